@@ -1,0 +1,61 @@
+import * as z from 'zod/mini';
+
+export const Verdict = z.enum(['allow', 'deny']);
+export type Verdict = z.infer<typeof Verdict>;
+
+export const ApprovalStatus = z.enum(['pending', 'sending', 'approved', 'denied', 'expired', 'withdrawn']);
+export type ApprovalStatus = z.infer<typeof ApprovalStatus>;
+
+export const Risk = z.enum(['irreversible', 'runs_program', 'outside_workspace', 'unknown']);
+export type Risk = z.infer<typeof Risk>;
+
+/** What a person is asked to allow. All of it is untrusted text, and all of it is covered by the digest. */
+export const ApprovalContent = z.object({
+  /** What will happen, in plain words. */
+  title: z.string(),
+  /** The command, target or question. Null when the box cut it or it cannot be read: review the detail. */
+  subject: z.nullable(z.string()),
+  /** Everything the box said. */
+  detail: z.string(),
+  /** Lines of a diff or command, each starting with `+`, `-` or `$`. */
+  preview: z.array(z.string()),
+  /** A sentence saying what the box left out, if it left anything out. */
+  omitted: z.nullable(z.string()),
+  risks: z.array(Risk),
+  tool: z.nullable(z.string()),
+});
+export type ApprovalContent = z.infer<typeof ApprovalContent>;
+
+export const Approval = z.extend(ApprovalContent, {
+  id: z.string(),
+  boxId: z.string(),
+  remoteId: z.string(),
+  /** The box's own id for the session, which is also `id` in the state's `sessions`. */
+  sessionId: z.nullable(z.string()),
+  /** True when `detail` or `preview` is only the start, and `GET /api/approvals/{id}` has the rest. */
+  detailTruncated: z.boolean(),
+  digest: z.string(),
+  status: ApprovalStatus,
+  reason: z.nullable(z.string()),
+  createdAt: z.number(),
+  expiresAt: z.nullable(z.number()),
+  settledAt: z.nullable(z.number()),
+  /** The answer that won, while it is being sent and afterwards. */
+  verdict: z.nullable(Verdict),
+  answeredBy: z.nullable(z.string()),
+  answeredByDeviceId: z.nullable(z.string()),
+  answeredAt: z.nullable(z.number()),
+  /** `app`, `notification`, `api`, or `box` when it was answered outside Nod. */
+  answeredVia: z.nullable(z.string()),
+});
+export type Approval = z.infer<typeof Approval>;
+
+export const DecisionRequest = z.object({
+  decision: Verdict,
+  digest: z.string().check(z.maxLength(200)),
+  via: z.optional(z.enum(['app', 'notification'])),
+});
+export type DecisionRequest = z.infer<typeof DecisionRequest>;
+
+export const ApprovalReply = z.object({ approval: Approval });
+export type ApprovalReply = z.infer<typeof ApprovalReply>;

@@ -1,0 +1,42 @@
+const statusByCode = {
+  invalid: 400,
+  bad_code: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  lost: 409,
+  too_late: 409,
+  changed: 409,
+  refused: 409,
+  too_large: 413,
+  limit: 429,
+  internal: 500,
+  unavailable: 503,
+  storage: 507,
+} as const;
+
+export type ErrorCode = keyof typeof statusByCode;
+
+/** The one error meant for a person: its message is a sentence that can be shown as it is. */
+export class NodError extends Error {
+  readonly code: ErrorCode;
+  /** Further fields of the error reply, beside `error`. */
+  readonly extra: object;
+
+  constructor(code: ErrorCode, message: string, extra: object = {}) {
+    super(message);
+    this.code = code;
+    this.extra = extra;
+  }
+
+  get status() {
+    return statusByCode[this.code];
+  }
+}
+
+export interface ErrorReply {
+  error: { code: string; message: string };
+}
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

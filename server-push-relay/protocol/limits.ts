@@ -1,0 +1,25 @@
+const MINUTE = 60_000;
+
+/** Every stated limit. Each is set well above real use; docs/reference.md lists them. */
+export const limits = {
+  bodyBytes: 256 * 1024,
+  /** How much of an approval's text travels in the state. The rest is fetched on demand. */
+  inlineDetailBytes: 16 * 1024,
+  questionChars: 32_000,
+  nameChars: 60,
+  keyChars: 200,
+  devices: 200,
+  pendingQuestions: 5_000,
+  settledInState: 100,
+  pollSeconds: 60,
+  openPollsPerDevice: 16,
+  requestsPerSecond: 200,
+  failedLoginsPerMinute: 20,
+  pairingCodeMs: 10 * MINUTE,
+  /** An allow older than this may no longer be what the person wants, so they are asked again. */
+  allowShelfLifeMs: 15 * MINUTE,
+  /** The longest command, target or question that a lock screen is trusted to show whole. */
+  approvableChars: 120,
+  /** Push services refuse, or silently cut, a longer plaintext. */
+  pushBytes: 3993,
+} as const;

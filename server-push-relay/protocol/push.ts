@@ -1,0 +1,47 @@
+import * as z from 'zod/mini';
+
+const webUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+  .check(z.maxLength(2048));
+
+export const PushSubscriptionRequest = z.object({
+  endpoint: webUrl,
+  keys: z.object({ p256dh: z.string().check(z.maxLength(200)), auth: z.string().check(z.maxLength(200)) }),
+  /** Where this device opens the app. Defaults to the relay's public URL. */
+  appUrl: z.optional(webUrl.check(z.maxLength(300))),
+});
+export type PushSubscriptionRequest = z.infer<typeof PushSubscriptionRequest>;
+
+export const NoticeAction = z.object({ action: z.enum(['allow', 'deny', 'review']), title: z.string() });
+export type NoticeAction = z.infer<typeof NoticeAction>;
+
+export const NoticeData = z.object({
+  /** `ask` for a pending approval. A type the reader does not know is shown as it is, with no buttons. */
+  type: z.string(),
+  /** The approval's id. */
+  id: z.optional(z.string()),
+  digest: z.optional(z.string()),
+  expiresAt: z.optional(z.nullable(z.number())),
+  /** The buttons to offer, two at most. */
+  actions: z.optional(z.array(NoticeAction)),
+  /** How many approvals were pending when this was sent. */
+  pending: z.number(),
+  sentAt: z.number(),
+});
+export type NoticeData = z.infer<typeof NoticeData>;
+
+/** A Declarative Web Push message. Safari can show it unaided; other browsers hand it to the worker. */
+export const PushPayload = z.object({
+  web_push: z.literal(8030),
+  mutable: z.optional(z.boolean()),
+  app_badge: z.optional(z.number()),
+  notification: z.object({
+    title: z.string(),
+    body: z.string(),
+    navigate: z.string(),
+    tag: z.string(),
+    silent: z.optional(z.boolean()),
+    data: NoticeData,
+  }),
+});
+export type PushPayload = z.infer<typeof PushPayload>;

@@ -1,0 +1,24 @@
+import * as z from 'zod/mini';
+import { Approval } from './approval.ts';
+import { BoxInfo } from './box.ts';
+import { Session } from './session.ts';
+
+export const State = z.object({
+  rev: z.number(),
+  now: z.number(),
+  boxes: z.array(BoxInfo),
+  sessions: z.array(Session),
+  approvals: z.array(Approval),
+  /**
+   * Present only in answer to `delta=1`, and only when the relay still knows what changed since `after`.
+   * `sessions` and `approvals` then hold the changed records alone. Sessions are removed by `sessionKey`.
+   */
+  removed: z.optional(z.object({ sessions: z.array(z.string()), approvals: z.array(z.string()) })),
+});
+export type State = z.infer<typeof State>;
+
+export const StateQuery = z.object({
+  after: z.optional(z.coerce.number().check(z.nonnegative())),
+  wait: z.optional(z.coerce.number().check(z.nonnegative())),
+  delta: z.optional(z.stringbool()),
+});
