@@ -1,7 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
 // Browsers and outside programs are heavy: one file at a time, with room for a slow machine.
-const heavy = { fileParallelism: false, testTimeout: 90_000, hookTimeout: 120_000 };
+const heavy = {
+  fileParallelism: false,
+  testTimeout: 90_000,
+  hookTimeout: 120_000,
+  globalSetup: 'tests/support/chromium.ts',
+};
 const expect = { poll: { timeout: 20_000, interval: 20 } };
 
 export default defineConfig({

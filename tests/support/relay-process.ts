@@ -1,0 +1,138 @@
+import { spawn } from 'node:child_process';
+import { join, resolve } from 'node:path';
+import type { Role } from '../../server-push-relay/protocol/roles.ts';
+import { afterTest } from './cleanup.ts';
+import { tempDir } from './temp.ts';
+
+export const projectRoot = resolve(import.meta.dirname, '../..');
+const builtNod = join(resolve(projectRoot, process.env.NOD_TEST_DIST || 'dist'), 'relay/nod.js');
+
+interface NodOptions {
+  env?: Record<string, string>;
+  /** Node's arguments for running `nod`. The default is the built one. */
+  program?: string[];
+}
+
+export interface RelayOptions extends NodOptions {
+  tole?: { url: string; token: string };
+  pushOrigins?: string[];
+  args?: string[];
+  dataDir?: string;
+  port?: number;
+}
+
+/** Runs `nod` untouched by the developer's own settings. A run still going after the test is killed. */
+export function runNod(args: string[], { env, program = [builtNod] }: NodOptions = {}) {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(NOD|TOLE)_/i.test(name));
+  const child = spawn(process.execPath, [...program, ...args], {
+    cwd: projectRoot,
+    env: { ...Object.fromEntries(inherited), ...env },
+  });
+  const printed = { stdout: '', stderr: '', both: '' };
+  for (const stream of ['stdout', 'stderr'] as const) {
+    child[stream].setEncoding('utf8').on('data', (text) => {
+      printed[stream] += text;
+      printed.both += text;
+    });
+  }
+  const ended = new Promise<{ code: number | null; stdout: string; stderr: string }>((done, fail) => {
+    child.on('error', fail);
+    child.on('close', (code) => done({ code, stdout: printed.stdout, stderr: printed.stderr }));
+  });
+  afterTest(() => child.kill('SIGKILL') && ended);
+  return Object.assign(ended, { child, output: () => printed.both });
+}
+
+/** Calls the relay as the holder of `token`. */
+export function apiClient(url: string, token?: string) {
+  return async (method: string, path: string, body?: unknown) => {
+    const response = await fetch(url + path, {
+      method,
+      headers: {
+        ...(token && { authorization: `Bearer ${token}` }),
+        ...(body !== undefined && { 'content-type': 'application/json' }),
+      },
+      body: JSON.stringify(body),
+    });
+    const text = await response.text();
+    const isJson = text && response.headers.get('content-type')?.includes('json');
+    return { status: response.status, body: isJson ? JSON.parse(text) : text || null };
+  };
+}
+
+function listeningPort(run: ReturnType<typeof runNod>) {
+  return new Promise<number>((done, fail) => {
+    run.child.stdout.on('data', function look() {
+      const match = /Nod is listening on http:\/\/\S+:(\d+)\D/.exec(run.output());
+      if (!match) return;
+      run.child.stdout.off('data', look);
+      done(Number(match[1]));
+    });
+    run.then(({ code }) => fail(new Error(`The relay exited with ${code}:\n${run.output()}`)), fail);
+  });
+}
+
+/** `nod serve` as its own process, on its own data folder and a free port. It is killed after the test. */
+export async function startRelay(options: RelayOptions = {}) {
+  const { tole, pushOrigins = [], args = [], env, program, dataDir = tempDir() } = options;
+  const flags = [
+    ...(tole ? ['--tole', tole.url] : []),
+    ...pushOrigins.flatMap((origin) => ['--allow-push-origin', origin]),
+    ...args,
+  ];
+  const serveEnv = { ...(tole && { TOLE_SERVE_TOKEN: tole.token }), ...env };
+  const runs: ReturnType<typeof runNod>[] = [];
+  let port = options.port ?? 0;
+
+  async function start() {
+    const run = runNod(['serve', '--data', dataDir, '--port', `${port}`, ...flags], {
+      env: serveEnv,
+      program,
+    });
+    runs.push(run);
+    port = await listeningPort(run);
+  }
+
+  function end(signal: NodeJS.Signals) {
+    const run = runs[runs.length - 1];
+    run.child.kill(signal);
+    return run;
+  }
+
+  const nod = (...words: string[]) => runNod([...words, '--data', dataDir], { env, program });
+
+  async function pairingCode(role: Role = 'owner'): Promise<string> {
+    const { code, stdout, stderr } = await nod('pair', '--json', '--role', role);
+    if (code !== 0) throw new Error(`nod pair exited with ${code}: ${stderr}`);
+    return JSON.parse(stdout).code;
+  }
+
+  async function pair({ role, name = 'Test device' }: { role?: Role; name?: string } = {}) {
+    const { status, body } = await apiClient(url)('POST', '/api/pair', {
+      code: await pairingCode(role),
+      name,
+    });
+    if (!body?.token) throw new Error(`Pairing got ${status}: ${JSON.stringify(body)}`);
+    return { token: body.token, device: body.device, api: apiClient(url, body.token) };
+  }
+
+  await start();
+  const url = `http://127.0.0.1:${port}`;
+  return {
+    url,
+    dataDir,
+    get pid() {
+      return runs.at(-1)?.child.pid;
+    },
+    /** All that it has printed, across restarts. */
+    output: () => runs.map((run) => run.output()).join(''),
+    stop: () => end('SIGTERM'),
+    kill: () => end('SIGKILL'),
+    start,
+    nod,
+    pairingCode,
+    pair,
+  };
+}
+
+export type Relay = Awaited<ReturnType<typeof startRelay>>;

@@ -1,0 +1,47 @@
+import type { BrowserContext, Page } from 'playwright-core';
+import { expect } from 'vitest';
+
+/** Does to the app's service worker what only the browser itself can, through a blank tab's DevTools. */
+export async function controlWorker(context: BrowserContext, blankTab: Page, origin: string) {
+  const cdp = await context.newCDPSession(blankTab);
+  const versions = new Map();
+  const scopes = new Map<string, string>();
+  cdp.on('ServiceWorker.workerVersionUpdated', (update) => {
+    for (const version of update.versions) versions.set(version.versionId, version);
+  });
+  cdp.on('ServiceWorker.workerRegistrationUpdated', ({ registrations }) => {
+    for (const { registrationId, scopeURL } of registrations) scopes.set(registrationId, scopeURL);
+  });
+  await cdp.send('ServiceWorker.enable');
+
+  const ours = () => [...versions.values()].filter(({ scriptURL }) => scriptURL.startsWith(origin));
+  const active = () => ours().findLast(({ status }) => status === 'activated');
+
+  async function activated() {
+    await expect.poll(active, { message: 'the service worker never activated' }).toBeDefined();
+    return { origin, registrationId: active().registrationId };
+  }
+
+  return {
+    cdp,
+    activated,
+
+    async running() {
+      const { registrationId } = await activated();
+      await cdp.send('ServiceWorker.startWorker', { scopeURL: scopes.get(registrationId) });
+      await expect.poll(() => active().runningStatus).toBe('running');
+      await expect.poll(() => context.serviceWorkers()).not.toEqual([]);
+      return context.serviceWorkers().at(-1);
+    },
+
+    async stop() {
+      await activated();
+      await cdp.send('ServiceWorker.stopAllWorkers');
+      await expect.poll(() => ours().filter(({ runningStatus }) => runningStatus !== 'stopped')).toEqual([]);
+    },
+
+    async push(data: string) {
+      await cdp.send('ServiceWorker.deliverPushMessage', { ...(await activated()), data });
+    },
+  };
+}
