@@ -1,0 +1,33 @@
+import { read } from './client/database.ts';
+import { poll } from './client/poll.ts';
+import type { SyncMode } from './client/sync.ts';
+import { reflectCache } from './notifications/reflect.ts';
+
+declare const self: ServiceWorkerGlobalScope;
+
+/** Chromium allows no shorter interval. */
+const PERIODIC_SYNC_MS = 12 * 60 * 60_000;
+
+const hasUnsent = async () => (await read((tx) => tx.objectStore('outbox').count())) > 0;
+
+/** Syncs and sends the outbox with no page to ask for it. If that fails, the next event tries again. */
+export async function catchUp(mode: SyncMode = 'now') {
+  await poll(mode).catch(() => {});
+  await reflectCache();
+}
+
+export async function onSync() {
+  await catchUp();
+  // A rejection is how the browser is asked to try again later.
+  if (await hasUnsent()) throw new Error('The outbox is not empty yet.');
+}
+
+/** Best effort: only Chromium has it, and it refuses when no window is open. */
+export async function requestBackgroundSync() {
+  if (await hasUnsent()) await self.registration.sync?.register('outbox').catch(() => {});
+}
+
+/** Best effort: only Chromium has it, and only for an installed app. */
+export async function registerPeriodicSync() {
+  await self.registration.periodicSync?.register('state', { minInterval: PERIODIC_SYNC_MS }).catch(() => {});
+}

@@ -1,0 +1,72 @@
+import { announceChange } from './changes.ts';
+import { advanceCursor } from './cursor.ts';
+import { read, stores, type Transaction, write } from './database.ts';
+import { ClientError } from './errors.ts';
+import { notTheRelay, type RequestOptions, request } from './http.ts';
+import { readPairReply } from './replies.ts';
+import { dropSubscription } from './subscription.ts';
+
+const REVOKED =
+  'The relay no longer accepts this device: it was revoked, or the relay was reset. Pair it again.';
+const NOT_REVOKED =
+  'Signed out here, but the relay could not be told. Revoke this device from another one, or with "nod devices".';
+
+export async function getAccount(tx: Transaction<IDBTransactionMode>) {
+  const account = await tx.objectStore('account').get('current');
+  if (!account) throw new ClientError('unpaired', 'This device is not paired. Open Nod to pair it.');
+  return account;
+}
+
+/** A reply can outlive the pairing that asked for it, and must then touch nothing. */
+export const isPairedWith = async (tx: Transaction, token: string) =>
+  (await tx.objectStore('account').get('current'))?.token === token;
+
+async function wipe(token: string, reason: string | null) {
+  const wiped = await write(async (tx) => {
+    if (!(await isPairedWith(tx, token))) return false;
+    await Promise.all(stores.map((name) => tx.objectStore(name).clear()));
+    await tx.objectStore('signedOut').put({ reason }, 'current');
+    return true;
+  });
+  if (!wiped) return;
+  announceChange();
+  await dropSubscription();
+}
+
+/** A request as this device. The relay's own `unauthorized`, and nothing else, signs the device out. */
+export async function callRelay(method: string, path: string, options: RequestOptions = {}) {
+  const token = options.token ?? (await read(getAccount)).token;
+  try {
+    return await request(method, path, { ...options, token });
+  } catch (error) {
+    if (error instanceof ClientError && error.code === 'unauthorized') await wipe(token, REVOKED);
+    throw error;
+  }
+}
+
+const revoke = (token: string) =>
+  request('DELETE', 'api/me', { token, timeoutMs: 5000 }).then(
+    () => true,
+    (error: ClientError) => error.code === 'unauthorized',
+  );
+
+export async function pair(code: string, name: string) {
+  // Read first: storage that does not work should fail before the code is spent.
+  const previous = await read((tx) => tx.objectStore('account').get('current'));
+  const paired = readPairReply(await request('POST', 'api/pair', { body: { code, name } }));
+  if (!paired) throw notTheRelay();
+  await write(async (tx) => {
+    await tx.objectStore('account').put({ ...paired, pushWanted: previous?.pushWanted ?? false }, 'current');
+    await tx.objectStore('signedOut').clear();
+    await advanceCursor(tx, { rev: null });
+  });
+  announceChange();
+  // Left alone, the old pairing would go on pushing to this browser.
+  if (previous) await revoke(previous.token);
+}
+
+/** Wipes this device even when the relay is out of reach. */
+export async function signOut() {
+  const { token } = await read(getAccount);
+  await wipe(token, (await revoke(token)) ? null : NOT_REVOKED);
+}

@@ -1,0 +1,46 @@
+import { callRelay, pair, signOut } from './account.ts';
+import { deliver, flushOutbox } from './delivery.ts';
+import { describeFailure } from './errors.ts';
+import { type Decision, queueDecision, withdrawDecision } from './outbox.ts';
+import { pausePolling, poll } from './poll.ts';
+import { registerPush, unregisterPush } from './push-registration.ts';
+
+/** Long enough for a waiting worker to take over. If none does, this one carries on. */
+const RETIRE_MS = 10_000;
+
+/** What a page can ask of the client. Tabs of an older build go on calling these, so only add to them. */
+const commands = {
+  pair,
+  poll,
+  registerPush,
+  unregisterPush,
+  flush: flushOutbox,
+  withdraw: withdrawDecision,
+  call: (method: string, path: string, body?: unknown) => callRelay(method, path, { body }),
+  async decide(decision: Decision) {
+    await queueDecision(decision);
+    return deliver(decision.approvalId);
+  },
+  // The open poll would get a 401 first, and report the sign-out as a revocation.
+  signOut: () => {
+    const resume = pausePolling();
+    return signOut().finally(resume);
+  },
+  retire: () => void setTimeout(pausePolling(), RETIRE_MS),
+};
+
+export type Commands = typeof commands;
+export type CommandName = keyof Commands;
+export type CommandMessage = { command: CommandName; args: unknown[] };
+export type CommandReply = { value: unknown } | { error: { code: string; message: string } };
+
+/** The one message that goes the other way: a tapped notification sends an open page to its approval. */
+export type OpenRoute = { openRoute: string };
+
+export async function execute({ command, args }: CommandMessage): Promise<CommandReply> {
+  try {
+    return { value: await Reflect.apply(commands[command], undefined, args) };
+  } catch (error) {
+    return { error: describeFailure(error) };
+  }
+}

@@ -1,0 +1,114 @@
+import { type DBSchema, type IDBPDatabase, type IDBPTransaction, openDB } from 'idb';
+import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
+import type { BoxInfo } from '../../server-push-relay/protocol/box.ts';
+import type { Device } from '../../server-push-relay/protocol/device.ts';
+import type { Session } from '../../server-push-relay/protocol/session.ts';
+import { scoped } from './scope.ts';
+
+export interface Account {
+  token: string;
+  device: Device;
+  pushWanted: boolean;
+}
+
+/** How far the cache has followed the relay. */
+export interface Cursor {
+  rev: number | null;
+  /** Counts writes. Revisions cannot be ordered, so this is how a poll learns that it was overtaken. */
+  generation: number;
+  syncedAt: number | null;
+  /** How far the relay's clock is ahead of this device's. */
+  clockOffset: number;
+}
+
+export interface OutboxEntry {
+  approvalId: string;
+  decision: Verdict;
+  digest: string;
+  expiresAt: number | null;
+  via: 'app' | 'notification';
+  decidedAt: number;
+  state: 'queued' | 'sending';
+}
+
+/** Why this device's answer did not stand. */
+export interface DecisionNote {
+  approvalId: string;
+  decision: Verdict;
+  text: string;
+}
+
+interface Schema extends DBSchema {
+  account: { key: 'current'; value: Account };
+  signedOut: { key: 'current'; value: { reason: string | null } };
+  cursor: { key: 'current'; value: Cursor };
+  boxes: { key: 'current'; value: BoxInfo[] };
+  approvals: { key: string; value: Approval; indexes: { status: string } };
+  sessions: { key: string; value: Session };
+  outbox: { key: string; value: OutboxEntry };
+  notes: { key: string; value: DecisionNote };
+}
+
+export const stores = [
+  'account',
+  'signedOut',
+  'cursor',
+  'boxes',
+  'approvals',
+  'sessions',
+  'outbox',
+  'notes',
+] as const;
+export type Transaction<Mode extends IDBTransactionMode = 'readwrite'> = IDBPTransaction<
+  Schema,
+  typeof stores,
+  Mode
+>;
+
+/** Upgrade n makes version n. Add to the end, and never edit one that has shipped. */
+const upgrades: ((db: IDBPDatabase<Schema>) => void)[] = [
+  (db) => {
+    for (const name of ['account', 'signedOut', 'cursor', 'boxes', 'sessions'] as const)
+      db.createObjectStore(name);
+    db.createObjectStore('approvals').createIndex('status', 'status');
+    db.createObjectStore('outbox', { keyPath: 'approvalId' });
+    db.createObjectStore('notes', { keyPath: 'approvalId' });
+  },
+];
+
+let opened: Promise<IDBPDatabase<Schema>> | undefined;
+
+function forgetConnection() {
+  opened = undefined;
+}
+
+function database() {
+  opened ??= openDB<Schema>(scoped('cache'), upgrades.length, {
+    upgrade(db, oldVersion) {
+      for (const upgrade of upgrades.slice(oldVersion)) upgrade(db);
+    },
+    blocking(_current, _wanted, event) {
+      (event.target as IDBDatabase).close();
+      forgetConnection();
+    },
+    terminated: forgetConnection,
+  }).catch((error) => {
+    forgetConnection();
+    throw error;
+  });
+  return opened;
+}
+
+async function transact<Mode extends IDBTransactionMode, T>(
+  mode: Mode,
+  work: (tx: Transaction<Mode>) => Promise<T>,
+) {
+  const tx = (await database()).transaction(stores, mode);
+  const [result] = await Promise.all([work(tx), tx.done]);
+  return result;
+}
+
+export const read = <T>(work: (tx: Transaction<'readonly'>) => Promise<T>) => transact('readonly', work);
+
+/** Resolves once committed. `work` may await only the transaction's own requests, or it commits early. */
+export const write = <T>(work: (tx: Transaction) => Promise<T>) => transact('readwrite', work);

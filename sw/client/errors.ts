@@ -1,0 +1,29 @@
+import { messageOf } from '../../server-push-relay/protocol/errors.ts';
+
+/** Its message can be shown as it is. `code` is the relay's, which a newer relay may add to, or the client's. */
+export class ClientError extends Error {
+  readonly code: string;
+  /** The relay's whole error reply, when it gave one. */
+  readonly reply: unknown;
+
+  constructor(code: string, message: string, reply?: unknown) {
+    super(message);
+    this.code = code;
+    this.reply = reply;
+  }
+}
+
+const BLOCKED = 'This browser does not let Nod store data. Allow site data for this address, then reload.';
+const storageProblems: Record<string, string> = {
+  QuotaExceededError: 'This device has no storage left for Nod. Free some space, then try again.',
+  VersionError: 'A newer version of Nod is in use on this device. Reload to continue.',
+  SecurityError: BLOCKED,
+  UnknownError: 'This browser could not read or write what Nod stores. Restart it, then try again.',
+};
+
+/** Any failure as plain data, which unlike an Error keeps its code on the way from the worker to a page. */
+export function describeFailure(error: unknown): { code: string; message: string } {
+  if (error instanceof ClientError) return { code: error.code, message: error.message };
+  const problem = error instanceof DOMException && storageProblems[error.name];
+  return problem ? { code: 'device_storage', message: problem } : { code: 'app', message: messageOf(error) };
+}

@@ -1,0 +1,43 @@
+import { flushOutbox, reviewOutbox } from './delivery.ts';
+import { type SyncMode, sync } from './sync.ts';
+
+export type PollResult = 'synced' | 'interrupted' | 'paused';
+
+let open: { abort: AbortController; result: Promise<PollResult> } | undefined;
+let pauses = 0;
+
+async function syncThenFlush(mode: SyncMode, signal: AbortSignal): Promise<PollResult> {
+  try {
+    await sync(mode, signal);
+  } catch (error) {
+    // Its callers follow the poll that replaced it, so each still learns how the link is.
+    if (signal.aborted) return open && open.abort.signal !== signal ? open.result : 'interrupted';
+    await reviewOutbox();
+    throw error;
+  }
+  await flushOutbox();
+  return 'synced';
+}
+
+/**
+ * Syncs, then sends the outbox. One poll serves every tab: `wait` joins the open one, and the other modes
+ * replace it. Queued decisions are not tried while the relay is silent, so they stay free to be withdrawn.
+ */
+export async function poll(mode: SyncMode): Promise<PollResult> {
+  if (pauses > 0) return 'paused';
+  if (open && mode === 'wait') return open.result;
+  open?.abort.abort();
+  const abort = new AbortController();
+  const result = syncThenFlush(mode, abort.signal).finally(() => {
+    if (open?.abort === abort) open = undefined;
+  });
+  open = { abort, result };
+  return result;
+}
+
+/** Ends the open poll and refuses new ones until the returned function is called. */
+export function pausePolling() {
+  pauses++;
+  open?.abort.abort();
+  return () => void pauses--;
+}

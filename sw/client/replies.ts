@@ -1,0 +1,37 @@
+import * as z from 'zod/mini';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { PairReply } from '../../server-push-relay/protocol/device.ts';
+import type { State } from '../../server-push-relay/protocol/state.ts';
+
+// A cached app can be months older than its relay. So these check only what tells a reply of ours from a
+// proxy's, and what the cache is keyed by: new fields and new enum words pass through.
+
+const Keyed = z.looseObject({ id: z.string() });
+const KeyedRows = z.pipe(
+  z.array(z.unknown()),
+  z.transform((rows) => rows.filter((row) => Keyed.safeParse(row).success)),
+);
+
+const reader =
+  <T>(schema: z.ZodMiniType) =>
+  (reply: unknown) =>
+    schema.safeParse(reply).data as T | undefined;
+
+export const readState = reader<State>(
+  z.object({
+    rev: z.number(),
+    now: z.number(),
+    boxes: KeyedRows,
+    sessions: KeyedRows,
+    approvals: KeyedRows,
+    removed: z.optional(z.object({ sessions: z.array(z.string()), approvals: z.array(z.string()) })),
+  }),
+);
+
+export const readApprovalReply = reader<{ approval: Approval }>(z.object({ approval: Keyed }));
+
+export const readPairReply = reader<PairReply>(z.object({ token: z.string(), device: Keyed }));
+
+export const readErrorReply = reader<{ error: { code: string; message: string } }>(
+  z.object({ error: z.object({ code: z.string(), message: z.string() }) }),
+);

@@ -1,0 +1,24 @@
+import type { Verdict } from '../../server-push-relay/protocol/approval.ts';
+import { limits } from '../../server-push-relay/protocol/limits.ts';
+
+/** Each sync corrects the clock by a network delay or so. More than this means that someone set it back. */
+const CLOCK_SLACK_MS = 60_000;
+
+interface Waiting {
+  decision: Verdict;
+  decidedAt: number;
+  expiresAt: number | null;
+}
+
+/** Why a decision must no longer be sent, or null. A denial is always safe to send. */
+export function whyTooOld({ decision, decidedAt, expiresAt }: Waiting, now: number): string | null {
+  if (decision === 'deny') return null;
+  if (expiresAt !== null && now >= expiresAt) return 'Your approval was not sent: the deadline passed first.';
+  if (now - decidedAt >= limits.allowShelfLifeMs) {
+    return `Your approval waited ${limits.allowShelfLifeMs / 60_000} minutes and was not sent. Answer again if you still want it.`;
+  }
+  if (decidedAt - now > CLOCK_SLACK_MS) {
+    return 'Your approval was not sent: the clock changed, so its age is unknown. Answer again if you still want it.';
+  }
+  return null;
+}

@@ -1,0 +1,42 @@
+import type { ChangedKeys } from './changes.ts';
+import { getCursor } from './cursor.ts';
+import { read } from './database.ts';
+
+export interface Records<T> {
+  /** True when these are all the records there are. */
+  complete: boolean;
+  /** A key with no record was deleted. */
+  entries: [key: string, record: T | undefined][];
+}
+
+interface Readable<T> {
+  get(key: string): Promise<T | undefined>;
+  getAll(): Promise<T[]>;
+  getAllKeys(): Promise<string[]>;
+}
+
+export async function readRecords<T>(store: Readable<T>, only?: string[]): Promise<Records<T>> {
+  const [keys, records] = await Promise.all([
+    only ?? store.getAllKeys(),
+    only ? Promise.all(only.map((key) => store.get(key))) : store.getAll(),
+  ]);
+  return { complete: !only, entries: keys.map((key, index) => [key, records[index]]) };
+}
+
+/** What a page draws, from one transaction, so an answer is never missing from both outbox and approval. */
+export const readSnapshot = (changed?: ChangedKeys) =>
+  read(async (tx) => {
+    const [account, signedOut, cursor, boxes = [], outbox, notes, approvals, sessions] = await Promise.all([
+      tx.objectStore('account').get('current'),
+      tx.objectStore('signedOut').get('current'),
+      getCursor(tx),
+      tx.objectStore('boxes').get('current'),
+      tx.objectStore('outbox').getAll(),
+      tx.objectStore('notes').getAll(),
+      readRecords(tx.objectStore('approvals'), changed && (changed.approvals ?? [])),
+      readRecords(tx.objectStore('sessions'), changed && (changed.sessions ?? [])),
+    ]);
+    return { account, signedOut, cursor, boxes, outbox, notes, approvals, sessions };
+  });
+
+export type Snapshot = Awaited<ReturnType<typeof readSnapshot>>;

@@ -1,0 +1,49 @@
+import { describeOutcome } from '../../server-push-relay/protocol/outcome.ts';
+import { visibleLine } from '../../server-push-relay/protocol/text.ts';
+import { read } from '../client/database.ts';
+import type { Notice } from './notice.ts';
+
+/** The type of a notice about an answer that may yet change, which each sync keeps true. */
+export const IN_PROGRESS = 'answer-in-progress';
+export const RETRY = 'retry';
+
+const lines = (...texts: (string | null | undefined)[]) =>
+  [...new Set(texts)].flatMap((text) => (text ? visibleLine(text) : [])).join('\n');
+
+export const failureNotice = (id: string, tag: string, problem: string): Notice => ({
+  title: 'Not sent',
+  body: problem,
+  tag,
+  data: { type: 'answer', id },
+});
+
+/** Where an answer stands, by the cache. Null when there is nothing to tell: it was withdrawn, or wiped. */
+export async function answerNotice(id: string, tag: string): Promise<Notice | null> {
+  const [approval, unsent, note] = await read((tx) =>
+    Promise.all([
+      tx.objectStore('approvals').get(id),
+      tx.objectStore('outbox').get(id),
+      tx.objectStore('notes').get(id),
+    ]),
+  );
+  if (unsent) {
+    const kept = `Your ${unsent.decision === 'allow' ? 'approval' : 'denial'} is saved, but the relay did not answer.`;
+    const actions = [{ action: RETRY, title: 'Retry' }];
+    return {
+      title: 'Not sent',
+      body: lines(approval?.title, kept),
+      tag,
+      data: { type: IN_PROGRESS, id, actions },
+    };
+  }
+  if (!approval) return note ? failureNotice(id, tag, lines(note.text)) : null;
+  if (approval.status === 'pending' && !note && !approval.reason) return null;
+  return {
+    title: visibleLine(describeOutcome(approval)),
+    body: lines(approval.title, note?.text ?? approval.reason),
+    tag,
+    // Only an answer that did not stand is worth a sound.
+    silent: !note && approval.status !== 'pending',
+    data: { type: approval.status === 'sending' ? IN_PROGRESS : 'answer', id },
+  };
+}

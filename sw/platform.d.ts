@@ -1,0 +1,25 @@
+// What some browsers have and TypeScript's own library does not list.
+
+interface ServiceWorkerGlobalScopeEventMap {
+  sync: ExtendableEvent;
+  periodicsync: ExtendableEvent;
+}
+
+interface ServiceWorkerGlobalScope {
+  readonly Notification?: { maxActions?: number };
+}
+
+interface ServiceWorkerRegistration {
+  readonly sync?: { register(tag: string): Promise<void> };
+  readonly periodicSync?: { register(tag: string, options: { minInterval: number }): Promise<void> };
+}
+
+interface NotificationOptions {
+  actions?: { action: string; title: string }[];
+  navigate?: string;
+}
+
+interface PushEvent {
+  /** Declarative Web Push: what the browser will show unless the worker shows something else. */
+  readonly notification?: Notification | null;
+}

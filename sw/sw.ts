@@ -1,0 +1,25 @@
+import { precacheAndRoute } from 'workbox-precaching';
+import { catchUp, onSync, registerPeriodicSync } from './background.ts';
+import { renewPush } from './client/push-registration.ts';
+import { onCommand } from './messages.ts';
+import { onNotificationClick } from './notifications/click.ts';
+import { onPush } from './notifications/push.ts';
+
+declare const self: ServiceWorkerGlobalScope;
+
+// Routes live in the fragment, so the shell has one address and needs no fallback that could swallow `api/`.
+precacheAndRoute(self.__WB_MANIFEST, { ignoreURLParametersMatching: [/.*/] });
+
+self.addEventListener('activate', (event) =>
+  event.waitUntil(self.clients.claim().then(registerPeriodicSync)),
+);
+self.addEventListener('message', (event) =>
+  event.waitUntil(event.data?.type === 'SKIP_WAITING' ? self.skipWaiting() : onCommand(event)),
+);
+self.addEventListener('push', (event) => event.waitUntil(onPush(event)));
+self.addEventListener('notificationclick', (event) => event.waitUntil(onNotificationClick(event)));
+self.addEventListener('pushsubscriptionchange', (event) =>
+  event.waitUntil(renewPush(self.registration.pushManager)),
+);
+self.addEventListener('sync', (event) => event.waitUntil(onSync()));
+self.addEventListener('periodicsync', (event) => event.waitUntil(catchUp()));

@@ -1,0 +1,74 @@
+import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { brotliCompressSync, gzipSync } from 'node:zlib';
+import { defineConfig, type Plugin } from 'vite';
+import { VitePWA } from 'vite-plugin-pwa';
+
+const TEXT_FILE = /\.(html|js|css|svg|json|webmanifest)$/;
+
+/** Writes `.br` and `.gz` beside each text file, so the relay never compresses the app itself. */
+function precompress(): Plugin {
+  let outDir: string;
+  return {
+    name: 'nod:precompress',
+    apply: 'build',
+    enforce: 'post',
+    configResolved({ root, build }) {
+      outDir = resolve(root, build.outDir);
+    },
+    // The PWA plugin writes sw.js in this same hook, outside the bundle that compression plugins see.
+    closeBundle: {
+      order: 'post',
+      sequential: true,
+      async handler(error) {
+        if (error) return;
+        const names = await readdir(outDir, { recursive: true });
+        for (const path of names.filter((name) => TEXT_FILE.test(name)).map((name) => join(outDir, name))) {
+          const content = await readFile(path);
+          await writeFile(`${path}.br`, brotliCompressSync(content));
+          await writeFile(`${path}.gz`, gzipSync(content, { level: 9 }));
+        }
+      },
+    },
+  };
+}
+
+export default defineConfig({
+  root: 'web',
+  base: './',
+  build: {
+    outDir: '../dist/app',
+    emptyOutDir: true,
+    // The Content-Security-Policy need not allow `data:` URLs.
+    assetsInlineLimit: 0,
+    modulePreload: { polyfill: false },
+  },
+  plugins: [
+    VitePWA({
+      strategies: 'injectManifest',
+      srcDir: '../sw',
+      filename: 'sw.ts',
+      injectRegister: false,
+      includeManifestIcons: false,
+      injectManifest: { rollupFormat: 'iife', globPatterns: ['**/*.{html,js,css,svg,png}'] },
+      // No `id`: it resolves against the origin, so two relays under one origin would be one app.
+      manifest: {
+        name: 'Nod',
+        short_name: 'Nod',
+        description: 'Answer your agents from anywhere.',
+        start_url: './',
+        scope: './',
+        display: 'standalone',
+        theme_color: '#f5f2ea',
+        background_color: '#f5f2ea',
+        icons: [
+          { src: 'icons/icon.svg', sizes: 'any', type: 'image/svg+xml' },
+          { src: 'icons/icon-192.png', sizes: '192x192', type: 'image/png' },
+          { src: 'icons/icon-512.png', sizes: '512x512', type: 'image/png' },
+          { src: 'icons/maskable-512.png', sizes: '512x512', type: 'image/png', purpose: 'maskable' },
+        ],
+      },
+    }),
+    precompress(),
+  ],
+});

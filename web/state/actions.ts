@@ -1,0 +1,45 @@
+import { signal } from '@preact/signals';
+import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
+import { run } from './bridge.ts';
+import { readCache } from './cache.ts';
+import { restartPolling } from './polling.ts';
+
+/** Decisions between the tap and the end of their first attempt. */
+export const decisionsInFlight = signal(0);
+
+export async function pair(code: string, name: string) {
+  await run('pair', code, name);
+  await readCache();
+}
+
+/** Resolves after the first attempt to send. Rejects only when the decision could not be stored. */
+export async function decide({ id, digest, expiresAt }: Approval, verdict: Verdict) {
+  decisionsInFlight.value++;
+  try {
+    const sent = await run('decide', { approvalId: id, decision: verdict, digest, expiresAt, via: 'app' });
+    await readCache({ approvals: [id] });
+    // The open poll may be as dead as the post was.
+    if (!sent) void restartPolling();
+  } finally {
+    decisionsInFlight.value--;
+  }
+}
+
+/** False when it is too late: the decision is on its way or has arrived. */
+export async function withdrawDecision(approvalId: string) {
+  const withdrawn = await run('withdraw', approvalId);
+  await readCache({});
+  return withdrawn;
+}
+
+export async function signOut() {
+  await run('signOut');
+  await readCache();
+}
+
+/** Asks the relay now. Never rejects: the result shows in `link`. */
+export const refresh = restartPolling;
+
+/** A call that is neither cached nor queued. Rejects with a `ClientError`, whose message can be shown. */
+export const callRelay = <T>(method: string, path: string, body?: unknown) =>
+  run('call', method, path, body) as Promise<T>;

@@ -1,0 +1,81 @@
+import { signal } from '@preact/signals';
+import type { CommandName, CommandReply, Commands, OpenRoute } from '../../sw/client/commands.ts';
+import { ClientError } from '../../sw/client/errors.ts';
+
+/** Longer than any command takes. A worker that the browser kills never replies. */
+const REPLY_DEADLINE_MS = 50_000;
+
+// Missing on plain http. The dev server builds no worker.
+const container = import.meta.env.PROD
+  ? (navigator.serviceWorker as ServiceWorkerContainer | undefined)
+  : undefined;
+
+/** `waiting`: a newer build is installed. `active`: it has taken over, and this page is the old one. */
+export const newerWorker = signal<'waiting' | 'active' | null>(null);
+
+async function register(workers: ServiceWorkerContainer) {
+  workers.addEventListener('message', ({ data }: MessageEvent<Partial<OpenRoute>>) => {
+    if (data.openRoute) location.hash = data.openRoute;
+  });
+  const { Workbox } = await import('workbox-window');
+  const workbox = new Workbox('./sw.js');
+  let controlled = workers.controller !== null;
+  workbox.addEventListener('waiting', () => {
+    newerWorker.value = 'waiting';
+  });
+  workbox.addEventListener('controlling', () => {
+    if (controlled || newerWorker.value) newerWorker.value = 'active';
+    controlled = true;
+  });
+  return workbox.register({ immediate: true });
+}
+
+let registering: Promise<ServiceWorkerRegistration | undefined> | undefined;
+
+/** Registers the worker on first use. Undefined where the browser has none or refuses it. */
+export function workerRegistration() {
+  registering ??= container ? register(container).catch(() => undefined) : Promise.resolve(undefined);
+  return registering;
+}
+
+async function currentWorker() {
+  if (container?.controller?.scriptURL === new URL('./sw.js', location.href).href)
+    return container.controller;
+  // A worker takes messages while it installs, so the first visit does not wait for the precache.
+  const registration = await workerRegistration();
+  return registration?.active ?? registration?.waiting ?? registration?.installing;
+}
+
+/** Workbox's `messageSW` would wait for ever on a worker that is killed or replaced. */
+function message(worker: ServiceWorker, command: CommandName, args: unknown[]) {
+  const { port1, port2 } = new MessageChannel();
+  const done = new AbortController();
+  return new Promise<CommandReply | undefined>((resolve) => {
+    const deadline = setTimeout(resolve, REPLY_DEADLINE_MS, undefined);
+    done.signal.onabort = () => clearTimeout(deadline);
+    worker.addEventListener('statechange', () => worker.state === 'redundant' && resolve(undefined), done);
+    port1.onmessage = ({ data }) => resolve(data);
+    worker.postMessage({ command, args }, [port2]);
+  }).finally(() => {
+    done.abort();
+    port1.close();
+  });
+}
+
+/** Runs one of the client's commands: in the worker, or in this page where there is none. */
+export async function run<Name extends CommandName>(command: Name, ...args: Parameters<Commands[Name]>) {
+  const worker = await currentWorker();
+  const reply = worker
+    ? await message(worker, command, args)
+    : await (await import('../../sw/client/commands.ts')).execute({ command, args });
+  if (!reply) throw new ClientError('interrupted', 'The browser interrupted Nod. Try again.');
+  if ('error' in reply) throw new ClientError(reply.error.code, reply.error.message);
+  return reply.value as Awaited<ReturnType<Commands[Name]>>;
+}
+
+export async function activateWaitingWorker() {
+  const waiting = (await workerRegistration())?.waiting;
+  // The new worker cannot take over while the old one holds a poll open.
+  await run('retire').catch(() => {});
+  waiting?.postMessage({ type: 'SKIP_WAITING' });
+}

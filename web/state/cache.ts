@@ -1,0 +1,84 @@
+import { batch, computed, signal } from '@preact/signals';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { BoxInfo } from '../../server-push-relay/protocol/box.ts';
+import type { Device } from '../../server-push-relay/protocol/device.ts';
+import type { Session } from '../../server-push-relay/protocol/session.ts';
+import type { ChangedKeys } from '../../sw/client/changes.ts';
+import type { OutboxEntry } from '../../sw/client/database.ts';
+import { describeFailure } from '../../sw/client/errors.ts';
+import { type Records, readSnapshot, type Snapshot } from '../../sw/client/snapshot.ts';
+import { clockOffset } from './clock.ts';
+
+export type { OutboxEntry };
+
+export interface Link {
+  status: 'connecting' | 'online' | 'offline';
+  /** When the relay last vouched for the cache, on its own clock. */
+  syncedAt: number | null;
+  problem: string | null;
+}
+
+export const loaded = signal(false);
+export const device = signal<Device | null>(null);
+export const signedOutReason = signal<string | null>(null);
+/** Oldest first. */
+export const approvals = signal<Approval[]>([]);
+/** Most recently active first. */
+export const sessions = signal<Session[]>([]);
+export const boxes = signal<BoxInfo[]>([]);
+export const outbox = signal<OutboxEntry[]>([]);
+/** Why this device's answer did not stand, by approval id. */
+export const decisionNotes = signal<Record<string, string>>({});
+export const pushWanted = signal(false);
+
+export const connection = signal<Omit<Link, 'syncedAt'>>({ status: 'connecting', problem: null });
+const syncedAt = signal<number | null>(null);
+export const link = computed<Link>(() => ({ ...connection.value, syncedAt: syncedAt.value }));
+
+const EVICTED = 'The browser cleared what Nod had stored on this device. Pair it again.';
+const approvalsByKey = new Map<string, Approval>();
+const sessionsByKey = new Map<string, Session>();
+
+/** Untouched records keep their identity, so their components need not draw again. */
+function merge<T>(held: Map<string, T>, { complete, entries }: Records<T>): T[] | undefined {
+  if (complete) held.clear();
+  else if (entries.length === 0) return undefined;
+  for (const [key, record] of entries) record ? held.set(key, record) : held.delete(key);
+  return [...held.values()];
+}
+
+function assignIfChanged<T>(target: { value: T }, value: T) {
+  if (JSON.stringify(target.value) !== JSON.stringify(value)) target.value = value;
+}
+
+function show(snapshot: Snapshot) {
+  const { account, signedOut, cursor } = snapshot;
+  if (account) signedOutReason.value = null;
+  else if (signedOut) signedOutReason.value = signedOut.reason;
+  else if (device.value) signedOutReason.value = EVICTED;
+
+  assignIfChanged(device, account?.device ?? null);
+  assignIfChanged(boxes, snapshot.boxes);
+  assignIfChanged(outbox, snapshot.outbox);
+  assignIfChanged(decisionNotes, Object.fromEntries(snapshot.notes.map((n) => [n.approvalId, n.text])));
+  approvals.value =
+    merge(approvalsByKey, snapshot.approvals)?.sort((a, b) => a.createdAt - b.createdAt) ?? approvals.value;
+  sessions.value =
+    merge(sessionsByKey, snapshot.sessions)?.sort((a, b) => b.updatedAt - a.updatedAt) ?? sessions.value;
+  pushWanted.value = account?.pushWanted ?? false;
+  syncedAt.value = cursor.syncedAt;
+  clockOffset.value = cursor.clockOffset;
+}
+
+/** Brings the signals up to date with IndexedDB: the named records, or all of them. */
+export async function readCache(changed?: ChangedKeys) {
+  try {
+    const snapshot = await readSnapshot(changed);
+    batch(() => show(snapshot));
+  } catch (error) {
+    const problem = describeFailure(error).message;
+    if (device.value) connection.value = { status: 'offline', problem };
+    else signedOutReason.value = problem;
+  }
+  loaded.value = true;
+}

@@ -1,0 +1,54 @@
+import { computed, signal } from '@preact/signals';
+import { ClientError } from '../../sw/client/errors.ts';
+import { ensureSubscription } from '../../sw/client/subscription.ts';
+import { callRelay } from './actions.ts';
+import { run, workerRegistration } from './bridge.ts';
+import { pushWanted, readCache } from './cache.ts';
+
+export type NotificationState = 'unsupported' | 'insecure' | 'blocked' | 'off' | 'on';
+
+const supported = 'Notification' in window && 'PushManager' in window && 'serviceWorker' in navigator;
+const permission = signal(supported ? Notification.permission : 'default');
+const subscriptionLost = signal(false);
+
+export const notificationState = computed<NotificationState>(() => {
+  if (!isSecureContext) return 'insecure';
+  if (!supported) return 'unsupported';
+  if (permission.value === 'denied') return 'blocked';
+  return permission.value === 'granted' && pushWanted.value && !subscriptionLost.value ? 'on' : 'off';
+});
+
+async function subscribe() {
+  if (!(await workerRegistration())) {
+    throw new ClientError('no_worker', 'This browser refused the service worker that notifications need.');
+  }
+  const { pushManager } = await navigator.serviceWorker.ready;
+  try {
+    await run('registerPush', await ensureSubscription(pushManager, await callRelay('GET', 'api/me')));
+  } finally {
+    subscriptionLost.value = (await pushManager.getSubscription()) === null;
+  }
+}
+
+/** Call it straight from a tap: Safari and Firefox ignore any other request for permission. */
+export async function turnOnNotifications() {
+  permission.value = await Notification.requestPermission();
+  if (permission.value !== 'granted') return;
+  await subscribe();
+  await readCache({});
+  // Eviction would take the token that the buttons need.
+  void navigator.storage?.persist?.();
+}
+
+export async function turnOffNotifications() {
+  await run('unregisterPush');
+  await readCache({});
+}
+
+/** `pushsubscriptionchange` is unreliable, so the key and subscription are compared whenever the app opens. */
+export async function healSubscription() {
+  if (!supported) return;
+  permission.value = Notification.permission;
+  // A failure is tried again at the next opening.
+  if (permission.value === 'granted' && pushWanted.value) await subscribe().catch(() => {});
+}
