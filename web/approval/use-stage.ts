@@ -1,0 +1,19 @@
+import { computed } from '@preact/signals';
+import { useMemo } from 'preact/hooks';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import { decisionNotes, outbox } from '../state/cache.ts';
+import { now } from '../state/clock.ts';
+import { stageOf } from './stage.ts';
+
+export const noteOn = (id: string) => decisionNotes.value[id];
+
+export function useStage(approval: Approval) {
+  const { id, expiresAt } = approval;
+  // Computed, so that the card is redrawn once at its deadline and not at every tick.
+  const overdue = useMemo(() => computed(() => expiresAt !== null && now.value >= expiresAt), [expiresAt]);
+  return stageOf(approval, {
+    unsent: outbox.value.find((entry) => entry.approvalId === id),
+    note: noteOn(id),
+    overdue: overdue.value,
+  });
+}

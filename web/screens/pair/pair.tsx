@@ -1,0 +1,107 @@
+import './pair.css';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import { limits } from '../../../server-push-relay/protocol/limits.ts';
+import { replaceRoute, route } from '../../shell/route.ts';
+import { pair } from '../../state/actions.ts';
+import { device, signedOutReason } from '../../state/cache.ts';
+import { label } from '../../text/words.ts';
+import { Logo } from '../../ui/logo.tsx';
+import { Failure, Notice } from '../../ui/notice.tsx';
+import { useTask } from '../../ui/use-task.ts';
+import { codeFrom, suggestDeviceName } from './prefill.ts';
+
+export function Pair() {
+  return (
+    <main class="pair">
+      <header class="pair-hero">
+        <Logo size={64} />
+        <h1>
+          Give your agents <em>the nod.</em>
+        </h1>
+        <p>They ask, your phone buzzes, one tap and they carry on.</p>
+      </header>
+      <PairForm />
+    </main>
+  );
+}
+
+function PairForm() {
+  const linkedCode = route.value.screen === 'pair' ? route.value.item : null;
+  const [code, setCode] = useState(linkedCode ?? '');
+  const [name, setName] = useState(() => suggestDeviceName(navigator.userAgent));
+  const { run, busy, failure } = useTask();
+  useLayoutEffect(() => {
+    if (linkedCode) setCode(linkedCode);
+  }, [linkedCode]);
+
+  function submit(event: Event) {
+    event.preventDefault();
+    run(async () => {
+      await pair(code.trim(), name.trim());
+      replaceRoute('#/');
+    });
+  }
+
+  return (
+    <form class="pair-form panel stack" onSubmit={submit}>
+      {!busy && <Standing />}
+      <label>
+        Pairing code
+        <input
+          class="pair-code"
+          value={code}
+          onInput={(event) => setCode(codeFrom(event.currentTarget.value))}
+          placeholder="XXXX-XXXX"
+          aria-describedby="code-hint"
+          autocomplete="one-time-code"
+          autocapitalize="characters"
+          spellcheck={false}
+          required
+        />
+      </label>
+      <p id="code-hint" class="hint">
+        Run <code>nod pair</code> where the relay runs, then type its code or paste its link.
+      </p>
+      <label>
+        Device name
+        <input
+          value={name}
+          onInput={(event) => setName(event.currentTarget.value)}
+          maxLength={limits.nameChars}
+          aria-describedby="name-hint"
+          autocomplete="off"
+          required
+        />
+      </label>
+      <p id="name-hint" class="hint">
+        Shown beside every answer you give.
+      </p>
+      <Failure message={failure} />
+      <button type="submit" class="button primary" aria-disabled={busy}>
+        Pair this device
+      </button>
+    </form>
+  );
+}
+
+/** Why someone who has paired before is looking at this form. */
+function Standing() {
+  if (device.value) {
+    const leave = (
+      <button type="button" class="button small" onClick={() => replaceRoute('#/')}>
+        Open Nod
+      </button>
+    );
+    return (
+      <Notice tone="info" icon="info" action={leave}>
+        Already paired as {label(device.value.name)}.
+      </Notice>
+    );
+  }
+  if (!signedOutReason.value) return null;
+  return (
+    <Notice tone="warn" icon="info" role="status">
+      {label(signedOutReason.value, 300)}
+    </Notice>
+  );
+}

@@ -1,0 +1,26 @@
+import { boxes, link } from '../../state/cache.ts';
+import { label, lookUp, plainWord } from '../../text/words.ts';
+import { Section } from '../../ui/page.tsx';
+import { Row } from '../../ui/row.tsx';
+
+const statuses = { online: 'Online', unreachable: 'Unreachable', unauthorized: 'Token refused' };
+
+export function Boxes() {
+  const current = link.value.status === 'online';
+  if (!boxes.value.length) return null;
+  return (
+    <Section title="Boxes">
+      <ul class="panel">
+        {boxes.value.map(({ id, name, status }) => {
+          const tone = status !== 'online' ? 'bad' : current ? 'good' : 'neutral';
+          return (
+            <Row key={id} tone={tone} icon="box" title={label(name)}>
+              {lookUp(statuses, status) ?? plainWord(status)}
+              {!current && ' when last checked'}
+            </Row>
+          );
+        })}
+      </ul>
+    </Section>
+  );
+}

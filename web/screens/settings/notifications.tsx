@@ -1,0 +1,76 @@
+import type { PushStatus } from '../../../server-push-relay/protocol/device.ts';
+import { mayDecide } from '../../approval/lookups.ts';
+import { TestApprovalButton } from '../../approval/test-approval-button.tsx';
+import {
+  type NotificationState,
+  notificationState,
+  turnOffNotifications,
+  turnOnNotifications,
+} from '../../state/notifications.ts';
+import { Icon } from '../../ui/icon.tsx';
+import type { Tone } from '../../ui/look.ts';
+import { Failure } from '../../ui/notice.tsx';
+import { Section } from '../../ui/page.tsx';
+import { Row } from '../../ui/row.tsx';
+import { TaskButton } from '../../ui/task-button.tsx';
+
+const wording: Record<NotificationState, { tone: Tone; title: string; advice: string }> = {
+  on: {
+    tone: 'good',
+    title: 'Notifications are on',
+    advice: 'This device buzzes when an agent asks, even with Nod closed.',
+  },
+  off: {
+    tone: 'neutral',
+    title: 'Notifications are off',
+    advice: 'Hear from your agents without keeping Nod open.',
+  },
+  blocked: {
+    tone: 'warn',
+    title: 'Notifications are blocked',
+    advice: 'Allow them for this site in the browser’s settings, then come back.',
+  },
+  insecure: {
+    tone: 'warn',
+    title: 'Notifications need HTTPS',
+    advice: 'Browsers allow neither push nor installing on plain http. Open Nod at an https address.',
+  },
+  unsupported: {
+    tone: 'warn',
+    title: 'This browser has no push',
+    advice:
+      'On an iPhone, add Nod to the Home Screen and open it from there. Elsewhere, try another browser.',
+  },
+};
+
+function pushProblem(push?: PushStatus | null) {
+  if (push?.active === false)
+    return 'The push service has dropped this device. Turn notifications off and on.';
+  return push?.lastError ? `The last push failed: ${push.lastError}` : null;
+}
+
+export function Notifications({ push }: { push?: PushStatus | null }) {
+  const state = notificationState.value;
+  const { tone, title, advice } = wording[state];
+  return (
+    <Section title="Notifications">
+      <div class="panel">
+        <ul>
+          <Row tone={tone} icon="bell" title={title}>
+            {advice}
+          </Row>
+        </ul>
+        <div class="settings-actions">
+          {state === 'off' && (
+            <TaskButton task={turnOnNotifications} variant="primary">
+              <Icon name="bell" /> Turn on notifications
+            </TaskButton>
+          )}
+          {state === 'on' && <TaskButton task={turnOffNotifications}>Turn off notifications</TaskButton>}
+          {mayDecide.value && <TestApprovalButton />}
+          {state === 'on' && <Failure message={pushProblem(push)} />}
+        </div>
+      </div>
+    </Section>
+  );
+}

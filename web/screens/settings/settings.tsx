@@ -1,0 +1,25 @@
+import './settings.css';
+import type { Me } from '../../../server-push-relay/protocol/device.ts';
+import { hasRole } from '../../../server-push-relay/protocol/roles.ts';
+import { device } from '../../state/cache.ts';
+import { notificationState } from '../../state/notifications.ts';
+import { label } from '../../text/words.ts';
+import { Page } from '../../ui/page.tsx';
+import { Boxes } from './boxes.tsx';
+import { Devices } from './devices.tsx';
+import { Notifications } from './notifications.tsx';
+import { ThisDevice } from './this-device.tsx';
+import { useRelayRead } from './use-relay-read.ts';
+
+export function Settings() {
+  const { reply: me } = useRelayRead<Me>('api/me', notificationState.value);
+  return (
+    <Page title="Settings">
+      <Notifications push={me?.device.push} />
+      <Boxes />
+      {device.value && hasRole(device.value.role, 'owner') && <Devices />}
+      <ThisDevice />
+      {me && <p class="settings-version hint">Nod {label(me.version)}</p>}
+    </Page>
+  );
+}

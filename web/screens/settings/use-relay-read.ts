@@ -1,0 +1,13 @@
+import { useEffect, useState } from 'preact/hooks';
+import { callRelay } from '../../state/actions.ts';
+import { link } from '../../state/cache.ts';
+import { useTask } from '../../ui/use-task.ts';
+
+/** Reads something that is not cached: now, when the connection returns, and when `cause` changes. */
+export function useRelayRead<T>(path: string, cause?: unknown) {
+  const [reply, setReply] = useState<T | null>(null);
+  const { run, failure } = useTask();
+  const reload = () => run(async () => setReply(await callRelay<T>('GET', path)));
+  useEffect(() => void reload(), [path, cause, link.value.status === 'offline']);
+  return { reply, failure, reload };
+}

@@ -1,0 +1,52 @@
+import './app.css';
+import type { ComponentType } from 'preact';
+import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
+import { Inbox } from '../screens/inbox/inbox.tsx';
+import { Pair } from '../screens/pair/pair.tsx';
+import { device, loaded } from '../state/cache.ts';
+import { lookUp } from '../text/words.ts';
+import { Logo } from '../ui/logo.tsx';
+import { Broken, lazyScreen } from './lazy.tsx';
+import { Nav } from './nav.tsx';
+import { route } from './route.ts';
+
+const screens: Record<string, ComponentType> = {
+  sessions: lazyScreen('Sessions', async () => (await import('../screens/sessions/sessions.tsx')).Sessions),
+  history: lazyScreen('History', async () => (await import('../screens/history/history.tsx')).History),
+  settings: lazyScreen('Settings', async () => (await import('../screens/settings/settings.tsx')).Settings),
+};
+
+export function App() {
+  if (!loaded.value) {
+    return (
+      <main class="splash" aria-busy="true">
+        <Logo size={64} />
+        <h1 class="unseen">Opening Nod</h1>
+      </main>
+    );
+  }
+  return !device.value || route.value.screen === 'pair' ? <Pair /> : <Shell />;
+}
+
+function Shell() {
+  const { screen } = route.value;
+  const Screen = lookUp(screens, screen) ?? Inbox;
+  const main = useRef<HTMLElement>(null);
+  const [error, clearError] = useErrorBoundary();
+
+  useLayoutEffect(() => scrollTo(0, 0), [route.value]);
+  useEffect(() => {
+    clearError();
+    // A screen reader would otherwise stay on the tab that was pressed.
+    if (document.activeElement?.closest('nav')) main.current?.focus({ preventScroll: true });
+  }, [Screen]);
+
+  return (
+    <div class="shell">
+      <Nav current={Screen === Inbox ? '' : screen} />
+      <main ref={main} tabIndex={-1}>
+        {error ? <Broken title="This screen could not be drawn" /> : <Screen />}
+      </main>
+    </div>
+  );
+}

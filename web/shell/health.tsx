@@ -1,0 +1,70 @@
+import { computed } from '@preact/signals';
+import type { BoxInfo } from '../../server-push-relay/protocol/box.ts';
+import { refresh } from '../state/actions.ts';
+import { boxes, link } from '../state/cache.ts';
+import { now } from '../state/clock.ts';
+import { applyUpdate, updateReady } from '../state/update.ts';
+import { label, lookUp, plainWord } from '../text/words.ts';
+import { Ago } from '../ui/ago.tsx';
+import { Notice } from '../ui/notice.tsx';
+import { TaskButton } from '../ui/task-button.tsx';
+
+/** Younger data needs no warning in the moment that connecting takes. */
+const FRESH_MS = 60_000;
+
+export const troubledBoxes = computed(() => boxes.value.filter((box) => box.status !== 'online'));
+
+const connectingOnOldData = computed(() => {
+  const { status, syncedAt } = link.value;
+  return status === 'connecting' && !!syncedAt && now.value - syncedAt > FRESH_MS;
+});
+
+const troubles = { unreachable: 'cannot be reached', unauthorized: 'refuses the relay’s token' };
+
+/** Every reason why the screen below may not be the whole truth. */
+export function Health() {
+  const { status, syncedAt, problem } = link.value;
+  const age = !!syncedAt && (
+    <>
+      Last updated <Ago time={syncedAt} />.
+    </>
+  );
+  return (
+    <>
+      {status === 'offline' && (
+        <Notice tone="warn" icon="offline" title="Offline" action={<Action task={refresh} name="Retry" />}>
+          <span role="status">{label(problem ?? 'The relay cannot be reached.', 300)}</span> {age}
+        </Notice>
+      )}
+      {connectingOnOldData.value && (
+        <Notice tone="neutral" icon="refresh">
+          Connecting… {age}
+        </Notice>
+      )}
+      {troubledBoxes.value.map((box) => (
+        <BoxTrouble key={box.id} box={box} />
+      ))}
+      {updateReady.value && (
+        <Notice tone="info" icon="refresh" role="status" action={<Action task={applyUpdate} name="Update" />}>
+          A new version of Nod is ready.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+const Action = ({ task, name }: { task: () => unknown; name: string }) => (
+  <TaskButton task={task} variant="small">
+    {name}
+  </TaskButton>
+);
+
+function BoxTrouble({ box }: { box: BoxInfo }) {
+  const trouble = lookUp(troubles, box.status) ?? `is ${plainWord(box.status)}`;
+  return (
+    <Notice tone="bad" icon="alert" title={`${label(box.name)} ${trouble}`}>
+      {box.problem && label(box.problem, 400)} This began <Ago time={box.since} />, and anything it has asked
+      since is missing here.
+    </Notice>
+  );
+}

@@ -1,0 +1,50 @@
+import './nav.css';
+import { useEffect } from 'preact/hooks';
+import { pendingCount } from '../approval/lookups.ts';
+import { device } from '../state/cache.ts';
+import { count, label, plainWord } from '../text/words.ts';
+import { Icon } from '../ui/icon.tsx';
+import { Logo } from '../ui/logo.tsx';
+
+const tabs = [
+  { screen: '', name: 'Inbox', icon: 'inbox' },
+  { screen: 'sessions', name: 'Sessions', icon: 'terminal' },
+  { screen: 'history', name: 'History', icon: 'history' },
+  { screen: 'settings', name: 'Settings', icon: 'settings' },
+] as const;
+
+export function Nav({ current }: { current: string }) {
+  const waiting = pendingCount.value;
+  useEffect(() => {
+    document.title = waiting ? `(${count(waiting)}) Nod` : 'Nod';
+    return () => {
+      document.title = 'Nod';
+    };
+  }, [waiting]);
+
+  return (
+    <nav class="nav" aria-label="Main">
+      <p class="nav-brand">
+        <Logo size={32} /> Nod
+      </p>
+      {tabs.map(({ screen, name, icon }) => (
+        <a key={name} href={`#/${screen}`} aria-current={screen === current ? 'page' : undefined}>
+          <span class="nav-icon">
+            <Icon name={icon} size={22} />
+          </span>
+          {name}
+          {screen === '' && waiting > 0 && (
+            <span class="nav-count" aria-hidden="true">
+              {waiting > 99 ? '99+' : waiting}
+            </span>
+          )}
+        </a>
+      ))}
+      {device.value && (
+        <p class="nav-device hint">
+          <strong>{label(device.value.name)}</strong> Paired as {plainWord(device.value.role)}
+        </p>
+      )}
+    </nav>
+  );
+}

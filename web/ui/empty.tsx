@@ -1,0 +1,24 @@
+import './empty.css';
+import type { ComponentChildren } from 'preact';
+import { Icon } from './icon.tsx';
+import { Logo } from './logo.tsx';
+import type { Look } from './look.ts';
+
+interface Props {
+  /** Without one, Nod's own face is shown: keep that for good news. */
+  look?: Look;
+  title: string;
+  children: ComponentChildren;
+}
+
+export function Empty({ look, title, children }: Props) {
+  return (
+    <div class="empty">
+      <div class="empty-art" data-tone={look?.tone}>
+        {look ? <Icon name={look.icon} size={36} /> : <Logo size={80} />}
+      </div>
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,34 @@
+import './notice.css';
+import type { ComponentChildren } from 'preact';
+import { visible } from '../../server-push-relay/protocol/text.ts';
+import { Icon } from './icon.tsx';
+import type { Look } from './look.ts';
+
+interface Props extends Look {
+  title?: string;
+  role?: 'status' | 'alert';
+  action?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function Notice({ tone, icon, title, role, action, children }: Props) {
+  return (
+    <div class="notice" data-tone={tone} role={role}>
+      <Icon name={icon} />
+      <p>
+        {title && <strong>{title} </strong>}
+        {children}
+      </p>
+      {action}
+    </div>
+  );
+}
+
+export function Failure({ message }: { message: string | null }) {
+  if (!message) return null;
+  return (
+    <Notice tone="bad" icon="alert" role="alert">
+      {visible(message)}
+    </Notice>
+  );
+}

@@ -1,0 +1,52 @@
+import './page.css';
+import type { ComponentChildren } from 'preact';
+import { Health } from '../shell/health.tsx';
+import { Icon } from './icon.tsx';
+
+interface Props {
+  title: string;
+  summary?: string;
+  /** Where Back leads, on a page that shows one item. */
+  back?: string;
+  children: ComponentChildren;
+}
+
+export function Page({ title, summary, back, children }: Props) {
+  return (
+    <div class="page">
+      <header class="page-head">
+        {back && (
+          <a class="text-button" href={back}>
+            <Icon name="back" /> Back
+          </a>
+        )}
+        <h1 class={back ? 'unseen' : undefined}>{title}</h1>
+        {summary && <p role="status">{summary}</p>}
+      </header>
+      <Health />
+      {children}
+    </div>
+  );
+}
+
+export function Section({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <section class="section">
+      <h2>{title}</h2>
+      {children}
+    </section>
+  );
+}
+
+/** A list beside the item chosen from it, each with its own scroll. */
+export function Split({ list, children }: { list: ComponentChildren; children: ComponentChildren }) {
+  return (
+    <div class="split">
+      <div class="stack">{list}</div>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can only scroll what it can focus */}
+      <section class="stack" aria-label="Details" tabIndex={0}>
+        {children}
+      </section>
+    </div>
+  );
+}

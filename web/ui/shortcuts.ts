@@ -1,0 +1,35 @@
+import { signal } from '@preact/signals';
+import { useLayoutEffect } from 'preact/hooks';
+
+const STORAGE_KEY = 'nod.shortcuts';
+
+function wereLeftOn() {
+  try {
+    return localStorage.getItem(STORAGE_KEY) !== 'off';
+  } catch {
+    // Browsers that block site data throw on any access.
+    return true;
+  }
+}
+
+/** WCAG 2.1.4 asks that letter shortcuts can be turned off, because speech input types letters. */
+export const shortcutsOn = signal(wereLeftOn());
+
+export function setShortcuts(on: boolean) {
+  shortcutsOn.value = on;
+  localStorage.setItem(STORAGE_KEY, on ? 'on' : 'off');
+}
+
+/** Keys are written `j` or `Shift+a`. Shift is read apart from the letter, so Caps Lock cannot stand in. */
+export function useShortcuts(handlers: Record<string, (event: KeyboardEvent) => void>, active = true) {
+  useLayoutEffect(() => {
+    if (!active) return;
+    const onKey = (event: KeyboardEvent) => {
+      const typing = event.target instanceof Element && event.target.closest('input, textarea, select');
+      if (!shortcutsOn.peek() || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+      handlers[`${event.shiftKey ? 'Shift+' : ''}${event.key.toLowerCase()}`]?.(event);
+    };
+    addEventListener('keydown', onKey);
+    return () => removeEventListener('keydown', onKey);
+  });
+}
