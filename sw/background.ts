@@ -1,4 +1,5 @@
 import { read } from './client/database.ts';
+import { attemptsFinished } from './client/delivery.ts';
 import { poll } from './client/poll.ts';
 import type { SyncMode } from './client/sync.ts';
 import { reflectCache } from './notifications/reflect.ts';
@@ -10,10 +11,16 @@ const PERIODIC_SYNC_MS = 12 * 60 * 60_000;
 
 const hasUnsent = async () => (await read((tx) => tx.objectStore('outbox').count())) > 0;
 
+/** Keeps the worker alive for the decisions that a poll set off, then shows how things stand. */
+export async function finishAndReflect() {
+  await attemptsFinished();
+  await reflectCache();
+}
+
 /** Syncs and sends the outbox with no page to ask for it. If that fails, the next event tries again. */
 export async function catchUp(mode: SyncMode = 'now') {
   await poll(mode).catch(() => {});
-  await reflectCache();
+  await finishAndReflect();
 }
 
 export async function onSync() {

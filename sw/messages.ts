@@ -1,13 +1,16 @@
-import { requestBackgroundSync } from './background.ts';
+import { finishAndReflect, requestBackgroundSync } from './background.ts';
 import { type CommandMessage, execute } from './client/commands.ts';
-import { reflectCache } from './notifications/reflect.ts';
+
+const HEARTBEAT_MS = 3000;
 
 /** Runs a page's command and replies on its port. */
 export async function onCommand({ data, ports: [port] }: ExtendableMessageEvent) {
   if (!port) return;
   const message: CommandMessage = data;
+  const heartbeat = setInterval(() => port.postMessage('working'), HEARTBEAT_MS);
   const reply = await execute(message);
+  clearInterval(heartbeat);
   port.postMessage(reply);
   if (message.command === 'decide') await requestBackgroundSync();
-  if (message.command !== 'call') await reflectCache();
+  if (message.command !== 'call') await finishAndReflect();
 }

@@ -1,10 +1,9 @@
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
 import type { State } from '../../server-push-relay/protocol/state.ts';
 import { getAccount } from './account.ts';
 import type { ChangedKeys } from './changes.ts';
 import { advanceCursor } from './cursor.ts';
-import type { Transaction } from './database.ts';
+import type { DecisionNote, Transaction } from './database.ts';
 import { readRecords } from './snapshot.ts';
 
 export const sameRecord = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
@@ -26,17 +25,24 @@ async function applyRecords<T>(store: Writable<T>, incoming: Map<string, T>, rem
   return [...changed.map(([key]) => key), ...gone];
 }
 
-/** A note goes with its approval, or when the answer turns out to have arrived and only its reply was lost. */
+/** True when the relay holds this very answer, as it does when only the reply to it was lost. */
+export async function hasArrived(tx: Transaction, { approvalId, decision }: Omit<DecisionNote, 'text'>) {
+  const [{ device }, approval] = await Promise.all([
+    getAccount(tx),
+    tx.objectStore('approvals').get(approvalId),
+  ]);
+  return (
+    approval?.answeredByDeviceId === device.id &&
+    approval.verdict === decision &&
+    ['sending', decision === 'allow' ? 'approved' : 'denied'].includes(approval.status)
+  );
+}
+
 async function dropOutdatedNotes(tx: Transaction, changedIds: string[]) {
-  const { device } = await getAccount(tx);
-  for (const { approvalId, decision } of await tx.objectStore('notes').getAll()) {
-    if (!changedIds.includes(approvalId)) continue;
-    const approval: Approval | undefined = await tx.objectStore('approvals').get(approvalId);
-    const stood =
-      approval?.answeredByDeviceId === device.id &&
-      approval.verdict === decision &&
-      approval.status === (decision === 'allow' ? 'approved' : 'denied');
-    if (!approval || stood) await tx.objectStore('notes').delete(approvalId);
+  for (const note of await tx.objectStore('notes').getAll()) {
+    if (!changedIds.includes(note.approvalId)) continue;
+    const gone = (await tx.objectStore('approvals').count(note.approvalId)) === 0;
+    if (gone || (await hasArrived(tx, note))) await tx.objectStore('notes').delete(note.approvalId);
   }
 }
 

@@ -1,5 +1,5 @@
 import { callRelay, pair, signOut } from './account.ts';
-import { deliver, flushOutbox } from './delivery.ts';
+import { deliver, startFlush } from './delivery.ts';
 import { describeFailure } from './errors.ts';
 import { type Decision, queueDecision, withdrawDecision } from './outbox.ts';
 import { pausePolling, poll } from './poll.ts';
@@ -14,7 +14,7 @@ const commands = {
   poll,
   registerPush,
   unregisterPush,
-  flush: flushOutbox,
+  flush: startFlush,
   withdraw: withdrawDecision,
   call: (method: string, path: string, body?: unknown) => callRelay(method, path, { body }),
   async decide(decision: Decision) {

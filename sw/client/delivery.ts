@@ -1,7 +1,7 @@
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
 import { getAccount, isPairedWith } from './account.ts';
-import { sameRecord } from './apply-state.ts';
+import { hasArrived, sameRecord } from './apply-state.ts';
 import { announceChange } from './changes.ts';
 import { advanceCursor, getCursor, relayTime } from './cursor.ts';
 import { type OutboxEntry, read, type Transaction, write } from './database.ts';
@@ -18,7 +18,8 @@ async function finish(tx: Transaction, { approvalId, decision }: OutboxEntry, no
 /** Puts the entry in `state`, unless it is too old: then it is dropped with a note, and the result is false. */
 async function keepIfFresh(tx: Transaction, entry: OutboxEntry, state: OutboxEntry['state']) {
   const tooOld = whyTooOld(entry, relayTime(await getCursor(tx)));
-  await (tooOld ? finish(tx, entry, tooOld) : tx.objectStore('outbox').put({ ...entry, state }));
+  if (tooOld) await finish(tx, entry, (await hasArrived(tx, entry)) ? null : tooOld);
+  else await tx.objectStore('outbox').put({ ...entry, state });
   return !tooOld;
 }
 
@@ -58,11 +59,13 @@ export function deliver(approvalId: string) {
   return running;
 }
 
-/** Sends side by side, so one slow decision delays no other. True when none is left. */
-export async function flushOutbox() {
+/** Sends side by side and waits for none, so a slow decision delays neither another nor the next poll. */
+export async function startFlush() {
   const approvalIds = await read((tx) => tx.objectStore('outbox').getAllKeys());
-  return (await Promise.all(approvalIds.map(deliver))).every(Boolean);
+  void Promise.allSettled(approvalIds.map(deliver));
 }
+
+export const attemptsFinished = () => Promise.allSettled(attempts.values());
 
 /** Without the network: drops allows that are too old, and queues again what a killed worker was sending. */
 export async function reviewOutbox() {

@@ -1,4 +1,4 @@
-import { flushOutbox, reviewOutbox } from './delivery.ts';
+import { reviewOutbox, startFlush } from './delivery.ts';
 import { type SyncMode, sync } from './sync.ts';
 
 export type PollResult = 'synced' | 'interrupted' | 'paused';
@@ -15,12 +15,12 @@ async function syncThenFlush(mode: SyncMode, signal: AbortSignal): Promise<PollR
     await reviewOutbox();
     throw error;
   }
-  await flushOutbox();
+  await startFlush();
   return 'synced';
 }
 
 /**
- * Syncs, then sends the outbox. One poll serves every tab: `wait` joins the open one, and the other modes
+ * Syncs, then sets off the outbox. One poll serves every tab: `wait` joins the open one, and the other modes
  * replace it. Queued decisions are not tried while the relay is silent, so they stay free to be withdrawn.
  */
 export async function poll(mode: SyncMode): Promise<PollResult> {

@@ -15,10 +15,10 @@ export function whyTooOld({ decision, decidedAt, expiresAt }: Waiting, now: numb
   if (decision === 'deny') return null;
   if (expiresAt !== null && now >= expiresAt) return 'Your approval was not sent: the deadline passed first.';
   if (now - decidedAt >= limits.allowShelfLifeMs) {
-    return `Your approval waited ${limits.allowShelfLifeMs / 60_000} minutes and was not sent. Answer again if you still want it.`;
+    return `Your approval was not sent: it had waited ${limits.allowShelfLifeMs / 60_000} minutes, and you may no longer want it.`;
   }
   if (decidedAt - now > CLOCK_SLACK_MS) {
-    return 'Your approval was not sent: the clock changed, so its age is unknown. Answer again if you still want it.';
+    return 'Your approval was not sent: the clock changed, so its age is unknown.';
   }
   return null;
 }

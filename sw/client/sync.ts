@@ -25,11 +25,8 @@ async function fetchAndStore(mode: SyncMode, signal: AbortSignal) {
   const wait = mode === 'wait' ? longWait : 0;
   const path = whole ? 'api/state' : `api/state?after=${cursor.rev}&wait=${wait}&delta=1`;
 
-  const reply = await callRelay('GET', path, {
-    token,
-    signal,
-    timeoutMs: ((whole ? WAIT_SECONDS : wait) + GRACE_SECONDS) * 1000,
-  });
+  const timeoutMs = ((whole ? WAIT_SECONDS : wait) + GRACE_SECONDS) * 1000;
+  const reply = await callRelay('GET', path, { token, signal, timeoutMs });
   const receivedAt = Date.now();
   const state = readState(reply);
   if (!state && (whole || reply !== undefined)) throw notTheRelay();

@@ -1,9 +1,10 @@
 import { signal } from '@preact/signals';
 import type { CommandName, CommandReply, Commands, OpenRoute } from '../../sw/client/commands.ts';
 import { ClientError } from '../../sw/client/errors.ts';
+import { appUrl } from '../../sw/client/scope.ts';
 
-/** Longer than any command takes. A worker that the browser kills never replies. */
-const REPLY_DEADLINE_MS = 50_000;
+/** A worker that the browser kills says nothing, so a working one sends a heartbeat well within this. */
+const SILENCE_MS = 10_000;
 
 // Missing on plain http. The dev server builds no worker.
 const container = import.meta.env.PROD
@@ -13,13 +14,19 @@ const container = import.meta.env.PROD
 /** `waiting`: a newer build is installed. `active`: it has taken over, and this page is the old one. */
 export const newerWorker = signal<'waiting' | 'active' | null>(null);
 
+/** The controller can be another relay's, served from a folder above this one. */
+function ownController() {
+  const controller = container?.controller;
+  return controller?.scriptURL === new URL('sw.js', appUrl).href ? controller : undefined;
+}
+
 async function register(workers: ServiceWorkerContainer) {
   workers.addEventListener('message', ({ data }: MessageEvent<Partial<OpenRoute>>) => {
     if (data.openRoute) location.hash = data.openRoute;
   });
   const { Workbox } = await import('workbox-window');
   const workbox = new Workbox('./sw.js');
-  let controlled = workers.controller !== null;
+  let controlled = ownController() !== undefined;
   workbox.addEventListener('waiting', () => {
     newerWorker.value = 'waiting';
   });
@@ -39,8 +46,8 @@ export function workerRegistration() {
 }
 
 async function currentWorker() {
-  if (container?.controller?.scriptURL === new URL('./sw.js', location.href).href)
-    return container.controller;
+  const controller = ownController();
+  if (controller) return controller;
   // A worker takes messages while it installs, so the first visit does not wait for the precache.
   const registration = await workerRegistration();
   return registration?.active ?? registration?.waiting ?? registration?.installing;
@@ -49,15 +56,17 @@ async function currentWorker() {
 /** Workbox's `messageSW` would wait for ever on a worker that is killed or replaced. */
 function message(worker: ServiceWorker, command: CommandName, args: unknown[]) {
   const { port1, port2 } = new MessageChannel();
-  const done = new AbortController();
+  let silence: ReturnType<typeof setTimeout>;
   return new Promise<CommandReply | undefined>((resolve) => {
-    const deadline = setTimeout(resolve, REPLY_DEADLINE_MS, undefined);
-    done.signal.onabort = () => clearTimeout(deadline);
-    worker.addEventListener('statechange', () => worker.state === 'redundant' && resolve(undefined), done);
-    port1.onmessage = ({ data }) => resolve(data);
+    const keepWaiting = () => {
+      clearTimeout(silence);
+      silence = setTimeout(resolve, SILENCE_MS, undefined);
+    };
+    port1.onmessage = ({ data }) => (data === 'working' ? keepWaiting() : resolve(data));
     worker.postMessage({ command, args }, [port2]);
+    keepWaiting();
   }).finally(() => {
-    done.abort();
+    clearTimeout(silence);
     port1.close();
   });
 }

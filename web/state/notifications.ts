@@ -19,10 +19,12 @@ export const notificationState = computed<NotificationState>(() => {
 });
 
 async function subscribe() {
-  if (!(await workerRegistration())) {
+  const pushManager = (await workerRegistration())?.pushManager;
+  if (!pushManager) {
     throw new ClientError('no_worker', 'This browser refused the service worker that notifications need.');
   }
-  const { pushManager } = await navigator.serviceWorker.ready;
+  // Subscribing fails until the worker is active.
+  await navigator.serviceWorker.ready;
   try {
     await run('registerPush', await ensureSubscription(pushManager, await callRelay('GET', 'api/me')));
   } finally {

@@ -1,0 +1,35 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { readNotice } from '../../sw/notifications/notice.ts';
+
+const actions = [{ action: 'deny', title: 'Deny' }];
+const ask = {
+  title: 'Deploy?',
+  body: 'Desk',
+  tag: 'a1',
+  data: { type: 'ask', id: 'a1', digest: 'd', actions },
+};
+const pushOf = (payload) => ({ data: { json: () => payload } });
+
+test('any JSON gives something to show', () => {
+  const payloads = fc.oneof(fc.jsonValue(), fc.record({ notification: fc.jsonValue() }));
+  fc.assert(fc.property(payloads, (payload) => void expect(readNotice(pushOf(payload)).title).not.toBe('')));
+});
+
+test('a push with no data gives something to show', () => {
+  expect(readNotice({ data: null }).title).toBe('Nod');
+});
+
+test('a declarative message that the browser parsed itself is read the same', () => {
+  expect(readNotice({ data: null, notification: ask })).toEqual(ask);
+});
+
+test('a type from a newer relay is shown as it is, with no buttons', () => {
+  const notice = readNotice(pushOf({ notification: { ...ask, data: { ...ask.data, type: 'reminder' } } }));
+  expect(notice).toMatchObject({ title: 'Deploy?', data: { id: 'a1', actions: [] } });
+});
+
+test('one unreadable field costs only that field', () => {
+  const notice = readNotice(pushOf({ notification: { ...ask, data: { ...ask.data, pending: 'many' } } }));
+  expect(notice).toEqual(ask);
+});
