@@ -1,0 +1,111 @@
+import * as z from 'zod/mini';
+import type { ApprovalContent, Risk } from '../../protocol/approval.ts';
+import { clip } from '../../protocol/text.ts';
+
+export const Summary = z.object({
+  kind: z.string(),
+  target: z.nullish(z.string()),
+  effect: z.string(),
+  insideWorkspace: z.nullish(z.boolean()),
+  targetTruncated: z.nullish(z.boolean()),
+  preview: z.nullish(z.array(z.string())),
+  previewTruncated: z.nullish(z.boolean()),
+});
+type Summary = z.infer<typeof Summary>;
+
+type Wording = Pick<ApprovalContent, 'title' | 'subject' | 'risks'> & Partial<ApprovalContent>;
+
+const CONTENT_UNSEEN = 'tole does not show what will be written.';
+const CONTENT_CUT = 'tole shows only the start of what will be written.';
+
+const short = (text: string) => clip(text, 80);
+
+const risksByEffect = new Map<string, Risk[]>([
+  ['adds', []],
+  ['replaces_no_backup', ['irreversible']],
+  ['cannot_be_undone', ['irreversible']],
+  ['runs_program', ['runs_program']],
+  ['starts_discussion', []],
+  ['starts_child', []],
+]);
+
+const otherTitles = new Map([
+  ['start_discussion', 'Start a discussion between agents'],
+  ['delegate', 'Hand work to another agent'],
+]);
+
+function running(description: string): Wording {
+  const command = description.replace(/^(run|start job): /, '');
+  return {
+    title: `Run ${short(command)}`,
+    subject: command,
+    preview: [`$ ${command}`],
+    risks: ['runs_program'],
+  };
+}
+
+/** Without a summary there is only the sentence that each of tole's tools writes about its own call. */
+function fromDescription(tool: string, description: string): Wording {
+  if (tool === 'run_command' || tool === 'job_start') return running(description);
+  const [, verb, rest = ''] = /^(write|edit|delete) file (.*)$/s.exec(description) ?? [];
+  if (tool === `${verb}_file`) {
+    if (verb === 'delete') return { title: `Delete ${short(rest)}`, subject: rest, risks: ['irreversible'] };
+    if (verb === 'write') {
+      const omitted = 'tole does not show what will be written, or whether it replaces a file.';
+      return { title: `Write ${short(rest)}`, subject: rest, omitted, risks: ['unknown'] };
+    }
+    // The path may itself hold the separator, so the subject stays whole.
+    const title = `Edit ${short(rest.split(': "')[0] ?? rest)}`;
+    return {
+      title,
+      subject: rest,
+      omitted: rest.includes('…') ? CONTENT_CUT : null,
+      risks: ['irreversible'],
+    };
+  }
+  return { title: `Use ${short(tool)}`, subject: description, risks: ['unknown'] };
+}
+
+function fromSummary(tool: string, description: string, summary: Summary): Wording {
+  const { kind, target, effect, previewTruncated } = summary;
+  const preview = summary.preview ?? [];
+  const risks = [...(risksByEffect.get(effect) ?? ['unknown'])];
+  if (summary.insideWorkspace === false) risks.push('outside_workspace');
+
+  if (kind === 'run_program') {
+    // A cut command is whole in the description.
+    const whole = running(description);
+    const uncut = preview.length > 0 && !previewTruncated;
+    return {
+      ...whole,
+      preview: uncut ? preview : whole.preview,
+      risks: [...new Set([...whole.risks, ...risks])],
+    };
+  }
+  if (target && ['create_file', 'replace_file', 'delete_file'].includes(kind)) {
+    const subject = summary.targetTruncated ? null : target;
+    if (kind === 'delete_file')
+      return { title: `Delete ${short(target)}, for good`, subject, preview, risks };
+    const noBackup = effect === 'replaces_no_backup' ? ', no backup' : '';
+    const title = `${kind === 'create_file' ? 'Create' : 'Replace'} ${short(target)}${noBackup}`;
+    const omitted = previewTruncated ? CONTENT_CUT : summary.preview ? null : CONTENT_UNSEEN;
+    return { title, subject, preview, omitted, risks };
+  }
+  const omitted = previewTruncated ? 'tole cut this preview short.' : null;
+  return {
+    title: otherTitles.get(kind) ?? `Use ${short(tool)}`,
+    subject: description,
+    preview,
+    omitted,
+    risks,
+  };
+}
+
+/** A tool call in plain words. */
+export function describeCall(tool: string, description: string, summary?: Summary): ApprovalContent {
+  const wording = summary ? fromSummary(tool, description, summary) : fromDescription(tool, description);
+  const target = summary?.target;
+  const detail =
+    target && !description.includes(target) ? `${description}\n\nTarget: ${target}` : description;
+  return { preview: [], omitted: null, detail, tool, ...wording };
+}

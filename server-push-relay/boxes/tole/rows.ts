@@ -1,0 +1,118 @@
+import * as z from 'zod/mini';
+import type { ApprovalContent } from '../../protocol/approval.ts';
+import { clip } from '../../protocol/text.ts';
+import { sha256 } from '../../system/secrets.ts';
+import type { Outcome } from '../box.ts';
+import { describeCall, Summary } from './describe.ts';
+
+/** One row of `GET /approvals`, read as far as it can be. */
+export interface Row {
+  /** Null when the row has no id that a decision could name. */
+  id: string | null;
+  remoteId: string;
+  sessionId: string | null;
+  content: ApprovalContent;
+  outcome: Outcome | null;
+  timing: { createdAtMs?: number; ageSeconds?: number; expiresInSeconds?: number };
+  /** Present on a row that a child agent delegated: an allow has to repeat its fingerprint. */
+  delegation?: { fingerprint: unknown };
+}
+
+const lenient = <Value>(schema: z.ZodMiniType<Value>) => z.catch(z.optional(schema), undefined);
+
+/** An id that survives a URL path and SQLite unchanged. */
+export const RemoteId = z.string().check(z.regex(/^(?!\.+$)[^\p{Cs}\0]{1,500}$/u));
+const seconds = z.number().check(z.nonnegative(), z.maximum(1e9));
+
+const Envelope = z.catch(
+  z.object({
+    id: lenient(RemoteId),
+    sessionId: lenient(RemoteId),
+    status: lenient(z.string()),
+    createdAtMs: lenient(z.int()),
+    ageSeconds: lenient(seconds),
+    expiresInSeconds: lenient(seconds),
+    fingerprint: z.optional(z.unknown()),
+  }),
+  {},
+);
+
+const Call = z.object({ tool: z.string(), description: z.string(), summary: z.nullish(Summary) });
+
+const Delegated = z.object({
+  source: z.literal('delegation'),
+  goal: z.unknown(),
+  node: z.unknown(),
+  chain: z.unknown(),
+  tool: z.string(),
+  target: z.nullish(z.string()),
+  display: z.string(),
+  text: z.nullish(z.string()),
+  fingerprint: z.union([z.string(), z.number()]),
+});
+
+export function outcomeOf(status: string | undefined): Outcome | null {
+  if (status === 'approved' || status === 'allowed') return { status: 'approved' };
+  if (status === 'denied') return { status };
+  return status === 'expired' ? expired : null;
+}
+
+export const expired: Outcome = {
+  status: 'expired',
+  reason: 'Nobody answered in time, which tole counts as a denial.',
+};
+
+function describeDelegated(row: z.infer<typeof Delegated>): ApprovalContent {
+  const { goal, node, chain, target, fingerprint } = row;
+  const facts = Object.entries({
+    Target: target,
+    Goal: goal,
+    Agent: node,
+    Chain: chain,
+    Fingerprint: fingerprint,
+  })
+    .filter(([, value]) => value != null)
+    .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`);
+  const call = describeCall(row.tool, row.display);
+  return {
+    ...call,
+    title: `Child agent: ${call.title}`,
+    detail: [row.display, row.text, facts.join('\n')].filter(Boolean).join('\n\n'),
+  };
+}
+
+const TICKING = new Set(['status', 'ageSeconds', 'expiresInSeconds']);
+
+function describeUnreadable(raw: unknown, status: string | undefined): ApprovalContent {
+  const steady =
+    raw && typeof raw === 'object'
+      ? Object.fromEntries(Object.entries(raw).filter(([key]) => !TICKING.has(key)))
+      : raw;
+  const odd = status !== undefined && status !== 'pending' && !outcomeOf(status);
+  return {
+    title: 'Review a request that Nod cannot fully read',
+    subject: null,
+    detail: JSON.stringify(steady ?? null, null, 2),
+    preview: [],
+    omitted: odd ? `tole gives its state as "${clip(status, 40)}", which Nod does not know.` : null,
+    risks: ['unknown'],
+    tool: null,
+  };
+}
+
+/** Never throws: a row that makes no sense still becomes something to review. */
+export function readRow(raw: unknown): Row {
+  const { id = null, sessionId = null, status, fingerprint, ...timing } = Envelope.parse(raw);
+  const outcome = outcomeOf(status);
+  const understood = id !== null && (status === 'pending' || outcome !== null);
+  const call = understood ? Call.safeParse(raw).data : undefined;
+  const delegated = understood && !call ? Delegated.safeParse(raw).data : undefined;
+
+  let content: ApprovalContent;
+  if (call) content = describeCall(call.tool, call.description, call.summary ?? undefined);
+  else content = delegated ? describeDelegated(delegated) : describeUnreadable(raw, status);
+
+  const remoteId = id ?? `unreadable-${sha256(content.detail).slice(0, 16)}`;
+  const delegation = !call && fingerprint !== undefined ? { fingerprint } : undefined;
+  return { id, remoteId, sessionId, content, outcome, timing, delegation };
+}

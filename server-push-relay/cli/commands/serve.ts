@@ -1,0 +1,60 @@
+import { fileURLToPath } from 'node:url';
+import { Command } from 'commander';
+import { realWorld } from '../../system/world.ts';
+import { address, dataOption, email, origins, path, port, setting } from '../options.ts';
+import { printInvitation } from '../print.ts';
+import type { ServeOptions } from '../run-relay.ts';
+
+async function serve(flags: ServeOptions, appDir: URL) {
+  const stopRequested = new Promise((resolve) => {
+    for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, resolve);
+  });
+  // Loaded here so that the other commands start without SQLite and the server.
+  const [{ runRelay }, { vapidSubject }] = await Promise.all([
+    import('../run-relay.ts'),
+    import('../../push/vapid.ts'),
+  ]);
+  const toleToken = process.env.TOLE_SERVE_TOKEN?.trim();
+  const { relay, url, publicUrl, stop } = await runRelay(
+    { ...flags, toleToken, appDir: fileURLToPath(appDir) },
+    realWorld,
+  );
+
+  console.log(`Nod is listening on ${url}`);
+  if (flags.url && !vapidSubject(publicUrl, flags.contact).acceptedByApple) {
+    console.log(
+      'Apple will refuse pushes from this address. Pass --contact with your email to reach an iPhone.',
+    );
+  }
+  if (relay.devices.all().some(({ role }) => role === 'owner')) {
+    console.log(`Open ${publicUrl} on a paired device, or run "nod pair" to add one.`);
+  } else {
+    console.log('Pair your first device:');
+    printInvitation(relay.invite('owner'));
+  }
+  await stopRequested;
+  await stop();
+}
+
+export const serveCommand = (appDir: URL) =>
+  new Command('serve')
+    .description('run the relay and serve the app')
+    .addOption(
+      setting(
+        '--tole <url>',
+        'where tole serve listens (default with a token: 127.0.0.1:7801)',
+        address('http'),
+      ),
+    )
+    .addOption(setting('--token-file <file>', "a file holding tole's token; or set TOLE_SERVE_TOKEN", path))
+    .addOption(setting('--port <port>', 'the port to listen on', port).default(7810))
+    .addOption(
+      setting('--host <host>', 'the address to listen on', (text) => text.trim()).default('127.0.0.1'),
+    )
+    .addOption(setting('--url <url>', 'the public address that phones use', address('https')))
+    .addOption(setting('--contact <email>', 'an address that push services can write to', email))
+    .addOption(
+      setting('--allow-push-origin <origin>', 'allow a private or http push server; repeatable', origins),
+    )
+    .addOption(dataOption())
+    .action((flags) => serve(flags, appDir));

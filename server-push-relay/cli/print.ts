@@ -1,0 +1,48 @@
+import { renderUnicodeCompact } from 'uqr';
+import type { PairingCode } from '../protocol/device.ts';
+import { visibleLine } from '../protocol/text.ts';
+
+const dateTime = () => new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
+export const when = (at: number | null) =>
+  at === null ? 'never' : dateTime().format(at).replace(/\s/g, ' ');
+
+export function printJson(value: unknown) {
+  // JSON leaves these bare, and a terminal would act on them.
+  const escaped = (char: string) =>
+    char
+      .split('')
+      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+      .join('');
+  console.log(JSON.stringify(value).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, escaped));
+}
+
+export function printTable(headings: string[], rows: string[][]) {
+  const lines = [headings, ...rows].map((row) => row.map(visibleLine));
+  const widths = headings.map((_, column) =>
+    lines.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  for (const row of lines) {
+    console.log(
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    );
+  }
+}
+
+export function printInvitation({ code, url }: PairingCode) {
+  const { protocol, hostname, port } = new URL(url);
+  if (protocol === 'https:') console.log(`\n${renderUnicodeCompact(url, { border: 2 })}`);
+  console.log(`\n  Link  ${url}\n  Code  ${code.slice(0, 4)}-${code.slice(4)}  (one use, 10 minutes)\n`);
+  if (protocol === 'https:') return;
+  const isLocal = ['localhost', '127.0.0.1', '[::1]'].includes(hostname);
+  const caveat = isLocal
+    ? 'This link works only on this machine.'
+    : 'Over plain http there are no notifications.';
+  console.log(`${caveat} A phone needs HTTPS. With Tailscale:`);
+  console.log(
+    `  tailscale serve --bg ${port || 80}    then restart Nod with --url <the https address it prints>\n`,
+  );
+}

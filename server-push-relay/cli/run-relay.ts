@@ -1,0 +1,82 @@
+import type { RequestListener } from 'node:http';
+import { getRequestListener } from '@hono/node-server';
+import { DEFAULT_TOLE_URL } from '../boxes/tole/client.ts';
+import { ToleBox } from '../boxes/tole/tole-box.ts';
+import { createApp } from '../http/app.ts';
+import { listen } from '../http/listen.ts';
+import { NodError } from '../protocol/errors.ts';
+import { createRelay } from '../relay.ts';
+import { openDataDirectory } from '../store/data-directory.ts';
+import { newToken } from '../system/secrets.ts';
+import type { World } from '../system/world.ts';
+import { PROOF_HEADER, publishLink } from './terminal-link.ts';
+
+export interface ServeOptions {
+  data: string;
+  host: string;
+  port: number;
+  url?: string;
+  contact?: string;
+  allowPushOrigin?: string[];
+  tole?: string;
+  tokenFile?: string;
+  toleToken?: string;
+  appDir?: string;
+}
+
+function toleFromFlags({ tole, tokenFile, toleToken }: ServeOptions, world: World): ToleBox[] {
+  if (!tokenFile && !toleToken) {
+    if (!tole) return [];
+    throw new NodError('invalid', "--tole needs tole's token: pass --token-file or set TOLE_SERVE_TOKEN.");
+  }
+  const address = { url: tole ?? DEFAULT_TOLE_URL, tokenFile, token: toleToken };
+  return [new ToleBox({ id: 'tole', name: 'tole' }, address, world)];
+}
+
+/** Starts a whole relay. If any step fails, the earlier ones are undone. */
+export async function runRelay(options: ServeOptions, world: World) {
+  const undo: (() => unknown)[] = [];
+  const stop = async () => {
+    for (const step of undo.splice(0).reverse()) await step();
+  };
+
+  try {
+    const boxes = toleFromFlags(options, world);
+    const data = openDataDirectory(options.data);
+    undo.push(data.close);
+
+    let port = options.port;
+    const host = options.host.includes(':') ? `[${options.host}]` : options.host;
+    // Passkeys need a name, not an address.
+    const localName = ['127.0.0.1', '0.0.0.0', '[::]'].includes(host) ? 'localhost' : host;
+    const publicUrl = () => `${options.url ?? `http://${localName}:${port}`}/`;
+    const allowedPushOrigins = options.allowPushOrigin ?? [];
+    const relay = createRelay(
+      data.store,
+      { publicUrl, contact: options.contact, allowedPushOrigins, boxes },
+      world,
+    );
+    undo.push(relay.stop);
+
+    const [token, proof] = [newToken('terminal'), newToken('relay')];
+    const app = createApp(relay, { appDir: options.appDir, terminalToken: token });
+    const handler = getRequestListener(app.fetch);
+    const proving: RequestListener = (request, response) => {
+      if (request.headers.authorization === `Bearer ${token}`) response.setHeader(PROOF_HEADER, proof);
+      handler(request, response);
+    };
+    // Commands get a listener of their own, so that they work whatever address the public one has.
+    const terminal = await listen(proving, '127.0.0.1', 0);
+    undo.push(terminal.close);
+    const site = await listen(handler, options.host, port);
+    undo.push(site.close, app.endHolds);
+    port = site.port;
+
+    relay.start();
+    undo.push(publishLink(options.data, { url: `http://127.0.0.1:${terminal.port}`, token, proof }));
+    return { relay, url: `http://${host}:${port}`, publicUrl: publicUrl(), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

@@ -1,0 +1,91 @@
+import type { HttpBindings } from '@hono/node-server';
+import { type Context, Hono } from 'hono';
+import { messageOf, NodError } from '../protocol/errors.ts';
+import { limits } from '../protocol/limits.ts';
+import type { Relay } from '../relay.ts';
+import { storageError } from '../store/errors.ts';
+import { appFiles } from './app-files.ts';
+import { Gatekeeper, unauthorized } from './gatekeeper.ts';
+import { Holds } from './holds.ts';
+import { parse, readJson } from './parse.ts';
+import type { Route } from './route.ts';
+import { allRoutes } from './routes/index.ts';
+
+type Env = { Bindings: HttpBindings };
+
+export interface AppOptions {
+  /** The built app. Without it, only the API is served. */
+  appDir?: string;
+  terminalToken: string;
+}
+
+const SECURITY_HEADERS = Object.entries({
+  'Content-Security-Policy':
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+    "manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  'X-Content-Type-Options': 'nosniff',
+  'Referrer-Policy': 'no-referrer',
+  'Cross-Origin-Opener-Policy': 'same-origin',
+  'Cache-Control': 'no-store',
+});
+
+export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
+  const gatekeeper = new Gatekeeper(relay.devices, terminalToken, relay.world.clock);
+  const holds = new Holds();
+  relay.devices.on('revoked', (id) => holds.end(id));
+
+  const serve = (route: Route) => async (c: Context<Env>) => {
+    const { incoming, outgoing } = c.env;
+    const { authorization } = incoming.headers;
+    const address = incoming.socket.remoteAddress ?? '';
+    const caller = gatekeeper.admit(route.access, authorization, address);
+    const device = caller.kind === 'device' ? caller.device : undefined;
+    // A device can be revoked while its body trickles in, or while its request is held.
+    const checkStillPaired = () => {
+      if (device && !relay.devices.get(device.id)) throw unauthorized();
+    };
+    const body = route.body && parse(route.body, await readJson(incoming));
+    checkStillPaired();
+
+    let held: ReturnType<Holds['open']> | undefined;
+    try {
+      const reply = await route.handle({
+        ...{ caller, device, address, body },
+        query: route.query && parse(route.query, c.req.query()),
+        param: (name) => c.req.param(name) ?? '',
+        setStatus: (status) => c.status(status),
+        hold() {
+          held = device
+            ? holds.open(device.id, limits.openPollsPerDevice)
+            : holds.open('', limits.pendingQuestions);
+          outgoing.once('close', held.release);
+          return held.signal;
+        },
+      });
+      if (held) checkStillPaired();
+      return reply === undefined ? c.body(null, 204) : c.json(reply);
+    } finally {
+      held?.release();
+    }
+  };
+
+  const app = new Hono<Env>();
+  app.use((c, next) => {
+    for (const [name, value] of SECURITY_HEADERS) c.env.outgoing.setHeader(name, value);
+    return next();
+  });
+  for (const route of allRoutes(relay)) app.on(route.method, route.path, serve(route));
+  if (appDir) app.get('*', appFiles(appDir));
+  app.notFound(() => {
+    throw new NodError('not_found', 'There is no such route.');
+  });
+  app.onError((thrown, c) => {
+    const known = thrown instanceof NodError ? thrown : storageError(thrown);
+    if (known !== thrown)
+      relay.world.log(known?.message ?? `${c.req.method} ${c.req.routePath}: ${messageOf(thrown)}`);
+    const { code, message, extra, status } =
+      known ?? new NodError('internal', 'The relay failed. Its log says why.');
+    return c.json({ error: { code, message }, ...extra }, status);
+  });
+  return { fetch: app.fetch, endHolds: () => holds.endAll() };
+}

@@ -1,0 +1,124 @@
+import type { Boxes } from '../boxes/boxes.ts';
+import { type Entry, inlineView } from '../inbox/entry.ts';
+import type { Ledger } from '../inbox/ledger.ts';
+import type { Approval } from '../protocol/approval.ts';
+import { sessionKey } from '../protocol/keys.ts';
+import { limits } from '../protocol/limits.ts';
+import { isOpen } from '../protocol/outcome.ts';
+import type { Session } from '../protocol/session.ts';
+import type { State } from '../protocol/state.ts';
+import type { SessionDirectory } from '../sessions/directory.ts';
+import { Bell } from '../system/bell.ts';
+import type { Clock } from '../system/clock.ts';
+
+const REMEMBERED_CHANGES = 4_096;
+/** A tap makes several changes within moments. Pollers get them as one, after the box has had its turn. */
+const GATHER_MS = 15;
+
+/** Records by key, and which of them changed at which revision. */
+class Collection<Item> {
+  readonly items = new Map<string, Item>();
+  /** Oldest first. */
+  readonly #changedAt = new Map<string, number>();
+  forgottenUpTo = 0;
+
+  change(key: string, item: Item | undefined, rev: number) {
+    if (item) this.items.set(key, item);
+    else this.items.delete(key);
+    this.#changedAt.delete(key);
+    this.#changedAt.set(key, rev);
+    for (const [oldest, at] of this.#changedAt) {
+      if (this.#changedAt.size <= REMEMBERED_CHANGES) break;
+      this.#changedAt.delete(oldest);
+      this.forgottenUpTo = at;
+    }
+  }
+
+  since(rev: number) {
+    const changed: Item[] = [];
+    const removed: string[] = [];
+    this.#changedAt.forEach((at, key) => {
+      if (at <= rev) return;
+      const item = this.items.get(key);
+      if (item) changed.push(item);
+      else removed.push(key);
+    });
+    return { changed, removed };
+  }
+}
+
+/** The state that devices poll, whole or as the changes since a revision. */
+export class Feed {
+  readonly #boxes: Boxes;
+  readonly #clock: Clock;
+  readonly #bell: Bell;
+  readonly #approvals = new Collection<Approval>();
+  readonly #sessions = new Collection<Session>();
+  readonly #settledTail = new Set<string>();
+  readonly #firstRev: number;
+  #rev: number;
+  #gathering: NodeJS.Timeout | undefined;
+
+  constructor(boxes: Boxes, ledger: Ledger, sessions: SessionDirectory, clock: Clock) {
+    this.#boxes = boxes;
+    this.#clock = clock;
+    this.#bell = new Bell(clock);
+    // Counting from the time keeps one run's revisions apart from another's, even after restoring a backup.
+    this.#rev = clock.now() * 1000;
+    const putSession = (session: Session) =>
+      this.#sessions.change(sessionKey(session.boxId, session.id), session, this.#next());
+    for (const entry of [...ledger.lastSettled(limits.settledInState), ...ledger.open()])
+      this.#putApproval(entry);
+    sessions.all().forEach(putSession);
+    this.#firstRev = this.#rev;
+
+    ledger.on('change', (entry) => this.#putApproval(entry));
+    sessions.on('change', putSession);
+    sessions.on('remove', (key) => this.#sessions.change(key, undefined, this.#next()));
+    boxes.on('info', () => this.#next());
+  }
+
+  /** Whether anything differs from revision `after`, waiting up to `ms` for it to. */
+  async changedSince(after: number, ms: number, signal: AbortSignal): Promise<boolean> {
+    await this.#bell.until(() => this.#rev !== after, ms, signal);
+    return this.#rev !== after;
+  }
+
+  state(since?: number): State {
+    const head = {
+      rev: this.#rev,
+      now: this.#clock.now(),
+      boxes: this.#boxes.all().map((box) => box.info()),
+    };
+    const oldest = Math.max(this.#firstRev, this.#approvals.forgottenUpTo, this.#sessions.forgottenUpTo);
+    if (since === undefined || since < oldest || since > this.#rev) {
+      return {
+        ...head,
+        sessions: [...this.#sessions.items.values()],
+        approvals: [...this.#approvals.items.values()],
+      };
+    }
+    const [sessions, approvals] = [this.#sessions.since(since), this.#approvals.since(since)];
+    const removed = { sessions: sessions.removed, approvals: approvals.removed };
+    return { ...head, sessions: sessions.changed, approvals: approvals.changed, removed };
+  }
+
+  #putApproval(entry: Entry) {
+    this.#approvals.change(entry.id, inlineView(entry), this.#next());
+    this.#settledTail.delete(entry.id);
+    if (!isOpen(entry)) this.#settledTail.add(entry.id);
+    for (const oldest of this.#settledTail) {
+      if (this.#settledTail.size <= limits.settledInState) break;
+      this.#settledTail.delete(oldest);
+      this.#approvals.change(oldest, undefined, this.#rev);
+    }
+  }
+
+  #next(): number {
+    this.#gathering ??= setTimeout(() => {
+      this.#gathering = undefined;
+      this.#bell.ring();
+    }, GATHER_MS);
+    return ++this.#rev;
+  }
+}

@@ -1,0 +1,36 @@
+import type { IncomingMessage } from 'node:http';
+import { en } from 'zod/locales';
+import * as z from 'zod/mini';
+import { NodError } from '../protocol/errors.ts';
+import { limits } from '../protocol/limits.ts';
+import { clip } from '../protocol/text.ts';
+
+z.config(en());
+
+export function parse<Value>(schema: z.ZodMiniType<Value>, input: unknown): Value {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const problems = result.error.issues.map(({ path, message }) =>
+    [path.join('.'), message].filter(Boolean).join(': '),
+  );
+  throw new NodError('invalid', clip(problems.join('; '), 500));
+}
+
+/** An empty body counts as an empty object. */
+export async function readJson(request: IncomingMessage): Promise<unknown> {
+  const tooLarge = () =>
+    new NodError('too_large', `A request body can be ${limits.bodyBytes} bytes at most.`);
+  if (Number(request.headers['content-length']) > limits.bodyBytes) throw tooLarge();
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
+    size += chunk.length;
+    if (size > limits.bodyBytes) throw tooLarge();
+    chunks.push(chunk);
+  }
+  try {
+    return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)) || '{}');
+  } catch {
+    throw new NodError('invalid', 'The request body is not valid JSON.');
+  }
+}

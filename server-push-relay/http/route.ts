@@ -1,0 +1,38 @@
+import type * as z from 'zod/mini';
+import type { PairedDevice } from '../devices/devices.ts';
+import type { Role } from '../protocol/roles.ts';
+
+/** The relay's own terminal proves itself with a secret from the data directory. */
+export type Caller = { kind: 'device'; device: PairedDevice } | { kind: 'terminal' } | { kind: 'stranger' };
+
+/** A role means a device with at least that role. `admin` is an owner's device or the terminal. */
+export type Access = 'anyone' | Role | 'admin' | 'terminal';
+
+export interface Call<Who extends Access, Body, Query> {
+  caller: Caller;
+  device: Who extends Role ? PairedDevice : undefined;
+  address: string;
+  body: Body;
+  query: Query;
+  param(name: string): string;
+  /** A signal for holding the request open: it aborts when the caller leaves or is revoked, or the relay stops. */
+  hold(): AbortSignal;
+  setStatus(status: 202): void;
+}
+
+export interface Route<Who extends Access = Access, Body = unknown, Query = unknown, Reply = unknown> {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  path: string;
+  access: Who;
+  summary: string;
+  body?: z.ZodMiniType<Body>;
+  query?: z.ZodMiniType<Query>;
+  reply?: z.ZodMiniType<Reply>;
+  /** Undefined answers 204. */
+  handle(call: Call<Who, Body, Query>): NoInfer<Reply> | undefined | Promise<NoInfer<Reply> | undefined>;
+}
+
+/** Routes are data, so that access checks, validation and the reference all come from one table. */
+export const route = <Who extends Access, Body, Query, Reply = void>(
+  definition: Route<Who, Body, Query, Reply>,
+) => definition as Route;

@@ -1,0 +1,45 @@
+import { inlineView, wholeView } from '../../inbox/entry.ts';
+import { ApprovalReply, DecisionRequest } from '../../protocol/approval.ts';
+import type { Relay } from '../../relay.ts';
+import { route } from '../route.ts';
+
+const TEST_QUESTION = 'This is a test from Nod, and nothing will run. Approve it?';
+const TEST_SECONDS = 15 * 60;
+
+export const approvalRoutes = (relay: Relay) => [
+  route({
+    method: 'GET',
+    path: '/api/approvals/:id',
+    access: 'viewer',
+    summary: 'One approval with its whole text',
+    reply: ApprovalReply,
+    handle: ({ param }) => ({ approval: wholeView(relay.inbox.get(param('id'))) }),
+  }),
+  route({
+    method: 'POST',
+    path: '/api/approvals/:id/decision',
+    access: 'approver',
+    summary:
+      'Answer. 200: the verdict stands. 202: it won, and the box has yet to confirm. 409: it does not stand',
+    body: DecisionRequest,
+    reply: ApprovalReply,
+    async handle({ device, body, param, setStatus }) {
+      const by = { name: device.name, deviceId: device.id, via: body.via ?? 'api' };
+      const approval = await relay.inbox.decide(param('id'), body, by);
+      if (approval.status === 'sending') setStatus(202);
+      return { approval };
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/api/test-approval',
+    access: 'approver',
+    summary: 'Ask the desk a harmless question',
+    reply: ApprovalReply,
+    handle() {
+      const { id } = relay.desk.ask({ question: TEST_QUESTION, timeoutSeconds: TEST_SECONDS });
+      const entry = relay.inbox.ledger.find(relay.desk.id, id);
+      return entry && { approval: inlineView(entry) };
+    },
+  }),
+];

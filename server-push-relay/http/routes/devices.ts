@@ -1,0 +1,87 @@
+import { version } from '../../../package.json';
+import type { PairedDevice } from '../../devices/devices.ts';
+import {
+  DeviceList,
+  Me,
+  PairingCode,
+  PairingCodeRequest,
+  PairReply,
+  PairRequest,
+} from '../../protocol/device.ts';
+import { NodError } from '../../protocol/errors.ts';
+import { limits } from '../../protocol/limits.ts';
+import type { Relay } from '../../relay.ts';
+import { RateLimit } from '../rate-limit.ts';
+import { route } from '../route.ts';
+
+export function deviceRoutes(relay: Relay) {
+  const wrongCodes = new RateLimit(
+    limits.failedLoginsPerMinute,
+    limits.failedLoginsPerMinute / 60,
+    relay.world.clock,
+  );
+  const details = (device: PairedDevice) => ({
+    ...device,
+    push: relay.notifier.subscriptions.status(device.id),
+  });
+
+  return [
+    route({
+      method: 'POST',
+      path: '/api/pair',
+      access: 'anyone',
+      summary: 'Trade a pairing code for a device token',
+      body: PairRequest,
+      reply: PairReply,
+      handle({ body, address }) {
+        // Past the limit a right code is refused too, or the limit would not slow guessing.
+        if (wrongCodes.isSpent(address)) throw new NodError('limit', 'Too many wrong codes. Wait a minute.');
+        try {
+          return relay.pairing.redeem(body.code, body.name);
+        } catch (error) {
+          wrongCodes.take(address);
+          throw error;
+        }
+      },
+    }),
+    route({
+      method: 'POST',
+      path: '/api/pairing-codes',
+      access: 'terminal',
+      summary: 'Make a one-use pairing code',
+      body: PairingCodeRequest,
+      reply: PairingCode,
+      handle: ({ body }) => relay.invite(body.role),
+    }),
+    route({
+      method: 'GET',
+      path: '/api/me',
+      access: 'viewer',
+      summary: 'This device, and the key to subscribe to pushes with',
+      reply: Me,
+      handle: ({ device }) => ({ device: details(device), vapidPublicKey: relay.vapid.publicKey, version }),
+    }),
+    route({
+      method: 'DELETE',
+      path: '/api/me',
+      access: 'viewer',
+      summary: 'Sign this device out',
+      handle: ({ device }) => relay.devices.revoke(device.id),
+    }),
+    route({
+      method: 'GET',
+      path: '/api/devices',
+      access: 'admin',
+      summary: 'The paired devices',
+      reply: DeviceList,
+      handle: () => ({ devices: relay.devices.all().map(details) }),
+    }),
+    route({
+      method: 'DELETE',
+      path: '/api/devices/:id',
+      access: 'admin',
+      summary: 'Revoke a device, which ends its polls and pushes at once',
+      handle: ({ param }) => relay.devices.revoke(param('id')),
+    }),
+  ];
+}

@@ -1,0 +1,10 @@
+import type { Relay } from '../../relay.ts';
+import type { Route } from '../route.ts';
+import { approvalRoutes } from './approvals.ts';
+import { deskRoutes } from './desk.ts';
+import { deviceRoutes } from './devices.ts';
+import { pushRoutes } from './push.ts';
+import { stateRoutes } from './state.ts';
+
+export const allRoutes = (relay: Relay): Route[] =>
+  [stateRoutes, approvalRoutes, deviceRoutes, pushRoutes, deskRoutes].flatMap((routes) => routes(relay));

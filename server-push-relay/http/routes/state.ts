@@ -1,0 +1,32 @@
+import * as z from 'zod/mini';
+import { limits } from '../../protocol/limits.ts';
+import { State, StateQuery } from '../../protocol/state.ts';
+import type { Relay } from '../../relay.ts';
+import { route } from '../route.ts';
+
+const DEFAULT_WAIT_SECONDS = 25;
+
+export const stateRoutes = (relay: Relay) => [
+  route({
+    method: 'GET',
+    path: '/health',
+    access: 'anyone',
+    summary: 'Whether the relay is up',
+    reply: z.object({ status: z.literal('ok') }),
+    handle: () => ({ status: 'ok' as const }),
+  }),
+  route({
+    method: 'GET',
+    path: '/api/state',
+    access: 'viewer',
+    summary: 'Boxes, sessions and approvals. With `after`, waits for a change and answers 204 if none came',
+    query: StateQuery,
+    reply: State,
+    async handle({ device, query: { after, wait = DEFAULT_WAIT_SECONDS, delta }, hold }) {
+      relay.devices.markSeen(device);
+      if (after === undefined) return relay.feed.state();
+      const changed = await relay.feed.changedSince(after, Math.min(wait, limits.pollSeconds) * 1000, hold());
+      return changed ? relay.feed.state(delta ? after : undefined) : undefined;
+    },
+  }),
+];

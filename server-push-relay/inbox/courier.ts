@@ -1,0 +1,162 @@
+import { type Box, type Delivery, type Outcome, type Sighting, statusFor } from '../boxes/box.ts';
+import type { Verdict } from '../protocol/approval.ts';
+import { messageOf } from '../protocol/errors.ts';
+import { limits } from '../protocol/limits.ts';
+import { Bell } from '../system/bell.ts';
+import { backoff } from '../system/clock.ts';
+import type { World } from '../system/world.ts';
+import { askedAgain, digestOf, type Entry, rewritten, settled } from './entry.ts';
+import type { Ledger } from './ledger.ts';
+
+const TOO_OLD = 'The approval could not reach the box within 15 minutes, so it was not sent. Answer again.';
+const MAY_HAVE_ARRIVED = 'An answer was sent, but the box never confirmed it.';
+const NEVER_ARRIVED = 'The answer did not reach the box.';
+/** How long a reply may take before the box is read to see whether the verdict took effect anyway. */
+const SLOW_REPLY_MS = 2_000;
+const AFTER_HANG_UP_MS = 1_000;
+
+/**
+ * Carries one winning answer to its box, once. It always reads the box before posting, notes on disk that a post
+ * has begun, and never posts while an earlier one could still take effect.
+ */
+export class Courier {
+  readonly #id: string;
+  readonly #round: number;
+  readonly #verdict: Verdict;
+  readonly #box: Box;
+  readonly #ledger: Ledger;
+  readonly #world: World;
+  readonly #bell: Bell;
+  readonly #stopping = new AbortController();
+  #postIsOpen = false;
+  /** A reply that has not been stored yet. */
+  #unfiled: (() => void) | undefined;
+  /** How long the box must be seen answering, with the ask still pending, before another post is safe. */
+  #quietMs: number;
+  #pendingSince: number | undefined;
+
+  constructor(entry: Entry, box: Box, ledger: Ledger, world: World) {
+    this.#id = entry.id;
+    this.#round = entry.round;
+    this.#verdict = entry.verdict as Verdict;
+    this.#box = box;
+    this.#ledger = ledger;
+    this.#world = world;
+    this.#bell = new Bell(world.clock);
+    this.#quietMs = entry.postedAt === null ? 0 : box.postLingersMs;
+  }
+
+  async run() {
+    const { signal } = this.#stopping;
+    for (let tries = 1; !signal.aborted && (this.#carried() || this.#postIsOpen || this.#unfiled); tries++) {
+      try {
+        await this.#step();
+      } catch (error) {
+        if (!signal.aborted) this.#world.log(`Could not record an answer: ${messageOf(error)}`);
+      }
+      if (this.#carried() || this.#postIsOpen || this.#unfiled)
+        await this.#bell.sleep(backoff(tries, 250, 4_000), signal);
+    }
+  }
+
+  /** Tries again now, for when the box has come back. */
+  hurry() {
+    this.#bell.ring();
+  }
+
+  stop() {
+    this.#stopping.abort();
+  }
+
+  #carried(): Entry | undefined {
+    const entry = this.#ledger.getOpen(this.#id);
+    return entry?.status === 'sending' && entry.round === this.#round ? entry : undefined;
+  }
+
+  async #step() {
+    this.#fileReply();
+    if (!this.#carried()) return;
+
+    const readAt = this.#world.clock.now();
+    const postWasOpen = this.#postIsOpen;
+    const sighting = await this.#box.look(this.#carried()?.remoteId ?? '').catch(() => null);
+    const entry = this.#carried();
+    // A reply that came meanwhile knows more than this reading does.
+    if (!entry || this.#stopping.signal.aborted || postWasOpen !== this.#postIsOpen) return;
+
+    if (sighting === null) {
+      this.#pendingSince = undefined;
+      if (entry.postedAt === null) this.#dropIfStale(entry);
+    } else if (sighting === undefined) {
+      // Some asks leave the list the moment they are answered, so only the reply can tell.
+      if (!this.#postIsOpen) this.#endUnconfirmed(entry, this.#box.explainGone(entry));
+    } else if (sighting.outcome) {
+      const { status, by } = sighting.outcome;
+      const ours =
+        entry.postedAt !== null &&
+        status === statusFor(this.#verdict) &&
+        (by ?? entry.answeredBy) === entry.answeredBy;
+      this.#settle(entry, sighting.outcome, ours);
+    } else if (!this.#postIsOpen) {
+      this.#pendingSince ??= this.#world.clock.now();
+      if (this.#quietMs === 0 || readAt - this.#pendingSince >= this.#quietMs)
+        await this.#post(entry, sighting);
+    }
+  }
+
+  async #post(entry: Entry, sighting: Sighting) {
+    if (digestOf(entry.boxId, sighting) !== entry.digest)
+      return this.#ledger.save(rewritten(entry, sighting));
+    if (this.#dropIfStale(entry)) return;
+
+    this.#ledger.save({ ...entry, postedAt: this.#world.clock.now() });
+    this.#postIsOpen = true;
+    void sighting.decide(this.#verdict, entry.answeredBy ?? '').then((delivery) => {
+      this.#postIsOpen = false;
+      this.#pendingSince = undefined;
+      this.#unfiled = () => this.#file(delivery);
+      this.#bell.ring();
+    });
+    await this.#bell.until(() => !this.#postIsOpen, SLOW_REPLY_MS, this.#stopping.signal);
+    this.#fileReply();
+  }
+
+  #fileReply() {
+    if (this.#stopping.signal.aborted) return;
+    this.#unfiled?.();
+    this.#unfiled = undefined;
+  }
+
+  #file(delivery: Delivery) {
+    const entry = this.#ledger.get(this.#id);
+    if (entry?.round !== this.#round) return;
+    // A slow reply can still correct what was read meanwhile, such as an allow that ran nothing.
+    if (delivery.result === 'settled') return this.#settle(entry, delivery.outcome, !delivery.elsewhere);
+    if (entry.status !== 'sending') return;
+    if (delivery.result === 'refused') return this.#ledger.save(askedAgain(entry, delivery.reason));
+    if (delivery.result === 'unsent') {
+      this.#quietMs = 0;
+      return this.#ledger.save({ ...entry, postedAt: null });
+    }
+    const { postLingersMs } = this.#box;
+    this.#quietMs = delivery.mayBeOpen ? postLingersMs : Math.min(postLingersMs, AFTER_HANG_UP_MS);
+  }
+
+  /** Only for an answer that the box has provably not got. */
+  #dropIfStale(entry: Entry): boolean {
+    const age = this.#world.clock.now() - (entry.answeredAt ?? 0);
+    if (this.#verdict !== 'allow' || age < limits.allowShelfLifeMs) return false;
+    this.#ledger.save(askedAgain(entry, TOO_OLD));
+    return true;
+  }
+
+  #endUnconfirmed(entry: Entry, outcome: Outcome) {
+    const posted = entry.postedAt !== null;
+    const reason = [posted ? MAY_HAVE_ARRIVED : NEVER_ARRIVED, outcome.reason].filter(Boolean).join(' ');
+    this.#settle(entry, { ...outcome, reason }, posted);
+  }
+
+  #settle(entry: Entry, outcome: Outcome, ours: boolean) {
+    this.#ledger.save(settled(entry, outcome, ours, this.#world.clock.now()));
+  }
+}

@@ -1,0 +1,124 @@
+import { statusFor } from '../boxes/box.ts';
+import type { Boxes } from '../boxes/boxes.ts';
+import type { Approval, DecisionRequest, Verdict } from '../protocol/approval.ts';
+import { NodError } from '../protocol/errors.ts';
+import { describeOutcome } from '../protocol/outcome.ts';
+import type { Store } from '../store/store.ts';
+import { Bell } from '../system/bell.ts';
+import { repeat } from '../system/clock.ts';
+import { attempt, type World } from '../system/world.ts';
+import { Courier } from './courier.ts';
+import { type Answerer, answered, type Entry, inlineView, settled } from './entry.ts';
+import { Ledger } from './ledger.ts';
+import { Reconciler } from './reconcile.ts';
+
+const CONFIRM_WAIT_MS = 3_000;
+const SWEEP_MS = 2_000;
+
+function refusal(entry: Entry): NodError {
+  const extra = { approval: inlineView(entry) };
+  if (entry.status === 'pending') return new NodError('refused', entry.reason ?? 'Answer again.', extra);
+  const message = [`${describeOutcome(entry)}.`, entry.reason].filter(Boolean).join(' ');
+  const ended = entry.status === 'expired' || entry.status === 'withdrawn';
+  return new NodError(ended ? 'too_late' : 'lost', message, extra);
+}
+
+const stands = (entry: Entry, verdict: Verdict) =>
+  entry.status === statusFor(verdict) || (entry.status === 'sending' && entry.verdict === verdict);
+
+/** What is pending, and who answered first. */
+export class Inbox {
+  readonly ledger: Ledger;
+  readonly #boxes: Boxes;
+  readonly #world: World;
+  readonly #bell: Bell;
+  readonly #couriers = new Map<Courier, string>();
+  #stopSweeping = () => {};
+
+  constructor(store: Store, boxes: Boxes, world: World) {
+    this.ledger = new Ledger(store);
+    this.#boxes = boxes;
+    this.#world = world;
+    this.#bell = new Bell(world.clock);
+    const reconciler = new Reconciler(this.ledger);
+    this.ledger.on('change', () => this.#bell.ring());
+    boxes.on('asks', (box, report) => reconciler.apply(box, report, world.clock.now()));
+    boxes.on('info', (box) => {
+      for (const [courier, boxId] of this.#couriers) if (boxId === box.id) courier.hurry();
+    });
+  }
+
+  /** Call once the boxes are added: it takes up the answers that were on their way when the relay last stopped. */
+  start() {
+    for (const entry of this.ledger.open()) if (entry.status === 'sending') this.#dispatch(entry);
+    const sweep = () => attempt(this.#world, 'close an ended approval', () => this.#sweep());
+    this.#stopSweeping = repeat(this.#world.clock, SWEEP_MS, sweep);
+    sweep();
+  }
+
+  stop() {
+    this.#stopSweeping();
+    for (const courier of this.#couriers.keys()) courier.stop();
+  }
+
+  get(id: string): Entry {
+    const entry = this.ledger.get(id);
+    if (!entry) throw new NodError('not_found', 'There is no such approval.');
+    return entry;
+  }
+
+  /** Resolves with the approval while this verdict stands, confirmed or on its way. Otherwise it throws the reason. */
+  async decide(id: string, { decision, digest }: DecisionRequest, by: Answerer): Promise<Approval> {
+    // Nothing is awaited between this read and the save, which is what makes the first answer the only one.
+    const entry = this.get(id);
+    if (entry.digest !== digest) {
+      const message = 'This request has changed since you saw it. Read it again.';
+      throw new NodError('changed', message, { approval: inlineView(entry) });
+    }
+    if (entry.status === 'pending') {
+      const winner = answered(entry, decision, by, this.#world.clock.now());
+      this.ledger.save(winner);
+      this.#dispatch(winner);
+    } else if (!stands(entry, decision)) {
+      throw refusal(entry);
+    }
+
+    const wait = this.#boxes.get(entry.boxId)?.online ? CONFIRM_WAIT_MS : 0;
+    await this.#bell.until(() => this.ledger.getOpen(id)?.status !== 'sending', wait);
+    const result = this.get(id);
+    if (!stands(result, decision)) throw refusal(result);
+    return inlineView(result);
+  }
+
+  #dispatch(entry: Entry) {
+    const box = this.#boxes.get(entry.boxId);
+    if (!box) return;
+    const courier = new Courier(entry, box, this.ledger, this.#world);
+    this.#couriers.set(courier, box.id);
+    void courier.run().finally(() => this.#couriers.delete(courier));
+  }
+
+  /** Ends what no box will report on. Should the box later say otherwise, its word replaces this. */
+  #sweep() {
+    const now = this.#world.clock.now();
+    const ended = this.ledger.open().flatMap((entry) => {
+      const box = this.#boxes.get(entry.boxId);
+      if (!box)
+        return settled(
+          entry,
+          { status: 'withdrawn', reason: 'Its box was disconnected from Nod.' },
+          false,
+          now,
+        );
+      const overdue = entry.expiresAt !== null && entry.expiresAt + SWEEP_MS <= now;
+      if (box.online || !overdue || entry.postedAt !== null) return [];
+      return settled(
+        entry,
+        { status: 'expired', reason: 'Its time ran out while Nod could not see the box.' },
+        false,
+        now,
+      );
+    });
+    this.ledger.save(...ended);
+  }
+}

@@ -1,0 +1,23 @@
+import { limits } from '../protocol/limits.ts';
+import type { PushPayload } from '../protocol/push.ts';
+import { byteLength, clipBytes } from '../protocol/text.ts';
+import type { Notice } from './notice.ts';
+
+/** The plaintext of a push, never longer than push services take. */
+export function buildPayload(notice: Notice, appUrl: string, pending: number, sentAt: number): string {
+  const { title, tag, route } = notice;
+  const withBody = (body: string) =>
+    JSON.stringify({
+      web_push: 8030,
+      mutable: true,
+      app_badge: pending,
+      notification: { title, body, tag, navigate: appUrl + route, data: { ...notice.data, pending, sentAt } },
+    } satisfies PushPayload);
+
+  const whole = withBody(notice.body);
+  const excess = byteLength(whole) - limits.pushBytes;
+  // The subject leads the body, so a cut takes the notes after it first.
+  return excess <= 0
+    ? whole
+    : withBody(clipBytes(notice.body, Math.max(0, byteLength(notice.body) - excess)));
+}

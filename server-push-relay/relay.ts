@@ -1,0 +1,61 @@
+import type { Box } from './boxes/box.ts';
+import { Boxes } from './boxes/boxes.ts';
+import { Desk } from './boxes/desk/desk.ts';
+import { Devices } from './devices/devices.ts';
+import { Pairing } from './devices/pairing.ts';
+import { Feed } from './http/feed.ts';
+import { Inbox } from './inbox/inbox.ts';
+import type { PairingCode } from './protocol/device.ts';
+import type { Role } from './protocol/roles.ts';
+import { EndpointGuard } from './push/endpoint-guard.ts';
+import { Notifier } from './push/notifier.ts';
+import { Vapid, vapidSubject } from './push/vapid.ts';
+import { SessionDirectory } from './sessions/directory.ts';
+import type { Store } from './store/store.ts';
+import type { World } from './system/world.ts';
+
+export interface RelayOptions {
+  /** Where people open the app, ending in a slash. A function, because a port of 0 is known only once listening. */
+  publicUrl(): string;
+  contact?: string;
+  allowedPushOrigins: string[];
+  boxes: Box[];
+}
+
+export type Relay = ReturnType<typeof createRelay>;
+
+/** Wires the parts together. Nothing runs until `start`. */
+export function createRelay(store: Store, options: RelayOptions, world: World) {
+  const { clock } = world;
+  const { publicUrl } = options;
+  const boxes = new Boxes();
+  const desk = new Desk(store, world);
+  const inbox = new Inbox(store, boxes, world);
+  const { ledger } = inbox;
+  const sessions = new SessionDirectory(boxes, ledger, clock);
+  const devices = new Devices(store, world);
+  const pairing = new Pairing(store, devices, clock);
+  const vapid = new Vapid(store, vapidSubject(publicUrl(), options.contact).subject, clock);
+  const guard = new EndpointGuard(options.allowedPushOrigins, world.send);
+  const notifier = new Notifier({ store, ledger, boxes, devices, guard, vapid, publicUrl, world });
+  const feed = new Feed(boxes, ledger, sessions, clock);
+
+  return {
+    ...{ world, boxes, desk, inbox, sessions, devices, pairing, vapid, notifier, feed },
+    invite(role: Role): PairingCode {
+      const { code, expiresAt } = pairing.issue(role);
+      // In the fragment, the code reaches no proxy's log.
+      return { code, url: `${publicUrl()}#/pair/${code}`, expiresAt };
+    },
+    start() {
+      for (const box of [...options.boxes, desk]) boxes.add(box);
+      inbox.start();
+      notifier.start();
+    },
+    stop() {
+      notifier.stop();
+      inbox.stop();
+      boxes.stop();
+    },
+  };
+}

@@ -1,0 +1,55 @@
+import { chmodSync, closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import Database from 'better-sqlite3';
+import { messageOf, NodError } from '../protocol/errors.ts';
+import { storageError } from './errors.ts';
+import { Store } from './store.ts';
+
+/** SQLite gives its side files the mode of the main one, so making that private first covers them too. */
+function privateFile(path: string): string {
+  // Closing any descriptor of a file drops this process's locks on it, so an existing file is never opened here.
+  if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
+  chmodSync(path, 0o600);
+  return path;
+}
+
+/** An exclusive SQLite lock is the system's own file lock: unlike a pid file, it cannot outlive its process. */
+function lock(dataDir: string): Database.Database {
+  const holder = new Database(privateFile(join(dataDir, 'relay.lock')), { timeout: 0 });
+  try {
+    holder.pragma('journal_mode = MEMORY');
+    holder.exec('BEGIN EXCLUSIVE');
+    return holder;
+  } catch (error) {
+    holder.close();
+    if (!(error instanceof Database.SqliteError && error.code === 'SQLITE_BUSY')) throw error;
+    throw new NodError(
+      'conflict',
+      `Another relay is already using ${dataDir}. Stop it, or pass another --data.`,
+    );
+  }
+}
+
+/** Claims the data directory for this process and opens its database. */
+export function openDataDirectory(dataDir: string): { store: Store; close(): void } {
+  let holder: Database.Database | undefined;
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    holder = lock(dataDir);
+    chmodSync(dataDir, 0o700);
+    const store = new Store(privateFile(join(dataDir, 'nod.db')));
+    return {
+      store,
+      close() {
+        store.close();
+        holder?.close();
+      },
+    };
+  } catch (error) {
+    holder?.close();
+    if (error instanceof NodError) throw error;
+    throw (
+      storageError(error) ?? new NodError('storage', `Cannot use ${dataDir} for data: ${messageOf(error)}`)
+    );
+  }
+}

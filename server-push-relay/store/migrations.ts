@@ -1,0 +1,71 @@
+/** Migration n is entry n - 1. A released entry never changes: add another. */
+export const migrations: readonly string[] = [
+  `
+  CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+
+  CREATE TABLE devices (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    role TEXT NOT NULL,
+    tokenHash TEXT NOT NULL UNIQUE,
+    pairedAt INTEGER NOT NULL,
+    lastSeenAt INTEGER
+  ) STRICT;
+
+  CREATE TABLE pairing_codes (codeHash TEXT PRIMARY KEY, role TEXT NOT NULL, expiresAt INTEGER NOT NULL) STRICT;
+
+  CREATE TABLE approvals (
+    seq INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    boxId TEXT NOT NULL,
+    remoteId TEXT NOT NULL,
+    sessionId TEXT,
+    digest TEXT NOT NULL,
+    status TEXT NOT NULL,
+    reason TEXT,
+    round INTEGER NOT NULL,
+    createdAt INTEGER NOT NULL,
+    expiresAt INTEGER,
+    settledAt INTEGER,
+    verdict TEXT,
+    answeredBy TEXT,
+    answeredByDeviceId TEXT,
+    answeredAt INTEGER,
+    answeredVia TEXT,
+    postedAt INTEGER,
+    content TEXT NOT NULL,
+    UNIQUE (boxId, remoteId)
+  ) STRICT;
+  CREATE INDEX approvals_by_settled ON approvals (settledAt);
+
+  CREATE TABLE desk_questions (
+    id TEXT PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,
+    status TEXT NOT NULL,
+    reason TEXT,
+    answeredBy TEXT,
+    createdAt INTEGER NOT NULL,
+    expiresAt INTEGER,
+    question TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX desk_questions_pending ON desk_questions (expiresAt) WHERE status = 'pending';
+
+  CREATE TABLE push_subscriptions (
+    deviceId TEXT PRIMARY KEY REFERENCES devices ON DELETE CASCADE,
+    endpoint TEXT NOT NULL UNIQUE,
+    p256dh TEXT NOT NULL,
+    auth TEXT NOT NULL,
+    appUrl TEXT,
+    active INTEGER NOT NULL,
+    lastAttemptAt INTEGER,
+    lastError TEXT
+  ) STRICT;
+
+  CREATE TABLE push_sent (
+    deviceId TEXT NOT NULL REFERENCES devices ON DELETE CASCADE,
+    approvalId TEXT NOT NULL,
+    round INTEGER NOT NULL,
+    PRIMARY KEY (deviceId, approvalId)
+  ) STRICT, WITHOUT ROWID;
+  `,
+];

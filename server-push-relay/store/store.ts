@@ -1,0 +1,83 @@
+import Database, { type Statement } from 'better-sqlite3';
+import { NodError } from '../protocol/errors.ts';
+import { migrations } from './migrations.ts';
+
+/** The relay's SQLite file, migrated, with each statement prepared once. */
+export class Store {
+  readonly #db: Database.Database;
+  readonly #statements = new Map<string, Statement>();
+
+  constructor(file: string) {
+    this.#db = new Database(file);
+    try {
+      this.#db.pragma('journal_mode = WAL');
+      // A winning answer has to outlive a power cut, or it could reach the box twice.
+      this.#db.pragma('synchronous = FULL');
+      this.#db.pragma('foreign_keys = ON');
+      this.#db.pragma('cache_size = -2000');
+      this.#migrate(file);
+    } catch (error) {
+      this.#db.close();
+      throw error;
+    }
+  }
+
+  get<Row>(sql: string, ...values: unknown[]): Row | undefined {
+    return this.#prepared(sql).get(...values) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...values: unknown[]): Row[] {
+    return this.#prepared(sql).all(...values) as Row[];
+  }
+
+  /** Returns how many rows changed. */
+  run(sql: string, ...values: unknown[]): number {
+    return this.#prepared(sql).run(...values).changes;
+  }
+
+  /** Inserts `row`, or updates the row that has the same `key` columns. Names come from code, never from input. */
+  put(table: string, key: string, row: object) {
+    const columns = Object.keys(row);
+    this.run(
+      `INSERT INTO ${table} (${columns}) VALUES (${columns.map((column) => `@${column}`)})
+       ON CONFLICT (${key}) DO UPDATE SET ${columns.map((column) => `${column} = excluded.${column}`)}`,
+      row,
+    );
+  }
+
+  transaction<Result>(work: () => Result): Result {
+    return this.#db.transaction(work).immediate();
+  }
+
+  setting<Value>(name: string): Value | undefined {
+    const row = this.get<{ value: string }>('SELECT value FROM settings WHERE name = ?', name);
+    return row && JSON.parse(row.value);
+  }
+
+  saveSetting(name: string, value: unknown) {
+    this.put('settings', 'name', { name, value: JSON.stringify(value) });
+  }
+
+  close() {
+    this.#db.close();
+  }
+
+  #prepared(sql: string): Statement {
+    const statement = this.#statements.get(sql) ?? this.#db.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  #migrate(file: string) {
+    const version = Number(this.#db.pragma('user_version', { simple: true }));
+    if (version > migrations.length) {
+      throw new NodError('storage', `${file} was written by a newer Nod. Upgrade Nod to open it.`);
+    }
+    migrations.slice(version).forEach((sql, index) => {
+      this.transaction(() => {
+        this.#db.exec(sql);
+        this.#db.pragma(`user_version = ${version + index + 1}`);
+      });
+    });
+  }
+}

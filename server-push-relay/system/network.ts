@@ -1,0 +1,107 @@
+import http, { type IncomingHttpHeaders } from 'node:http';
+import https from 'node:https';
+import type { LookupFunction } from 'node:net';
+
+export interface Outbound {
+  method: string;
+  url: string;
+  socketPath?: string;
+  headers?: Record<string, string>;
+  body?: string | Buffer;
+  /** For the whole exchange. Without it, the call waits as long as the connection lives. */
+  timeoutMs?: number;
+  maxReplyBytes?: number;
+  /** Only for calls that are safe to repeat: a kept connection can turn out to be dead. */
+  keepAlive?: boolean;
+  lookup?: LookupFunction;
+  signal?: AbortSignal;
+}
+
+export interface Reply {
+  status: number;
+  headers: IncomingHttpHeaders;
+  text: string;
+}
+
+/** `unsent`: no connection was made. `closed`: the other side hung up. `abandoned`: we stopped waiting. */
+export type Failure = 'unsent' | 'closed' | 'abandoned';
+
+export class NetworkError extends Error {
+  readonly failure: Failure;
+
+  constructor(failure: Failure, message: string) {
+    super(message);
+    this.failure = failure;
+  }
+}
+
+export type Send = (request: Outbound) => Promise<Reply>;
+
+const CONNECT_TIMEOUT_MS = 10_000;
+const TCP_PROBE_MS = 30_000;
+const DEFAULT_MAX_REPLY_BYTES = 64 * 1024 * 1024;
+
+/**
+ * One HTTP exchange, with no redirects. Not `fetch`: that gives up on a reply after five minutes, cannot reach a
+ * Unix socket or vet an address, and does not say whether a failed request ever left.
+ */
+export const send: Send = (outbound) =>
+  new Promise((resolve, reject) => {
+    const { method, url, socketPath, body, timeoutMs, lookup, signal } = outbound;
+    const length = body === undefined ? {} : { 'Content-Length': Buffer.byteLength(body) };
+    const request = (url.startsWith('https:') ? https : http).request(url, {
+      method,
+      socketPath,
+      lookup,
+      signal,
+      headers: { ...outbound.headers, ...length },
+      agent: outbound.keepAlive ? undefined : false,
+    });
+
+    let connected = false;
+    const fail = (failure: Failure, message: string) => {
+      reject(new NetworkError(connected ? failure : 'unsent', message));
+      request.destroy();
+    };
+    const timers = [
+      setTimeout(() => connected || fail('unsent', 'could not connect in time'), CONNECT_TIMEOUT_MS),
+    ];
+    if (timeoutMs) timers.push(setTimeout(() => fail('abandoned', 'no reply in time'), timeoutMs));
+    const onError = (error: NodeJS.ErrnoException) =>
+      fail(signal?.aborted ? 'abandoned' : 'closed', error.message || error.code || 'connection failed');
+
+    request.on('close', () => timers.forEach(clearTimeout));
+    request.on('error', onError);
+    request.on('socket', (socket) => {
+      const onConnect = () => {
+        connected = true;
+        socket.setKeepAlive(true, TCP_PROBE_MS);
+      };
+      if (request.reusedSocket) onConnect();
+      else socket.once('connect', onConnect);
+    });
+    request.on('response', (response) => {
+      const chunks: Buffer[] = [];
+      let room = outbound.maxReplyBytes ?? DEFAULT_MAX_REPLY_BYTES;
+      response.on('error', onError);
+      response.on('data', (chunk: Buffer) => {
+        room -= chunk.length;
+        if (room < 0) fail('abandoned', 'the reply is too large');
+        else chunks.push(chunk);
+      });
+      response.on('end', () => {
+        const text = Buffer.concat(chunks).toString();
+        resolve({ status: response.statusCode ?? 0, headers: response.headers, text });
+      });
+    });
+    request.end(body);
+  });
+
+/** The reply's JSON, or undefined when something else answered, such as a proxy's error page. */
+export function jsonOf({ text }: Pick<Reply, 'text'>): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
