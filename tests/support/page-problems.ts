@@ -1,5 +1,8 @@
 import type { BrowserContext, CDPSession } from 'playwright-core';
 
+/** Rejecting a `sync` event is how a worker asks for another, and Chromium reports that as uncaught. */
+const ASKS_FOR_ANOTHER_SYNC = 'The outbox is not empty yet.';
+
 /** Collects uncaught errors and Content-Security-Policy violations, from every page and the service worker. */
 export function collectProblems(context: BrowserContext, workerDevtools: CDPSession) {
   const problems: string[] = [];
@@ -10,7 +13,8 @@ export function collectProblems(context: BrowserContext, workerDevtools: CDPSess
     }
   });
   workerDevtools.on('ServiceWorker.workerErrorReported', ({ errorMessage: { errorMessage } }) => {
-    if (errorMessage.startsWith('Uncaught')) problems.push(`In the service worker: ${errorMessage}`);
+    if (!errorMessage.startsWith('Uncaught') || errorMessage.endsWith(ASKS_FOR_ANOTHER_SYNC)) return;
+    problems.push(`In the service worker: ${errorMessage}`);
   });
   return problems;
 }

@@ -56,7 +56,7 @@ export async function openPhone(relay: Relay, options: PhoneOptions = {}) {
   const { role, name = 'Phone', paired = true, url = relay.url } = options;
   const { context, desktop } = await launch(options);
   const [blankTab] = context.pages();
-  const worker = await controlWorker(context, blankTab, new URL(url).origin);
+  const worker = await controlWorker(context, blankTab);
   const tray = desktop ?? workerTray(worker.running);
   const pushManager = await fakePushManager(context);
   const problems = collectProblems(context, worker.cdp);

@@ -2,7 +2,7 @@ import type { BrowserContext, Page } from 'playwright-core';
 import { expect } from 'vitest';
 
 /** Does to the app's service worker what only the browser itself can, through a blank tab's DevTools. */
-export async function controlWorker(context: BrowserContext, blankTab: Page, origin: string) {
+export async function controlWorker(context: BrowserContext, blankTab: Page) {
   const cdp = await context.newCDPSession(blankTab);
   const versions = new Map();
   const scopes = new Map<string, string>();
@@ -14,12 +14,14 @@ export async function controlWorker(context: BrowserContext, blankTab: Page, ori
   });
   await cdp.send('ServiceWorker.enable');
 
-  const ours = () => [...versions.values()].filter(({ scriptURL }) => scriptURL.startsWith(origin));
+  // Some builds of Chromium come with extensions, which have workers too.
+  const ours = () => [...versions.values()].filter(({ scriptURL }) => scriptURL.startsWith('http'));
   const active = () => ours().findLast(({ status }) => status === 'activated');
 
   async function activated() {
     await expect.poll(active, { message: 'the service worker never activated' }).toBeDefined();
-    return { origin, registrationId: active().registrationId };
+    const { scriptURL, registrationId } = active();
+    return { origin: new URL(scriptURL).origin, registrationId };
   }
 
   return {
