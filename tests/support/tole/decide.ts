@@ -32,7 +32,7 @@ export async function decide(state: State, id: string, body: Json, auditFails: b
 
   if (decision === 'deny') return reply(200, { id, status });
   if (!resume(state, queued) && state.isCurrent) {
-    const error = 'the session is no longer live, so nothing was resumed';
+    const error = 'the session is not live, so nothing was resumed';
     return refuse(409, error, { id, status, resuming: false });
   }
   return reply(202, { id, status, resuming: true });

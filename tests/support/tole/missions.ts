@@ -43,7 +43,7 @@ async function runMission(state: State, session: Session, goal: string, budget: 
   if (!outcome) return void state.missions.delete(session.id);
 
   const { steps, prompt_tokens, completion_tokens, cached_tokens } = usageReport(session);
-  const tokens = (prompt_tokens ?? 0) + (completion_tokens ?? 0);
+  const tokens = prompt_tokens + completion_tokens;
   const finished = tokens > budget.max_tokens ? 'exhausted_tokens' : 'complete';
   const status = outcome.stopReason === 'end_turn' ? finished : 'stopped';
   const wallSeconds = Math.floor((state.now() - startedAt) / 1000);

@@ -7,8 +7,9 @@ import type { Json } from './wire.ts';
 
 export const LIFETIME_SECONDS = 900;
 const EXPIRED_ROW_LINGERS_MS = 60_000;
+const TARGET_CHARS = 1000;
 const PREVIEW_LINES = 12;
-const PREVIEW_CHARS = 200;
+const PREVIEW_CHARS = 400;
 
 export const isInside = (folder: string, path: string) => path === folder || path.startsWith(folder + sep);
 
@@ -35,8 +36,15 @@ export function enqueue(state: State, session: Session, script: Script, override
 
 function summarize(session: Session, { command, path = '', content = '' }: ToolCall['input']) {
   if (command) {
-    const target = command.split(' ')[0];
-    return { kind: 'run_program', effect: 'runs_program', target, ...preview([`$ ${command}`]) };
+    const target = command.slice(0, TARGET_CHARS);
+    return {
+      kind: 'run_program',
+      effect: 'runs_program',
+      target,
+      insideWorkspace: false,
+      ...preview([`$ ${command}`]),
+      targetTruncated: target !== command,
+    };
   }
   const file = resolve(session.folder, path);
   const replaces = existsSync(file);

@@ -17,9 +17,10 @@ export const sessionBusy = () => refuse(409, 'session is busy running a turn');
 export function openSession(state: State, body: Json) {
   if (body === undefined) return invalidJson();
   const asked = resolve(state.workspace, typeof body.cwd === 'string' ? body.cwd : '.');
-  if (!existsSync(asked)) return refuse(403, `cwd "${body.cwd}": No such file or directory`);
+  if (!existsSync(asked))
+    return refuse(state.confinesFolders ? 403 : 500, `cwd "${body.cwd}": No such file or directory`);
   const folder = realpathSync(asked);
-  if (!isInside(state.workspace, folder)) {
+  if (state.confinesFolders && !isInside(state.workspace, folder)) {
     return refuse(403, `cwd "${body.cwd}" escapes the server workspace root ${state.workspace}`);
   }
   if (!makeRoom(state)) return atCapacity();
@@ -41,8 +42,8 @@ export function sessionStatus(state: State, session: Session) {
       effort: null,
       name: session.name,
       contextWindow: 128_000,
-      contextUsed: session.steps.length > 0 ? TOKENS_PER_STEP.prompt : null,
-      snapshotAt: session.lastActivity,
+      contextUsed: session.steps.length > 0 ? TOKENS_PER_STEP.prompt : 0,
+      snapshotAt: busy ? session.lastActivity : state.now(),
       stale: busy,
     }),
   });

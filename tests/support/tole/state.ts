@@ -18,6 +18,8 @@ export type MachineOptions = {
   info?: boolean;
   /** False on the oldest builds. */
   usageReport?: boolean;
+  /** False on 0.8, which opens a session in any folder. */
+  confinesFolders?: boolean;
   protocol?: number;
 };
 
@@ -84,6 +86,7 @@ export function createState(options: MachineOptions, workspace: string) {
     features: options.features ?? FEATURES[generation],
     hasInfo: options.info ?? isCurrent,
     hasUsageReport: options.usageReport ?? true,
+    confinesFolders: options.confinesFolders ?? true,
     protocol: options.protocol ?? 1,
     newId: (prefix: string) => `${prefix}-${Math.floor(now()).toString(16)}-${(++serial).toString(16)}`,
     /** Rises at each restart, so that work begun before one can tell that it is dead. */

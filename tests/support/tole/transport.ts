@@ -52,9 +52,10 @@ export async function listen(handle: Handle, { port = 0, socketPath }: Address) 
 }
 
 async function read(request: IncomingMessage, handle: Handle) {
+  if (Number(request.headers['content-length']) > MAX_BODY_BYTES)
+    return refuse(413, 'request body too large');
   const body = await text(request).catch(() => Promise.reject(new ConnectionDropped()));
   if (request.headers['transfer-encoding']) return refuse(400, 'Transfer-Encoding is not supported');
-  if (Buffer.byteLength(body) > MAX_BODY_BYTES) return refuse(413, 'request body too large');
   const { method = '', url: path = '', rawHeaders } = request;
   const pairs = rawHeaders.flatMap((name, i) => (i % 2 ? [] : [[name, rawHeaders[i + 1]]]));
   return handle({ method, path, headers: Object.fromEntries(pairs), body });

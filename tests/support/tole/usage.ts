@@ -11,7 +11,7 @@ export function recordModelCall(session: Session) {
   if (turn) turn.steps += 1;
 }
 
-/** With no model call there is no figure, and tole says null, never 0. */
+/** With no model call there is no figure, and tole says null. */
 const total = (steps: number, perStep: number) => (steps ? steps * perStep : null);
 
 export function usageReport(session: Session) {
@@ -19,8 +19,9 @@ export function usageReport(session: Session) {
   const { prompt, completion, cached } = TOKENS_PER_STEP;
   return {
     steps,
-    prompt_tokens: total(steps, prompt),
-    completion_tokens: total(steps, completion),
+    // tole sums these two from 0, so they are never null.
+    prompt_tokens: steps * prompt,
+    completion_tokens: steps * completion,
     reasoning_tokens: null,
     cached_tokens: total(steps, cached),
     cache_hit_rate: steps ? cached / prompt : null,
