@@ -1,0 +1,85 @@
+import { expect, test } from 'vitest';
+import { startPushService } from '../support/push-service.ts';
+import { DECISION, startScene } from '../sw/scene.ts';
+
+async function withPush(question: string) {
+  const service = await startPushService();
+  const scene = await startScene({}, { pushOrigins: [service.origin] });
+  const subscriber = await scene.phone.subscribe(service);
+  const approval = await scene.ask(question);
+  return { ...scene, approval, push: await subscriber.next() };
+}
+
+test('a malformed push still shows a notification', async () => {
+  const { phone } = await startScene();
+  await phone.closePages();
+  await phone.deliver('{"notification": ');
+  expect(await phone.notification('Open Nod')).toMatchObject({ buttons: [] });
+});
+
+test('the body and an unknown button open the approval in the open window, and decide nothing', async () => {
+  const { phone, gateway, approval, push } = await withPush('Deploy?');
+  push.payload.notification.data.actions = [{ action: 'snooze', title: 'Snooze' }];
+  for (const button of [undefined, 'Snooze']) {
+    await phone.goTo('History');
+    await phone.deliver(JSON.stringify(push.payload));
+    expect(await phone.notification('Deploy?')).toMatchObject({ buttons: ['Snooze'] });
+    await phone.press('Deploy?', button);
+    await phone.page.waitForURL(`**/#/approvals/${approval.id}`);
+    await expect.poll(phone.notifications).toEqual([]);
+  }
+  expect(phone.pages()).toHaveLength(1);
+  expect(gateway.seen(DECISION)).toEqual([]);
+});
+
+test('a tap with the relay out of reach shows "Not sent", and Retry sends it', async () => {
+  const { phone, gateway, push, statusOf } = await withPush('Deploy?');
+  await phone.closePages();
+  const reconnect = gateway.cut();
+  await phone.deliver(push);
+  await phone.press('Deploy?', 'Approve');
+  const notSent = await phone.notification('Not sent');
+  expect(await statusOf('Deploy?')).toBe('pending');
+
+  reconnect();
+  await phone.press(notSent, 'Retry');
+  await phone.notification('Approved by Phone');
+  expect(await statusOf('Deploy?')).toBe('approved');
+});
+
+test('a tap that lost shows who won', async () => {
+  const { phone, gateway, approval, push, answerOnLaptop } = await withPush('Deploy?');
+  await phone.closePages();
+  gateway.intercept(/api\/state/, () => Promise.reject());
+  await answerOnLaptop(approval, 'deny');
+  await phone.deliver(push);
+  await phone.press('Deploy?', 'Approve');
+  expect(await phone.notification('Denied by Laptop')).toMatchObject({ buttons: [] });
+});
+
+test('an answer elsewhere closes the notification and clears the badge', async () => {
+  const { phone, gateway, approval, push, answerOnLaptop } = await withPush('Deploy?');
+  const worker = await phone.worker.running();
+  await worker.evaluate(() => {
+    globalThis.badges = [];
+    navigator.setAppBadge = async (count) => void globalThis.badges.push(count);
+  });
+  const badges = () => worker.evaluate(() => globalThis.badges);
+  await phone.deliver(push);
+  await phone.notification('Deploy?');
+  // The second is set when the push's own sync ends.
+  await expect.poll(async () => (await badges()).slice(0, 2)).toEqual([1, 1]);
+  await expect.poll(() => gateway.seen(/wait=25/).at(-1).open).toBe(true);
+
+  await answerOnLaptop(approval, 'allow');
+  await expect.poll(phone.notifications).toEqual([]);
+  expect((await badges()).at(-1)).toBe(0);
+});
+
+test('a push that arrives after the answer ends as its outcome, with no buttons', async () => {
+  const { phone, approval, push, answerOnLaptop } = await withPush('Deploy?');
+  await phone.closePages();
+  await answerOnLaptop(approval, 'allow');
+  await phone.deliver(push);
+  await expect.poll(phone.notifications).toMatchObject([{ title: 'Approved by Laptop', buttons: [] }]);
+});
