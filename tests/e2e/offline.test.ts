@@ -1,0 +1,50 @@
+import { describe, expect, test } from 'vitest';
+import { startAgent } from '../support/agent.ts';
+import { openPhone } from '../support/phone.ts';
+import { startRelay } from '../support/relay-process.ts';
+import { startSimulatedTole } from '../support/tole/simulator.ts';
+
+describe.each(['classic', 'current'] as const)(
+  'with a simulated %s tole and the relay stopped',
+  (generation) => {
+    async function reloadWithoutRelay() {
+      const agent = await startAgent(() => startSimulatedTole({ generation }));
+      const request = await agent.asksToWrite('a.txt', 'hello');
+      const relay = await startRelay({ tole: agent.tole });
+      const phone = await openPhone(relay);
+      await phone.card('a.txt').waitFor();
+
+      await relay.stop();
+      await phone.page.reload();
+      return { agent, request, relay, phone };
+    }
+
+    test('a reload shows the last approvals and sessions, and their age', async () => {
+      const { phone } = await reloadWithoutRelay();
+      const screen = () => phone.page.locator('body').innerText();
+
+      await expect.poll(() => phone.card('a.txt').count()).toBe(1);
+      await expect.poll(screen).toMatch(/Offline.*Last updated/s);
+
+      await phone.goTo('Sessions');
+      const sessions = phone.page.getByRole('main').getByRole('listitem');
+      await expect.poll(() => sessions.allInnerTexts()).toEqual([expect.stringMatching(/Asks: .*a\.txt/)]);
+    });
+
+    test('a decision outlives another reload, and reaches tole once when the relay is back', async () => {
+      const { agent, request, relay, phone } = await reloadWithoutRelay();
+      const queued = phone.card('a.txt').getByText('Queued');
+
+      await phone.tap('a.txt', 'Approve');
+      await queued.waitFor();
+      await phone.page.reload();
+      await queued.waitFor();
+      expect(agent.decisionPosts()).toEqual([]);
+
+      await relay.start();
+      await phone.card('Approved by Phone').waitFor();
+      await expect.poll(request.written).toBe('hello');
+      expect(agent.decisionPosts()).toHaveLength(1);
+    });
+  },
+);
