@@ -1,4 +1,4 @@
-import { chmodSync, closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
+import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { messageOf, NodError } from '../protocol/errors.ts';
@@ -36,7 +36,8 @@ export function openDataDirectory(dataDir: string): { store: Store; close(): voi
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     holder = lock(dataDir);
-    chmodSync(dataDir, 0o700);
+    // A folder that holds other things, such as a home or /tmp, is not Nod's to close off. Its files are private anyway.
+    if (readdirSync(dataDir).every((name) => /^(nod\.db|relay\.)/.test(name))) chmodSync(dataDir, 0o700);
     const store = new Store(privateFile(join(dataDir, 'nod.db')));
     return {
       store,

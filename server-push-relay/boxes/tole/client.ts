@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { readFileSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { messageOf, NodError } from '../../protocol/errors.ts';
@@ -58,6 +59,8 @@ export class ToleClient {
     this.#address = address;
     this.#world = world;
     this.#token = readToken(address);
+    // Every open call listens for it.
+    setMaxListeners(0, this.signal);
   }
 
   /** Throws a NetworkError when there is no reply to read. */

@@ -1,0 +1,81 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { rowTimes } from '../../server-push-relay/boxes/tole/row-times.ts';
+import { readRow } from '../../server-push-relay/boxes/tole/rows.ts';
+import { ApprovalContent } from '../../server-push-relay/protocol/approval.ts';
+
+const read = (fields) =>
+  readRow({ id: 'apr-1', status: 'pending', tool: 'write_file', description: 'd', ...fields }).content;
+const file = (fields) => ({
+  summary: { kind: 'create_file', effect: 'adds', target: 'a.ts', preview: ['+ x'], ...fields },
+});
+
+test.each([
+  [
+    { description: 'write file a.ts' },
+    { title: 'Write a.ts', subject: 'a.ts', omitted: expect.stringContaining('does not show') },
+  ],
+  [
+    { tool: 'run_command', description: 'run: rm -r x' },
+    { subject: 'rm -r x', preview: ['$ rm -r x'], risks: ['runs_program'] },
+  ],
+  [
+    { tool: 'delete_file', description: 'delete file a' },
+    { title: 'Delete a', risks: ['irreversible'] },
+  ],
+  [
+    { tool: 'edit_file', description: 'edit file a: "x…" -> "y"' },
+    { title: 'Edit a', omitted: expect.any(String) },
+  ],
+  [
+    { tool: 'mcp_mail', description: 'write file a' },
+    { title: 'Use mcp_mail', subject: 'write file a', risks: ['unknown'] },
+  ],
+  [file({}), { title: 'Create a.ts', preview: ['+ x'], omitted: null, risks: [] }],
+  [
+    file({ kind: 'replace_file', effect: 'replaces_no_backup' }),
+    { title: 'Replace a.ts, no backup', risks: ['irreversible'] },
+  ],
+  [file({ previewTruncated: true }), { omitted: expect.stringContaining('only the start') }],
+  [file({ targetTruncated: true }), { subject: null }],
+  [file({ insideWorkspace: false, effect: 'teleports' }), { risks: ['unknown', 'outside_workspace'] }],
+  [
+    {
+      description: 'run: a; b',
+      ...file({ kind: 'run_program', target: 'a', preview: ['$ a'], previewTruncated: true }),
+    },
+    { subject: 'a; b', preview: ['$ a; b'], omitted: null },
+  ],
+  [{ summary: { kind: 3 } }, { subject: null, detail: expect.stringContaining('"kind": 3') }],
+])('%j reads in plain words', (fields, content) => {
+  expect(read(fields)).toMatchObject(content);
+});
+
+test('any JSON at all becomes something to review, with times that can be stored', () => {
+  const keys = [
+    'id',
+    'status',
+    'tool',
+    'description',
+    'summary',
+    'createdAtMs',
+    'expiresInSeconds',
+    'ageSeconds',
+    'source',
+  ];
+  const value = fc.oneof(
+    fc.jsonValue({ maxDepth: 2 }),
+    fc.constantFrom('pending', 'delegation', 1e300, -1, 0.5),
+  );
+  const row = fc.oneof(fc.jsonValue(), fc.dictionary(fc.constantFrom(...keys), value));
+  fc.assert(
+    fc.property(row, (raw) => {
+      const result = readRow(raw);
+      const { createdAt, expiresAt } = rowTimes(result, 0, 1.8e12);
+      expect(ApprovalContent.safeParse(result.content).success).toBe(true);
+      expect(result.remoteId).not.toBe('');
+      expect([createdAt, expiresAt ?? 0].every(Number.isSafeInteger)).toBe(true);
+    }),
+    { seed: 1, numRuns: 2_000 },
+  );
+});

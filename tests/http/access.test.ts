@@ -1,0 +1,50 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { allRoutes } from '../../server-push-relay/http/routes/index.ts';
+import { apiClient } from '../support/relay-process.ts';
+import { startRig } from '../support/rig.ts';
+
+const DEVICES = 'viewer approver owner';
+const EVERYONE = `stranger ${DEVICES} terminal`;
+
+// Written out by hand, so that a new route or a changed role has to be stated twice.
+const whoMay = {
+  'GET /health': EVERYONE,
+  'POST /api/pair': EVERYONE,
+  'GET /api/state': DEVICES,
+  'GET /api/approvals/:id': DEVICES,
+  'POST /api/approvals/:id/decision': 'approver owner',
+  'POST /api/test-approval': 'approver owner',
+  'POST /api/pairing-codes': 'terminal',
+  'GET /api/me': DEVICES,
+  'DELETE /api/me': DEVICES,
+  'GET /api/devices': 'owner terminal',
+  'DELETE /api/devices/:id': 'owner terminal',
+  'PUT /api/push': DEVICES,
+  'DELETE /api/push': DEVICES,
+  'POST /agent/ask': 'terminal',
+  'POST /agent/withdraw': 'terminal',
+};
+
+test('every route admits exactly the callers it should', async () => {
+  const rig = await startRig();
+  const tokenOf = (caller) => {
+    if (caller === 'terminal') return JSON.parse(readFileSync(join(rig.dataDir, 'relay.json'), 'utf8')).token;
+    return caller === 'stranger' ? undefined : rig.pair(caller).token;
+  };
+
+  const admitted = {};
+  for (const { method, path } of allRoutes(rig.relay)) {
+    const callers = [];
+    for (const caller of EVERYONE.split(' ')) {
+      const { status } = await apiClient(rig.url, tokenOf(caller))(method, path.replaceAll(/:\w+/g, 'none'));
+      if (status !== (caller === 'stranger' ? 401 : 403)) callers.push(caller);
+      expect(status).toBeLessThan(500);
+    }
+    admitted[`${method} ${path}`] = callers.join(' ');
+    for (const { id } of rig.relay.devices.all()) rig.relay.devices.revoke(id);
+    rig.clock.skip(5_000);
+  }
+  expect(admitted).toEqual(whoMay);
+});

@@ -1,0 +1,52 @@
+import { expect, test } from 'vitest';
+import { limits } from '../../server-push-relay/protocol/limits.ts';
+import { startRig } from '../support/rig.ts';
+
+test('a body at the limit is read, and one past it is refused, with or without a length', async () => {
+  const rig = await startRig();
+  const post = async (body, extra = {}) =>
+    (await fetch(`${rig.url}/api/pair`, { method: 'POST', body, ...extra })).status;
+  const padded = (bytes) =>
+    JSON.stringify({ code: rig.relay.invite('owner').code, name: 'Pixel' }).padEnd(bytes);
+  expect(await post(padded(limits.bodyBytes))).toBe(200);
+  expect(await post(padded(limits.bodyBytes + 1))).toBe(413);
+  expect(await post(new Blob([padded(limits.bodyBytes + 1)]).stream(), { duplex: 'half' })).toBe(413);
+});
+
+test.each([
+  [{ decision: 'ALLOW' }],
+  [{ decision: true }],
+  [{ digest: undefined }],
+  [{ decision: ['allow'] }],
+])('a decision with %j decides nothing', async (change) => {
+  const rig = await startRig();
+  const { id, digest } = await rig.asked();
+  const reply = await rig
+    .pair()
+    .api('POST', `/api/approvals/${id}/decision`, { decision: 'allow', digest, ...change });
+  expect(reply).toMatchObject({ status: 400, body: { error: { code: 'invalid' } } });
+  expect(rig.tole.decisions).toEqual([]);
+});
+
+test('a subscription that could never be pushed to is refused, and the old one is kept', async () => {
+  const rig = await startRig();
+  const device = rig.subscriber();
+  const { endpoint, keys } = device.subscription;
+  for (const bad of [
+    { endpoint: 'http://push.test/x', keys },
+    { endpoint, keys: { ...keys, p256dh: 'AAAA' } },
+    { endpoint, keys: { ...keys, p256dh: '' } },
+    { endpoint, keys: { ...keys, auth: 'short' } },
+  ]) {
+    expect((await device.api('PUT', '/api/push', bad)).status).toBe(400);
+  }
+  await rig.asked();
+  expect(device.received).toHaveLength(1);
+});
+
+test('every reply carries the security policy, and an unknown route is a JSON error', async () => {
+  const rig = await startRig();
+  const response = await fetch(`${rig.url}/api/nothing`);
+  expect([response.status, (await response.json()).error.code]).toEqual([404, 'not_found']);
+  expect(response.headers.get('content-security-policy')).toMatch(/^default-src 'none'; script-src 'self';/);
+});

@@ -1,0 +1,72 @@
+import { expect, test } from 'vitest';
+import { State } from '../../server-push-relay/protocol/state.ts';
+import { startRig, TOLE_URL } from '../support/rig.ts';
+
+test('a poll gets 204 when nothing changed, and wakes when something does', async () => {
+  const rig = await startRig();
+  const { api } = rig.pair('viewer');
+  const { rev } = State.parse((await api('GET', '/api/state')).body);
+  await rig.advance(5_000);
+  expect((await api('GET', `/api/state?after=${rev}&wait=0`)).status).toBe(204);
+  const poll = api('GET', `/api/state?after=${rev}&wait=60`);
+  const approval = await rig.asked();
+  const { body } = await poll;
+  expect(body.approvals).toEqual([approval]);
+  expect(body.sessions).toMatchObject([{ id: approval.sessionId, state: 'needs_you' }]);
+});
+
+test('a delta holds only what changed, and a revision from another run gets everything', async () => {
+  const rig = await startRig();
+  const { api } = rig.pair();
+  await rig.asked();
+  const { rev } = rig.state();
+  const second = await rig.asked();
+  expect((await api('GET', `/api/state?after=${rev}&delta=1`)).body).toMatchObject({
+    approvals: [{ id: second.id }],
+    removed: { approvals: [], sessions: [] },
+  });
+  await rig.restart();
+  for (const after of [rev, 0, rig.state().rev + 5]) {
+    const { body } = await api('GET', `/api/state?after=${after}&delta=1`);
+    expect([body.approvals.length, body.removed]).toEqual([2, undefined]);
+  }
+});
+
+test('the settled tail is bounded, and what leaves it can still be fetched', async () => {
+  const rig = await startRig();
+  const oldest = await rig.asked();
+  await rig.decide(oldest, 'deny');
+  const { rev } = rig.state();
+  for (let n = 0; n < 100; n++)
+    rig.relay.desk.withdraw(rig.relay.desk.ask({ question: `Question ${n}?` }).key);
+  expect(rig.state().approvals).toHaveLength(100);
+  expect(rig.relay.feed.state(rev).removed.approvals).toEqual([oldest.id]);
+  expect((await rig.pair().api('GET', `/api/approvals/${oldest.id}`)).body.approval.status).toBe('denied');
+});
+
+test('over 16 kB the state has the start of the text, and the rest is on demand', async () => {
+  const rig = await startRig({ generation: 'classic' });
+  const description = `run: ${'é'.repeat(100_000)}`;
+  const approval = await rig.asked({ tool: 'run_command', description });
+  expect(approval).toMatchObject({ detailTruncated: true, subject: null });
+  expect(JSON.stringify(approval).length).toBeLessThan(20_000);
+  const whole = (await rig.pair().api('GET', `/api/approvals/${approval.id}`)).body.approval;
+  expect(whole).toMatchObject({ detail: description, digest: approval.digest, detailTruncated: false });
+});
+
+test('a decision answers 200, 202 or 409 with the approval', async () => {
+  const rig = await startRig();
+  const { api } = rig.pair('approver');
+  const answer = async ({ id, digest }, decision) => {
+    const { status, body } = await api('POST', `/api/approvals/${id}/decision`, { decision, digest });
+    return [status, body.approval.status];
+  };
+  const [first, second] = [await rig.asked(), await rig.asked()];
+  expect(await answer(first, 'allow')).toEqual([200, 'approved']);
+  expect(await answer(first, 'allow')).toEqual([200, 'approved']);
+  expect(await answer(first, 'deny')).toEqual([409, 'approved']);
+  rig.network.down.add(TOLE_URL);
+  await rig.advance(3_000);
+  expect(await answer(second, 'deny')).toEqual([202, 'sending']);
+  expect(await answer(second, 'allow')).toEqual([409, 'sending']);
+});

@@ -1,0 +1,32 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+
+/** A clock that moves only when told to, and lets the work that each timer starts finish before the next. */
+export function manualClock(start = Date.UTC(2027, 0, 15, 12)) {
+  let now = start;
+  const timers = new Set<{ at: number; task: () => void }>();
+  return {
+    now: () => now,
+    after(ms: number, task: () => void) {
+      const timer = { at: now + Math.max(0, ms), task };
+      timers.add(timer);
+      return () => void timers.delete(timer);
+    },
+    async advance(ms = 0) {
+      const end = now + ms;
+      for (;;) {
+        await nextTurn();
+        let due: { at: number; task: () => void } | undefined;
+        for (const timer of timers) if (timer.at <= end && timer.at < (due?.at ?? Infinity)) due = timer;
+        if (!due) break;
+        now = Math.max(now, due.at);
+        timers.delete(due);
+        due.task();
+      }
+      now = end;
+    },
+    /** Time passes with nothing running, as while a laptop sleeps. */
+    skip(ms: number) {
+      now += ms;
+    },
+  };
+}

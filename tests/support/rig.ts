@@ -1,0 +1,102 @@
+import { runRelay } from '../../server-push-relay/cli/run-relay.ts';
+import { localRelay } from '../../server-push-relay/cli/terminal-link.ts';
+import { afterTest } from './cleanup.ts';
+import { manualClock } from './manual-clock.ts';
+import { apiClient } from './relay-process.ts';
+import { tempDir } from './temp.ts';
+import { createToleMachine } from './tole/simulator.ts';
+import { wiredNetwork } from './wired-network.ts';
+import { wiredSubscriber } from './wired-push.ts';
+
+export const TOLE_URL = 'http://tole.test';
+export const MINUTE = 60_000;
+
+/**
+ * A whole relay in this process, with real SQLite and a real listener, on a manual clock. What it calls out to
+ * (a simulated tole, push endpoints) is wired to it without sockets, so a test never sleeps.
+ */
+export async function startRig({
+  generation = 'current',
+  boxClockOffset = 0,
+  toleOptions = {},
+  ...options
+} = {}) {
+  const clock = manualClock();
+  const network = wiredNetwork(clock);
+  const logged: string[] = [];
+  const world = { clock, send: network.send, log: (line) => logged.push(line) };
+  const tole = createToleMachine({ generation, now: () => clock.now() + boxClockOffset, ...toleOptions });
+  network.hosts.set(TOLE_URL, tole.handle);
+  const dataDir = tempDir();
+  const settings = {
+    data: dataDir,
+    host: '127.0.0.1',
+    port: 0,
+    tole: TOLE_URL,
+    toleToken: tole.token,
+    ...options,
+  };
+
+  let running = await runRelay(settings, world);
+  afterTest(async () => {
+    await running.stop();
+    tole.stop();
+  });
+  await clock.advance();
+
+  const rig = {
+    ...{ clock, network, world, tole, logged, dataDir },
+    advance: clock.advance,
+    terminal: localRelay(dataDir),
+    get relay() {
+      return running.relay;
+    },
+    get url() {
+      return running.url;
+    },
+    stop: () => running.stop(),
+    async restart(changes = {}) {
+      await running.stop();
+      running = await runRelay({ ...settings, ...changes }, world);
+      await clock.advance();
+    },
+    state: () => rig.relay.feed.state(),
+    box: (id = 'tole') => rig.state().boxes.find((box) => box.id === id),
+    /** The relay's view of what the box calls `remoteId`. */
+    approval: (remoteId: string) => rig.state().approvals.find((approval) => approval.remoteId === remoteId),
+
+    /** Has tole ask, and waits for the relay to notice. */
+    async asked(fields = {}) {
+      const { id } = tole.ask(fields);
+      await clock.advance(1_000);
+      return rig.approval(id);
+    },
+
+    /** Answers, lets `ms` pass, and gives the approval or the refusal. Undefined if the caller is still waiting. */
+    async decide({ id, digest }, decision, { name = 'Pixel', ms = 0 } = {}) {
+      let result: unknown;
+      const keep = (value) => (result = value);
+      rig.relay.inbox.decide(id, { decision, digest }, { name, deviceId: name, via: 'app' }).then(keep, keep);
+      await clock.advance(ms);
+      return result;
+    },
+
+    pair(role = 'owner', name = 'Pixel') {
+      const { token, device } = rig.relay.devices.add(name, role);
+      return {
+        token,
+        device,
+        api: (method, path, body?) => apiClient(running.url, token)(method, path, body),
+      };
+    },
+
+    /** A paired device with push turned on. */
+    subscriber(role = 'owner', { name = 'Pixel', host = undefined } = {}) {
+      const paired = rig.pair(role, name);
+      const subscriber = wiredSubscriber(network, host);
+      rig.relay.notifier.subscribe(paired.device.id, subscriber.subscription);
+      return Object.assign(subscriber, paired);
+    },
+  };
+  return rig;
+}
