@@ -46,7 +46,7 @@ export function Detail({ id, onDismiss }: { id: string; onDismiss?: (id: string)
 }
 
 function Facts({ approval }: { approval: Approval }) {
-  const { createdAt, expiresAt, answeredAt, answeredBy, answeredVia, tool, remoteId } = approval;
+  const { createdAt, expiresAt, answeredAt, answeredBy, answeredVia, tool, sessionId, remoteId } = approval;
   const facts = Object.entries({
     Asked: dateAndTime(createdAt),
     Deadline: expiresAt === null ? 'None' : dateAndTime(expiresAt),
@@ -54,6 +54,7 @@ function Facts({ approval }: { approval: Approval }) {
     By: answeredBy && label(answeredBy),
     Through: answeredVia && (lookUp(channels, answeredVia) ?? plainWord(answeredVia)),
     Tool: tool && label(tool),
+    Session: sessionId && label(sessionId),
     Reference: label(remoteId),
   }).filter(([, value]) => value);
   return (

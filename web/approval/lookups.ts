@@ -16,5 +16,8 @@ const sessionTitles = computed(
 export const boxName = (boxId: string) => label(boxes.value.find((box) => box.id === boxId)?.name ?? boxId);
 
 export function sessionName({ boxId, sessionId }: Approval): string | null {
-  return sessionId && label(sessionTitles.value.get(sessionKey(boxId, sessionId)) ?? sessionId, 48);
+  if (!sessionId) return null;
+  // Generated ids differ at their end.
+  const shortId = sessionId.length > 12 ? `…${sessionId.slice(-8)}` : sessionId;
+  return label(sessionTitles.value.get(sessionKey(boxId, sessionId)) ?? shortId, 48);
 }

@@ -37,7 +37,7 @@ export function stageOf(approval: Approval, { unsent, note, overdue }: LocalFact
     return { name: 'lost', tone: 'warn', icon, headline, explanation: label(note, 400) };
   }
   if (approval.status === 'sending') {
-    const explanation = reason ?? 'The relay has it and is telling the box.';
+    const explanation = reason ?? 'The relay is telling the box.';
     return { name: 'sending', tone: 'info', icon: 'send', headline, explanation };
   }
   return { name: 'settled', ...(look ?? { tone: 'neutral', icon: 'info' }), headline, explanation: reason };
@@ -46,8 +46,8 @@ export function stageOf(approval: Approval, { unsent, note, overdue }: LocalFact
 function pendingStage({ unsent, overdue }: LocalFacts): Stage {
   const answer = unsent?.decision === 'allow' ? 'approval' : 'denial';
   if (unsent?.state === 'queued') {
-    const explanation = `Your ${answer} is not sent yet.`;
-    return { name: 'queued', tone: 'warn', icon: 'clock', headline: 'Queued', explanation };
+    const headline = unsent.decision === 'allow' ? 'Approval queued' : 'Denial queued';
+    return { name: 'queued', tone: 'warn', icon: 'clock', headline, explanation: 'Not sent yet' };
   }
   if (unsent) return { name: 'sending', tone: 'info', icon: 'send', headline: `Sending your ${answer}…` };
   if (overdue) {

@@ -63,8 +63,7 @@ function BoxTrouble({ box }: { box: BoxInfo }) {
   const trouble = lookUp(troubles, box.status) ?? `is ${plainWord(box.status)}`;
   return (
     <Notice tone="bad" icon="alert" title={`${label(box.name)} ${trouble}`}>
-      {box.problem && label(box.problem, 400)} This began <Ago time={box.since} />, and anything it has asked
-      since is missing here.
+      {box.problem && label(box.problem, 400)} This began <Ago time={box.since} />.
     </Notice>
   );
 }

@@ -76,7 +76,7 @@ function HistoryRow({ approval, current }: { approval: Approval; current: boolea
       href={historyHref(approval.id)}
       current={current}
     >
-      {headline} · {boxName(approval.boxId)} · {clockTime(endOf(approval))}
+      {headline} · {boxName(approval.boxId)} · <time>{clockTime(endOf(approval))}</time>
     </Row>
   );
 }

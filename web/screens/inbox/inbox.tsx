@@ -15,15 +15,13 @@ export function Inbox() {
   const { queue, dismiss } = useQueue();
   const { shown, more } = usePaging(queue);
   const chosen = route.value.screen === 'approvals' ? route.value.item : null;
-  useReturnOnceGone(
-    chosen,
-    queue.some(({ id }) => id === chosen),
-  );
+  const inQueue = queue.some(({ id }) => id === chosen);
+  useReturnOnceGone(chosen, inQueue);
 
   if (chosen && !(wide.value && queue.length)) {
     return (
       <Page title="Approval" back="#/">
-        <Detail key={chosen} id={chosen} onDismiss={queue.length ? dismiss : undefined} />
+        <Detail key={chosen} id={chosen} onDismiss={inQueue ? dismiss : undefined} />
       </Page>
     );
   }

@@ -74,7 +74,7 @@ function PairForm() {
         />
       </label>
       <p id="name-hint" class="hint">
-        Shown beside every answer you give.
+        Shown beside your answers.
       </p>
       <Failure message={failure} />
       <button type="submit" class="button primary" aria-disabled={busy}>

@@ -1,0 +1,98 @@
+import type { Page } from 'playwright-core';
+import { startRelay } from './relay-process.ts';
+import { type SimulatedTole, startSimulatedTole } from './tole/simulator.ts';
+
+export const sizes = {
+  small: { width: 320, height: 640 },
+  phone: { width: 390, height: 844 },
+  laptop: { width: 1280, height: 800 },
+};
+
+const command = (target: string) => ({
+  tool: 'run_command',
+  description: `run: ${target}`,
+  summary: { kind: 'run_program', effect: 'runs_program', target, preview: [`$ ${target}`] },
+});
+
+const edit = (target: string, preview: string[], previewTruncated = false) => ({
+  description: `write file ${target}`,
+  summary: {
+    kind: 'replace_file',
+    effect: 'replaces_no_backup',
+    target,
+    insideWorkspace: true,
+    preview,
+    previewTruncated,
+  },
+});
+
+function askForWork(tole: SimulatedTole) {
+  tole.addSession({ busy: true });
+  tole.addSession();
+  const diff = ['- const retries = 1;', '+ const retries = 5;', '+ const backoffMs = 250;'];
+  tole.ask(edit('src/upload.ts', diff));
+  tole.ask(command('npm publish --tag next'));
+}
+
+/** Takes `page` through every screen and state of a real relay, and stops at each for `visit`. */
+export async function tourScreens(page: Page, visit: (name: string) => Promise<void>) {
+  const tole = await startSimulatedTole({ generation: 'current' });
+  const relay = await startRelay({ tole });
+  const card = (text: string) => page.getByRole('article').filter({ hasText: text });
+  const press = (text: string, name: string) => card(text).getByRole('button', { name }).click();
+  const goTo = (name: string) => page.getByRole('navigation').getByRole('link', { name }).click();
+  async function stopAt(name: string, text: string) {
+    await page.getByText(text).first().waitFor();
+    await visit(name);
+    await page.setViewportSize(sizes.phone);
+  }
+
+  try {
+    await page.setViewportSize(sizes.phone);
+    await page.goto(`${relay.url}/#/pair/${await relay.pairingCode()}`);
+    await page.getByLabel('Device name').fill('Pixel');
+    await stopAt('pair', 'Pair this device');
+    await page.getByRole('button', { name: 'Pair this device' }).click();
+    await stopAt('empty-inbox', 'All clear');
+    await goTo('Sessions');
+    await stopAt('empty-sessions', 'No sessions yet');
+    await goTo('History');
+    await stopAt('empty-history', 'Nothing answered yet');
+
+    await goTo('Inbox');
+    tole.ask(command('npm test'));
+    await press('npm test', 'Approve');
+    tole.ask(command('git push --force origin main'));
+    await press('git push', 'Deny');
+    const lapsing = tole.ask(command('docker system prune'));
+    await card('docker').waitFor();
+    tole.expire(lapsing.id);
+    await page.getByText('All clear').waitFor();
+
+    askForWork(tole);
+    await stopAt('inbox', 'npm publish');
+    await goTo('Sessions');
+    await stopAt('sessions', 'Needs you');
+    await goTo('History');
+    await stopAt('history', 'Expired');
+    await relay.pair({ name: 'Laptop', role: 'approver' });
+    await goTo('Settings');
+    await stopAt('settings', 'Laptop');
+
+    const rows = Array.from({ length: 12 }, (_, index) => `+ worker_${index + 1}: { memory: 512 }`);
+    tole.ask(edit('deploy/workers.yml', rows, true));
+    await goTo('Sessions');
+    await page.getByRole('link', { name: 'workers.yml' }).click();
+    await stopAt('approval', 'Shortened');
+
+    await goTo('Inbox');
+    await tole.goOffline();
+    await stopAt('box-down', 'cannot be reached');
+    await relay.stop();
+    await page.getByText('Offline').waitFor();
+    await press('src/upload.ts', 'Approve');
+    await stopAt('offline', 'Withdraw');
+  } finally {
+    await Promise.all([relay.stop(), tole.stop()]);
+  }
+}

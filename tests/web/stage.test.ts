@@ -1,0 +1,29 @@
+import { expect, test } from 'vitest';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import { stageOf } from '../../web/approval/stage.ts';
+
+const approval = (status: string, fields = {}) =>
+  ({ status, verdict: 'allow', answeredBy: 'Pixel', reason: null, ...fields }) as Approval;
+
+test('each state that a person must tell apart has its own colour or icon', () => {
+  const stages = [
+    stageOf(approval('pending')),
+    stageOf(approval('pending'), { unsent: { decision: 'allow', state: 'queued' } }),
+    stageOf(approval('approved'), { note: 'Another device answered first.' }),
+    ...['sending', 'approved', 'denied', 'expired', 'withdrawn'].map((status) => stageOf(approval(status))),
+  ];
+  expect(new Set(stages.map(({ tone, icon }) => `${tone} ${icon}`)).size).toBe(stages.length);
+});
+
+test('the relay’s outcome outranks an answer still queued here', () => {
+  const stage = stageOf(approval('denied'), { unsent: { decision: 'allow', state: 'queued' } });
+  expect(stage.headline).toBe('Denied by Pixel');
+});
+
+test.each(['escalated', 'constructor'])('the unknown status %s is shown as it came', (status) => {
+  expect(stageOf(approval(status))).toMatchObject({ name: 'settled', headline: `Status: ${status}` });
+});
+
+test('hidden characters in a device’s name are shown', () => {
+  expect(stageOf(approval('approved', { answeredBy: 'a\u202eb' })).headline).toBe('Approved by a⟨U+202E⟩b');
+});

@@ -1,0 +1,21 @@
+import { expect, test } from 'vitest';
+import { ago, dateAndTime, timeLeft } from '../../web/text/time.ts';
+
+test.each([
+  [0, 'Time is up'],
+  [1, '0:01 left'],
+  [900_000, '15:00 left'],
+  [3_600_000, '1 hr left'],
+  [3 * 86_400_000, '3 days left'],
+])('%i ms remaining reads "%s"', (remaining, text) => {
+  expect(timeLeft(remaining)).toBe(text);
+});
+
+test('a time slightly ahead of the clock is not in the future', () => {
+  expect(ago(-900)).toBe('just now');
+  expect(ago(120_000)).toMatch(/^2 min\.? ago$/);
+});
+
+test('an impossible time reads unknown', () => {
+  expect(dateAndTime(1e300)).toBe('unknown');
+});
