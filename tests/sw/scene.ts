@@ -1,6 +1,5 @@
 import type { Page } from 'playwright-core';
 import { expect } from 'vitest';
-import { afterTest } from '../support/cleanup.ts';
 import { openPhone, type PhoneOptions } from '../support/phone.ts';
 import { type RelayOptions, startRelay } from '../support/relay-process.ts';
 import { startGateway } from './gateway.ts';
@@ -32,11 +31,6 @@ export async function startScene(phoneOptions: PhoneOptions = {}, relayOptions: 
     openPhone(relay, { url: `${gateway.origin}/nod`, ...phoneOptions }),
     relay.pair({ name: 'Laptop' }),
   ]);
-  // Rejecting a sync event is how a worker asks for another, and Chromium reports that as uncaught.
-  afterTest(() => {
-    const unexpected = phone.problems.filter((problem) => !problem.includes('The outbox is not empty yet'));
-    phone.problems.splice(0, Infinity, ...unexpected);
-  });
   const find = async (question: string) =>
     (await laptop.api('GET', '/api/state')).body.approvals.find(({ detail }) => detail.includes(question));
 
