@@ -1,0 +1,68 @@
+import './report.css';
+import './charts.css';
+import { useId } from 'preact/hooks';
+import type { Usage } from '../../../server-push-relay/protocol/usage.ts';
+import { label } from '../../text/words.ts';
+import { Ago } from '../../ui/ago.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { ContextUsed } from './context-used.tsx';
+import { money, percent, UNKNOWN, whole } from './figures.ts';
+import { RequestSize } from './request-size.tsx';
+import { Stats } from './stats.tsx';
+import { totalOf, totalText, turnsLeftOut } from './totals.ts';
+import { TurnCharts } from './turn-charts.tsx';
+
+function Totals({ usage }: { usage: Usage }) {
+  const cost = totalOf(usage.turns.map((turn) => turn.costUsd));
+  const cacheWrites = totalOf(usage.turns.map((turn) => turn.cacheWriteTokens));
+  const tokens = totalOf([usage.promptTokens, usage.completionTokens]);
+  const tokensLeftOut = tokens.unknownParts === 1 ? 'one part unknown' : undefined;
+  return (
+    <>
+      <Stats
+        leading
+        stats={[
+          ['Cost', totalText(cost, money), turnsLeftOut(cost)],
+          ['Tokens', totalText(tokens, whole), tokensLeftOut],
+        ]}
+      />
+      <Stats
+        stats={[
+          ['Input tokens', whole(usage.promptTokens)],
+          ['Output tokens', whole(usage.completionTokens)],
+          ['Reasoning tokens', whole(usage.reasoningTokens)],
+          ['Read from cache', whole(usage.cachedTokens)],
+          ['Written to cache', totalText(cacheWrites, whole), turnsLeftOut(cacheWrites)],
+          ['Cache-hit rate', percent(usage.cacheHitRate)],
+          ['Steps', whole(usage.steps)],
+          ['Model', label(usage.model ?? UNKNOWN)],
+          ['Effort', label(usage.effort ?? UNKNOWN)],
+        ]}
+      />
+    </>
+  );
+}
+
+export function CostReport({ usage, isOld }: { usage: Usage | null; isOld: boolean }) {
+  const titleId = useId();
+  return (
+    <section class="report panel" aria-labelledby={titleId}>
+      <h2 id={titleId}>Cost report</h2>
+      {usage ? (
+        <>
+          {isOld && (
+            <Notice tone="info" icon="clock">
+              This is the last report, read <Ago time={usage.at} />. Later use is not in it.
+            </Notice>
+          )}
+          <Totals usage={usage} />
+          <ContextUsed usage={usage} />
+          <TurnCharts turns={usage.turns} />
+          <RequestSize sizes={usage.requestSize} />
+        </>
+      ) : (
+        <p class="hint">Cost and tokens are unknown. A box that keeps count reports them when a turn ends.</p>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,33 @@
+/** Null is unknown, never zero. */
+export type Figure = number | null;
+
+export const UNKNOWN = 'unknown';
+
+function numberFormat(options: Intl.NumberFormatOptions) {
+  const format = new Intl.NumberFormat('en', options);
+  return (value: Figure) => (value === null ? UNKNOWN : format.format(value));
+}
+
+export const whole = numberFormat({ maximumFractionDigits: 0 });
+export const signed = numberFormat({ maximumFractionDigits: 0, signDisplay: 'exceptZero' });
+
+const share = numberFormat({ style: 'percent', maximumFractionDigits: 1 });
+const tinyShare = numberFormat({ style: 'percent', maximumSignificantDigits: 1 });
+export const percent = (value: Figure) => (value && value < 0.001 ? tinyShare : share)(value);
+
+const dollars = { style: 'currency', currency: 'USD' } as const;
+const toTheCent = numberFormat(dollars);
+const underACent = numberFormat({ ...dollars, maximumSignificantDigits: 2 });
+export const money = (usd: Figure) => (usd && Math.abs(usd) < 0.01 ? underACent : toTheCent)(usd);
+
+const inHours = numberFormat({ style: 'unit', unit: 'hour' });
+const inMinutes = numberFormat({ style: 'unit', unit: 'minute' });
+const inSeconds = numberFormat({ style: 'unit', unit: 'second', maximumSignificantDigits: 2 });
+
+export function duration(seconds: Figure): string {
+  if (seconds === null || seconds < 59.5) return inSeconds(seconds);
+  const rounded = Math.round(seconds);
+  const [hours, minutes, rest] = [Math.floor(rounded / 3600), Math.floor(rounded / 60) % 60, rounded % 60];
+  const parts = [hours && inHours(hours), minutes && inMinutes(minutes), !hours && rest && inSeconds(rest)];
+  return parts.filter(Boolean).join(' ');
+}

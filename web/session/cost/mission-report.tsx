@@ -1,0 +1,90 @@
+import './report.css';
+import './charts.css';
+import { useId } from 'preact/hooks';
+import type { Mission } from '../../../server-push-relay/protocol/session.ts';
+import { label, plainWord } from '../../text/words.ts';
+import { Notice } from '../../ui/notice.tsx';
+import { Bar } from './bar.tsx';
+import { duration, type Figure, UNKNOWN, whole } from './figures.ts';
+import { Stats } from './stats.tsx';
+
+interface BudgetProps {
+  name: string;
+  used?: Figure;
+  limit?: number;
+  format: (value: Figure) => string;
+}
+
+function Budget({ name, used = null, limit, format }: BudgetProps) {
+  const over = used !== null && limit !== undefined && used > limit;
+  return (
+    <li class={over ? 'report-over' : undefined}>
+      <p class="report-budget">
+        <span>{name}</span>{' '}
+        <strong class={used === null ? 'report-unknown' : undefined}>{format(used)}</strong>
+      </p>
+      {used !== null && limit !== undefined && <Bar parts={[used]} full={limit} />}
+      <p class="report-scale">
+        {limit === undefined
+          ? 'Up to the box’s own limit'
+          : `${over ? 'Over the limit of' : 'Limit:'} ${format(limit)}`}
+      </p>
+    </li>
+  );
+}
+
+function ClosingReport({ turns, callsByRisk }: NonNullable<Mission['report']>) {
+  const tiers = Object.entries(callsByRisk ?? {});
+  const calls = tiers.reduce((sum, [, made]) => sum + made, 0);
+  return (
+    <div class="report-part">
+      <h3>Closing report</h3>
+      <Stats
+        stats={[
+          ['Turns', whole(turns)],
+          ['Tool calls', callsByRisk ? whole(calls) : UNKNOWN],
+        ]}
+      />
+      {tiers.length > 0 && (
+        <ul class="report-list" aria-label="Calls per risk tier">
+          {tiers.map(([tier, made]) => (
+            <li key={tier}>
+              <p class="report-scale">
+                <span>Risk tier: {plainWord(tier)}</span> <span>{whole(made)}</span>
+              </p>
+              <Bar parts={[made]} full={calls} />
+            </li>
+          ))}
+        </ul>
+      )}
+    </div>
+  );
+}
+
+export function MissionReport({ mission: { budget, running, outcome, report } }: { mission: Mission }) {
+  const titleId = useId();
+  const maxSeconds = budget.maxMinutes && budget.maxMinutes * 60;
+  return (
+    <section class="report panel" aria-labelledby={titleId}>
+      <h2 id={titleId}>Mission report</h2>
+      <Notice tone={running ? 'info' : 'neutral'} icon={running ? 'hourglass' : 'info'} role="status">
+        {label(outcome, 600)}
+      </Notice>
+      <h3>Use against budget</h3>
+      <ul class="report-list">
+        <Budget name="Steps" used={report?.steps} limit={budget.maxSteps} format={whole} />
+        <Budget name="Wall time" used={report?.wallSeconds} limit={maxSeconds} format={duration} />
+        <Budget name="Tokens" used={report?.tokens} limit={budget.maxTokens} format={whole} />
+      </ul>
+      {report ? (
+        <ClosingReport {...report} />
+      ) : (
+        <p class="report-part hint">
+          {running
+            ? 'The box reports what was used when the mission ends.'
+            : 'The box gave no closing report.'}
+        </p>
+      )}
+    </section>
+  );
+}

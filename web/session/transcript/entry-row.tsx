@@ -1,0 +1,42 @@
+import { useMemo } from 'preact/hooks';
+import { visible } from '../../../server-push-relay/protocol/text.ts';
+import { Notice } from '../../ui/notice.tsx';
+import type { Folded } from './fold.ts';
+import { Message } from './message.tsx';
+import { ToolCall } from './tool-call.tsx';
+import { Truncated } from './truncated.tsx';
+
+const remarks = {
+  wait: { tone: 'warn', icon: 'hourglass', title: 'Stopped for approval' },
+  error: { tone: 'bad', icon: 'alert', title: 'Error' },
+  note: { tone: 'neutral', icon: 'info' },
+} as const;
+
+function contentOf({ entry, result }: Folded) {
+  switch (entry.type) {
+    case 'user':
+    case 'assistant':
+      return (
+        <Message from={entry.type} text={entry.text}>
+          <Truncated entry={entry} />
+        </Message>
+      );
+    case 'call':
+      return <ToolCall call={entry} result={result} />;
+    case 'result':
+      return <ToolCall result={entry} />;
+    default:
+      return (
+        <Notice {...remarks[entry.type]}>
+          {visible(entry.text)}
+          <Truncated entry={entry} />
+        </Notice>
+      );
+  }
+}
+
+export function EntryRow(row: Folded) {
+  const { entry, result } = row;
+  // By value, because every read of the cache makes new objects of the same entries.
+  return useMemo(() => <li>{contentOf(row)}</li>, [entry.id, entry.text, result?.id, result?.text]);
+}

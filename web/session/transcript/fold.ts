@@ -1,0 +1,27 @@
+import { TranscriptEntry } from '../../../server-push-relay/protocol/transcript.ts';
+
+export interface Folded {
+  entry: TranscriptEntry;
+  /** What a `call` came back with. */
+  result?: TranscriptEntry;
+}
+
+const KNOWN_TYPES = new Set<string>(TranscriptEntry.shape.type.options);
+
+/** Puts each result with its call. One whose call is missing, or already has a result, stands alone. */
+export function fold(entries: readonly TranscriptEntry[]): Folded[] {
+  const rows: Folded[] = [];
+  const calls = new Map<string | null, Folded>();
+  for (const entry of entries) {
+    if (!KNOWN_TYPES.has(entry.type)) continue;
+    const call = entry.type === 'result' ? calls.get(entry.parentId) : undefined;
+    if (call && !call.result) {
+      call.result = entry;
+      continue;
+    }
+    const row = { entry };
+    rows.push(row);
+    if (entry.type === 'call') calls.set(entry.id, row);
+  }
+  return rows;
+}

@@ -1,0 +1,21 @@
+import './message.css';
+import type { ComponentChildren } from 'preact';
+import { visible } from '../../../server-push-relay/protocol/text.ts';
+import { Markdown } from '../markdown/markdown.tsx';
+
+interface Props {
+  from: 'user' | 'assistant';
+  text: string;
+  /** A remark under the text. */
+  children?: ComponentChildren;
+}
+
+export function Message({ from, text, children }: Props) {
+  return (
+    <div class="message" data-from={from}>
+      <span class="unseen">{from === 'user' ? 'Prompt: ' : 'Agent: '}</span>
+      {from === 'user' ? <p class="message-text">{visible(text)}</p> : <Markdown text={text} />}
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,7 @@
+import type { TranscriptEntry } from '../../../server-push-relay/protocol/transcript.ts';
+
+export function Truncated({ entry }: { entry: TranscriptEntry }) {
+  return entry.truncated ? (
+    <span class="transcript-truncated">Truncated: this is only the start.</span>
+  ) : null;
+}
