@@ -1,6 +1,8 @@
 import { getDefaults, Lexer, type Token, type TokensList } from 'marked';
 
 const MAX_CHARS = 64_000;
+// A list item is searched again for each line that continues it.
+const MAX_LINES = 1000;
 const MAX_DEPTH = 16;
 const MAX_WORK = 4_000_000;
 const MAX_TABLE_CELLS = 5000;
@@ -41,7 +43,7 @@ class BoundedLexer extends Lexer {
 
 /** Null for a text that could freeze the page. */
 export function lex(text: string): Token[] | null {
-  if (text.length > MAX_CHARS || LONG_RUN.test(text)) return null;
+  if (text.length > MAX_CHARS || text.split('\n').length > MAX_LINES || LONG_RUN.test(text)) return null;
   try {
     return new BoundedLexer({ ...getDefaults(), breaks: true }).lex(text);
   } catch {
