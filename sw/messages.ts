@@ -1,7 +1,9 @@
 import { finishAndReflect, requestBackgroundSync } from './background.ts';
-import { type CommandMessage, execute } from './client/commands.ts';
+import { type CommandMessage, type CommandName, execute } from './client/commands.ts';
 
 const HEARTBEAT_MS = 3000;
+/** These touch no approval, so the notifications on screen stay true. */
+const UNREFLECTED: CommandName[] = ['call', 'fetchDetail', 'followTranscript', 'stopFollowing'];
 
 /** Runs a page's command and replies on its port. */
 export async function onCommand({ data, ports: [port] }: ExtendableMessageEvent) {
@@ -12,5 +14,5 @@ export async function onCommand({ data, ports: [port] }: ExtendableMessageEvent)
   clearInterval(heartbeat);
   port.postMessage(reply);
   if (message.command === 'decide') await requestBackgroundSync();
-  if (message.command !== 'call') await finishAndReflect();
+  if (!UNREFLECTED.includes(message.command)) await finishAndReflect();
 }

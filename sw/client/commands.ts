@@ -4,6 +4,7 @@ import { describeFailure } from './errors.ts';
 import { type Decision, queueDecision, withdrawDecision } from './outbox.ts';
 import { pausePolling, poll } from './poll.ts';
 import { registerPush, unregisterPush } from './push-registration.ts';
+import { fetchDetail, followTranscript, stopFollowing } from './session-reads.ts';
 
 /** Long enough for a waiting worker to take over. If none does, this one carries on. */
 const RETIRE_MS = 10_000;
@@ -14,6 +15,9 @@ const commands = {
   poll,
   registerPush,
   unregisterPush,
+  fetchDetail,
+  followTranscript,
+  stopFollowing,
   flush: startFlush,
   withdraw: withdrawDecision,
   call: (method: string, path: string, body?: unknown) => callRelay(method, path, { body }),
@@ -24,9 +28,13 @@ const commands = {
   // The open poll would get a 401 first, and report the sign-out as a revocation.
   signOut: () => {
     const resume = pausePolling();
+    stopFollowing();
     return signOut().finally(resume);
   },
-  retire: () => void setTimeout(pausePolling(), RETIRE_MS),
+  retire() {
+    setTimeout(pausePolling(), RETIRE_MS);
+    stopFollowing();
+  },
 };
 
 export type Commands = typeof commands;
@@ -34,7 +42,7 @@ export type CommandName = keyof Commands;
 export type CommandMessage = { command: CommandName; args: unknown[] };
 export type CommandReply = { value: unknown } | { error: { code: string; message: string } };
 
-/** The one message that goes the other way: a tapped notification sends an open page to its approval. */
+/** The one message that goes the other way: a tapped notification sends an open page to what it is about. */
 export type OpenRoute = { openRoute: string };
 
 export async function execute({ command, args }: CommandMessage): Promise<CommandReply> {

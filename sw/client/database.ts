@@ -2,7 +2,9 @@ import { type DBSchema, type IDBPDatabase, type IDBPTransaction, openDB } from '
 import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
 import type { BoxInfo } from '../../server-push-relay/protocol/box.ts';
 import type { Device } from '../../server-push-relay/protocol/device.ts';
-import type { Session } from '../../server-push-relay/protocol/session.ts';
+import type { Session, SessionDetail } from '../../server-push-relay/protocol/session.ts';
+import type { TranscriptEntry } from '../../server-push-relay/protocol/transcript.ts';
+import type { SessionView } from './cache-bounds.ts';
 import { scoped } from './scope.ts';
 
 export interface Account {
@@ -38,6 +40,18 @@ export interface DecisionNote {
   text: string;
 }
 
+export interface FetchedDetail extends SessionDetail {
+  fetchedAt: number;
+}
+
+/** What was typed into a form and not sent yet. */
+export interface Draft {
+  fields: Record<string, string | boolean>;
+  /** A send of these very fields whose outcome is not known. */
+  attempt?: { requestId: string; path: string };
+  editedAt: number;
+}
+
 interface Schema extends DBSchema {
   account: { key: 'current'; value: Account };
   signedOut: { key: 'current'; value: { reason: string | null } };
@@ -47,6 +61,10 @@ interface Schema extends DBSchema {
   sessions: { key: string; value: Session };
   outbox: { key: string; value: OutboxEntry };
   notes: { key: string; value: DecisionNote };
+  views: { key: string; value: SessionView };
+  details: { key: string; value: FetchedDetail };
+  transcripts: { key: [sessionKey: string, seq: number]; value: TranscriptEntry };
+  drafts: { key: string; value: Draft; indexes: { editedAt: number } };
 }
 
 export const stores = [
@@ -58,6 +76,10 @@ export const stores = [
   'sessions',
   'outbox',
   'notes',
+  'views',
+  'details',
+  'transcripts',
+  'drafts',
 ] as const;
 export type Transaction<Mode extends IDBTransactionMode = 'readwrite'> = IDBPTransaction<
   Schema,
@@ -73,6 +95,10 @@ const upgrades: ((db: IDBPDatabase<Schema>) => void)[] = [
     db.createObjectStore('approvals').createIndex('status', 'status');
     db.createObjectStore('outbox', { keyPath: 'approvalId' });
     db.createObjectStore('notes', { keyPath: 'approvalId' });
+    db.createObjectStore('views', { keyPath: 'key' });
+    db.createObjectStore('details');
+    db.createObjectStore('transcripts');
+    db.createObjectStore('drafts').createIndex('editedAt', 'editedAt');
   },
 ];
 

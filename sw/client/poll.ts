@@ -35,6 +35,8 @@ export async function poll(mode: SyncMode): Promise<PollResult> {
   return result;
 }
 
+export const isPaused = () => pauses > 0;
+
 /** Ends the open poll and refuses new ones until the returned function is called. */
 export function pausePolling() {
   pauses++;

@@ -1,7 +1,9 @@
 import * as z from 'zod/mini';
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import type { PairReply } from '../../server-push-relay/protocol/device.ts';
+import type { SessionDetail } from '../../server-push-relay/protocol/session.ts';
 import type { State } from '../../server-push-relay/protocol/state.ts';
+import type { TranscriptPage } from '../../server-push-relay/protocol/transcript.ts';
 
 // A cached app can be months older than its relay. So these check only what tells a reply of ours from a
 // proxy's, and what the cache is keyed by: new fields and new enum words pass through.
@@ -29,6 +31,16 @@ export const readState = reader<State>(
 );
 
 export const readApprovalReply = reader<{ approval: Approval }>(z.object({ approval: Keyed }));
+
+export const readSessionDetail = reader<SessionDetail>(z.looseObject({ session: Keyed, turns: KeyedRows }));
+
+export const readTranscriptPage = reader<TranscriptPage>(
+  z.object({
+    entries: z.array(z.looseObject({ seq: z.number() })),
+    nextAfter: z.number(),
+    hasMore: z.boolean(),
+  }),
+);
 
 export const readPairReply = reader<PairReply>(z.object({ token: z.string(), device: Keyed }));
 

@@ -4,7 +4,7 @@ import { describeFailure } from '../client/errors.ts';
 import { type Decision, queueDecision } from '../client/outbox.ts';
 import { answerNotice, failureNotice, IN_PROGRESS, RETRY } from './answer.ts';
 import { type Notice, readNoticeData } from './notice.ts';
-import { openApproval } from './open.ts';
+import { openSubject } from './open.ts';
 import { showNotice } from './show.ts';
 
 /** Only a button that this very notification offered decides. */
@@ -38,5 +38,5 @@ export function onNotificationClick({ action, notification }: NotificationEvent)
   // Retry sends what is stored and decides nothing anew, so it cannot make an old allow young again.
   return data.id && (decision || action === RETRY)
     ? send(data.id, notification.tag, decision)
-    : openApproval(data.id);
+    : openSubject(data);
 }

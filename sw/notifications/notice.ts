@@ -12,6 +12,8 @@ const Data = z.catch(
     actions: orMissing(z.array(z.object({ action: z.string(), title: z.string() }))),
     pending: orMissing(z.number()),
     sentAt: orMissing(z.number()),
+    /** Where a tap leads. Kept here because only Safari remembers a notification's `navigate`. */
+    route: orMissing(z.string()),
   }),
   {},
 );
@@ -24,6 +26,11 @@ const Notice = z.object({
   data: Data,
 });
 export type Notice = z.infer<typeof Notice>;
+
+const Pushed = z.extend(Notice, { navigate: orMissing(z.string()) });
+
+/** Only the fragment is taken, so a push cannot lead out of the app. */
+const routeIn = (address = '') => /#\/.*/.exec(address)?.[0];
 
 interface Push {
   data: { json(): { notification?: unknown } } | null;
@@ -43,8 +50,9 @@ export const readNoticeData = (data: unknown) => Data.parse(data);
 export function readNotice(push: Push): Notice {
   try {
     // Safari hands over a declarative message already parsed, and no data.
-    const notice = Notice.parse(push.notification ?? push.data?.json().notification);
-    return notice.data.type === 'ask' ? notice : { ...notice, data: { ...notice.data, actions: [] } };
+    const { navigate, ...notice } = Pushed.parse(push.notification ?? push.data?.json().notification);
+    if (notice.data.type === 'ask') return notice;
+    return { ...notice, data: { ...notice.data, actions: [], route: routeIn(navigate) } };
   } catch {
     return UNREADABLE;
   }

@@ -1,17 +1,18 @@
 import type { OpenRoute } from '../client/commands.ts';
 import { appUrl } from '../client/scope.ts';
+import type { Notice } from './notice.ts';
 
 declare const self: ServiceWorkerGlobalScope;
 
-export const routeTo = (approvalId?: string) =>
-  approvalId ? `#/approvals/${encodeURIComponent(approvalId)}` : '#/';
+export const routeTo = ({ id, route }: Notice['data']) =>
+  route ?? (id ? `#/approvals/${encodeURIComponent(id)}` : '#/');
 
 const isApp = ({ url }: WindowClient) =>
   [appUrl.pathname, `${appUrl.pathname}index.html`].includes(new URL(url).pathname);
 
-/** Shows an approval, or the inbox: in the window used last, or else in a new one. */
-export async function openApproval(approvalId?: string) {
-  const openRoute = routeTo(approvalId);
+/** Shows what a notice is about: in the window used last, or else in a new one. */
+export async function openSubject(data: Notice['data']) {
+  const openRoute = routeTo(data);
   const page = (await self.clients.matchAll({ type: 'window', includeUncontrolled: true })).find(isApp);
   // `navigate()` refuses a page that the worker does not control.
   page?.postMessage({ openRoute } satisfies OpenRoute);

@@ -19,7 +19,7 @@ export async function showNotice({ title, body, tag, silent, data }: Notice) {
     badge: new URL('icons/badge-96.png', appUrl).href,
     // Safari requires `navigate` of a notification that replaces a declarative one.
     ...(buttons === 0
-      ? { navigate: new URL(routeTo(data.id), appUrl).href }
+      ? { navigate: new URL(routeTo(data), appUrl).href }
       : { actions: data.actions?.slice(0, buttons), requireInteraction: data.type === 'ask' }),
   });
 }

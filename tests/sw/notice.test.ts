@@ -33,3 +33,10 @@ test('one unreadable field costs only that field', () => {
   const notice = readNotice(pushOf({ notification: { ...ask, data: { ...ask.data, pending: 'many' } } }));
   expect(notice).toEqual(ask);
 });
+
+test('a notice that asks nothing leads where its address does, but only within the app', () => {
+  const routeOf = (navigate: string) =>
+    readNotice(pushOf({ notification: { title: 'Done', navigate, data: { type: 'turn' } } })).data.route;
+  expect(routeOf('https://nod.example/app/#/sessions/tole/a%2Fb')).toBe('#/sessions/tole/a%2Fb');
+  expect(routeOf('https://elsewhere.example/page')).toBeUndefined();
+});

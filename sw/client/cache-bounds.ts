@@ -1,0 +1,43 @@
+const MB = 1024 * 1024;
+
+/** How much of the sessions that were opened on this device is kept for reading offline. */
+export const bounds = {
+  sessions: 50,
+  bytes: 32 * MB,
+  detailBytes: 8 * MB,
+  transcriptEntries: 5000,
+  transcriptBytes: 8 * MB,
+  drafts: 200,
+};
+
+export interface TranscriptExtent {
+  entries: number;
+  bytes: number;
+  nextAfter: number;
+  /** True when its start is not kept. */
+  trimmed: boolean;
+  fetchedAt: number;
+}
+
+/** What is kept of one session, so that the bounds can be checked without reading any of it. */
+export interface SessionView {
+  key: string;
+  viewedAt: number;
+  detailBytes: number;
+  transcript?: TranscriptExtent;
+}
+
+export const isOverlong = ({ entries, bytes }: TranscriptExtent) =>
+  entries > bounds.transcriptEntries || bytes > bounds.transcriptBytes;
+
+/** The keys that must go for the rest to fit: the least recently viewed. */
+export function overflowing(views: SessionView[]): string[] {
+  let bytes = 0;
+  return [...views]
+    .sort((a, b) => b.viewedAt - a.viewedAt)
+    .filter((view, index) => {
+      bytes += view.detailBytes + (view.transcript?.bytes ?? 0);
+      return index >= bounds.sessions || bytes > bounds.bytes;
+    })
+    .map(({ key }) => key);
+}
