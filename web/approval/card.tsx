@@ -9,9 +9,10 @@ import { Notice } from '../ui/notice.tsx';
 import { Answer } from './answer.tsx';
 import { Countdown } from './countdown.tsx';
 import { excerptOf } from './excerpt.ts';
-import { boxName, sessionName } from './lookups.ts';
+import { boxName } from './lookups.ts';
 import { Preview } from './preview.tsx';
 import { Risks } from './risks.tsx';
+import { RedirectLink, SessionLink } from './session-links.tsx';
 import { noteOn, useStage } from './use-stage.ts';
 import { useTapGuard } from './use-tap-guard.ts';
 import { WholeText } from './whole-text.tsx';
@@ -32,7 +33,6 @@ export function Card({ approval, position, alone = false, onDismiss }: Props) {
   const stage = useStage(approval);
   const guarded = useTapGuard(element, [id, digest, position, stage.name].join());
   const { title, text, preview, shortened, hasMore } = excerptOf(approval);
-  const session = sessionName(approval);
   const askedAgain = status === 'pending' ? new Set([approval.reason, noteOn(id)]) : [];
 
   return (
@@ -58,11 +58,7 @@ export function Card({ approval, position, alone = false, onDismiss }: Props) {
         <span>
           <Icon name="box" size={15} /> {boxName(approval.boxId)}
         </span>
-        {session && (
-          <span>
-            <Icon name="terminal" size={15} /> {session}
-          </span>
-        )}
+        <SessionLink approval={approval} />
         <Countdown approval={approval} />
       </p>
       <Answer
@@ -72,6 +68,7 @@ export function Card({ approval, position, alone = false, onDismiss }: Props) {
         keyboard={alone}
         onDismiss={onDismiss && !isOpen(approval) ? () => onDismiss(id) : undefined}
       />
+      <RedirectLink approval={approval} waiting={stage.name === 'waiting'} />
     </article>
   );
 }

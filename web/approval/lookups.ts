@@ -1,5 +1,6 @@
 import { computed } from '@preact/signals';
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { Capability } from '../../server-push-relay/protocol/box.ts';
 import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
 import { hasRole } from '../../server-push-relay/protocol/roles.ts';
 import { approvals, boxes, device, sessions } from '../state/cache.ts';
@@ -9,9 +10,26 @@ export const pendingCount = computed(() => approvals.value.filter((a) => a.statu
 
 export const mayDecide = computed(() => !!device.value && hasRole(device.value.role, 'approver'));
 
-const sessionTitles = computed(
-  () => new Map(sessions.value.map((session) => [sessionKey(session.boxId, session.id), session.title])),
+export const isOwner = computed(() => !!device.value && hasRole(device.value.role, 'owner'));
+
+const sessionsByKey = computed(
+  () => new Map(sessions.value.map((session) => [sessionKey(session.boxId, session.id), session])),
 );
+
+export const findSession = (boxId: string, id: string) => sessionsByKey.value.get(sessionKey(boxId, id));
+
+export const boxesThatCan = (capability: Capability) =>
+  boxes.value.filter((box) => box.capabilities?.includes(capability));
+
+export const boxCan = (boxId: string, capability: Capability) =>
+  boxesThatCan(capability).some((box) => box.id === boxId);
+
+/** A mission takes no prompts, whatever its box can do. */
+export const mayRedirect = ({ boxId, sessionId }: Approval) =>
+  isOwner.value &&
+  !!sessionId &&
+  boxCan(boxId, 'prompt') &&
+  findSession(boxId, sessionId)?.kind !== 'mission';
 
 export const boxName = (boxId: string) => label(boxes.value.find((box) => box.id === boxId)?.name ?? boxId);
 
@@ -19,5 +37,5 @@ export function sessionName({ boxId, sessionId }: Approval): string | null {
   if (!sessionId) return null;
   // Generated ids differ at their end.
   const shortId = sessionId.length > 12 ? `…${sessionId.slice(-8)}` : sessionId;
-  return label(sessionTitles.value.get(sessionKey(boxId, sessionId)) ?? shortId, 48);
+  return label(findSession(boxId, sessionId)?.title ?? shortId, 48);
 }

@@ -12,6 +12,10 @@ import { route } from './route.ts';
 
 const screens: Record<string, ComponentType> = {
   sessions: lazyScreen('Sessions', async () => (await import('../screens/sessions/sessions.tsx')).Sessions),
+  redirect: lazyScreen(
+    'Deny and tell',
+    async () => (await import('../screens/redirect/redirect.tsx')).Redirect,
+  ),
   history: lazyScreen('History', async () => (await import('../screens/history/history.tsx')).History),
   settings: lazyScreen('Settings', async () => (await import('../screens/settings/settings.tsx')).Settings),
 };
@@ -43,7 +47,7 @@ function Shell() {
 
   return (
     <div class="shell">
-      <Nav current={Screen === Inbox ? '' : screen} />
+      <Nav current={Screen === Inbox || screen === 'redirect' ? '' : screen} />
       <main ref={main} tabIndex={-1}>
         {error ? <Broken title="This screen could not be drawn" /> : <Screen />}
       </main>

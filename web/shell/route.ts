@@ -2,23 +2,32 @@ import { signal } from '@preact/signals';
 
 export interface Route {
   screen: string;
-  /** An approval's id, or a pairing code. */
+  /** An approval's id, a box's id, or a pairing code. */
   item: string | null;
+  /** A session's id within the box. */
+  subitem: string | null;
 }
 
-export function parseRoute(hash: string): Route {
-  const [screen = '', item = ''] = hash.replace(/^#\/?/, '').split('/');
+function decode(segment = '') {
   try {
-    return { screen, item: decodeURIComponent(item) || null };
+    return decodeURIComponent(segment) || null;
   } catch {
-    return { screen, item };
+    return segment;
   }
 }
 
-export const route = signal<Route>({ screen: '', item: null });
+export function parseRoute(hash: string): Route {
+  const [screen = '', item, subitem] = hash.replace(/^#\/?/, '').split('/');
+  return { screen, item: decode(item), subitem: decode(subitem) };
+}
+
+export const route = signal<Route>({ screen: '', item: null, subitem: null });
 
 export const approvalHref = (id: string) => `#/approvals/${encodeURIComponent(id)}`;
 export const historyHref = (id: string) => `#/history/${encodeURIComponent(id)}`;
+export const redirectHref = (approvalId: string) => `#/redirect/${encodeURIComponent(approvalId)}`;
+export const sessionHref = ({ boxId, id }: { boxId: string; id: string }) =>
+  `#/sessions/${encodeURIComponent(boxId)}/${encodeURIComponent(id)}`;
 
 /** Moves without leaving an entry for Back to return to. */
 export function replaceRoute(hash: string) {

@@ -71,15 +71,20 @@ function message(worker: ServiceWorker, command: CommandName, args: unknown[]) {
   });
 }
 
+type Result<Name extends CommandName> = Awaited<ReturnType<Commands[Name]>>;
+
 /** Runs one of the client's commands: in the worker, or in this page where there is none. */
-export async function run<Name extends CommandName>(command: Name, ...args: Parameters<Commands[Name]>) {
+export async function run<Name extends CommandName>(
+  command: Name,
+  ...args: Parameters<Commands[Name]>
+): Promise<Result<Name>> {
   const worker = await currentWorker();
   const reply = worker
     ? await message(worker, command, args)
     : await (await import('../../sw/client/commands.ts')).execute({ command, args });
-  if (!reply) throw new ClientError('interrupted', 'The browser interrupted Nod. Try again.');
+  if (!reply) throw new ClientError('worker_stopped', 'The browser interrupted Nod. Try again.');
   if ('error' in reply) throw new ClientError(reply.error.code, reply.error.message);
-  return reply.value as Awaited<ReturnType<Commands[Name]>>;
+  return reply.value as Result<Name>;
 }
 
 export async function activateWaitingWorker() {

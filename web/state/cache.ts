@@ -34,6 +34,7 @@ export const pushWanted = signal(false);
 export const connection = signal<Omit<Link, 'syncedAt'>>({ status: 'connecting', problem: null });
 const syncedAt = signal<number | null>(null);
 export const link = computed<Link>(() => ({ ...connection.value, syncedAt: syncedAt.value }));
+export const offline = computed(() => connection.value.status === 'offline');
 
 const EVICTED = 'The browser cleared what Nod had stored on this device. Pair it again.';
 const approvalsByKey = new Map<string, Approval>();

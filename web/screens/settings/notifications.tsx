@@ -1,4 +1,4 @@
-import type { PushStatus } from '../../../server-push-relay/protocol/device.ts';
+import type { Preferences, PushStatus } from '../../../server-push-relay/protocol/device.ts';
 import { mayDecide } from '../../approval/lookups.ts';
 import { TestApprovalButton } from '../../approval/test-approval-button.tsx';
 import {
@@ -13,6 +13,7 @@ import { Failure } from '../../ui/notice.tsx';
 import { Section } from '../../ui/page.tsx';
 import { Row } from '../../ui/row.tsx';
 import { TaskButton } from '../../ui/task-button.tsx';
+import { TurnPushes } from './turn-pushes.tsx';
 
 const wording: Record<NotificationState, { tone: Tone; title: string; advice: string }> = {
   on: {
@@ -49,7 +50,13 @@ function pushProblem(push?: PushStatus | null) {
   return push?.lastError ? `The last push failed: ${push.lastError}` : null;
 }
 
-export function Notifications({ push }: { push?: PushStatus | null }) {
+export function Notifications({
+  push,
+  preferences,
+}: {
+  push?: PushStatus | null;
+  preferences?: Preferences;
+}) {
   const state = notificationState.value;
   const { tone, title, advice } = wording[state];
   return (
@@ -71,6 +78,7 @@ export function Notifications({ push }: { push?: PushStatus | null }) {
           {state === 'on' && <Failure message={pushProblem(push)} />}
         </div>
       </div>
+      {preferences && <TurnPushes preferences={preferences} />}
     </Section>
   );
 }

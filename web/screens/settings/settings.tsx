@@ -1,7 +1,6 @@
 import './settings.css';
 import type { Me } from '../../../server-push-relay/protocol/device.ts';
-import { hasRole } from '../../../server-push-relay/protocol/roles.ts';
-import { device } from '../../state/cache.ts';
+import { isOwner } from '../../approval/lookups.ts';
 import { notificationState } from '../../state/notifications.ts';
 import { label } from '../../text/words.ts';
 import { Page } from '../../ui/page.tsx';
@@ -15,9 +14,9 @@ export function Settings() {
   const { reply: me } = useRelayRead<Me>('api/me', notificationState.value);
   return (
     <Page title="Settings">
-      <Notifications push={me?.device.push} />
+      <Notifications push={me?.device.push} preferences={me?.device.preferences} />
       <Boxes />
-      {device.value && hasRole(device.value.role, 'owner') && <Devices />}
+      {isOwner.value && <Devices />}
       <ThisDevice />
       {me && <p class="settings-version hint">Nod {label(me.version)}</p>}
     </Page>

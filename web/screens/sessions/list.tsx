@@ -1,0 +1,135 @@
+import { signal } from '@preact/signals';
+import { sessionKey } from '../../../server-push-relay/protocol/keys.ts';
+import type { Session } from '../../../server-push-relay/protocol/session.ts';
+import { boxesThatCan, boxName, isOwner } from '../../approval/lookups.ts';
+import { describeState, standingOf, states } from '../../session/standing.ts';
+import { troubledBoxes } from '../../shell/health.tsx';
+import { sessionHref } from '../../shell/route.ts';
+import { approvals, boxes, link, sessions } from '../../state/cache.ts';
+import { label } from '../../text/words.ts';
+import { Ago } from '../../ui/ago.tsx';
+import { Empty } from '../../ui/empty.tsx';
+import { Icon } from '../../ui/icon.tsx';
+import { Section } from '../../ui/page.tsx';
+import { usePaging } from '../../ui/paging.tsx';
+import { Row } from '../../ui/row.tsx';
+import { matcher } from './search.ts';
+
+// Outlives the screen, so that Back from a session returns to the same results.
+const query = signal('');
+
+export function SessionList({ chosen }: { chosen?: string }) {
+  const matches = matcher(query.value);
+  const boxNames = new Map(boxes.value.map(({ id, name }) => [id, name]));
+  const found = sessions.value.filter(({ id, boxId, title, folder, latest }) =>
+    matches([title, folder, latest, id, boxNames.get(boxId) ?? null]),
+  );
+  const groups = new Set([...Object.keys(states), ...found.map(({ state }) => state)]);
+  const mayStart = isOwner.value && boxesThatCan('start').length + boxesThatCan('missions').length > 0;
+  return (
+    <>
+      <div class="sessions-actions buttons">
+        {mayStart && (
+          <a class="button primary" href="#/sessions/new">
+            <Icon name="plus" /> New session
+          </a>
+        )}
+        {boxesThatCan('past').length > 0 && (
+          <a class="button" href="#/sessions/past">
+            Past sessions
+          </a>
+        )}
+      </div>
+      {sessions.value.length ? <Search /> : <NoSessions mayStart={mayStart} />}
+      {sessions.value.length > 0 && !found.length && (
+        <p class="hint" role="status">
+          No session matches. Try fewer words.
+        </p>
+      )}
+      {[...groups].map((state) => (
+        <Group
+          key={state}
+          state={state}
+          members={found.filter((session) => session.state === state)}
+          chosen={chosen}
+        />
+      ))}
+    </>
+  );
+}
+
+function Search() {
+  return (
+    <input
+      type="search"
+      class="input"
+      aria-label="Search sessions"
+      placeholder="Search sessions"
+      value={query.value}
+      onInput={(event) => {
+        query.value = event.currentTarget.value;
+      }}
+    />
+  );
+}
+
+function Group({ state, members, chosen }: { state: string; members: Session[]; chosen?: string }) {
+  const { shown, more } = usePaging(members);
+  if (!members.length) return null;
+  return (
+    <Section title={describeState(state).name}>
+      <ul class="panel">
+        {shown.map((session) => {
+          const key = sessionKey(session.boxId, session.id);
+          return <SessionRow key={key} session={session} current={key === chosen} />;
+        })}
+      </ul>
+      {more}
+    </Section>
+  );
+}
+
+function SessionRow({ session, current }: { session: Session; current: boolean }) {
+  const { id, boxId, title, latest, kind, resuming, updatedAt } = session;
+  const { tone, icon } = standingOf(session);
+  const asking = approvals.value.find(
+    (a) => a.status === 'pending' && a.boxId === boxId && a.sessionId === id,
+  );
+  const line = asking ? `Asks: ${label(asking.title)}` : latest && label(latest, 100);
+  return (
+    <Row
+      tone={tone}
+      icon={icon}
+      title={label(title ?? id, 120)}
+      href={sessionHref(session)}
+      current={current}
+    >
+      {line && <p>{line}</p>}
+      {resuming && 'Resuming · '}
+      {kind === 'mission' && 'Mission · '}
+      {boxName(boxId)} · <Ago time={updatedAt} />
+      {troubledBoxes.value.some((box) => box.id === boxId) && ' · last known state'}
+    </Row>
+  );
+}
+
+function NoSessions({ mayStart }: { mayStart: boolean }) {
+  if (link.value.status !== 'online' || troubledBoxes.value.length) {
+    return (
+      <Empty look={{ tone: 'warn', icon: 'offline' }} title="Sessions are unknown">
+        <p>They appear as soon as the relay and its boxes answer.</p>
+      </Empty>
+    );
+  }
+  return (
+    <Empty look={{ tone: 'neutral', icon: 'terminal' }} title="No sessions yet">
+      {mayStart ? (
+        <p>Start one and put the phone away. Nod tells you when it needs you.</p>
+      ) : (
+        <p>
+          Each session of a box appears here. Add a box with <code>nod box add</code>.
+        </p>
+      )}
+    </Empty>
+  );
+}

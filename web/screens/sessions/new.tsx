@@ -1,0 +1,92 @@
+import type { BoxInfo } from '../../../server-push-relay/protocol/box.ts';
+import type { SessionReply } from '../../../server-push-relay/protocol/session.ts';
+import { boxPath } from '../../../sw/client/session-path.ts';
+import { boxCan, isOwner } from '../../approval/lookups.ts';
+import { goToSession } from '../../session/go-to.ts';
+import { boxes, sessions } from '../../state/cache.ts';
+import { type OpenDraft, useDraft } from '../../state/use-draft.ts';
+import { label } from '../../text/words.ts';
+import { Empty } from '../../ui/empty.tsx';
+import { Check, Choices, Field, Form } from '../../ui/form.tsx';
+import { Page } from '../../ui/page.tsx';
+import { BoxField } from './box-field.tsx';
+import { BudgetFields, readBudget } from './budget.tsx';
+
+const RECENT_FOLDERS = 4;
+
+export function NewSession() {
+  const draft = useDraft('new');
+  const able = boxes.value.filter(({ id }) => boxCan(id, 'start') || boxCan(id, 'missions'));
+  const box = able.find(({ id }) => id === draft.text('box')) ?? able[0];
+  return (
+    <Page title="Start work" back="#/sessions">
+      {box && isOwner.value ? (
+        <StartForm able={able} box={box} draft={draft} />
+      ) : (
+        <Empty look={{ tone: 'neutral', icon: 'box' }} title="Nothing can be started here">
+          <p>It takes an owner’s device, and a box that can start sessions.</p>
+        </Empty>
+      )}
+    </Page>
+  );
+}
+
+function StartForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft: OpenDraft }) {
+  const mission = boxCan(box.id, 'missions') && (draft.isOn('mission') || !boxCan(box.id, 'start'));
+  const goal = draft.text('goal');
+  const canPlan = boxCan(box.id, 'plan');
+  const planMode = canPlan && draft.isOn('planMode');
+
+  function start() {
+    const path = `${boxPath(box.id)}/${mission ? 'missions' : 'sessions'}`;
+    const options = mission ? readBudget(draft) : { folder: draft.text('folder'), planMode };
+    return goToSession(draft.send<SessionReply>(path, { goal, ...options }));
+  }
+
+  return (
+    <>
+      <h2 class="sessions-title">New {mission ? 'mission' : 'session'}</h2>
+      <Form action={mission ? 'Start mission' : 'Start session'} task={start}>
+        <BoxField boxes={able} chosen={box} onChoose={(id) => draft.edit({ box: id })} />
+        {boxCan(box.id, 'missions') && boxCan(box.id, 'start') && (
+          <Choices
+            choices={['Session', 'Mission']}
+            chosen={mission ? 'Mission' : 'Session'}
+            onChoose={(kind) => draft.edit({ mission: kind === 'Mission' })}
+          />
+        )}
+        {mission && <p class="hint">A mission works on its own until it is done or its budget is spent.</p>}
+        <Field name="Goal" lines={4} value={goal} onChange={(text) => draft.edit({ goal: text })} required />
+        {mission ? <BudgetFields draft={draft} /> : <FolderField boxId={box.id} draft={draft} />}
+        {!mission && canPlan && (
+          <Check name="Plan mode" on={planMode} onChange={(on) => draft.edit({ planMode: on })}>
+            it reads and proposes, but changes nothing.
+          </Check>
+        )}
+      </Form>
+    </>
+  );
+}
+
+function FolderField({ boxId, draft }: { boxId: string; draft: OpenDraft }) {
+  const used = sessions.value.flatMap((session) => (session.boxId === boxId && session.folder) || []);
+  const choose = (folder: string) => draft.edit({ folder });
+  return (
+    <Field
+      name="Folder"
+      placeholder="The box’s workspace"
+      value={draft.text('folder')}
+      onChange={choose}
+      verbatim
+    >
+      <div class="recent-folders buttons">
+        {[...new Set(used)].slice(0, RECENT_FOLDERS).map((folder) => (
+          <button key={folder} type="button" class="button small" onClick={() => choose(folder)}>
+            <span class="unseen">Use </span>
+            {label(folder, 200)}
+          </button>
+        ))}
+      </div>
+    </Field>
+  );
+}

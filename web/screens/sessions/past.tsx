@@ -1,0 +1,97 @@
+import { useEffect, useState } from 'preact/hooks';
+import type { PastSessions } from '../../../server-push-relay/protocol/session.ts';
+import { boxPath } from '../../../sw/client/session-path.ts';
+import { boxCan, boxesThatCan, isOwner } from '../../approval/lookups.ts';
+import { Resume } from '../../session/controls.tsx';
+import { sessionHref } from '../../shell/route.ts';
+import { callRelay } from '../../state/actions.ts';
+import { offline } from '../../state/cache.ts';
+import { dateAndTime } from '../../text/time.ts';
+import { count, label } from '../../text/words.ts';
+import { Failure } from '../../ui/notice.tsx';
+import { Page } from '../../ui/page.tsx';
+import { Row } from '../../ui/row.tsx';
+import { useTask } from '../../ui/use-task.ts';
+import { BoxField } from './box-field.tsx';
+
+export function PastSessionList() {
+  const [boxId, setBoxId] = useState('');
+  const able = boxesThatCan('past');
+  const box = able.find(({ id }) => id === boxId) ?? able[0];
+  return (
+    <Page title="Sessions" back="#/sessions">
+      <h2 class="sessions-title">Past sessions</h2>
+      {box ? (
+        <>
+          <BoxField boxes={able} chosen={box} onChoose={setBoxId} />
+          <Pages key={box.id} boxId={box.id} />
+        </>
+      ) : (
+        <p class="hint">None of your boxes lists its past sessions.</p>
+      )}
+    </Page>
+  );
+}
+
+function Pages({ boxId }: { boxId: string }) {
+  const [list, setList] = useState<PastSessions | null>(null);
+  const { run, busy, failure } = useTask();
+  const loadMore = () =>
+    run(async () => {
+      const query = list?.nextCursor ? `?cursor=${encodeURIComponent(list.nextCursor)}` : '';
+      const page = await callRelay<PastSessions>('GET', `${boxPath(boxId)}/past-sessions${query}`);
+      // A session that was used between two pages can be on both.
+      const byId = new Map([...(list?.sessions ?? []), ...page.sessions].map((past) => [past.id, past]));
+      setList({ ...page, sessions: [...byId.values()] });
+    });
+  useEffect(() => {
+    if (!list && !offline.value) void loadMore();
+  }, [offline.value]);
+
+  return (
+    <>
+      {!!list?.sessions.length && (
+        <ul class="panel">
+          {list.sessions.map((past) => (
+            <PastRow key={past.id} boxId={boxId} past={past} />
+          ))}
+        </ul>
+      )}
+      {!list && !failure && (
+        <p class="hint">
+          {offline.value ? 'Past sessions are read from the box, so they need a connection.' : 'Loading…'}
+        </p>
+      )}
+      {list && !list.sessions.length && !list.nextCursor && (
+        <p class="hint">None yet. Sessions you start are kept here.</p>
+      )}
+      <Failure message={failure} />
+      {(failure || list?.nextCursor) && (
+        <button type="button" class="button" disabled={offline.value} aria-disabled={busy} onClick={loadMore}>
+          {failure ? 'Try again' : 'Show more'}
+        </button>
+      )}
+    </>
+  );
+}
+
+function PastRow({ boxId, past }: { boxId: string; past: PastSessions['sessions'][number] }) {
+  const { id, title, folder, updatedAt, turns, live } = past;
+  const facts = [
+    live && 'Open now',
+    turns !== null && `${count(turns)} ${turns === 1 ? 'turn' : 'turns'}`,
+    updatedAt !== null && dateAndTime(updatedAt),
+  ];
+  return (
+    <Row
+      tone={live ? 'good' : 'neutral'}
+      icon={live ? 'terminal' : 'history'}
+      title={label(title ?? id, 120)}
+      href={live ? sessionHref({ boxId, id }) : undefined}
+      end={!live && isOwner.value && boxCan(boxId, 'resume') && <Resume session={{ boxId, id }} />}
+    >
+      {folder && <p>{label(folder, 200)}</p>}
+      {facts.filter(Boolean).join(' · ')}
+    </Row>
+  );
+}

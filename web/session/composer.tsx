@@ -1,0 +1,71 @@
+import type { Session, SessionReply } from '../../server-push-relay/protocol/session.ts';
+import { sessionPath } from '../../sw/client/session-path.ts';
+import { boxCan, isOwner } from '../approval/lookups.ts';
+import type { OpenDraft } from '../state/use-draft.ts';
+import { lookUp } from '../text/words.ts';
+import { Check, NeedsConnection, submitOnControlEnter, useSubmit } from '../ui/form.tsx';
+import { Failure } from '../ui/notice.tsx';
+import { goToSession } from './go-to.ts';
+import { offers } from './standing.ts';
+
+const wording = {
+  prompt: { field: 'Next prompt', button: 'Send' },
+  steer: { field: 'Steer this turn', button: 'Steer' },
+};
+
+const whyNot: Record<string, string> = {
+  needs_you: 'Answer its question first.',
+  running: 'You can send this when the turn is over.',
+};
+
+export function Composer({ session, draft }: { session: Session; draft: OpenDraft }) {
+  const text = draft.text('text');
+  const urgent = draft.isOn('urgent');
+  const pathOf = (action: string) => `${sessionPath(session)}/${action}`;
+  const actions = ['steer', 'prompt'] as const;
+  // A prompt whose reply was lost may be what made the session busy. Its retry must not turn into steering.
+  const action =
+    actions.find((name) => draft.attemptedPath() === pathOf(name)) ??
+    actions.find((name) => offers(session, name));
+
+  const { onSubmit, failure, button } = useSubmit(async () => {
+    if (!action || !text.trim()) return;
+    await goToSession(
+      draft.send<SessionReply>(pathOf(action), action === 'steer' ? { text, urgent } : { text }),
+    );
+  });
+
+  const takesTextLater =
+    session.kind === 'session' && session.state === 'running' && boxCan(session.boxId, 'prompt');
+  if (!isOwner.value || !(action || text || takesTextLater)) return null;
+  const words = wording[action ?? 'prompt'];
+  return (
+    <form class="composer" onSubmit={onSubmit}>
+      <Failure message={failure} />
+      <div class="composer-line">
+        <textarea
+          class="input"
+          rows={1}
+          aria-label={words.field}
+          placeholder={words.field}
+          value={text}
+          onInput={(event) => draft.edit({ text: event.currentTarget.value })}
+          onKeyDown={submitOnControlEnter}
+        />
+        <button type="submit" class="button primary" {...button} disabled={button.disabled || !action}>
+          {words.button}
+        </button>
+      </div>
+      {action === 'steer' && (
+        <Check name="Urgent" on={urgent} onChange={(on) => draft.edit({ urgent: on })}>
+          also drops the tool call it was about to make.
+        </Check>
+      )}
+      {action ? (
+        <NeedsConnection />
+      ) : (
+        <p class="hint">{lookUp(whyNot, session.state) ?? 'It takes no prompts now.'}</p>
+      )}
+    </form>
+  );
+}

@@ -1,0 +1,76 @@
+import { useState } from 'preact/hooks';
+import type { Session, SessionReply } from '../../server-push-relay/protocol/session.ts';
+import { type SessionRef, sessionPath } from '../../sw/client/session-path.ts';
+import { callRelay } from '../state/actions.ts';
+import { offline } from '../state/cache.ts';
+import { Dialog } from '../ui/dialog.tsx';
+import { Field } from '../ui/form.tsx';
+import { Icon } from '../ui/icon.tsx';
+import { TaskButton } from '../ui/task-button.tsx';
+import { goToSession } from './go-to.ts';
+
+const post = (session: SessionRef, action: string, body?: object) =>
+  callRelay<SessionReply>('POST', `${sessionPath(session)}/${action}`, body);
+
+export function Resume({ session }: { session: SessionRef }) {
+  return (
+    <TaskButton task={() => goToSession(post(session, 'resume'))} variant="small" disabled={offline.value}>
+      <Icon name="refresh" size={16} /> Resume
+    </TaskButton>
+  );
+}
+
+export function Cancel({ session }: { session: Session }) {
+  const [open, setOpen] = useState(false);
+  const what = session.kind === 'mission' ? 'mission' : 'turn';
+  return (
+    <>
+      <button
+        type="button"
+        class="button small danger"
+        disabled={offline.value}
+        onClick={() => setOpen(true)}
+      >
+        <Icon name="stop" size={16} /> Cancel {what}
+      </button>
+      {open && (
+        <Dialog
+          title={`Cancel this ${what}?`}
+          no="Keep going"
+          yes="Yes, cancel it"
+          task={() => post(session, 'cancel')}
+          onClose={() => setOpen(false)}
+        >
+          <p class="hint">It stops at its next step. What it has already done is not undone.</p>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+export function Rename({ session }: { session: Session }) {
+  const [name, setName] = useState<string | null>(null);
+  return (
+    <>
+      <button
+        type="button"
+        class="text-button"
+        disabled={offline.value}
+        onClick={() => setName(session.title ?? '')}
+      >
+        <Icon name="pencil" size={16} /> Rename
+      </button>
+      {name !== null && (
+        <Dialog
+          title="Rename this session"
+          no="Close"
+          yes="Save"
+          task={() => post(session, 'rename', { name })}
+          onClose={() => setName(null)}
+        >
+          <Field name="Name" value={name} onChange={setName} required />
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,60 @@
+import type { Session, Turn } from '../../server-push-relay/protocol/session.ts';
+import { boxCan } from '../approval/lookups.ts';
+import { offline } from '../state/cache.ts';
+import { Ago } from '../ui/ago.tsx';
+import { Failure, Notice } from '../ui/notice.tsx';
+import { Transcript } from './transcript/transcript.tsx';
+import { TurnNotes, Turns } from './turns.tsx';
+import { useTranscript } from './use-transcript.ts';
+
+interface Props {
+  session: Session;
+  /** Undefined until the session's detail is known. */
+  turns?: Turn[];
+  onReuse: (text: string) => void;
+}
+
+/** The box's own transcript where there is one, and otherwise the turns that the relay saw. */
+export function Conversation({ session, turns, onReuse }: Props) {
+  const live = boxCan(session.boxId, 'transcript') && session.kind === 'session' && session.state !== 'ended';
+  const { entries, trimmed, fetchedAt, following, failure, readFromStart } = useTranscript(session, live);
+  const last = turns?.at(-1);
+  const outdated = (!following || !!failure) && !!last && fetchedAt < last.startedAt;
+
+  if (!entries.length || outdated) {
+    return (
+      <>
+        <Failure message={failure} />
+        {!!turns?.length && <Turns turns={turns} onReuse={onReuse} />}
+        {turns?.length === 0 && session.kind === 'session' && (
+          <p class="hint">Nothing has been said through Nod in this session yet.</p>
+        )}
+      </>
+    );
+  }
+
+  const unseen = ({ text }: Turn) =>
+    !entries.some((entry) => entry.type === 'user' && entry.text.includes(text));
+  const loadAll = live && (
+    <button type="button" class="button small" disabled={offline.value} onClick={readFromStart}>
+      Load it all
+    </button>
+  );
+  return (
+    <>
+      {trimmed && (
+        <Notice tone="neutral" icon="history" action={loadAll}>
+          The start of this transcript is not kept on this device.
+        </Notice>
+      )}
+      <Transcript entries={entries} />
+      <TurnNotes turns={turns ?? []} unseen={unseen} onReuse={onReuse} />
+      <Failure message={failure} />
+      {(!following || failure) && (
+        <p class="hint">
+          Transcript read <Ago time={fetchedAt} />.
+        </p>
+      )}
+    </>
+  );
+}

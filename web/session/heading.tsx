@@ -1,0 +1,26 @@
+import type { Session } from '../../server-push-relay/protocol/session.ts';
+import { boxName } from '../approval/lookups.ts';
+import { troubledBoxes } from '../shell/health.tsx';
+import { label } from '../text/words.ts';
+import { Rename } from './controls.tsx';
+import { offers } from './standing.ts';
+
+export function Heading({ session }: { session: Session }) {
+  const { id, boxId, title, folder, kind, planMode } = session;
+  const facts = [
+    kind === 'mission' && 'Mission',
+    planMode && 'Plan mode',
+    boxName(boxId),
+    folder && label(folder, 200),
+    troubledBoxes.value.some((box) => box.id === boxId) && 'last known state',
+  ];
+  return (
+    <div class="session-heading">
+      <div>
+        <h2 dir="ltr">{label(title ?? id, 120)}</h2>
+        <p class="hint">{facts.filter(Boolean).join(' · ')}</p>
+      </div>
+      {offers(session, 'rename') && <Rename session={session} />}
+    </div>
+  );
+}

@@ -1,0 +1,93 @@
+import './session.css';
+import { useRef, useState } from 'preact/hooks';
+import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
+import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
+import type { SessionRef } from '../../sw/client/session-path.ts';
+import { Card } from '../approval/card.tsx';
+import { boxCan } from '../approval/lookups.ts';
+import { Health } from '../shell/health.tsx';
+import { approvals, offline } from '../state/cache.ts';
+import { useDraft } from '../state/use-draft.ts';
+import { label } from '../text/words.ts';
+import { Ago } from '../ui/ago.tsx';
+import { Choices } from '../ui/form.tsx';
+import { Icon } from '../ui/icon.tsx';
+import { Notice } from '../ui/notice.tsx';
+import { Composer } from './composer.tsx';
+import { Conversation } from './conversation.tsx';
+import { CostReport } from './cost/cost-report.tsx';
+import { MissionReport } from './cost/mission-report.tsx';
+import { Heading } from './heading.tsx';
+import { StatusLine } from './status-line.tsx';
+import { useDetail } from './use-detail.ts';
+import { useStickToEnd } from './use-stick-to-end.ts';
+
+const tabs = ['Conversation', 'Cost'] as const;
+
+/** One session. Key it by box and id. */
+export function SessionScreen({ boxId, id }: SessionRef) {
+  const { session, detail, isCurrent, failure, retry } = useDetail({ boxId, id });
+  const draft = useDraft(sessionKey(boxId, id));
+  const [tab, setTab] = useState<(typeof tabs)[number]>('Conversation');
+  const element = useRef<HTMLDivElement>(null);
+  useStickToEnd(element, tab === 'Conversation' && session?.kind !== 'mission');
+
+  const hasCost = !!detail?.usage || (session?.kind === 'session' && boxCan(boxId, 'usage'));
+  const asking = approvals.value.filter((a) => isOpen(a) && a.boxId === boxId && a.sessionId === id);
+  const reuse = (text: string) => draft.edit({ text: [draft.text('text'), text].filter(Boolean).join('\n') });
+  const retryButton = (
+    <button type="button" class="button small" onClick={retry}>
+      Retry
+    </button>
+  );
+
+  return (
+    <div ref={element} class="page session">
+      <header class="session-bar">
+        <h1 class="unseen">Session</h1>
+        <a class="text-button" href="#/sessions">
+          <Icon name="back" /> Back
+        </a>
+        {hasCost && <Choices choices={tabs} chosen={tab} onChoose={setTab} />}
+      </header>
+      <Health />
+      {session && <Heading session={session} />}
+      {tab === 'Cost' && detail && <CostReport usage={detail.usage} isOld={detail.usageIsOld} />}
+      {tab === 'Conversation' && session && (
+        <>
+          {detail?.mission ? (
+            <MissionReport mission={detail.mission} />
+          ) : (
+            <Conversation session={session} turns={detail?.turns} onReuse={reuse} />
+          )}
+          {asking.map((approval, position) => (
+            <Card key={approval.id} approval={approval} position={position} />
+          ))}
+        </>
+      )}
+      {failure && (
+        <Notice tone="bad" icon="alert" role="alert" action={retryButton}>
+          {label(failure, 400)}
+        </Notice>
+      )}
+      {!detail && !failure && (
+        <p class="hint">
+          {offline.value
+            ? 'Nothing of this session is kept on this device. It opens when you are back online.'
+            : 'Loading…'}
+        </p>
+      )}
+      {detail && !isCurrent && (
+        <p class="hint">
+          Saved on this device <Ago time={detail.fetchedAt} />.
+        </p>
+      )}
+      {session && (
+        <div class="session-foot" hidden={tab !== 'Conversation'} data-asking={asking.length > 0}>
+          <StatusLine session={session} />
+          <Composer session={session} draft={draft} />
+        </div>
+      )}
+    </div>
+  );
+}

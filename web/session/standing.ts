@@ -1,0 +1,23 @@
+import type { Session, SessionAction, SessionState } from '../../server-push-relay/protocol/session.ts';
+import { isOwner, mayDecide } from '../approval/lookups.ts';
+import { lookUp, plainWord } from '../text/words.ts';
+import type { Look } from '../ui/look.ts';
+
+type Standing = Look & { name: string };
+
+export const states: Record<SessionState, Standing> = {
+  needs_you: { name: 'Needs you', tone: 'warn', icon: 'bell' },
+  running: { name: 'Running', tone: 'good', icon: 'terminal' },
+  idle: { name: 'Idle', tone: 'neutral', icon: 'clock' },
+  ended: { name: 'Ended', tone: 'neutral', icon: 'check' },
+};
+
+export const describeState = (state: string): Standing =>
+  lookUp(states, state) ?? { name: plainWord(state), tone: 'neutral', icon: 'info' };
+
+export const standingOf = ({ state, resuming }: Session): Standing =>
+  resuming ? { name: 'Resuming', tone: 'good', icon: 'refresh' } : describeState(state);
+
+/** Whether the box would take it now, and this device may ask for it. */
+export const offers = (session: Session, action: SessionAction) =>
+  !!session.actions?.includes(action) && (action === 'cancel' ? mayDecide : isOwner).value;

@@ -1,0 +1,17 @@
+import type { Session } from '../../server-push-relay/protocol/session.ts';
+import { Icon } from '../ui/icon.tsx';
+import { Cancel, Resume } from './controls.tsx';
+import { offers, standingOf } from './standing.ts';
+
+export function StatusLine({ session }: { session: Session }) {
+  const { name, tone, icon } = standingOf(session);
+  return (
+    <div class="session-status buttons">
+      <span class="chip" data-tone={tone} role="status">
+        <Icon name={icon} size={14} /> {name}
+      </span>
+      {offers(session, 'cancel') && <Cancel session={session} />}
+      {offers(session, 'resume') && <Resume session={session} />}
+    </div>
+  );
+}

@@ -1,0 +1,102 @@
+import './turns.css';
+import type { Turn } from '../../server-push-relay/protocol/session.ts';
+import { visible } from '../../server-push-relay/protocol/text.ts';
+import { isOwner } from '../approval/lookups.ts';
+import { clockTime } from '../text/time.ts';
+import { label, lookUp } from '../text/words.ts';
+import type { Look } from '../ui/look.ts';
+import { Notice } from '../ui/notice.tsx';
+import { usePaging } from '../ui/paging.tsx';
+import { Markdown } from './markdown/markdown.tsx';
+
+const endings: Record<string, Look & { title: string }> = {
+  cancelled: { title: 'Cancelled', tone: 'neutral', icon: 'stop' },
+  failed: { title: 'The turn failed', tone: 'bad', icon: 'alert' },
+  refused: { title: 'It did not run', tone: 'warn', icon: 'alert' },
+  ended: { title: 'The turn is over', tone: 'neutral', icon: 'info' },
+};
+
+interface Props {
+  turns: Turn[];
+  onReuse: (text: string) => void;
+}
+
+/** The conversation as far as it went through the relay. */
+export function Turns({ turns, onReuse }: Props) {
+  const { shown, more } = usePaging([...turns].reverse());
+  return (
+    <>
+      {more}
+      <ol class="turns" aria-label="Conversation">
+        {shown.reverse().map((turn) => (
+          <li key={turn.id}>
+            <Sent turn={turn} />
+            {turn.answer && (
+              <div class="turn-answer panel">
+                <Markdown text={turn.answer} />
+              </div>
+            )}
+            <TurnNote turn={turn} onReuse={onReuse} />
+          </li>
+        ))}
+      </ol>
+    </>
+  );
+}
+
+function Sent({ turn: { kind, text, urgent, by, startedAt } }: { turn: Turn }) {
+  const what = kind === 'steer' && (urgent ? 'Urgent steering, queued' : 'Steering, queued');
+  const byline = [what, by && label(by), clockTime(startedAt)].filter(Boolean).join(' · ');
+  return (
+    <div class="turn-sent">
+      {kind === 'resume' ? (
+        <p class="hint">Approved: {label(text, 200)}</p>
+      ) : (
+        <p class="turn-text">{visible(text)}</p>
+      )}
+      <p class="turn-byline">{byline}</p>
+    </div>
+  );
+}
+
+const hasNote = ({ status, note }: Turn) => !!note || !!lookUp(endings, status);
+
+function TurnNote({ turn, onReuse }: { turn: Turn; onReuse: Props['onReuse'] }) {
+  if (!hasNote(turn)) return null;
+  const look = lookUp(endings, turn.status) ?? ({ tone: 'neutral', icon: 'info' } as const);
+  const reuse = turn.status === 'refused' && turn.kind !== 'resume' && isOwner.value && (
+    <button type="button" class="button small" onClick={() => onReuse(turn.text)}>
+      Reuse text
+    </button>
+  );
+  return (
+    <Notice {...look} action={reuse}>
+      {turn.note && visible(turn.note)}
+    </Notice>
+  );
+}
+
+/** What only the relay knows, to go under a transcript: how turns ended, and steering the box has not shown yet. */
+export function TurnNotes({ turns, unseen, onReuse }: Props & { unseen: (steering: Turn) => boolean }) {
+  const latestStart = Math.max(0, turns.map(({ kind }) => kind !== 'steer').lastIndexOf(true));
+  const earlier = turns.slice(0, latestStart).filter(hasNote);
+  return (
+    <>
+      {earlier.length > 0 && (
+        <details class="turn-notes">
+          <summary class="hint">Notes on earlier turns ({earlier.length})</summary>
+          <Turns turns={earlier.map((turn) => ({ ...turn, answer: null }))} onReuse={onReuse} />
+        </details>
+      )}
+      {turns
+        .slice(latestStart)
+        .map((turn) =>
+          turn.status === 'queued' && unseen(turn) ? (
+            <Sent key={turn.id} turn={turn} />
+          ) : (
+            <TurnNote key={turn.id} turn={turn} onReuse={onReuse} />
+          ),
+        )}
+    </>
+  );
+}

@@ -1,0 +1,47 @@
+import { useEffect, useState } from 'preact/hooks';
+import { messageOf } from '../../server-push-relay/protocol/errors.ts';
+import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
+import type { FetchedDetail } from '../../sw/client/database.ts';
+import { openKeptDetail } from '../../sw/client/session-cache.ts';
+import type { SessionRef } from '../../sw/client/session-path.ts';
+import { findSession } from '../approval/lookups.ts';
+import { run } from '../state/bridge.ts';
+import { offline } from '../state/cache.ts';
+
+/** A session's detail: the kept one at once, then the relay's, and again whenever the session changes. */
+export function useDetail({ boxId, id }: SessionRef) {
+  const [kept, setKept] = useState<FetchedDetail>();
+  const [fetched, setFetched] = useState<FetchedDetail>();
+  const [failure, setFailure] = useState<string | null>(null);
+  const [retries, setRetries] = useState(0);
+  const listed = findSession(boxId, id);
+
+  useEffect(() => {
+    openKeptDetail(sessionKey(boxId, id)).then(setKept, () => {});
+  }, []);
+
+  useEffect(() => {
+    if (offline.value) return;
+    let overtaken = false;
+    run('fetchDetail', { boxId, id }).then(
+      (detail) => {
+        // An overtaken reply still beats nothing, on a link slower than the session's changes.
+        setFetched((shown) => (overtaken ? (shown ?? detail) : detail));
+        if (!overtaken) setFailure(null);
+      },
+      (error) => overtaken || setFailure(messageOf(error)),
+    );
+    return () => {
+      overtaken = true;
+    };
+  }, [listed?.version, offline.value, retries]);
+
+  const detail = fetched ?? kept;
+  return {
+    detail,
+    session: listed ?? detail?.session,
+    isCurrent: !!fetched && !failure && !offline.value,
+    failure: offline.value ? null : failure,
+    retry: () => setRetries(retries + 1),
+  };
+}

@@ -1,0 +1,56 @@
+import { signal } from '@preact/signals';
+import { useMemo } from 'preact/hooks';
+import type { Draft } from '../../sw/client/database.ts';
+import { deleteDraft, readDraft, saveDraft } from '../../sw/client/drafts.ts';
+import { describeFailure } from '../../sw/client/errors.ts';
+import { callRelay } from './actions.ts';
+import { randomId } from './random-id.ts';
+
+/** After these the request may or may not have reached the relay. */
+const UNANSWERED = ['unreachable', 'not_relay', 'worker_stopped'];
+
+const BLANK: Draft = { fields: {}, editedAt: 0 };
+
+function openDraft(key: string) {
+  const draft = signal(BLANK);
+  // Where storage fails, a draft still lasts as long as its screen.
+  const ignore = () => {};
+  readDraft(key).then((kept) => {
+    if (kept && draft.peek() === BLANK) draft.value = kept;
+  }, ignore);
+
+  function change(next: Omit<Draft, 'editedAt'>) {
+    draft.value = { ...next, editedAt: Date.now() };
+    const isBlank = !Object.values(next.fields).some(Boolean);
+    return (isBlank ? deleteDraft(key) : saveDraft(key, draft.value)).catch(ignore);
+  }
+
+  return {
+    text: (name: string) => String(draft.value.fields[name] ?? ''),
+    isOn: (name: string) => draft.value.fields[name] === true,
+    /** Where these fields were posted, while it is not known whether they arrived. */
+    attemptedPath: () => draft.value.attempt?.path,
+    edit: (fields: Draft['fields']) => change({ fields: { ...draft.peek().fields, ...fields } }),
+
+    /** Posts with a request id that a retry repeats, even after a reload. Only success empties the draft. */
+    async send<Reply>(path: string, body: object) {
+      const { fields, attempt } = draft.peek();
+      const requestId = attempt?.requestId ?? randomId();
+      const isUnedited = () => draft.peek().fields === fields;
+      await change({ fields, attempt: { requestId, path } });
+      try {
+        const reply = await callRelay<Reply>('POST', path, { ...body, requestId });
+        if (isUnedited()) await change({ fields: {} });
+        return reply;
+      } catch (error) {
+        if (isUnedited() && !UNANSWERED.includes(describeFailure(error).code)) await change({ fields });
+        throw error;
+      }
+    },
+  };
+}
+
+export type OpenDraft = ReturnType<typeof openDraft>;
+
+/** A form's fields, kept on the device. Only a component that reads one is redrawn by typing. */
+export const useDraft = (key: string) => useMemo(() => openDraft(key), [key]);
