@@ -42,7 +42,7 @@ test('columns stack up to the tallest, and an unknown turn is marked where a zer
   ).toMatchObject({
     peak: 40,
     paths: ['M0 25.00h0.76v75.00h-0.76z', 'M0 0.00h0.76v25.00h-0.76z'],
-    unknownPath: 'M2 0h0.76v100h-0.76z',
+    unknownPath: 'M2 104h0.76v6h-0.76z',
   });
 });
 

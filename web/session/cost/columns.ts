@@ -23,7 +23,8 @@ export function stackColumns(columns: readonly Figure[][]) {
       const column = `M${slot} ${top.toFixed(2)}h${width}v${height.toFixed(2)}h-${width}z`;
       paths[series] = (paths[series] ?? '') + (height > 0 ? column : '');
     });
-    if (parts.includes(null)) unknownPath += `M${slot} 0h${width}v${CHART_HEIGHT}h-${width}z`;
+    // Under the axis, where it cannot be read as an amount.
+    if (parts.includes(null)) unknownPath += `M${slot} ${CHART_HEIGHT + 4}h${width}v6h-${width}z`;
   });
   return {
     paths,
