@@ -66,13 +66,6 @@ async function open() {
 const show = (page: Page, name: string, props: object) =>
   page.evaluate((json) => window.show(...JSON.parse(json)), JSON.stringify([name, props]));
 
-const scrollPage = (page: Page, top: number) =>
-  page.evaluate(async (y) => {
-    scrollTo(0, y);
-    // The scroll event comes with the next frame.
-    await new Promise(requestAnimationFrame);
-  }, top);
-
 const entry = (seq: number, type: string, text: string, more = {}) => ({
   seq,
   id: `e${seq}`,
@@ -165,8 +158,7 @@ test.each([
 test('a long transcript opens at its end, and follows only a reader who is there', async () => {
   const page = await open();
   const box = page.getByRole('region', { name: 'Transcript' });
-  const fromEnd = () =>
-    page.evaluate(() => Math.round(document.documentElement.scrollHeight - scrollY - innerHeight));
+  const fromEnd = () => box.evaluate((it) => Math.round(it.scrollHeight - it.scrollTop - it.clientHeight));
   const topOf = async (seq: number) => (await page.getByText(`Say ${seq}.`).boundingBox()).y;
 
   for (const length of [4990, 5000]) {
@@ -176,7 +168,8 @@ test('a long transcript opens at its end, and follows only a reader who is there
     expect(await box.getByRole('listitem').count()).toBe(40);
   }
 
-  await scrollPage(page, 0);
+  await box.evaluate((it) => it.scrollTo(0, 0));
+  await page.getByRole('button', { name: 'Latest' }).waitFor();
   const place = await topOf(4960);
   await show(page, 'Transcript', { entries: chatter(5005) });
   await page.getByText('Say 5004.').waitFor();
@@ -186,9 +179,7 @@ test('a long transcript opens at its end, and follows only a reader who is there
   await page.getByText('Say 4920.').waitFor();
   expect(Math.abs((await topOf(4960)) - place)).toBeLessThan(2);
 
-  await scrollPage(page, 1e6);
-  await show(page, 'Transcript', { entries: chatter(5006) });
-  await page.getByText('Say 5005.').waitFor();
+  await page.getByRole('button', { name: 'Latest' }).click();
   await expect.poll(fromEnd).toBe(0);
   expect(await box.getByRole('listitem').count()).toBe(40);
 });

@@ -2,6 +2,7 @@ import './transcript.css';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { TranscriptEntry } from '../../../server-push-relay/protocol/transcript.ts';
 import { count } from '../../text/words.ts';
+import { Icon } from '../../ui/icon.tsx';
 import { EntryRow } from './entry-row.tsx';
 import { fold } from './fold.ts';
 import { useFollow } from './use-follow.ts';
@@ -10,48 +11,62 @@ const PAGE_SIZE = 40;
 
 export function Transcript({ entries }: { entries: readonly TranscriptEntry[] }) {
   const rows = useMemo(() => fold(entries), [entries]);
-  const following = useFollow();
-  const element = useRef<HTMLElement>(null);
-  const shown = useRef({ fromSeq: 0, lastSeq: -1 }).current;
-  const [reveal, setReveal] = useState<{ bottom: number }>();
+  const { scroller, following, away, setFollowing, keepUp } = useFollow();
+  const [revealedSeq, setRevealedSeq] = useState(Number.POSITIVE_INFINITY);
+  const firstSeq = useRef(0);
+  const distanceFromEnd = useRef<number | null>(null);
 
-  // Old rows drop off the top only when a new one finds the reader at the end, never from under their eyes.
-  const lastSeq = rows.at(-1)?.entry.seq ?? -1;
-  if (lastSeq !== shown.lastSeq && (following.current || shown.lastSeq < 0)) {
-    shown.fromSeq = rows.at(-PAGE_SIZE)?.entry.seq ?? rows[0]?.entry.seq ?? 0;
-  }
-  shown.lastSeq = lastSeq;
-  const earlier = rows.findLastIndex(({ entry }) => entry.seq < shown.fromSeq) + 1;
+  // Old rows drop off the top only while the reader is at the end, never from under their eyes.
+  if (following.current) firstSeq.current = rows.at(-PAGE_SIZE)?.entry.seq ?? 0;
+  const fromSeq = Math.min(firstSeq.current, revealedSeq);
+  const earlier = rows.findLastIndex(({ entry }) => entry.seq < fromSeq) + 1;
 
-  const bottom = () => element.current?.getBoundingClientRect().bottom ?? 0;
   useLayoutEffect(() => {
-    if (reveal) scrollBy(0, bottom() - reveal.bottom);
-  }, [reveal]);
+    const box = scroller.current;
+    if (box && distanceFromEnd.current !== null) box.scrollTop = box.scrollHeight - distanceFromEnd.current;
+    distanceFromEnd.current = null;
+    keepUp();
+  });
 
   function showEarlier() {
+    const box = scroller.current;
+    if (!box) return;
+    distanceFromEnd.current = box.scrollHeight - box.scrollTop;
     // The button is about to move far out of sight, or go.
-    element.current?.focus({ preventScroll: true });
-    following.current = false;
-    shown.fromSeq = rows[earlier - PAGE_SIZE]?.entry.seq ?? 0;
-    setReveal({ bottom: bottom() });
+    box.focus({ preventScroll: true });
+    setFollowing(false);
+    setRevealedSeq(rows[earlier - PAGE_SIZE]?.entry.seq ?? 0);
+  }
+
+  function showLatest() {
+    scroller.current?.focus({ preventScroll: true });
+    setRevealedSeq(Number.POSITIVE_INFINITY);
+    setFollowing(true);
   }
 
   return (
-    <section ref={element} class="transcript stack" aria-label="Transcript" tabIndex={-1}>
-      {earlier > 0 && (
-        <button type="button" class="button small" onClick={showEarlier}>
-          Show earlier ({count(earlier)} left)
+    <div class="transcript">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can only scroll what it can focus */}
+      <section ref={scroller} aria-label="Transcript" tabIndex={0}>
+        <div class="stack">
+          {earlier > 0 && (
+            <button type="button" class="button small" onClick={showEarlier}>
+              Show earlier ({count(earlier)} left)
+            </button>
+          )}
+          {rows.length === 0 && <p class="hint">Nothing yet. Messages and tool calls will appear here.</p>}
+          <ul>
+            {rows.slice(earlier).map((row) => (
+              <EntryRow key={row.entry.seq} {...row} />
+            ))}
+          </ul>
+        </div>
+      </section>
+      {away && (
+        <button type="button" class="button small primary" onClick={showLatest}>
+          <Icon name="down" size={16} /> Latest
         </button>
       )}
-      {rows.length === 0 ? (
-        <p class="hint">Nothing yet. Messages and tool calls will appear here.</p>
-      ) : (
-        <ul>
-          {rows.slice(earlier).map((row) => (
-            <EntryRow key={row.entry.seq} {...row} />
-          ))}
-        </ul>
-      )}
-    </section>
+    </div>
   );
 }
