@@ -1,5 +1,6 @@
 import type { Box } from './boxes/box.ts';
 import { Boxes } from './boxes/boxes.ts';
+import { Catalog } from './boxes/catalog.ts';
 import { Desk } from './boxes/desk/desk.ts';
 import { Devices } from './devices/devices.ts';
 import { Pairing } from './devices/pairing.ts';
@@ -8,11 +9,12 @@ import { Inbox } from './inbox/inbox.ts';
 import type { PairingCode } from './protocol/device.ts';
 import type { Role } from './protocol/roles.ts';
 import { EndpointGuard } from './push/endpoint-guard.ts';
+import { announceEndings, announceOutages } from './push/news.ts';
 import { Notifier } from './push/notifier.ts';
 import { Vapid, vapidSubject } from './push/vapid.ts';
-import { SessionDirectory } from './sessions/directory.ts';
+import { createSessions } from './sessions/sessions.ts';
 import type { Store } from './store/store.ts';
-import type { World } from './system/world.ts';
+import { attempt, type World } from './system/world.ts';
 
 export interface RelayOptions {
   /** Where people open the app, ending in a slash. A function, because a port of 0 is known only once listening. */
@@ -32,16 +34,19 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const desk = new Desk(store, world);
   const inbox = new Inbox(store, boxes, world);
   const { ledger } = inbox;
-  const sessions = new SessionDirectory(boxes, ledger, clock);
+  const sessions = createSessions(store, boxes, ledger, world);
+  const catalog = new Catalog(store, boxes, world);
   const devices = new Devices(store, world);
   const pairing = new Pairing(store, devices, clock);
   const vapid = new Vapid(store, vapidSubject(publicUrl(), options.contact).subject, clock);
   const guard = new EndpointGuard(options.allowedPushOrigins, world.send);
   const notifier = new Notifier({ store, ledger, boxes, devices, guard, vapid, publicUrl, world });
-  const feed = new Feed(boxes, ledger, sessions, clock);
+  const feed = new Feed(boxes, ledger, sessions.directory, clock);
+  announceEndings(sessions, notifier.announce);
+  let stopWatchingBoxes = () => {};
 
   return {
-    ...{ world, boxes, desk, inbox, sessions, devices, pairing, vapid, notifier, feed },
+    ...{ world, boxes, catalog, desk, inbox, sessions, devices, pairing, vapid, notifier, feed },
     invite(role: Role): PairingCode {
       const { code, expiresAt } = pairing.issue(role);
       // In the fragment, the code reaches no proxy's log.
@@ -49,10 +54,15 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
     },
     start() {
       for (const box of [...options.boxes, desk]) boxes.add(box);
+      catalog.start();
+      attempt(world, 'end the sessions of a removed box', sessions.endOrphans);
+      stopWatchingBoxes = announceOutages(boxes, store, notifier.announce, world);
       inbox.start();
       notifier.start();
     },
     stop() {
+      stopWatchingBoxes();
+      sessions.turns.stop();
       notifier.stop();
       inbox.stop();
       boxes.stop();

@@ -1,7 +1,9 @@
 import { EventEmitter } from 'node:events';
 import type { ApprovalContent, Verdict } from '../protocol/approval.ts';
-import type { BoxInfo, BoxStatus } from '../protocol/box.ts';
+import type { BoxInfo, BoxStatus, Capability } from '../protocol/box.ts';
+import { NodError } from '../protocol/errors.ts';
 import type { World } from '../system/world.ts';
+import type { SessionControls } from './controls.ts';
 
 export interface Outcome {
   status: 'approved' | 'denied' | 'expired' | 'withdrawn';
@@ -32,6 +34,14 @@ export interface AskReport {
 export interface BoxSession {
   id: string;
   busy: boolean;
+  title?: string;
+  folder?: string;
+}
+
+/** The box's live sessions. */
+export interface SessionReport {
+  sessions: BoxSession[];
+  readAt: number;
 }
 
 export type Delivery =
@@ -50,7 +60,7 @@ export interface Sighting extends Ask {
 
 interface BoxEvents {
   asks: [AskReport];
-  sessions: [BoxSession[]];
+  sessions: [SessionReport];
   info: [];
 }
 
@@ -64,9 +74,12 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   abstract readonly kind: BoxInfo['kind'];
   /** How long a post that got no reply could still take effect. Zero where a repeat is harmless. */
   abstract readonly postLingersMs: number;
+  abstract readonly url: string | null;
+  abstract readonly controls: Partial<SessionControls>;
   readonly id: string;
   readonly name: string;
   protected readonly world: World;
+  #capabilities: Capability[] = [];
   #health: Pick<BoxInfo, 'status' | 'since' | 'problem'>;
 
   constructor({ id, name }: BoxIdentity, world: World) {
@@ -82,7 +95,25 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   }
 
   info(): BoxInfo {
-    return { id: this.id, name: this.name, kind: this.kind, ...this.#health };
+    return {
+      id: this.id,
+      name: this.name,
+      kind: this.kind,
+      ...this.#health,
+      capabilities: this.#capabilities,
+    };
+  }
+
+  can(capability: Capability) {
+    return this.#capabilities.includes(capability);
+  }
+
+  /** The control behind a capability. Throws what to tell the person when the box does not have it. */
+  control<Name extends keyof SessionControls>(capability: Capability, name: Name): SessionControls[Name] {
+    const control = this.controls[name];
+    if (control && this.can(capability)) return control;
+    if (this.online) throw new NodError('unsupported', `${this.name} cannot do that.`);
+    throw new NodError('unavailable', `${this.name} cannot be reached. Try again when it is back.`);
   }
 
   abstract start(): void;
@@ -93,6 +124,12 @@ export abstract class Box extends EventEmitter<BoxEvents> {
 
   /** What became of an ask that the box no longer lists. */
   abstract explainGone(ask: Pick<Ask, 'remoteId' | 'expiresAt'>): Outcome;
+
+  protected setCapabilities(capabilities: Capability[]) {
+    if (capabilities.join() === this.#capabilities.join()) return;
+    this.#capabilities = capabilities;
+    this.emit('info');
+  }
 
   protected setHealth(status: BoxStatus, problem: string | null = null) {
     const before = this.#health;

@@ -1,9 +1,11 @@
 import { EventEmitter } from 'node:events';
-import type { AskReport, Box, BoxSession } from './box.ts';
+import { NodError } from '../protocol/errors.ts';
+import type { AskReport, Box, SessionReport } from './box.ts';
 
 interface BoxesEvents {
   asks: [Box, AskReport];
-  sessions: [Box, BoxSession[]];
+  sessions: [Box, SessionReport];
+  removed: [];
   info: [Box];
 }
 
@@ -15,6 +17,12 @@ export class Boxes extends EventEmitter<BoxesEvents> {
     return this.#boxes.get(id);
   }
 
+  require(id: string): Box {
+    const box = this.#boxes.get(id);
+    if (!box) throw new NodError('not_found', 'There is no such box.');
+    return box;
+  }
+
   all(): Box[] {
     return [...this.#boxes.values()];
   }
@@ -22,16 +30,19 @@ export class Boxes extends EventEmitter<BoxesEvents> {
   add(box: Box) {
     this.#boxes.set(box.id, box);
     box.on('asks', (report) => this.emit('asks', box, report));
-    box.on('sessions', (sessions) => this.emit('sessions', box, sessions));
+    box.on('sessions', (report) => this.emit('sessions', box, report));
     box.on('info', () => this.emit('info', box));
     this.emit('info', box);
     box.start();
   }
 
+  remove(id: string) {
+    this.#boxes.get(id)?.removeAllListeners().stop();
+    this.#boxes.delete(id);
+    this.emit('removed');
+  }
+
   stop() {
-    for (const box of this.#boxes.values()) {
-      box.removeAllListeners();
-      box.stop();
-    }
+    for (const box of this.#boxes.values()) box.removeAllListeners().stop();
   }
 }

@@ -4,6 +4,7 @@ import { description, version } from '../../package.json';
 import { messageOf } from '../protocol/errors.ts';
 import { visibleLine } from '../protocol/text.ts';
 import { askCommand } from './commands/ask.ts';
+import { boxCommand } from './commands/box.ts';
 import { devicesCommand } from './commands/devices.ts';
 import { pairCommand } from './commands/pair.ts';
 import { serveCommand } from './commands/serve.ts';
@@ -25,6 +26,7 @@ for (const command of [
   serveCommand(new URL('../app/', import.meta.url)),
   pairCommand(),
   askCommand(),
+  boxCommand(),
   devicesCommand(),
 ]) {
   program.addCommand(command);

@@ -71,6 +71,11 @@ export const address = (defaultScheme: 'http' | 'https') => (text: string) => {
   return url.origin + url.pathname.replace(/\/+$/, '');
 };
 
+export const boxAddress = (text: string) => {
+  const socket = /^(?:unix:(?:\/\/)?|(?=[/.~]))(.+)/i.exec(text.trim())?.[1];
+  return socket ? `unix:${path(socket)}` : address('http')(text);
+};
+
 /** Repeat the flag, or separate several by commas or spaces. */
 export const origins = (text: string, before: string[] = []) => [
   ...before,

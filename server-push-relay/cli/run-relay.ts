@@ -1,10 +1,8 @@
 import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
-import { DEFAULT_TOLE_URL } from '../boxes/tole/client.ts';
-import { ToleBox } from '../boxes/tole/tole-box.ts';
+import { toleFromFlags } from '../boxes/tole/kind.ts';
 import { createApp } from '../http/app.ts';
 import { listen } from '../http/listen.ts';
-import { NodError } from '../protocol/errors.ts';
 import { createRelay } from '../relay.ts';
 import { openDataDirectory } from '../store/data-directory.ts';
 import { newToken } from '../system/secrets.ts';
@@ -21,16 +19,8 @@ export interface ServeOptions {
   tole?: string;
   tokenFile?: string;
   toleToken?: string;
+  toleUser?: string;
   appDir?: string;
-}
-
-function toleFromFlags({ tole, tokenFile, toleToken }: ServeOptions, world: World): ToleBox[] {
-  if (!tokenFile && !toleToken) {
-    if (!tole) return [];
-    throw new NodError('invalid', "--tole needs tole's token: pass --token-file or set TOLE_SERVE_TOKEN.");
-  }
-  const address = { url: tole ?? DEFAULT_TOLE_URL, tokenFile, token: toleToken };
-  return [new ToleBox({ id: 'tole', name: 'tole' }, address, world)];
 }
 
 /** Starts a whole relay. If any step fails, the earlier ones are undone. */
@@ -41,7 +31,8 @@ export async function runRelay(options: ServeOptions, world: World) {
   };
 
   try {
-    const boxes = toleFromFlags(options, world);
+    const { tole, toleToken, tokenFile, toleUser } = options;
+    const boxes = toleFromFlags({ url: tole, token: toleToken, tokenFile, user: toleUser }, world);
     const data = openDataDirectory(options.data);
     undo.push(data.close);
 

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import type { Device } from '../protocol/device.ts';
+import type { Device, Preferences } from '../protocol/device.ts';
 import { NodError } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Role } from '../protocol/roles.ts';
@@ -11,9 +11,18 @@ import { attempt, type World } from '../system/world.ts';
 export interface PairedDevice extends Device {
   pairedAt: number;
   lastSeenAt: number | null;
+  preferences: Preferences;
 }
 
-const SELECT = 'SELECT id, name, role, pairedAt, lastSeenAt FROM devices';
+type DeviceRow = Omit<PairedDevice, 'preferences'> & { preferences: string };
+
+const DEFAULTS: Preferences = { turnPushes: true };
+const fromRow = (row: DeviceRow): PairedDevice => ({
+  ...row,
+  preferences: { ...DEFAULTS, ...JSON.parse(row.preferences) },
+});
+
+const SELECT = 'SELECT id, name, role, pairedAt, lastSeenAt, preferences FROM devices';
 const SEEN_PRECISION_MS = 60_000;
 
 export class Devices extends EventEmitter<{ revoked: [id: string] }> {
@@ -27,15 +36,15 @@ export class Devices extends EventEmitter<{ revoked: [id: string] }> {
   }
 
   all(): PairedDevice[] {
-    return this.#store.all(`${SELECT} ORDER BY pairedAt, rowid`);
+    return this.#select('ORDER BY pairedAt, rowid');
   }
 
   get(id: string): PairedDevice | undefined {
-    return this.#store.get(`${SELECT} WHERE id = ?`, id);
+    return this.#select('WHERE id = ?', id)[0];
   }
 
   byToken(token: string): PairedDevice | undefined {
-    return this.#store.get(`${SELECT} WHERE tokenHash = ?`, sha256(token));
+    return this.#select('WHERE tokenHash = ?', sha256(token))[0];
   }
 
   /** The token exists only in the result. */
@@ -62,10 +71,24 @@ export class Devices extends EventEmitter<{ revoked: [id: string] }> {
     });
   }
 
+  prefer(device: PairedDevice, changes: Partial<Preferences>): PairedDevice {
+    const preferences = { ...device.preferences, ...changes };
+    this.#store.run(
+      'UPDATE devices SET preferences = ? WHERE id = ?',
+      JSON.stringify(preferences),
+      device.id,
+    );
+    return { ...device, preferences };
+  }
+
   revoke(id: string) {
     if (!this.#store.run('DELETE FROM devices WHERE id = ?', id)) {
       throw new NodError('not_found', 'There is no such device.');
     }
     this.emit('revoked', id);
+  }
+
+  #select(rest: string, ...values: unknown[]): PairedDevice[] {
+    return this.#store.all<DeviceRow>(`${SELECT} ${rest}`, ...values).map(fromRow);
   }
 }

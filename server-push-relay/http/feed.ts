@@ -76,6 +76,7 @@ export class Feed {
     sessions.on('change', putSession);
     sessions.on('remove', (key) => this.#sessions.change(key, undefined, this.#next()));
     boxes.on('info', () => this.#next());
+    boxes.on('removed', () => this.#next());
   }
 
   /** Whether anything differs from revision `after`, waiting up to `ms` for it to. */

@@ -43,6 +43,10 @@ export class Inbox {
     const reconciler = new Reconciler(this.ledger);
     this.ledger.on('change', () => this.#bell.ring());
     boxes.on('asks', (box, report) => reconciler.apply(box, report, world.clock.now()));
+    boxes.on('removed', () => {
+      for (const [courier, boxId] of this.#couriers) if (!boxes.get(boxId)) courier.stop();
+      this.#sweep();
+    });
     boxes.on('info', (box) => {
       for (const [courier, boxId] of this.#couriers) if (boxId === box.id) courier.hurry();
     });
@@ -107,7 +111,7 @@ export class Inbox {
         return settled(
           entry,
           { status: 'withdrawn', reason: 'Its box was disconnected from Nod.' },
-          false,
+          entry.postedAt !== null,
           now,
         );
       const overdue = entry.expiresAt !== null && entry.expiresAt + SWEEP_MS <= now;

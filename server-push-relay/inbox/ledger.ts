@@ -36,6 +36,10 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
     return open ?? this.#select('boxId = ? AND remoteId = ?', boxId, remoteId)[0];
   }
 
+  lastOfSession(boxId: string, sessionId: string): Entry | undefined {
+    return this.#select('boxId = ? AND sessionId = ? ORDER BY seq DESC LIMIT 1', boxId, sessionId)[0];
+  }
+
   open(boxId?: string): Entry[] {
     return [...((boxId === undefined ? this.#open : this.#openByBox.get(boxId))?.values() ?? [])];
   }

@@ -34,6 +34,7 @@ export class Reconciler {
   readonly #ledger: Ledger;
   /** A box can keep listing what has ended, which need not be looked up at every poll. */
   readonly #ended = new WeakMap<Box, Set<string>>();
+  readonly #arrivedAt = new WeakMap<Entry, number>();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
@@ -58,10 +59,13 @@ export class Reconciler {
       else if (ask.outcome && known?.settledAt && known.settledAt < readAt) ended.add(ask.remoteId);
     }
     for (const entry of complete ? this.#ledger.open(box.id) : []) {
-      if (entry.status !== 'pending' || listed.has(entry.remoteId)) continue;
+      // One that arrived while this list was on its way is not in it yet.
+      const isNewer = (this.#arrivedAt.get(entry) ?? 0) >= readAt;
+      if (entry.status !== 'pending' || isNewer || listed.has(entry.remoteId)) continue;
       changes.push(settled(entry, box.explainGone(entry), false, now));
     }
 
+    for (const entry of changes) this.#arrivedAt.set(entry, now);
     this.#ledger.save(...changes);
     if (complete) this.#ended.set(box, ended);
   }

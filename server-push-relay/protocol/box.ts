@@ -1,7 +1,24 @@
 import * as z from 'zod/mini';
+import { typedText } from './fields.ts';
+import { limits } from './limits.ts';
 
 export const BoxStatus = z.enum(['online', 'unreachable', 'unauthorized']);
 export type BoxStatus = z.infer<typeof BoxStatus>;
+
+export const Capability = z.enum([
+  'start',
+  'plan',
+  'prompt',
+  'steer',
+  'cancel',
+  'usage',
+  'transcript',
+  'past',
+  'resume',
+  'rename',
+  'missions',
+]);
+export type Capability = z.infer<typeof Capability>;
 
 export const BoxInfo = z.object({
   id: z.string(),
@@ -12,5 +29,24 @@ export const BoxInfo = z.object({
   since: z.number(),
   /** What is wrong and what to do about it. */
   problem: z.nullable(z.string()),
+  /** What it can do, as last found out. The app shows only this, whatever the kind. */
+  capabilities: z.array(Capability),
 });
 export type BoxInfo = z.infer<typeof BoxInfo>;
+
+export const AddBoxRequest = z.object({
+  name: z.optional(typedText(limits.nameChars)),
+  /** `http://…`, `https://…` or `unix:/path`. */
+  url: typedText(2048),
+  token: z.optional(typedText(4096)),
+  tokenFile: z.optional(typedText(4096)),
+  /** For HTTP Basic, where the token is the password. */
+  user: z.optional(typedText(200)),
+});
+export type AddBoxRequest = z.infer<typeof AddBoxRequest>;
+
+export const BoxDetails = z.extend(BoxInfo, { url: z.nullable(z.string()) });
+export type BoxDetails = z.infer<typeof BoxDetails>;
+
+export const BoxList = z.object({ boxes: z.array(BoxDetails) });
+export type BoxList = z.infer<typeof BoxList>;

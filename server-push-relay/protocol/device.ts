@@ -18,7 +18,15 @@ export const PushStatus = z.object({
 });
 export type PushStatus = z.infer<typeof PushStatus>;
 
+export const Preferences = z.object({
+  /** Push when a turn that Nod started or resumed finishes or fails. */
+  turnPushes: z.boolean(),
+});
+export type Preferences = z.infer<typeof Preferences>;
+export const PreferencesRequest = z.partial(Preferences);
+
 export const DeviceDetails = z.extend(Device, {
+  preferences: Preferences,
   pairedAt: z.number(),
   lastSeenAt: z.nullable(z.number()),
   push: z.nullable(PushStatus),

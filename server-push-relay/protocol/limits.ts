@@ -6,6 +6,15 @@ export const limits = {
   /** How much of an approval's text travels in the state. The rest is fetched on demand. */
   inlineDetailBytes: 16 * 1024,
   questionChars: 32_000,
+  promptChars: 32_000,
+  missionGoalChars: 8_000,
+  sessionNameChars: 120,
+  /** Of one answer or transcript entry. */
+  entryChars: 64_000,
+  turnsInDetail: 200,
+  endedSessionsInState: 200,
+  boxes: 100,
+  runningPromptsPerBox: 16,
   nameChars: 60,
   keyChars: 200,
   devices: 200,

@@ -20,7 +20,10 @@ export function describeOutcome({
       return `Denied${by}`;
     case 'expired':
       return 'Expired';
-    default:
+    case 'withdrawn':
       return 'Withdrawn';
+    default:
+      // A word from a newer relay.
+      return 'No longer waiting';
   }
 }

@@ -1,14 +1,144 @@
 import * as z from 'zod/mini';
+import { Approval } from './approval.ts';
+import { typedText } from './fields.ts';
+import { limits } from './limits.ts';
+import { Usage } from './usage.ts';
 
 export const SessionState = z.enum(['needs_you', 'running', 'idle', 'ended']);
 export type SessionState = z.infer<typeof SessionState>;
+
+export const SessionAction = z.enum(['prompt', 'steer', 'cancel', 'resume', 'rename']);
+export type SessionAction = z.infer<typeof SessionAction>;
 
 export const Session = z.object({
   /** The box's own id: unique only together with `boxId`. */
   id: z.string(),
   boxId: z.string(),
+  kind: z.enum(['session', 'mission']),
   title: z.nullable(z.string()),
+  folder: z.nullable(z.string()),
+  planMode: z.boolean(),
   state: SessionState,
+  /** True from an allow until the session is idle or asks again. `state` is then `running`. */
+  resuming: z.boolean(),
+  /** One line on the last thing that happened. */
+  latest: z.nullable(z.string()),
+  /** What the box would take for this session now. */
+  actions: z.array(SessionAction),
   updatedAt: z.number(),
+  /** Changes whenever the session's detail does. */
+  version: z.number(),
 });
 export type Session = z.infer<typeof Session>;
+
+/** Something that went through the relay: a prompt, steering for a running turn, or a turn that an allow resumed. */
+export const Turn = z.object({
+  id: z.string(),
+  kind: z.enum(['prompt', 'steer', 'resume']),
+  /** What was sent. For `resume`, the title of what was allowed. */
+  text: z.string(),
+  urgent: z.boolean(),
+  by: z.nullable(z.string()),
+  /**
+   * `queued` is all that is ever known of steering. `asked`: it stopped for an approval. `ended`: it is over, but the
+   * box did not say how. `refused`: it never ran, so its text can be offered again.
+   */
+  status: z.enum(['running', 'queued', 'answered', 'asked', 'cancelled', 'failed', 'refused', 'ended']),
+  /** Markdown. */
+  answer: z.nullable(z.string()),
+  /** A sentence on what went wrong or is not known. */
+  note: z.nullable(z.string()),
+  startedAt: z.number(),
+  endedAt: z.nullable(z.number()),
+});
+export type Turn = z.infer<typeof Turn>;
+
+const figure = z.nullable(z.number());
+const limit = z.optional(z.int().check(z.positive()));
+
+export const MissionBudget = z.object({ maxSteps: limit, maxMinutes: limit, maxTokens: limit });
+export type MissionBudget = z.infer<typeof MissionBudget>;
+
+export const Mission = z.object({
+  goal: z.string(),
+  /** A limit left out is the box's own ceiling. */
+  budget: MissionBudget,
+  running: z.boolean(),
+  /** How it stands, in plain words. */
+  outcome: z.string(),
+  report: z.nullable(
+    z.object({
+      turns: figure,
+      steps: figure,
+      tokens: figure,
+      wallSeconds: figure,
+      callsByRisk: z.nullable(z.record(z.string(), z.number())),
+    }),
+  ),
+});
+export type Mission = z.infer<typeof Mission>;
+
+export const SessionDetail = z.object({
+  session: Session,
+  /** Oldest first; the latest 200. */
+  turns: z.array(Turn),
+  /** Null when the box has given no report. */
+  usage: z.nullable(Usage),
+  /** True when `usage` is from before the turn that is running, or the box could not be asked for a newer one. */
+  usageIsOld: z.boolean(),
+  mission: z.nullable(Mission),
+});
+export type SessionDetail = z.infer<typeof SessionDetail>;
+
+/** Made up by the caller, once per intent. A retry with the same one never does the thing twice. */
+const requestId = z.string().check(z.regex(/^[\w-]{8,64}$/, 'must be 8 to 64 letters, digits or dashes'));
+const promptText = typedText(limits.promptChars);
+
+export const StartRequest = z.object({
+  requestId,
+  goal: promptText,
+  /** Blank means the box's workspace. */
+  folder: z.optional(z.string().check(z.trim(), z.maxLength(4096))),
+  planMode: z.optional(z.boolean()),
+});
+export type StartRequest = z.infer<typeof StartRequest>;
+
+export const MissionRequest = z.extend(MissionBudget, {
+  requestId,
+  goal: typedText(limits.missionGoalChars),
+});
+export type MissionRequest = z.infer<typeof MissionRequest>;
+
+export const PromptRequest = z.object({ requestId, text: promptText });
+export type PromptRequest = z.infer<typeof PromptRequest>;
+
+export const SteerRequest = z.extend(PromptRequest, { urgent: z.optional(z.boolean()) });
+export type SteerRequest = z.infer<typeof SteerRequest>;
+
+export const RedirectRequest = z.extend(PromptRequest, { digest: z.string().check(z.maxLength(200)) });
+export const RenameRequest = z.object({ name: typedText(limits.sessionNameChars) });
+
+/** After a prompt, this is another session when the box could only go on in a new one. */
+export const SessionReply = z.object({ session: Session });
+export type SessionReply = z.infer<typeof SessionReply>;
+
+export const RedirectReply = z.extend(SessionReply, { approval: Approval });
+export type RedirectReply = z.infer<typeof RedirectReply>;
+
+export const PastSessions = z.object({
+  sessions: z.array(
+    z.object({
+      id: z.string(),
+      title: z.nullable(z.string()),
+      folder: z.nullable(z.string()),
+      updatedAt: figure,
+      turns: figure,
+      live: z.boolean(),
+    }),
+  ),
+  /** A short or empty page can still have one. */
+  nextCursor: z.nullable(z.string()),
+});
+export type PastSessions = z.infer<typeof PastSessions>;
+
+export const PastSessionsQuery = z.object({ cursor: z.optional(z.string().check(z.maxLength(500))) });

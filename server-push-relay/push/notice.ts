@@ -12,6 +12,7 @@ export interface Notice {
   tag: string;
   /** Where a tap leads, relative to the app. */
   route: string;
+  boxId: string;
   data: Omit<NoticeData, 'pending' | 'sentAt'>;
 }
 
@@ -42,6 +43,7 @@ export function askNotice(entry: Entry, boxName: string, role: Role): Notice {
       .filter(Boolean)
       .join('\n'),
     tag: id,
+    boxId: entry.boxId,
     route: `#/approvals/${id}`,
     data: {
       ...{ type: 'ask', id, digest, expiresAt },

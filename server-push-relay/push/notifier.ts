@@ -8,7 +8,8 @@ import { Bell } from '../system/bell.ts';
 import { backoff } from '../system/clock.ts';
 import type { World } from '../system/world.ts';
 import type { EndpointGuard } from './endpoint-guard.ts';
-import { askNotice } from './notice.ts';
+import type { Announce } from './news.ts';
+import { PushQueue } from './queue.ts';
 import { resultOf } from './result.ts';
 import { Subscriptions } from './subscriptions.ts';
 import type { Vapid } from './vapid.ts';
@@ -27,19 +28,18 @@ interface Parts {
 
 const LONGEST_RETRY_MS = 5 * 60_000;
 
-/**
- * The send queue is the difference between two things on disk: what is pending, and what each device has been
- * sent. So nothing is lost between an ask and its push, and a device that falls behind never gets stale news.
- */
+/** Sends each device what the queue says it is owed. */
 export class Notifier {
   readonly subscriptions: Subscriptions;
   readonly #parts: Parts;
+  readonly #queue: PushQueue;
   /** One sender per device, so that a slow endpoint delays only itself. */
   readonly #senders = new Map<string, AbortController>();
   #running = false;
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    this.#queue = new PushQueue(parts.store, parts.ledger, parts.boxes);
     this.subscriptions = new Subscriptions(parts.store);
     parts.ledger.on('change', (entry) => entry.status === 'pending' && this.#wakeAll());
     parts.devices.on('revoked', (id) => this.#halt(id));
@@ -57,6 +57,17 @@ export class Notifier {
     this.#running = false;
     for (const deviceId of [...this.#senders.keys()]) this.#halt(deviceId);
   }
+
+  readonly announce: Announce = (notice, to) => {
+    const { store, devices, world } = this.#parts;
+    const listeners = devices
+      .all()
+      .filter((device) => to(device) && this.subscriptions.get(device.id)?.active);
+    store.transaction(() => {
+      for (const { id } of listeners) this.#queue.addNews(id, notice, world.clock.now());
+    });
+    this.#wakeAll();
+  };
 
   subscribe(deviceId: string, request: PushSubscriptionRequest) {
     this.#parts.guard.check(request.endpoint);
@@ -89,24 +100,18 @@ export class Notifier {
   }
 
   async #drain(deviceId: string, signal: AbortSignal) {
-    const { store, ledger, boxes, devices, guard, vapid, world } = this.#parts;
+    const { store, ledger, devices, guard, vapid, world } = this.#parts;
     for (let failures = 0; !signal.aborted; ) {
-      const [device, subscription, pending] = [
+      const [device, subscription, now] = [
         devices.get(deviceId),
         this.subscriptions.get(deviceId),
-        ledger.pending(),
+        world.clock.now(),
       ];
-      const sql = 'SELECT 1 FROM push_sent WHERE deviceId = ? AND approvalId = ? AND round = ?';
-      const entry = pending.find(({ id, round }) => !store.get(sql, deviceId, id, round));
-      if (!device || !subscription?.active || !entry) return void this.#senders.delete(deviceId);
+      const due = device && subscription?.active ? this.#queue.next(device, now) : undefined;
+      if (!subscription || !due) return void this.#senders.delete(deviceId);
 
-      const notice = askNotice(entry, boxes.get(entry.boxId)?.name ?? entry.boxId, device.role);
-      const context = {
-        vapid,
-        publicUrl: this.#parts.publicUrl(),
-        pending: pending.length,
-        now: world.clock.now(),
-      };
+      const { notice } = due;
+      const context = { vapid, publicUrl: this.#parts.publicUrl(), pending: ledger.pending().length, now };
       const result = await resultOf(guard.send({ ...webPushRequest(subscription, notice, context), signal }));
       if (signal.aborted) return;
 
@@ -117,12 +122,7 @@ export class Notifier {
           result.error,
           result.kind === 'gone',
         );
-        if (result.kind === 'retry' || result.kind === 'gone') return;
-        store.put('push_sent', 'deviceId, approvalId', {
-          deviceId,
-          approvalId: entry.id,
-          round: entry.round,
-        });
+        if (result.kind === 'accepted' || result.kind === 'rejected') due.done();
       });
       failures = result.kind === 'retry' ? failures + 1 : 0;
       if (result.kind !== 'retry') continue;

@@ -1,41 +1,180 @@
 import { EventEmitter } from 'node:events';
-import type { BoxSession } from '../boxes/box.ts';
+import type { Box, SessionReport } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
+import type { Entry } from '../inbox/entry.ts';
 import type { Ledger } from '../inbox/ledger.ts';
+import { NodError } from '../protocol/errors.ts';
 import { sessionKey } from '../protocol/keys.ts';
+import { limits } from '../protocol/limits.ts';
+import { isOpen } from '../protocol/outcome.ts';
 import type { Session } from '../protocol/session.ts';
-import type { Clock } from '../system/clock.ts';
+import type { Store } from '../store/store.ts';
+import { attempt, type World } from '../system/world.ts';
+import { isRunning, newRecord, type SessionRecord, viewOf } from './record.ts';
 
-/** The sessions that boxes list, with the state that a person cares about. */
-export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: [string] }> {
-  readonly #sessions = new Map<string, Session>();
-  readonly #ledger: Ledger;
-  readonly #clock: Clock;
+export type SessionRef = Pick<Session, 'boxId' | 'id'>;
 
-  constructor(boxes: Boxes, ledger: Ledger, clock: Clock) {
+const keyOf = ({ boxId, id }: SessionRef) => sessionKey(boxId, id);
+const parse = ({ record }: { record: string }): SessionRecord => JSON.parse(record);
+
+/** Every session the relay knows of, on disk. All but the older ended ones are also in memory and in the state. */
+export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: [key: string] }> {
+  readonly #store: Store;
+  readonly #boxes: Boxes;
+  readonly #world: World;
+  readonly #byBox = new Map<string, Map<string, SessionRecord>>();
+  /** Oldest first. */
+  readonly #ended = new Map<string, SessionRef>();
+  /** The open approvals of each session that has any. */
+  readonly #asking = new Map<string, Set<string>>();
+
+  constructor(store: Store, boxes: Boxes, ledger: Ledger, world: World) {
     super();
-    this.#ledger = ledger;
-    this.#clock = clock;
-    boxes.on('sessions', (box, listed) => this.#update(box.id, listed));
+    this.#store = store;
+    this.#boxes = boxes;
+    this.#world = world;
+    const sql = `SELECT record FROM sessions WHERE NOT ended
+      UNION ALL SELECT * FROM (SELECT record FROM sessions WHERE ended ORDER BY updatedAt DESC LIMIT ?)`;
+    for (const row of store.all<{ record: string }>(sql, limits.endedSessionsInState).reverse())
+      this.#show(parse(row));
+    for (const entry of ledger.open()) this.#noteApproval(entry);
+
+    ledger.on('change', (entry) => this.#noteApproval(entry));
+    boxes.on('sessions', (box, report) => this.#follow(box, report));
+    boxes.on('info', (box) => this.records(box.id).forEach((record) => void this.#show(record)));
   }
 
   all(): Session[] {
-    return [...this.#sessions.values()];
+    return this.records().map((record) => this.view(record));
   }
 
-  #update(boxId: string, listed: BoxSession[]) {
-    const asking = new Set(this.#ledger.open(boxId).map((entry) => entry.sessionId));
-    const live = new Set(listed.map(({ id }) => id));
-    for (const { id, busy } of listed) {
-      const state = asking.has(id) ? 'needs_you' : busy ? 'running' : 'idle';
-      if (this.#sessions.get(sessionKey(boxId, id))?.state === state) continue;
-      const session: Session = { id, boxId, title: null, state, updatedAt: this.#clock.now() };
-      this.#sessions.set(sessionKey(boxId, id), session);
-      this.emit('change', session);
+  records(boxId?: string): SessionRecord[] {
+    const boxes = boxId === undefined ? [...this.#byBox.values()] : [this.#of(boxId)];
+    return boxes.flatMap((records) => [...records.values()]);
+  }
+
+  find({ boxId, id }: SessionRef): SessionRecord | undefined {
+    const held = this.#byBox.get(boxId)?.get(id);
+    const row = held
+      ? undefined
+      : this.#store.get<{ record: string }>(
+          'SELECT record FROM sessions WHERE boxId = ? AND id = ?',
+          boxId,
+          id,
+        );
+    return held ?? (row && parse(row));
+  }
+
+  get(ref: SessionRef): SessionRecord {
+    const record = this.find(ref);
+    if (!record) throw new NodError('not_found', 'There is no such session.');
+    return record;
+  }
+
+  isAsking(ref: SessionRef) {
+    return this.#asking.has(keyOf(ref));
+  }
+
+  view(record: SessionRecord): Session {
+    return viewOf(record, this.#boxes.get(record.boxId), this.isAsking(record));
+  }
+
+  /** Changes a session, making it if it is new. */
+  update(ref: SessionRef, changes: Partial<SessionRecord>): Session {
+    const record = this.#changed(ref, changes);
+    this.#save([record]);
+    return this.view(record);
+  }
+
+  /** Ends the sessions of boxes that the relay no longer has. */
+  endOrphans() {
+    const orphans = this.records().filter(
+      (record) => !this.#boxes.get(record.boxId) && (record.live || isRunning(record)),
+    );
+    const mission = ({ mission }: SessionRecord) =>
+      mission?.running ? { ...mission, running: false, outcome: 'Unknown: its box was removed' } : mission;
+    this.#save(
+      orphans.map((record) =>
+        this.#changed(record, { live: false, busy: false, turn: null, mission: mission(record) }),
+      ),
+    );
+  }
+
+  #of(boxId: string) {
+    const records = this.#byBox.get(boxId) ?? new Map<string, SessionRecord>();
+    this.#byBox.set(boxId, records);
+    return records;
+  }
+
+  #changed(ref: SessionRef, changes: Partial<SessionRecord>): SessionRecord {
+    const now = this.#world.clock.now();
+    const before = this.find(ref) ?? newRecord(ref.boxId, ref.id, now);
+    const after = { ...before, updatedAt: now, ...changes, version: before.version + 1 };
+    return isRunning(after) ? { ...after, usageIsFresh: false } : after;
+  }
+
+  #follow(box: Box, { sessions, readAt }: SessionReport) {
+    const held = this.#of(box.id);
+    const changed: SessionRecord[] = [];
+    for (const { id, ...listed } of sessions) {
+      const known = held.get(id);
+      const news = Object.entries({ live: true, ...listed }).filter(
+        ([field, value]) => value !== undefined && known?.[field as keyof SessionRecord] !== value,
+      );
+      if (news.length > 0) changed.push(this.#changed({ boxId: box.id, id }, Object.fromEntries(news)));
     }
-    for (const [key, session] of this.#sessions) {
-      if (session.boxId !== boxId || live.has(session.id)) continue;
-      this.#sessions.delete(key);
+    const listed = new Set(sessions.map(({ id }) => id));
+    for (const record of held.values()) {
+      // A session opened while this list was on its way is not in it yet.
+      if (record.live && !listed.has(record.id) && record.updatedAt < readAt) {
+        changed.push(this.#changed(record, { live: false, busy: false }));
+      }
+    }
+    this.#save(changed);
+  }
+
+  #noteApproval(entry: Entry) {
+    if (entry.sessionId === null) return;
+    const ref = { boxId: entry.boxId, id: entry.sessionId };
+    const wasAsking = this.isAsking(ref);
+    const open = this.#asking.get(keyOf(ref)) ?? new Set();
+    if (isOpen(entry)) open.add(entry.id);
+    else open.delete(entry.id);
+    if (open.size > 0) this.#asking.set(keyOf(ref), open);
+    else this.#asking.delete(keyOf(ref));
+    if (wasAsking === this.isAsking(ref)) return;
+    // Whether it is asking follows from the inbox, so this needs no write, and cannot fail the answer that caused it.
+    attempt(this.#world, 'show a session', () => this.#show(this.#changed(ref, {})));
+  }
+
+  #save(records: SessionRecord[]) {
+    if (records.length === 0) return;
+    this.#store.transaction(() => {
+      for (const record of records) {
+        const { boxId, id, updatedAt } = record;
+        const ended = Number(!record.live && !isRunning(record));
+        this.#store.put('sessions', 'boxId, id', {
+          boxId,
+          id,
+          ended,
+          updatedAt,
+          record: JSON.stringify(record),
+        });
+      }
+    });
+    for (const record of records) this.#show(record);
+  }
+
+  #show(record: SessionRecord) {
+    const view = this.view(record);
+    this.#of(record.boxId).set(record.id, record);
+    if (view.state === 'ended') this.#ended.set(keyOf(record), record);
+    else this.#ended.delete(keyOf(record));
+    this.emit('change', view);
+    for (const [key, { boxId, id }] of this.#ended) {
+      if (this.#ended.size <= limits.endedSessionsInState) break;
+      this.#ended.delete(key);
+      this.#of(boxId).delete(id);
       this.emit('remove', key);
     }
   }

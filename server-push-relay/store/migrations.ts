@@ -9,7 +9,8 @@ export const migrations: readonly string[] = [
     role TEXT NOT NULL,
     tokenHash TEXT NOT NULL UNIQUE,
     pairedAt INTEGER NOT NULL,
-    lastSeenAt INTEGER
+    lastSeenAt INTEGER,
+    preferences TEXT NOT NULL DEFAULT '{}'
   ) STRICT;
 
   CREATE TABLE pairing_codes (codeHash TEXT PRIMARY KEY, role TEXT NOT NULL, expiresAt INTEGER NOT NULL) STRICT;
@@ -37,6 +38,36 @@ export const migrations: readonly string[] = [
     UNIQUE (boxId, remoteId)
   ) STRICT;
   CREATE INDEX approvals_by_settled ON approvals (settledAt);
+
+  CREATE TABLE boxes (id TEXT PRIMARY KEY, name TEXT NOT NULL, kind TEXT NOT NULL, settings TEXT NOT NULL) STRICT;
+
+  CREATE TABLE sessions (
+    boxId TEXT NOT NULL,
+    id TEXT NOT NULL,
+    ended INTEGER NOT NULL,
+    updatedAt INTEGER NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (boxId, id)
+  ) STRICT;
+  CREATE INDEX sessions_by_age ON sessions (ended, updatedAt);
+
+  CREATE TABLE turns (
+    id TEXT PRIMARY KEY,
+    boxId TEXT NOT NULL,
+    sessionId TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    status TEXT NOT NULL,
+    urgent INTEGER NOT NULL,
+    by TEXT,
+    startedAt INTEGER NOT NULL,
+    endedAt INTEGER,
+    note TEXT,
+    text TEXT NOT NULL,
+    answer TEXT
+  ) STRICT;
+  CREATE INDEX turns_by_session ON turns (boxId, sessionId);
+
+  CREATE TABLE requests (id TEXT PRIMARY KEY, intentHash TEXT NOT NULL, at INTEGER NOT NULL, result TEXT) STRICT;
 
   CREATE TABLE desk_questions (
     id TEXT PRIMARY KEY,
@@ -67,5 +98,13 @@ export const migrations: readonly string[] = [
     round INTEGER NOT NULL,
     PRIMARY KEY (deviceId, approvalId)
   ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE push_news (
+    deviceId TEXT NOT NULL REFERENCES devices ON DELETE CASCADE,
+    tag TEXT NOT NULL,
+    notice TEXT NOT NULL,
+    expiresAt INTEGER NOT NULL,
+    PRIMARY KEY (deviceId, tag)
+  ) STRICT;
   `,
 ];

@@ -37,6 +37,13 @@ export class NetworkError extends Error {
 
 export type Send = (request: Outbound) => Promise<Reply>;
 
+const plainWords: Record<string, string> = {
+  ECONNREFUSED: 'nothing is listening there',
+  ECONNRESET: 'the connection was closed',
+  ENOENT: 'there is no such socket',
+  ENOTFOUND: 'the name does not resolve',
+};
+
 const CONNECT_TIMEOUT_MS = 10_000;
 const TCP_PROBE_MS = 30_000;
 const DEFAULT_MAX_REPLY_BYTES = 64 * 1024 * 1024;
@@ -68,7 +75,7 @@ export const send: Send = (outbound) =>
     ];
     if (timeoutMs) timers.push(setTimeout(() => fail('abandoned', 'no reply in time'), timeoutMs));
     const onError = (error: NodeJS.ErrnoException) =>
-      fail(signal?.aborted ? 'abandoned' : 'closed', error.message || error.code || 'connection failed');
+      fail(signal?.aborted ? 'abandoned' : 'closed', plainWords[error.code ?? ''] ?? error.message);
 
     request.on('close', () => timers.forEach(clearTimeout));
     request.on('error', onError);

@@ -4,8 +4,8 @@ import { MINUTE, startRig, TOLE_URL } from '../support/rig.ts';
 const DECISION = /^POST .*\/decision$/;
 
 describe.each(['classic', 'current'])('deciding on %s tole', (generation) => {
-  async function pending(fields?) {
-    const rig = await startRig({ generation });
+  async function pending(fields?, toleOptions?) {
+    const rig = await startRig({ generation, toleOptions });
     const approval = await rig.asked(fields);
     return { rig, tole: rig.tole, approval, now: () => rig.approval(approval.remoteId) };
   }
@@ -138,7 +138,7 @@ describe.each(['classic', 'current'])('deciding on %s tole', (generation) => {
   });
 
   test('an allow for a session that is gone says that nothing ran', async () => {
-    const { rig, approval } = await pending({ live: false });
+    const { rig, approval } = await pending({ live: false }, { features: [] });
     const result = await rig.decide(approval, 'allow');
     expect(result.extra?.approval ?? result).toMatchObject({
       status: generation === 'current' ? 'withdrawn' : 'approved',

@@ -81,6 +81,16 @@ export async function startRig({
       return result;
     },
 
+    /** Lets time pass until `work` is done, and gives its result or its error. */
+    async settle(work: Promise<unknown>) {
+      let outcome: { value: unknown } | undefined;
+      const keep = (value) => (outcome = { value });
+      work.then(keep, keep);
+      await clock.advance();
+      while (!outcome) await clock.advance(50);
+      return outcome.value;
+    },
+
     pair(role = 'owner', name = 'Pixel') {
       const { token, device } = rig.relay.devices.add(name, role);
       return {

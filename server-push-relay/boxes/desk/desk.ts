@@ -16,6 +16,8 @@ const RECHECK_MS = 30_000;
 export class Desk extends Box {
   readonly kind = 'desk';
   readonly postLingersMs = 0;
+  readonly url = null;
+  readonly controls = {};
   readonly #store: Store;
   readonly #bell: Bell;
   readonly #pending = new Map<string, Question>();

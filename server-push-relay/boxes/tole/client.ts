@@ -6,10 +6,11 @@ import { clip } from '../../protocol/text.ts';
 import { jsonOf, NetworkError } from '../../system/network.ts';
 import type { World } from '../../system/world.ts';
 
-export const DEFAULT_TOLE_URL = 'http://127.0.0.1:7801';
-
 export interface ToleAddress {
+  /** `http://…`, `https://…` or `unix:/path`. */
   url: string;
+  /** For HTTP Basic, where the token is the password. */
+  user?: string;
   token?: string;
   tokenFile?: string;
 }
@@ -29,12 +30,12 @@ const MOST_FAILED_LOGINS = 4;
 const ErrorBody = z.object({ error: z.string() });
 
 export class TokenRefused extends NetworkError {
-  constructor() {
-    super('unsent', 'tole refused the token');
+  constructor(message = 'tole refused the token. Give Nod the one that tole serve is using.') {
+    super('unsent', message);
   }
 }
 
-function readToken({ token = '', tokenFile }: ToleAddress): string {
+export function readToken({ token = '', tokenFile }: ToleAddress): string {
   const where = tokenFile ? `The token file ${tokenFile}` : 'The tole token';
   let text: string;
   try {
@@ -52,13 +53,12 @@ export class ToleClient {
   readonly #address: ToleAddress;
   readonly #world: World;
   readonly #closing = new AbortController();
-  #token: string;
+  #token = '';
   #failedLogins: { token: string; at: number }[] = [];
 
   constructor(address: ToleAddress, world: World) {
     this.#address = address;
     this.#world = world;
-    this.#token = readToken(address);
     // Every open call listens for it.
     setMaxListeners(0, this.signal);
   }
@@ -66,11 +66,15 @@ export class ToleClient {
   /** Throws a NetworkError when there is no reply to read. */
   async call(method: string, path: string, body?: object, timeoutMs = READ_TIMEOUT_MS): Promise<ToleReply> {
     const token = this.#usableToken();
+    const { url, user } = this.#address;
+    const socketPath = /^unix:(.+)/.exec(url)?.[1];
+    const login = user ? `Basic ${Buffer.from(`${user}:${token}`).toString('base64')}` : `Bearer ${token}`;
     const reply = await this.#world.send({
       method,
-      url: this.#address.url + path,
+      url: (socketPath ? 'http://localhost' : url) + path,
+      socketPath,
       // Early builds match the header's name case-sensitively.
-      headers: { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json' },
+      headers: { Authorization: login, 'Content-Type': 'application/json' },
       body: body && JSON.stringify(body),
       timeoutMs,
       signal: this.signal,
@@ -92,6 +96,11 @@ export class ToleClient {
     return parsed.data;
   }
 
+  /** Whether the box's files are on this machine, as far as its address shows. */
+  get isLocal() {
+    return /^(unix:|http:\/\/(localhost|127\.[\d.]+|\[::1\])(:|$))/.test(this.#address.url);
+  }
+
   get signal() {
     return this.#closing.signal;
   }
@@ -102,11 +111,12 @@ export class ToleClient {
 
   #usableToken(): string {
     const since = this.#world.clock.now() - SAME_TOKEN_RETRY_MS;
-    if (this.#failedLogins.length === 0) return this.#token;
+    if (this.#token && this.#failedLogins.length === 0) return this.#token;
     try {
       this.#token = readToken(this.#address);
-    } catch {
-      // A file in the middle of being rotated: the old token stands until the next look.
+    } catch (error) {
+      // While a file is being rotated, the old token stands.
+      if (!this.#token) throw new TokenRefused(messageOf(error));
     }
     this.#failedLogins = this.#failedLogins.filter(({ at }) => at > since);
     const refused = this.#failedLogins.some(({ token }) => token === this.#token);

@@ -3,6 +3,7 @@ import type { ApprovalContent } from '../../protocol/approval.ts';
 import { clip } from '../../protocol/text.ts';
 import { sha256 } from '../../system/secrets.ts';
 import type { Outcome } from '../box.ts';
+import { RemoteId } from '../lenient.ts';
 import { describeCall, Summary } from './describe.ts';
 
 /** One row of `GET /approvals`, read as far as it can be. */
@@ -20,8 +21,6 @@ export interface Row {
 
 const lenient = <Value>(schema: z.ZodMiniType<Value>) => z.catch(z.optional(schema), undefined);
 
-/** An id that survives a URL path and SQLite unchanged. */
-export const RemoteId = z.string().check(z.regex(/^(?!\.+$)[^\p{Cs}\0]{1,500}$/u));
 const seconds = z.number().check(z.nonnegative(), z.maximum(1e9));
 
 const Envelope = z.catch(
@@ -76,7 +75,7 @@ function describeDelegated(row: z.infer<typeof Delegated>): ApprovalContent {
   const call = describeCall(row.tool, row.display);
   return {
     ...call,
-    title: `Child agent: ${call.title}`,
+    title: `Child agent: ${call.title}${target && !call.title.includes(target) ? ` on ${clip(target, 80)}` : ''}`,
     detail: [row.display, row.text, facts.join('\n')].filter(Boolean).join('\n\n'),
   };
 }

@@ -1,13 +1,27 @@
 import * as z from 'zod/mini';
+import type { Verdict } from '../../protocol/approval.ts';
 import { messageOf, NodError } from '../../protocol/errors.ts';
 import { Bell } from '../../system/bell.ts';
 import { backoff } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
-import { type Ask, Box, type BoxIdentity, type BoxSession, type Outcome, type Sighting } from '../box.ts';
+import {
+  type Ask,
+  Box,
+  type BoxIdentity,
+  type BoxSession,
+  type Delivery,
+  type Outcome,
+  type Sighting,
+} from '../box.ts';
+import type { SessionControls } from '../controls.ts';
+import { RemoteId, readable } from '../lenient.ts';
 import { TokenRefused, type ToleAddress, ToleClient } from './client.ts';
 import { postDecision } from './decide.ts';
+import { discoverCapabilities } from './features.ts';
+import { Labels } from './labels.ts';
 import { rowTimes } from './row-times.ts';
-import { expired, RemoteId, type Row, readRow } from './rows.ts';
+import { expired, type Row, readRow } from './rows.ts';
+import { toleControls } from './session-controls.ts';
 
 const IDLE_POLL_MS = 1_000;
 const BUSY_POLL_MS = 150;
@@ -16,7 +30,7 @@ const EAGER_MS = 2_000;
 const REPROBE_MS = 60_000;
 const DEADLINE_SLACK_MS = 3_000;
 
-const Health = z.object({ protocol: z.optional(z.unknown()) });
+const Health = z.object({ protocol: z.optional(z.unknown()), version: z.optional(z.unknown()) });
 const Queue = z.object({ approvals: z.array(z.unknown()) });
 const SessionList = z.object({ sessions: z.array(z.unknown()) });
 const ListedSession = z.object({ id: RemoteId, busy: z.catch(z.boolean(), false) });
@@ -26,9 +40,11 @@ export class ToleBox extends Box {
   // tole drops a request that it has not read within 15 seconds.
   readonly postLingersMs = 15_000;
   readonly #client: ToleClient;
-  readonly #url: string;
+  readonly url: string;
+  readonly controls: SessionControls;
+  readonly #labels = new Labels();
   readonly #bell: Bell;
-  #probe: { current: boolean; at: number } | undefined;
+  #probe: { current: boolean; version: unknown; at: number; explored?: Promise<void> } | undefined;
   #sessions: BoxSession[] = [];
   #lastReadAt = 0;
   #eagerUntil = 0;
@@ -36,7 +52,14 @@ export class ToleBox extends Box {
   constructor(identity: BoxIdentity, address: ToleAddress, world: World) {
     super(identity, world);
     this.#client = new ToleClient(address, world);
-    this.#url = address.url;
+    this.url = address.url;
+    this.controls = toleControls({
+      client: this.#client,
+      clock: world.clock,
+      hasTranscript: () => this.can('transcript'),
+      isAsking: (sessionId) => this.#isAsking(sessionId),
+      watchClosely: () => this.#watchClosely(),
+    });
     this.#bell = new Bell(world.clock);
   }
 
@@ -50,19 +73,8 @@ export class ToleBox extends Box {
 
   async look(remoteId: string): Promise<Sighting | undefined> {
     const { current } = await this.#generation();
-    const reread = async () => (await this.#readQueue()).find((row) => row.remoteId === remoteId);
-    const row = await reread();
-    if (!row) return undefined;
-    return {
-      ...this.#toAsk(row),
-      decide: async (verdict) => {
-        const sessionIsLive = row.sessionId === null || this.#sessions.some(({ id }) => id === row.sessionId);
-        const context = { client: this.#client, repeatIsSafe: current, sessionIsLive, reread };
-        const delivery = await postDecision(row, verdict, context);
-        if (delivery.result === 'settled') this.#watchClosely();
-        return delivery;
-      },
-    };
+    const row = await this.#readRow(remoteId);
+    return row && { ...this.#toAsk(row), decide: (verdict) => this.#decide(row, verdict, current) };
   }
 
   explainGone({ remoteId, expiresAt }: Pick<Ask, 'remoteId' | 'expiresAt'>): Outcome {
@@ -75,6 +87,44 @@ export class ToleBox extends Box {
     if (remoteId.startsWith('apr-'))
       return { status: 'withdrawn', reason: 'tole restarted and forgot this request.' };
     return { status: 'withdrawn', reason: 'It was answered on the box, or its agent stopped waiting.' };
+  }
+
+  async #decide(row: Row, verdict: Verdict, current: boolean): Promise<Delivery> {
+    const { sessionId } = row;
+    const sessionIsLive = sessionId === null || this.#sessions.some(({ id }) => id === sessionId);
+    // A mission's session is not live, and tole spends an allow for such a session without running anything.
+    if (verdict === 'allow' && !sessionIsLive) {
+      await this.#explore();
+      const problem = this.can('resume')
+        ? await this.controls.resume(sessionId).catch((error: NodError) => error)
+        : undefined;
+      if (problem && ['unavailable', 'unconfirmed'].includes(problem.code)) return { result: 'unsent' };
+      if (problem && problem.code !== 'not_found') {
+        return {
+          result: 'refused',
+          reason: `Its session could not be resumed, so the allow was not sent. ${problem.message}`,
+        };
+      }
+    }
+    const reread = () => this.#readRow(row.remoteId);
+    const delivery = await postDecision(row, verdict, {
+      client: this.#client,
+      repeatIsSafe: current,
+      sessionIsLive,
+      reread,
+    });
+    if (delivery.result === 'settled') this.#watchClosely();
+    return delivery;
+  }
+
+  async #isAsking(sessionId: string): Promise<boolean> {
+    const readAt = this.world.clock.now();
+    const rows = await this.#readQueue().catch(() => []);
+    const asks = rows
+      .filter((row) => row.sessionId === sessionId && !row.outcome)
+      .map((row) => this.#toAsk(row));
+    attempt(this.world, 'record an approval', () => this.emit('asks', { asks, complete: false, readAt }));
+    return asks.length > 0;
   }
 
   #watchClosely() {
@@ -108,32 +158,34 @@ export class ToleBox extends Box {
     // Sessions first: one that has just gone idle to ask then has its row in the queue read that follows.
     const { sessions } = await this.#client.read('/sessions', SessionList);
     const rows = await this.#readQueue();
-    this.#sessions = sessions.flatMap((session) => ListedSession.safeParse(session).data ?? []);
+    this.#sessions = readable(ListedSession, sessions);
     this.setHealth('online');
     attempt(this.world, `record what ${this.name} is doing`, () => {
       this.emit('asks', { asks: rows.map((row) => this.#toAsk(row)), complete: true, readAt });
-      this.emit('sessions', this.#sessions);
+      this.emit('sessions', { sessions: this.#labels.apply(this.#sessions), readAt });
       this.#lastReadAt = readAt;
     });
+    void this.#explore();
+    if (this.can('past')) void this.#labels.learn(this.#sessions, this.controls.past, readAt);
   }
 
   #noteFailure(error: unknown, failures: number) {
     if (error instanceof TokenRefused) {
-      this.setHealth('unauthorized', 'tole refused the token. Give Nod the one that tole serve is using.');
+      this.setHealth('unauthorized', error.message);
       return;
     }
     // It may come back as another release.
     this.#probe = undefined;
     // One dropped connection is ordinary: tole closes any beyond its 32nd.
     if (this.online && failures < 2) return;
-    const problem = `Cannot read ${this.#url}: ${messageOf(error)}. Check that tole serve is running.`;
+    const problem = `Cannot read ${this.url}: ${messageOf(error)}. Check that tole serve is running.`;
     this.setHealth('unreachable', error instanceof NodError ? error.message : problem);
   }
 
   async #generation() {
     const now = this.world.clock.now();
     if (this.#probe && now - this.#probe.at < REPROBE_MS) return this.#probe;
-    const { protocol } = await this.#client.read('/health', Health);
+    const { protocol, version } = await this.#client.read('/health', Health);
     if (protocol != null && protocol !== 1) {
       const spoken = JSON.stringify(protocol).slice(0, 20);
       throw new NodError(
@@ -141,8 +193,26 @@ export class ToleBox extends Box {
         `This tole speaks protocol ${spoken}, and Nod knows only 1. Upgrade Nod.`,
       );
     }
-    this.#probe = { current: protocol === 1, at: now };
+    const explored = this.#probe?.version === version ? this.#probe?.explored : undefined;
+    this.#probe = { current: protocol === 1, version, at: now, explored };
     return this.#probe;
+  }
+
+  /** Finds out what this release can do, once. It runs beside the polls, so that it never delays an approval. */
+  async #explore() {
+    const probe = this.#probe;
+    if (!probe) return;
+    probe.explored ??= discoverCapabilities(this.#client, probe.current).then(
+      (capabilities) => this.setCapabilities(capabilities),
+      () => {
+        probe.explored = undefined;
+      },
+    );
+    await probe.explored;
+  }
+
+  async #readRow(remoteId: string) {
+    return (await this.#readQueue()).find((row) => row.remoteId === remoteId);
   }
 
   async #readQueue(): Promise<Row[]> {

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { realWorld } from '../../system/world.ts';
-import { address, dataOption, email, origins, path, port, setting } from '../options.ts';
+import { address, boxAddress, dataOption, email, origins, path, port, setting } from '../options.ts';
 import { printInvitation } from '../print.ts';
 import type { ServeOptions } from '../run-relay.ts';
 
@@ -40,13 +40,10 @@ export const serveCommand = (appDir: URL) =>
   new Command('serve')
     .description('run the relay and serve the app')
     .addOption(
-      setting(
-        '--tole <url>',
-        'where tole serve listens (default with a token: 127.0.0.1:7801)',
-        address('http'),
-      ),
+      setting('--tole <url>', 'where tole serve listens (default with a token: 127.0.0.1:7801)', boxAddress),
     )
     .addOption(setting('--token-file <file>', "a file holding tole's token; or set TOLE_SERVE_TOKEN", path))
+    .addOption(setting('--tole-user <user>', 'use HTTP Basic, with the token as the password'))
     .addOption(setting('--port <port>', 'the port to listen on', port).default(7810))
     .addOption(
       setting('--host <host>', 'the address to listen on', (text) => text.trim()).default('127.0.0.1'),

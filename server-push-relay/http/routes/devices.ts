@@ -7,6 +7,7 @@ import {
   PairingCodeRequest,
   PairReply,
   PairRequest,
+  PreferencesRequest,
 } from '../../protocol/device.ts';
 import { NodError } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
@@ -23,6 +24,11 @@ export function deviceRoutes(relay: Relay) {
   const details = (device: PairedDevice) => ({
     ...device,
     push: relay.notifier.subscriptions.status(device.id),
+  });
+  const me = (device: PairedDevice) => ({
+    device: details(device),
+    vapidPublicKey: relay.vapid.publicKey,
+    version,
   });
 
   return [
@@ -59,7 +65,16 @@ export function deviceRoutes(relay: Relay) {
       access: 'viewer',
       summary: 'This device, and the key to subscribe to pushes with',
       reply: Me,
-      handle: ({ device }) => ({ device: details(device), vapidPublicKey: relay.vapid.publicKey, version }),
+      handle: ({ device }) => me(device),
+    }),
+    route({
+      method: 'PATCH',
+      path: '/api/me',
+      access: 'viewer',
+      summary: "Change this device's notification preferences",
+      body: PreferencesRequest,
+      reply: Me,
+      handle: ({ device, body }) => me(relay.devices.prefer(device, body)),
     }),
     route({
       method: 'DELETE',

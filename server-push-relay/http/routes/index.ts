@@ -1,10 +1,14 @@
 import type { Relay } from '../../relay.ts';
 import type { Route } from '../route.ts';
 import { approvalRoutes } from './approvals.ts';
+import { boxRoutes } from './boxes.ts';
 import { deskRoutes } from './desk.ts';
 import { deviceRoutes } from './devices.ts';
 import { pushRoutes } from './push.ts';
+import { sessionRoutes } from './sessions.ts';
 import { stateRoutes } from './state.ts';
 
 export const allRoutes = (relay: Relay): Route[] =>
-  [stateRoutes, approvalRoutes, deviceRoutes, pushRoutes, deskRoutes].flatMap((routes) => routes(relay));
+  [stateRoutes, approvalRoutes, sessionRoutes, boxRoutes, deviceRoutes, pushRoutes, deskRoutes].flatMap(
+    (routes) => routes(relay),
+  );

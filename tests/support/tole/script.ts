@@ -14,7 +14,9 @@ export type Script = { waits: boolean; fails: boolean; call?: ToolCall; answer: 
  *
  * `wait` and `fail` count only before `write` or `run`, so content and commands may contain them.
  */
-export function parseScript(text: string): Script {
+export function parseScript(prompt: string): Script {
+  // Context from an earlier session is not an instruction.
+  const text = prompt.replace(/^\[Context .*\n\n/, '');
   const action = /\b(?:write (\S+) (.+)|run (.+))/s.exec(text);
   const lead = text.slice(0, action?.index);
   const flow = { waits: /\bwait\b/.test(lead), fails: /\bfail\b/.test(lead) };

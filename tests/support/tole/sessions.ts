@@ -1,3 +1,5 @@
+import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Session, State } from './state.ts';
 import type { Json } from './wire.ts';
 
@@ -68,7 +70,19 @@ export function appendEntry(
   const id = `${type === 'intent' ? 'intent' : 'e'}_${seq}`;
   const entry = { seq, id, parentId, type, timestamp: state.now(), payload };
   session.entries.push(entry);
+  if (!state.isCurrent) writeDown(session, entry);
   session.lastActivity = entry.timestamp;
   announce(session, 'entry', entry, seq);
   return entry;
+}
+
+/** tole keeps each session in its folder, a commit to a line. */
+function writeDown({ folder, id }: Session, entry: Json) {
+  if (!existsSync(folder)) return;
+  mkdirSync(join(folder, '.tole/sessions'), { recursive: true });
+  const commit = [
+    { kind: 'entry', ...entry },
+    { kind: 'state', seq: entry.seq, pc: 'planning' },
+  ];
+  appendFileSync(join(folder, '.tole/sessions', `${id}.jsonl`), `${JSON.stringify(commit)}\n`);
 }

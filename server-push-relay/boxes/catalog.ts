@@ -1,0 +1,121 @@
+import type { AddBoxRequest, BoxDetails } from '../protocol/box.ts';
+import { NodError } from '../protocol/errors.ts';
+import { limits } from '../protocol/limits.ts';
+import { visibleLine } from '../protocol/text.ts';
+import type { Store } from '../store/store.ts';
+import { Bell } from '../system/bell.ts';
+import type { World } from '../system/world.ts';
+import type { Box } from './box.ts';
+import type { Boxes } from './boxes.ts';
+import { type BoxKind, kindFor, kinds } from './kinds.ts';
+
+interface SavedBox {
+  id: string;
+  name: string;
+  kind: keyof typeof kinds;
+  settings: string;
+}
+
+const FIRST_CONTACT_MS = 6_000;
+
+/** Two boxes on one address would each ask for, and post, an answer to the same approval. */
+const placeOf = (url: string | null) => url?.replace('//localhost', '//127.0.0.1');
+
+/** The boxes that were added by command, which are kept across restarts. */
+export class Catalog {
+  readonly #store: Store;
+  readonly #boxes: Boxes;
+  readonly #world: World;
+
+  constructor(store: Store, boxes: Boxes, world: World) {
+    this.#store = store;
+    this.#boxes = boxes;
+    this.#world = world;
+  }
+
+  /** Starts the saved boxes. One that the flags already name is left to the flags. */
+  start() {
+    for (const saved of this.#store.all<SavedBox>('SELECT * FROM boxes ORDER BY rowid')) {
+      const box = this.#build(saved);
+      if (this.#twinOf(box.url))
+        this.#world.log(`${saved.name} has the same address as --tole, so it is not started twice.`);
+      else this.#boxes.add(box);
+    }
+  }
+
+  list(): BoxDetails[] {
+    return this.#boxes.all().map((box) => ({ ...box.info(), url: box.url }));
+  }
+
+  /** Resolves once the box has been tried, so that the caller learns at once of a wrong address or token. */
+  async add(request: AddBoxRequest): Promise<BoxDetails> {
+    const kind = kindFor(request);
+    const name = visibleLine(request.name ?? this.#freeName(kinds[kind].label));
+    const check = () => {
+      const twin = this.#twinOf(kinds[kind].urlOf(request));
+      if (twin) throw new NodError('conflict', `${twin.name} already has that address. Remove it first.`);
+      if (this.#isTaken(name))
+        throw new NodError('conflict', `There is already a box named "${name}". Choose another name.`);
+      if (this.#boxes.all().length >= limits.boxes)
+        throw new NodError('limit', `A relay takes ${limits.boxes} boxes at most.`);
+    };
+    check();
+    const settings = JSON.stringify(await kinds[kind].connect(request, this.#world));
+    check();
+    const saved = { id: this.#freeId(name), name, kind, settings };
+    const box = this.#build(saved);
+    this.#store.put('boxes', 'id', saved);
+
+    const bell = new Bell(this.#world.clock);
+    box.once('info', () => bell.ring());
+    const tried = bell.sleep(FIRST_CONTACT_MS);
+    this.#boxes.add(box);
+    await tried;
+    return { ...box.info(), url: box.url };
+  }
+
+  remove(id: string) {
+    if (this.#store.run('DELETE FROM boxes WHERE id = ?', id)) return this.#boxes.remove(id);
+    const { kind } = this.#boxes.require(id);
+    const why =
+      kind === 'desk'
+        ? 'The desk is built in.'
+        : 'That box comes from the flags of "nod serve". Restart without them.';
+    throw new NodError('conflict', why);
+  }
+
+  #build({ id, name, kind, settings }: SavedBox): Box {
+    return (kinds[kind] as BoxKind<unknown>).create(
+      { id, name },
+      JSON.parse(settings),
+      this.#store,
+      this.#world,
+    );
+  }
+
+  #twinOf(url: string | null) {
+    return this.#boxes.all().find((box) => placeOf(box.url) === placeOf(url));
+  }
+
+  #isTaken(name: string) {
+    return this.#boxes.all().some((box) => box.name.toLowerCase() === name.toLowerCase());
+  }
+
+  #freeName(label: string, number = 1): string {
+    const name = number === 1 ? label : `${label} ${number}`;
+    return this.#isTaken(name) ? this.#freeName(label, number + 1) : name;
+  }
+
+  #freeId(name: string, number = 1): string {
+    const slug =
+      name
+        .toLowerCase()
+        .match(/[a-z0-9]+/g)
+        ?.join('-') ?? 'box';
+    const id = number === 1 ? slug : `${slug}-${number}`;
+    // "tole" is kept for the box that flags may name at a later start.
+    const taken =
+      id === 'tole' || this.#boxes.get(id) || this.#store.get('SELECT 1 FROM boxes WHERE id = ?', id);
+    return taken ? this.#freeId(name, number + 1) : id;
+  }
+}

@@ -1,0 +1,38 @@
+import type { BoxSession } from '../box.ts';
+import type { SessionControls } from '../controls.ts';
+
+type Label = Pick<BoxSession, 'title' | 'folder'>;
+
+const PAGE_GAP_MS = 3_000;
+const MOST_PAGES = 10;
+
+/** Names and folders of live sessions, which only the index has. It is read a page at a time, and only for strangers. */
+export class Labels {
+  #known = new Map<string, Label>();
+  #cursor: string | undefined;
+  #pages = 0;
+  #nextReadAt = 0;
+
+  /** Each label is handed over once, so that it never undoes a later rename. */
+  apply(sessions: BoxSession[]): BoxSession[] {
+    const labelled = sessions.map((session) => ({ ...session, ...this.#known.get(session.id) }));
+    this.#known = new Map(sessions.flatMap(({ id }) => (this.#known.has(id) ? [[id, {}]] : [])));
+    return labelled;
+  }
+
+  async learn(sessions: BoxSession[], past: SessionControls['past'], now: number) {
+    const strangers = new Set(sessions.map(({ id }) => id).filter((id) => !this.#known.has(id)));
+    if (strangers.size === 0 || now < this.#nextReadAt) return;
+    this.#nextReadAt = now + PAGE_GAP_MS;
+    const page = await past(this.#cursor).catch(() => undefined);
+    for (const { id, title, folder } of page?.sessions ?? []) {
+      if (strangers.delete(id))
+        this.#known.set(id, { title: title ?? undefined, folder: folder ?? undefined });
+    }
+    const goOn = page?.nextCursor && strangers.size > 0 && ++this.#pages < MOST_PAGES;
+    this.#cursor = goOn ? (page.nextCursor as string) : undefined;
+    if (goOn) return;
+    this.#pages = 0;
+    for (const id of strangers) this.#known.set(id, {});
+  }
+}

@@ -1,0 +1,136 @@
+import { inlineView } from '../../inbox/entry.ts';
+import { NodError } from '../../protocol/errors.ts';
+import { limits } from '../../protocol/limits.ts';
+import * as schema from '../../protocol/session.ts';
+import { TranscriptPage, TranscriptQuery } from '../../protocol/transcript.ts';
+import type { Relay } from '../../relay.ts';
+import { route } from '../route.ts';
+
+const BOX = '/api/boxes/:box';
+const SESSION = `${BOX}/sessions/:id`;
+const refOf = (param: (name: string) => string) => ({ boxId: param('box'), id: param('id') });
+const action = { method: 'POST', access: 'owner', reply: schema.SessionReply } as const;
+
+export const sessionRoutes = ({ sessions, boxes, inbox }: Relay) => [
+  route({
+    ...action,
+    path: `${BOX}/sessions`,
+    summary: 'Start a session and its first turn',
+    body: schema.StartRequest,
+    handle: async ({ param, body, device }) => ({
+      session: await sessions.start(param('box'), body, device.name),
+    }),
+  }),
+  route({
+    ...action,
+    path: `${BOX}/missions`,
+    summary: 'Start a mission',
+    body: schema.MissionRequest,
+    handle: async ({ param, body }) => ({ session: await sessions.startMission(param('box'), body) }),
+  }),
+  route({
+    ...action,
+    path: `${SESSION}/prompt`,
+    summary: 'Begin a turn. The reply comes at once, and the result is in the session later',
+    body: schema.PromptRequest,
+    handle: async ({ param, body, device }) => ({
+      session: await sessions.prompt(refOf(param), body, device.name),
+    }),
+  }),
+  route({
+    ...action,
+    path: `${SESSION}/steer`,
+    summary: 'Tell a running turn something',
+    body: schema.SteerRequest,
+    handle: async ({ param, body, device }) => ({
+      session: await sessions.steer(refOf(param), body, device.name),
+    }),
+  }),
+  route({
+    ...action,
+    access: 'approver',
+    path: `${SESSION}/cancel`,
+    summary: 'Cancel the running turn or mission',
+    handle: async ({ param }) => ({ session: await sessions.cancel(refOf(param)) }),
+  }),
+  route({
+    ...action,
+    path: `${SESSION}/resume`,
+    summary: 'Make a past session live again',
+    handle: async ({ param }) => ({ session: await sessions.resume(refOf(param)) }),
+  }),
+  route({
+    ...action,
+    path: `${SESSION}/rename`,
+    summary: 'Name a session',
+    body: schema.RenameRequest,
+    handle: async ({ param, body }) => ({ session: await sessions.rename(refOf(param), body.name) }),
+  }),
+  route({
+    method: 'POST',
+    path: '/api/approvals/:id/redirect',
+    access: 'owner',
+    summary: 'Deny, then tell the session what to do instead',
+    body: schema.RedirectRequest,
+    reply: schema.RedirectReply,
+    async handle({ param, body: { digest, ...prompt }, device }) {
+      const { id, boxId, sessionId } = inbox.get(param('id'));
+      if (sessionId === null || !boxes.require(boxId).can('prompt')) {
+        throw new NodError('unsupported', 'This request has no session to tell. Deny it instead.');
+      }
+      const { status } = await inbox.decide(
+        id,
+        { decision: 'deny', digest },
+        { name: device.name, deviceId: device.id, via: 'app' },
+      );
+      try {
+        if (status === 'sending')
+          throw new NodError('unavailable', 'The box has not confirmed the denial yet.');
+        return {
+          session: await sessions.prompt({ boxId, id: sessionId }, prompt, device.name),
+          approval: inlineView(inbox.get(id)),
+        };
+      } catch (error) {
+        if (!(error instanceof NodError)) throw error;
+        throw new NodError(error.code, `Denied, but your instruction was not sent. ${error.message}`, {
+          approval: inlineView(inbox.get(id)),
+        });
+      }
+    },
+  }),
+  route({
+    method: 'GET',
+    path: SESSION,
+    access: 'viewer',
+    summary: "A session's turns, cost report and mission",
+    reply: schema.SessionDetail,
+    handle: ({ param }) => sessions.detail(refOf(param)),
+  }),
+  route({
+    method: 'GET',
+    path: `${SESSION}/transcript`,
+    access: 'viewer',
+    summary: "A page of a live session's transcript, waiting for one if asked to",
+    query: TranscriptQuery,
+    reply: TranscriptPage,
+    handle: ({ param, query, hold }) =>
+      sessions.transcript(refOf(param), query.after, Math.min(query.wait, limits.pollSeconds) * 1000, hold()),
+  }),
+  route({
+    method: 'GET',
+    path: `${BOX}/past-sessions`,
+    access: 'viewer',
+    summary: "A page of the box's sessions, past ones included",
+    query: schema.PastSessionsQuery,
+    reply: schema.PastSessions,
+    async handle({ param, query }) {
+      const box = boxes.require(param('box'));
+      const page = await box.control('past', 'past')(query.cursor);
+      const titleOf = (id: string) => sessions.directory.find({ boxId: box.id, id })?.title ?? null;
+      return {
+        ...page,
+        sessions: page.sessions.map((past) => ({ ...past, title: past.title ?? titleOf(past.id) })),
+      };
+    },
+  }),
+];

@@ -1,0 +1,46 @@
+import * as z from 'zod/mini';
+
+/** Null is unknown, never zero. */
+const figure = z.nullable(z.number());
+
+/** One request to the model, in characters. The prefix is the system prompt plus the tools. */
+const RequestSize = z.object({
+  prefix: figure,
+  system: figure,
+  tools: figure,
+  history: figure,
+  messages: figure,
+});
+
+export const TurnUsage = z.object({
+  turn: z.number(),
+  steps: figure,
+  inputTokens: figure,
+  outputTokens: figure,
+  cacheReadTokens: figure,
+  cacheWriteTokens: figure,
+  reasoningTokens: figure,
+  costUsd: figure,
+});
+export type TurnUsage = z.infer<typeof TurnUsage>;
+
+export const Usage = z.object({
+  /** When the relay read it. */
+  at: z.number(),
+  model: z.nullable(z.string()),
+  effort: z.nullable(z.string()),
+  contextUsed: figure,
+  contextWindow: figure,
+  steps: figure,
+  promptTokens: figure,
+  completionTokens: figure,
+  reasoningTokens: figure,
+  cachedTokens: figure,
+  /** From 0 to 1. */
+  cacheHitRate: figure,
+  requestSize: z.nullable(
+    z.object({ first: z.nullable(RequestSize), last: z.nullable(RequestSize), historyGrowthPerStep: figure }),
+  ),
+  turns: z.array(TurnUsage),
+});
+export type Usage = z.infer<typeof Usage>;

@@ -1,0 +1,79 @@
+import type { Boxes } from '../boxes/boxes.ts';
+import type { PairedDevice } from '../devices/devices.ts';
+import type { Session } from '../protocol/session.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+import type { Store } from '../store/store.ts';
+import { repeat } from '../system/clock.ts';
+import { sha256 } from '../system/secrets.ts';
+import { attempt, type World } from '../system/world.ts';
+import { line, type Notice } from './notice.ts';
+
+export type Announce = (notice: Notice, to: (device: PairedDevice) => boolean) => void;
+
+const BOX_DOWN_MS = 2 * 60_000;
+const BOX_CHECK_MS = 5_000;
+
+/** Short enough to be a push's Topic. */
+const tagOf = (...parts: string[]) => sha256(JSON.stringify(parts)).slice(0, 20);
+
+const turnVerbs = new Map([
+  ['answered', 'Finished'],
+  ['ended', 'Ended'],
+  ['failed', 'Failed'],
+  ['refused', 'Not started'],
+]);
+
+/** Tells the devices that want it when a turn or mission that Nod set going is over. */
+export function announceEndings(sessions: Sessions, announce: Announce) {
+  function tell({ boxId, id, title }: Session, verb: string, body: string) {
+    const route = `#/sessions/${boxId}/${encodeURIComponent(id)}`;
+    const notice = {
+      title: `${verb}: ${line(title ?? id, 80)}`,
+      body: line(body, 240),
+      tag: tagOf(boxId, id),
+      route,
+      boxId,
+    };
+    announce({ ...notice, data: { type: 'turn' } }, (device) => device.preferences.turnPushes);
+  }
+  sessions.turns.on('ended', (turn, session) => {
+    const verb = turnVerbs.get(turn.status);
+    if (verb) tell(session, verb, (turn.answer ?? turn.note ?? '').replace(/\s+/g, ' '));
+  });
+  sessions.missions.on('ended', (session, { outcome }) => {
+    // One that stopped to ask has its approval's push.
+    if (session.state !== 'needs_you') tell(session, 'Mission ended', outcome);
+  });
+}
+
+/** Tells owners, once per outage, when a box has been down for two minutes. Returns a function that stops it. */
+export function announceOutages(boxes: Boxes, store: Store, announce: Announce, world: World): () => void {
+  const downSince = new Map<string, number>();
+  const told = new Set(store.setting<string[]>('outagesTold'));
+  const remember = () => store.saveSetting('outagesTold', [...told]);
+
+  function check() {
+    const now = world.clock.now();
+    for (const id of new Set([...downSince.keys(), ...told])) {
+      if (boxes.get(id)?.online === false) continue;
+      downSince.delete(id);
+      if (told.delete(id)) remember();
+    }
+    for (const box of boxes.all().filter((box) => !box.online && !told.has(box.id))) {
+      const { id, name, status, since, problem } = box.info();
+      downSince.set(id, downSince.get(id) ?? since);
+      if (now - (downSince.get(id) as number) < BOX_DOWN_MS) continue;
+      const title = `${line(name, 60)} ${status === 'unauthorized' ? 'refuses its token' : 'cannot be reached'}`;
+      const body = `Its approvals are not getting through. ${line(problem ?? '', 240)}`;
+      announce(
+        { title, body, tag: tagOf(id), route: '#/settings', boxId: id, data: { type: 'box' } },
+        ({ role }) => role === 'owner',
+      );
+      told.add(id);
+      remember();
+    }
+  }
+  const checkSafely = () => attempt(world, 'report an outage', check);
+  boxes.on('info', (box) => box.online && downSince.has(box.id) && checkSafely());
+  return repeat(world.clock, BOX_CHECK_MS, checkSafely);
+}

@@ -1,0 +1,126 @@
+import type { Box } from '../boxes/box.ts';
+import type { Boxes } from '../boxes/boxes.ts';
+import type { Ledger } from '../inbox/ledger.ts';
+import { NodError } from '../protocol/errors.ts';
+import type {
+  MissionRequest,
+  PromptRequest,
+  Session,
+  StartRequest,
+  SteerRequest,
+} from '../protocol/session.ts';
+import type { Clock } from '../system/clock.ts';
+import type { SessionDirectory, SessionRef } from './directory.ts';
+import { handoverPrompt } from './handover.ts';
+import type { Once } from './once.ts';
+import { newTurn, type TurnLog } from './turn-log.ts';
+import { headline, type Turns } from './turns.ts';
+
+interface Parts {
+  boxes: Boxes;
+  directory: SessionDirectory;
+  ledger: Ledger;
+  log: TurnLog;
+  turns: Turns;
+  once: Once;
+  clock: Clock;
+}
+
+/** What a person can do to sessions. `by` is their device's name. */
+export function sessionActions({ boxes, directory, ledger, log, turns, once, clock }: Parts) {
+  async function justOnce(
+    requestId: string,
+    intent: unknown,
+    work: () => Promise<SessionRef>,
+  ): Promise<Session> {
+    const ref = await once.run(requestId, intent, async () => {
+      const { boxId, id } = await work();
+      return { boxId, id };
+    });
+    return directory.view(directory.get(ref));
+  }
+
+  async function open(box: Box, title: string | null, folder: string | undefined, planMode: boolean) {
+    turns.checkRoom(box);
+    const opened = await box.control(planMode ? 'plan' : 'start', 'open')(folder, planMode);
+    return directory.update(
+      { boxId: box.id, id: opened.id },
+      { title, folder: opened.folder, planMode, live: true },
+    );
+  }
+
+  /** Classic tole takes no prompt after a denial, so the work goes on in a new session in the same folder. */
+  async function handOver(box: Box, ref: SessionRef, text: string, by: string, stuck: NodError) {
+    const { title, folder, planMode } = directory.get(ref);
+    if (folder === null) throw stuck;
+    const successor = await open(box, title, folder, planMode);
+    const denied = ledger.lastOfSession(ref.boxId, ref.id)?.content.title;
+    await turns.prompt(box, successor, handoverPrompt(log.of(ref), denied, text), by, text);
+    directory.update(ref, {
+      latest: 'Continued in a new session, since this tole cannot go on after a denial.',
+    });
+    return successor;
+  }
+
+  return {
+    start: (boxId: string, { requestId, ...request }: StartRequest, by: string) =>
+      justOnce(requestId, ['start', boxId, request], async () => {
+        const box = boxes.require(boxId);
+        const session = await open(
+          box,
+          headline(request.goal),
+          request.folder || undefined,
+          request.planMode ?? false,
+        );
+        await turns.prompt(box, session, request.goal, by);
+        return session;
+      }),
+
+    prompt: (ref: SessionRef, { requestId, text }: PromptRequest, by: string) =>
+      justOnce(requestId, ['prompt', ref, text], async () => {
+        const box = boxes.require(directory.get(ref).boxId);
+        if (directory.isAsking(ref))
+          throw new NodError('busy', 'This session is waiting for an approval. Answer that first.');
+        try {
+          await turns.prompt(box, ref, text, by);
+          return ref;
+        } catch (error) {
+          if (error instanceof NodError && error.code === 'stuck') return handOver(box, ref, text, by, error);
+          throw error;
+        }
+      }),
+
+    steer: (ref: SessionRef, { requestId, text, urgent = false }: SteerRequest, by: string) =>
+      justOnce(requestId, ['steer', ref, text, urgent], async () => {
+        await boxes.require(directory.get(ref).boxId).control('steer', 'steer')(ref.id, text, urgent);
+        log.save({ ...newTurn(ref, 'steer', text, by, clock.now()), urgent, status: 'queued' });
+        return directory.update(ref, {});
+      }),
+
+    startMission: (boxId: string, { requestId, goal, ...budget }: MissionRequest) =>
+      justOnce(requestId, ['mission', boxId, goal, budget], async () => {
+        const id = await boxes.require(boxId).control('missions', 'startMission')(goal, budget);
+        const mission = { goal, budget, running: true, outcome: 'Running', report: null };
+        return directory.update({ boxId, id }, { title: headline(goal), mission });
+      }),
+
+    async cancel(ref: SessionRef): Promise<Session> {
+      const { mission, boxId } = directory.get(ref);
+      const box = boxes.require(boxId);
+      await (mission?.running ? box.control('missions', 'cancelMission') : box.control('cancel', 'cancel'))(
+        ref.id,
+      );
+      return directory.view(directory.get(ref));
+    },
+
+    async resume(ref: SessionRef): Promise<Session> {
+      await boxes.require(ref.boxId).control('resume', 'resume')(ref.id);
+      return directory.update(ref, { live: true });
+    },
+
+    async rename(ref: SessionRef, name: string): Promise<Session> {
+      await boxes.require(directory.get(ref).boxId).control('rename', 'rename')(ref.id, name);
+      return directory.update(ref, { title: name });
+    },
+  };
+}

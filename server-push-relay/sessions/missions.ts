@@ -1,0 +1,61 @@
+import { EventEmitter } from 'node:events';
+import type { Boxes } from '../boxes/boxes.ts';
+import type { MissionProgress } from '../boxes/controls.ts';
+import { NodError } from '../protocol/errors.ts';
+import { sessionKey } from '../protocol/keys.ts';
+import type { Mission, Session } from '../protocol/session.ts';
+import { attempt, type World } from '../system/world.ts';
+import type { SessionDirectory } from './directory.ts';
+import type { SessionRecord } from './record.ts';
+
+const CHECK_MS = 1_000;
+const FORGOTTEN: MissionProgress = {
+  running: false,
+  outcome: 'The box no longer knows it, and may have restarted',
+  report: null,
+};
+
+/** Follows running missions to their end. No box lists them, so the relay goes by the ids it remembers. */
+export class Missions extends EventEmitter<{ ended: [Session, Mission] }> {
+  readonly #directory: SessionDirectory;
+  readonly #boxes: Boxes;
+  readonly #world: World;
+  readonly #nextCheckAt = new Map<string, number>();
+
+  constructor(directory: SessionDirectory, boxes: Boxes, world: World) {
+    super();
+    this.#directory = directory;
+    this.#boxes = boxes;
+    this.#world = world;
+    boxes.on('sessions', (box) => {
+      if (!box.can('missions')) return;
+      for (const record of directory.records(box.id)) if (record.mission?.running) void this.#check(record);
+    });
+  }
+
+  async #check({ boxId, id }: SessionRecord) {
+    const { clock } = this.#world;
+    const key = sessionKey(boxId, id);
+    if (clock.now() < (this.#nextCheckAt.get(key) ?? 0)) return;
+    this.#nextCheckAt.set(key, Number.POSITIVE_INFINITY);
+    const progress = await this.#boxes
+      .require(boxId)
+      .control(
+        'missions',
+        'mission',
+      )(id)
+      .catch((error) => (error instanceof NodError && error.code === 'not_found' ? FORGOTTEN : undefined));
+    this.#nextCheckAt.set(key, clock.now() + CHECK_MS);
+    if (!progress || progress.running) return;
+
+    attempt(this.#world, 'record the end of a mission', () => {
+      const mission = { ...(this.#directory.get({ boxId, id }).mission as Mission), ...progress };
+      this.emit(
+        'ended',
+        this.#directory.update({ boxId, id }, { mission, latest: mission.outcome }),
+        mission,
+      );
+      this.#nextCheckAt.delete(key);
+    });
+  }
+}

@@ -1,0 +1,48 @@
+import type { Box } from '../boxes/box.ts';
+import type { Mission, Session, SessionAction } from '../protocol/session.ts';
+import type { Usage } from '../protocol/usage.ts';
+
+/** What the relay remembers of a session. */
+export interface SessionRecord
+  extends Pick<
+    Session,
+    'id' | 'boxId' | 'title' | 'folder' | 'planMode' | 'latest' | 'updatedAt' | 'version'
+  > {
+  live: boolean;
+  busy: boolean;
+  /** The kind of turn that the relay began and has not seen end. */
+  turn: 'prompt' | 'resume' | null;
+  usage: Usage | null;
+  /** False once a turn has run since `usage` was read. */
+  usageIsFresh: boolean;
+  mission: Mission | null;
+}
+
+export const newRecord = (boxId: string, id: string, now: number): SessionRecord => ({
+  ...{ id, boxId, title: null, folder: null, planMode: false, latest: null, updatedAt: now, version: 0 },
+  ...{ live: false, busy: false, turn: null, usage: null, usageIsFresh: false, mission: null },
+});
+
+export const isRunning = ({ busy, turn, mission }: SessionRecord) =>
+  busy || turn !== null || mission?.running === true;
+
+export function viewOf(record: SessionRecord, box: Box | undefined, asking: boolean): Session {
+  const { id, boxId, title, folder, planMode, latest, updatedAt, version, live, mission } = record;
+  const running = isRunning(record);
+  const possible: Record<SessionAction, boolean> = {
+    prompt: live && !running && !asking,
+    steer: live && running,
+    cancel: running,
+    resume: !live && !running,
+    rename: live && !running,
+  };
+  return {
+    ...{ id, boxId, title, folder, planMode, latest, updatedAt, version },
+    kind: mission ? 'mission' : 'session',
+    state: asking ? 'needs_you' : running ? 'running' : live ? 'idle' : 'ended',
+    resuming: record.turn === 'resume' && !asking,
+    actions: (Object.keys(possible) as SessionAction[]).filter(
+      (action) => possible[action] && box?.can(action),
+    ),
+  };
+}

@@ -1,0 +1,42 @@
+import type { Boxes } from '../boxes/boxes.ts';
+import type { Ledger } from '../inbox/ledger.ts';
+import type { Store } from '../store/store.ts';
+import type { World } from '../system/world.ts';
+import { sessionActions } from './actions.ts';
+import { SessionDirectory } from './directory.ts';
+import { Missions } from './missions.ts';
+import { Once } from './once.ts';
+import { sessionReading } from './reading.ts';
+import { TurnLog } from './turn-log.ts';
+import { Turns } from './turns.ts';
+
+export type Sessions = ReturnType<typeof createSessions>;
+
+export function createSessions(store: Store, boxes: Boxes, ledger: Ledger, world: World) {
+  const { clock } = world;
+  const directory = new SessionDirectory(store, boxes, ledger, world);
+  const log = new TurnLog(store);
+  const turns = new Turns(log, directory, boxes, ledger, world);
+  const missions = new Missions(directory, boxes, world);
+  const reading = sessionReading(boxes, directory, log, clock);
+  const actions = sessionActions({
+    boxes,
+    directory,
+    ledger,
+    log,
+    turns,
+    once: new Once(store, clock),
+    clock,
+  });
+
+  // The report has to be taken now: the box gives none during the next turn, or after a restart.
+  turns.on('ended', (_turn, session) => void reading.refreshUsage(session).catch(() => {}));
+
+  function endOrphans() {
+    turns.endOrphans();
+    directory.endOrphans();
+  }
+  boxes.on('removed', endOrphans);
+
+  return { directory, turns, missions, ...reading, ...actions, endOrphans };
+}

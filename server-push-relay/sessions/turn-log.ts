@@ -1,0 +1,63 @@
+import { limits } from '../protocol/limits.ts';
+import type { Turn } from '../protocol/session.ts';
+import type { Store } from '../store/store.ts';
+import { newId } from '../system/secrets.ts';
+import type { SessionRef } from './directory.ts';
+
+export interface LoggedTurn extends Turn {
+  boxId: string;
+  sessionId: string;
+}
+
+type TurnRow = Omit<LoggedTurn, 'urgent'> & { urgent: number };
+const fromRow = (row: TurnRow): LoggedTurn => ({ ...row, urgent: row.urgent === 1 });
+
+export const sessionOf = ({ boxId, sessionId }: LoggedTurn): SessionRef => ({ boxId, id: sessionId });
+
+export function newTurn(
+  session: SessionRef,
+  kind: Turn['kind'],
+  text: string,
+  by: string | null,
+  now: number,
+): LoggedTurn {
+  const blank = { urgent: false, answer: null, note: null, endedAt: null };
+  return {
+    id: newId(),
+    boxId: session.boxId,
+    sessionId: session.id,
+    kind,
+    text,
+    by,
+    status: 'running',
+    startedAt: now,
+    ...blank,
+  };
+}
+
+/** The prompts and answers that went through the relay. On classic tole they are the only record of a session. */
+export class TurnLog {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  save(turn: LoggedTurn) {
+    this.#store.put('turns', 'id', { ...turn, urgent: Number(turn.urgent) });
+  }
+
+  forget({ id }: LoggedTurn) {
+    this.#store.run('DELETE FROM turns WHERE id = ?', id);
+  }
+
+  running(): LoggedTurn[] {
+    return this.#store.all<TurnRow>("SELECT * FROM turns WHERE status = 'running'").map(fromRow);
+  }
+
+  of({ boxId, id }: SessionRef): Turn[] {
+    const sql = 'SELECT * FROM turns WHERE boxId = ? AND sessionId = ? ORDER BY rowid DESC LIMIT ?';
+    const rows = this.#store.all<TurnRow>(sql, boxId, id, limits.turnsInDetail).reverse();
+    return rows.map(fromRow).map(({ boxId: _boxId, sessionId: _sessionId, ...turn }) => turn);
+  }
+}

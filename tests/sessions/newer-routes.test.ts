@@ -1,0 +1,108 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { MINUTE } from '../support/rig.ts';
+import { startSessionRig } from '../support/session-rig.ts';
+
+const CORE = ['start', 'prompt', 'cancel', 'usage'];
+
+test.each([
+  ['classic', {}, [...CORE, 'steer']],
+  ['classic', { features: [] }, CORE],
+  ['current', {}, [...CORE, 'plan', 'steer', 'transcript', 'past', 'resume', 'rename', 'missions']],
+  [
+    'current',
+    { info: false, features: ['entries', 'missions'] },
+    [...CORE, 'plan', 'transcript', 'missions'],
+  ],
+])('%s tole with %j offers only what it has', async (generation, toleOptions, capabilities) => {
+  const rig = await startSessionRig({ generation, toleOptions });
+  expect(rig.box().capabilities).toEqual(capabilities);
+  await rig.advance(1_000);
+  expect(rig.state().sessions).toEqual([]);
+});
+
+test('plan mode is refused where it would be silently ignored', async () => {
+  const rig = await startSessionRig({ generation: 'classic' });
+  expect(await rig.start('look around', { planMode: true })).toMatchObject({ code: 'unsupported' });
+});
+
+test('a mission that stops for an approval is resumed, so its write happens', async () => {
+  const rig = await startSessionRig();
+  const mission = await rig.mission('write plan.md hi', { maxSteps: 5 });
+  await rig.advance(2_000);
+  expect(await rig.detail(mission)).toMatchObject({
+    session: { kind: 'mission', state: 'needs_you' },
+    mission: { budget: { maxSteps: 5 }, running: false, report: { turns: 1, callsByRisk: { write: 0 } } },
+  });
+  expect(await rig.decide(rig.pendingOf(mission), 'allow', { ms: 2_000 })).toMatchObject({
+    status: 'approved',
+  });
+  expect(existsSync(join(rig.tole.workspace, 'plan.md'))).toBe(true);
+});
+
+test('when its session cannot be resumed, the allow is kept back and the reason given', async () => {
+  const rig = await startSessionRig();
+  const mission = await rig.mission('write plan.md hi');
+  await rig.advance(2_000);
+  rig.tole.fault(/POST \/sessions$/, { status: 409, body: { error: 'another writer holds this session' } });
+  expect((await rig.decide(rig.pendingOf(mission), 'allow')).message).toMatch(/not sent\. Another process/);
+  expect(rig.tole.decisions).toEqual([]);
+});
+
+test('a mission is followed across a restart, cancelled, and never started twice', async () => {
+  const rig = await startSessionRig();
+  const phone = rig.subscriber();
+  expect((await rig.mission('big', { maxSteps: 9_999 })).message).toContain('ceiling');
+  const mission = await rig.mission('wait');
+  expect(await rig.mission('another')).toMatchObject({ code: 'busy' });
+  await rig.restart();
+  await rig.settle(rig.relay.sessions.cancel(mission));
+  await rig.advance(2_000);
+  expect(phone.received).toMatchObject([{ title: 'Mission ended: wait', body: 'Stopped before its goal' }]);
+
+  rig.tole.fault(/POST \/missions$/, 'drop-after', { times: 1 });
+  rig.tole.requests.length = 0;
+  for (const _try of [1, 2])
+    expect(await rig.mission('hello', { requestId: 'lost-reply' })).toMatchObject({ code: 'unconfirmed' });
+  expect(rig.tole.requests.filter(({ path }) => path === '/missions')).toHaveLength(1);
+});
+
+test('the transcript is paged, followed live, and read only while someone watches', async () => {
+  const rig = await startSessionRig();
+  const reads = () => rig.tole.requests.filter(({ path }) => path.includes('/entries')).length;
+  const session = { boxId: 'tole', id: rig.tole.addSession({ busy: true }) };
+  rig.tole.addEntries(session.id, 600);
+  await rig.advance(5_000);
+  expect(reads()).toBe(0);
+
+  const page = (after) => rig.relay.sessions.transcript(session, after, 20_000, new AbortController().signal);
+  const first = await rig.settle(page(0));
+  const second = await rig.settle(page(first.nextAfter));
+  expect([first.entries.length, first.hasMore, second.entries.length]).toEqual([500, true, 101]);
+  const waiting = page(second.nextAfter);
+  await rig.advance(3_000);
+  rig.tole.release();
+  expect((await rig.settle(waiting)).entries).toMatchObject([{ type: 'assistant', text: 'Done: wait' }]);
+  const before = reads();
+  await rig.advance(MINUTE);
+  expect(reads()).toBe(before);
+});
+
+test('a past session is listed, resumed and renamed, and others get their names from the box', async () => {
+  const rig = await startSessionRig();
+  const session = await rig.start('hello');
+  rig.tole.restart();
+  const stranger = { id: rig.tole.addSession({ name: 'Nightly' }) };
+  await rig.advance(6_000);
+  expect(rig.session(stranger)).toMatchObject({ title: 'Nightly', folder: rig.tole.workspace });
+  expect(rig.session(session)).toMatchObject({ state: 'ended', actions: ['resume'] });
+  const { api } = rig.pair();
+  expect((await api('GET', '/api/boxes/tole/past-sessions')).body.sessions).toContainEqual(
+    expect.objectContaining({ title: 'hello', live: false }),
+  );
+  await api('POST', `/api/boxes/tole/sessions/${session.id}/resume`);
+  await api('POST', `/api/boxes/tole/sessions/${session.id}/rename`, { name: ' Greeting ' });
+  await rig.advance(6_000);
+  expect(rig.session(session)).toMatchObject({ state: 'idle', title: 'Greeting' });
+});
