@@ -58,7 +58,7 @@ export function Composer({ session, draft }: { session: Session; draft: OpenDraf
       </div>
       {action === 'steer' && (
         <Check name="Urgent" on={urgent} onChange={(on) => draft.edit({ urgent: on })}>
-          also drops the tool call it was about to make.
+          also drops its next tool call.
         </Check>
       )}
       {action ? (

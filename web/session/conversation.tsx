@@ -26,7 +26,7 @@ export function Conversation({ session, turns, onReuse }: Props) {
       <>
         <Failure message={failure} />
         {!!turns?.length && <Turns turns={turns} onReuse={onReuse} />}
-        {turns?.length === 0 && session.kind === 'session' && (
+        {turns?.length === 0 && session.kind === 'session' && session.state !== 'needs_you' && (
           <p class="hint">Nothing has been said through Nod in this session yet.</p>
         )}
       </>

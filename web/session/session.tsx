@@ -16,8 +16,8 @@ import { Notice } from '../ui/notice.tsx';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
 import { CostReport } from './cost/cost-report.tsx';
-import { MissionReport } from './cost/mission-report.tsx';
 import { Heading } from './heading.tsx';
+import { MissionSummary } from './mission-summary.tsx';
 import { StatusLine } from './status-line.tsx';
 import { useDetail } from './use-detail.ts';
 import { useStickToEnd } from './use-stick-to-end.ts';
@@ -55,11 +55,8 @@ export function SessionScreen({ boxId, id }: SessionRef) {
       {tab === 'Cost' && detail && <CostReport usage={detail.usage} isOld={detail.usageIsOld} />}
       {tab === 'Conversation' && session && (
         <>
-          {detail?.mission ? (
-            <MissionReport mission={detail.mission} />
-          ) : (
-            <Conversation session={session} turns={detail?.turns} onReuse={reuse} />
-          )}
+          {detail?.mission && <MissionSummary mission={detail.mission} title={session.title} />}
+          <Conversation session={session} turns={detail?.turns} onReuse={reuse} />
           {asking.map((approval, position) => (
             <Card key={approval.id} approval={approval} position={position} />
           ))}

@@ -6,8 +6,8 @@ import { Resume } from '../../session/controls.tsx';
 import { sessionHref } from '../../shell/route.ts';
 import { callRelay } from '../../state/actions.ts';
 import { offline } from '../../state/cache.ts';
-import { dateAndTime } from '../../text/time.ts';
 import { count, label } from '../../text/words.ts';
+import { Ago } from '../../ui/ago.tsx';
 import { Failure } from '../../ui/notice.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Row } from '../../ui/row.tsx';
@@ -80,8 +80,7 @@ function PastRow({ boxId, past }: { boxId: string; past: PastSessions['sessions'
   const facts = [
     live && 'Open now',
     turns !== null && `${count(turns)} ${turns === 1 ? 'turn' : 'turns'}`,
-    updatedAt !== null && dateAndTime(updatedAt),
-  ];
+  ].filter(Boolean);
   return (
     <Row
       tone={live ? 'good' : 'neutral'}
@@ -91,7 +90,13 @@ function PastRow({ boxId, past }: { boxId: string; past: PastSessions['sessions'
       end={!live && isOwner.value && boxCan(boxId, 'resume') && <Resume session={{ boxId, id }} />}
     >
       {folder && <p>{label(folder, 200)}</p>}
-      {facts.filter(Boolean).join(' · ')}
+      {facts.join(' · ')}
+      {updatedAt !== null && (
+        <time>
+          {facts.length > 0 && ' · '}
+          <Ago time={updatedAt} />
+        </time>
+      )}
     </Row>
   );
 }

@@ -1,0 +1,17 @@
+import type { Mission } from '../../server-push-relay/protocol/session.ts';
+import { visible } from '../../server-push-relay/protocol/text.ts';
+import { MissionReport } from './cost/mission-report.tsx';
+
+export function MissionSummary({ mission, title }: { mission: Mission; title: string | null }) {
+  return (
+    <>
+      {mission.goal !== title && (
+        <details class="session-goal">
+          <summary class="hint">The whole goal</summary>
+          <p>{visible(mission.goal)}</p>
+        </details>
+      )}
+      <MissionReport mission={mission} />
+    </>
+  );
+}
