@@ -83,3 +83,25 @@ test('a push that arrives after the answer ends as its outcome, with no buttons'
   await phone.deliver(push);
   await expect.poll(phone.notifications).toMatchObject([{ title: 'Approved by Laptop', buttons: [] }]);
 });
+
+test.each([
+  { type: 'turn', route: '#/sessions/desk/a%2Fb' },
+  { type: 'box', route: '#/settings' },
+])('a $type notice outlasts a sync, has no buttons and opens $route', async ({ type, route }) => {
+  const { phone, gateway, approval, push, answerOnLaptop } = await withPush('Deploy?');
+  const navigate = `${gateway.origin}/nod/${route}`;
+  const data = { type, pending: 1, sentAt: 1 };
+  await phone.deliver(
+    JSON.stringify({ notification: { title: 'News', body: '', tag: type, navigate, data } }),
+  );
+  await phone.notification('News');
+  await phone.deliver(push);
+  await phone.notification('Deploy?');
+
+  await answerOnLaptop(approval, 'allow');
+  await expect
+    .poll(async () => (await phone.notifications()).filter(({ buttons }) => buttons.length > 0))
+    .toEqual([]);
+  await phone.press('News');
+  await phone.page.waitForURL(navigate);
+});

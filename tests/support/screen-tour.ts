@@ -34,6 +34,45 @@ function askForWork(tole: SimulatedTole) {
   tole.ask(command('npm publish --tag next'));
 }
 
+type StopAt = (name: string, text: string) => Promise<void>;
+
+async function tourSessions(page: Page, tole: SimulatedTole, stopAt: StopAt) {
+  const press = (name: string) => page.getByRole('button', { name, exact: true }).click();
+  async function open(link: string) {
+    await page.getByRole('navigation').getByRole('link', { name: 'Sessions' }).click();
+    await page.getByRole('link', { name: link }).click();
+  }
+
+  await open('New session');
+  await page.getByLabel('Goal').fill('Find out why the **upload** test is flaky');
+  await stopAt('new-session', 'Plan mode');
+  await press('Start session');
+  await page.getByText('Done: Find out').first().waitFor();
+  await page.getByLabel('Next prompt').fill('Fix it, then wait for the build');
+  await press('Send');
+  await page.getByLabel('Steer this turn').fill('Leave the public API as it is');
+  await stopAt('session', 'Urgent');
+  await press('Cost');
+  await stopAt('cost', 'tokens');
+  await press('Conversation');
+  await press('Cancel turn');
+  await stopAt('cancel', 'Cancel this turn?');
+  await press('Yes, cancel it');
+  await page.getByLabel('Next prompt').waitFor();
+
+  await open('New session');
+  await press('Mission');
+  await page.getByLabel('Goal').fill('Tidy the changelog');
+  await page.getByLabel('Tokens').fill('150k');
+  await stopAt('new-mission', '150,000 tokens');
+  await press('Start mission');
+  await stopAt('mission', 'Ended');
+
+  tole.evict(tole.addSession({ name: 'Move the docs to the new theme' }));
+  await open('Past sessions');
+  await stopAt('past-sessions', 'Move the docs');
+}
+
 /** Takes `page` through every screen and state of a real relay, and stops at each for `visit`. */
 export async function tourScreens(page: Page, visit: (name: string) => Promise<void>) {
   const tole = await startSimulatedTole({ generation: 'current' });
@@ -83,7 +122,13 @@ export async function tourScreens(page: Page, visit: (name: string) => Promise<v
     tole.ask(edit('deploy/workers.yml', rows, true));
     await goTo('Sessions');
     await page.getByRole('link', { name: 'workers.yml' }).click();
+    await stopAt('session-asking', 'Shortened');
+    await page.getByRole('link', { name: 'Deny and tell' }).click();
+    await stopAt('deny-and-tell', 'What should it do instead?');
+    await page.getByRole('link', { name: 'Back' }).click();
     await stopAt('approval', 'Shortened');
+
+    await tourSessions(page, tole, stopAt);
 
     await goTo('Inbox');
     await tole.goOffline();
