@@ -5,12 +5,13 @@ import { startSessionScene } from '../sw/session-scene.ts';
 test('a transcript is followed only while it is on screen, and its latest entries are kept', async () => {
   const { tole, gateway, phone, page, stored, shows } = await startSessionScene();
   const total = bounds.transcriptEntries + 100;
-  const id = tole.addSession({ name: 'Long one' });
-  tole.addEntries(id, total - 1);
+  const id = tole.addSession({ name: 'Long one', busy: true });
+  // The running turn's prompt is the first entry.
+  tole.addEntries(id, total - 2);
   const openPolls = () => gateway.seen(/transcript.*wait=20/).filter(({ open }) => open).length;
 
   await phone.goTo('Sessions');
-  await page.getByRole('link', { name: 'Long one' }).click();
+  await page.getByRole('link', { name: 'Long one', busy: true }).click();
   await shows(`Message ${total - 1}`);
   await expect.poll(openPolls).toBe(1);
   tole.addEntries(id, 1);
@@ -63,9 +64,4 @@ test('a newer schema opens while an older tab is open, and that tab says to relo
 
   await phone.page.evaluate(() => dispatchEvent(new Event('online')));
   await shows('A newer version of Nod is in use');
-  // The old worker's own reads fail in the same way, with nobody to tell.
-  const others = phone.problems.filter(
-    (problem) => !/VersionError|less than the existing version/.test(problem),
-  );
-  phone.problems.splice(0, Infinity, ...others);
 });

@@ -88,20 +88,19 @@ test.each([
   { type: 'turn', route: '#/sessions/desk/a%2Fb' },
   { type: 'box', route: '#/settings' },
 ])('a $type notice outlasts a sync, has no buttons and opens $route', async ({ type, route }) => {
-  const { phone, gateway, approval, push, answerOnLaptop } = await withPush('Deploy?');
+  const { phone, gateway, ask, shows } = await startScene();
   const navigate = `${gateway.origin}/nod/${route}`;
   const data = { type, pending: 1, sentAt: 1 };
   await phone.deliver(
     JSON.stringify({ notification: { title: 'News', body: '', tag: type, navigate, data } }),
   );
   await phone.notification('News');
-  await phone.deliver(push);
-  await phone.notification('Deploy?');
+  await ask('Deploy?');
+  await shows('Deploy?');
+  await phone.tap('Deploy?', 'Deny');
+  await shows('Denied');
 
-  await answerOnLaptop(approval, 'allow');
-  await expect
-    .poll(async () => (await phone.notifications()).filter(({ buttons }) => buttons.length > 0))
-    .toEqual([]);
+  expect(await phone.notifications()).toMatchObject([{ title: 'News', buttons: [] }]);
   await phone.press('News');
   await phone.page.waitForURL(navigate);
 });
