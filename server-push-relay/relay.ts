@@ -2,18 +2,25 @@ import type { Box } from './boxes/box.ts';
 import { Boxes } from './boxes/boxes.ts';
 import { Catalog } from './boxes/catalog.ts';
 import { Desk } from './boxes/desk/desk.ts';
-import { Devices } from './devices/devices.ts';
+import { Devices, type PairedDevice } from './devices/devices.ts';
+import { Gate } from './devices/gate.ts';
 import { Pairing } from './devices/pairing.ts';
+import { Passkeys } from './devices/passkeys.ts';
 import { Feed } from './http/feed.ts';
 import { Inbox } from './inbox/inbox.ts';
 import type { PairingCode } from './protocol/device.ts';
 import type { Role } from './protocol/roles.ts';
+import { Buttons } from './push/buttons.ts';
 import { EndpointGuard } from './push/endpoint-guard.ts';
 import { announceEndings, announceOutages } from './push/news.ts';
 import { Notifier } from './push/notifier.ts';
+import { ntfyChannel } from './push/ntfy.ts';
+import { PushQueue } from './push/queue.ts';
 import { Vapid, vapidSubject } from './push/vapid.ts';
+import { webPushChannel } from './push/web-push.ts';
 import { createSessions } from './sessions/sessions.ts';
 import type { Store } from './store/store.ts';
+import { newId } from './system/secrets.ts';
 import { attempt, type World } from './system/world.ts';
 
 export interface RelayOptions {
@@ -32,23 +39,35 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const { publicUrl } = options;
   const boxes = new Boxes();
   const desk = new Desk(store, world);
-  const inbox = new Inbox(store, boxes, world);
+  const devices = new Devices(store, world);
+  const pairing = new Pairing(store, devices, clock);
+  const gate = new Gate(store, new Passkeys(store, publicUrl, clock), pairing, clock);
+  const inbox = new Inbox(store, boxes, (content) => gate.covers(content), world);
   const { ledger } = inbox;
   const sessions = createSessions(store, boxes, ledger, world);
   const catalog = new Catalog(store, boxes, world);
-  const devices = new Devices(store, world);
-  const pairing = new Pairing(store, devices, clock);
-  const vapid = new Vapid(store, vapidSubject(publicUrl(), options.contact).subject, clock);
+
+  const { subject, acceptedByApple } = vapidSubject(publicUrl(), options.contact);
+  const vapid = new Vapid(store, subject, clock);
+  const buttons = new Buttons(store);
   const guard = new EndpointGuard(options.allowedPushOrigins, world.send);
-  const notifier = new Notifier({ store, ledger, boxes, devices, guard, vapid, publicUrl, world });
-  const feed = new Feed(boxes, ledger, sessions.directory, clock);
+  const channels = { webpush: webPushChannel(vapid), ntfy: ntfyChannel(buttons) };
+  const queue = new PushQueue(store, inbox, boxes);
+  const notifier = new Notifier({ store, ledger, queue, devices, guard, channels, publicUrl, world });
+
+  const feed = new Feed(boxes, inbox, sessions.directory, clock);
+  const instance = newId();
+  gate.on('change', () => feed.refreshOpen());
   announceEndings(sessions, notifier.announce);
   let stopWatchingBoxes = () => {};
 
   return {
-    ...{ world, boxes, catalog, desk, inbox, sessions, devices, pairing, vapid, notifier, feed },
-    invite(role: Role): PairingCode {
-      const { code, expiresAt } = pairing.issue(role);
+    ...{ world, store, boxes, catalog, desk, inbox, sessions, feed },
+    ...{ devices, pairing, gate, vapid, buttons, guard, notifier },
+    info: () => ({ instance, publicUrl: publicUrl(), vapidSubject: subject, acceptedByApple }),
+    describeDevice: (device: PairedDevice) => ({ ...device, push: notifier.subscriptions.status(device.id) }),
+    invite(role: Role, issuedBy?: string): PairingCode {
+      const { code, expiresAt } = pairing.issue(role, issuedBy);
       // In the fragment, the code reaches no proxy's log.
       return { code, url: `${publicUrl()}#/pair/${code}`, expiresAt };
     },

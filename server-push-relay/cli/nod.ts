@@ -6,7 +6,9 @@ import { visibleLine } from '../protocol/text.ts';
 import { askCommand } from './commands/ask.ts';
 import { boxCommand } from './commands/box.ts';
 import { devicesCommand } from './commands/devices.ts';
+import { doctorCommand } from './commands/doctor.ts';
 import { pairCommand } from './commands/pair.ts';
+import { passkeyCommand } from './commands/passkey.ts';
 import { serveCommand } from './commands/serve.ts';
 
 /** Exit 1 means "denied", so no error may use it. */
@@ -28,6 +30,8 @@ for (const command of [
   askCommand(),
   boxCommand(),
   devicesCommand(),
+  passkeyCommand(),
+  doctorCommand(),
 ]) {
   program.addCommand(command);
 }

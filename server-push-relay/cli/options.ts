@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
+import { readWebAddress, WEB_ADDRESS_ADVICE } from '../protocol/web-address.ts';
 
 function defaultDataDir(): string {
   const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
@@ -59,17 +60,14 @@ export const oneOf =
     return word;
   };
 
-/** A web address without its trailing slash. The scheme may be left out. */
 export const address = (defaultScheme: 'http' | 'https') => (text: string) => {
-  const typed = text.trim();
-  const scheme = /^(localhost|127\.|\[::1\])/i.test(typed) ? 'http' : defaultScheme;
-  const whole = typed.includes('://') ? typed : `${scheme}://${typed}`;
-  const url = URL.canParse(whole) ? new URL(whole) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
-    throw new InvalidArgumentError('Use an http or https address with no password, query or fragment.');
-  }
-  return url.origin + url.pathname.replace(/\/+$/, '');
+  const url = readWebAddress(text, defaultScheme);
+  if (!url) throw new InvalidArgumentError(WEB_ADDRESS_ADVICE);
+  return url;
 };
+
+export const yesOrNo = (text: string) =>
+  ['yes', 'true', '1'].includes(oneOf(['yes', 'no', 'true', 'false', '1', '0'])(text));
 
 export const boxAddress = (text: string) => {
   const socket = /^(?:unix:(?:\/\/)?|(?=[/.~]))(.+)/i.exec(text.trim())?.[1];

@@ -32,10 +32,12 @@ export function printTable(headings: string[], rows: string[][]) {
   }
 }
 
+export const readableCode = (code: string) => `${code.slice(0, 4)}-${code.slice(4)}`;
+
 export function printInvitation({ code, url }: PairingCode) {
   const { protocol, hostname, port } = new URL(url);
   if (protocol === 'https:') console.log(`\n${renderUnicodeCompact(url, { border: 2 })}`);
-  console.log(`\n  Link  ${url}\n  Code  ${code.slice(0, 4)}-${code.slice(4)}  (one use, 10 minutes)\n`);
+  console.log(`\n  Link  ${url}\n  Code  ${readableCode(code)}  (one use, 10 minutes)\n`);
   if (protocol === 'https:') return;
   const isLocal = ['localhost', '127.0.0.1', '[::1]'].includes(hostname);
   const caveat = isLocal

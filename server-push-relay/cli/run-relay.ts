@@ -2,7 +2,9 @@ import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import { toleFromFlags } from '../boxes/tole/kind.ts';
 import { createApp } from '../http/app.ts';
+import { underBasePath } from '../http/base-path.ts';
 import { listen } from '../http/listen.ts';
+import { tlsFiles } from '../http/tls.ts';
 import { createRelay } from '../relay.ts';
 import { openDataDirectory } from '../store/data-directory.ts';
 import { newToken } from '../system/secrets.ts';
@@ -20,6 +22,9 @@ export interface ServeOptions {
   tokenFile?: string;
   toleToken?: string;
   toleUser?: string;
+  tlsCert?: string;
+  tlsKey?: string;
+  trustProxy?: boolean;
   appDir?: string;
 }
 
@@ -33,6 +38,8 @@ export async function runRelay(options: ServeOptions, world: World) {
   try {
     const { tole, toleToken, tokenFile, toleUser } = options;
     const boxes = toleFromFlags({ url: tole, token: toleToken, tokenFile, user: toleUser }, world);
+    const tls = tlsFiles(options.tlsCert, options.tlsKey);
+    const scheme = tls ? 'https' : 'http';
     const data = openDataDirectory(options.data);
     undo.push(data.close);
 
@@ -40,7 +47,7 @@ export async function runRelay(options: ServeOptions, world: World) {
     const host = options.host.includes(':') ? `[${options.host}]` : options.host;
     // Passkeys need a name, not an address.
     const localName = ['127.0.0.1', '0.0.0.0', '[::]'].includes(host) ? 'localhost' : host;
-    const publicUrl = () => `${options.url ?? `http://${localName}:${port}`}/`;
+    const publicUrl = () => `${options.url ?? `${scheme}://${localName}:${port}`}/`;
     const allowedPushOrigins = options.allowPushOrigin ?? [];
     const relay = createRelay(
       data.store,
@@ -50,7 +57,11 @@ export async function runRelay(options: ServeOptions, world: World) {
     undo.push(relay.stop);
 
     const [token, proof] = [newToken('terminal'), newToken('relay')];
-    const app = createApp(relay, { appDir: options.appDir, terminalToken: token });
+    const app = createApp(relay, {
+      appDir: options.appDir,
+      terminalToken: token,
+      trustProxy: options.trustProxy,
+    });
     const handler = getRequestListener(app.fetch);
     const proving: RequestListener = (request, response) => {
       if (request.headers.authorization === `Bearer ${token}`) response.setHeader(PROOF_HEADER, proof);
@@ -59,13 +70,13 @@ export async function runRelay(options: ServeOptions, world: World) {
     // Commands get a listener of their own, so that they work whatever address the public one has.
     const terminal = await listen(proving, '127.0.0.1', 0);
     undo.push(terminal.close);
-    const site = await listen(handler, options.host, port);
+    const site = await listen(underBasePath(publicUrl(), handler), options.host, port, tls);
     undo.push(site.close, app.endHolds);
     port = site.port;
 
     relay.start();
     undo.push(publishLink(options.data, { url: `http://127.0.0.1:${terminal.port}`, token, proof }));
-    return { relay, url: `http://${host}:${port}`, publicUrl: publicUrl(), stop };
+    return { relay, url: `${scheme}://${host}:${port}`, stop };
   } catch (error) {
     await stop();
     throw error;

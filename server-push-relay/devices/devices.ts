@@ -16,7 +16,7 @@ export interface PairedDevice extends Device {
 
 type DeviceRow = Omit<PairedDevice, 'preferences'> & { preferences: string };
 
-const DEFAULTS: Preferences = { turnPushes: true };
+const DEFAULTS: Preferences = { turnPushes: true, hideDetails: false };
 const fromRow = (row: DeviceRow): PairedDevice => ({
   ...row,
   preferences: { ...DEFAULTS, ...JSON.parse(row.preferences) },
@@ -71,7 +71,9 @@ export class Devices extends EventEmitter<{ revoked: [id: string] }> {
     });
   }
 
-  prefer(device: PairedDevice, changes: Partial<Preferences>): PairedDevice {
+  prefer(id: string, changes: Partial<Preferences>): PairedDevice {
+    const device = this.get(id);
+    if (!device) throw new NodError('not_found', 'There is no such device.');
     const preferences = { ...device.preferences, ...changes };
     this.#store.run(
       'UPDATE devices SET preferences = ? WHERE id = ?',

@@ -14,7 +14,7 @@ const CODE_LENGTH = 8;
 
 const hashOf = (typed: string) => sha256(typed.replace(/[\s\p{Pd}]/gu, '').toUpperCase());
 
-/** One-use codes that turn into device tokens. */
+/** One-use codes. Each turns into a device token, or lets a device enrol a passkey. */
 export class Pairing {
   readonly #store: Store;
   readonly #devices: Devices;
@@ -26,24 +26,33 @@ export class Pairing {
     this.#clock = clock;
   }
 
-  issue(role: Role): { code: string; expiresAt: number } {
+  /** A code ends with the device that asked for it. */
+  issue(grants: Role | 'passkey', issuedBy: string | null = null): { code: string; expiresAt: number } {
     const code = Array.from({ length: CODE_LENGTH }, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
     const now = this.#clock.now();
     const expiresAt = now + limits.pairingCodeMs;
     this.#store.transaction(() => {
-      this.#store.run('DELETE FROM pairing_codes WHERE expiresAt <= ?', now);
-      this.#store.put('pairing_codes', 'codeHash', { codeHash: hashOf(code), role, expiresAt });
+      this.#store.run('DELETE FROM codes WHERE expiresAt <= ?', now);
+      this.#store.put('codes', 'codeHash', { codeHash: hashOf(code), grants, issuedBy, expiresAt });
     });
     return { code, expiresAt };
   }
 
   redeem(code: string, name: string): PairReply {
-    return this.#store.transaction(() => {
-      const sql = 'DELETE FROM pairing_codes WHERE codeHash = ? AND expiresAt > ? RETURNING role';
-      const spent = this.#store.get<{ role: Role }>(sql, hashOf(code), this.#clock.now());
-      if (!spent)
-        throw new NodError('bad_code', 'That code is wrong, used or expired. Run "nod pair" for a new one.');
-      return this.#devices.add(name, spent.role);
-    });
+    return this.#store.transaction(() => this.#devices.add(name, this.spend(code, 'device') as Role));
+  }
+
+  spend(code: string, use: 'device' | 'passkey'): string {
+    const sql =
+      "DELETE FROM codes WHERE codeHash = ? AND expiresAt > ? AND (grants = 'passkey') = ? RETURNING grants";
+    const spent = this.#store.get<{ grants: string }>(
+      sql,
+      hashOf(code),
+      this.#clock.now(),
+      Number(use === 'passkey'),
+    );
+    if (spent) return spent.grants;
+    const command = use === 'device' ? 'nod pair' : 'nod passkey invite';
+    throw new NodError('bad_code', `That code is wrong, used or expired. Run "${command}" for a new one.`);
   }
 }

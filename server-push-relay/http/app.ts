@@ -1,11 +1,13 @@
 import type { HttpBindings } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
+import { cors } from 'hono/cors';
 import { messageOf, NodError } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
+import { BUTTON_PATH } from '../push/ntfy.ts';
 import type { Relay } from '../relay.ts';
 import { storageError } from '../store/errors.ts';
 import { appFiles } from './app-files.ts';
-import { Gatekeeper, unauthorized } from './gatekeeper.ts';
+import { Gatekeeper, holderOf, unauthorized } from './gatekeeper.ts';
 import { Holds } from './holds.ts';
 import { parse, readJson } from './parse.ts';
 import type { Route } from './route.ts';
@@ -17,6 +19,8 @@ export interface AppOptions {
   /** The built app. Without it, only the API is served. */
   appDir?: string;
   terminalToken: string;
+  /** Whether to take a caller's address from X-Forwarded-For. It is used for rate limits and nothing else. */
+  trustProxy?: boolean;
 }
 
 const SECURITY_HEADERS = Object.entries({
@@ -29,20 +33,22 @@ const SECURITY_HEADERS = Object.entries({
   'Cache-Control': 'no-store',
 });
 
-export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
-  const gatekeeper = new Gatekeeper(relay.devices, terminalToken, relay.world.clock);
+export function createApp(relay: Relay, { appDir, terminalToken, trustProxy }: AppOptions) {
+  const gatekeeper = new Gatekeeper(relay, terminalToken);
   const holds = new Holds();
   relay.devices.on('revoked', (id) => holds.end(id));
 
   const serve = (route: Route) => async (c: Context<Env>) => {
     const { incoming, outgoing } = c.env;
     const { authorization } = incoming.headers;
-    const address = incoming.socket.remoteAddress ?? '';
+    // Only the last entry is the proxy's own word: a client can send any that come before.
+    const forwarded = trustProxy ? c.req.header('x-forwarded-for')?.split(',').at(-1)?.trim() : undefined;
+    const address = forwarded || (incoming.socket.remoteAddress ?? '');
     const caller = gatekeeper.admit(route.access, authorization, address);
-    const device = caller.kind === 'device' ? caller.device : undefined;
-    // A device can be revoked while its body trickles in, or while its request is held.
+    const holder = holderOf(caller);
+    // A token can be revoked while its body trickles in, or while its request is held.
     const checkStillPaired = () => {
-      if (device && !relay.devices.get(device.id)) throw unauthorized();
+      if (holder && !gatekeeper.identify(authorization)) throw unauthorized();
     };
     const body = route.body && parse(route.body, await readJson(incoming));
     checkStillPaired();
@@ -50,14 +56,15 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
     let held: ReturnType<Holds['open']> | undefined;
     try {
       const reply = await route.handle({
-        ...{ caller, device, address, body },
+        ...{ device: caller.device, button: caller.button, address, body },
         query: route.query && parse(route.query, c.req.query()),
         param: (name) => c.req.param(name) ?? '',
         setStatus: (status) => c.status(status),
         hold() {
-          held = device
-            ? holds.open(device.id, limits.openPollsPerDevice)
-            : holds.open('', limits.pendingQuestions);
+          held = holds.open(
+            holder ?? '',
+            caller.device ? limits.openPollsPerDevice : limits.pendingQuestions,
+          );
           outgoing.once('close', held.release);
           return held.signal;
         },
@@ -74,6 +81,11 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
     for (const [name, value] of SECURITY_HEADERS) c.env.outgoing.setHeader(name, value);
     return next();
   });
+  // ntfy's web app presses a button from its own origin. The token in the request is all the authority there is.
+  app.use(
+    `/${BUTTON_PATH}`,
+    cors({ allowMethods: ['POST'], allowHeaders: ['Authorization', 'Content-Type'] }),
+  );
   for (const route of allRoutes(relay)) app.on(route.method, route.path, serve(route));
   if (appDir) app.get('*', appFiles(appDir));
   app.notFound(() => {

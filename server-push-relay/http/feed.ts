@@ -1,6 +1,6 @@
 import type { Boxes } from '../boxes/boxes.ts';
-import { type Entry, inlineView } from '../inbox/entry.ts';
-import type { Ledger } from '../inbox/ledger.ts';
+import type { Entry } from '../inbox/entry.ts';
+import type { Inbox } from '../inbox/inbox.ts';
 import type { Approval } from '../protocol/approval.ts';
 import { sessionKey } from '../protocol/keys.ts';
 import { limits } from '../protocol/limits.ts';
@@ -50,6 +50,7 @@ class Collection<Item> {
 /** The state that devices poll, whole or as the changes since a revision. */
 export class Feed {
   readonly #boxes: Boxes;
+  readonly #inbox: Inbox;
   readonly #clock: Clock;
   readonly #bell: Bell;
   readonly #approvals = new Collection<Approval>();
@@ -59,7 +60,9 @@ export class Feed {
   #rev: number;
   #gathering: NodeJS.Timeout | undefined;
 
-  constructor(boxes: Boxes, ledger: Ledger, sessions: SessionDirectory, clock: Clock) {
+  constructor(boxes: Boxes, inbox: Inbox, sessions: SessionDirectory, clock: Clock) {
+    const { ledger } = inbox;
+    this.#inbox = inbox;
     this.#boxes = boxes;
     this.#clock = clock;
     this.#bell = new Bell(clock);
@@ -104,8 +107,13 @@ export class Feed {
     return { ...head, sessions: sessions.changed, approvals: approvals.changed, removed };
   }
 
+  /** For when what the open approvals need has changed, though they have not. */
+  refreshOpen() {
+    for (const entry of this.#inbox.ledger.open()) this.#putApproval(entry);
+  }
+
   #putApproval(entry: Entry) {
-    this.#approvals.change(entry.id, inlineView(entry), this.#next());
+    this.#approvals.change(entry.id, this.#inbox.view(entry), this.#next());
     this.#settledTail.delete(entry.id);
     if (!isOpen(entry)) this.#settledTail.add(entry.id);
     for (const oldest of this.#settledTail) {

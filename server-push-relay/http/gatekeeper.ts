@@ -1,60 +1,71 @@
-import type { Devices } from '../devices/devices.ts';
 import { NodError } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
 import { hasRole } from '../protocol/roles.ts';
-import type { Clock } from '../system/clock.ts';
+import type { Relay } from '../relay.ts';
 import { sha256 } from '../system/secrets.ts';
 import { RateLimit } from './rate-limit.ts';
 import type { Access, Caller } from './route.ts';
 
-function allows(access: Exclude<Access, 'anyone'>, caller: Caller): boolean {
-  if (caller.kind === 'terminal') return access === 'terminal' || access === 'admin';
-  if (caller.kind === 'stranger' || access === 'terminal') return false;
-  return hasRole(caller.device.role, access === 'admin' ? 'owner' : access);
-}
+const rules: Record<Exclude<Access, 'anyone'>, { allows(caller: Caller): unknown; needs: string }> = {
+  viewer: { allows: ({ device }) => device, needs: 'a paired device' },
+  approver: {
+    allows: ({ device }) => device && hasRole(device.role, 'approver'),
+    needs: 'a device with the approver role',
+  },
+  owner: { allows: ({ device }) => device?.role === 'owner', needs: 'a device with the owner role' },
+  reader: { allows: ({ device, terminal }) => device ?? terminal, needs: 'a paired device' },
+  admin: {
+    allows: ({ device, terminal }) => terminal ?? device?.role === 'owner',
+    needs: 'a device with the owner role',
+  },
+  terminal: { allows: ({ terminal }) => terminal, needs: "the relay's own terminal" },
+  button: { allows: ({ button }) => button, needs: "an ntfy button's token" },
+};
 
-export const unauthorized = () => new NodError('unauthorized', 'This device is not paired. Pair it again.');
+export const unauthorized = () => new NodError('unauthorized', 'That token is missing, wrong or revoked.');
 
 /** Who is calling, and whether they may. Where a request comes from grants nothing. */
 export class Gatekeeper {
-  readonly #devices: Devices;
+  readonly #relay: Relay;
   readonly #terminalTokenHash: string;
   readonly #requests: RateLimit;
   readonly #failedLogins: RateLimit;
 
-  constructor(devices: Devices, terminalToken: string, clock: Clock) {
+  constructor(relay: Relay, terminalToken: string) {
     const { requestsPerSecond, failedLoginsPerMinute } = limits;
-    this.#devices = devices;
+    this.#relay = relay;
     this.#terminalTokenHash = sha256(terminalToken);
-    this.#requests = new RateLimit(2 * requestsPerSecond, requestsPerSecond, clock);
-    this.#failedLogins = new RateLimit(failedLoginsPerMinute, failedLoginsPerMinute / 60, clock);
+    this.#requests = new RateLimit(2 * requestsPerSecond, requestsPerSecond, relay.world.clock);
+    this.#failedLogins = new RateLimit(failedLoginsPerMinute, failedLoginsPerMinute / 60, relay.world.clock);
   }
 
   admit(access: Access, authorization: string | undefined, address: string): Caller {
-    if (access === 'anyone') return { kind: 'stranger' };
+    if (access === 'anyone') return {};
     const caller = this.identify(authorization);
     // A good token never meets this limit: behind a proxy, a stranger and the owner share an address.
-    if (caller.kind === 'stranger') {
+    if (!caller) {
       throw this.#failedLogins.take(address)
         ? unauthorized()
         : new NodError('limit', 'Too many wrong tokens. Wait a minute.');
     }
-    if (caller.kind === 'device' && !this.#requests.take(caller.device.id)) {
+    const holder = holderOf(caller);
+    if (holder && !this.#requests.take(holder)) {
       throw new NodError('limit', `More than ${limits.requestsPerSecond} requests a second. Slow down.`);
     }
-    if (allows(access, caller)) return caller;
-    if (access === 'terminal') throw new NodError('forbidden', "Only the relay's own terminal can do that.");
-    throw new NodError(
-      'forbidden',
-      `That needs a device with the ${access === 'admin' ? 'owner' : access} role.`,
-    );
+    if (!rules[access].allows(caller)) throw new NodError('forbidden', `That needs ${rules[access].needs}.`);
+    return caller;
   }
 
-  identify(authorization = ''): Caller {
+  identify(authorization = ''): Caller | undefined {
     const token = /^bearer +(\S+)$/i.exec(authorization)?.[1];
-    if (!token) return { kind: 'stranger' };
-    if (sha256(token) === this.#terminalTokenHash) return { kind: 'terminal' };
-    const device = this.#devices.byToken(token);
-    return device ? { kind: 'device', device } : { kind: 'stranger' };
+    if (!token) return undefined;
+    if (sha256(token) === this.#terminalTokenHash) return { terminal: true };
+    const device = this.#relay.devices.byToken(token);
+    if (device) return { device };
+    const button = this.#relay.buttons.find(token);
+    return button && { button };
   }
 }
+
+/** The id that a caller's limits are counted under, and that can be revoked. The terminal has none. */
+export const holderOf = ({ device, button }: Caller) => device?.id ?? button?.deviceId;

@@ -1,16 +1,22 @@
 import type * as z from 'zod/mini';
 import type { PairedDevice } from '../devices/devices.ts';
 import type { Role } from '../protocol/roles.ts';
+import type { Button } from '../push/buttons.ts';
 
-/** The relay's own terminal proves itself with a secret from the data directory. */
-export type Caller = { kind: 'device'; device: PairedDevice } | { kind: 'terminal' } | { kind: 'stranger' };
+/** Who is calling. A stranger has none of these. */
+export interface Caller {
+  device?: PairedDevice;
+  button?: Button;
+  /** The relay's own terminal, which proves itself with a secret from the data directory. */
+  terminal?: true;
+}
 
-/** A role means a device with at least that role. `admin` is an owner's device or the terminal. */
-export type Access = 'anyone' | Role | 'admin' | 'terminal';
+/** A role means a device with at least that role. `reader` and `admin` are `viewer` and `owner`, or the terminal. */
+export type Access = 'anyone' | Role | 'reader' | 'admin' | 'terminal' | 'button';
 
 export interface Call<Who extends Access, Body, Query> {
-  caller: Caller;
-  device: Who extends Role ? PairedDevice : undefined;
+  device: Who extends Role ? PairedDevice : PairedDevice | undefined;
+  button: Who extends 'button' ? Button : Button | undefined;
   address: string;
   body: Body;
   query: Query;

@@ -1,11 +1,9 @@
 import type { Ask, Outcome } from '../boxes/box.ts';
 import type { Approval, ApprovalContent, Verdict } from '../protocol/approval.ts';
-import { limits } from '../protocol/limits.ts';
-import { byteLength, clip, clipBytes } from '../protocol/text.ts';
 import { newId, sha256 } from '../system/secrets.ts';
 
 /** An approval as the relay keeps it. Never changed in place: each step below makes the next one. */
-export interface Entry extends Omit<Approval, keyof ApprovalContent | 'detailTruncated'> {
+export interface Entry extends Omit<Approval, keyof ApprovalContent | 'detailTruncated' | 'needsPasskey'> {
   content: ApprovalContent;
   /** Counts the times that people were asked afresh, so that each time gets its notification. */
   round: number;
@@ -17,6 +15,8 @@ export interface Answerer {
   name: string;
   deviceId: string;
   via: string;
+  /** True once a passkey has confirmed this very answer. */
+  verified?: boolean;
 }
 
 const unanswered = {
@@ -67,25 +67,4 @@ export function settled(entry: Entry, outcome: Outcome, ours: boolean, now: numb
   if (status === 'expired' || status === 'withdrawn') return { ...entry, ...unanswered, ...ended };
   const verdict = status === 'approved' ? 'allow' : 'deny';
   return { ...entry, ...unanswered, ...ended, verdict, answeredBy: by, answeredAt: now, answeredVia: 'box' };
-}
-
-export function wholeView({ content, round: _round, postedAt: _postedAt, ...entry }: Entry): Approval {
-  return { ...entry, ...content, detailTruncated: false };
-}
-
-/** The approval as it travels in the state: bounded, however much the box said. */
-export function inlineView(entry: Entry): Approval {
-  const whole = wholeView(entry);
-  const room = limits.inlineDetailBytes;
-  const fits = (text: string) => text.length <= room && byteLength(text) <= room;
-  const preview = whole.preview.join('\n');
-  const subjectFits = fits(whole.subject ?? '');
-  return {
-    ...whole,
-    tool: whole.tool && clip(whole.tool, 200),
-    subject: subjectFits ? whole.subject : null,
-    detail: fits(whole.detail) ? whole.detail : clipBytes(whole.detail, room),
-    preview: fits(preview) ? whole.preview : clipBytes(preview, room).split('\n'),
-    detailTruncated: !(subjectFits && fits(whole.detail) && fits(preview)),
-  };
 }

@@ -1,6 +1,6 @@
 import { statusFor } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
-import type { Approval, DecisionRequest, Verdict } from '../protocol/approval.ts';
+import type { Approval, ApprovalContent, DecisionRequest, Verdict } from '../protocol/approval.ts';
 import { NodError } from '../protocol/errors.ts';
 import { describeOutcome } from '../protocol/outcome.ts';
 import type { Store } from '../store/store.ts';
@@ -8,15 +8,16 @@ import { Bell } from '../system/bell.ts';
 import { repeat } from '../system/clock.ts';
 import { attempt, type World } from '../system/world.ts';
 import { Courier } from './courier.ts';
-import { type Answerer, answered, type Entry, inlineView, settled } from './entry.ts';
+import { type Answerer, answered, type Entry, settled } from './entry.ts';
 import { Ledger } from './ledger.ts';
 import { Reconciler } from './reconcile.ts';
+import { shortened, wholeView } from './views.ts';
 
 const CONFIRM_WAIT_MS = 3_000;
 const SWEEP_MS = 2_000;
 
-function refusal(entry: Entry): NodError {
-  const extra = { approval: inlineView(entry) };
+function refusal(entry: Approval): NodError {
+  const extra = { approval: entry };
   if (entry.status === 'pending') return new NodError('refused', entry.reason ?? 'Answer again.', extra);
   const message = [`${describeOutcome(entry)}.`, entry.reason].filter(Boolean).join(' ');
   const ended = entry.status === 'expired' || entry.status === 'withdrawn';
@@ -31,11 +32,13 @@ export class Inbox {
   readonly ledger: Ledger;
   readonly #boxes: Boxes;
   readonly #world: World;
+  readonly #isGated: (content: ApprovalContent) => boolean;
   readonly #bell: Bell;
   readonly #couriers = new Map<Courier, string>();
   #stopSweeping = () => {};
 
-  constructor(store: Store, boxes: Boxes, world: World) {
+  constructor(store: Store, boxes: Boxes, isGated: (content: ApprovalContent) => boolean, world: World) {
+    this.#isGated = isGated;
     this.ledger = new Ledger(store);
     this.#boxes = boxes;
     this.#world = world;
@@ -71,27 +74,44 @@ export class Inbox {
     return entry;
   }
 
+  needsPasskey(entry: Entry) {
+    return entry.status === 'pending' && this.#isGated(entry.content);
+  }
+
+  wholeView(entry: Entry): Approval {
+    return wholeView(entry, this.needsPasskey(entry));
+  }
+
+  view(entry: Entry): Approval {
+    return shortened(this.wholeView(entry));
+  }
+
   /** Resolves with the approval while this verdict stands, confirmed or on its way. Otherwise it throws the reason. */
   async decide(id: string, { decision, digest }: DecisionRequest, by: Answerer): Promise<Approval> {
     // Nothing is awaited between this read and the save, which is what makes the first answer the only one.
     const entry = this.get(id);
     if (entry.digest !== digest) {
       const message = 'This request has changed since you saw it. Read it again.';
-      throw new NodError('changed', message, { approval: inlineView(entry) });
+      throw new NodError('changed', message, { approval: this.view(entry) });
+    }
+    if (decision === 'allow' && this.needsPasskey(entry) && !by.verified) {
+      throw new NodError('passkey_required', 'Confirm this with a passkey in the app.', {
+        approval: this.view(entry),
+      });
     }
     if (entry.status === 'pending') {
       const winner = answered(entry, decision, by, this.#world.clock.now());
       this.ledger.save(winner);
       this.#dispatch(winner);
     } else if (!stands(entry, decision)) {
-      throw refusal(entry);
+      throw refusal(this.view(entry));
     }
 
     const wait = this.#boxes.get(entry.boxId)?.online ? CONFIRM_WAIT_MS : 0;
     await this.#bell.until(() => this.ledger.getOpen(id)?.status !== 'sending', wait);
     const result = this.get(id);
-    if (!stands(result, decision)) throw refusal(result);
-    return inlineView(result);
+    if (!stands(result, decision)) throw refusal(this.view(result));
+    return this.view(result);
   }
 
   #dispatch(entry: Entry) {

@@ -16,6 +16,7 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
   /** Oldest first. */
   readonly #open = new Map<string, Entry>();
   readonly #openByBox = new Map<string, Map<string, Entry>>();
+  #pending: Entry[] | undefined;
 
   constructor(store: Store) {
     super();
@@ -44,8 +45,10 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
     return [...((boxId === undefined ? this.#open : this.#openByBox.get(boxId))?.values() ?? [])];
   }
 
-  pending(): Entry[] {
-    return this.open().filter((entry) => entry.status === 'pending');
+  /** Oldest first. */
+  pending(): readonly Entry[] {
+    this.#pending ??= this.open().filter((entry) => entry.status === 'pending');
+    return this.#pending;
   }
 
   /** Oldest first. */
@@ -68,6 +71,7 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
   }
 
   #remember(entry: Entry) {
+    this.#pending = undefined;
     const ofBox = this.#openByBox.get(entry.boxId) ?? new Map<string, Entry>();
     this.#openByBox.set(entry.boxId, ofBox);
     if (isOpen(entry)) {

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { Proof } from './gate.ts';
 
 export const Verdict = z.enum(['allow', 'deny']);
 export type Verdict = z.infer<typeof Verdict>;
@@ -35,6 +36,8 @@ export const Approval = z.extend(ApprovalContent, {
   /** True when `detail` or `preview` is only the start, and `GET /api/approvals/{id}` has the rest. */
   detailTruncated: z.boolean(),
   digest: z.string(),
+  /** True while allowing it needs a passkey. Denying never does. */
+  needsPasskey: z.boolean(),
   status: ApprovalStatus,
   reason: z.nullable(z.string()),
   createdAt: z.number(),
@@ -45,12 +48,12 @@ export const Approval = z.extend(ApprovalContent, {
   answeredBy: z.nullable(z.string()),
   answeredByDeviceId: z.nullable(z.string()),
   answeredAt: z.nullable(z.number()),
-  /** `app`, `notification`, `api`, or `box` when it was answered outside Nod. */
+  /** `app`, `passkey`, `notification`, `ntfy`, `api`, or `box` when it was answered outside Nod. */
   answeredVia: z.nullable(z.string()),
 });
 export type Approval = z.infer<typeof Approval>;
 
-export const DecisionRequest = z.object({
+export const DecisionRequest = z.extend(Proof, {
   decision: Verdict,
   digest: z.string().check(z.maxLength(200)),
   via: z.optional(z.enum(['app', 'notification'])),

@@ -1,7 +1,9 @@
 import * as z from 'zod/mini';
 import { typedText } from './fields.ts';
+import { Proof } from './gate.ts';
 import { limits } from './limits.ts';
 import { roles } from './roles.ts';
+import { readWebAddress, WEB_ADDRESS_ADVICE } from './web-address.ts';
 
 export const RoleName = z.enum(roles);
 
@@ -9,7 +11,10 @@ export const Device = z.object({ id: z.string(), name: z.string(), role: RoleNam
 export type Device = z.infer<typeof Device>;
 
 export const PushStatus = z.object({
+  channel: z.enum(['webpush', 'ntfy']),
   endpointHost: z.string(),
+  /** Where to subscribe to an ntfy channel. Whoever has it can read the notifications and use their buttons. */
+  topicUrl: z.nullable(z.string()),
   /** False once the push service has said that the subscription is gone. */
   active: z.boolean(),
   lastAttemptAt: z.nullable(z.number()),
@@ -21,6 +26,8 @@ export type PushStatus = z.infer<typeof PushStatus>;
 export const Preferences = z.object({
   /** Push when a turn that Nod started or resumed finishes or fails. */
   turnPushes: z.boolean(),
+  /** Notifications name only the box, and offer only Review. */
+  hideDetails: z.boolean(),
 });
 export type Preferences = z.infer<typeof Preferences>;
 export const PreferencesRequest = z.partial(Preferences);
@@ -43,6 +50,23 @@ export const PairRequest = z.object({ code: typedText(64), name: typedText(limit
 export const PairReply = z.object({ token: z.string(), device: Device });
 export type PairReply = z.infer<typeof PairReply>;
 
-export const PairingCodeRequest = z.object({ role: z._default(RoleName, 'owner') });
+export const PairingCodeRequest = z.extend(Proof, { role: z._default(RoleName, 'owner') });
 export const PairingCode = z.object({ code: z.string(), url: z.string(), expiresAt: z.number() });
 export type PairingCode = z.infer<typeof PairingCode>;
+
+export const DeviceReply = z.object({ device: DeviceDetails });
+export type DeviceReply = z.infer<typeof DeviceReply>;
+
+export const NtfyRequest = z.extend(Proof, {
+  server: z.pipe(
+    z.pipe(
+      typedText(300),
+      z.transform((text) => readWebAddress(text, 'https')),
+    ),
+    z.string(WEB_ADDRESS_ADVICE),
+  ),
+  /** For a server that needs a bearer token to publish. */
+  token: z.optional(z.string().check(z.trim(), z.regex(/^[!-~]{0,500}$/, 'must be one word of plain ASCII'))),
+  name: z._default(typedText(limits.nameChars), 'ntfy'),
+  hideDetails: z._default(z.boolean(), false),
+});

@@ -3,6 +3,8 @@ const statusByCode = {
   bad_code: 400,
   unauthorized: 401,
   forbidden: 403,
+  passkey_required: 403,
+  passkey_refused: 403,
   not_found: 404,
   conflict: 409,
   lost: 409,

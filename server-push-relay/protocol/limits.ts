@@ -14,6 +14,8 @@ export const limits = {
   turnsInDetail: 200,
   endedSessionsInState: 200,
   boxes: 100,
+  /** The oldest pending approvals get a push each, and later ones share a summary. */
+  ownPushes: 5,
   runningPromptsPerBox: 16,
   nameChars: 60,
   keyChars: 200,

@@ -16,12 +16,18 @@ export const NoticeAction = z.object({ action: z.enum(['allow', 'deny', 'review'
 export type NoticeAction = z.infer<typeof NoticeAction>;
 
 export const NoticeData = z.object({
-  /** `ask` for a pending approval. A type the reader does not know is shown as it is, with no buttons. */
+  /**
+   * `ask`, `outcome`, `summary`, `turn`, `box` or `test`. Only `ask` has buttons, and a type that the reader does not
+   * know is shown as it is.
+   */
   type: z.string(),
   /** The approval's id. */
   id: z.optional(z.string()),
   digest: z.optional(z.string()),
   expiresAt: z.optional(z.nullable(z.number())),
+  /** On an `ask` that repeats an earlier one before its deadline, and should sound again. */
+  reminder: z.optional(z.boolean()),
+  testId: z.optional(z.string()),
   /** The buttons to offer, two at most. */
   actions: z.optional(z.array(NoticeAction)),
   /** How many approvals were pending when this was sent. */
@@ -45,3 +51,13 @@ export const PushPayload = z.object({
   }),
 });
 export type PushPayload = z.infer<typeof PushPayload>;
+
+export const PushTestRequest = z.object({ deviceId: z.optional(z.string().check(z.maxLength(64))) });
+
+/** Accepted by the push service is not yet shown on the device, which can recognise the push by `testId`. */
+export const PushTest = z.object({
+  testId: z.string(),
+  accepted: z.boolean(),
+  error: z.nullable(z.string()),
+});
+export type PushTest = z.infer<typeof PushTest>;

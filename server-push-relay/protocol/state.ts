@@ -22,3 +22,14 @@ export const StateQuery = z.object({
   wait: z.optional(z.coerce.number().check(z.nonnegative())),
   delta: z.optional(z.stringbool()),
 });
+
+/** `instance` is new at each start, and tells this relay from anything else that answers at its address. */
+export const Health = z.object({ status: z.string(), instance: z.string() });
+
+export const RelayInfo = z.object({
+  instance: z.string(),
+  publicUrl: z.string(),
+  vapidSubject: z.string(),
+  acceptedByApple: z.boolean(),
+});
+export type RelayInfo = z.infer<typeof RelayInfo>;

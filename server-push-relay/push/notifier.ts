@@ -1,78 +1,80 @@
-import type { Boxes } from '../boxes/boxes.ts';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Devices } from '../devices/devices.ts';
 import type { Ledger } from '../inbox/ledger.ts';
-import { messageOf } from '../protocol/errors.ts';
-import type { PushSubscriptionRequest } from '../protocol/push.ts';
+import { messageOf, NodError } from '../protocol/errors.ts';
+import type { PushTest } from '../protocol/push.ts';
 import type { Store } from '../store/store.ts';
 import { Bell } from '../system/bell.ts';
-import { backoff } from '../system/clock.ts';
-import type { World } from '../system/world.ts';
+import { backoff, repeat } from '../system/clock.ts';
+import { jobQueue } from '../system/queue.ts';
+import { newId } from '../system/secrets.ts';
+import { attempt, type World } from '../system/world.ts';
+import type { Channel } from './channel.ts';
 import type { EndpointGuard } from './endpoint-guard.ts';
 import type { Announce } from './news.ts';
-import { PushQueue } from './queue.ts';
+import type { Notice } from './notice.ts';
+import type { PushQueue } from './queue.ts';
 import { resultOf } from './result.ts';
-import { Subscriptions } from './subscriptions.ts';
-import type { Vapid } from './vapid.ts';
-import { webPushRequest } from './web-push.ts';
+import { type Subscription, Subscriptions, type Target } from './subscriptions.ts';
 
 interface Parts {
   store: Store;
   ledger: Ledger;
-  boxes: Boxes;
+  queue: PushQueue;
   devices: Devices;
   guard: EndpointGuard;
-  vapid: Vapid;
+  channels: Record<Subscription['channel'], Channel>;
   publicUrl(): string;
   world: World;
 }
 
 const LONGEST_RETRY_MS = 5 * 60_000;
+/** Reminders and summaries fall due by the clock alone. */
+const RECHECK_MS = 10_000;
 
 /** Sends each device what the queue says it is owed. */
 export class Notifier {
   readonly subscriptions: Subscriptions;
   readonly #parts: Parts;
-  readonly #queue: PushQueue;
   /** One sender per device, so that a slow endpoint delays only itself. */
   readonly #senders = new Map<string, AbortController>();
-  #running = false;
+  /** Encrypting for many devices at once would hold up a tap, so senders take turns with everything else. */
+  readonly #inTurn = jobQueue(1);
+  #stopRechecking: (() => void) | undefined;
 
   constructor(parts: Parts) {
     this.#parts = parts;
-    this.#queue = new PushQueue(parts.store, parts.ledger, parts.boxes);
     this.subscriptions = new Subscriptions(parts.store);
-    parts.ledger.on('change', (entry) => entry.status === 'pending' && this.#wakeAll());
+    parts.ledger.on('change', (entry) => entry.status !== 'sending' && this.#wakeAll());
     parts.devices.on('revoked', (id) => this.#halt(id));
   }
 
   start() {
-    this.#running = true;
-    this.#parts.store.run(
-      'DELETE FROM push_sent WHERE approvalId NOT IN (SELECT id FROM approvals WHERE settledAt IS NULL)',
-    );
+    this.#stopRechecking = repeat(this.#parts.world.clock, RECHECK_MS, () => this.#wakeAll());
     this.#wakeAll();
   }
 
   stop() {
-    this.#running = false;
+    this.#stopRechecking?.();
+    this.#stopRechecking = undefined;
     for (const deviceId of [...this.#senders.keys()]) this.#halt(deviceId);
   }
 
   readonly announce: Announce = (notice, to) => {
-    const { store, devices, world } = this.#parts;
+    const { store, queue, devices, world } = this.#parts;
     const listeners = devices
       .all()
       .filter((device) => to(device) && this.subscriptions.get(device.id)?.active);
     store.transaction(() => {
-      for (const { id } of listeners) this.#queue.addNews(id, notice, world.clock.now());
+      for (const { id } of listeners) queue.addNews(id, notice, world.clock.now());
     });
     this.#wakeAll();
   };
 
-  subscribe(deviceId: string, request: PushSubscriptionRequest) {
-    this.#parts.guard.check(request.endpoint);
-    const moved = this.subscriptions.get(deviceId)?.endpoint !== request.endpoint;
-    this.subscriptions.set(deviceId, request);
+  subscribe(deviceId: string, target: Target) {
+    this.#parts.guard.check(target.endpoint);
+    const moved = this.subscriptions.get(deviceId)?.endpoint !== target.endpoint;
+    this.subscriptions.set(deviceId, target);
     if (moved) this.#halt(deviceId);
     this.#wakeAll();
   }
@@ -82,52 +84,80 @@ export class Notifier {
     this.#halt(deviceId);
   }
 
+  /** One push now, outside the queue, and what its service said. */
+  async test(deviceId: string): Promise<PushTest> {
+    const subscription = this.subscriptions.get(deviceId);
+    if (!subscription)
+      throw new NodError('conflict', 'Notifications are off for that device. Turn them on first.');
+    const testId = newId();
+    const notice = {
+      title: 'Nod',
+      body: 'Notifications reach this device.',
+      tag: 'test',
+      route: '#/settings',
+      boxId: null,
+    };
+    const result = await this.#send(subscription, { ...notice, data: { type: 'test', testId } });
+    this.subscriptions.noteResult(subscription, this.#parts.world.clock.now(), result);
+    return { testId, accepted: result.kind === 'accepted', error: result.error };
+  }
+
   #halt(deviceId: string) {
     this.#senders.get(deviceId)?.abort();
     this.#senders.delete(deviceId);
   }
 
   #wakeAll() {
-    for (const { deviceId } of this.#running ? this.subscriptions.active() : []) {
-      if (this.#senders.has(deviceId)) continue;
-      const sender = new AbortController();
-      this.#senders.set(deviceId, sender);
-      this.#drain(deviceId, sender.signal).catch((error) => {
-        this.#parts.world.log(`Could not send a push: ${messageOf(error)}`);
-        if (!sender.signal.aborted) this.#senders.delete(deviceId);
-      });
-    }
+    if (!this.#stopRechecking) return;
+    attempt(this.#parts.world, 'look for pushes to send', () => {
+      for (const deviceId of this.subscriptions.activeDeviceIds()) {
+        if (this.#senders.has(deviceId)) continue;
+        const sender = new AbortController();
+        this.#senders.set(deviceId, sender);
+        void this.#drain(deviceId, sender.signal);
+      }
+    });
   }
 
   async #drain(deviceId: string, signal: AbortSignal) {
-    const { store, ledger, devices, guard, vapid, world } = this.#parts;
-    for (let failures = 0; !signal.aborted; ) {
-      const [device, subscription, now] = [
-        devices.get(deviceId),
-        this.subscriptions.get(deviceId),
-        world.clock.now(),
-      ];
-      const due = device && subscription?.active ? this.#queue.next(device, now) : undefined;
-      if (!subscription || !due) return void this.#senders.delete(deviceId);
-
-      const { notice } = due;
-      const context = { vapid, publicUrl: this.#parts.publicUrl(), pending: ledger.pending().length, now };
-      const result = await resultOf(guard.send({ ...webPushRequest(subscription, notice, context), signal }));
+    const { store, queue, devices, channels, world } = this.#parts;
+    const pause = (ms: number) => new Bell(world.clock).sleep(Math.min(ms, LONGEST_RETRY_MS), signal);
+    for (let failures = 0; ; ) {
+      await this.#inTurn(() => nextTurn());
       if (signal.aborted) return;
+      try {
+        const [device, subscription] = [devices.get(deviceId), this.subscriptions.get(deviceId)];
+        const now = world.clock.now();
+        const due =
+          device &&
+          subscription?.active &&
+          queue.next(device, channels[subscription.channel].manners(subscription), now);
+        if (!due) return void this.#senders.delete(deviceId);
 
-      store.transaction(() => {
-        this.subscriptions.noteResult(
-          subscription.endpoint,
-          context.now,
-          result.error,
-          result.kind === 'gone',
-        );
-        if (result.kind === 'accepted' || result.kind === 'rejected') due.done();
-      });
-      failures = result.kind === 'retry' ? failures + 1 : 0;
-      if (result.kind !== 'retry') continue;
-      const pause = Math.max(result.afterMs ?? 0, backoff(failures, 1_000, 60_000));
-      await new Bell(world.clock).sleep(Math.min(pause, LONGEST_RETRY_MS), signal);
+        const result = await this.#send(subscription, due.notice, signal);
+        if (signal.aborted) return;
+        const mayYetArrive =
+          result.kind === 'retry' || (result.kind === 'gone' && subscription.channel === 'webpush');
+        // The worst that losing this to a power cut can do is repeat a push, which replaces itself.
+        store.relaxed(() => {
+          this.subscriptions.noteResult(subscription, now, result);
+          if (!mayYetArrive) due.done();
+        });
+        failures = result.kind === 'retry' ? failures + 1 : 0;
+        if (result.kind === 'retry')
+          await pause(Math.max(result.afterMs ?? 0, backoff(failures, 1_000, 60_000)));
+      } catch (error) {
+        world.log(`Could not record a push: ${messageOf(error)}`);
+        await pause(LONGEST_RETRY_MS);
+      }
     }
+  }
+
+  #send(subscription: Subscription, notice: Notice, signal?: AbortSignal) {
+    const { ledger, guard, channels, publicUrl, world } = this.#parts;
+    const moment = { publicUrl: publicUrl(), pending: ledger.pending().length, now: world.clock.now() };
+    return resultOf(
+      guard.send({ ...channels[subscription.channel].request(subscription, notice, moment), signal }),
+    );
   }
 }

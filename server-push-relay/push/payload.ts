@@ -5,13 +5,20 @@ import type { Notice } from './notice.ts';
 
 /** The plaintext of a push, never longer than push services take. */
 export function buildPayload(notice: Notice, appUrl: string, pending: number, sentAt: number): string {
-  const { title, tag, route } = notice;
+  const { title, tag, route, silent } = notice;
   const withBody = (body: string) =>
     JSON.stringify({
       web_push: 8030,
       mutable: true,
       app_badge: pending,
-      notification: { title, body, tag, navigate: appUrl + route, data: { ...notice.data, pending, sentAt } },
+      notification: {
+        title,
+        body,
+        tag,
+        silent,
+        navigate: appUrl + route,
+        data: { ...notice.data, pending, sentAt },
+      },
     } satisfies PushPayload);
 
   const whole = withBody(notice.body);

@@ -1,38 +1,62 @@
+import { ECDH } from 'node:crypto';
 import { generateRequestDetails } from 'web-push';
-import type { Outbound } from '../system/network.ts';
-import type { Notice } from './notice.ts';
+import { NodError } from '../protocol/errors.ts';
+import type { PushSubscriptionRequest } from '../protocol/push.ts';
+import type { Channel } from './channel.ts';
 import { buildPayload } from './payload.ts';
-import type { Subscription } from './subscriptions.ts';
+import type { Target } from './subscriptions.ts';
 import type { Vapid } from './vapid.ts';
 
-const NO_DEADLINE_TTL_SECONDS = 28 * 86_400;
+const DAY_SECONDS = 86_400;
+const LONGEST_TTL_SECONDS = 28 * DAY_SECONDS;
 
-export const isApple = (endpoint: string) => /(^|\.)push\.apple\.com$/.test(new URL(endpoint).hostname);
+const isApple = (endpoint: string) => /(^|\.)push\.apple\.com$/.test(new URL(endpoint).hostname);
 
-export interface PushContext {
-  vapid: Vapid;
-  publicUrl: string;
-  pending: number;
-  now: number;
+/** Clients differ on padding and alphabet; Node's decoder takes them all. */
+function readKeys({ keys }: PushSubscriptionRequest) {
+  const auth = Buffer.from(keys.auth, 'base64url');
+  if (auth.length < 16) throw new NodError('invalid', 'keys.auth must be 16 bytes in base64url.');
+  try {
+    const point = Buffer.from(keys.p256dh, 'base64url');
+    const p256dh = ECDH.convertKey(point, 'prime256v1', undefined, 'base64url', 'uncompressed') as string;
+    if (p256dh.length > 2) return { p256dh, auth: auth.toString('base64url') };
+  } catch {
+    // Gets the same answer as an empty key.
+  }
+  throw new NodError('invalid', 'keys.p256dh must be a P-256 public key in base64url.');
 }
 
-/** The encrypted request for one notice. A UnifiedPush endpoint takes the same. */
-export function webPushRequest(subscription: Subscription, notice: Notice, context: PushContext): Outbound {
-  const { endpoint, p256dh, auth, appUrl } = subscription;
-  const { vapid, publicUrl, pending, now } = context;
-  const { expiresAt } = notice.data;
-  const secondsLeft = expiresAt ? Math.max(1, Math.ceil((expiresAt - now) / 1000)) : NO_DEADLINE_TTL_SECONDS;
-  const { headers, body } = generateRequestDetails(
-    { endpoint, keys: { p256dh, auth } },
-    buildPayload(notice, appUrl ?? publicUrl, pending, now),
-    {
-      TTL: Math.min(secondsLeft, NO_DEADLINE_TTL_SECONDS),
-      // Android in Doze holds a normal push for minutes.
-      urgency: 'high',
-      // Lets the service drop an undelivered message that this one replaces. Apple answers 400 to some values.
-      topic: isApple(endpoint) ? undefined : notice.tag,
-    },
-  );
-  const authorization = vapid.authorization(new URL(endpoint).origin);
-  return { method: 'POST', url: endpoint, headers: { ...headers, Authorization: authorization }, body };
-}
+export const webPushTarget = (request: PushSubscriptionRequest): Target => ({
+  channel: 'webpush',
+  endpoint: request.endpoint,
+  secrets: JSON.stringify(readKeys(request)),
+  appUrl: request.appUrl ? new URL('.', request.appUrl).href : null,
+});
+
+/** A UnifiedPush endpoint takes the same encrypted request. */
+export const webPushChannel = (vapid: Vapid): Channel => ({
+  manners: ({ endpoint }) => ({ replacesQuietly: !isApple(endpoint), runsWorker: true }),
+
+  request({ endpoint, secrets, appUrl }, notice, { publicUrl, pending, now }) {
+    const { type, expiresAt } = notice.data;
+    const waits = type === 'ask' || type === 'summary';
+    const secondsLeft = expiresAt
+      ? Math.max(1, Math.ceil((expiresAt - now) / 1000))
+      : waits
+        ? LONGEST_TTL_SECONDS
+        : DAY_SECONDS;
+    const { headers, body } = generateRequestDetails(
+      { endpoint, keys: JSON.parse(secrets) },
+      buildPayload(notice, appUrl ?? publicUrl, pending, now),
+      {
+        TTL: Math.min(secondsLeft, LONGEST_TTL_SECONDS),
+        // Android in Doze holds a normal push for minutes.
+        urgency: notice.silent ? 'normal' : 'high',
+        // Lets the service drop an undelivered message that this one replaces. Apple answers 400 to some values.
+        topic: isApple(endpoint) ? undefined : notice.tag,
+      },
+    );
+    const authorization = vapid.authorization(new URL(endpoint).origin);
+    return { method: 'POST', url: endpoint, headers: { ...headers, Authorization: authorization }, body };
+  },
+});

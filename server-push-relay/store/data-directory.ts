@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { messageOf, NodError } from '../protocol/errors.ts';
 import { storageError } from './errors.ts';
+import { DATABASE_FILE, isNodFile } from './files.ts';
 import { Store } from './store.ts';
 
 /** SQLite gives its side files the mode of the main one, so making that private first covers them too. */
@@ -37,8 +38,8 @@ export function openDataDirectory(dataDir: string): { store: Store; close(): voi
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     holder = lock(dataDir);
     // A folder that holds other things, such as a home or /tmp, is not Nod's to close off. Its files are private anyway.
-    if (readdirSync(dataDir).every((name) => /^(nod\.db|relay\.)/.test(name))) chmodSync(dataDir, 0o700);
-    const store = new Store(privateFile(join(dataDir, 'nod.db')));
+    if (readdirSync(dataDir).every(isNodFile)) chmodSync(dataDir, 0o700);
+    const store = new Store(privateFile(join(dataDir, DATABASE_FILE)));
     return {
       store,
       close() {

@@ -13,7 +13,32 @@ export const migrations: readonly string[] = [
     preferences TEXT NOT NULL DEFAULT '{}'
   ) STRICT;
 
-  CREATE TABLE pairing_codes (codeHash TEXT PRIMARY KEY, role TEXT NOT NULL, expiresAt INTEGER NOT NULL) STRICT;
+  CREATE TABLE codes (
+    codeHash TEXT PRIMARY KEY,
+    grants TEXT NOT NULL,
+    issuedBy TEXT REFERENCES devices ON DELETE CASCADE,
+    expiresAt INTEGER NOT NULL
+  ) STRICT;
+
+  CREATE TABLE passkeys (
+    id TEXT PRIMARY KEY,
+    deviceId TEXT NOT NULL REFERENCES devices ON DELETE CASCADE,
+    credentialId TEXT NOT NULL UNIQUE,
+    publicKey BLOB NOT NULL,
+    counter INTEGER NOT NULL,
+    transports TEXT NOT NULL,
+    createdAt INTEGER NOT NULL,
+    lastUsedAt INTEGER
+  ) STRICT;
+
+  CREATE TABLE buttons (
+    tokenHash TEXT PRIMARY KEY,
+    deviceId TEXT NOT NULL REFERENCES devices ON DELETE CASCADE,
+    approvalId TEXT NOT NULL,
+    round INTEGER NOT NULL,
+    digest TEXT NOT NULL,
+    verdict TEXT NOT NULL
+  ) STRICT;
 
   CREATE TABLE approvals (
     seq INTEGER PRIMARY KEY,
@@ -83,9 +108,9 @@ export const migrations: readonly string[] = [
 
   CREATE TABLE push_subscriptions (
     deviceId TEXT PRIMARY KEY REFERENCES devices ON DELETE CASCADE,
-    endpoint TEXT NOT NULL UNIQUE,
-    p256dh TEXT NOT NULL,
-    auth TEXT NOT NULL,
+    channel TEXT NOT NULL,
+    endpoint TEXT NOT NULL,
+    secrets TEXT NOT NULL,
     appUrl TEXT,
     active INTEGER NOT NULL,
     lastAttemptAt INTEGER,
@@ -96,6 +121,7 @@ export const migrations: readonly string[] = [
     deviceId TEXT NOT NULL REFERENCES devices ON DELETE CASCADE,
     approvalId TEXT NOT NULL,
     round INTEGER NOT NULL,
+    sentAt INTEGER NOT NULL,
     PRIMARY KEY (deviceId, approvalId)
   ) STRICT, WITHOUT ROWID;
 

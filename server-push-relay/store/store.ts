@@ -49,6 +49,17 @@ export class Store {
     return this.#db.transaction(work).immediate();
   }
 
+  /** A transaction that does not wait for the disk: it outlives a crash of the relay, but maybe not a power cut. */
+  relaxed(work: () => unknown) {
+    if (this.#db.inTransaction) return void work();
+    this.#db.exec('PRAGMA synchronous = NORMAL');
+    try {
+      this.transaction(work);
+    } finally {
+      this.#db.exec('PRAGMA synchronous = FULL');
+    }
+  }
+
   setting<Value>(name: string): Value | undefined {
     const row = this.get<{ value: string }>('SELECT value FROM settings WHERE name = ?', name);
     return row && JSON.parse(row.value);

@@ -6,7 +6,7 @@ import { apiClient } from '../support/relay-process.ts';
 import { startRig } from '../support/rig.ts';
 
 const DEVICES = 'viewer approver owner';
-const EVERYONE = `stranger ${DEVICES} terminal`;
+const EVERYONE = `stranger ${DEVICES} button terminal`;
 
 // Written out by hand, so that a new route or a changed role has to be stated twice.
 const whoMay = {
@@ -16,7 +16,18 @@ const whoMay = {
   'GET /api/approvals/:id': DEVICES,
   'POST /api/approvals/:id/decision': 'approver owner',
   'POST /api/test-approval': 'approver owner',
-  'POST /api/pairing-codes': 'terminal',
+  'POST /api/pairing-codes': 'owner terminal',
+  'GET /api/relay': 'terminal',
+  'PATCH /api/devices/:id': 'owner terminal',
+  'GET /api/gate': `${DEVICES} terminal`,
+  'PUT /api/gate': 'owner terminal',
+  'POST /api/passkeys/options': 'approver owner',
+  'POST /api/passkeys': 'approver owner',
+  'POST /api/passkeys/:id/remove': 'owner terminal',
+  'POST /api/passkey-codes': 'terminal',
+  'POST /api/push/test': DEVICES,
+  'POST /api/ntfy-channels': 'owner terminal',
+  'POST /ntfy/decision': 'button',
   'POST /api/boxes/:box/sessions': 'owner',
   'POST /api/boxes/:box/missions': 'owner',
   'POST /api/boxes/:box/sessions/:id/prompt': 'owner',
@@ -46,6 +57,16 @@ test('every route admits exactly the callers it should', async () => {
   const rig = await startRig();
   const tokenOf = (caller) => {
     if (caller === 'terminal') return JSON.parse(readFileSync(join(rig.dataDir, 'relay.json'), 'utf8')).token;
+    if (caller === 'button') {
+      const button = {
+        deviceId: rig.pair().device.id,
+        approvalId: 'none',
+        round: 1,
+        digest: '',
+        verdict: 'deny',
+      };
+      return rig.relay.buttons.issue(button);
+    }
     return caller === 'stranger' ? undefined : rig.pair(caller).token;
   };
 

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { describeCall } from '../../server-push-relay/boxes/tole/describe.ts';
 import { newEntry } from '../../server-push-relay/inbox/entry.ts';
 import { PushPayload } from '../../server-push-relay/protocol/push.ts';
-import { askNotice } from '../../server-push-relay/push/notice.ts';
+import { askNotice } from '../../server-push-relay/push/approval-notices.ts';
 import { buildPayload } from '../../server-push-relay/push/payload.ts';
 import { vapidSubject } from '../../server-push-relay/push/vapid.ts';
 
@@ -15,7 +15,8 @@ const entryFor = (command) =>
     expiresAt: 1,
     content: describeCall('run_command', `run: ${command}`),
   });
-const noticeFor = (entry, boxName = 'tole') => askNotice(entry, boxName, 'approver');
+const noticeFor = (entry, boxName = 'tole') =>
+  askNotice(entry, { boxName, mayAnswer: true, needsPasskey: false });
 const buttons = (command) => noticeFor(entryFor(command)).data.actions.map(({ title }) => title);
 
 test('Approve is offered only when the whole command fits in 120 characters as shown', () => {

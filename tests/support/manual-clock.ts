@@ -13,8 +13,10 @@ export function manualClock(start = Date.UTC(2027, 0, 15, 12)) {
     },
     async advance(ms = 0) {
       const end = now + ms;
-      for (;;) {
-        await nextTurn();
+      for (let turns = 0; ; ) {
+        // Work may yield to the event loop a few times before it is done.
+        do await nextTurn();
+        while (process.getActiveResourcesInfo().includes('Immediate') && ++turns % 500);
         let due: { at: number; task: () => void } | undefined;
         for (const timer of timers) if (timer.at <= end && timer.at < (due?.at ?? Infinity)) due = timer;
         if (!due) break;

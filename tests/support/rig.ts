@@ -1,5 +1,6 @@
 import { runRelay } from '../../server-push-relay/cli/run-relay.ts';
 import { localRelay } from '../../server-push-relay/cli/terminal-link.ts';
+import { webPushTarget } from '../../server-push-relay/push/web-push.ts';
 import { afterTest } from './cleanup.ts';
 import { manualClock } from './manual-clock.ts';
 import { apiClient } from './relay-process.ts';
@@ -104,7 +105,7 @@ export async function startRig({
     subscriber(role = 'owner', { name = 'Pixel', host = undefined } = {}) {
       const paired = rig.pair(role, name);
       const subscriber = wiredSubscriber(network, host);
-      rig.relay.notifier.subscribe(paired.device.id, subscriber.subscription);
+      rig.relay.notifier.subscribe(paired.device.id, webPushTarget(subscriber.subscription));
       return Object.assign(subscriber, paired);
     },
   };

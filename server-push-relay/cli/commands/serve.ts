@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { realWorld } from '../../system/world.ts';
-import { address, boxAddress, dataOption, email, origins, path, port, setting } from '../options.ts';
+import { address, boxAddress, dataOption, email, origins, path, port, setting, yesOrNo } from '../options.ts';
 import { printInvitation } from '../print.ts';
 import type { ServeOptions } from '../run-relay.ts';
 
@@ -10,18 +10,16 @@ async function serve(flags: ServeOptions, appDir: URL) {
     for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, resolve);
   });
   // Loaded here so that the other commands start without SQLite and the server.
-  const [{ runRelay }, { vapidSubject }] = await Promise.all([
-    import('../run-relay.ts'),
-    import('../../push/vapid.ts'),
-  ]);
+  const { runRelay } = await import('../run-relay.ts');
   const toleToken = process.env.TOLE_SERVE_TOKEN?.trim();
-  const { relay, url, publicUrl, stop } = await runRelay(
+  const { relay, url, stop } = await runRelay(
     { ...flags, toleToken, appDir: fileURLToPath(appDir) },
     realWorld,
   );
 
+  const { publicUrl, acceptedByApple } = relay.info();
   console.log(`Nod is listening on ${url}`);
-  if (flags.url && !vapidSubject(publicUrl, flags.contact).acceptedByApple) {
+  if (flags.url && !acceptedByApple) {
     console.log(
       'Apple will refuse pushes from this address. Pass --contact with your email to reach an iPhone.',
     );
@@ -53,5 +51,8 @@ export const serveCommand = (appDir: URL) =>
     .addOption(
       setting('--allow-push-origin <origin>', 'allow a private or http push server; repeatable', origins),
     )
+    .addOption(setting('--tls-cert <file>', 'serve https with this certificate chain, re-read hourly', path))
+    .addOption(setting('--tls-key <file>', "the certificate's private key", path))
+    .addOption(setting('--trust-proxy [yes|no]', 'count failed logins by X-Forwarded-For', yesOrNo))
     .addOption(dataOption())
     .action((flags) => serve(flags, appDir));

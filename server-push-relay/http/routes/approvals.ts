@@ -1,4 +1,3 @@
-import { inlineView, wholeView } from '../../inbox/entry.ts';
 import { ApprovalReply, DecisionRequest } from '../../protocol/approval.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
@@ -13,7 +12,7 @@ export const approvalRoutes = (relay: Relay) => [
     access: 'viewer',
     summary: 'One approval with its whole text',
     reply: ApprovalReply,
-    handle: ({ param }) => ({ approval: wholeView(relay.inbox.get(param('id'))) }),
+    handle: ({ param }) => ({ approval: relay.inbox.wholeView(relay.inbox.get(param('id'))) }),
   }),
   route({
     method: 'POST',
@@ -24,8 +23,18 @@ export const approvalRoutes = (relay: Relay) => [
     body: DecisionRequest,
     reply: ApprovalReply,
     async handle({ device, body, param, setStatus }) {
-      const by = { name: device.name, deviceId: device.id, via: body.via ?? 'api' };
-      const approval = await relay.inbox.decide(param('id'), body, by);
+      const { inbox, gate } = relay;
+      const entry = inbox.get(param('id'));
+      const gated = body.decision === 'allow' && inbox.needsPasskey(entry) && entry.digest === body.digest;
+      const intent = ['allow', entry.id, entry.digest, entry.round];
+      if (gated) await gate.verify(device, 'approver', intent, body.passkey, { approval: inbox.view(entry) });
+      const by = {
+        name: device.name,
+        deviceId: device.id,
+        via: gated ? 'passkey' : (body.via ?? 'api'),
+        verified: gated,
+      };
+      const approval = await inbox.decide(entry.id, body, by);
       if (approval.status === 'sending') setStatus(202);
       return { approval };
     },
@@ -39,7 +48,7 @@ export const approvalRoutes = (relay: Relay) => [
     handle() {
       const { id } = relay.desk.ask({ question: TEST_QUESTION, timeoutSeconds: TEST_SECONDS });
       const entry = relay.inbox.ledger.find(relay.desk.id, id);
-      return entry && { approval: inlineView(entry) };
+      return entry && { approval: relay.inbox.view(entry) };
     },
   }),
 ];

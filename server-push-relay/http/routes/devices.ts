@@ -2,6 +2,7 @@ import { version } from '../../../package.json';
 import type { PairedDevice } from '../../devices/devices.ts';
 import {
   DeviceList,
+  DeviceReply,
   Me,
   PairingCode,
   PairingCodeRequest,
@@ -21,10 +22,7 @@ export function deviceRoutes(relay: Relay) {
     limits.failedLoginsPerMinute / 60,
     relay.world.clock,
   );
-  const details = (device: PairedDevice) => ({
-    ...device,
-    push: relay.notifier.subscriptions.status(device.id),
-  });
+  const details = relay.describeDevice;
   const me = (device: PairedDevice) => ({
     device: details(device),
     vapidPublicKey: relay.vapid.publicKey,
@@ -53,11 +51,14 @@ export function deviceRoutes(relay: Relay) {
     route({
       method: 'POST',
       path: '/api/pairing-codes',
-      access: 'terminal',
+      access: 'admin',
       summary: 'Make a one-use pairing code',
       body: PairingCodeRequest,
       reply: PairingCode,
-      handle: ({ body }) => relay.invite(body.role),
+      async handle({ device, body }) {
+        await relay.gate.protect(device, ['pair', body.role], body.passkey);
+        return relay.invite(body.role, device?.id);
+      },
     }),
     route({
       method: 'GET',
@@ -74,7 +75,7 @@ export function deviceRoutes(relay: Relay) {
       summary: "Change this device's notification preferences",
       body: PreferencesRequest,
       reply: Me,
-      handle: ({ device, body }) => me(relay.devices.prefer(device, body)),
+      handle: ({ device, body }) => me(relay.devices.prefer(device.id, body)),
     }),
     route({
       method: 'DELETE',
@@ -90,6 +91,15 @@ export function deviceRoutes(relay: Relay) {
       summary: 'The paired devices',
       reply: DeviceList,
       handle: () => ({ devices: relay.devices.all().map(details) }),
+    }),
+    route({
+      method: 'PATCH',
+      path: '/api/devices/:id',
+      access: 'admin',
+      summary: "Change another device's notification preferences",
+      body: PreferencesRequest,
+      reply: DeviceReply,
+      handle: ({ param, body }) => ({ device: details(relay.devices.prefer(param('id'), body)) }),
     }),
     route({
       method: 'DELETE',

@@ -4,11 +4,19 @@ import { approvalRoutes } from './approvals.ts';
 import { boxRoutes } from './boxes.ts';
 import { deskRoutes } from './desk.ts';
 import { deviceRoutes } from './devices.ts';
+import { gateRoutes } from './gate.ts';
 import { pushRoutes } from './push.ts';
 import { sessionRoutes } from './sessions.ts';
 import { stateRoutes } from './state.ts';
 
 export const allRoutes = (relay: Relay): Route[] =>
-  [stateRoutes, approvalRoutes, sessionRoutes, boxRoutes, deviceRoutes, pushRoutes, deskRoutes].flatMap(
-    (routes) => routes(relay),
-  );
+  [
+    stateRoutes,
+    approvalRoutes,
+    sessionRoutes,
+    boxRoutes,
+    deviceRoutes,
+    gateRoutes,
+    pushRoutes,
+    deskRoutes,
+  ].flatMap((routes) => routes(relay));

@@ -1,10 +1,14 @@
 import * as z from 'zod/mini';
-import { PushStatus } from '../../protocol/device.ts';
-import { PushSubscriptionRequest } from '../../protocol/push.ts';
+import { DeviceReply, NtfyRequest, PushStatus } from '../../protocol/device.ts';
+import { NodError } from '../../protocol/errors.ts';
+import { describeOutcome } from '../../protocol/outcome.ts';
+import { PushSubscriptionRequest, PushTest, PushTestRequest } from '../../protocol/push.ts';
+import { BUTTON_PATH, ntfyTarget } from '../../push/ntfy.ts';
+import { webPushTarget } from '../../push/web-push.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
-export const pushRoutes = (relay: Relay) => [
+export const pushRoutes = ({ notifier, devices, gate, guard, inbox, store, describeDevice }: Relay) => [
   route({
     method: 'PUT',
     path: '/api/push',
@@ -13,8 +17,8 @@ export const pushRoutes = (relay: Relay) => [
     body: PushSubscriptionRequest,
     reply: z.object({ push: z.nullable(PushStatus) }),
     handle({ device, body }) {
-      relay.notifier.subscribe(device.id, body);
-      return { push: relay.notifier.subscriptions.status(device.id) };
+      notifier.subscribe(device.id, webPushTarget(body));
+      return { push: notifier.subscriptions.status(device.id) };
     },
   }),
   route({
@@ -22,6 +26,57 @@ export const pushRoutes = (relay: Relay) => [
     path: '/api/push',
     access: 'viewer',
     summary: 'Stop pushing to this device',
-    handle: ({ device }) => relay.notifier.unsubscribe(device.id),
+    handle: ({ device }) => notifier.unsubscribe(device.id),
+  }),
+  route({
+    method: 'POST',
+    path: '/api/push/test',
+    access: 'viewer',
+    summary: 'Send a test notification to this device or, as an owner, to another',
+    body: PushTestRequest,
+    reply: PushTest,
+    handle({ device, body: { deviceId = device.id } }) {
+      if (deviceId !== device.id && device.role !== 'owner')
+        throw new NodError('forbidden', 'Only an owner can test another device.');
+      return notifier.test(deviceId);
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/api/ntfy-channels',
+    access: 'admin',
+    summary: 'Add an ntfy topic as a device that can answer',
+    body: NtfyRequest,
+    reply: DeviceReply,
+    async handle({ device, body: { passkey, ...channel } }) {
+      const target = ntfyTarget(channel.server, channel.token || undefined);
+      guard.check(target.endpoint);
+      await gate.protect(device, ['ntfy', channel], passkey);
+      return store.transaction(() => {
+        // Nobody is given this device's token: it acts only through its buttons.
+        const { id } = devices.add(channel.name, 'approver').device;
+        const added = devices.prefer(id, { hideDetails: channel.hideDetails });
+        notifier.subscribe(id, target);
+        return { device: describeDevice(added) };
+      });
+    },
+  }),
+  route({
+    method: 'POST',
+    path: `/${BUTTON_PATH}`,
+    access: 'button',
+    summary: 'Press an ntfy button. Its token names the approval and the verdict',
+    reply: z.object({ status: z.string(), message: z.string() }),
+    async handle({ button: { approvalId, round, digest, verdict, deviceId }, setStatus }) {
+      if (inbox.get(approvalId).round !== round)
+        throw new NodError('too_late', 'This was asked again. Use the newer notification.');
+      const by = { name: devices.get(deviceId)?.name ?? 'ntfy', deviceId, via: 'ntfy' };
+      // Whoever holds the token learns how it went, and never what was asked.
+      const approval = await inbox.decide(approvalId, { decision: verdict, digest }, by).catch((error) => {
+        throw error instanceof NodError ? new NodError(error.code, error.message) : error;
+      });
+      if (approval.status === 'sending') setStatus(202);
+      return { status: approval.status, message: describeOutcome(approval) };
+    },
   }),
 ];

@@ -1,4 +1,3 @@
-import { inlineView } from '../../inbox/entry.ts';
 import { NodError } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
 import * as schema from '../../protocol/session.ts';
@@ -88,12 +87,12 @@ export const sessionRoutes = ({ sessions, boxes, inbox }: Relay) => [
           throw new NodError('unavailable', 'The box has not confirmed the denial yet.');
         return {
           session: await sessions.prompt({ boxId, id: sessionId }, prompt, device.name),
-          approval: inlineView(inbox.get(id)),
+          approval: inbox.view(inbox.get(id)),
         };
       } catch (error) {
         if (!(error instanceof NodError)) throw error;
         throw new NodError(error.code, `Denied, but your instruction was not sent. ${error.message}`, {
-          approval: inlineView(inbox.get(id)),
+          approval: inbox.view(inbox.get(id)),
         });
       }
     },

@@ -1,6 +1,5 @@
-import * as z from 'zod/mini';
 import { limits } from '../../protocol/limits.ts';
-import { State, StateQuery } from '../../protocol/state.ts';
+import { Health, RelayInfo, State, StateQuery } from '../../protocol/state.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
@@ -12,8 +11,16 @@ export const stateRoutes = (relay: Relay) => [
     path: '/health',
     access: 'anyone',
     summary: 'Whether the relay is up',
-    reply: z.object({ status: z.literal('ok') }),
-    handle: () => ({ status: 'ok' as const }),
+    reply: Health,
+    handle: () => ({ status: 'ok', instance: relay.info().instance }),
+  }),
+  route({
+    method: 'GET',
+    path: '/api/relay',
+    access: 'terminal',
+    summary: 'How this relay presents itself',
+    reply: RelayInfo,
+    handle: () => relay.info(),
   }),
   route({
     method: 'GET',

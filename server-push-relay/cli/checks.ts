@@ -1,0 +1,96 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { BoxDetails } from '../protocol/box.ts';
+import type { DeviceDetails } from '../protocol/device.ts';
+import { messageOf } from '../protocol/errors.ts';
+import type { RelayInfo } from '../protocol/state.ts';
+import { isNodFile } from '../store/files.ts';
+import { jsonOf, send } from '../system/network.ts';
+import { when } from './print.ts';
+
+/** `warn` works as far as it goes, and `fail` does not work. Both come with a fix. */
+export type Finding = { level: 'ok'; what: string } | { level: 'warn' | 'fail'; what: string; fix: string };
+
+export function checkFiles(dataDir: string): Finding[] {
+  if (!existsSync(dataDir))
+    return [
+      { level: 'fail', what: `${dataDir} does not exist`, fix: 'Run "nod serve", or pass its --data.' },
+    ];
+  // Windows keeps access rules elsewhere, and reports every file as open.
+  if (process.platform === 'win32') return [];
+  const paths = [
+    dataDir,
+    ...readdirSync(dataDir)
+      .filter(isNodFile)
+      .map((name) => join(dataDir, name)),
+  ];
+  const open = paths.filter((path) => statSync(path).mode & 0o077);
+  if (open.length === 0) return [{ level: 'ok', what: `${dataDir} is private` }];
+  const quoted = (path: string) => `'${path.replaceAll("'", "'\\''")}'`;
+  return open.map((path) => ({
+    level: 'fail',
+    what: `Other users can reach ${path}`,
+    fix: `chmod go-rwx ${quoted(path)}`,
+  }));
+}
+
+export const checkBox = ({ name, status, problem }: BoxDetails): Finding =>
+  status === 'online'
+    ? { level: 'ok', what: `${name} is online` }
+    : { level: 'fail', what: `${name} is ${status}`, fix: problem ?? '' };
+
+export async function checkPublicUrl({ publicUrl, instance }: RelayInfo): Promise<Finding> {
+  if (!publicUrl.startsWith('https:')) {
+    const fix =
+      'Serve it over HTTPS, for example with "tailscale serve --bg 7810", and pass that address as --url.';
+    return {
+      level: 'warn',
+      what: `${publicUrl} is not https, so a phone cannot install Nod or get notifications`,
+      fix,
+    };
+  }
+  const fix =
+    'Check that the name resolves, the certificate is trusted, and the proxy forwards to this relay.';
+  try {
+    const reply = await send({ method: 'GET', url: `${publicUrl}health`, timeoutMs: 8_000 });
+    const isThisRelay = (jsonOf(reply) as Partial<RelayInfo> | undefined)?.instance === instance;
+    if (isThisRelay) return { level: 'ok', what: `${publicUrl} reaches this relay` };
+    return { level: 'fail', what: `${publicUrl} is answered by something else (HTTP ${reply.status})`, fix };
+  } catch (error) {
+    return { level: 'fail', what: `${publicUrl} cannot be reached from here: ${messageOf(error)}`, fix };
+  }
+}
+
+export const checkSubject = ({ vapidSubject, acceptedByApple }: RelayInfo): Finding =>
+  acceptedByApple
+    ? { level: 'ok', what: `The VAPID subject is ${vapidSubject}` }
+    : {
+        level: 'warn',
+        what: `Apple refuses the VAPID subject ${vapidSubject}`,
+        fix: 'Pass --contact with your email, or a public https --url.',
+      };
+
+export function checkDevice({ name, push }: DeviceDetails): Finding {
+  if (!push)
+    return {
+      level: 'warn',
+      what: `${name} has notifications off`,
+      fix: 'Turn them on in Settings on that device.',
+    };
+  if (!push.active)
+    return {
+      level: 'fail',
+      what: `The subscription of ${name} is gone`,
+      fix: 'Open Nod on that device, which subscribes again.',
+    };
+  if (push.lastError) {
+    const fix = `Check that this machine can reach ${push.endpointHost}${push.channel === 'ntfy' ? ' and that its token is right' : ''}, then send a test notification.`;
+    return { level: 'fail', what: `The last push to ${name} failed. ${push.lastError}`, fix };
+  }
+  return {
+    level: 'ok',
+    what: push.lastAttemptAt
+      ? `The last push to ${name} was accepted on ${when(push.lastAttemptAt)}`
+      : `${name} is subscribed, with no push yet`,
+  };
+}

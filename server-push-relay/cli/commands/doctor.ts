@@ -1,0 +1,38 @@
+import { Command } from 'commander';
+import type { BoxList } from '../../protocol/box.ts';
+import type { DeviceList } from '../../protocol/device.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { RelayInfo } from '../../protocol/state.ts';
+import { visibleLine } from '../../protocol/text.ts';
+import { checkBox, checkDevice, checkFiles, checkPublicUrl, checkSubject, type Finding } from '../checks.ts';
+import { dataOption } from '../options.ts';
+import { type CallRelay, localRelay } from '../terminal-link.ts';
+
+async function checkRelay(relay: CallRelay): Promise<Finding[]> {
+  const info = await relay<RelayInfo>('GET', '/api/relay');
+  const { boxes } = await relay<BoxList>('GET', '/api/boxes');
+  const { devices } = await relay<DeviceList>('GET', '/api/devices');
+  const nobody: Finding = { level: 'warn', what: 'No device is paired', fix: 'Run "nod pair".' };
+  return [
+    ...boxes.map(checkBox),
+    await checkPublicUrl(info),
+    checkSubject(info),
+    ...(devices.length > 0 ? devices.map(checkDevice) : [nobody]),
+  ];
+}
+
+export const doctorCommand = () =>
+  new Command('doctor')
+    .description('check boxes, the public address, pushes and file modes; exits 1 if anything fails')
+    .addOption(dataOption())
+    .action(async ({ data }) => {
+      const ofRelay = await checkRelay(localRelay(data)).catch((error): Finding[] => [
+        { level: 'fail', what: 'The relay does not answer', fix: messageOf(error) },
+      ]);
+      const findings = [...ofRelay, ...checkFiles(data)];
+      for (const finding of findings) {
+        console.log(`${finding.level.padEnd(5)} ${visibleLine(finding.what)}`);
+        if (finding.level !== 'ok') console.log(`      Fix: ${visibleLine(finding.fix)}`);
+      }
+      if (findings.some(({ level }) => level === 'fail')) process.exitCode = 1;
+    });

@@ -1,0 +1,36 @@
+import * as z from 'zod/mini';
+import type { Clock } from '../system/clock.ts';
+import { jsonOf } from '../system/network.ts';
+import { sha256 } from '../system/secrets.ts';
+
+const LIFE_MS = 5 * 60_000;
+const MOST_PER_DEVICE = 32;
+
+const ClientData = z.object({ challenge: z.string() });
+
+/** WebAuthn challenges, each good once, for one device and one intent. A restart forgets them. */
+export class Challenges {
+  readonly #clock: Clock;
+  readonly #byDevice = new Map<string, Map<string, { intent: string; expiresAt: number }>>();
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  remember(deviceId: string, challenge: string, intent: unknown) {
+    const open = this.#byDevice.get(deviceId) ?? new Map();
+    open.set(challenge, { intent: sha256(JSON.stringify(intent)), expiresAt: this.#clock.now() + LIFE_MS });
+    if (open.size > MOST_PER_DEVICE) open.delete(open.keys().next().value);
+    this.#byDevice.set(deviceId, open);
+  }
+
+  /** The challenge that a credential answers, if it was issued for one of `intents`. Any try spends it. */
+  spend(deviceId: string, clientDataJSON: string, ...intents: unknown[]): string | undefined {
+    const text = Buffer.from(clientDataJSON, 'base64url').toString();
+    const challenge = ClientData.safeParse(jsonOf({ text })).data?.challenge ?? '';
+    const issued = this.#byDevice.get(deviceId)?.get(challenge);
+    this.#byDevice.get(deviceId)?.delete(challenge);
+    const fits = intents.some((intent) => issued?.intent === sha256(JSON.stringify(intent)));
+    return issued && fits && issued.expiresAt > this.#clock.now() ? challenge : undefined;
+  }
+}

@@ -1,0 +1,119 @@
+import { EventEmitter } from 'node:events';
+import type { ApprovalContent } from '../protocol/approval.ts';
+import type { Device } from '../protocol/device.ts';
+import { NodError } from '../protocol/errors.ts';
+import { type GateInfo, type Policy, type Proof, policies } from '../protocol/gate.ts';
+import { hasRole, type Role } from '../protocol/roles.ts';
+import type { Store } from '../store/store.ts';
+import type { Clock } from '../system/clock.ts';
+import { Challenges } from './challenges.ts';
+import type { Pairing } from './pairing.ts';
+import { type Passkeys, passkeyRefused } from './passkeys.ts';
+
+const STALE = 'its challenge is used, expired or for something else. Try again.';
+
+/**
+ * The biometric gate. Whatever could get round it needs a passkey too. A device of `undefined` is the relay's own
+ * terminal, which needs none.
+ */
+export class Gate extends EventEmitter<{ change: [] }> {
+  readonly passkeys: Passkeys;
+  readonly #store: Store;
+  readonly #pairing: Pairing;
+  readonly #challenges: Challenges;
+  #policy: Policy;
+
+  constructor(store: Store, passkeys: Passkeys, pairing: Pairing, clock: Clock) {
+    super();
+    this.passkeys = passkeys;
+    this.#store = store;
+    this.#pairing = pairing;
+    this.#challenges = new Challenges(clock);
+    this.#policy = store.setting<Policy>('passkeyPolicy') ?? 'off';
+  }
+
+  info(): GateInfo {
+    const passkeys = this.passkeys
+      .all()
+      .map(({ id, deviceId, name, createdAt, lastUsedAt }) => ({
+        id,
+        deviceId,
+        name,
+        createdAt,
+        lastUsedAt,
+      }));
+    return { policy: this.#policy, origin: this.passkeys.site.origin, passkeys };
+  }
+
+  /** Whether allowing this needs a passkey. */
+  covers({ risks }: ApprovalContent): boolean {
+    return this.#policy === 'all' || (this.#policy === 'risky' && risks.length > 0);
+  }
+
+  /** Passes once `passkey` answers a challenge for this very `intent`. With no passkey, it throws that challenge. */
+  async verify(device: Device, role: Role, intent: unknown, passkey: Proof['passkey'], extra = {}) {
+    const usable = this.passkeys.all().filter((key) => key.deviceId === device.id || hasRole(key.role, role));
+    if (!passkey) {
+      if (usable.length === 0) {
+        throw new NodError(
+          'passkey_required',
+          'This needs a passkey, and none is enrolled. Run "nod passkey invite" on the relay.',
+          extra,
+        );
+      }
+      const challenge = await this.passkeys.assertionOptions(usable);
+      this.#challenges.remember(device.id, challenge.challenge, intent);
+      throw new NodError('passkey_required', 'Confirm this with a passkey in the app.', {
+        ...extra,
+        challenge,
+      });
+    }
+    const challenge = this.#challenges.spend(device.id, passkey.response.clientDataJSON, intent);
+    const key = usable.find(({ credentialId }) => credentialId === passkey.id);
+    if (!challenge || !key) throw passkeyRefused(challenge ? 'it is not enrolled for this.' : STALE);
+    await this.passkeys.verifyAssertion(key, passkey, challenge);
+  }
+
+  /** For a change that widens what a token can do. */
+  async protect(device: Device | undefined, intent: unknown, passkey: Proof['passkey']) {
+    if (device && this.#isArmed) await this.verify(device, 'owner', intent, passkey);
+  }
+
+  async setPolicy(device: Device | undefined, policy: Policy, passkey: Proof['passkey']) {
+    if (policies.indexOf(policy) < policies.indexOf(this.#policy))
+      await this.protect(device, ['policy', policy], passkey);
+    else if (device && policy !== 'off' && !this.passkeys.all().some(({ role }) => role === 'owner')) {
+      throw new NodError(
+        'conflict',
+        'Add a passkey on an owner’s device first, or nothing gated could be approved.',
+      );
+    }
+    this.#store.saveSetting('passkeyPolicy', policy);
+    this.#policy = policy;
+    this.emit('change');
+  }
+
+  async beginEnrolment(device: Device, { code, passkey }: Proof & { code?: string }) {
+    const vouched = Boolean(code) || this.#isArmed;
+    if (code) this.#pairing.spend(code, 'passkey');
+    else await this.protect(device, ['enrol'], passkey);
+    const options = await this.passkeys.enrolmentOptions(device);
+    this.#challenges.remember(device.id, options.challenge, ['new passkey', vouched]);
+    return options;
+  }
+
+  async finishEnrolment(device: Device, credential: NonNullable<Proof['passkey']>) {
+    // A challenge that was free to get stops counting the moment the gate is armed.
+    const wasArmed = this.#isArmed;
+    const intents = [['new passkey', true], ...(wasArmed ? [] : [['new passkey', false]])];
+    const challenge = this.#challenges.spend(device.id, credential.response.clientDataJSON, ...intents);
+    const save = challenge && (await this.passkeys.verifyEnrolment(device.id, credential, challenge));
+    if (!save || this.#isArmed !== wasArmed) throw passkeyRefused(STALE);
+    save();
+  }
+
+  /** It stays armed with no passkey left, so that revoking the devices that hold them opens nothing. */
+  get #isArmed() {
+    return this.#policy !== 'off' || this.passkeys.all().length > 0;
+  }
+}

@@ -1,0 +1,135 @@
+import type { AuthenticationResponseJSON, RegistrationResponseJSON } from '@simplewebauthn/server';
+import { messageOf, NodError } from '../protocol/errors.ts';
+import type { GateInfo } from '../protocol/gate.ts';
+import type { Role } from '../protocol/roles.ts';
+import type { Store } from '../store/store.ts';
+import type { Clock } from '../system/clock.ts';
+import { newId } from '../system/secrets.ts';
+
+export type Passkey = GateInfo['passkeys'][number] & {
+  role: Role;
+  credentialId: string;
+  publicKey: Buffer;
+  counter: number;
+  transports: string;
+};
+
+// It weighs more than the rest of the relay, and most relays never need it.
+const webauthn = () => import('@simplewebauthn/server');
+
+const describe = ({ credentialId, transports }: Passkey) => ({
+  id: credentialId,
+  transports: JSON.parse(transports),
+});
+
+export const passkeyRefused = (why: string) =>
+  new NodError('passkey_refused', `The passkey was not accepted: ${why}`);
+
+/** The enrolled passkeys, and WebAuthn's ceremonies with user verification required. A passkey ends with its device. */
+export class Passkeys {
+  readonly #store: Store;
+  readonly #publicUrl: () => string;
+  readonly #clock: Clock;
+
+  constructor(store: Store, publicUrl: () => string, clock: Clock) {
+    this.#store = store;
+    this.#publicUrl = publicUrl;
+    this.#clock = clock;
+  }
+
+  get site() {
+    const { origin, hostname } = new URL(this.#publicUrl());
+    return { origin, rpID: hostname };
+  }
+
+  all(): Passkey[] {
+    return this.#store.all(
+      'SELECT passkeys.*, name, role FROM passkeys JOIN devices ON devices.id = deviceId ORDER BY createdAt',
+    );
+  }
+
+  remove(id: string) {
+    if (!this.#store.run('DELETE FROM passkeys WHERE id = ?', id))
+      throw new NodError('not_found', 'There is no such passkey.');
+  }
+
+  async enrolmentOptions(device: { id: string; name: string }) {
+    return (await webauthn()).generateRegistrationOptions({
+      rpName: 'Nod',
+      rpID: this.site.rpID,
+      userName: `Nod on ${device.name}`,
+      userID: new TextEncoder().encode(device.id),
+      excludeCredentials: this.all()
+        .filter(({ deviceId }) => deviceId === device.id)
+        .map(describe),
+      authenticatorSelection: { residentKey: 'preferred', userVerification: 'required' },
+    });
+  }
+
+  /** Verifies a new credential. The result stores it. */
+  async verifyEnrolment(deviceId: string, response: object, expectedChallenge: string): Promise<() => void> {
+    const { origin, rpID } = this.site;
+    const checks = {
+      expectedChallenge,
+      expectedOrigin: origin,
+      expectedRPID: rpID,
+      requireUserVerification: true,
+    };
+    const { registrationInfo } = await (await webauthn())
+      .verifyRegistrationResponse({ response: response as RegistrationResponseJSON, ...checks })
+      .catch((error) => Promise.reject(passkeyRefused(messageOf(error))));
+    if (!registrationInfo) throw passkeyRefused('it could not be verified.');
+    const { id: credentialId, publicKey, counter, transports } = registrationInfo.credential;
+    return () => {
+      if (this.all().some((known) => known.credentialId === credentialId))
+        throw passkeyRefused('it is already enrolled.');
+      const ways = JSON.stringify(
+        Array.isArray(transports) ? transports.slice(0, 8).map((way) => String(way).slice(0, 20)) : [],
+      );
+      const row = {
+        id: newId(5),
+        deviceId,
+        credentialId,
+        publicKey: Buffer.from(publicKey),
+        counter,
+        transports: ways,
+      };
+      this.#store.put('passkeys', 'id', { ...row, createdAt: this.#clock.now() });
+    };
+  }
+
+  async assertionOptions(usable: Passkey[]) {
+    const allowCredentials = usable.map(describe);
+    return (await webauthn()).generateAuthenticationOptions({
+      rpID: this.site.rpID,
+      allowCredentials,
+      userVerification: 'required',
+    });
+  }
+
+  async verifyAssertion(passkey: Passkey, response: object, expectedChallenge: string) {
+    const { origin, rpID } = this.site;
+    const checks = {
+      expectedChallenge,
+      expectedOrigin: origin,
+      expectedRPID: rpID,
+      requireUserVerification: true,
+    };
+    const credential = {
+      id: passkey.credentialId,
+      publicKey: new Uint8Array(passkey.publicKey),
+      counter: passkey.counter,
+    };
+    const { verified, authenticationInfo } = await (await webauthn())
+      .verifyAuthenticationResponse({
+        response: response as AuthenticationResponseJSON,
+        credential,
+        ...checks,
+      })
+      .catch((error) => Promise.reject(passkeyRefused(messageOf(error))));
+    if (!verified) throw passkeyRefused('its signature is wrong.');
+    const sql = 'UPDATE passkeys SET counter = ?, lastUsedAt = ? WHERE id = ?';
+    if (!this.#store.run(sql, authenticationInfo.newCounter, this.#clock.now(), passkey.id))
+      throw passkeyRefused('it was removed.');
+  }
+}

@@ -1,0 +1,71 @@
+import {
+  EnrolmentCode,
+  EnrolmentReply,
+  EnrolmentRequest,
+  GateInfo,
+  NewPasskeyRequest,
+  PolicyRequest,
+  Proof,
+} from '../../protocol/gate.ts';
+import type { Relay } from '../../relay.ts';
+import { route } from '../route.ts';
+
+export const gateRoutes = ({ gate, pairing }: Relay) => [
+  route({
+    method: 'GET',
+    path: '/api/gate',
+    access: 'reader',
+    summary: 'The passkey policy and the enrolled passkeys',
+    reply: GateInfo,
+    handle: () => gate.info(),
+  }),
+  route({
+    method: 'PUT',
+    path: '/api/gate',
+    access: 'admin',
+    summary: 'Set the passkey policy. Loosening it needs a passkey',
+    body: PolicyRequest,
+    reply: GateInfo,
+    handle: ({ device, body }) => gate.setPolicy(device, body.policy, body.passkey).then(() => gate.info()),
+  }),
+  route({
+    method: 'POST',
+    path: '/api/passkeys/options',
+    access: 'approver',
+    summary:
+      "Begin enrolling a passkey. Any but the first needs an owner's passkey, or a code from the terminal",
+    body: EnrolmentRequest,
+    reply: EnrolmentReply,
+    handle: async ({ device, body }) => ({ options: { ...(await gate.beginEnrolment(device, body)) } }),
+  }),
+  route({
+    method: 'POST',
+    path: '/api/passkeys',
+    access: 'approver',
+    summary: 'Finish enrolling a passkey',
+    body: NewPasskeyRequest,
+    reply: GateInfo,
+    handle: ({ device, body }) => gate.finishEnrolment(device, body.credential).then(() => gate.info()),
+  }),
+  route({
+    method: 'POST',
+    path: '/api/passkeys/:id/remove',
+    access: 'admin',
+    summary: 'Remove a passkey, which needs a passkey',
+    body: Proof,
+    reply: GateInfo,
+    async handle({ device, body, param }) {
+      await gate.protect(device, ['remove passkey', param('id')], body.passkey);
+      gate.passkeys.remove(param('id'));
+      return gate.info();
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/api/passkey-codes',
+    access: 'terminal',
+    summary: 'Make a one-use code that lets a device enrol a passkey',
+    reply: EnrolmentCode,
+    handle: () => pairing.issue('passkey'),
+  }),
+];

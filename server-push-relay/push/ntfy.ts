@@ -1,0 +1,57 @@
+import type { NoticeAction } from '../protocol/push.ts';
+import { clipBytes } from '../protocol/text.ts';
+import { newId } from '../system/secrets.ts';
+import type { Buttons } from './buttons.ts';
+import type { Channel } from './channel.ts';
+import type { Target } from './subscriptions.ts';
+
+export const BUTTON_PATH = 'ntfy/decision';
+
+/** ntfy turns a longer message into an attachment. */
+const MESSAGE_BYTES = 4_000;
+const PRIORITY = { quiet: 1, news: 3, ask: 4 };
+
+/** Whoever knows the topic can read it, so it is as hard to guess as a token. */
+export const ntfyTarget = (server: string, token: string | undefined): Target => ({
+  channel: 'ntfy',
+  endpoint: `${server}/nod-${newId(16)}`,
+  secrets: JSON.stringify({ token }),
+  appUrl: null,
+});
+
+export const ntfyChannel = (buttons: Buttons): Channel => ({
+  manners: () => ({ replacesQuietly: true, runsWorker: false }),
+
+  request({ deviceId, endpoint, secrets }, notice, { publicUrl }) {
+    const { id = '', digest = '', actions = [] } = notice.data;
+    const click = publicUrl + notice.route;
+    const toAction = ({ action, title: label }: NoticeAction) => {
+      if (action === 'review') return { action: 'view', label, url: click };
+      const token = buttons.issue({
+        deviceId,
+        approvalId: id,
+        round: notice.round ?? 0,
+        digest,
+        verdict: action,
+      });
+      const headers = { Authorization: `Bearer ${token}` };
+      return { action: 'http', label, url: publicUrl + BUTTON_PATH, method: 'POST', headers, clear: true };
+    };
+    const message = {
+      topic: endpoint.slice(endpoint.lastIndexOf('/') + 1),
+      // ntfy decodes a title as it would a mail header, which would let "=?…?=" bring hidden characters back.
+      title: notice.title.replaceAll('=?', '= ?'),
+      message: clipBytes(notice.body, MESSAGE_BYTES) || notice.title,
+      priority: notice.silent ? PRIORITY.quiet : notice.data.type === 'ask' ? PRIORITY.ask : PRIORITY.news,
+      click,
+      sequence_id: notice.tag,
+      actions: actions.length > 0 ? actions.map(toAction) : undefined,
+    };
+    const { token } = JSON.parse(secrets);
+    const headers = {
+      'Content-Type': 'application/json',
+      ...(token && { Authorization: `Bearer ${token}` }),
+    };
+    return { method: 'POST', url: new URL('.', endpoint).href, headers, body: JSON.stringify(message) };
+  },
+});
