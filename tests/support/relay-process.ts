@@ -63,7 +63,7 @@ export function apiClient(url: string, token?: string) {
 function listeningPort(run: ReturnType<typeof runNod>) {
   return new Promise<number>((done, fail) => {
     run.child.stdout.on('data', function look() {
-      const match = /Nod is listening on http:\/\/\S+:(\d+)\D/.exec(run.output());
+      const match = /Nod is listening on https?:\/\/\S+:(\d+)\D/.exec(run.output());
       if (!match) return;
       run.child.stdout.off('data', look);
       done(Number(match[1]));
