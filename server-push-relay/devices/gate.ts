@@ -33,15 +33,13 @@ export class Gate extends EventEmitter<{ change: [] }> {
   }
 
   info(): GateInfo {
-    const passkeys = this.passkeys
-      .all()
-      .map(({ id, deviceId, name, createdAt, lastUsedAt }) => ({
-        id,
-        deviceId,
-        name,
-        createdAt,
-        lastUsedAt,
-      }));
+    const passkeys = this.passkeys.all().map(({ id, deviceId, name, createdAt, lastUsedAt }) => ({
+      id,
+      deviceId,
+      name,
+      createdAt,
+      lastUsedAt,
+    }));
     return { policy: this.#policy, origin: this.passkeys.site.origin, passkeys };
   }
 
