@@ -2,8 +2,9 @@ import { EventEmitter } from 'node:events';
 import type { ApprovalContent, Verdict } from '../protocol/approval.ts';
 import type { BoxInfo, BoxStatus, Capability } from '../protocol/box.ts';
 import { NodError } from '../protocol/errors.ts';
+import type { SpendingLimits, TaskMoney } from '../protocol/spending.ts';
 import type { World } from '../system/world.ts';
-import type { SessionControls } from './controls.ts';
+import type { Controls } from './controls.ts';
 
 export interface Outcome {
   status: 'approved' | 'denied' | 'expired' | 'withdrawn';
@@ -36,11 +37,19 @@ export interface BoxSession {
   busy: boolean;
   title?: string;
   folder?: string;
+  /** False for one that has ended but is still listed. */
+  live?: boolean;
+  latest?: string;
+  updatedAt?: number;
+  /** Makes it a task. */
+  money?: TaskMoney;
+  undoable?: boolean;
 }
 
-/** The box's live sessions. */
 export interface SessionReport {
   sessions: BoxSession[];
+  /** True when only those that changed are listed. Otherwise one left out has ended. */
+  partial?: boolean;
   readAt: number;
 }
 
@@ -75,11 +84,12 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   /** How long a post that got no reply could still take effect. Zero where a repeat is harmless. */
   abstract readonly postLingersMs: number;
   abstract readonly url: string | null;
-  abstract readonly controls: Partial<SessionControls>;
+  abstract readonly controls: Partial<Controls>;
   readonly id: string;
   readonly name: string;
   protected readonly world: World;
   #capabilities: Capability[] = [];
+  #spending: SpendingLimits | null = null;
   #health: Pick<BoxInfo, 'status' | 'since' | 'problem'>;
 
   constructor({ id, name }: BoxIdentity, world: World) {
@@ -101,6 +111,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
       kind: this.kind,
       ...this.#health,
       capabilities: this.#capabilities,
+      spending: this.#spending,
     };
   }
 
@@ -109,7 +120,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   }
 
   /** The control behind a capability. Throws what to tell the person when the box does not have it. */
-  control<Name extends keyof SessionControls>(capability: Capability, name: Name): SessionControls[Name] {
+  control<Name extends keyof Controls>(capability: Capability, name: Name): Controls[Name] {
     const control = this.controls[name];
     if (control && this.can(capability)) return control;
     if (this.online) throw new NodError('unsupported', `${this.name} cannot do that.`);
@@ -118,6 +129,9 @@ export abstract class Box extends EventEmitter<BoxEvents> {
 
   abstract start(): void;
   abstract stop(): void;
+
+  /** Called after `stop` when the box is removed for good, to give up whatever the relay holds for it. */
+  forget() {}
 
   /** Undefined when the box no longer has it. Throws when the box cannot be read. */
   abstract look(remoteId: string): Promise<Sighting | undefined>;
@@ -128,6 +142,12 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   protected setCapabilities(capabilities: Capability[]) {
     if (capabilities.join() === this.#capabilities.join()) return;
     this.#capabilities = capabilities;
+    this.emit('info');
+  }
+
+  protected setSpending(spending: SpendingLimits) {
+    if (JSON.stringify(spending) === JSON.stringify(this.#spending)) return;
+    this.#spending = spending;
     this.emit('info');
   }
 

@@ -37,7 +37,9 @@ export class Boxes extends EventEmitter<BoxesEvents> {
   }
 
   remove(id: string) {
-    this.#boxes.get(id)?.removeAllListeners().stop();
+    const box = this.#boxes.get(id);
+    box?.removeAllListeners().stop();
+    box?.forget();
     this.#boxes.delete(id);
     this.emit('removed');
   }

@@ -1,15 +1,17 @@
 import type { Mission, MissionBudget, PastSessions, Turn } from '../protocol/session.ts';
+import type { SpendingLimits } from '../protocol/spending.ts';
 import type { TranscriptPage } from '../protocol/transcript.ts';
 import type { Usage } from '../protocol/usage.ts';
+import type { BoxSession } from './box.ts';
 
 export type TurnEnd = Pick<Turn, 'status'> & Partial<Pick<Turn, 'answer' | 'note'>>;
 export type MissionProgress = Pick<Mission, 'running' | 'outcome' | 'report'>;
 
 /**
- * What a box may let a person do with its sessions. A refusal is a NodError that says what to do, and the code
+ * What a box may let a person do. A refusal is a NodError that says what to do, and the code
  * `unconfirmed` means that the box may have acted.
  */
-export interface SessionControls {
+export interface Controls {
   open(folder: string | undefined, planMode: boolean): Promise<{ id: string; folder: string | null }>;
   /** Resolves when the turn ends, which can be hours later. */
   prompt(id: string, text: string): Promise<TurnEnd>;
@@ -26,4 +28,10 @@ export interface SessionControls {
   startMission(goal: string, budget: MissionBudget): Promise<string>;
   mission(id: string): Promise<MissionProgress>;
   cancelMission(id: string): Promise<void>;
+  startTask(task: { title: string; goal: string; budgetCents: number; tools: string[] }): Promise<BoxSession>;
+  tools(): Promise<string[]>;
+  undo(id: string): Promise<void>;
+  /** As the box has them now. */
+  spending(): Promise<SpendingLimits>;
+  changeSpending(changes: Partial<SpendingLimits>): Promise<SpendingLimits>;
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { Proof } from './gate.ts';
+import { Spend } from './spending.ts';
 
 export const Verdict = z.enum(['allow', 'deny']);
 export type Verdict = z.infer<typeof Verdict>;
@@ -24,6 +25,8 @@ export const ApprovalContent = z.object({
   omitted: z.nullable(z.string()),
   risks: z.array(Risk),
   tool: z.nullable(z.string()),
+  /** Present when it is about money. The budget it counts against is its session's `money`. */
+  spend: z.optional(Spend),
 });
 export type ApprovalContent = z.infer<typeof ApprovalContent>;
 

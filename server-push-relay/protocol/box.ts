@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { typedText } from './fields.ts';
 import { limits } from './limits.ts';
+import { SpendingLimits } from './spending.ts';
 
 export const BoxStatus = z.enum(['online', 'unreachable', 'unauthorized']);
 export type BoxStatus = z.infer<typeof BoxStatus>;
@@ -17,6 +18,9 @@ export const Capability = z.enum([
   'resume',
   'rename',
   'missions',
+  'tasks',
+  'undo',
+  'spending',
 ]);
 export type Capability = z.infer<typeof Capability>;
 
@@ -31,13 +35,17 @@ export const BoxInfo = z.object({
   problem: z.nullable(z.string()),
   /** What it can do, as last found out. The app shows only this, whatever the kind. */
   capabilities: z.array(Capability),
+  /** On a box with `spending`, once it has been read. */
+  spending: z.nullable(SpendingLimits),
 });
 export type BoxInfo = z.infer<typeof BoxInfo>;
 
 export const AddBoxRequest = z.object({
   name: z.optional(typedText(limits.nameChars)),
-  /** `http://…`, `https://…` or `unix:/path`. */
+  /** `http://…`, `https://…` or `unix:/path`; or a GurtOS pairing link. */
   url: typedText(2048),
+  /** A GurtOS pairing code. */
+  code: z.optional(typedText(64)),
   token: z.optional(typedText(4096)),
   tokenFile: z.optional(typedText(4096)),
   /** For HTTP Basic, where the token is the password. */
@@ -50,3 +58,6 @@ export type BoxDetails = z.infer<typeof BoxDetails>;
 
 export const BoxList = z.object({ boxes: z.array(BoxDetails) });
 export type BoxList = z.infer<typeof BoxList>;
+
+export const ToolList = z.object({ tools: z.array(z.string()) });
+export type ToolList = z.infer<typeof ToolList>;

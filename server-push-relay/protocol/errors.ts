@@ -19,6 +19,7 @@ const statusByCode = {
   at_capacity: 409,
   interrupted: 409,
   stuck: 409,
+  over_budget: 409,
   /** It may have reached the box. A retry with the same request id is refused the same way. */
   unconfirmed: 409,
   too_large: 413,

@@ -1,20 +1,22 @@
 import * as z from 'zod/mini';
 import { Approval } from './approval.ts';
 import { typedText } from './fields.ts';
+import { Proof } from './gate.ts';
 import { limits } from './limits.ts';
+import { BudgetStanding, Cents, SessionBudget, TaskMoney } from './spending.ts';
 import { Usage } from './usage.ts';
 
 export const SessionState = z.enum(['needs_you', 'running', 'idle', 'ended']);
 export type SessionState = z.infer<typeof SessionState>;
 
-export const SessionAction = z.enum(['prompt', 'steer', 'cancel', 'resume', 'rename']);
+export const SessionAction = z.enum(['prompt', 'steer', 'cancel', 'resume', 'rename', 'undo', 'budget']);
 export type SessionAction = z.infer<typeof SessionAction>;
 
 export const Session = z.object({
   /** The box's own id: unique only together with `boxId`. */
   id: z.string(),
   boxId: z.string(),
-  kind: z.enum(['session', 'mission']),
+  kind: z.enum(['session', 'mission', 'task']),
   title: z.nullable(z.string()),
   folder: z.nullable(z.string()),
   planMode: z.boolean(),
@@ -23,6 +25,10 @@ export const Session = z.object({
   resuming: z.boolean(),
   /** One line on the last thing that happened. */
   latest: z.nullable(z.string()),
+  /** On a task. */
+  money: z.nullable(TaskMoney),
+  /** On a session that was given one. */
+  budget: z.nullable(BudgetStanding),
   /** What the box would take for this session now. */
   actions: z.array(SessionAction),
   updatedAt: z.number(),
@@ -100,6 +106,7 @@ export const StartRequest = z.object({
   /** Blank means the box's workspace. */
   folder: z.optional(z.string().check(z.trim(), z.maxLength(4096))),
   planMode: z.optional(z.boolean()),
+  budget: z.optional(SessionBudget),
 });
 export type StartRequest = z.infer<typeof StartRequest>;
 
@@ -109,10 +116,24 @@ export const MissionRequest = z.extend(MissionBudget, {
 });
 export type MissionRequest = z.infer<typeof MissionRequest>;
 
-export const PromptRequest = z.object({ requestId, text: promptText });
+export const TaskRequest = z.extend(Proof, {
+  requestId,
+  goal: promptText,
+  /** Left out, it is the box's default. Above that default, it needs a passkey wherever raising a limit does. */
+  budgetCents: z.optional(Cents),
+  tools: z._default(z.array(typedText(200)).check(z.maxLength(200)), []),
+});
+export type TaskRequest = z.infer<typeof TaskRequest>;
+
+export const PromptRequest = z.extend(Proof, {
+  requestId,
+  text: promptText,
+  /** The person's yes to an `over_budget` refusal. It covers this prompt alone, and counts as raising a limit. */
+  overBudget: z.optional(z.boolean()),
+});
 export type PromptRequest = z.infer<typeof PromptRequest>;
 
-export const SteerRequest = z.extend(PromptRequest, { urgent: z.optional(z.boolean()) });
+export const SteerRequest = z.object({ requestId, text: promptText, urgent: z.optional(z.boolean()) });
 export type SteerRequest = z.infer<typeof SteerRequest>;
 
 export const RedirectRequest = z.extend(PromptRequest, { digest: z.string().check(z.maxLength(200)) });

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import type { Box, SessionReport } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Entry } from '../inbox/entry.ts';
@@ -113,18 +114,19 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
     return isRunning(after) ? { ...after, usageIsFresh: false } : after;
   }
 
-  #follow(box: Box, { sessions, readAt }: SessionReport) {
+  #follow(box: Box, { sessions, partial, readAt }: SessionReport) {
     const held = this.#of(box.id);
     const changed: SessionRecord[] = [];
     for (const { id, ...listed } of sessions) {
-      const known = held.get(id);
-      const news = Object.entries({ live: true, ...listed }).filter(
-        ([field, value]) => value !== undefined && known?.[field as keyof SessionRecord] !== value,
+      const known = this.find({ boxId: box.id, id });
+      const news = Object.entries({ ...listed, live: listed.live ?? true }).filter(
+        ([field, value]) =>
+          value !== undefined && !isDeepStrictEqual(known?.[field as keyof SessionRecord], value),
       );
       if (news.length > 0) changed.push(this.#changed({ boxId: box.id, id }, Object.fromEntries(news)));
     }
     const listed = new Set(sessions.map(({ id }) => id));
-    for (const record of held.values()) {
+    for (const record of partial ? [] : held.values()) {
       // A session opened while this list was on its way is not in it yet.
       if (record.live && !listed.has(record.id) && record.updatedAt < readAt) {
         changed.push(this.#changed(record, { live: false, busy: false }));

@@ -1,6 +1,8 @@
 import type { Box } from '../boxes/box.ts';
 import type { Mission, Session, SessionAction } from '../protocol/session.ts';
+import type { SessionBudget, TaskMoney } from '../protocol/spending.ts';
 import type { Usage } from '../protocol/usage.ts';
+import { standingOf } from './budget.ts';
 
 /** What the relay remembers of a session. */
 export interface SessionRecord
@@ -16,11 +18,15 @@ export interface SessionRecord
   /** False once a turn has run since `usage` was read. */
   usageIsFresh: boolean;
   mission: Mission | null;
+  money: TaskMoney | null;
+  undoable: boolean;
+  budget: SessionBudget | null;
 }
 
 export const newRecord = (boxId: string, id: string, now: number): SessionRecord => ({
   ...{ id, boxId, title: null, folder: null, planMode: false, latest: null, updatedAt: now, version: 0 },
   ...{ live: false, busy: false, turn: null, usage: null, usageIsFresh: false, mission: null },
+  ...{ money: null, undoable: false, budget: null },
 });
 
 export const isRunning = ({ busy, turn, mission }: SessionRecord) =>
@@ -35,14 +41,18 @@ export function viewOf(record: SessionRecord, box: Box | undefined, asking: bool
     cancel: running,
     resume: !live && !running,
     rename: live && !running,
+    undo: record.undoable,
+    budget: live,
   };
   return {
     ...{ id, boxId, title, folder, planMode, latest, updatedAt, version },
-    kind: mission ? 'mission' : 'session',
+    kind: mission ? 'mission' : record.money ? 'task' : 'session',
+    money: record.money,
+    budget: record.budget && standingOf(record.budget, record.usage),
     state: asking ? 'needs_you' : running ? 'running' : live ? 'idle' : 'ended',
     resuming: record.turn === 'resume' && !asking,
     actions: (Object.keys(possible) as SessionAction[]).filter(
-      (action) => possible[action] && box?.can(action),
+      (action) => possible[action] && box?.can(action === 'budget' ? 'usage' : action),
     ),
   };
 }

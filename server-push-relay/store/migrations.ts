@@ -66,6 +66,14 @@ export const migrations: readonly string[] = [
 
   CREATE TABLE boxes (id TEXT PRIMARY KEY, name TEXT NOT NULL, kind TEXT NOT NULL, settings TEXT NOT NULL) STRICT;
 
+  -- What a box keeps between runs, such as its place in an event log.
+  CREATE TABLE box_records (
+    boxId TEXT NOT NULL REFERENCES boxes ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (boxId, key)
+  ) STRICT;
+
   CREATE TABLE sessions (
     boxId TEXT NOT NULL,
     id TEXT NOT NULL,

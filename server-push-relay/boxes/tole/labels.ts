@@ -1,5 +1,5 @@
 import type { BoxSession } from '../box.ts';
-import type { SessionControls } from '../controls.ts';
+import type { Controls } from '../controls.ts';
 
 type Label = Pick<BoxSession, 'title' | 'folder'>;
 
@@ -20,7 +20,7 @@ export class Labels {
     return labelled;
   }
 
-  async learn(sessions: BoxSession[], past: SessionControls['past'], now: number) {
+  async learn(sessions: BoxSession[], past: Controls['past'], now: number) {
     const strangers = new Set(sessions.map(({ id }) => id).filter((id) => !this.#known.has(id)));
     if (strangers.size === 0 || now < this.#nextReadAt) return;
     this.#nextReadAt = now + PAGE_GAP_MS;

@@ -3,7 +3,7 @@ import { NodError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/text.ts';
 import type { Clock } from '../../system/clock.ts';
 import { jobQueue } from '../../system/queue.ts';
-import type { SessionControls } from '../controls.ts';
+import type { Controls } from '../controls.ts';
 import { figure, RemoteId, readable, words } from '../lenient.ts';
 import type { ToleClient } from './client.ts';
 import { lastTurnOf, readEntries } from './entries.ts';
@@ -12,6 +12,8 @@ import { failureOf, refusalOf } from './refusals.ts';
 import { sessionFileTail } from './session-file.ts';
 import { readStop } from './turn-end.ts';
 import { readUsage } from './usage.ts';
+
+export type ToleControls = Omit<Controls, 'startTask' | 'tools' | 'undo' | 'spending' | 'changeSpending'>;
 
 export interface ToleHost {
   client: ToleClient;
@@ -52,7 +54,7 @@ export function toleControls({
   hasTranscript,
   isAsking,
   watchClosely,
-}: ToleHost): SessionControls {
+}: ToleHost): ToleControls {
   const queued = jobQueue(SIDE_CONNECTIONS);
   const session = (id: string) => `/sessions/${encodeURIComponent(id)}`;
   const mission = (id: string) => `/missions/${encodeURIComponent(id)}`;

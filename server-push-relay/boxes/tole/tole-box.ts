@@ -13,7 +13,6 @@ import {
   type Outcome,
   type Sighting,
 } from '../box.ts';
-import type { SessionControls } from '../controls.ts';
 import { RemoteId, readable } from '../lenient.ts';
 import { TokenRefused, type ToleAddress, ToleClient } from './client.ts';
 import { postDecision } from './decide.ts';
@@ -21,7 +20,7 @@ import { discoverCapabilities } from './features.ts';
 import { Labels } from './labels.ts';
 import { rowTimes } from './row-times.ts';
 import { expired, type Row, readRow } from './rows.ts';
-import { toleControls } from './session-controls.ts';
+import { type ToleControls, toleControls } from './session-controls.ts';
 
 const IDLE_POLL_MS = 1_000;
 const BUSY_POLL_MS = 150;
@@ -41,7 +40,7 @@ export class ToleBox extends Box {
   readonly postLingersMs = 15_000;
   readonly #client: ToleClient;
   readonly url: string;
-  readonly controls: SessionControls;
+  readonly controls: ToleControls;
   readonly #labels = new Labels();
   readonly #bell: Bell;
   #probe: { current: boolean; version: unknown; at: number; explored?: Promise<void> } | undefined;

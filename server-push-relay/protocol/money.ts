@@ -1,0 +1,28 @@
+export const MAX_CENTS = 100_000_000;
+
+let dollars: Intl.NumberFormat | undefined;
+
+/** A box can report fractions of a cent. They are rounded up, so that a cost never reads as less than it is. */
+export function formatCents(cents: number): string {
+  dollars ??= new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' });
+  return dollars.format(Math.ceil(Number(cents.toFixed(6))) / 100);
+}
+
+/** Dollars as a person types them, in whole cents. It works on the digits, so no float is ever involved. */
+export function readDollars(typed: string): { cents: number } | { problem: string } {
+  const text = typed.replace(/^\s*(US)?\$?\s*|\s*(\$|USD)?\s*$/gi, '');
+  if (/^[-−(]/.test(text)) return { problem: 'An amount cannot be negative.' };
+  if (/^\d{1,3}[.,]\d{3}$/.test(text)) {
+    return {
+      problem: `"${text}" could be thousands or a fraction. Write it as ${text.replace(/\D/, '')}, or with two decimals.`,
+    };
+  }
+  const [, whole = '', fraction = ''] =
+    /^(\d*)(?:[.,](\d{0,2}))?$/.exec(text) ??
+    /^(\d{1,3}(?:,\d{3})+)(?:\.(\d{1,2}))?$/.exec(text) ??
+    /^(\d{1,3}(?:\.\d{3})+)(?:,(\d{1,2}))?$/.exec(text) ??
+    [];
+  if (!whole && !fraction) return { problem: 'Write dollars with at most two decimals, such as 3 or 3.50.' };
+  const cents = Number(whole.replace(/\D/g, '') + fraction.padEnd(2, '0'));
+  return cents <= MAX_CENTS ? { cents } : { problem: `An amount can be ${formatCents(MAX_CENTS)} at most.` };
+}
