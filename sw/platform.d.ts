@@ -17,6 +17,7 @@ interface ServiceWorkerRegistration {
 interface NotificationOptions {
   actions?: { action: string; title: string }[];
   navigate?: string;
+  renotify?: boolean;
 }
 
 interface PushEvent {

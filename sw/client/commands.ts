@@ -1,6 +1,8 @@
-import { callRelay, pair, signOut } from './account.ts';
+import { pair, signOut } from './account.ts';
 import { deliver, startFlush } from './delivery.ts';
-import { describeFailure } from './errors.ts';
+import { callAndRemember } from './discretion.ts';
+import { describeFailure, type Failure } from './errors.ts';
+import { allowGated } from './gated-allow.ts';
 import { type Decision, queueDecision, withdrawDecision } from './outbox.ts';
 import { pausePolling, poll } from './poll.ts';
 import { registerPush, unregisterPush } from './push-registration.ts';
@@ -20,7 +22,8 @@ const commands = {
   stopFollowing,
   flush: startFlush,
   withdraw: withdrawDecision,
-  call: (method: string, path: string, body?: unknown) => callRelay(method, path, { body }),
+  call: callAndRemember,
+  allowGated,
   async decide(decision: Decision) {
     await queueDecision(decision);
     return deliver(decision.approvalId);
@@ -40,10 +43,13 @@ const commands = {
 export type Commands = typeof commands;
 export type CommandName = keyof Commands;
 export type CommandMessage = { command: CommandName; args: unknown[] };
-export type CommandReply = { value: unknown } | { error: { code: string; message: string } };
+export type CommandReply = { value: unknown } | { error: Failure };
 
-/** The one message that goes the other way: a tapped notification sends an open page to what it is about. */
+/** From worker to page: a tapped notification sends an open page to what it is about. */
 export type OpenRoute = { openRoute: string };
+
+/** From worker to page: the test notification with this id is on screen. */
+export type TestShown = { testShown: string };
 
 export async function execute({ command, args }: CommandMessage): Promise<CommandReply> {
   try {

@@ -11,6 +11,8 @@ export interface Account {
   token: string;
   device: Device;
   pushWanted: boolean;
+  /** The relay's preference for this device, which the worker's own notices must follow with no network. */
+  hideDetails?: boolean;
 }
 
 /** How far the cache has followed the relay. */

@@ -23,7 +23,7 @@ async function keepIfFresh(tx: Transaction, entry: OutboxEntry, state: OutboxEnt
   return !tooOld;
 }
 
-async function storeReply(tx: Transaction, replied: Approval, beforePost: Approval | undefined) {
+export async function storeReply(tx: Transaction, replied: Approval, beforePost: Approval | undefined) {
   const cached = await tx.objectStore('approvals').get(replied.id);
   // A poll that landed during the post may be newer than the reply, and no delta would repeat it.
   if (cached && !sameRecord(cached, beforePost) && (isOpen(replied) || !isOpen(cached))) return;

@@ -21,9 +21,19 @@ const storageProblems: Record<string, string> = {
   UnknownError: 'This browser could not read or write what Nod stores. Restart it, then try again.',
 };
 
+export interface Failure {
+  code: string;
+  message: string;
+  /** WebAuthn request options, when the relay wants a passkey. */
+  challenge?: unknown;
+}
+
 /** Any failure as plain data, which unlike an Error keeps its code on the way from the worker to a page. */
-export function describeFailure(error: unknown): { code: string; message: string } {
-  if (error instanceof ClientError) return { code: error.code, message: error.message };
+export function describeFailure(error: unknown): Failure {
+  if (error instanceof ClientError) {
+    const { challenge } = (error.reply ?? {}) as Partial<Failure>;
+    return { code: error.code, message: error.message, challenge };
+  }
   const problem = error instanceof DOMException && storageProblems[error.name];
   return problem ? { code: 'device_storage', message: problem } : { code: 'app', message: messageOf(error) };
 }

@@ -8,6 +8,11 @@ import { readApprovalReply } from './replies.ts';
 /** Refusals that come with no approval, and that no retry would change. */
 const FINAL_CODES: string[] = ['invalid', 'forbidden', 'not_found'] satisfies ErrorCode[];
 
+const NEEDS_PASSKEY = 'Your approval did not count: this needs a passkey. Confirm it in Nod.';
+
+export const decisionPath = (approvalId: string) =>
+  `api/approvals/${encodeURIComponent(approvalId)}/decision`;
+
 interface Answer {
   approval: Approval | undefined;
   /** Why the decision does not stand. */
@@ -17,7 +22,7 @@ interface Answer {
 /** The relay's answer, or null when it gave none. It takes a repeat as the same decision, so a retry is safe. */
 export async function postDecision(entry: OutboxEntry, token: string): Promise<Answer | null> {
   const { approvalId, decision, digest, via } = entry;
-  const path = `api/approvals/${encodeURIComponent(approvalId)}/decision`;
+  const path = decisionPath(approvalId);
   try {
     const reply = readApprovalReply(
       await callRelay('POST', path, { token, body: { decision, digest, via } }),
@@ -26,6 +31,7 @@ export async function postDecision(entry: OutboxEntry, token: string): Promise<A
   } catch (error) {
     if (!(error instanceof ClientError)) throw error;
     const approval = readApprovalReply(error.reply)?.approval;
+    if (error.code === 'passkey_required') return { approval, refusal: NEEDS_PASSKEY };
     return approval || FINAL_CODES.includes(error.code) ? { approval, refusal: error.message } : null;
   }
 }

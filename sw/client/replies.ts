@@ -44,6 +44,10 @@ export const readTranscriptPage = reader<TranscriptPage>(
 
 export const readPairReply = reader<PairReply>(z.object({ token: z.string(), device: Keyed }));
 
+export const readPreferences = reader<{ device: { preferences: { hideDetails: boolean } } }>(
+  z.object({ device: z.object({ preferences: z.object({ hideDetails: z.boolean() }) }) }),
+);
+
 export const readErrorReply = reader<{ error: { code: string; message: string } }>(
   z.object({ error: z.object({ code: z.string(), message: z.string() }) }),
 );

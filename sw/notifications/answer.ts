@@ -1,3 +1,4 @@
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { describeOutcome } from '../../server-push-relay/protocol/outcome.ts';
 import { visibleLine } from '../../server-push-relay/protocol/text.ts';
 import { read } from '../client/database.ts';
@@ -6,6 +7,11 @@ import type { Notice } from './notice.ts';
 /** The type of a notice about an answer that may yet change, which each sync keeps true. */
 export const IN_PROGRESS = 'answer-in-progress';
 export const RETRY = 'retry';
+
+const DID_NOT_STAND = 'Your answer did not stand. Open Nod to see why.';
+
+const discreetOutcome = ({ status }: Approval) =>
+  status === 'pending' ? 'An approval is waiting.' : 'An approval no longer needs you.';
 
 const lines = (...texts: (string | null | undefined)[]) =>
   [...new Set(texts)].flatMap((text) => (text ? visibleLine(text) : [])).join('\n');
@@ -19,28 +25,39 @@ export const failureNotice = (id: string, tag: string, problem: string): Notice 
 
 /** Where an answer stands, by the cache. Null when there is nothing to tell: it was withdrawn, or wiped. */
 export async function answerNotice(id: string, tag: string): Promise<Notice | null> {
-  const [approval, unsent, note] = await read((tx) =>
+  const [approval, unsent, note, account, boxes] = await read((tx) =>
     Promise.all([
       tx.objectStore('approvals').get(id),
       tx.objectStore('outbox').get(id),
       tx.objectStore('notes').get(id),
+      tx.objectStore('account').get('current'),
+      tx.objectStore('boxes').get('current'),
     ]),
   );
+  const discreet = account?.hideDetails;
   if (unsent) {
     const kept = `Your ${unsent.decision === 'allow' ? 'approval' : 'denial'} is saved, but the relay did not answer.`;
     const actions = [{ action: RETRY, title: 'Retry' }];
     return {
       title: 'Not sent',
-      body: lines(approval?.title, kept),
+      body: lines(discreet ? null : approval?.title, kept),
       tag,
       data: { type: IN_PROGRESS, id, actions },
     };
   }
-  if (!approval) return note ? failureNotice(id, tag, lines(note.text)) : null;
+  if (!approval) return note ? failureNotice(id, tag, discreet ? DID_NOT_STAND : lines(note.text)) : null;
   if (approval.status === 'pending' && !note && !approval.reason) return null;
+  const words = discreet
+    ? {
+        title: visibleLine(boxes?.find((box) => box.id === approval.boxId)?.name ?? 'Nod'),
+        body: note ? DID_NOT_STAND : discreetOutcome(approval),
+      }
+    : {
+        title: visibleLine(describeOutcome(approval)),
+        body: lines(approval.title, note?.text ?? approval.reason),
+      };
   return {
-    title: visibleLine(describeOutcome(approval)),
-    body: lines(approval.title, note?.text ?? approval.reason),
+    ...words,
     tag,
     // Only an answer that did not stand is worth a sound.
     silent: !note && approval.status !== 'pending',

@@ -3,7 +3,7 @@ import { deliver } from '../client/delivery.ts';
 import { describeFailure } from '../client/errors.ts';
 import { type Decision, queueDecision } from '../client/outbox.ts';
 import { answerNotice, failureNotice, IN_PROGRESS, RETRY } from './answer.ts';
-import { type Notice, readNoticeData } from './notice.ts';
+import { type Notice, noticeOf } from './notice.ts';
 import { openSubject } from './open.ts';
 import { showNotice } from './show.ts';
 
@@ -32,11 +32,9 @@ async function send(id: string, tag: string, decision: Decision | null) {
 }
 
 export function onNotificationClick({ action, notification }: NotificationEvent) {
-  const data = readNoticeData(notification.data);
+  const { data, tag } = noticeOf(notification);
   const decision = tappedDecision(action, data);
   notification.close();
   // Retry sends what is stored and decides nothing anew, so it cannot make an old allow young again.
-  return data.id && (decision || action === RETRY)
-    ? send(data.id, notification.tag, decision)
-    : openSubject(data);
+  return data.id && (decision || action === RETRY) ? send(data.id, tag, decision) : openSubject(data);
 }

@@ -10,10 +10,14 @@ const Data = z.catch(
     digest: orMissing(z.string()),
     expiresAt: orMissing(z.nullable(z.number())),
     actions: orMissing(z.array(z.object({ action: z.string(), title: z.string() }))),
+    reminder: orMissing(z.boolean()),
+    testId: orMissing(z.string()),
     pending: orMissing(z.number()),
     sentAt: orMissing(z.number()),
     /** Where a tap leads. Kept here because only Safari remembers a notification's `navigate`. */
     route: orMissing(z.string()),
+    /** Kept here too, for a platform that ignores tags. */
+    tag: orMissing(z.string()),
   }),
   {},
 );
@@ -46,13 +50,32 @@ const UNREADABLE: Notice = {
 
 export const readNoticeData = (data: unknown) => Data.parse(data);
 
+/** The notice that a notification on screen was made from. */
+export function noticeOf({ title, body, tag, data: stored }: Notification): Notice & { tag: string } {
+  const data = readNoticeData(stored);
+  return { title, body, tag: data.tag ?? tag, data };
+}
+
+export const offersApprove = ({ data }: Notice) => data.actions?.some(({ action }) => action === 'allow');
+
+export const isOverdue = ({ data: { expiresAt } }: Notice, now: number) => now >= (expiresAt ?? Infinity);
+
+/** An ask past its deadline: nothing to approve, and no reason to sound. */
+export function withoutApprove(ask: Notice): Notice {
+  const actions = ask.data.actions?.map((offered) =>
+    offered.action === 'allow' ? { action: 'review', title: 'Review' } : offered,
+  );
+  return { ...ask, silent: true, data: { ...ask.data, actions } };
+}
+
 /** Always something to show: a push that shows nothing costs the subscription. */
 export function readNotice(push: Push): Notice {
   try {
     // Safari hands over a declarative message already parsed, and no data.
     const { navigate, ...notice } = Pushed.parse(push.notification ?? push.data?.json().notification);
     if (notice.data.type === 'ask') return notice;
-    return { ...notice, data: { ...notice.data, actions: [], route: routeIn(navigate) } };
+    const silent = notice.data.type === 'outcome' || notice.silent;
+    return { ...notice, silent, data: { ...notice.data, actions: [], route: routeIn(navigate) } };
   } catch {
     return UNREADABLE;
   }

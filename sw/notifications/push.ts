@@ -1,14 +1,30 @@
 import { catchUp } from '../background.ts';
+import type { TestShown } from '../client/commands.ts';
+import { upToDate } from './late.ts';
 import { readNotice } from './notice.ts';
 import { whileDelivering } from './reflect.ts';
 import { showBadge, showNotice } from './show.ts';
 
-/** Shows the payload before anything else: the relay may be out of reach, and storage may be broken. */
+declare const self: ServiceWorkerGlobalScope;
+
+let lastShown: Promise<unknown> = Promise.resolve();
+
+async function reportTest(testShown: string) {
+  for (const page of await self.clients.matchAll({ type: 'window', includeUncontrolled: true }))
+    page.postMessage({ testShown } satisfies TestShown);
+}
+
+/** Shows the push before it calls the relay, which may be out of reach. */
 export function onPush(event: PushEvent) {
   const notice = readNotice(event);
+  const { pending, testId } = notice.data;
   return whileDelivering(notice, async () => {
-    await showNotice(notice);
-    if (notice.data.pending !== undefined) await showBadge(notice.data.pending);
+    // A phone that wakes gets its pushes in a burst, and each must see what the one before it showed.
+    const shown = lastShown.then(() => upToDate(notice)).then(showNotice);
+    lastShown = shown.catch(() => {});
+    await shown;
+    if (testId) await reportTest(testId);
+    if (pending !== undefined) await showBadge(pending);
     await catchUp();
   });
 }

@@ -1,11 +1,15 @@
-import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
-import { getCursor } from '../client/cursor.ts';
-import { read } from '../client/database.ts';
+import { limits } from '../../server-push-relay/protocol/limits.ts';
+import { getCursor, relayTime } from '../client/cursor.ts';
+import { type Cursor, read } from '../client/database.ts';
 import { answerNotice, IN_PROGRESS } from './answer.ts';
-import { type Notice, readNoticeData } from './notice.ts';
+import { inPlaceOfAsk, needsNoAnswer } from './late.ts';
+import { isOverdue, type Notice, noticeOf, offersApprove, readNoticeData, withoutApprove } from './notice.ts';
 import { showBadge, showNotice } from './show.ts';
 
 declare const self: ServiceWorkerGlobalScope;
+
+/** Firefox looks for a push's notification some seconds after the event. */
+const OUTCOME_STAYS_MS = 10_000;
 
 const delivering = new Set<Notice>();
 
@@ -15,33 +19,39 @@ export async function whileDelivering(notice: Notice, work: () => Promise<void>)
   await work().finally(() => delivering.delete(notice));
 }
 
-async function needsNoAnswer(id: string, sentAt: number | undefined) {
-  const [approval, { syncedAt }] = await read((tx) =>
-    Promise.all([tx.objectStore('approvals').get(id), getCursor(tx)]),
-  );
-  if (approval && !isOpen(approval)) return true;
-  // A push can be ahead of the cache, which then knows nothing against it.
-  const cacheIsNewer = syncedAt !== null && sentAt !== undefined && syncedAt > sentAt;
-  return cacheIsNewer && approval?.status !== 'pending';
+interface Known {
+  signedOut: boolean;
+  pending: number;
+  cursor: Cursor;
 }
 
-async function reflectIn(shown: Notification, signedOut: boolean) {
-  const { type, id, sentAt } = readNoticeData(shown.data);
-  const justPushed = [...delivering].some(({ tag = '' }) => tag === shown.tag);
-  if (signedOut && !justPushed) return shown.close();
-  if (!id) return;
+function hasServedItsPurpose({ data: { type, sentAt = 0 } }: Notice, { pending, cursor }: Known) {
+  if (type === 'summary') return pending <= limits.ownPushes && (cursor.syncedAt ?? 0) > sentAt;
+  if (type !== 'outcome') return false;
+  const anotherIsShowing = [...delivering].some(({ data }) => data.type !== 'outcome');
+  return anotherIsShowing || relayTime(cursor) - sentAt > OUTCOME_STAYS_MS;
+}
 
-  const settled = type === 'ask' && (await needsNoAnswer(id, sentAt));
-  if (settled && !justPushed) return shown.close();
-  if (!settled && type !== IN_PROGRESS) return;
-  const current = await answerNotice(id, shown.tag);
-  if (current && current.title !== shown.title) await showNotice(current);
+async function reflectIn(shown: Notification, known: Known) {
+  const notice = noticeOf(shown);
+  const { type, id, sentAt } = notice.data;
+  const justPushed = [...delivering].some(({ tag = '' }) => tag === notice.tag);
+  if (!justPushed && (known.signedOut || hasServedItsPurpose(notice, known))) return shown.close();
+  if (!id || (type !== 'ask' && type !== IN_PROGRESS)) return;
+
+  if (type === 'ask' && !(await needsNoAnswer(id, sentAt))) {
+    const lapsed = offersApprove(notice) && isOverdue(notice, relayTime(known.cursor));
+    return lapsed ? showNotice(withoutApprove(notice)) : undefined;
+  }
+  if (type === 'ask' && !justPushed) return shown.close();
+  const current = await (type === 'ask' ? inPlaceOfAsk(id, notice) : answerNotice(id, notice.tag));
+  if (current && (current.title !== notice.title || current.data.type !== type)) await showNotice(current);
   else if (!current && !justPushed) shown.close();
 }
 
 /** Makes the badge and the notifications on screen agree with the cache. */
 export async function reflectCache() {
-  const [signedOut, pending, { syncedAt }] = await read((tx) =>
+  const [signedOut, pending, cursor] = await read((tx) =>
     Promise.all([
       tx.objectStore('signedOut').count(),
       tx.objectStore('approvals').index('status').count('pending'),
@@ -50,7 +60,11 @@ export async function reflectCache() {
   );
   const notifications = await self.registration.getNotifications();
   // While the relay is out of reach, the count that came with a push is the better one.
-  const pushIsNewer = notifications.some(({ data }) => (readNoticeData(data).sentAt ?? 0) > (syncedAt ?? 0));
+  const pushIsNewer = notifications.some(
+    ({ data }) => (readNoticeData(data).sentAt ?? 0) > (cursor.syncedAt ?? 0),
+  );
   if (signedOut > 0 || !pushIsNewer) await showBadge(pending);
-  await Promise.all(notifications.map((shown) => reflectIn(shown, signedOut > 0)));
+  await Promise.all(
+    notifications.map((shown) => reflectIn(shown, { signedOut: signedOut > 0, pending, cursor })),
+  );
 }

@@ -1,20 +1,27 @@
 import { appUrl } from '../client/scope.ts';
-import type { Notice } from './notice.ts';
+import { type Notice, noticeOf } from './notice.ts';
 import { routeTo } from './open.ts';
 
 declare const self: ServiceWorkerGlobalScope;
 
+export async function shownUnder(tag: string | undefined) {
+  const shown = tag ? await self.registration.getNotifications().catch(() => []) : [];
+  return shown.filter((notification) => noticeOf(notification).tag === tag);
+}
+
+/** A notification that replaces another makes no sound unless it asks to. */
+const soundsAgain = ({ type, reminder }: Notice['data']) => reminder || type === 'test' || type === 'summary';
+
 export async function showNotice({ title, body, tag, silent, data }: Notice) {
   const buttons = self.Notification?.maxActions ?? 0;
   // On iOS, which has no buttons either, a tag does not replace.
-  if (buttons === 0 && tag) {
-    for (const old of await self.registration.getNotifications({ tag }).catch(() => [])) old.close();
-  }
+  if (buttons === 0) for (const old of await shownUnder(tag)) old.close();
   await self.registration.showNotification(title, {
     body,
     tag,
     silent,
-    data,
+    renotify: Boolean(tag && !silent && soundsAgain(data)),
+    data: { ...data, tag },
     icon: new URL('icons/icon-192.png', appUrl).href,
     badge: new URL('icons/badge-96.png', appUrl).href,
     // Safari requires `navigate` of a notification that replaces a declarative one.

@@ -1,6 +1,8 @@
 import './answer.css';
 import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
-import { decide, withdrawDecision } from '../state/actions.ts';
+import { allowWithPasskey, decide, withdrawDecision } from '../state/actions.ts';
+import { offline } from '../state/cache.ts';
+import { hasWebAuthn, NO_WEBAUTHN } from '../state/passkeys.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Failure, Notice } from '../ui/notice.tsx';
 import { shortcutsOn, useShortcuts } from '../ui/shortcuts.ts';
@@ -16,18 +18,28 @@ interface Props {
   onDismiss?: () => void;
 }
 
+function whyNoPasskey() {
+  if (!hasWebAuthn) return NO_WEBAUTHN;
+  return offline.value ? 'Approving this needs a passkey, and so a connection. You can still deny it.' : null;
+}
+
 /** The foot of a card: its buttons, or where the answer stands. */
 export function Answer({ approval, stage, guarded, keyboard, onDismiss }: Props) {
   const deciding = useTask();
   const withdrawing = useTask();
   const asking = stage.name === 'waiting' && mayDecide.value;
   const keys = keyboard && asking && shortcutsOn.value;
+  const gated = approval.needsPasskey;
+  const obstacle = gated ? whyNoPasskey() : null;
 
   const answer = (verdict: Verdict) => (event: Event) => {
     if (guarded || (event instanceof KeyboardEvent && event.repeat)) return;
+    if (verdict === 'allow' && obstacle) return;
     // The pressed button is about to go, and would take the keyboard's place on the page with it.
     if (event.target instanceof Element) event.target.closest('article')?.focus({ preventScroll: true });
-    deciding.run(() => decide(approval, verdict));
+    deciding.run(() =>
+      gated && verdict === 'allow' ? allowWithPasskey(approval) : decide(approval, verdict),
+    );
   };
   async function withdraw() {
     if (!(await withdrawDecision(approval.id)))
@@ -57,8 +69,9 @@ export function Answer({ approval, stage, guarded, keyboard, onDismiss }: Props)
   return (
     <div class="answer">
       <Failure message={deciding.failure ?? withdrawing.failure} />
+      {asking && obstacle && <p class="hint">{obstacle}</p>}
       {asking && (
-        <div class="answer-buttons">
+        <div class="answer-buttons" data-gated={gated || undefined}>
           <button
             type="button"
             class="button"
@@ -71,11 +84,12 @@ export function Answer({ approval, stage, guarded, keyboard, onDismiss }: Props)
           <button
             type="button"
             class="button primary"
-            aria-disabled={guarded}
+            disabled={obstacle !== null}
+            aria-disabled={guarded || (gated && deciding.busy)}
             aria-keyshortcuts={keys ? 'Shift+A' : undefined}
             onClick={answer('allow')}
           >
-            <Icon name="check" /> Approve
+            <Icon name={gated ? 'lock' : 'check'} /> {gated ? 'Approve with passkey' : 'Approve'}
           </button>
         </div>
       )}

@@ -2,6 +2,7 @@ import { signal } from '@preact/signals';
 import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
 import { run } from './bridge.ts';
 import { readCache } from './cache.ts';
+import { withPasskey } from './passkeys.ts';
 import { restartPolling } from './polling.ts';
 
 /** Decisions between the tap and the end of their first attempt. */
@@ -25,6 +26,17 @@ export async function decide({ id, digest, expiresAt }: Approval, verdict: Verdi
   }
 }
 
+/** Goes straight to the relay. Rejects, leaving the approval pending, when the passkey is not given or refused. */
+export async function allowWithPasskey({ id, digest }: Approval) {
+  decisionsInFlight.value++;
+  try {
+    await withPasskey((passkey) => run('allowGated', id, digest, passkey));
+    await readCache({ approvals: [id] });
+  } finally {
+    decisionsInFlight.value--;
+  }
+}
+
 /** False when it is too late: the decision is on its way or has arrived. */
 export async function withdrawDecision(approvalId: string) {
   const withdrawn = await run('withdraw', approvalId);
@@ -43,3 +55,7 @@ export const refresh = restartPolling;
 /** A call that is neither cached nor queued. Rejects with a `ClientError`, whose message can be shown. */
 export const callRelay = <T>(method: string, path: string, body?: unknown) =>
   run('call', method, path, body) as Promise<T>;
+
+/** The same for a call that the relay may want confirmed with a passkey. */
+export const callProtected = <T>(method: string, path: string, body: object = {}) =>
+  withPasskey((passkey) => callRelay<T>(method, path, { ...body, passkey }));

@@ -1,5 +1,5 @@
 import { signal } from '@preact/signals';
-import type { CommandName, CommandReply, Commands, OpenRoute } from '../../sw/client/commands.ts';
+import type { CommandName, CommandReply, Commands, OpenRoute, TestShown } from '../../sw/client/commands.ts';
 import { ClientError } from '../../sw/client/errors.ts';
 import { appUrl } from '../../sw/client/scope.ts';
 
@@ -14,6 +14,9 @@ const container = import.meta.env.PROD
 /** `waiting`: a newer build is installed. `active`: it has taken over, and this page is the old one. */
 export const newerWorker = signal<'waiting' | 'active' | null>(null);
 
+/** The ids of the test notifications that the worker has shown since this page opened. */
+export const shownTests = signal<string[]>([]);
+
 /** The controller can be another relay's, served from a folder above this one. */
 function ownController() {
   const controller = container?.controller;
@@ -21,8 +24,9 @@ function ownController() {
 }
 
 async function register(workers: ServiceWorkerContainer) {
-  workers.addEventListener('message', ({ data }: MessageEvent<Partial<OpenRoute>>) => {
+  workers.addEventListener('message', ({ data }: MessageEvent<Partial<OpenRoute & TestShown>>) => {
     if (data.openRoute) location.hash = data.openRoute;
+    if (data.testShown) shownTests.value = [...shownTests.value, data.testShown];
   });
   const { Workbox } = await import('workbox-window');
   const workbox = new Workbox('./sw.js');
@@ -83,7 +87,7 @@ export async function run<Name extends CommandName>(
     ? await message(worker, command, args)
     : await (await import('../../sw/client/commands.ts')).execute({ command, args });
   if (!reply) throw new ClientError('worker_stopped', 'The browser interrupted Nod. Try again.');
-  if ('error' in reply) throw new ClientError(reply.error.code, reply.error.message);
+  if ('error' in reply) throw new ClientError(reply.error.code, reply.error.message, reply.error);
   return reply.value as Result<Name>;
 }
 

@@ -3,6 +3,7 @@ import { onCacheChange } from '../../sw/client/changes.ts';
 import { run, workerRegistration } from './bridge.ts';
 import { device, readCache } from './cache.ts';
 import { startClock } from './clock.ts';
+import { watchForInstall } from './install.ts';
 import { healSubscription } from './notifications.ts';
 import { restartPolling } from './polling.ts';
 import { watchForUpdates } from './update.ts';
@@ -35,5 +36,6 @@ export function start() {
   startClock();
   onCacheChange(readCache);
   watchForUpdates();
+  watchForInstall();
   void connect();
 }

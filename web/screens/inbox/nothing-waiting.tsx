@@ -5,6 +5,7 @@ import { link } from '../../state/cache.ts';
 import { notificationState, turnOnNotifications } from '../../state/notifications.ts';
 import { Empty } from '../../ui/empty.tsx';
 import { Icon } from '../../ui/icon.tsx';
+import { InstallButton } from '../../ui/install-button.tsx';
 import { TaskButton } from '../../ui/task-button.tsx';
 
 /** An empty inbox is good news only when the relay and every box have been heard from. */
@@ -33,6 +34,7 @@ export function NothingWaiting() {
           <Icon name="bell" /> Turn on notifications
         </TaskButton>
       )}
+      <InstallButton />
     </>
   );
   return troubledBoxes.value.length ? (

@@ -4,13 +4,18 @@ import { limits } from '../../../server-push-relay/protocol/limits.ts';
 import { replaceRoute, route } from '../../shell/route.ts';
 import { pair } from '../../state/actions.ts';
 import { device, signedOutReason } from '../../state/cache.ts';
+import { needsHomeScreen } from '../../state/install.ts';
 import { label } from '../../text/words.ts';
+import { InstallButton } from '../../ui/install-button.tsx';
 import { Logo } from '../../ui/logo.tsx';
 import { Failure, Notice } from '../../ui/notice.tsx';
 import { useTask } from '../../ui/use-task.ts';
+import { HomeScreenGuide } from './home-screen-guide.tsx';
 import { codeFrom, suggestDeviceName } from './prefill.ts';
 
 export function Pair() {
+  const linkedCode = route.value.screen === 'pair' ? route.value.item : null;
+  const [guiding, setGuiding] = useState(needsHomeScreen);
   return (
     <main class="pair">
       <header class="pair-hero">
@@ -20,13 +25,16 @@ export function Pair() {
         </h1>
         <p>They ask, your phone buzzes, one tap and they carry on.</p>
       </header>
-      <PairForm />
+      {guiding ? (
+        <HomeScreenGuide code={linkedCode} onSkip={() => setGuiding(false)} />
+      ) : (
+        <PairForm linkedCode={linkedCode} />
+      )}
     </main>
   );
 }
 
-function PairForm() {
-  const linkedCode = route.value.screen === 'pair' ? route.value.item : null;
+function PairForm({ linkedCode }: { linkedCode: string | null }) {
   const [code, setCode] = useState(linkedCode ?? '');
   const [name, setName] = useState(() => suggestDeviceName(navigator.userAgent));
   const { run, busy, failure } = useTask();
@@ -80,6 +88,13 @@ function PairForm() {
       <button type="submit" class="button primary" aria-disabled={busy}>
         Pair this device
       </button>
+      <InstallButton />
+      {!isSecureContext && (
+        <Notice tone="warn" icon="info">
+          On plain http Nod works only while this page is open: browsers allow installing and push only over
+          HTTPS.
+        </Notice>
+      )}
     </form>
   );
 }

@@ -7,13 +7,16 @@ import {
   turnOffNotifications,
   turnOnNotifications,
 } from '../../state/notifications.ts';
+import { label } from '../../text/words.ts';
 import { Icon } from '../../ui/icon.tsx';
+import { InstallButton } from '../../ui/install-button.tsx';
 import type { Tone } from '../../ui/look.ts';
 import { Failure } from '../../ui/notice.tsx';
 import { Section } from '../../ui/page.tsx';
 import { Row } from '../../ui/row.tsx';
 import { TaskButton } from '../../ui/task-button.tsx';
-import { TurnPushes } from './turn-pushes.tsx';
+import { NotificationPreferences } from './preferences.tsx';
+import { TestNotification } from './test-notification.tsx';
 
 const wording: Record<NotificationState, { tone: Tone; title: string; advice: string }> = {
   on: {
@@ -47,7 +50,7 @@ const wording: Record<NotificationState, { tone: Tone; title: string; advice: st
 function pushProblem(push?: PushStatus | null) {
   if (push?.active === false)
     return 'The push service has dropped this device. Turn notifications off and on.';
-  return push?.lastError ? `The last push failed: ${push.lastError}` : null;
+  return push?.lastError ? `The last push failed: ${label(push.lastError, 300)}` : null;
 }
 
 export function Notifications({
@@ -74,11 +77,13 @@ export function Notifications({
             </TaskButton>
           )}
           {state === 'on' && <TaskButton task={turnOffNotifications}>Turn off notifications</TaskButton>}
+          {state === 'on' && <TestNotification />}
           {mayDecide.value && <TestApprovalButton />}
+          <InstallButton />
           {state === 'on' && <Failure message={pushProblem(push)} />}
         </div>
       </div>
-      {preferences && <TurnPushes preferences={preferences} />}
+      {preferences && <NotificationPreferences preferences={preferences} />}
     </Section>
   );
 }

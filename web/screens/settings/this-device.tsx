@@ -6,12 +6,7 @@ import { Row } from '../../ui/row.tsx';
 import { setShortcuts, shortcutsOn } from '../../ui/shortcuts.ts';
 import { TaskButton } from '../../ui/task-button.tsx';
 import { wide } from '../../ui/viewport.ts';
-
-const powers = {
-  owner: 'Owner: answers, and manages devices',
-  approver: 'Approver: reads and answers',
-  viewer: 'Viewer: reads, but cannot answer',
-};
+import { powers } from './powers.ts';
 
 export function ThisDevice() {
   if (!device.value) return null;

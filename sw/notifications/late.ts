@@ -1,0 +1,54 @@
+import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
+import { getCursor, relayTime } from '../client/cursor.ts';
+import { read } from '../client/database.ts';
+import { rememberHideDetails } from '../client/discretion.ts';
+import { answerNotice } from './answer.ts';
+import { isOverdue, type Notice, noticeOf, withoutApprove } from './notice.ts';
+import { shownUnder } from './show.ts';
+
+/** Storage that hangs must not keep a push from showing. */
+const PATIENCE_MS = 2000;
+
+export async function needsNoAnswer(id: string, sentAt: number | undefined) {
+  const [approval, { syncedAt }] = await read((tx) =>
+    Promise.all([tx.objectStore('approvals').get(id), getCursor(tx)]),
+  );
+  if (approval && !isOpen(approval)) return true;
+  // A push can be ahead of the cache, which then knows nothing against it.
+  const cacheIsNewer = syncedAt !== null && sentAt !== undefined && syncedAt > sentAt;
+  return cacheIsNewer && approval?.status !== 'pending';
+}
+
+/** What stands in for an ask that has been answered. A settled one is tidied away like a pushed outcome. */
+export async function inPlaceOfAsk(id: string, { tag = id, data: { sentAt } }: Notice) {
+  const answer = await answerNotice(id, tag);
+  if (!answer) return null;
+  const type = answer.data.type === 'answer' && answer.silent ? 'outcome' : answer.data.type;
+  return { ...answer, silent: true, data: { ...answer.data, type, sentAt } };
+}
+
+async function checkAgainstCache(ask: Notice, id: string) {
+  // The relay leaves the digest out only when it hides details, which an owner may have set from elsewhere.
+  if (!ask.data.digest) await rememberHideDetails(true);
+  const [cursor, unsent] = await read((tx) =>
+    Promise.all([getCursor(tx), tx.objectStore('outbox').count(id)]),
+  );
+  const answered = unsent > 0 || (await needsNoAnswer(id, ask.data.sentAt));
+  const answer = answered ? await inPlaceOfAsk(id, ask) : null;
+  return answer ?? (isOverdue(ask, relayTime(cursor)) ? withoutApprove(ask) : ask);
+}
+
+/** Pushes come late and out of order. Each must still show something, so a stale one shows what is newer. */
+export async function upToDate(pushed: Notice): Promise<Notice> {
+  const { sentAt = Infinity } = pushed.data;
+  const newer = (await shownUnder(pushed.tag)).map(noticeOf).find(({ data }) => (data.sentAt ?? 0) > sentAt);
+  const notice = newer ? { ...newer, silent: true } : pushed;
+  const { type, id } = notice.data;
+  if (type !== 'ask' || !id) return notice;
+
+  const unchecked = isOverdue(notice, Date.now()) ? withoutApprove(notice) : notice;
+  return Promise.race([
+    checkAgainstCache(notice, id).catch(() => unchecked),
+    new Promise<Notice>((resolve) => setTimeout(resolve, PATIENCE_MS, unchecked)),
+  ]);
+}

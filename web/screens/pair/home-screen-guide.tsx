@@ -1,0 +1,34 @@
+import { label } from '../../text/words.ts';
+import { Icon } from '../../ui/icon.tsx';
+
+/** Comes before the form on iOS: a code spent in the browser would not pair the installed app. */
+export function HomeScreenGuide({ code, onSkip }: { code: string | null; onSkip: () => void }) {
+  return (
+    <section class="pair-form pair-guide panel stack">
+      <h2>Add Nod to your Home Screen first</h2>
+      <p class="hint">An iPhone or iPad gets notifications only there, and a code pairs only once.</p>
+      <ol>
+        <li>
+          Tap <Icon name="share" /> <strong>Share</strong>, which may be in the browser’s menu.
+        </li>
+        <li>
+          Choose <strong>Add to Home Screen</strong>.
+        </li>
+        <li>
+          Open Nod from there, and type{' '}
+          {code ? (
+            'this code within ten minutes:'
+          ) : (
+            <>
+              the code from <code>nod pair</code>.
+            </>
+          )}
+        </li>
+      </ol>
+      {code && <p class="pair-code">{label(code)}</p>}
+      <button type="button" class="button" onClick={onSkip}>
+        Continue in the browser
+      </button>
+    </section>
+  );
+}

@@ -1,0 +1,65 @@
+import { useState } from 'preact/hooks';
+import type { PairingCode } from '../../../server-push-relay/protocol/device.ts';
+import { type Role, roles } from '../../../server-push-relay/protocol/roles.ts';
+import { callProtected } from '../../state/actions.ts';
+import { now } from '../../state/clock.ts';
+import { timeLeft } from '../../text/time.ts';
+import { label } from '../../text/words.ts';
+import { Choices } from '../../ui/form.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { TaskButton } from '../../ui/task-button.tsx';
+import { powers } from './powers.ts';
+import { QrCode } from './qr-code.tsx';
+
+type Invitation = PairingCode & { modules: boolean[][] };
+
+export function PairAnother({ onClose }: { onClose: () => void }) {
+  const [role, setRole] = useState<Role>('approver');
+  const [invitations, setInvitations] = useState<Partial<Record<Role, Invitation>>>({});
+  const invitation = invitations[role];
+
+  async function invite() {
+    const [reply, { encode }] = await Promise.all([
+      callProtected<PairingCode>('POST', 'api/pairing-codes', { role }),
+      import('uqr'),
+    ]);
+    setInvitations({ ...invitations, [role]: { ...reply, modules: encode(reply.url, { border: 4 }).data } });
+  }
+
+  return (
+    <div class="form panel stack pair-another">
+      <Choices choices={roles} chosen={role} onChoose={setRole} />
+      <p class="hint">{powers[role]}.</p>
+      {invitation && <Code {...invitation} />}
+      <div class="buttons settings-buttons">
+        <button type="button" class="button" onClick={onClose}>
+          Done
+        </button>
+        <TaskButton task={invite} variant="primary">
+          {invitation ? 'New code' : 'Show a code'}
+        </TaskButton>
+      </div>
+    </div>
+  );
+}
+
+function Code({ code, url, expiresAt, modules }: Invitation) {
+  if (now.value >= expiresAt) {
+    return (
+      <Notice tone="warn" icon="hourglass" role="status">
+        That code has expired. Ask for a new one.
+      </Notice>
+    );
+  }
+  return (
+    <div class="invitation">
+      <QrCode modules={modules} />
+      <strong>{label(code)}</strong>
+      <p class="hint">
+        Scan it, or type the code at {label(url.replace(/#.*/, ''), 300)}
+        <br />
+        One use, {timeLeft(expiresAt - now.value)}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,38 @@
+import { useState } from 'preact/hooks';
+import type { Me, Preferences } from '../../../server-push-relay/protocol/device.ts';
+import { callRelay } from '../../state/actions.ts';
+import { offline } from '../../state/cache.ts';
+import { Row } from '../../ui/row.tsx';
+import { TaskButton } from '../../ui/task-button.tsx';
+
+export function NotificationPreferences({ preferences }: { preferences: Preferences }) {
+  const [saved, setSaved] = useState<Preferences | null>(null);
+  const { turnPushes, hideDetails } = saved ?? preferences;
+  const save = (change: Partial<Preferences>) => async () =>
+    setSaved((await callRelay<Me>('PATCH', 'api/me', change)).device.preferences);
+
+  const mute = (
+    <TaskButton task={save({ turnPushes: !turnPushes })} variant="small" disabled={offline.value}>
+      {turnPushes ? 'Mute' : 'Unmute'}
+      <span class="unseen"> finished turns</span>
+    </TaskButton>
+  );
+  const hide = (
+    <TaskButton task={save({ hideDetails: !hideDetails })} variant="small" disabled={offline.value}>
+      {hideDetails ? 'Show details' : 'Hide details'}
+    </TaskButton>
+  );
+  return (
+    <ul class="panel">
+      <Row tone={turnPushes ? 'good' : 'neutral'} icon="terminal" title="Finished turns" end={mute}>
+        {turnPushes ? 'Notifies' : 'Does not notify'} this device when a turn that Nod started or resumed
+        finishes or fails.
+      </Row>
+      <Row tone={hideDetails ? 'good' : 'neutral'} icon="hidden" title="Lock screen" end={hide}>
+        {hideDetails
+          ? 'Notifications name only the box, and offer only Review.'
+          : 'Notifications show what is asked, to anyone who sees this screen.'}
+      </Row>
+    </ul>
+  );
+}
