@@ -11,6 +11,13 @@ export const BUTTON_PATH = 'ntfy/decision';
 const MESSAGE_BYTES = 4_000;
 const PRIORITY = { quiet: 1, news: 3, ask: 4 };
 
+/**
+ * ntfy decodes a title once, as it would a mail header, which would let "=?…?=" bring hidden characters back.
+ * Encoding such a title makes that one decoding give the text as written.
+ */
+const literalTitle = (title: string) =>
+  title.includes('=?') ? `=?UTF-8?B?${Buffer.from(title).toString('base64')}?=` : title;
+
 /** Whoever knows the topic can read it, so it is as hard to guess as a token. */
 export const ntfyTarget = (server: string, token: string | undefined): Target => ({
   channel: 'ntfy',
@@ -39,8 +46,7 @@ export const ntfyChannel = (buttons: Buttons): Channel => ({
     };
     const message = {
       topic: endpoint.slice(endpoint.lastIndexOf('/') + 1),
-      // ntfy decodes a title as it would a mail header, which would let "=?…?=" bring hidden characters back.
-      title: notice.title.replaceAll('=?', '= ?'),
+      title: literalTitle(notice.title),
       message: clipBytes(notice.body, MESSAGE_BYTES) || notice.title,
       priority: notice.silent ? PRIORITY.quiet : notice.data.type === 'ask' ? PRIORITY.ask : PRIORITY.news,
       click,
