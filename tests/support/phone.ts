@@ -27,6 +27,7 @@ export interface PhoneOptions {
   dbus?: boolean;
   /** What the desktop's notification service says it can do, such as `body-markup`. */
   capabilities?: string[];
+  browserFlags?: string[];
 }
 
 async function launch(options: PhoneOptions) {
@@ -37,6 +38,7 @@ async function launch(options: PhoneOptions) {
     executablePath: chromiumPath(),
     args: [
       ...chromiumFlags,
+      ...(options.browserFlags ?? []),
       ...(desktop ? [] : ['--disable-features=NativeNotifications,SystemNotifications']),
     ],
     env: { ...process.env, DBUS_SESSION_BUS_ADDRESS: desktop?.address ?? 'disabled:' },
