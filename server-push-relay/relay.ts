@@ -2,6 +2,7 @@ import type { Box } from './boxes/box.ts';
 import { Boxes } from './boxes/boxes.ts';
 import { Catalog } from './boxes/catalog.ts';
 import { Desk } from './boxes/desk/desk.ts';
+import { Agents } from './devices/agents.ts';
 import { Devices, type PairedDevice } from './devices/devices.ts';
 import { Gate } from './devices/gate.ts';
 import { Pairing } from './devices/pairing.ts';
@@ -9,6 +10,7 @@ import { Passkeys } from './devices/passkeys.ts';
 import { Feed } from './http/feed.ts';
 import { Inbox } from './inbox/inbox.ts';
 import type { PairingCode } from './protocol/device.ts';
+import { limits } from './protocol/limits.ts';
 import type { Role } from './protocol/roles.ts';
 import { Buttons } from './push/buttons.ts';
 import { EndpointGuard } from './push/endpoint-guard.ts';
@@ -27,6 +29,7 @@ export interface RelayOptions {
   /** Where people open the app, ending in a slash. A function, because a port of 0 is known only once listening. */
   publicUrl(): string;
   contact?: string;
+  holdSeconds?: number;
   allowedPushOrigins: string[];
   boxes: Box[];
 }
@@ -40,9 +43,11 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const boxes = new Boxes();
   const desk = new Desk(store, world);
   const devices = new Devices(store, world);
+  const agents = new Agents(store, clock);
+  agents.on('revoked', (agent) => desk.dismiss(agent));
   const pairing = new Pairing(store, devices, clock);
   const gate = new Gate(store, new Passkeys(store, publicUrl, clock), pairing, clock);
-  const inbox = new Inbox(store, boxes, (content) => gate.covers(content), world);
+  const inbox = new Inbox(store, boxes, gate.covers.bind(gate), world);
   const { ledger } = inbox;
   const sessions = createSessions(store, boxes, ledger, world);
   const catalog = new Catalog(store, boxes, world);
@@ -63,7 +68,8 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
 
   return {
     ...{ world, store, boxes, catalog, desk, inbox, sessions, feed },
-    ...{ devices, pairing, gate, vapid, buttons, guard, notifier },
+    ...{ devices, agents, pairing, gate, vapid, buttons, guard, notifier },
+    holdSeconds: options.holdSeconds ?? limits.holdSeconds,
     info: () => ({ instance, publicUrl: publicUrl(), vapidSubject: subject, acceptedByApple }),
     describeDevice: (device: PairedDevice) => ({ ...device, push: notifier.subscriptions.status(device.id) }),
     invite(role: Role, issuedBy?: string): PairingCode {

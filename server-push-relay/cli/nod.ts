@@ -3,13 +3,17 @@ import { Command, CommanderError } from 'commander';
 import { description, version } from '../../package.json';
 import { messageOf } from '../protocol/errors.ts';
 import { visibleLine } from '../protocol/text.ts';
+import { agentCommand } from './commands/agent.ts';
 import { askCommand } from './commands/ask.ts';
 import { boxCommand } from './commands/box.ts';
 import { devicesCommand } from './commands/devices.ts';
 import { doctorCommand } from './commands/doctor.ts';
+import { limitsCommand } from './commands/limits.ts';
 import { pairCommand } from './commands/pair.ts';
 import { passkeyCommand } from './commands/passkey.ts';
 import { serveCommand } from './commands/serve.ts';
+import { spendCommand } from './commands/spend.ts';
+import { taskCommand } from './commands/task.ts';
 
 /** Exit 1 means "denied", so no error may use it. */
 const ERROR_EXIT = 2;
@@ -28,6 +32,10 @@ for (const command of [
   serveCommand(new URL('../app/', import.meta.url)),
   pairCommand(),
   askCommand(),
+  spendCommand(),
+  taskCommand(),
+  agentCommand(),
+  limitsCommand(),
   boxCommand(),
   devicesCommand(),
   passkeyCommand(),

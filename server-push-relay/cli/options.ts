@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { readDollars } from '../protocol/money.ts';
 import { readWebAddress, WEB_ADDRESS_ADVICE } from '../protocol/web-address.ts';
 
 function defaultDataDir(): string {
@@ -33,6 +34,20 @@ export const dataOption = () =>
     defaultDataDir(),
     'your state directory',
   );
+
+/** A subcommand that takes --data. The one named "list" is the default. */
+export const subcommand = (parent: Command, name: string, description: string) =>
+  parent
+    .command(name, { isDefault: name === 'list' })
+    .description(description)
+    .addOption(dataOption());
+
+/** Dollars in, cents out. */
+export function dollars(text: string): number {
+  const amount = readDollars(text);
+  if ('problem' in amount) throw new InvalidArgumentError(amount.problem);
+  return amount.cents;
+}
 
 export function port(text: string): number {
   if (!/^\d+$/.test(text.trim()) || Number(text) > 65_535)

@@ -25,6 +25,7 @@ export interface ServeOptions {
   tlsCert?: string;
   tlsKey?: string;
   trustProxy?: boolean;
+  hold?: number;
   appDir?: string;
 }
 
@@ -51,7 +52,7 @@ export async function runRelay(options: ServeOptions, world: World) {
     const allowedPushOrigins = options.allowPushOrigin ?? [];
     const relay = createRelay(
       data.store,
-      { publicUrl, contact: options.contact, allowedPushOrigins, boxes },
+      { publicUrl, contact: options.contact, holdSeconds: options.hold, allowedPushOrigins, boxes },
       world,
     );
     undo.push(relay.stop);

@@ -1,9 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { NodError } from '../protocol/errors.ts';
 import { systemClock } from '../system/clock.ts';
-import { type CallRelay, RelayUnreachable } from './terminal-link.ts';
+import type { CallRelay } from './relay-link.ts';
 
 const HOLD_SECONDS = 50;
 const RECONNECT_MS = 300;
+const PERSIST_MS = 60_000;
+
+const isPassing = (error: unknown) => error instanceof NodError && error.code === 'unavailable';
+
+/** Keeps trying a call that is safe to repeat while the relay is away, for about a minute. */
+export async function persist<Result>(call: () => Promise<Result>): Promise<Result> {
+  for (const deadline = Date.now() + PERSIST_MS; ; await sleep(RECONNECT_MS)) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!isPassing(error) || Date.now() > deadline) throw error;
+    }
+  }
+}
 
 /** Aborts when the time is up or the process is told to stop. `release` gives the signals back. */
 export function patience(timeoutSeconds?: number) {
@@ -36,7 +51,7 @@ export async function waitForAnswer<Reply extends { pending: boolean }>(
       const options = { signal, timeoutMs: 2 * HOLD_SECONDS * 1000 };
       reply = await relay<Reply>('POST', path, { ...request, waitSeconds: HOLD_SECONDS }, options);
     } catch (error) {
-      if (!(error instanceof RelayUnreachable)) throw error;
+      if (!isPassing(error)) throw error;
       if (!signal.aborted) await sleep(RECONNECT_MS);
     }
   }

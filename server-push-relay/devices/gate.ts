@@ -43,9 +43,10 @@ export class Gate extends EventEmitter<{ change: [] }> {
     return { policy: this.#policy, origin: this.passkeys.site.origin, passkeys };
   }
 
-  /** Whether allowing this needs a passkey. */
-  covers({ risks }: ApprovalContent): boolean {
-    return this.#policy === 'all' || (this.#policy === 'risky' && risks.length > 0);
+  /** Whether allowing this needs a passkey. Where the box's threshold is not known, any spend may be above it. */
+  covers({ risks, spend }: ApprovalContent, thresholdCents = 0): boolean {
+    const isLarge = spend !== undefined && (spend.cents > thresholdCents || spend.why.includes('threshold'));
+    return this.#policy === 'all' || (this.#policy === 'risky' && (risks.length > 0 || isLarge));
   }
 
   /** Passes once `passkey` answers a challenge for this very `intent`. With no passkey, it throws that challenge. */

@@ -37,6 +37,7 @@ export function createApp(relay: Relay, { appDir, terminalToken, trustProxy }: A
   const gatekeeper = new Gatekeeper(relay, terminalToken);
   const holds = new Holds();
   relay.devices.on('revoked', (id) => holds.end(id));
+  relay.agents.on('revoked', ({ id }) => holds.end(id));
 
   const serve = (route: Route) => async (c: Context<Env>) => {
     const { incoming, outgoing } = c.env;
@@ -56,7 +57,7 @@ export function createApp(relay: Relay, { appDir, terminalToken, trustProxy }: A
     let held: ReturnType<Holds['open']> | undefined;
     try {
       const reply = await route.handle({
-        ...{ device: caller.device, button: caller.button, address, body },
+        ...{ device: caller.device, button: caller.button, agent: caller.agent, address, body },
         query: route.query && parse(route.query, c.req.query()),
         param: (name) => c.req.param(name) ?? '',
         setStatus: (status) => c.status(status),

@@ -78,7 +78,7 @@ export class Feed {
     ledger.on('change', (entry) => this.#putApproval(entry));
     sessions.on('change', putSession);
     sessions.on('remove', (key) => this.#sessions.change(key, undefined, this.#next()));
-    boxes.on('info', () => this.#next());
+    boxes.on('info', (box) => this.refreshOpen(box.id));
     boxes.on('removed', () => this.#next());
   }
 
@@ -108,8 +108,12 @@ export class Feed {
   }
 
   /** For when what the open approvals need has changed, though they have not. */
-  refreshOpen() {
-    for (const entry of this.#inbox.ledger.open()) this.#putApproval(entry);
+  refreshOpen(boxId?: string) {
+    this.#next();
+    for (const entry of this.#inbox.ledger.open(boxId)) {
+      if (this.#approvals.items.get(entry.id)?.needsPasskey !== this.#inbox.needsPasskey(entry))
+        this.#putApproval(entry);
+    }
   }
 
   #putApproval(entry: Entry) {

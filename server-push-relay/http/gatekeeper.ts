@@ -19,6 +19,7 @@ const rules: Record<Exclude<Access, 'anyone'>, { allows(caller: Caller): unknown
     needs: 'a device with the owner role',
   },
   terminal: { allows: ({ terminal }) => terminal, needs: "the relay's own terminal" },
+  agent: { allows: ({ agent, terminal }) => agent ?? terminal, needs: 'an agent token' },
   button: { allows: ({ button }) => button, needs: "an ntfy button's token" },
 };
 
@@ -62,10 +63,12 @@ export class Gatekeeper {
     if (sha256(token) === this.#terminalTokenHash) return { terminal: true };
     const device = this.#relay.devices.byToken(token);
     if (device) return { device };
+    const agent = this.#relay.agents.byToken(token);
+    if (agent) return { agent };
     const button = this.#relay.buttons.find(token);
     return button && { button };
   }
 }
 
 /** The id that a caller's limits are counted under, and that can be revoked. The terminal has none. */
-export const holderOf = ({ device, button }: Caller) => device?.id ?? button?.deviceId;
+export const holderOf = ({ device, agent, button }: Caller) => device?.id ?? agent?.id ?? button?.deviceId;

@@ -1,4 +1,5 @@
 import type * as z from 'zod/mini';
+import type { KnownAgent } from '../devices/agents.ts';
 import type { PairedDevice } from '../devices/devices.ts';
 import type { Role } from '../protocol/roles.ts';
 import type { Button } from '../push/buttons.ts';
@@ -7,16 +8,22 @@ import type { Button } from '../push/buttons.ts';
 export interface Caller {
   device?: PairedDevice;
   button?: Button;
+  agent?: KnownAgent;
   /** The relay's own terminal, which proves itself with a secret from the data directory. */
   terminal?: true;
 }
 
-/** A role means a device with at least that role. `reader` and `admin` are `viewer` and `owner`, or the terminal. */
-export type Access = 'anyone' | Role | 'reader' | 'admin' | 'terminal' | 'button';
+/**
+ * A role means a device with at least that role. `reader`, `admin` and `agent` are a viewer, an owner and an agent's
+ * token, or in each case the terminal.
+ */
+export type Access = 'anyone' | Role | 'reader' | 'admin' | 'terminal' | 'button' | 'agent';
 
 export interface Call<Who extends Access, Body, Query> {
   device: Who extends Role ? PairedDevice : PairedDevice | undefined;
   button: Who extends 'button' ? Button : Button | undefined;
+  /** Undefined for the terminal. */
+  agent: KnownAgent | undefined;
   address: string;
   body: Body;
   query: Query;

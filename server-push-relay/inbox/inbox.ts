@@ -13,6 +13,8 @@ import { Ledger } from './ledger.ts';
 import { Reconciler } from './reconcile.ts';
 import { shortened, wholeView } from './views.ts';
 
+type IsGated = (content: ApprovalContent, thresholdCents?: number) => boolean;
+
 const CONFIRM_WAIT_MS = 3_000;
 const SWEEP_MS = 2_000;
 
@@ -32,12 +34,12 @@ export class Inbox {
   readonly ledger: Ledger;
   readonly #boxes: Boxes;
   readonly #world: World;
-  readonly #isGated: (content: ApprovalContent) => boolean;
+  readonly #isGated: IsGated;
   readonly #bell: Bell;
   readonly #couriers = new Map<Courier, string>();
   #stopSweeping = () => {};
 
-  constructor(store: Store, boxes: Boxes, isGated: (content: ApprovalContent) => boolean, world: World) {
+  constructor(store: Store, boxes: Boxes, isGated: IsGated, world: World) {
     this.#isGated = isGated;
     this.ledger = new Ledger(store);
     this.#boxes = boxes;
@@ -75,7 +77,10 @@ export class Inbox {
   }
 
   needsPasskey(entry: Entry) {
-    return entry.status === 'pending' && this.#isGated(entry.content);
+    return (
+      entry.status === 'pending' &&
+      this.#isGated(entry.content, this.#boxes.get(entry.boxId)?.info().spending?.approvalThresholdCents)
+    );
   }
 
   wholeView(entry: Entry): Approval {

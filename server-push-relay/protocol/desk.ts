@@ -2,13 +2,19 @@ import * as z from 'zod/mini';
 import { ApprovalStatus } from './approval.ts';
 import { typedText } from './fields.ts';
 import { limits } from './limits.ts';
+import { Cents, TaskMoney } from './spending.ts';
+
+const name = typedText(limits.keyChars);
+
+/** How long to hold the request before answering `pending`. The relay's own limit still applies. */
+const waitSeconds = z.optional(z.number().check(z.nonnegative()));
 
 export const AskRequest = z.object({
   question: typedText(limits.questionChars),
-  /** The same key finds the same question, so a retry never asks twice. */
-  key: z.optional(typedText(limits.keyChars)),
-  /** How long to hold the request before answering `pending`. */
-  waitSeconds: z.optional(z.number().check(z.nonnegative())),
+  task: z.optional(name),
+  /** The same key finds the same question. Within a task, the question itself is the default key. */
+  key: z.optional(name),
+  waitSeconds,
   /** When the question lapses even if its caller has died. */
   timeoutSeconds: z.optional(z.number().check(z.positive(), z.maximum(365 * 86_400))),
 });
@@ -23,4 +29,74 @@ export const AskReply = z.object({
 });
 export type AskReply = z.infer<typeof AskReply>;
 
-export const WithdrawRequest = z.object({ key: typedText(limits.keyChars) });
+export const WithdrawRequest = z.object({ key: name, task: z.optional(name) });
+export type WithdrawRequest = z.infer<typeof WithdrawRequest>;
+
+/** A task is made on first use. Its budget can be named again or lowered, and never raised. */
+export const OpenTaskRequest = z.object({
+  task: name,
+  budgetCents: z.optional(Cents),
+  /** What the app calls a new task, where its name would mean nothing to a person. */
+  title: z.optional(name),
+});
+export type OpenTaskRequest = z.infer<typeof OpenTaskRequest>;
+
+export const SpendRequest = z.extend(OpenTaskRequest, {
+  cents: Cents,
+  tool: name,
+  args: z.optional(z.unknown()),
+  /** The program and arguments that will run, shown to the person. */
+  command: z.optional(z.array(z.string())),
+  payee: z.optional(typedText(200)),
+  purpose: z.optional(typedText(500)),
+  /** Names the action. The default is the tool with a hash of everything else that describes the call. */
+  key: z.optional(name),
+  /** Names this run of the caller. Only the run that was granted a call is told so again, as after a lost reply. */
+  attempt: z.optional(name),
+  waitSeconds,
+});
+export type SpendRequest = z.infer<typeof SpendRequest>;
+
+export const SpendReply = z.object({
+  callId: z.string(),
+  pending: z.boolean(),
+  /** The only yes. Make the call, then settle it. */
+  granted: z.boolean(),
+  /** `taken`: another run was granted it and has not settled. `settled`: it has been made and charged. */
+  status: z.enum(['pending', 'granted', 'denied', 'withdrawn', 'taken', 'settled']),
+  answeredBy: z.nullable(z.string()),
+  exitCode: z.nullable(z.number()),
+});
+export type SpendReply = z.infer<typeof SpendReply>;
+
+export const SettleRequest = z.object({ callId: name, cents: Cents, exitCode: z.optional(z.int32()) });
+export type SettleRequest = z.infer<typeof SettleRequest>;
+
+/** Says that this run will not make the call. `keep` leaves the question, or its allow, for a later run. */
+export const ReleaseRequest = z.object({
+  callId: name,
+  attempt: z.optional(name),
+  keep: z.optional(z.boolean()),
+});
+export type ReleaseRequest = z.infer<typeof ReleaseRequest>;
+
+export const CostRequest = z.extend(OpenTaskRequest, { cents: Cents, key: z.optional(name) });
+export type CostRequest = z.infer<typeof CostRequest>;
+
+export const taskEndings = ['done', 'failed', 'undone'] as const;
+export const EndTaskRequest = z.object({ task: name, state: z._default(z.enum(taskEndings), 'done') });
+export type EndTaskRequest = z.infer<typeof EndTaskRequest>;
+
+export const TaskInfo = z.extend(TaskMoney, {
+  id: z.string(),
+  name: z.string(),
+  agent: z.string(),
+  state: z.enum(['running', 'waiting', ...taskEndings]),
+  unsettledCalls: z.array(z.object({ callId: z.string(), cents: z.number(), what: z.string() })),
+});
+export type TaskInfo = z.infer<typeof TaskInfo>;
+
+export const TaskReply = z.object({ task: TaskInfo });
+export type TaskReply = z.infer<typeof TaskReply>;
+export const TaskList = z.object({ tasks: z.array(TaskInfo) });
+export type TaskList = z.infer<typeof TaskList>;

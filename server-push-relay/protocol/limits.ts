@@ -14,6 +14,10 @@ export const limits = {
   turnsInDetail: 200,
   endedSessionsInState: 200,
   boxes: 100,
+  agents: 200,
+  holdSeconds: 150,
+  /** A granted call whose caller has been silent this long shows as unsettled. */
+  silentCallMs: MINUTE,
   /** The oldest pending approvals get a push each, and later ones share a summary. */
   ownPushes: 5,
   runningPromptsPerBox: 16,

@@ -26,3 +26,10 @@ export function readDollars(typed: string): { cents: number } | { problem: strin
   const cents = Number(whole.replace(/\D/g, '') + fraction.padEnd(2, '0'));
   return cents <= MAX_CENTS ? { cents } : { problem: `An amount can be ${formatCents(MAX_CENTS)} at most.` };
 }
+
+export const whyItAsks = {
+  budget: 'Over the task’s budget.',
+  threshold: 'Over the approval threshold.',
+  daily_limit: 'Over its daily limit.',
+  claimed: 'The amount is the agent’s own claim.',
+} as const;

@@ -17,7 +17,7 @@ export type NoticeAction = z.infer<typeof NoticeAction>;
 
 export const NoticeData = z.object({
   /**
-   * `ask`, `outcome`, `summary`, `turn`, `box` or `test`. Only `ask` has buttons, and a type that the reader does not
+   * `ask`, `outcome`, `summary`, `turn`, `budget`, `box` or `test`. Only `ask` has buttons, and a type that the reader does not
    * know is shown as it is.
    */
   type: z.string(),

@@ -1,5 +1,6 @@
 import type { Entry } from '../inbox/entry.ts';
 import { limits } from '../protocol/limits.ts';
+import { formatCents, whyItAsks } from '../protocol/money.ts';
 import { describeOutcome } from '../protocol/outcome.ts';
 import type { NoticeAction } from '../protocol/push.ts';
 import { line, type Notice, REVIEW } from './notice.ts';
@@ -18,13 +19,17 @@ export function askNotice(entry: Entry, { boxName, mayAnswer, needsPasskey }: Au
   const { id, digest, expiresAt, reason, content } = entry;
   const subject = line(content.subject ?? content.detail, 2 * limits.approvableChars);
   const showsWhole = content.subject !== null && Array.from(subject).length <= limits.approvableChars;
-  const isQuestion = content.subject?.startsWith(content.title.replace(/…$/, ''));
+  const isQuestion = !content.spend && content.subject?.startsWith(content.title.replace(/…$/, ''));
   const notes = [
     content.risks.includes('outside_workspace') && 'Outside the workspace.',
+    ...(content.spend?.why ?? []).map((why) => whyItAsks[why]),
     content.omitted,
     reason,
   ];
-  const approve: NoticeAction = { action: 'allow', title: 'Approve' };
+  const approve: NoticeAction = {
+    action: 'allow',
+    title: content.spend ? `Approve ${formatCents(content.spend.cents)}` : 'Approve',
+  };
   return {
     ...about(entry),
     title: isQuestion ? `${line(boxName, 60)} asks` : line(content.title, 100),

@@ -1,5 +1,6 @@
 import type { Boxes } from '../boxes/boxes.ts';
 import type { PairedDevice } from '../devices/devices.ts';
+import { formatCents } from '../protocol/money.ts';
 import type { Session } from '../protocol/session.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { Store } from '../store/store.ts';
@@ -16,6 +17,8 @@ const BOX_CHECK_MS = 5_000;
 /** Short enough to be a push's Topic. */
 const tagOf = (...parts: string[]) => sha256(JSON.stringify(parts)).slice(0, 20);
 
+const routeTo = (boxId: string, id: string) => `#/sessions/${boxId}/${encodeURIComponent(id)}`;
+
 const turnVerbs = new Map([
   ['answered', 'Finished'],
   ['ended', 'Ended'],
@@ -26,7 +29,7 @@ const turnVerbs = new Map([
 /** Tells the devices that want it when a turn or mission that Nod set going is over. */
 export function announceEndings(sessions: Sessions, announce: Announce) {
   function tell({ boxId, id, title }: Session, verb: string, body: string) {
-    const route = `#/sessions/${boxId}/${encodeURIComponent(id)}`;
+    const route = routeTo(boxId, id);
     const notice = {
       title: `${verb}: ${line(title ?? id, 80)}`,
       body: line(body, 240),
@@ -39,6 +42,21 @@ export function announceEndings(sessions: Sessions, announce: Announce) {
   sessions.turns.on('ended', (turn, session) => {
     const verb = turnVerbs.get(turn.status);
     if (verb) tell(session, verb, (turn.answer ?? turn.note ?? '').replace(/\s+/g, ' '));
+  });
+  sessions.budgets.on('passed', ({ boxId, id, title, budget }) => {
+    const used = [
+      budget?.usedTokens && `${budget.usedTokens.toLocaleString('en-US')} tokens`,
+      budget?.usedCents && formatCents(budget.usedCents),
+    ];
+    const body = `It has used ${used.filter(Boolean).join(' and ')}. Nod will ask before sending another prompt.`;
+    const notice = {
+      title: `Over budget: ${line(title ?? id, 80)}`,
+      body,
+      tag: tagOf(boxId, id, 'budget'),
+      route: routeTo(boxId, id),
+      boxId,
+    };
+    announce({ ...notice, data: { type: 'budget' } }, ({ role }) => role !== 'viewer');
   });
   sessions.missions.on('ended', (session, { outcome }) => {
     // One that stopped to ask has its approval's push.

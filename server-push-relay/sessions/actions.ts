@@ -8,8 +8,11 @@ import type {
   Session,
   StartRequest,
   SteerRequest,
+  TaskRequest,
 } from '../protocol/session.ts';
+import type { SessionBudget } from '../protocol/spending.ts';
 import type { Clock } from '../system/clock.ts';
+import { remainderOf, standingOf } from './budget.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 import { handoverPrompt } from './handover.ts';
 import type { Once } from './once.ts';
@@ -23,11 +26,12 @@ interface Parts {
   log: TurnLog;
   turns: Turns;
   once: Once;
+  refreshUsage(ref: SessionRef): Promise<void>;
   clock: Clock;
 }
 
 /** What a person can do to sessions. `by` is their device's name. */
-export function sessionActions({ boxes, directory, ledger, log, turns, once, clock }: Parts) {
+export function sessionActions({ boxes, directory, ledger, log, turns, once, refreshUsage, clock }: Parts) {
   async function justOnce(
     requestId: string,
     intent: unknown,
@@ -40,26 +44,49 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, clo
     return directory.view(directory.get(ref));
   }
 
-  async function open(box: Box, title: string | null, folder: string | undefined, planMode: boolean) {
+  async function open(
+    box: Box,
+    title: string | null,
+    folder: string | undefined,
+    planMode: boolean,
+    budget: SessionBudget | null,
+  ) {
     turns.checkRoom(box);
     const opened = await box.control(planMode ? 'plan' : 'start', 'open')(folder, planMode);
     return directory.update(
       { boxId: box.id, id: opened.id },
-      { title, folder: opened.folder, planMode, live: true },
+      { title, folder: opened.folder, planMode, budget, live: true },
     );
   }
 
   /** Classic tole takes no prompt after a denial, so the work goes on in a new session in the same folder. */
   async function handOver(box: Box, ref: SessionRef, text: string, by: string, stuck: NodError) {
-    const { title, folder, planMode } = directory.get(ref);
+    const { title, folder, planMode, budget, usage } = directory.get(ref);
     if (folder === null) throw stuck;
-    const successor = await open(box, title, folder, planMode);
+    const successor = await open(
+      box,
+      title,
+      folder,
+      planMode,
+      budget && remainderOf(standingOf(budget, usage)),
+    );
     const denied = ledger.lastOfSession(ref.boxId, ref.id)?.content.title;
     await turns.prompt(box, successor, handoverPrompt(log.of(ref), denied, text), by, text);
     directory.update(ref, {
       latest: 'Continued in a new session, since this tole cannot go on after a denial.',
     });
     return successor;
+  }
+
+  async function checkBudget(ref: SessionRef) {
+    if (!directory.get(ref).budget) return;
+    await refreshUsage(ref);
+    if (directory.view(directory.get(ref)).budget?.passed) {
+      throw new NodError(
+        'over_budget',
+        'This session has passed its budget. Confirm that you want another turn, or raise the budget.',
+      );
+    }
   }
 
   return {
@@ -71,16 +98,18 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, clo
           headline(request.goal),
           request.folder || undefined,
           request.planMode ?? false,
+          request.budget ?? null,
         );
         await turns.prompt(box, session, request.goal, by);
         return session;
       }),
 
-    prompt: (ref: SessionRef, { requestId, text }: PromptRequest, by: string) =>
+    prompt: (ref: SessionRef, { requestId, text, overBudget }: PromptRequest, by: string) =>
       justOnce(requestId, ['prompt', ref, text], async () => {
         const box = boxes.require(directory.get(ref).boxId);
         if (directory.isAsking(ref))
           throw new NodError('busy', 'This session is waiting for an approval. Answer that first.');
+        if (!overBudget) await checkBudget(ref);
         try {
           await turns.prompt(box, ref, text, by);
           return ref;
@@ -103,6 +132,31 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, clo
         const mission = { goal, budget, running: true, outcome: 'Running', report: null };
         return directory.update({ boxId, id }, { title: headline(goal), mission });
       }),
+
+    startTask: (
+      boxId: string,
+      { requestId, goal, budgetCents, tools }: TaskRequest & { budgetCents: number },
+    ) =>
+      justOnce(requestId, ['task', boxId, goal, tools], async () => {
+        const start = boxes.require(boxId).control('tasks', 'startTask');
+        const task = await start({ title: headline(goal), goal, budgetCents, tools });
+        // The box's own report may have come first, and is then the newer.
+        if (!directory.find({ boxId, id: task.id }))
+          directory.follow(boxId, { sessions: [task], partial: true, readAt: clock.now() });
+        return { boxId, id: task.id };
+      }),
+
+    async undo(ref: SessionRef): Promise<Session> {
+      await boxes.require(directory.get(ref).boxId).control('undo', 'undo')(ref.id);
+      return directory.view(directory.get(ref));
+    },
+
+    setBudget(ref: SessionRef, budget: SessionBudget): Session {
+      boxes.require(directory.get(ref).boxId).control('usage', 'usage');
+      return directory.update(ref, {
+        budget: budget.maxTokens === null && budget.maxCents === null ? null : budget,
+      });
+    },
 
     async cancel(ref: SessionRef): Promise<Session> {
       const { mission, boxId } = directory.get(ref);

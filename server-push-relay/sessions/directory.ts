@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import type { Box, SessionReport } from '../boxes/box.ts';
+import type { SessionReport } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Ledger } from '../inbox/ledger.ts';
@@ -41,7 +41,7 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
     for (const entry of ledger.open()) this.#noteApproval(entry);
 
     ledger.on('change', (entry) => this.#noteApproval(entry));
-    boxes.on('sessions', (box, report) => this.#follow(box, report));
+    boxes.on('sessions', (box, report) => this.follow(box.id, report));
     boxes.on('info', (box) => this.records(box.id).forEach((record) => void this.#show(record)));
   }
 
@@ -87,6 +87,27 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
     return this.view(record);
   }
 
+  follow(boxId: string, { sessions, partial, readAt }: SessionReport) {
+    const held = this.#of(boxId);
+    const changed: SessionRecord[] = [];
+    for (const { id, ...listed } of sessions) {
+      const known = this.find({ boxId, id });
+      const news = Object.entries({ ...listed, live: listed.live ?? true }).filter(
+        ([field, value]) =>
+          value !== undefined && !isDeepStrictEqual(known?.[field as keyof SessionRecord], value),
+      );
+      if (news.length > 0) changed.push(this.#changed({ boxId, id }, Object.fromEntries(news)));
+    }
+    const listed = new Set(sessions.map(({ id }) => id));
+    for (const record of partial ? [] : held.values()) {
+      // A session opened while this list was on its way is not in it yet.
+      if (record.live && !listed.has(record.id) && record.updatedAt < readAt) {
+        changed.push(this.#changed(record, { live: false, busy: false }));
+      }
+    }
+    this.#save(changed);
+  }
+
   /** Ends the sessions of boxes that the relay no longer has. */
   endOrphans() {
     const orphans = this.records().filter(
@@ -112,27 +133,6 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
     const before = this.find(ref) ?? newRecord(ref.boxId, ref.id, now);
     const after = { ...before, updatedAt: now, ...changes, version: before.version + 1 };
     return isRunning(after) ? { ...after, usageIsFresh: false } : after;
-  }
-
-  #follow(box: Box, { sessions, partial, readAt }: SessionReport) {
-    const held = this.#of(box.id);
-    const changed: SessionRecord[] = [];
-    for (const { id, ...listed } of sessions) {
-      const known = this.find({ boxId: box.id, id });
-      const news = Object.entries({ ...listed, live: listed.live ?? true }).filter(
-        ([field, value]) =>
-          value !== undefined && !isDeepStrictEqual(known?.[field as keyof SessionRecord], value),
-      );
-      if (news.length > 0) changed.push(this.#changed({ boxId: box.id, id }, Object.fromEntries(news)));
-    }
-    const listed = new Set(sessions.map(({ id }) => id));
-    for (const record of partial ? [] : held.values()) {
-      // A session opened while this list was on its way is not in it yet.
-      if (record.live && !listed.has(record.id) && record.updatedAt < readAt) {
-        changed.push(this.#changed(record, { live: false, busy: false }));
-      }
-    }
-    this.#save(changed);
   }
 
   #noteApproval(entry: Entry) {

@@ -3,6 +3,7 @@ import type { Ledger } from '../inbox/ledger.ts';
 import type { Store } from '../store/store.ts';
 import type { World } from '../system/world.ts';
 import { sessionActions } from './actions.ts';
+import { BudgetWatch } from './budget-watch.ts';
 import { SessionDirectory } from './directory.ts';
 import { Missions } from './missions.ts';
 import { Once } from './once.ts';
@@ -19,6 +20,7 @@ export function createSessions(store: Store, boxes: Boxes, ledger: Ledger, world
   const turns = new Turns(log, directory, boxes, ledger, world);
   const missions = new Missions(directory, boxes, world);
   const reading = sessionReading(boxes, directory, log, clock);
+  const budgets = new BudgetWatch(directory, reading.refreshUsage);
   const actions = sessionActions({
     boxes,
     directory,
@@ -26,6 +28,7 @@ export function createSessions(store: Store, boxes: Boxes, ledger: Ledger, world
     log,
     turns,
     once: new Once(store, clock),
+    refreshUsage: reading.refreshUsage,
     clock,
   });
 
@@ -38,5 +41,5 @@ export function createSessions(store: Store, boxes: Boxes, ledger: Ledger, world
   }
   boxes.on('removed', endOrphans);
 
-  return { directory, turns, missions, ...reading, ...actions, endOrphans };
+  return { directory, turns, missions, budgets, ...reading, ...actions, endOrphans };
 }

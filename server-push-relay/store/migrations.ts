@@ -102,17 +102,61 @@ export const migrations: readonly string[] = [
 
   CREATE TABLE requests (id TEXT PRIMARY KEY, intentHash TEXT NOT NULL, at INTEGER NOT NULL, result TEXT) STRICT;
 
+  CREATE TABLE agents (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    tokenHash TEXT NOT NULL UNIQUE,
+    dailyCeilingCents INTEGER NOT NULL,
+    createdAt INTEGER NOT NULL
+  ) STRICT;
+
   CREATE TABLE desk_questions (
     id TEXT PRIMARY KEY,
-    key TEXT NOT NULL UNIQUE,
+    askerId TEXT NOT NULL,
+    taskId TEXT NOT NULL,
+    key TEXT,
     status TEXT NOT NULL,
     reason TEXT,
     answeredBy TEXT,
     createdAt INTEGER NOT NULL,
     expiresAt INTEGER,
-    question TEXT NOT NULL
+    content TEXT NOT NULL,
+    UNIQUE (askerId, taskId, key)
   ) STRICT;
-  CREATE INDEX desk_questions_pending ON desk_questions (expiresAt) WHERE status = 'pending';
+  CREATE INDEX desk_questions_pending ON desk_questions (status, expiresAt) WHERE status = 'pending';
+
+  CREATE TABLE desk_tasks (
+    id TEXT PRIMARY KEY,
+    askerId TEXT NOT NULL,
+    askerName TEXT NOT NULL,
+    name TEXT NOT NULL,
+    title TEXT NOT NULL,
+    budgetCents INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    updatedAt INTEGER NOT NULL,
+    UNIQUE (askerId, name)
+  ) STRICT;
+  CREATE INDEX desk_tasks_by_state ON desk_tasks (state, updatedAt);
+
+  CREATE TABLE desk_calls (
+    id TEXT PRIMARY KEY,
+    askerId TEXT NOT NULL,
+    taskId TEXT NOT NULL REFERENCES desk_tasks ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    intentHash TEXT NOT NULL,
+    what TEXT NOT NULL,
+    state TEXT NOT NULL,
+    cents INTEGER NOT NULL,
+    unasked INTEGER NOT NULL,
+    questionId TEXT UNIQUE,
+    attempt TEXT,
+    exitCode INTEGER,
+    createdAt INTEGER NOT NULL,
+    seenAt INTEGER NOT NULL,
+    UNIQUE (taskId, key)
+  ) STRICT;
+  CREATE INDEX desk_calls_by_state ON desk_calls (state, seenAt);
+  CREATE INDEX desk_calls_by_day ON desk_calls (askerId, createdAt);
 
   CREATE TABLE push_subscriptions (
     deviceId TEXT PRIMARY KEY REFERENCES devices ON DELETE CASCADE,

@@ -6,7 +6,7 @@ import { apiClient } from '../support/relay-process.ts';
 import { startRig } from '../support/rig.ts';
 
 const DEVICES = 'viewer approver owner';
-const EVERYONE = `stranger ${DEVICES} button terminal`;
+const EVERYONE = `stranger ${DEVICES} button agent terminal`;
 
 // Written out by hand, so that a new route or a changed role has to be stated twice.
 const whoMay = {
@@ -49,14 +49,31 @@ const whoMay = {
   'DELETE /api/devices/:id': 'owner terminal',
   'PUT /api/push': DEVICES,
   'DELETE /api/push': DEVICES,
-  'POST /agent/ask': 'terminal',
-  'POST /agent/withdraw': 'terminal',
+  'POST /api/boxes/:box/sessions/:id/undo': 'approver owner',
+  'PUT /api/boxes/:box/sessions/:id/budget': 'owner',
+  'PATCH /api/boxes/:box/spending': 'owner terminal',
+  'GET /api/boxes/:box/tools': 'owner',
+  'POST /api/boxes/:box/tasks': 'owner',
+  'GET /api/agents': 'owner terminal',
+  'POST /api/agents': 'terminal',
+  'PATCH /api/agents/:id': 'owner terminal',
+  'DELETE /api/agents/:id': 'owner terminal',
+  'GET /agent/tasks': 'agent terminal',
+  'POST /agent/ask': 'agent terminal',
+  'POST /agent/withdraw': 'agent terminal',
+  'POST /agent/spend': 'agent terminal',
+  'POST /agent/settle': 'agent terminal',
+  'POST /agent/release': 'agent terminal',
+  'POST /agent/cost': 'agent terminal',
+  'POST /agent/tasks': 'agent terminal',
+  'POST /agent/tasks/end': 'agent terminal',
 };
 
 test('every route admits exactly the callers it should', async () => {
   const rig = await startRig();
   const tokenOf = (caller) => {
     if (caller === 'terminal') return JSON.parse(readFileSync(join(rig.dataDir, 'relay.json'), 'utf8')).token;
+    if (caller === 'agent') return rig.relay.agents.add('Script').token;
     if (caller === 'button') {
       const button = {
         deviceId: rig.pair().device.id,

@@ -37,8 +37,8 @@ test('the settled tail is bounded, and what leaves it can still be fetched', asy
   const oldest = await rig.asked();
   await rig.decide(oldest, 'deny');
   const { rev } = rig.state();
-  for (let n = 0; n < 100; n++)
-    rig.relay.desk.withdraw(rig.relay.desk.ask({ question: `Question ${n}?` }).key);
+  const desk = rig.relay.desk.counter();
+  for (let n = 0; n < 100; n++) desk.withdraw(desk.ask({ question: `Question ${n}?` }));
   expect(rig.state().approvals).toHaveLength(100);
   expect(rig.relay.feed.state(rev).removed.approvals).toEqual([oldest.id]);
   expect((await rig.pair().api('GET', `/api/approvals/${oldest.id}`)).body.approval.status).toBe('denied');

@@ -39,11 +39,11 @@ test('the device that answered is told the outcome when the box took its time', 
 test('five get their own push and the rest one summary; the sixth gets its own when its turn comes', async () => {
   const rig = await startRig();
   const phone = rig.subscriber();
-  const ask = (n) => rig.relay.desk.ask({ question: `Question ${n}?` });
+  const ask = (n) => rig.relay.desk.counter().ask({ question: `Question ${n}?` });
   const questions = [1, 2, 3, 4, 5, 6, 7, 8].map(ask);
   await rig.advance(10 * MINUTE);
   expect(types(phone)).toEqual(['ask', 'ask', 'ask', 'ask', 'ask', 'summary']);
-  rig.relay.desk.withdraw(questions[0].key);
+  rig.relay.desk.counter().withdraw(questions[0]);
   await rig.advance();
   expect(phone.received.slice(6).map(({ body }) => body.split('\n')[0])).toEqual([
     'Question 6?',

@@ -14,7 +14,7 @@ describe.each(['classic', 'current'])('turns on %s tole', (generation) => {
       title: 'wait for it',
       folder: rig.tole.workspace,
       state: 'running',
-      actions: ['steer', 'cancel'],
+      actions: ['steer', 'cancel', 'budget'],
     });
     await rig.advance(10 * MINUTE);
     rig.tole.release();

@@ -1,5 +1,5 @@
+import { localRelay } from '../../server-push-relay/cli/relay-link.ts';
 import { runRelay } from '../../server-push-relay/cli/run-relay.ts';
-import { localRelay } from '../../server-push-relay/cli/terminal-link.ts';
 import { webPushTarget } from '../../server-push-relay/push/web-push.ts';
 import { afterTest } from './cleanup.ts';
 import { manualClock } from './manual-clock.ts';

@@ -4,7 +4,7 @@ import { visibleLine } from '../../protocol/text.ts';
 import { boxAddress, dataOption, path, setting } from '../options.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';
-import { localRelay } from '../terminal-link.ts';
+import { localRelay } from '../relay-link.ts';
 
 export function boxCommand() {
   const command = new Command('box').description('add, list or remove boxes, with no restart');

@@ -3,7 +3,7 @@ import type { DeviceDetails, DeviceList } from '../../protocol/device.ts';
 import { dataOption } from '../options.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable, when } from '../print.ts';
-import { localRelay } from '../terminal-link.ts';
+import { localRelay } from '../relay-link.ts';
 
 const pushColumn = ({ push }: DeviceDetails) =>
   push ? (push.lastError ?? `on (${push.endpointHost})`) : 'off';

@@ -6,7 +6,7 @@ import type { RelayInfo } from '../../protocol/state.ts';
 import { visibleLine } from '../../protocol/text.ts';
 import { checkBox, checkDevice, checkFiles, checkPublicUrl, checkSubject, type Finding } from '../checks.ts';
 import { dataOption } from '../options.ts';
-import { type CallRelay, localRelay } from '../terminal-link.ts';
+import { type CallRelay, localRelay } from '../relay-link.ts';
 
 async function checkRelay(relay: CallRelay): Promise<Finding[]> {
   const info = await relay<RelayInfo>('GET', '/api/relay');

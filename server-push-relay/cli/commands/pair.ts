@@ -3,7 +3,7 @@ import type { PairingCode } from '../../protocol/device.ts';
 import { roles } from '../../protocol/roles.ts';
 import { dataOption, oneOf, setting } from '../options.ts';
 import { printInvitation, printJson } from '../print.ts';
-import { localRelay } from '../terminal-link.ts';
+import { localRelay } from '../relay-link.ts';
 
 export const pairCommand = () =>
   new Command('pair')

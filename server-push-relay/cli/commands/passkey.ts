@@ -1,9 +1,9 @@
 import { Command } from 'commander';
 import { type EnrolmentCode, type GateInfo, policies } from '../../protocol/gate.ts';
-import { dataOption, oneOf } from '../options.ts';
+import { oneOf, subcommand } from '../options.ts';
 import { pick } from '../pick.ts';
 import { printTable, readableCode, when } from '../print.ts';
-import { localRelay } from '../terminal-link.ts';
+import { localRelay } from '../relay-link.ts';
 
 function printGate({ policy, passkeys }: GateInfo) {
   console.log(`Policy: ${policy}`);
@@ -19,23 +19,20 @@ export function passkeyCommand() {
   const command = new Command('passkey').description(
     'manage the passkey gate; the terminal never needs a passkey',
   );
-  const sub = (name: string, description: string) =>
-    command
-      .command(name, { isDefault: name === 'list' })
-      .description(description)
-      .addOption(dataOption());
 
-  sub('list', 'show the policy and the passkeys').action(async ({ data }) =>
+  subcommand(command, 'list', 'show the policy and the passkeys').action(async ({ data }) =>
     printGate(await localRelay(data)('GET', '/api/gate')),
   );
-  sub('invite', 'print a one-use code that lets a device add a passkey').action(async ({ data }) => {
-    const { code } = await localRelay(data)<EnrolmentCode>('POST', '/api/passkey-codes');
-    console.log(`Type ${readableCode(code)} under Passkeys in the app's settings (one use, 10 minutes).`);
-  });
-  sub('policy', 'choose which approvals need a passkey')
+  subcommand(command, 'invite', 'print a one-use code that lets a device add a passkey').action(
+    async ({ data }) => {
+      const { code } = await localRelay(data)<EnrolmentCode>('POST', '/api/passkey-codes');
+      console.log(`Type ${readableCode(code)} under Passkeys in the app's settings (one use, 10 minutes).`);
+    },
+  );
+  subcommand(command, 'policy', 'choose which approvals need a passkey')
     .argument('<policy>', policies.join(', '), oneOf(policies))
     .action(async (policy, { data }) => printGate(await localRelay(data)('PUT', '/api/gate', { policy })));
-  sub('remove', 'remove a passkey')
+  subcommand(command, 'remove', 'remove a passkey')
     .argument('<passkey>', "its id, or its device's name")
     .action(async (typed, { data }) => {
       const relay = localRelay(data);

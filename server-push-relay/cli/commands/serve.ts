@@ -1,7 +1,18 @@
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { realWorld } from '../../system/world.ts';
-import { address, boxAddress, dataOption, email, origins, path, port, setting, yesOrNo } from '../options.ts';
+import {
+  address,
+  boxAddress,
+  dataOption,
+  email,
+  origins,
+  path,
+  port,
+  seconds,
+  setting,
+  yesOrNo,
+} from '../options.ts';
 import { printInvitation } from '../print.ts';
 import type { ServeOptions } from '../run-relay.ts';
 
@@ -54,5 +65,12 @@ export const serveCommand = (appDir: URL) =>
     .addOption(setting('--tls-cert <file>', 'serve https with this certificate chain, re-read hourly', path))
     .addOption(setting('--tls-key <file>', "the certificate's private key", path))
     .addOption(setting('--trust-proxy [yes|no]', 'count failed logins by X-Forwarded-For', yesOrNo))
+    .addOption(
+      setting(
+        '--hold <seconds>',
+        "how long an agent's request is held before it is told to call again (default: 150)",
+        seconds,
+      ),
+    )
     .addOption(dataOption())
     .action((flags) => serve(flags, appDir));

@@ -1,30 +1,83 @@
-import { AskReply, AskRequest, WithdrawRequest } from '../../protocol/desk.ts';
+import * as schema from '../../protocol/desk.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
-const HOLD_SECONDS = 150;
+const post = { method: 'POST', access: 'agent' } as const;
+const ofTask = { ...post, reply: schema.TaskReply } as const;
 
-export const deskRoutes = (relay: Relay) => [
-  route({
-    method: 'POST',
-    path: '/agent/ask',
-    access: 'terminal',
-    summary: 'Ask a yes-or-no question and wait. After `pending`, call again with the same key',
-    body: AskRequest,
-    reply: AskReply,
-    handle({ body, hold }) {
-      const signal = hold();
-      const seconds = Math.min(body.waitSeconds ?? HOLD_SECONDS, HOLD_SECONDS);
-      return relay.desk.answer(relay.desk.ask(body), seconds * 1000, signal);
-    },
-  }),
-  route({
-    method: 'POST',
-    path: '/agent/withdraw',
-    access: 'terminal',
-    summary: 'Withdraw a question. If it was answered first, that answer comes back',
-    body: WithdrawRequest,
-    reply: AskReply,
-    handle: ({ body }) => relay.desk.answer(relay.desk.withdraw(body.key), 0),
-  }),
-];
+export function deskRoutes({ desk, holdSeconds }: Relay) {
+  const holdMs = ({ waitSeconds = holdSeconds }) => Math.min(waitSeconds, holdSeconds) * 1000;
+  return [
+    route({
+      ...post,
+      path: '/agent/ask',
+      summary: 'Ask a yes-or-no question and wait. After `pending`, call again with the same key',
+      body: schema.AskRequest,
+      reply: schema.AskReply,
+      handle({ agent, body, hold }) {
+        const [counter, signal] = [desk.counter(agent), hold()];
+        return counter.answer(counter.ask(body), holdMs(body), signal);
+      },
+    }),
+    route({
+      ...post,
+      path: '/agent/withdraw',
+      summary: 'Withdraw a question. If it was answered first, that answer comes back',
+      body: schema.WithdrawRequest,
+      reply: schema.AskReply,
+      handle: ({ agent, body }) => desk.counter(agent).answer(desk.counter(agent).withdraw(body), 0),
+    }),
+    route({
+      ...post,
+      path: '/agent/spend',
+      summary:
+        'Reserve money for a call, waiting for a person if a limit is passed. After `pending`, repeat the request',
+      body: schema.SpendRequest,
+      reply: schema.SpendReply,
+      handle: ({ agent, body, hold }) => desk.counter(agent).spend(body, holdMs(body), hold()),
+    }),
+    route({
+      ...ofTask,
+      path: '/agent/settle',
+      summary: "Replace a granted call's reservation with its real cost",
+      body: schema.SettleRequest,
+      handle: ({ agent, body }) => ({ task: desk.counter(agent).settle(body) }),
+    }),
+    route({
+      ...ofTask,
+      path: '/agent/release',
+      summary: 'Give up a call that was not made',
+      body: schema.ReleaseRequest,
+      handle: ({ agent, body }) => ({ task: desk.counter(agent).release(body) }),
+    }),
+    route({
+      ...ofTask,
+      path: '/agent/cost',
+      summary: 'Report model cost, which counts as spent and never asks',
+      body: schema.CostRequest,
+      handle: ({ agent, body }) => ({ task: desk.counter(agent).reportCost(body) }),
+    }),
+    route({
+      ...ofTask,
+      path: '/agent/tasks',
+      summary: 'Make or find a task',
+      body: schema.OpenTaskRequest,
+      handle: ({ agent, body }) => ({ task: desk.counter(agent).openTask(body) }),
+    }),
+    route({
+      ...ofTask,
+      path: '/agent/tasks/end',
+      summary: 'End a task, which withdraws its pending approvals',
+      body: schema.EndTaskRequest,
+      handle: ({ agent, body }) => ({ task: desk.counter(agent).endTask(body) }),
+    }),
+    route({
+      method: 'GET',
+      path: '/agent/tasks',
+      access: 'agent',
+      summary: "The caller's own tasks",
+      reply: schema.TaskList,
+      handle: ({ agent }) => ({ tasks: desk.counter(agent).tasks() }),
+    }),
+  ];
+}

@@ -7,6 +7,7 @@ import { deviceRoutes } from './devices.ts';
 import { gateRoutes } from './gate.ts';
 import { pushRoutes } from './push.ts';
 import { sessionRoutes } from './sessions.ts';
+import { spendingRoutes } from './spending.ts';
 import { stateRoutes } from './state.ts';
 
 export const allRoutes = (relay: Relay): Route[] =>
@@ -18,5 +19,6 @@ export const allRoutes = (relay: Relay): Route[] =>
     deviceRoutes,
     gateRoutes,
     pushRoutes,
+    spendingRoutes,
     deskRoutes,
   ].flatMap((routes) => routes(relay));

@@ -1,8 +1,10 @@
+import type { PairedDevice } from '../../devices/devices.ts';
 import { NodError } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
 import * as schema from '../../protocol/session.ts';
 import { TranscriptPage, TranscriptQuery } from '../../protocol/transcript.ts';
 import type { Relay } from '../../relay.ts';
+import type { SessionRef } from '../../sessions/directory.ts';
 import { route } from '../route.ts';
 
 const BOX = '/api/boxes/:box';
@@ -10,7 +12,18 @@ const SESSION = `${BOX}/sessions/:id`;
 const refOf = (param: (name: string) => string) => ({ boxId: param('box'), id: param('id') });
 const action = { method: 'POST', access: 'owner', reply: schema.SessionReply } as const;
 
-export const sessionRoutes = ({ sessions, boxes, inbox }: Relay) => [
+/** Going on past a budget raises it, for one turn. */
+async function prompt(
+  { gate, sessions }: Relay,
+  device: PairedDevice,
+  ref: SessionRef,
+  { passkey, ...request }: schema.PromptRequest,
+) {
+  if (request.overBudget) await gate.protect(device, ['over budget', ref, request], passkey);
+  return sessions.prompt(ref, request, device.name);
+}
+
+export const sessionRoutes = (relay: Relay, { sessions, boxes, inbox } = relay) => [
   route({
     ...action,
     path: `${BOX}/sessions`,
@@ -33,7 +46,7 @@ export const sessionRoutes = ({ sessions, boxes, inbox }: Relay) => [
     summary: 'Begin a turn. The reply comes at once, and the result is in the session later',
     body: schema.PromptRequest,
     handle: async ({ param, body, device }) => ({
-      session: await sessions.prompt(refOf(param), body, device.name),
+      session: await prompt(relay, device, refOf(param), body),
     }),
   }),
   route({
@@ -51,6 +64,18 @@ export const sessionRoutes = ({ sessions, boxes, inbox }: Relay) => [
     path: `${SESSION}/cancel`,
     summary: 'Cancel the running turn or mission',
     handle: async ({ param }) => ({ session: await sessions.cancel(refOf(param)) }),
+  }),
+  route({
+    ...action,
+    access: 'approver',
+    path: `${SESSION}/undo`,
+    summary: 'Stop a task and discard its files. For one that has finished, only an owner can',
+    async handle({ param, device }) {
+      if (!sessions.directory.get(refOf(param)).live && device.role !== 'owner') {
+        throw new NodError('forbidden', 'Only an owner can undo a task that has finished.');
+      }
+      return { session: await sessions.undo(refOf(param)) };
+    },
   }),
   route({
     ...action,
@@ -72,7 +97,7 @@ export const sessionRoutes = ({ sessions, boxes, inbox }: Relay) => [
     summary: 'Deny, then tell the session what to do instead',
     body: schema.RedirectRequest,
     reply: schema.RedirectReply,
-    async handle({ param, body: { digest, ...prompt }, device }) {
+    async handle({ param, body: { digest, ...request }, device }) {
       const { id, boxId, sessionId } = inbox.get(param('id'));
       if (sessionId === null || !boxes.require(boxId).can('prompt')) {
         throw new NodError('unsupported', 'This request has no session to tell. Deny it instead.');
@@ -86,12 +111,13 @@ export const sessionRoutes = ({ sessions, boxes, inbox }: Relay) => [
         if (status === 'sending')
           throw new NodError('unavailable', 'The box has not confirmed the denial yet.');
         return {
-          session: await sessions.prompt({ boxId, id: sessionId }, prompt, device.name),
+          session: await prompt(relay, device, { boxId, id: sessionId }, request),
           approval: inbox.view(inbox.get(id)),
         };
       } catch (error) {
         if (!(error instanceof NodError)) throw error;
         throw new NodError(error.code, `Denied, but your instruction was not sent. ${error.message}`, {
+          ...error.extra,
           approval: inbox.view(inbox.get(id)),
         });
       }

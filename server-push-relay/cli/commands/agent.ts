@@ -1,0 +1,60 @@
+import { Command } from 'commander';
+import { formatCents } from '../../protocol/money.ts';
+import type { AgentList, NewAgentReply } from '../../protocol/spending.ts';
+import { dollars, subcommand } from '../options.ts';
+import { pick } from '../pick.ts';
+import { printJson, printTable } from '../print.ts';
+import { localRelay } from '../relay-link.ts';
+
+const list = async (data: string) => (await localRelay(data)<AgentList>('GET', '/api/agents')).agents;
+
+export function agentCommand() {
+  const command = new Command('agent').description(
+    'make and revoke tokens that can ask and spend, but never answer',
+  );
+  subcommand(command, 'add', 'print a new token, this once')
+    .argument('<name>')
+    .option('--ceiling <dollars>', 'what it may spend unasked in a UTC day (default: 100)', dollars)
+    .option('--json', 'print JSON')
+    .action(async (name, { data, ceiling, json }) => {
+      const made = await localRelay(data)<NewAgentReply>('POST', '/api/agents', {
+        name,
+        dailyCeilingCents: ceiling,
+      });
+      if (json) return printJson(made);
+      console.error(`Set this as NOD_AGENT_TOKEN where ${made.agent.name} runs. It is not shown again.`);
+      console.log(made.token);
+    });
+  subcommand(command, 'list', 'list the agent tokens')
+    .option('--json', 'print JSON')
+    .action(async ({ data, json }) => {
+      const agents = await list(data);
+      if (json) return printJson({ agents });
+      if (agents.length === 0) return console.log('No agent tokens. Run "nod agent add NAME" to make one.');
+      printTable(
+        ['ID', 'NAME', 'DAILY CEILING', 'UNASKED TODAY'],
+        agents.map((agent) => [
+          agent.id,
+          agent.name,
+          formatCents(agent.dailyCeilingCents),
+          formatCents(agent.unaskedTodayCents),
+        ]),
+      );
+    });
+  subcommand(command, 'ceiling', 'change what an agent may spend unasked in a day')
+    .argument('<agent>', 'its id or name')
+    .argument('<dollars>', 'the new ceiling', dollars)
+    .action(async (typed, dailyCeilingCents, { data }) => {
+      const { id, name } = pick(await list(data), typed, 'agent');
+      await localRelay(data)('PATCH', `/api/agents/${id}`, { dailyCeilingCents });
+      console.log(`${name} may spend ${formatCents(dailyCeilingCents)} a day without asking.`);
+    });
+  subcommand(command, 'revoke', 'end a token, its tasks and its questions')
+    .argument('<agent>', 'its id or name')
+    .action(async (typed, { data }) => {
+      const { id, name } = pick(await list(data), typed, 'agent');
+      await localRelay(data)('DELETE', `/api/agents/${id}`);
+      console.log(`Revoked ${name}.`);
+    });
+  return command;
+}

@@ -1,0 +1,111 @@
+import * as z from 'zod/mini';
+import type { KnownAgent } from '../../devices/agents.ts';
+import { ToolList } from '../../protocol/box.ts';
+import { SessionReply, TaskRequest } from '../../protocol/session.ts';
+import * as schema from '../../protocol/spending.ts';
+import type { Relay } from '../../relay.ts';
+import { isLooser } from '../../sessions/budget.ts';
+import { route } from '../route.ts';
+
+/** Raising any limit here goes through the gate. Lowering one never does. */
+export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
+  const describe = (agent: KnownAgent) => ({ ...agent, unaskedTodayCents: desk.unaskedToday(agent.id) });
+  const limitsOf = (boxId: string) => boxes.require(boxId).control('spending', 'spending')();
+
+  return [
+    route({
+      method: 'PATCH',
+      path: '/api/boxes/:box/spending',
+      access: 'admin',
+      summary: "Change a box's approval threshold or default budget",
+      body: schema.SpendingLimitsRequest,
+      reply: schema.SpendingLimits,
+      async handle({ device, param, body: { passkey, ...changes } }) {
+        const current = await limitsOf(param('box'));
+        const raises = Object.entries(changes).some(
+          ([name, cents]) => cents > current[name as keyof typeof current],
+        );
+        if (raises) await gate.protect(device, ['spending', param('box'), changes], passkey);
+        if (Object.keys(changes).length === 0) return current;
+        return boxes.require(param('box')).control('spending', 'changeSpending')(changes);
+      },
+    }),
+    route({
+      method: 'GET',
+      path: '/api/boxes/:box/tools',
+      access: 'owner',
+      summary: 'The tools that a new task can be given',
+      reply: ToolList,
+      handle: async ({ param }) => ({ tools: await boxes.require(param('box')).control('tasks', 'tools')() }),
+    }),
+    route({
+      method: 'POST',
+      path: '/api/boxes/:box/tasks',
+      access: 'owner',
+      summary: 'Start a task with a budget and tools',
+      body: TaskRequest,
+      reply: SessionReply,
+      async handle({ device, param, body: { passkey, ...request } }) {
+        const { defaultBudgetCents } = await limitsOf(param('box'));
+        const budgetCents = request.budgetCents ?? defaultBudgetCents;
+        if (budgetCents > defaultBudgetCents)
+          await gate.protect(device, ['task', param('box'), request], passkey);
+        return { session: await sessions.startTask(param('box'), { ...request, budgetCents }) };
+      },
+    }),
+    route({
+      method: 'PUT',
+      path: '/api/boxes/:box/sessions/:id/budget',
+      access: 'owner',
+      summary: "Set or clear a session's token or cost budget",
+      body: schema.SessionBudgetRequest,
+      reply: SessionReply,
+      async handle({ device, param, body: { passkey, ...budget } }) {
+        const ref = { boxId: param('box'), id: param('id') };
+        if (isLooser(budget, sessions.directory.get(ref).budget))
+          await gate.protect(device, ['budget', ref, budget], passkey);
+        return { session: sessions.setBudget(ref, budget) };
+      },
+    }),
+    route({
+      method: 'GET',
+      path: '/api/agents',
+      access: 'admin',
+      summary: 'The agent tokens, with their daily ceilings',
+      reply: schema.AgentList,
+      handle: () => ({ agents: agents.all().map(describe) }),
+    }),
+    route({
+      method: 'POST',
+      path: '/api/agents',
+      access: 'terminal',
+      summary: 'Make an agent token',
+      body: schema.NewAgentRequest,
+      reply: schema.NewAgentReply,
+      handle({ body }) {
+        const { token, agent } = agents.add(body.name, body.dailyCeilingCents);
+        return { token, agent: describe(agent) };
+      },
+    }),
+    route({
+      method: 'PATCH',
+      path: '/api/agents/:id',
+      access: 'admin',
+      summary: "Change an agent's daily ceiling on unasked spending",
+      body: schema.CeilingRequest,
+      reply: z.object({ agent: schema.Agent }),
+      async handle({ device, param, body: { passkey, dailyCeilingCents: cents } }) {
+        const { id, dailyCeilingCents } = agents.get(param('id'));
+        if (cents > dailyCeilingCents) await gate.protect(device, ['ceiling', id, cents], passkey);
+        return { agent: describe(agents.setCeiling(id, cents)) };
+      },
+    }),
+    route({
+      method: 'DELETE',
+      path: '/api/agents/:id',
+      access: 'admin',
+      summary: 'Revoke an agent token, which ends its tasks and withdraws its questions',
+      handle: ({ param }) => agents.revoke(param('id')),
+    }),
+  ];
+}

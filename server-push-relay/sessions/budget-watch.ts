@@ -1,0 +1,29 @@
+import { EventEmitter } from 'node:events';
+import { sessionKey } from '../protocol/keys.ts';
+import type { Session } from '../protocol/session.ts';
+import type { SessionDirectory, SessionRef } from './directory.ts';
+
+/** A box cannot be paused mid-turn, so a budget is checked each time a turn ends, whoever began it. */
+export class BudgetWatch extends EventEmitter<{ passed: [Session] }> {
+  constructor(directory: SessionDirectory, refreshUsage: (ref: SessionRef) => Promise<void>) {
+    super();
+    const key = ({ boxId, id }: Session) => sessionKey(boxId, id);
+    const running = new Set(
+      directory
+        .all()
+        .filter(({ state }) => state === 'running')
+        .map(key),
+    );
+
+    const check = async (session: Session) => {
+      await refreshUsage(session);
+      const now = directory.view(directory.get(session));
+      if (now.budget?.passed && !session.budget?.passed) this.emit('passed', now);
+    };
+    directory.on('change', (session) => {
+      if (session.state === 'running') running.add(key(session));
+      // A report that cannot be read or stored now is read again before the next prompt.
+      else if (running.delete(key(session)) && session.budget) check(session).catch(() => {});
+    });
+  }
+}

@@ -1,0 +1,43 @@
+import { expect, test } from 'vitest';
+import { formatCents, readDollars } from '../../server-push-relay/protocol/money.ts';
+
+test.each(
+  Object.entries({
+    3: 300,
+    '3.50': 350,
+    '$3.50': 350,
+    '3,50': 350,
+    ' 3,5 $\n': 350,
+    '.07': 7,
+    0: 0,
+    19.99: 1999,
+    '1,200.50': 120_050,
+    '1.200,50': 120_050,
+    '3 usd': 300,
+  }),
+)('%j is %i cents', (typed, cents) => expect(readDollars(typed)).toEqual({ cents }));
+
+test.each(
+  Object.entries({
+    '1,200': 'thousands',
+    '1.200': 'thousands',
+    '-3': 'negative',
+    '$-3': 'negative',
+    '-$3': 'negative',
+    '3.5055': 'two decimals',
+    '1e3': 'two decimals',
+    '€3': 'dollars',
+    '': 'dollars',
+    '.': 'dollars',
+    '1000000.01': 'at most',
+  }),
+)('%j is refused, naming the cause', (typed, cause) => expect(readDollars(typed).problem).toContain(cause));
+
+test('a fraction of a cent never reads as less', () => {
+  expect([0.2, 35.2, 0.1 * 3 * 100, 123_456].map(formatCents)).toEqual([
+    '$0.01',
+    '$0.36',
+    '$0.30',
+    '$1,234.56',
+  ]);
+});
