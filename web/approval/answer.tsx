@@ -71,7 +71,7 @@ export function Answer({ approval, stage, guarded, keyboard, onDismiss }: Props)
       <Failure message={deciding.failure ?? withdrawing.failure} />
       {asking && obstacle && <p class="hint">{obstacle}</p>}
       {asking && (
-        <div class="answer-buttons" data-gated={gated || undefined}>
+        <div class="answer-buttons">
           <button
             type="button"
             class="button"
@@ -89,7 +89,8 @@ export function Answer({ approval, stage, guarded, keyboard, onDismiss }: Props)
             aria-keyshortcuts={keys ? 'Shift+A' : undefined}
             onClick={answer('allow')}
           >
-            <Icon name={gated ? 'lock' : 'check'} /> {gated ? 'Approve with passkey' : 'Approve'}
+            <Icon name={gated ? 'lock' : 'check'} />{' '}
+            <span>Approve{gated && <small> with passkey</small>}</span>
           </button>
         </div>
       )}

@@ -1,4 +1,4 @@
-import { useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { PairingCode } from '../../../server-push-relay/protocol/device.ts';
 import { type Role, roles } from '../../../server-push-relay/protocol/roles.ts';
 import { callProtected } from '../../state/actions.ts';
@@ -17,6 +17,8 @@ export function PairAnother({ onClose }: { onClose: () => void }) {
   const [role, setRole] = useState<Role>('approver');
   const [invitations, setInvitations] = useState<Partial<Record<Role, Invitation>>>({});
   const invitation = invitations[role];
+  const panel = useRef<HTMLDivElement>(null);
+  useEffect(() => void panel.current?.scrollIntoView({ block: 'center' }), [invitation]);
 
   async function invite() {
     const [reply, { encode }] = await Promise.all([
@@ -27,7 +29,7 @@ export function PairAnother({ onClose }: { onClose: () => void }) {
   }
 
   return (
-    <div class="form panel stack pair-another">
+    <div ref={panel} class="form panel stack pair-another">
       <Choices choices={roles} chosen={role} onChoose={setRole} />
       <p class="hint">{powers[role]}.</p>
       {invitation && <Code {...invitation} />}
