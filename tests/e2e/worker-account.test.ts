@@ -4,7 +4,19 @@ import { startRelay } from '../support/relay-process.ts';
 import { startGateway } from '../sw/gateway.ts';
 import { startScene, storedIn } from '../sw/scene.ts';
 
-const WIPED = { account: [], approvals: [], boxes: [], cursor: [], notes: [], outbox: [], sessions: [] };
+const WIPED = {
+  details: [],
+  drafts: [],
+  transcripts: [],
+  views: [],
+  account: [],
+  approvals: [],
+  boxes: [],
+  cursor: [],
+  notes: [],
+  outbox: [],
+  sessions: [],
+};
 
 async function withCachedApproval() {
   const scene = await startScene();

@@ -51,8 +51,11 @@ test('a tap that lost shows who won', async () => {
   const { phone, gateway, approval, push, answerOnLaptop } = await withPush('Deploy?');
   await phone.closePages();
   gateway.intercept(/api\/state/, () => Promise.reject());
-  await answerOnLaptop(approval, 'deny');
   await phone.deliver(push);
+  await phone.notification('Deploy?');
+  // A poll left open would bring the news before the tap.
+  await expect.poll(() => gateway.seen(/api\/state/).some(({ open }) => open)).toBe(false);
+  await answerOnLaptop(approval, 'deny');
   await phone.press('Deploy?', 'Approve');
   expect(await phone.notification('Denied by Laptop')).toMatchObject({ buttons: [] });
 });

@@ -1,4 +1,4 @@
-import type { Page } from 'playwright-core';
+import { devices, type Page } from 'playwright-core';
 import { startRelay } from './relay-process.ts';
 import { type SimulatedTole, startSimulatedTole } from './tole/simulator.ts';
 
@@ -73,6 +73,27 @@ async function tourSessions(page: Page, tole: SimulatedTole, stopAt: StopAt) {
   await stopAt('past-sessions', 'Move the docs');
 }
 
+async function tourSettings(page: Page, stopAt: StopAt) {
+  const press = (name: string) => page.getByRole('button', { name, exact: true }).click();
+  await press('Add an ntfy channel');
+  await stopAt('add-ntfy', 'Access token');
+  await press('Cancel');
+  await press('Pair another device');
+  await press('Show a code');
+  await stopAt('pair-another', 'One use');
+  await press('Done');
+}
+
+/** The app looks at the user agent once, as it starts. */
+async function tourHomeScreenGuide(page: Page, stopAt: StopAt) {
+  const cdp = await page.context().newCDPSession(page);
+  await cdp.send('Emulation.setUserAgentOverride', { userAgent: devices['iPhone 15'].userAgent });
+  await page.reload();
+  await stopAt('home-screen-guide', 'Add to Home Screen');
+  await cdp.send('Emulation.setUserAgentOverride', { userAgent: '' });
+  await page.reload();
+}
+
 /** Takes `page` through every screen and state of a real relay, and stops at each for `visit`. */
 export async function tourScreens(page: Page, visit: (name: string) => Promise<void>) {
   const tole = await startSimulatedTole({ generation: 'current' });
@@ -89,6 +110,7 @@ export async function tourScreens(page: Page, visit: (name: string) => Promise<v
   try {
     await page.setViewportSize(sizes.phone);
     await page.goto(`${relay.url}/#/pair/${await relay.pairingCode()}`);
+    await tourHomeScreenGuide(page, stopAt);
     await page.getByLabel('Device name').fill('Pixel');
     await stopAt('pair', 'Pair this device');
     await page.getByRole('button', { name: 'Pair this device' }).click();
@@ -117,6 +139,7 @@ export async function tourScreens(page: Page, visit: (name: string) => Promise<v
     await relay.pair({ name: 'Laptop', role: 'approver' });
     await goTo('Settings');
     await stopAt('settings', 'Laptop');
+    await tourSettings(page, stopAt);
 
     const rows = Array.from({ length: 12 }, (_, index) => `+ worker_${index + 1}: { memory: 512 }`);
     tole.ask(edit('deploy/workers.yml', rows, true));
@@ -131,6 +154,9 @@ export async function tourScreens(page: Page, visit: (name: string) => Promise<v
     await tourSessions(page, tole, stopAt);
 
     await goTo('Inbox');
+    await relay.nod('passkey', 'policy', 'all');
+    await stopAt('gated', 'Approve with passkey');
+    await relay.nod('passkey', 'policy', 'off');
     await tole.goOffline();
     await stopAt('box-down', 'cannot be reached');
     await relay.stop();

@@ -1,0 +1,77 @@
+import { json } from 'node:stream/consumers';
+import { expect, test } from 'vitest';
+import { loopbackServer } from '../support/loopback-server.ts';
+import { openPhone } from '../support/phone.ts';
+import { startPushService } from '../support/push-service.ts';
+import { apiClient, startRelay } from '../support/relay-process.ts';
+
+async function openSettings(pushOrigins: string[] = []) {
+  const relay = await startRelay({ pushOrigins });
+  const phone = await openPhone(relay);
+  const { page } = phone;
+  await phone.goTo('Settings');
+  return {
+    ...{ relay, phone, page },
+    press: (name: string) => page.getByRole('button', { name, exact: true }).click(),
+    shows: (text: string) => page.getByText(text).first().waitFor(),
+  };
+}
+
+test('a test notification reports acceptance and arrival apart, and a refusal', async () => {
+  const service = await startPushService();
+  const { phone, page, press, shows } = await openSettings([service.origin]);
+  const subscriber = phone.offerPush(service);
+  await press('Turn on notifications');
+  await press('Send test notification');
+  const earlier = await subscriber.next();
+  await shows('Accepted by the push service');
+  await press('Send test notification');
+  const latest = await subscriber.next();
+
+  await phone.deliver(earlier);
+  await phone.notification(earlier.payload.notification.title);
+  await shows('Not here yet');
+  expect(await page.getByText('Shown on this device').count()).toBe(0);
+  await phone.deliver(latest);
+  await shows('Shown on this device');
+
+  subscriber.respond(403);
+  await press('Send test notification');
+  await shows('Not accepted by the push service');
+});
+
+test('a code shown in the app pairs a device in the chosen role', async () => {
+  const { relay, page, press, shows } = await openSettings();
+  await press('Pair another device');
+  await press('viewer');
+  await press('Show a code');
+  await page.getByRole('img', { name: 'QR code' }).waitFor();
+  const code = await page.locator('.invitation strong').textContent();
+  const paired = await apiClient(relay.url)('POST', '/api/pair', { code, name: 'Tablet' });
+  expect(paired.body.device.role).toBe('viewer');
+  await press('Done');
+  await shows('Tablet');
+});
+
+test('an owner adds an ntfy channel, tests it and revokes it', async () => {
+  const published = [];
+  const ntfy = await loopbackServer(async (request, response) => {
+    published.push({ authorization: request.headers.authorization, ...(await json(request)) });
+    response.end('{}');
+  });
+  const { page, press, shows } = await openSettings([ntfy.url]);
+  await press('Add an ntfy channel');
+  await shows('can read the text of each notification and use its buttons');
+  await page.getByLabel('Server').fill(ntfy.url);
+  await page.getByLabel('Access token').fill('tk_test');
+  await press('Add channel');
+  await press('Send a test');
+  await shows('Accepted by the ntfy server');
+
+  expect(published).toMatchObject([{ authorization: 'Bearer tk_test' }]);
+  const link = page.getByRole('link', { name: ntfy.url });
+  expect(await link.getAttribute('href')).toBe(`${ntfy.url}/${published[0].topic}`);
+  await press('Revoke ntfy');
+  await press('Yes, revoke');
+  await shows('None yet');
+});

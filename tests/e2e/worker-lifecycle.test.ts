@@ -1,0 +1,147 @@
+import { expect, test } from 'vitest';
+import { hasDbus } from '../support/notification-service.ts';
+import type { PhoneOptions } from '../support/phone.ts';
+import { startPushService } from '../support/push-service.ts';
+import { startScene } from '../sw/scene.ts';
+
+async function startSubscribed(options: PhoneOptions = {}) {
+  const service = await startPushService();
+  const scene = await startScene(options, { pushOrigins: [service.origin] });
+  const subscriber = await scene.phone.subscribe(service);
+  const next = (type: string) => subscriber.next(({ payload }) => payload.notification.data.type === type);
+  return { ...scene, next };
+}
+
+/** Records what the worker shows. As on iOS, it may also have no buttons and drop tags. */
+async function watchWorker(phone, { likeIos = false } = {}) {
+  const worker = await phone.worker.running();
+  await worker.evaluate((likeIos) => {
+    const show = self.registration.showNotification.bind(self.registration);
+    if (likeIos) Object.defineProperty(Notification, 'maxActions', { value: 0 });
+    globalThis.shown = [];
+    self.registration.showNotification = async (title, options) => {
+      await show(title, likeIos ? { ...options, tag: '', renotify: false, navigate: undefined } : options);
+      globalThis.shown.push({ title, ...options });
+    };
+  }, likeIos);
+  return () => worker.evaluate(() => globalThis.shown);
+}
+
+function edited({ payload }, data: object, fields: object = {}) {
+  const { notification } = payload;
+  return JSON.stringify({
+    notification: { ...notification, ...fields, data: { ...notification.data, ...data } },
+  });
+}
+
+test('an outcome replaces the ask quietly, a late ask does not undo it, and the next push tidies it', async () => {
+  const { phone, gateway, ask, next, answerOnLaptop } = await startSubscribed();
+  await phone.closePages();
+  const shown = await watchWorker(phone);
+  gateway.cut();
+  const approval = await ask('Deploy?');
+  const asked = await next('ask');
+  await phone.deliver(asked);
+  await answerOnLaptop(approval, 'allow');
+  await phone.deliver(await next('outcome'));
+  await phone.deliver(asked);
+
+  const quiet = { title: 'Approved by Laptop', silent: true, renotify: false };
+  await expect.poll(shown).toMatchObject([{ renotify: false }, quiet, quiet]);
+  await expect.poll(phone.notifications).toMatchObject([{ title: 'Approved by Laptop', buttons: [] }]);
+
+  await ask('Tag?');
+  await phone.deliver(await next('ask'));
+  await expect.poll(phone.notifications).toMatchObject([{ body: expect.stringContaining('Tag?') }]);
+});
+
+test('a reminder sounds again, and an ask past its deadline offers no Approve', async () => {
+  const { phone, ask, next } = await startSubscribed();
+  const shown = await watchWorker(phone);
+  await ask('Deploy?');
+  const asked = await next('ask');
+  await phone.deliver(edited(asked, { reminder: true }));
+  await expect.poll(shown).toMatchObject([{ renotify: true }]);
+  await phone.deliver(edited(asked, { expiresAt: 1 }));
+  await expect.poll(phone.notifications).toMatchObject([{ buttons: ['Review', 'Deny'] }]);
+});
+
+test('the summary goes once five or fewer are pending', async () => {
+  const { phone, ask, next, answerOnLaptop, shows } = await startSubscribed();
+  const [first] = await Promise.all([1, 2, 3, 4, 5, 6].map((number) => ask(`Step ${number}?`)));
+  await shows('6 waiting');
+  await phone.deliver(await next('summary'));
+  await phone.notification('More approvals');
+  await answerOnLaptop(first, 'deny');
+  await shows('5 waiting');
+  await phone.page.reload();
+  await expect.poll(phone.notifications).toEqual([]);
+});
+
+test.each(['here', 'by an owner elsewhere'])(
+  'with details hidden %s, the worker adds none',
+  async (where) => {
+    const { phone, laptop, ask, next, answerOnLaptop, shows } = await startSubscribed();
+    if (where === 'here') {
+      await phone.goTo('Settings');
+      await phone.page.getByRole('button', { name: 'Hide details' }).click();
+      await shows('name only the box');
+    } else await laptop.api('PATCH', `/api/devices/${phone.device.id}`, { hideDetails: true });
+    await phone.closePages();
+    const shown = await watchWorker(phone);
+    const approval = await ask('Deploy?');
+    const asked = await next('ask');
+    await answerOnLaptop(approval, 'allow');
+    await phone.deliver(asked);
+
+    await expect.poll(async () => (await shown()).at(-1)?.body).toBe('An approval no longer needs you.');
+    expect(JSON.stringify(await shown())).not.toMatch(/Deploy|Laptop/);
+  },
+);
+
+test('with no buttons and tags ignored, as on iOS, the flow completes and leaves one notification', async () => {
+  const { phone, ask, next, answerOnLaptop, statusOf } = await startSubscribed();
+  const shown = await watchWorker(phone, { likeIos: true });
+  await phone.closePages();
+  const only = (text: string) => [{ body: expect.stringContaining(text), buttons: [] }];
+
+  const deploy = await ask('Deploy?');
+  const asked = await next('ask');
+  await phone.deliver(asked);
+  await phone.deliver(edited(asked, { reminder: true }, { title: 'Expires soon' }));
+  await expect.poll(shown).toHaveLength(2);
+  await expect.poll(phone.notifications).toMatchObject([{ title: 'Expires soon' }]);
+
+  // Apple's endpoints get no outcome, so the next push has to clear this one.
+  await answerOnLaptop(deploy, 'deny');
+  const tag = await ask('Tag?');
+  await phone.deliver(await next('ask'));
+  await expect.poll(phone.notifications).toMatchObject(only('Tag?'));
+  expect((await shown()).at(-1).navigate).toContain(`#/approvals/${tag.id}`);
+
+  await phone.open('#/history');
+  await phone.page.getByRole('heading', { name: 'History', level: 1 }).waitFor();
+  await phone.press('Tag?');
+  await phone.page.waitForURL(`**/#/approvals/${tag.id}`);
+  await phone.tap('Tag?', 'Approve');
+  await expect.poll(() => statusOf('Tag?')).toBe('approved');
+
+  await phone.closePages();
+  const ship = await ask('Ship?');
+  await phone.deliver(await next('ask'));
+  await expect.poll(phone.notifications).toMatchObject(only('Ship?'));
+  await answerOnLaptop(ship, 'allow');
+  await phone.open();
+  await expect.poll(phone.notifications).toEqual([]);
+});
+
+test.runIf(hasDbus())('markup from an agent stays text on a desktop that renders markup', async () => {
+  const { phone, ask, next } = await startSubscribed({
+    capabilities: ['actions', 'body', 'body-markup', 'persistence'],
+  });
+  await ask('Run <i>ls</i> &amp; <a href="x">this</a>?');
+  await phone.deliver(await next('ask'));
+  const { body } = await phone.notification('Run ');
+  expect(body).toContain('&lt;i&gt;ls&lt;/i&gt; &amp;amp; &lt;a href=');
+  expect(body).not.toMatch(/<i>|<a href="x"/);
+});
