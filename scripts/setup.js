@@ -83,11 +83,15 @@ function buildIfStale() {
 
 checkNode();
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-if (!packagesAreCurrent()) {
+// With --build, npm itself is the caller, at the end of an install or before packing.
+const buildOnly = process.argv.includes('--build');
+if (!buildOnly && !packagesAreCurrent()) {
   run(
     'Installing packages (a few minutes if SQLite must compile)',
     'npm ci --include=dev --no-audit --no-fund',
   );
 }
-if (!sqliteLoads()) run(`Rebuilding SQLite for Node ${process.version}`, 'npm rebuild better-sqlite3');
-buildIfStale();
+if (!buildOnly && !sqliteLoads())
+  run(`Rebuilding SQLite for Node ${process.version}`, 'npm rebuild better-sqlite3');
+// An install with --omit=dev has nothing to build with.
+if (!buildOnly || existsSync('node_modules/vite')) buildIfStale();

@@ -21,7 +21,9 @@ import { PushQueue } from './push/queue.ts';
 import { Vapid, vapidSubject } from './push/vapid.ts';
 import { webPushChannel } from './push/web-push.ts';
 import { createSessions } from './sessions/sessions.ts';
+import { prune } from './store/retention.ts';
 import type { Store } from './store/store.ts';
+import { repeat } from './system/clock.ts';
 import { newId } from './system/secrets.ts';
 import { attempt, type World } from './system/world.ts';
 
@@ -30,9 +32,12 @@ export interface RelayOptions {
   publicUrl(): string;
   contact?: string;
   holdSeconds?: number;
+  keepDays?: number;
   allowedPushOrigins: string[];
   boxes: Box[];
 }
+
+const TIDY_MS = 6 * 3_600_000;
 
 export type Relay = ReturnType<typeof createRelay>;
 
@@ -40,6 +45,12 @@ export type Relay = ReturnType<typeof createRelay>;
 export function createRelay(store: Store, options: RelayOptions, world: World) {
   const { clock } = world;
   const { publicUrl } = options;
+  const tidy = () =>
+    attempt(world, 'delete old history', () =>
+      prune(store, options.keepDays ?? limits.keepDays, clock.now()),
+    );
+  tidy();
+
   const boxes = new Boxes();
   const desk = new Desk(store, world);
   const devices = new Devices(store, world);
@@ -64,7 +75,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const instance = newId();
   gate.on('change', () => feed.refreshOpen());
   announceEndings(sessions, notifier.announce);
-  let stopWatchingBoxes = () => {};
+  let stopTimers: (() => void)[] = [];
 
   return {
     ...{ world, store, boxes, catalog, desk, inbox, sessions, feed },
@@ -81,12 +92,12 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
       for (const box of [...options.boxes, desk]) boxes.add(box);
       catalog.start();
       attempt(world, 'end the sessions of a removed box', sessions.endOrphans);
-      stopWatchingBoxes = announceOutages(boxes, store, notifier.announce, world);
+      stopTimers = [announceOutages(boxes, store, notifier.announce, world), repeat(clock, TIDY_MS, tidy)];
       inbox.start();
       notifier.start();
     },
     stop() {
-      stopWatchingBoxes();
+      for (const stop of stopTimers) stop();
       sessions.turns.stop();
       notifier.stop();
       inbox.stop();

@@ -5,15 +5,18 @@ import { messageOf } from '../protocol/errors.ts';
 import { visibleLine } from '../protocol/text.ts';
 import { agentCommand } from './commands/agent.ts';
 import { askCommand } from './commands/ask.ts';
+import { backupCommand } from './commands/backup.ts';
 import { boxCommand } from './commands/box.ts';
 import { devicesCommand } from './commands/devices.ts';
 import { doctorCommand } from './commands/doctor.ts';
 import { limitsCommand } from './commands/limits.ts';
+import { logCommand } from './commands/log.ts';
 import { pairCommand } from './commands/pair.ts';
 import { passkeyCommand } from './commands/passkey.ts';
 import { serveCommand } from './commands/serve.ts';
 import { spendCommand } from './commands/spend.ts';
 import { taskCommand } from './commands/task.ts';
+import { addExamples } from './examples.ts';
 
 /** Exit 1 means "denied", so no error may use it. */
 const ERROR_EXIT = 2;
@@ -39,10 +42,13 @@ for (const command of [
   boxCommand(),
   devicesCommand(),
   passkeyCommand(),
+  logCommand(),
+  backupCommand(),
   doctorCommand(),
 ]) {
   program.addCommand(command);
 }
+addExamples(program);
 throwInsteadOfExit(program);
 
 // A variable that is set but blank, as in a unit file's "NOD_URL=", means not set.

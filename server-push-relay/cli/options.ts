@@ -49,6 +49,12 @@ export function dollars(text: string): number {
   return amount.cents;
 }
 
+export function count(text: string): number {
+  if (!/^0*[1-9]\d{0,8}$/.test(text.trim()))
+    throw new InvalidArgumentError('Use a whole number above zero, with no separators.');
+  return Number(text);
+}
+
 export function port(text: string): number {
   if (!/^\d+$/.test(text.trim()) || Number(text) > 65_535)
     throw new InvalidArgumentError('Use a port from 0 to 65535.');

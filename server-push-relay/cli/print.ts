@@ -7,15 +7,17 @@ const dateTime = () => new Intl.DateTimeFormat(undefined, { dateStyle: 'medium',
 export const when = (at: number | null) =>
   at === null ? 'never' : dateTime().format(at).replace(/\s/g, ' ');
 
-export function printJson(value: unknown) {
-  // JSON leaves these bare, and a terminal would act on them.
-  const escaped = (char: string) =>
-    char
-      .split('')
-      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
-      .join('');
-  console.log(JSON.stringify(value).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, escaped));
-}
+const escaped = (char: string) =>
+  char
+    .split('')
+    .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+    .join('');
+
+/** JSON leaves some controls bare, and a terminal would act on them. */
+export const safeJson = (value: unknown) =>
+  JSON.stringify(value).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, escaped);
+
+export const printJson = (value: unknown) => console.log(safeJson(value));
 
 export function printTable(headings: string[], rows: string[][]) {
   const lines = [headings, ...rows].map((row) => row.map(visibleLine));

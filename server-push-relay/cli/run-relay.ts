@@ -26,6 +26,7 @@ export interface ServeOptions {
   tlsKey?: string;
   trustProxy?: boolean;
   hold?: number;
+  keepDays?: number;
   appDir?: string;
 }
 
@@ -52,7 +53,14 @@ export async function runRelay(options: ServeOptions, world: World) {
     const allowedPushOrigins = options.allowPushOrigin ?? [];
     const relay = createRelay(
       data.store,
-      { publicUrl, contact: options.contact, holdSeconds: options.hold, allowedPushOrigins, boxes },
+      {
+        publicUrl,
+        contact: options.contact,
+        holdSeconds: options.hold,
+        keepDays: options.keepDays,
+        allowedPushOrigins,
+        boxes,
+      },
       world,
     );
     undo.push(relay.stop);

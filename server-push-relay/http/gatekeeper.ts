@@ -23,6 +23,8 @@ const rules: Record<Exclude<Access, 'anyone'>, { allows(caller: Caller): unknown
   button: { allows: ({ button }) => button, needs: "an ntfy button's token" },
 };
 
+export const needs = (access: keyof typeof rules) => rules[access].needs;
+
 export const unauthorized = () => new NodError('unauthorized', 'That token is missing, wrong or revoked.');
 
 /** Who is calling, and whether they may. Where a request comes from grants nothing. */
@@ -53,7 +55,7 @@ export class Gatekeeper {
     if (holder && !this.#requests.take(holder)) {
       throw new NodError('limit', `More than ${limits.requestsPerSecond} requests a second. Slow down.`);
     }
-    if (!rules[access].allows(caller)) throw new NodError('forbidden', `That needs ${rules[access].needs}.`);
+    if (!rules[access].allows(caller)) throw new NodError('forbidden', `That needs ${needs(access)}.`);
     return caller;
   }
 

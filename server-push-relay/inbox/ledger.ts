@@ -2,13 +2,8 @@ import { EventEmitter } from 'node:events';
 import { isOpen } from '../protocol/outcome.ts';
 import type { Store } from '../store/store.ts';
 import type { Entry } from './entry.ts';
-
-type EntryRow = Omit<Entry, 'content'> & { seq: number; content: string };
-
-const fromRow = ({ seq: _seq, content, ...row }: EntryRow): Entry => ({
-  ...row,
-  content: JSON.parse(content),
-});
+import { noteAnswer } from './history.ts';
+import { type EntryRow, fromRow, toRow } from './rows.ts';
 
 /** Every approval, in SQLite, with the open ones also in memory. A change is announced only once it is on disk. */
 export class Ledger extends EventEmitter<{ change: [Entry] }> {
@@ -59,8 +54,10 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
   save(...entries: Entry[]) {
     if (entries.length === 0) return;
     this.#store.transaction(() => {
-      for (const entry of entries)
-        this.#store.put('approvals', 'id', { ...entry, content: JSON.stringify(entry.content) });
+      for (const entry of entries) {
+        this.#store.put('approvals', 'id', toRow(entry));
+        noteAnswer(this.#store, entry);
+      }
     });
     for (const entry of entries) this.#remember(entry);
     for (const entry of entries) this.emit('change', entry);

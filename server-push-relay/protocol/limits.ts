@@ -14,6 +14,8 @@ export const limits = {
   turnsInDetail: 200,
   endedSessionsInState: 200,
   boxes: 100,
+  keepDays: 365,
+  historyPage: 50,
   agents: 200,
   holdSeconds: 150,
   /** A granted call whose caller has been silent this long shows as unsettled. */

@@ -59,10 +59,21 @@ export const migrations: readonly string[] = [
     answeredAt INTEGER,
     answeredVia TEXT,
     postedAt INTEGER,
+    searchText TEXT NOT NULL,
     content TEXT NOT NULL,
     UNIQUE (boxId, remoteId)
   ) STRICT;
   CREATE INDEX approvals_by_settled ON approvals (settledAt);
+
+  CREATE TABLE answers (
+    approvalId TEXT NOT NULL REFERENCES approvals (id) ON DELETE CASCADE,
+    round INTEGER NOT NULL,
+    via TEXT NOT NULL,
+    verdict TEXT NOT NULL,
+    by TEXT,
+    at INTEGER NOT NULL,
+    UNIQUE (approvalId, round, via)
+  ) STRICT;
 
   CREATE TABLE boxes (id TEXT PRIMARY KEY, name TEXT NOT NULL, kind TEXT NOT NULL, settings TEXT NOT NULL) STRICT;
 

@@ -7,10 +7,10 @@ export class Store {
   readonly #db: Database.Database;
   readonly #statements = new Map<string, Statement>();
 
-  constructor(file: string) {
-    this.#db = new Database(file);
+  constructor(file: string, { readonly = false } = {}) {
+    this.#db = new Database(file, { readonly });
     try {
-      this.#db.pragma('journal_mode = WAL');
+      if (!readonly) this.#db.pragma('journal_mode = WAL');
       // A winning answer has to outlive a power cut, or it could reach the box twice.
       this.#db.pragma('synchronous = FULL');
       this.#db.pragma('foreign_keys = ON');
@@ -83,6 +83,9 @@ export class Store {
     const version = Number(this.#db.pragma('user_version', { simple: true }));
     if (version > migrations.length) {
       throw new NodError('storage', `${file} was written by a newer Nod. Upgrade Nod to open it.`);
+    }
+    if (version < migrations.length && this.#db.readonly) {
+      throw new NodError('storage', `${file} is from an older Nod. Start the relay once to upgrade it.`);
     }
     migrations.slice(version).forEach((sql, index) => {
       this.transaction(() => {

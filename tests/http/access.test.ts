@@ -43,6 +43,7 @@ const whoMay = {
   'POST /api/boxes': 'terminal',
   'DELETE /api/boxes/:id': 'terminal',
   'PATCH /api/me': DEVICES,
+  'GET /api/history': DEVICES,
   'GET /api/me': DEVICES,
   'DELETE /api/me': DEVICES,
   'GET /api/devices': 'owner terminal',

@@ -4,6 +4,7 @@ import { realWorld } from '../../system/world.ts';
 import {
   address,
   boxAddress,
+  count,
   dataOption,
   email,
   origins,
@@ -72,5 +73,6 @@ export const serveCommand = (appDir: URL) =>
         seconds,
       ),
     )
+    .addOption(setting('--keep-days <days>', 'how long history is kept (default: 365)', count))
     .addOption(dataOption())
     .action((flags) => serve(flags, appDir));

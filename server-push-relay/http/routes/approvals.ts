@@ -1,4 +1,7 @@
+import { searchHistory } from '../../inbox/history.ts';
 import { ApprovalReply, DecisionRequest } from '../../protocol/approval.ts';
+import { HistoryPage, HistoryQuery } from '../../protocol/history.ts';
+import { limits } from '../../protocol/limits.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
@@ -13,6 +16,19 @@ export const approvalRoutes = (relay: Relay) => [
     summary: 'One approval with its whole text',
     reply: ApprovalReply,
     handle: ({ param }) => ({ approval: relay.inbox.wholeView(relay.inbox.get(param('id'))) }),
+  }),
+  route({
+    method: 'GET',
+    path: '/api/history',
+    access: 'viewer',
+    summary: 'Search every ask and answer that is kept',
+    query: HistoryQuery,
+    reply: HistoryPage,
+    handle({ query: { q, before } }) {
+      const found = searchHistory(relay.store, { words: q, before, limit: limits.historyPage });
+      const approvals = found.map(({ entry, answers }) => ({ ...relay.inbox.view(entry), answers }));
+      return { approvals, next: found[limits.historyPage - 1]?.seq ?? null };
+    },
   }),
   route({
     method: 'POST',

@@ -1,0 +1,121 @@
+import { once } from 'node:events';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { searchHistory } from '../../inbox/history.ts';
+import { wholeView } from '../../inbox/views.ts';
+import type { HistoryItem } from '../../protocol/history.ts';
+import { describeOutcome } from '../../protocol/outcome.ts';
+import { clip } from '../../protocol/text.ts';
+import type { Store } from '../../store/store.ts';
+import { csvLine } from '../csv.ts';
+import { count, dataOption } from '../options.ts';
+import { printTable, safeJson, when } from '../print.ts';
+
+interface Flags {
+  data: string;
+  since?: number;
+  limit?: number;
+  json?: boolean;
+  csv?: boolean;
+}
+
+const PAGE = 500;
+const TABLE_ROWS = 50;
+
+function moment(text: string): number {
+  const typed = text.trim();
+  const [, amount, unit] = /^(\d+)\s*([hd])$/.exec(typed.toLowerCase()) ?? [];
+  if (amount) return Date.now() - Number(amount) * (unit === 'h' ? 1 : 24) * 3_600_000;
+  // A date alone would be read as UTC, and people mean their own midnight.
+  const at = /^\d{4}-\d\d-\d\d/.test(typed)
+    ? Date.parse(typed.length === 10 ? `${typed}T00:00` : typed)
+    : Number.NaN;
+  if (Number.isNaN(at))
+    throw new InvalidArgumentError('Use a span such as 12h or 7d, or a date as year-month-day.');
+  return at;
+}
+
+function* items(
+  store: Store,
+  words: string,
+  since: number | undefined,
+  most: number,
+): Generator<HistoryItem> {
+  for (let before: number | undefined, left = most; left > 0; left -= PAGE) {
+    const page = searchHistory(store, { words, since, before, limit: Math.min(PAGE, left) });
+    for (const { entry, answers } of page) yield { ...wholeView(entry, false), answers };
+    if (page.length < PAGE) return;
+    before = page.at(-1)?.seq;
+  }
+}
+
+const iso = (at: number | null) => (at === null ? null : new Date(at).toISOString());
+
+const columns: Record<string, (item: HistoryItem) => string | null> = {
+  id: ({ id }) => id,
+  asked_at: ({ createdAt }) => iso(createdAt),
+  box: ({ boxId }) => boxId,
+  session: ({ sessionId }) => sessionId,
+  title: ({ title }) => title,
+  cents: ({ spend }) => (spend ? String(spend.cents) : null),
+  status: ({ status }) => status,
+  answered_by: ({ answeredBy }) => answeredBy,
+  answered_at: ({ answeredAt }) => iso(answeredAt),
+  answered_via: ({ answeredVia }) => answeredVia,
+  reason: ({ reason }) => reason,
+  all_answers: ({ answers }) =>
+    answers
+      .map(({ verdict, by, via, at }) => `${verdict} by ${by ?? 'unknown'} via ${via} at ${iso(at)}`)
+      .join('\n'),
+  // A spreadsheet cell holds 32,767 characters. The JSON has the whole text.
+  detail: ({ detail }) => clip(detail, 3_000),
+};
+
+async function write(text: string) {
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+}
+
+async function print(store: Store, words: string, { since, limit, json, csv }: Flags) {
+  const found = items(store, words, since, limit ?? (json || csv ? Number.POSITIVE_INFINITY : TABLE_ROWS));
+  if (json) {
+    let separator = '';
+    await write('[');
+    for (const item of found) {
+      await write(`${separator}\n${safeJson(item)}`);
+      separator = ',';
+    }
+    return write('\n]\n');
+  }
+  if (csv) {
+    // Without the byte-order mark, Excel reads UTF-8 as its own legacy encoding.
+    await write(`\uFEFF${csvLine(Object.keys(columns))}`);
+    for (const item of found) await write(csvLine(Object.values(columns).map((column) => column(item))));
+    return;
+  }
+  const rows = [...found].map((item) => [
+    when(item.createdAt),
+    item.boxId,
+    describeOutcome(item),
+    item.answeredVia ?? '',
+    clip(item.title, 70),
+  ]);
+  if (rows.length === 0) console.log('Nothing found.');
+  else printTable(['ASKED', 'BOX', 'OUTCOME', 'VIA', 'WHAT'], rows);
+}
+
+export const logCommand = () =>
+  new Command('log')
+    .description('print every ask and answer, newest first; the relay need not be running')
+    .argument('[words...]', 'show only what has all of these')
+    .option('--since <when>', 'such as 12h, 7d or 2027-01-31', moment)
+    .option('--limit <count>', `how many (default: ${TABLE_ROWS} in the table, all in JSON and CSV)`, count)
+    .option('--json', 'print a JSON array')
+    .addOption(new Option('--csv', 'print CSV that is safe to open in a spreadsheet').conflicts('json'))
+    .addOption(dataOption())
+    .action(async (words: string[], flags: Flags) => {
+      // As in "nod log | head".
+      process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+        process.exit(error.code === 'EPIPE' ? 0 : 2),
+      );
+      const { readDatabase } = await import('../../store/reading.ts');
+      await readDatabase(flags.data, (store) => print(store, words.join(' '), flags));
+    });

@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+
+const examples: Record<string, string[]> = {
+  nod: ['nod serve', 'nod pair', 'nod ask "Deploy?" && ./deploy.sh', 'nod help spend'],
+  serve: ['nod serve --token-file ~/.tole-token', 'nod serve --url https://nod.example.org --trust-proxy'],
+  pair: ['nod pair --role approver'],
+  ask: ['nod ask "Deploy?" --timeout 10m && ./deploy.sh', 'nod ask "Ship v2?" --key ship-v2'],
+  spend: ['nod spend 3.50 --task toner --budget 10 --to Inkwell -- ./order.sh'],
+  task: ['nod task', 'nod task end toner --as failed'],
+  agent: ['nod agent add builder --ceiling 20'],
+  limits: ['nod limits --threshold 25 --default-budget 5'],
+  box: ['nod box add 127.0.0.1:7802 --name staging --token-file ~/.staging-token', 'nod box add --code CODE'],
+  devices: ['nod devices revoke "Chrome on Android"'],
+  passkey: ['nod passkey policy risky'],
+  log: ['nod log denied --since 7d', 'nod log --csv > history.csv'],
+  backup: ['nod backup ~/nod-backup.db'],
+};
+
+export function addExamples(program: Command) {
+  for (const command of [program, ...program.commands]) {
+    const lines = examples[command.name()];
+    if (lines) command.addHelpText('after', `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`);
+  }
+}

@@ -1,0 +1,39 @@
+import type { Answer } from '../protocol/history.ts';
+import type { Store } from '../store/store.ts';
+import type { Entry } from './entry.ts';
+import { type EntryRow, fold, fromRow } from './rows.ts';
+
+export interface Search {
+  words?: string;
+  /** Only what was asked at or after this time. */
+  since?: number;
+  /** A `seq` from an earlier result. */
+  before?: number;
+  limit: number;
+}
+
+/** Every ask with its answers, newest first. */
+export function searchHistory(
+  store: Store,
+  { words = '', since = 0, before = Number.MAX_SAFE_INTEGER, limit }: Search,
+) {
+  const sql = `SELECT * FROM approvals WHERE seq < ? AND createdAt >= ?
+    AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(searchText, value) = 0) ORDER BY seq DESC LIMIT ?`;
+  const wanted = JSON.stringify(fold(words).split(/\s+/).filter(Boolean));
+  return store.all<EntryRow>(sql, before, since, wanted, limit).map((row) => ({
+    seq: row.seq,
+    entry: fromRow(row),
+    answers: store.all<Answer>(
+      'SELECT verdict, by, via, at FROM answers WHERE approvalId = ? ORDER BY rowid',
+      row.id,
+    ),
+  }));
+}
+
+/** An approval holds only its latest answer, so each is also written down where a later one cannot replace it. */
+export function noteAnswer(store: Store, { id, round, verdict, answeredBy, answeredVia, answeredAt }: Entry) {
+  if (verdict === null) return;
+  const sql =
+    'INSERT OR IGNORE INTO answers (approvalId, round, via, verdict, by, at) VALUES (?, ?, ?, ?, ?, ?)';
+  store.run(sql, id, round, answeredVia, verdict, answeredBy, answeredAt);
+}
