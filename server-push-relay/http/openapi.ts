@@ -19,8 +19,8 @@ function jsonSchema(schema: z.ZodMiniType, inline = false) {
   const { $schema: _dialect, ...json } = z.toJSONSchema(schema, {
     io: 'input',
     override({ zodSchema, jsonSchema }) {
-      const name = Object.entries(named).find(([, candidate]) => candidate === zodSchema)?.[0];
-      if (!name || (inline && zodSchema === schema)) return;
+      const name = Object.entries(named).find(([, candidate]) => Object.is(candidate, zodSchema))?.[0];
+      if (!name || (inline && Object.is(zodSchema, schema))) return;
       for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
       Object.assign(jsonSchema, refTo(name));
     },

@@ -16,7 +16,9 @@ const INSTALL_MS = 30 * 60_000;
 const ownSettings = /^npm_(package|lifecycle|command|config_(local_prefix|prefix|allow_scripts))/i;
 const env = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !ownSettings.test(name))),
-  JOBS: 'max',
+  // Unoptimised, SQLite compiles in a fraction of the time.
+  CFLAGS: '-O0',
+  CXXFLAGS: '-O0',
 };
 const npm = async (cwd, ...args) => (await promisify(execFile)('npm', args, { cwd, env })).stdout;
 
