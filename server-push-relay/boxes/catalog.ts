@@ -1,7 +1,7 @@
 import type { AddBoxRequest, BoxDetails } from '../protocol/box.ts';
 import { NodError } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
-import { visibleLine } from '../protocol/text.ts';
+import { clip, visibleLine } from '../protocol/text.ts';
 import type { Store } from '../store/store.ts';
 import { Bell } from '../system/bell.ts';
 import type { World } from '../system/world.ts';
@@ -50,28 +50,31 @@ export class Catalog {
   /** Resolves once the box has been tried, so that the caller learns at once of a wrong address or token. */
   async add(request: AddBoxRequest): Promise<BoxDetails> {
     const kind = kindFor(request);
-    const name = visibleLine(request.name ?? this.#freeName(kinds[kind].label));
+    const backEnd: BoxKind<unknown> = kinds[kind];
+    const url = backEnd.urlOf(request);
+    const chosenName = request.name && visibleLine(request.name);
+    const known = this.#twinOf(url);
+    if (known?.kind === kind && backEnd.renew && (chosenName ?? known.name) === known.name)
+      return this.#renew(known, backEnd, request);
+
     const check = () => {
-      const twin = this.#twinOf(kinds[kind].urlOf(request));
+      const twin = this.#twinOf(url);
       if (twin) throw new NodError('conflict', `${twin.name} already has that address. Remove it first.`);
-      if (this.#isTaken(name))
-        throw new NodError('conflict', `There is already a box named "${name}". Choose another name.`);
+      if (chosenName && this.#isTaken(chosenName))
+        throw new NodError('conflict', `There is already a box named "${chosenName}". Choose another name.`);
       if (this.#boxes.all().length >= limits.boxes)
         throw new NodError('limit', `A relay takes ${limits.boxes} boxes at most.`);
     };
     check();
-    const settings = JSON.stringify(await kinds[kind].connect(request, this.#world));
+    const settings = await backEnd.connect(request, this.#world);
     check();
-    const saved = { id: this.#freeId(name), name, kind, settings };
+    const ownName = clip(visibleLine(backEnd.nameOf?.(settings) ?? backEnd.label), limits.nameChars);
+    const name = chosenName ?? this.#freeName(ownName);
+    const saved = { id: this.#freeId(name), name, kind, settings: JSON.stringify(settings) };
     const box = this.#build(saved);
     this.#store.put('boxes', 'id', saved);
-
-    const bell = new Bell(this.#world.clock);
-    box.once('info', () => bell.ring());
-    const tried = bell.sleep(FIRST_CONTACT_MS);
     this.#boxes.add(box);
-    await tried;
-    return { ...box.info(), url: box.url };
+    return this.#onceTried(box);
   }
 
   remove(id: string) {
@@ -82,6 +85,24 @@ export class Catalog {
         ? 'The desk is built in.'
         : 'That box comes from the flags of "nod serve". Restart without them.';
     throw new NodError('conflict', why);
+  }
+
+  async #renew(box: Box, backEnd: BoxKind<unknown>, request: AddBoxRequest) {
+    const settings = await backEnd.connect(request, this.#world);
+    this.#boxes.require(box.id);
+    this.#store.run('UPDATE boxes SET settings = ? WHERE id = ?', JSON.stringify(settings), box.id);
+    backEnd.renew?.(box, settings);
+    return this.#onceTried(box);
+  }
+
+  async #onceTried(box: Box): Promise<BoxDetails> {
+    const bell = new Bell(this.#world.clock);
+    const ring = () => bell.ring();
+    const { problem: connecting } = box.info();
+    box.on('info', ring);
+    await bell.until(() => box.info().problem !== connecting, FIRST_CONTACT_MS);
+    box.off('info', ring);
+    return { ...box.info(), url: box.url };
   }
 
   #build({ id, name, kind, settings }: SavedBox): Box {

@@ -2,6 +2,8 @@ import type { AddBoxRequest } from '../protocol/box.ts';
 import type { Store } from '../store/store.ts';
 import type { World } from '../system/world.ts';
 import type { Box, BoxIdentity } from './box.ts';
+import { gurtosKind } from './gurtos/kind.ts';
+import { isPairingLink } from './gurtos/link.ts';
 import { toleKind } from './tole/kind.ts';
 
 /** A back end that can be added by command. */
@@ -10,10 +12,15 @@ export interface BoxKind<Settings> {
   urlOf(request: AddBoxRequest): string;
   /** Checks the request, pairs if need be, and gives what to keep. */
   connect(request: AddBoxRequest, world: World): Promise<Settings>;
+  /** What the box calls itself. */
+  nameOf?(settings: Settings): string | null;
   /** Never throws: a box that cannot work says so in its health. */
   create(identity: BoxIdentity, settings: Settings, store: Store, world: World): Box;
+  /** Gives a running box new settings. With this, adding an address again pairs again. */
+  renew?(box: Box, settings: Settings): void;
 }
 
-export const kinds = { tole: toleKind };
+export const kinds = { tole: toleKind, gurtos: gurtosKind };
 
-export const kindFor = (_request: AddBoxRequest): keyof typeof kinds => 'tole';
+export const kindFor = ({ url, code }: AddBoxRequest): keyof typeof kinds =>
+  code || isPairingLink(url) ? 'gurtos' : 'tole';

@@ -2,17 +2,20 @@ import { messageOf } from '../protocol/errors.ts';
 import { visibleLine } from '../protocol/text.ts';
 import { type Clock, systemClock } from './clock.ts';
 import { type Send, send } from './network.ts';
+import { type Stream, stream } from './stream.ts';
 
 /** Everything outside the process that the relay touches, passed in so that a test can stand in for it. */
 export interface World {
   clock: Clock;
   send: Send;
+  stream: Stream;
   log(line: string): void;
 }
 
 export const realWorld: World = {
   clock: systemClock,
   send,
+  stream,
   log: (line) => console.error(`nod: ${visibleLine(line)}`),
 };
 

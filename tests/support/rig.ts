@@ -25,7 +25,7 @@ export async function startRig({
   const clock = manualClock();
   const network = wiredNetwork(clock);
   const logged: string[] = [];
-  const world = { clock, send: network.send, log: (line) => logged.push(line) };
+  const world = { clock, send: network.send, stream: network.stream, log: (line) => logged.push(line) };
   const tole = createToleMachine({ generation, now: () => clock.now() + boxClockOffset, ...toleOptions });
   network.hosts.set(TOLE_URL, tole.handle);
   const dataDir = tempDir();

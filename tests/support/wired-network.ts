@@ -1,3 +1,4 @@
+import { addAbortSignal } from 'node:stream';
 import { NetworkError } from '../../server-push-relay/system/network.ts';
 
 /** A network with no sockets: each origin is a function. It fails the ways the real one does, on the given clock. */
@@ -5,7 +6,7 @@ export function wiredNetwork(clock) {
   const hosts = new Map();
   const down = new Set<string>();
 
-  function send({ method, url, headers, body, timeoutMs, signal }) {
+  function send({ method, url, headers, body, timeoutMs, maxReplyBytes, signal }) {
     const { origin, pathname, search } = new URL(url);
     const handle = hosts.get(origin);
     if (!handle || down.has(origin) || signal?.aborted) {
@@ -17,7 +18,11 @@ export function wiredNetwork(clock) {
       signal?.addEventListener('abort', abandon);
       Promise.resolve(handle({ method, path: pathname + search, headers, body }))
         .then(
-          (reply) => resolve({ headers: {}, text: JSON.stringify(reply.body) ?? '', ...reply }),
+          (reply) => {
+            const text = JSON.stringify(reply.body) ?? '';
+            if (text.length > maxReplyBytes) reject(new NetworkError('abandoned', 'the reply is too large'));
+            else resolve({ headers: {}, text, ...reply });
+          },
           () => reject(new NetworkError('closed', 'socket hang up')),
         )
         .finally(() => {
@@ -27,5 +32,10 @@ export function wiredNetwork(clock) {
     });
   }
 
-  return { send, hosts, down };
+  async function stream(request) {
+    const reply = await send({ method: 'GET', ...request });
+    return { status: reply.status, chunks: reply.stream && addAbortSignal(request.signal, reply.stream) };
+  }
+
+  return { send, stream, hosts, down };
 }

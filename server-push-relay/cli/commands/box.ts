@@ -1,24 +1,39 @@
 import { Command } from 'commander';
+import { DEFAULT_GURTOS_URL, isPairingLink } from '../../boxes/gurtos/link.ts';
 import type { BoxDetails, BoxList } from '../../protocol/box.ts';
+import { NodError } from '../../protocol/errors.ts';
 import { visibleLine } from '../../protocol/text.ts';
 import { boxAddress, dataOption, path, setting } from '../options.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';
 import { localRelay } from '../relay-link.ts';
 
+const addressOrLink = (text: string) => (isPairingLink(text) ? text : boxAddress(text));
+
 export function boxCommand() {
   const command = new Command('box').description('add, list or remove boxes, with no restart');
   command
     .command('add')
-    .description('watch another tole')
-    .argument('<address>', 'such as 127.0.0.1:7802 or unix:/run/tole.sock', boxAddress)
+    .description('watch another tole, or pair with a GurtOS box (again, if it was paired before)')
+    .argument(
+      '[address]',
+      'such as 127.0.0.1:7802 or unix:/run/tole.sock, or a GurtOS pairing link in quotes',
+      addressOrLink,
+    )
+    .option('--code <code>', `a GurtOS pairing code; the address is then ${DEFAULT_GURTOS_URL} unless given`)
     .option('--name <name>', 'what to call it in the app')
     .addOption(setting('--token-file <file>', "a file holding tole's token; or set TOLE_SERVE_TOKEN", path))
     .addOption(setting('--tole-user <user>', 'use HTTP Basic, with the token as the password'))
     .addOption(dataOption())
-    .action(async (url, { data, name, tokenFile, toleUser }) => {
+    .action(async (address, { data, name, code, tokenFile, toleUser }) => {
+      if (!address && !code)
+        throw new NodError(
+          'invalid',
+          "Give a tole's address, a GurtOS pairing link, or --code with a GurtOS code.",
+        );
       const request = {
-        url,
+        url: address ?? DEFAULT_GURTOS_URL,
+        code,
         name,
         tokenFile,
         user: toleUser,

@@ -1,0 +1,71 @@
+import { limits } from '../../protocol/limits.ts';
+import { formatCents } from '../../protocol/money.ts';
+import { clip } from '../../protocol/text.ts';
+import type { TranscriptEntry, TranscriptPage } from '../../protocol/transcript.ts';
+import { readApproval } from './approvals.ts';
+import { type LogEvent, readEvent, timeOf } from './events.ts';
+import { isOver, standingOf } from './tasks.ts';
+
+const PAGE_EVENTS = 500;
+
+type Said = Pick<TranscriptEntry, 'type' | 'text'> & Partial<TranscriptEntry>;
+
+const asText = (value: unknown) =>
+  typeof value === 'string' ? value : JSON.stringify(value ?? null, null, 2);
+
+function wording(event: LogEvent): Said | undefined {
+  const { spec, text, key, tool, ok, cents, approved, by } = event;
+  switch (event.type) {
+    case 'task.created':
+      return { type: 'user', text: spec?.prompt ?? spec?.title ?? '' };
+    case 'task.step':
+    case 'note':
+      return text ? { type: 'note', text } : undefined;
+    case 'task.state':
+      if (!isOver(event)) return undefined;
+      return {
+        type: event.state === 'failed' ? 'error' : 'note',
+        text: standingOf({ ...event, step: null }),
+      };
+    case 'approval.asked': {
+      const { subject, title } = readApproval(event.approval).content;
+      return { type: 'wait', text: subject ?? title };
+    }
+    case 'approval.answered':
+      return { type: 'note', text: `${approved ? 'Approved' : 'Not approved'}${by ? ` (${by})` : ''}` };
+    case 'tool.call':
+      return {
+        type: 'call',
+        id: `call:${key}`,
+        tool: clip(tool ?? 'a tool', 200),
+        text: asText(event.input),
+      };
+    case 'tool.result': {
+      const lines = [cents && `Cost ${formatCents(cents)}`, event.error ?? asText(event.output)];
+      return {
+        type: 'result',
+        parentId: `call:${key}`,
+        ok: ok === true,
+        text: lines.filter(Boolean).join('\n'),
+      };
+    }
+    case 'net.blocked':
+      return { type: 'note', text: `The box blocked a connection to ${event.host ?? 'an unknown host'}.` };
+    default:
+      return undefined;
+  }
+}
+
+/** A task's events as a page of its transcript. */
+export function activityPage(rows: unknown[], after: number, now: number): TranscriptPage {
+  const events = rows.flatMap((raw) => readEvent(raw) ?? []);
+  const page = events.slice(0, PAGE_EVENTS);
+  const entries = page.flatMap((event) => {
+    const said = wording(event);
+    if (!said) return [];
+    const text = clip(said.text, limits.entryChars);
+    const place = { seq: event.seq, id: `${event.seq}`, parentId: null, at: timeOf(event.at, now) };
+    return { ...place, ...said, text, truncated: text !== said.text };
+  });
+  return { entries, nextAfter: page.at(-1)?.seq ?? after, hasMore: events.length > page.length };
+}

@@ -1,0 +1,51 @@
+import * as z from 'zod/mini';
+import type { Verdict } from '../../protocol/approval.ts';
+import { NetworkError } from '../../system/network.ts';
+import { type Delivery, type Outcome, statusFor } from '../box.ts';
+import { words } from '../lenient.ts';
+import { mayBeClosing, outcomeOf, type Row, readApproval } from './approvals.ts';
+import { type GurtosClient, List } from './client.ts';
+
+const TaskDetail = z.object({ task: z.object({ state: words }) });
+const NO_ID = 'The box gave this request no usable id, so it can only be answered there.';
+
+export type ApprovalCalls = ReturnType<typeof approvalCalls>;
+
+/** Fresh reads of approvals, and answers to them. The box has no route that reads just one. */
+export function approvalCalls(client: GurtosClient, ownName: () => string) {
+  const list = async (query: string) => (await client.read(`/approvals${query}`, List)).map(readApproval);
+
+  async function outcome({ answer, sessionId }: Row): Promise<Outcome | null> {
+    if (!answer) return null;
+    const detail =
+      sessionId && mayBeClosing(answer)
+        ? await client.read(`/tasks/${encodeURIComponent(sessionId)}`, TaskDetail)
+        : undefined;
+    return outcomeOf(answer, detail?.task.state ?? null, ownName());
+  }
+
+  async function post(remoteId: string, verdict: Verdict): Promise<Delivery> {
+    const path = `/approvals/${encodeURIComponent(remoteId)}`;
+    const { status, body, error } = await client.call('POST', path, { approved: verdict === 'allow' });
+    if (status >= 300 && status < 500) return { result: 'refused', reason: `GurtOS refused: ${error}` };
+    const stands = status === 200 ? await outcome(readApproval(body)).catch(() => null) : null;
+    if (!stands) return { result: 'unknown', mayBeOpen: false };
+    // A late answer gets 200 as well, with what the first one left.
+    const elsewhere = stands.status !== statusFor(verdict) || stands.by !== undefined;
+    return { result: 'settled', outcome: stands, elsewhere };
+  }
+
+  return {
+    outcome,
+    pending: () => list('?state=pending'),
+    all: () => list(''),
+
+    async decide({ remoteId, answerable }: Row, verdict: Verdict): Promise<Delivery> {
+      if (!answerable) return { result: 'refused', reason: NO_ID };
+      return post(remoteId, verdict).catch((error): Delivery => {
+        const unsent = error instanceof NetworkError && error.failure === 'unsent';
+        return unsent ? { result: 'unsent' } : { result: 'unknown', mayBeOpen: false };
+      });
+    },
+  };
+}

@@ -1,0 +1,140 @@
+import { Bell } from '../../system/bell.ts';
+import type { Clock } from '../../system/clock.ts';
+import { NetworkError } from '../../system/network.ts';
+import { jobQueue } from '../../system/queue.ts';
+import type { ApprovalCalls } from './approval-calls.ts';
+import { type GurtosClient, List } from './client.ts';
+import { eventBatches } from './event-stream.ts';
+import { type LogEvent, readEvent } from './events.ts';
+import type { Journal } from './journal.ts';
+
+export interface Follower {
+  client: GurtosClient;
+  approvals: ApprovalCalls;
+  journal: Journal;
+  clock: Clock;
+  /** `everything`: the journal was checked against the box, by reads that began at `readAt`. */
+  publish(everything: boolean, readAt: number): void;
+  /** The stream is open and the journal has caught up. */
+  onLive(): void;
+  onSettingsNote(): void;
+}
+
+export class AnotherLog extends Error {}
+
+// A revoked token leaves the stream open, so only another request can show it.
+const CHECK_MS = 30_000;
+const BEHIND_CHECK_MS = 2_000;
+const MOST_TAIL_BYTES = 4 * 1024 * 1024;
+
+/**
+ * One stretch of following a box, until something fails. The stream never says when its replay is over, so being
+ * caught up means having folded a plain read of the log's tail. A tail too long for that is left to the replay first.
+ */
+export class Connection {
+  readonly #follower: Follower;
+  readonly #ending = new AbortController();
+  /** A list cannot be lined up with the stream, so nothing is folded while one is on its way. */
+  readonly #inTurn = jobQueue(1);
+  #caughtUp = false;
+
+  constructor(follower: Follower) {
+    this.#follower = follower;
+  }
+
+  /** Resolves after `end`, and otherwise throws what went wrong. */
+  async run() {
+    try {
+      await this.#check();
+      await Promise.race([this.#listen(), this.#keepChecking()]);
+    } catch (error) {
+      if (!this.#ending.signal.aborted) throw error;
+    } finally {
+      this.end();
+    }
+  }
+
+  end() {
+    this.#ending.abort();
+  }
+
+  /** One event early, to see that it is still the same log. */
+  get #resumeAfter() {
+    return Math.max(0, this.#follower.journal.seq - 1);
+  }
+
+  async #listen() {
+    const { client, clock, onLive } = this.#follower;
+    for await (const events of eventBatches(client, this.#resumeAfter, clock, this.#ending.signal)) {
+      await this.#inTurn(() => this.#take(events));
+      if (this.#caughtUp) onLive();
+    }
+  }
+
+  async #keepChecking() {
+    const { signal } = this.#ending;
+    const bell = new Bell(this.#follower.clock);
+    for (;;) {
+      await bell.sleep(this.#caughtUp ? CHECK_MS : BEHIND_CHECK_MS, signal);
+      await this.#inTurn(() => this.#check());
+      if (this.#caughtUp) this.#follower.onLive();
+    }
+  }
+
+  async #take(events: (LogEvent | undefined)[]) {
+    const { journal, clock, publish, onSettingsNote } = this.#follower;
+    for (const event of events) {
+      this.#ending.signal.throwIfAborted();
+      if (event && journal.contradicts(event)) throw new AnotherLog();
+      const followed = event && journal.fold(event);
+      if (!followed && this.#caughtUp) await this.#check();
+    }
+    if (events.length === 0) return;
+    if (!this.#caughtUp) return journal.save();
+    publish(false, clock.now());
+    if (events.some((event) => event?.track === 'settings')) onSettingsNote();
+  }
+
+  async #check() {
+    const { journal, clock, publish } = this.#follower;
+    this.#ending.signal.throwIfAborted();
+    const readAt = clock.now();
+    const tail = await this.#readTail();
+    this.#ending.signal.throwIfAborted();
+    this.#caughtUp = tail !== undefined;
+    if (!tail) return;
+    // A cursor past the end of a shorter log gets nothing, and no error.
+    const isShorter = journal.seq > 0 && tail.length === 0;
+    const events = tail.flatMap((raw) => readEvent(raw) ?? []);
+    if (isShorter || events.some((event) => journal.contradicts(event))) throw new AnotherLog();
+    for (const event of events) journal.fold(event);
+    await this.#compareApprovals();
+    this.#ending.signal.throwIfAborted();
+    publish(true, readAt);
+  }
+
+  #readTail() {
+    return this.#follower.client
+      .read(`/log?after=${this.#resumeAfter}`, List, { maxReplyBytes: MOST_TAIL_BYTES })
+      .catch((error) => {
+        if (error instanceof NetworkError && error.message.includes('too large')) return undefined;
+        throw error;
+      });
+  }
+
+  /** Makes up for any event that could not be read. */
+  async #compareApprovals() {
+    const { approvals, journal, clock } = this.#follower;
+    const pending = await approvals.pending();
+    const listed = new Set(pending.map(({ remoteId }) => remoteId));
+    const missing = journal.asks.all().filter(({ remoteId, outcome }) => !outcome && !listed.has(remoteId));
+    const known = missing.length > 0 ? await approvals.all() : [];
+    for (const { remoteId } of missing) {
+      const row = known.find((candidate) => candidate.remoteId === remoteId);
+      const outcome = row && (await approvals.outcome(row));
+      if (outcome) journal.close(remoteId, outcome);
+      else if (!row) journal.asks.delete(remoteId);
+    }
+    for (const row of pending) journal.hold(row, clock.now());
+  }
+}

@@ -1,0 +1,65 @@
+import type { ApprovalContent } from '../../protocol/approval.ts';
+import { formatCents } from '../../protocol/money.ts';
+import type { Spend } from '../../protocol/spending.ts';
+import { clip } from '../../protocol/text.ts';
+
+export interface Question {
+  /** The id without its task: how it starts is the only sign of its kind. */
+  key: string;
+  question: string;
+  costCents: number;
+  payee: string | null;
+  purpose: string | null;
+}
+
+const TITLE_CHARS = 100;
+const HOOK_COMMAND_CHARS = 500;
+const MAY_BE_CUT = `GurtOS shows only the first ${HOOK_COMMAND_CHARS} characters of a command, so this one may go on.`;
+
+const endings: [Spend['why'][number], RegExp][] = [
+  ['budget', /\? Budget \$\d+\.\d\d, spent \$\d+\.\d\d\.$/],
+  ['daily_limit', / today, over its \$\d+\.\d\d a day\.$/],
+  ['threshold', /\? Spends above \$\d+\.\d\d always ask\.$/],
+];
+
+function spendOf({ key, question, costCents, payee, purpose }: Question): Spend {
+  const spend = { cents: costCents, payee, purpose };
+  // An agent can end its own question the same way, so the wording counts only where the box wrote it.
+  if (key.startsWith('budget.'))
+    return { ...spend, why: endings.flatMap(([why, ending]) => (ending.test(question) ? why : [])) };
+  return { ...spend, why: key.startsWith('shadow.') ? [] : ['claimed'] };
+}
+
+export function describe(asked: Question): ApprovalContent {
+  const { key, question, costCents, payee, purpose } = asked;
+  const isHook = key.startsWith('task.hook.');
+  const isKnown = /^(budget|task)\./.test(key);
+  const facts = [
+    costCents > 0 && `Amount: ${formatCents(costCents)}`,
+    payee && `To: ${payee}`,
+    purpose && `For: ${purpose}`,
+  ];
+  const content: ApprovalContent = {
+    title: isHook ? 'Run a shell command' : clip(question, TITLE_CHARS),
+    subject: question,
+    detail: [question, ...facts].filter(Boolean).join('\n'),
+    preview: [],
+    // Nothing marks where the command starts, so any question this long could hold a cut one.
+    omitted: isHook && question.length >= HOOK_COMMAND_CHARS ? MAY_BE_CUT : null,
+    risks: isHook ? ['runs_program'] : isKnown ? [] : ['unknown'],
+    tool: /^(?:budget|shadow)\.(.+):[0-9a-f]{16}$/.exec(key)?.[1] ?? null,
+  };
+  if (costCents === 0) return content;
+  const title = clip(`Spend ${formatCents(costCents)}${payee ? ` to ${payee}` : ''}`, TITLE_CHARS);
+  return { ...content, title, spend: spendOf(asked) };
+}
+
+export const describeUnreadable = (raw: unknown): ApprovalContent => ({
+  title: 'A request that Nod cannot fully read',
+  subject: null,
+  detail: JSON.stringify(raw ?? null, null, 2),
+  preview: [],
+  omitted: null,
+  risks: ['unknown'],
+  tool: null,
+});

@@ -1,0 +1,157 @@
+import { messageOf } from '../../protocol/errors.ts';
+import type { Store } from '../../store/store.ts';
+import { Bell } from '../../system/bell.ts';
+import { backoff } from '../../system/clock.ts';
+import { attempt, type World } from '../../system/world.ts';
+import { Box, type BoxIdentity, type Outcome, type Sighting } from '../box.ts';
+import { type ApprovalCalls, approvalCalls } from './approval-calls.ts';
+import type { Row } from './approvals.ts';
+import { GurtosClient, Unpaired } from './client.ts';
+import { AnotherLog, Connection } from './connection.ts';
+import { Journal } from './journal.ts';
+import type { Pairing } from './pairing.ts';
+import { type GurtosControls, gurtosControls } from './task-controls.ts';
+import { sessionOf } from './tasks.ts';
+
+const UNPAIRED_RETRY_MS = 60_000;
+/** A connection that lasted this long was a working one, so its end starts a new count of failures. */
+const STEADY_MS = 5_000;
+
+export class GurtosBox extends Box {
+  readonly kind = 'gurtos';
+  // The first answer stands there, and a repeat changes nothing.
+  readonly postLingersMs = 0;
+  readonly url: string;
+  readonly controls: GurtosControls;
+  readonly #client: GurtosClient;
+  readonly #approvals: ApprovalCalls;
+  readonly #journal: Journal;
+  readonly #bell: Bell;
+  #deviceName: string;
+  #connection: Connection | undefined;
+
+  constructor(identity: BoxIdentity, { url, token, deviceName }: Pairing, store: Store, world: World) {
+    super(identity, world);
+    this.url = url;
+    this.#deviceName = deviceName;
+    this.#client = new GurtosClient(url, token, world);
+    this.#approvals = approvalCalls(this.#client, () => this.#deviceName);
+    this.#journal = new Journal(store, this.id, world.clock, () => this.#deviceName);
+    this.#bell = new Bell(world.clock);
+    this.controls = gurtosControls(this.#client, this.#journal, world.clock, (now) => this.setSpending(now));
+  }
+
+  start() {
+    void this.#followForever();
+  }
+
+  stop() {
+    this.#connection?.end();
+    this.#client.close();
+  }
+
+  override forget() {
+    this.#client.unpair();
+  }
+
+  /** Goes on under a new pairing, from the same place in the log. */
+  renew({ token, deviceName }: Pairing) {
+    this.#client.unpair();
+    this.#client.token = token;
+    this.#deviceName = deviceName;
+    this.setHealth('unreachable', 'Connecting…');
+    this.#connection?.end();
+    this.#bell.ring();
+  }
+
+  async look(remoteId: string): Promise<Sighting | undefined> {
+    const among = (rows: Row[]) => rows.find((row) => row.remoteId === remoteId);
+    const row = among(await this.#approvals.pending()) ?? among(await this.#approvals.all());
+    if (!row) return undefined;
+    return {
+      ...{ remoteId, sessionId: row.sessionId, content: row.content, expiresAt: null },
+      createdAt: this.#journal.asks.get(remoteId)?.createdAt ?? this.world.clock.now(),
+      outcome: await this.#approvals.outcome(row),
+      decide: (verdict) => this.#approvals.decide(row, verdict),
+    };
+  }
+
+  explainGone(): Outcome {
+    return {
+      status: 'withdrawn',
+      reason: 'The box no longer has this request. It may have been reinstalled.',
+    };
+  }
+
+  async #followForever() {
+    const { clock } = this.world;
+    const { signal } = this.#client;
+    for (let failures = 0; !signal.aborted; ) {
+      const startedAt = clock.now();
+      const wasOnline = this.online;
+      try {
+        await this.#connect();
+      } catch (error) {
+        if (signal.aborted) return;
+        failures = this.online && (!wasOnline || clock.now() - startedAt >= STEADY_MS) ? 1 : failures + 1;
+        this.#noteFailure(error, failures);
+        const pause = error instanceof Unpaired ? UNPAIRED_RETRY_MS : backoff(failures, 250, 5_000);
+        await this.#bell.sleep(pause, signal);
+      }
+    }
+  }
+
+  #connect() {
+    this.#connection = new Connection({
+      ...{
+        client: this.#client,
+        approvals: this.#approvals,
+        journal: this.#journal,
+        clock: this.world.clock,
+      },
+      publish: (everything, readAt) => this.#publish(everything, readAt),
+      onSettingsNote: () => this.#refreshSpending(),
+      onLive: () => {
+        this.setHealth('online');
+        this.setCapabilities(['tasks', 'undo', 'spending', 'transcript']);
+      },
+    });
+    return this.#connection.run();
+  }
+
+  #publish(everything: boolean, readAt: number) {
+    attempt(this.world, `record what ${this.name} is doing`, () =>
+      this.#journal.publish(everything, (asks, tasks) => {
+        // Tasks first, so that a spend arrives with the budget that it counts against.
+        this.emit('sessions', { sessions: tasks.map(sessionOf), partial: !everything, readAt });
+        this.emit('asks', { asks, complete: everything, readAt });
+      }),
+    );
+    if (everything) this.#refreshSpending();
+  }
+
+  /** Beside the stream, so that it never delays an approval. The next check makes up for a failure. */
+  #refreshSpending() {
+    this.controls.spending().catch(() => {});
+  }
+
+  #noteFailure(error: unknown, failures: number) {
+    if (error instanceof Unpaired) this.setHealth('unauthorized', error.message);
+    else if (error instanceof AnotherLog) attempt(this.world, `reset ${this.name}`, () => this.#startOver());
+    // One dropped stream is ordinary.
+    else if (!this.online || failures > 1)
+      this.setHealth(
+        'unreachable',
+        `Cannot read ${this.url}: ${messageOf(error)}. Check that GurtOS is running.`,
+      );
+  }
+
+  #startOver() {
+    this.world.log(`${this.name} has another log than before, so it is read from the start.`);
+    const sessions = this.#journal.tasks
+      .all()
+      .map(({ id }) => ({ id, busy: false, live: false, undoable: false }));
+    this.emit('sessions', { sessions, partial: true, readAt: this.world.clock.now() });
+    this.#journal.clear();
+  }
+}

@@ -1,0 +1,113 @@
+import { limits } from '../../protocol/limits.ts';
+import type { Store } from '../../store/store.ts';
+import type { Clock } from '../../system/clock.ts';
+import type { Ask, Outcome } from '../box.ts';
+import { outcomeOf, type Row, readApproval } from './approvals.ts';
+import { type LogEvent, timeOf } from './events.ts';
+import { Records } from './records.ts';
+import { foldTask, isOver, type Task } from './tasks.ts';
+
+type Cursor = Pick<LogEvent, 'seq' | 'at' | 'prev'>;
+/** `shown`: the inbox has heard of it, and so must hear how it ends. */
+type HeldAsk = Ask & { shown: boolean };
+
+/** The box's log, folded: open asks, live tasks, the latest ended ones, and the place that this has reached. */
+export class Journal {
+  readonly #store: Store;
+  readonly #clock: Clock;
+  readonly #ownName: () => string;
+  readonly #place: Records<Cursor>;
+  readonly tasks: Records<Task>;
+  readonly asks: Records<HeldAsk>;
+  readonly #changedTasks = new Set<string>();
+
+  constructor(store: Store, boxId: string, clock: Clock, ownName: () => string) {
+    this.#store = store;
+    this.#clock = clock;
+    this.#ownName = ownName;
+    this.#place = new Records(store, boxId, 'log');
+    this.tasks = new Records(store, boxId, 'task');
+    this.asks = new Records(store, boxId, 'ask');
+  }
+
+  get seq() {
+    return this.#place.get('cursor')?.seq ?? 0;
+  }
+
+  /** Whether `event` stands where the last folded one stood, but is another: then this is another log. */
+  contradicts({ seq, at, prev }: LogEvent) {
+    const cursor = this.#place.get('cursor');
+    return cursor?.seq === seq && (cursor.at !== at || cursor.prev !== prev);
+  }
+
+  /** False when the event is about an approval but cannot be followed, so that the box must be asked. */
+  fold(event: LogEvent): boolean {
+    const { seq, at, prev, type, task: id } = event;
+    if (seq <= this.seq) return true;
+    this.#place.set('cursor', { seq, at, prev });
+    const time = timeOf(at, this.#clock.now());
+    const task = id ? foldTask(this.tasks.get(id), id, event, time) : undefined;
+    if (task) {
+      this.tasks.set(task.id, task);
+      this.#changedTasks.add(task.id);
+    }
+    if (type === 'approval.asked') {
+      const row = readApproval(event.approval);
+      if (row.answerable) this.hold(row, time);
+      return row.answerable;
+    }
+    if (type !== 'approval.answered') return type !== null;
+    const { approved, by } = event;
+    if (event.id === null || approved === null) return false;
+    this.close(event.id, outcomeOf({ approved, by }, task?.state ?? null, this.#ownName()));
+    return true;
+  }
+
+  hold({ remoteId, sessionId, content }: Row, createdAt: number) {
+    const held = this.asks.get(remoteId) ?? { createdAt, expiresAt: null, outcome: null, shown: false };
+    const ask = { ...held, remoteId, sessionId, content };
+    if (JSON.stringify(ask) !== JSON.stringify(held)) this.asks.set(remoteId, ask);
+  }
+
+  /** One that was asked and answered out of sight is history, and is dropped. */
+  close(remoteId: string, outcome: Outcome) {
+    const ask = this.asks.get(remoteId);
+    if (ask?.shown) this.asks.set(remoteId, { ...ask, outcome });
+    else this.asks.delete(remoteId);
+  }
+
+  /** Gives `report` what has changed, or everything. Should it throw, the next call gives the same again. */
+  publish(everything: boolean, report: (asks: Ask[], tasks: Task[]) => void) {
+    const asks = this.asks.all().filter(({ shown, outcome }) => everything || !shown || outcome);
+    for (const ask of asks) if (!ask.shown) this.asks.set(ask.remoteId, { ...ask, shown: true });
+    // One that has just changed is reported before it can be dropped, unless a whole history has.
+    if (everything) this.#dropOldTasks();
+    const tasks = this.tasks.all().filter(({ id }) => everything || this.#changedTasks.has(id));
+    this.#write();
+    report(asks, tasks.sort(byAge));
+    for (const { remoteId, outcome } of asks) if (outcome) this.asks.delete(remoteId);
+    this.save();
+  }
+
+  save() {
+    this.#changedTasks.clear();
+    this.#dropOldTasks();
+    this.#write();
+  }
+
+  clear() {
+    for (const records of [this.#place, this.tasks, this.asks]) records.clear();
+    this.save();
+  }
+
+  #dropOldTasks() {
+    const ended = this.tasks.all().filter(isOver).sort(byAge);
+    for (const { id } of ended.slice(0, -limits.endedSessionsInState)) this.tasks.delete(id);
+  }
+
+  #write() {
+    Records.save(this.#store, this.#place, this.tasks, this.asks);
+  }
+}
+
+const byAge = (a: Task, b: Task) => a.updatedAt - b.updatedAt;

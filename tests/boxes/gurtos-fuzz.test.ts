@@ -1,0 +1,56 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { activityPage } from '../../server-push-relay/boxes/gurtos/activity.ts';
+import { readApproval } from '../../server-push-relay/boxes/gurtos/approvals.ts';
+import { readEvent } from '../../server-push-relay/boxes/gurtos/events.ts';
+import { foldTask, sessionOf } from '../../server-push-relay/boxes/gurtos/tasks.ts';
+import { ApprovalContent } from '../../server-push-relay/protocol/approval.ts';
+import { TaskMoney } from '../../server-push-relay/protocol/spending.ts';
+import { TranscriptPage } from '../../server-push-relay/protocol/transcript.ts';
+
+const quick = { seed: 7700, numRuns: 300 };
+const junk = fc.jsonValue({ maxDepth: 2 });
+const mostly = (...values) =>
+  fc.oneof({ weight: 4, arbitrary: fc.constantFrom(...values) }, { weight: 1, arbitrary: junk });
+const shaped = (fields) => fc.oneof(fc.record(fields), fc.record(fields, { requiredKeys: [] }), junk);
+
+const approval = shaped({
+  id: mostly('t.budget.a:0123456789abcdef', 't.task.hook.1', 't.tool.x', '..', '\ud800'),
+  ...{ task: mostly('t'), question: mostly('Go?', ''), costCents: mostly(0, 0.1, 420, -1, 1e300) },
+  ...{ payee: mostly('Acme'), state: mostly('pending', 'approved', 'denied'), by: mostly('undo') },
+});
+const event = shaped({
+  type: mostly(
+    'task.created',
+    'task.state',
+    'task.step',
+    'cost',
+    'tool.call',
+    'tool.result',
+    'approval.asked',
+  ),
+  ...{ seq: mostly(1, 2), at: mostly('2027-01-01T00:00:00Z'), state: mostly('done', 'failed', 'running') },
+  ...{ spec: shaped({ title: mostly('A'), budgetCents: mostly(5) }), cents: mostly(1.5), approval },
+  ...{ text: mostly('Step'), data: junk, input: junk, output: junk },
+});
+
+test('any approval can be shown, under an id that fits in a URL', () => {
+  const property = fc.property(approval, (raw) => {
+    const { remoteId, content, answer } = readApproval(raw);
+    ApprovalContent.parse(content);
+    expect(encodeURIComponent(remoteId)).not.toMatch(/^\.*$/);
+    if (answer?.approved) expect(raw.state).toBe('approved');
+  });
+  fc.assert(property, quick);
+});
+
+test('any events give a valid session and transcript', () => {
+  const property = fc.property(fc.array(event), (rows) => {
+    TranscriptPage.parse(activityPage(rows, 0, 1));
+    const events = rows.flatMap((raw) => readEvent(raw) ?? []);
+    const task = events.reduce((before, next) => foldTask(before, 't', next, 1), undefined);
+    const money = task && sessionOf(task).money;
+    if (money) expect(TaskMoney.parse(money).spentCents).toBeGreaterThanOrEqual(0);
+  });
+  fc.assert(property, quick);
+});
