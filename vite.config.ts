@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { defineConfig, type Plugin } from 'vite';
 import { VitePWA } from 'vite-plugin-pwa';
+import { limitEntrySize } from './vite.entry-size.ts';
 
 const TEXT_FILE = /\.(html|js|css|svg|json|webmanifest)$/;
 
@@ -69,6 +70,7 @@ export default defineConfig({
         ],
       },
     }),
+    limitEntrySize(),
     precompress(),
   ],
 });

@@ -1,0 +1,67 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as pause } from 'node:timers/promises';
+import { afterTest } from '../../support/cleanup.ts';
+import { client } from '../support/client.ts';
+import { median, megabytes, times } from '../support/figures.ts';
+import { type BenchRelay, decide, residentBytes, startBenchRelay, stateOf } from '../support/relay.ts';
+import { startTimedTole } from '../support/tole.ts';
+
+const APPROVALS = Number(process.env.NOD_BENCH_APPROVALS || 100_000);
+const IDLE_MS = 10_000;
+const BATCH = 50;
+/** Enough that none meets its rate limit. */
+const APPROVERS = 10;
+const READINGS = 50;
+const FLAT = 1.1;
+const BARE_SERVER = `require('node:http').createServer((_, response) => response.end('{}'))
+  .listen(0, '127.0.0.1', function () { console.log(this.address().port) })`;
+
+async function startBareServer() {
+  const child = spawn(process.execPath, ['-e', BARE_SERVER]);
+  afterTest(() => child.kill());
+  const [port] = await once(child.stdout, 'data');
+  await client(`http://127.0.0.1:${Number(port)}`)('GET', '/');
+  return child;
+}
+
+/** Asks and allows through the HTTP API, and reads the resident size at even steps. */
+async function course(relay: BenchRelay) {
+  const approvers = [];
+  while (approvers.length < APPROVERS) approvers.push(await relay.addDevice({ subscribed: false }));
+  const readings: number[] = [];
+  for (let done = 0; done < APPROVALS; done += BATCH) {
+    await Promise.all(Array.from({ length: BATCH }, (_, n) => relay.ask(`Deploy build ${done + n}?`)));
+    const pending = (await stateOf(approvers[0].api)).approvals.filter(({ status }) => status === 'pending');
+    await Promise.all(pending.map((approval, n) => decide(approvers[n % APPROVERS].api, approval)));
+    while (readings.length < ((done + BATCH) / APPROVALS) * READINGS) readings.push(residentBytes(relay.pid));
+  }
+  return readings;
+}
+
+export async function measure() {
+  const bareServer = await startBareServer();
+  const relay = await startBenchRelay({ tole: await startTimedTole() });
+  await stateOf((await relay.addDevice()).api);
+  await pause(IDLE_MS);
+  const [idle, bare] = [residentBytes(relay.pid), residentBytes(bareServer.pid)];
+
+  const readings = await course(relay);
+  const step = READINGS / 5;
+  const fifths = [0, 1, 2, 3, 4].map((fifth) => median(readings.slice(fifth * step, (fifth + 1) * step)));
+  return [
+    {
+      measure: 'Idle relay memory (RSS)',
+      value: `${megabytes(idle)}; ${times(idle / bare)} a bare server's ${megabytes(bare)}`,
+      target: '≤ 2×',
+      holds: idle <= 2 * bare,
+    },
+    {
+      measure: `Memory over ${APPROVALS.toLocaleString('en-US')} approvals, by fifths`,
+      value: `${fifths.map((bytes) => Math.round(bytes / 1e6)).join(', ')} MB`,
+      target: `flat: last ≤ ${FLAT}× second`,
+      // The first fifth includes the heap growing to its working size.
+      holds: fifths[4] <= FLAT * fifths[1],
+    },
+  ];
+}

@@ -1,0 +1,22 @@
+import { chromium } from 'playwright-core';
+import { chromiumFlags, chromiumPath } from '../../support/chromium.ts';
+import { tempDir } from '../../support/temp.ts';
+import type { BenchRelay } from './relay.ts';
+
+/** A paired Chromium the size of a phone, showing the inbox, with its service worker active. */
+export async function openInbox(relay: BenchRelay) {
+  const context = await chromium.launchPersistentContext(tempDir(), {
+    executablePath: chromiumPath(),
+    args: chromiumFlags,
+    viewport: { width: 390, height: 844 },
+  });
+  // tsx wraps named functions in this helper, also those that are sent to the page.
+  await context.addInitScript('globalThis.__name = (named) => named');
+  const page = await context.newPage();
+  await page.goto(`${relay.url}/#/pair/${await relay.pairingCode()}`);
+  await page.getByLabel('Device name').fill('Phone');
+  await page.getByRole('button', { name: 'Pair this device' }).click();
+  await page.getByRole('article').first().waitFor();
+  await page.waitForFunction(() => navigator.serviceWorker.controller?.state === 'activated');
+  return { context, page };
+}

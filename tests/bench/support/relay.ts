@@ -1,0 +1,55 @@
+import { execFileSync } from 'node:child_process';
+import { readLink } from '../../../server-push-relay/cli/terminal-link.ts';
+import { type RelayOptions, startRelay } from '../../support/relay-process.ts';
+import { type Client, client, until } from './client.ts';
+import { startPushSink } from './push-sink.ts';
+
+export const residentBytes = (pid: number) =>
+  1024 * Number(execFileSync('ps', ['-o', 'rss=', '-p', `${pid}`], { encoding: 'utf8' }));
+
+/** The built relay, with a push service for its devices. */
+export async function startBenchRelay(options: RelayOptions = {}) {
+  const sink = await startPushSink();
+  const relay = await startRelay({ ...options, pushOrigins: [sink.origin] });
+  const link = readLink(relay.dataDir);
+  const terminal = client(link.url, link.token);
+
+  async function addDevice({ subscribed = true } = {}) {
+    const { code } = (await terminal('POST', '/api/pairing-codes', { role: 'owner' })).body;
+    const { token } = (await client(relay.url)('POST', '/api/pair', { code, name: 'Bench' })).body;
+    const [api, { subscription, arrivalOf }] = [client(relay.url, token), sink.subscribe()];
+    if (subscribed) await api('PUT', '/api/push', subscription);
+    return { api, arrivalOf };
+  }
+
+  const ask = (question: string) => terminal('POST', '/agent/ask', { question, waitSeconds: 0 });
+  return Object.assign(relay, { terminal, addDevice, ask });
+}
+
+export type BenchRelay = Awaited<ReturnType<typeof startBenchRelay>>;
+
+export const stateOf = async (api: Client) => (await api('GET', '/api/state')).body;
+
+export const nextPending = (api: Client) =>
+  until(async () => (await stateOf(api)).approvals.find(({ status }) => status === 'pending'), 25);
+
+/** Returns once the box has confirmed. */
+export async function decide(api: Client, { id, digest }, decision = 'allow') {
+  const { status } = await api('POST', `/api/approvals/${id}/decision`, { decision, digest });
+  if (status !== 200) throw new Error(`The box did not confirm ${id} in time.`);
+}
+
+/** Polls for changes as the app does, until the relay stops. */
+export async function follow(api: Client, onReply: (reply: Awaited<ReturnType<Client>>) => void = () => {}) {
+  let reply = await api('GET', '/api/state');
+  for (let rev: number; reply; ) {
+    if (reply.body) {
+      rev = reply.body.rev;
+      onReply(reply);
+    }
+    reply = await api('GET', `/api/state?after=${rev}&delta=1`).catch((error) => {
+      if (!error.code?.startsWith('ECONN')) throw error;
+      return undefined;
+    });
+  }
+}
