@@ -21,5 +21,5 @@ export const readEvent = (raw: unknown): LogEvent | undefined => LogEvent.safePa
 /** A time from the box, whose clock may run ahead of the relay's. */
 export function timeOf(at: string | null, now: number): number {
   const time = Date.parse(at ?? '');
-  return time < now ? time : now;
+  return Number.isNaN(time) ? now : Math.min(time, now);
 }
