@@ -12,6 +12,12 @@ export interface Search {
   limit: number;
 }
 
+export const answersTo = (store: Store, approvalId: string) =>
+  store.all<Answer>(
+    'SELECT verdict, by, via, at FROM answers WHERE approvalId = ? ORDER BY rowid',
+    approvalId,
+  );
+
 /** Every ask with its answers, newest first. */
 export function searchHistory(
   store: Store,
@@ -23,10 +29,7 @@ export function searchHistory(
   return store.all<EntryRow>(sql, before, since, wanted, limit).map((row) => ({
     seq: row.seq,
     entry: fromRow(row),
-    answers: store.all<Answer>(
-      'SELECT verdict, by, via, at FROM answers WHERE approvalId = ? ORDER BY rowid',
-      row.id,
-    ),
+    answers: answersTo(store, row.id),
   }));
 }
 

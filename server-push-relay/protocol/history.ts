@@ -15,6 +15,9 @@ export const HistoryItem = z.extend(Approval, {
 });
 export type HistoryItem = z.infer<typeof HistoryItem>;
 
+export const HistoryItemReply = z.object({ approval: HistoryItem });
+export type HistoryItemReply = z.infer<typeof HistoryItemReply>;
+
 export const HistoryQuery = z.object({
   /** Words that must all appear, in any case, in the text, the box's id, the status or who answered. */
   q: z._default(z.string().check(z.maxLength(200)), ''),

@@ -11,8 +11,15 @@ import { Card } from './card.tsx';
 
 const channels = { app: 'The app', notification: 'A notification', api: 'The API', box: 'The box itself' };
 
+interface Props {
+  id: string;
+  /** Shown until the relay answers, when the cache does not have it. */
+  listed?: Approval;
+  onDismiss?: (id: string) => void;
+}
+
 /** One approval with all its facts. Key it by `id`. */
-export function Detail({ id, onDismiss }: { id: string; onDismiss?: (id: string) => void }) {
+export function Detail({ id, listed, onDismiss }: Props) {
   const cached = approvals.value.find((approval) => approval.id === id);
   const [fetched, setFetched] = useState<Approval | null>(null);
   const [failure, setFailure] = useState<string | null>(null);
@@ -26,7 +33,7 @@ export function Detail({ id, onDismiss }: { id: string; onDismiss?: (id: string)
     );
   }, [id, !cached, link.value.status]);
 
-  const approval = cached ?? fetched;
+  const approval = cached ?? fetched ?? listed;
   if (approval) {
     return (
       <>

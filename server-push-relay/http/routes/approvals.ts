@@ -1,6 +1,6 @@
-import { searchHistory } from '../../inbox/history.ts';
+import { answersTo, searchHistory } from '../../inbox/history.ts';
 import { ApprovalReply, DecisionRequest } from '../../protocol/approval.ts';
-import { HistoryPage, HistoryQuery } from '../../protocol/history.ts';
+import { HistoryItemReply, HistoryPage, HistoryQuery } from '../../protocol/history.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
@@ -13,9 +13,12 @@ export const approvalRoutes = (relay: Relay) => [
     method: 'GET',
     path: '/api/approvals/:id',
     access: 'viewer',
-    summary: 'One approval with its whole text',
-    reply: ApprovalReply,
-    handle: ({ param }) => ({ approval: relay.inbox.wholeView(relay.inbox.get(param('id'))) }),
+    summary: 'One approval with its whole text and every answer',
+    reply: HistoryItemReply,
+    handle({ param }) {
+      const entry = relay.inbox.get(param('id'));
+      return { approval: { ...relay.inbox.wholeView(entry), answers: answersTo(relay.store, entry.id) } };
+    },
   }),
   route({
     method: 'GET',
