@@ -1,0 +1,81 @@
+import { afterTest } from '../../support/cleanup.ts';
+import { createGurtosMachine } from '../../support/gurtos/machine.ts';
+import { TOLE_URL } from '../../support/rig.ts';
+import { createToleMachine } from '../../support/tole/machine.ts';
+
+// One face for each kind of box. `ask` gives the new remote id, and `status` is undefined once the box has forgotten it.
+
+const verdictOf = (status: string) => (status === 'approved' ? 'allow' : 'deny');
+
+function toleBox(name: string, id: string, url: string, tole, dice) {
+  const isDelegated = ({ remoteId }) => remoteId.startsWith('dap-');
+  return {
+    ...{ name, id, url, handle: tole.handle },
+    ask(text: string) {
+      if (tole.generation === 'current' && dice.chance(0.3)) return tole.askDelegated({ display: text }).id;
+      return tole.ask({ tool: 'run_command', description: `run: ${text}`, live: dice.chance(0.9) }).id;
+    },
+    status: ({ remoteId }) => tole.row(remoteId)?.status.replace('allowed', 'approved'),
+    answer: ({ remoteId }, status) => tole.decideElsewhere(remoteId, verdictOf(status)),
+    end: ({ remoteId }) => tole.expire(remoteId),
+    rewrite: (ask, text: string) =>
+      isDelegated(ask) && tole.askDelegated({ id: ask.remoteId, display: text }),
+    restart: () => tole.restart(),
+    failAfterApplying(deliver) {
+      const lift = tole.fault(/decision$/, 'audit-500', { times: 1 });
+      return deliver().finally(lift);
+    },
+  };
+}
+
+function gurtosBox(id: string, gurtos, dice) {
+  const approvals = new Map();
+  const of = ({ remoteId }) => approvals.get(remoteId);
+  return {
+    ...{ name: 'GurtOS', id, url: gurtos.url, handle: gurtos.handle },
+    ask(text: string) {
+      const task = gurtos.addTask();
+      const approval = dice.chance(0.5)
+        ? gurtos.ask(task, { question: text })
+        : gurtos.spend(task, { cents: 900, purpose: text });
+      approvals.set(approval.id, approval);
+      return approval.id;
+    },
+    status: (ask) => (of(ask)?.by === 'task ended' ? 'withdrawn' : of(ask)?.state),
+    answer: ({ remoteId }, status) => gurtos.answerThere(remoteId, status === 'approved'),
+    end: (ask) => gurtos.finish(of(ask).task),
+    restart() {
+      if (dice.chance(0.7)) return gurtos.dropStreams();
+      approvals.clear();
+      gurtos.reinstall({ keepDevices: true });
+    },
+    failAfterApplying: (deliver) => deliver().then(() => ({ status: 500, body: { error: 'injected' } })),
+  };
+}
+
+function deskBox(rig, dice) {
+  const row = ({ remoteId }) => rig.relay.store.get('SELECT * FROM desk_questions WHERE id = ?', remoteId);
+  return {
+    ...{ name: 'desk', id: 'desk' },
+    ask: (question: string) =>
+      rig.relay.desk.counter().ask({ question, timeoutSeconds: dice.pick([undefined, 20, 600]) }).id,
+    status: (ask) => row(ask).status,
+    end: (ask) => rig.relay.desk.counter().withdraw({ key: row(ask).key }),
+  };
+}
+
+/** Adds a classic tole and a GurtOS to the rig's current tole and desk. */
+export async function connectBoxes(rig, dice) {
+  const classic = createToleMachine({ generation: 'classic', now: rig.clock.now });
+  afterTest(classic.stop);
+  const gurtos = createGurtosMachine({ clock: rig.clock });
+  const classicUrl = 'http://classic.test';
+  rig.network.hosts.set(classicUrl, classic.handle).set(gurtos.url, gurtos.handle);
+  const add = async (request) => (await rig.settle(rig.relay.catalog.add(request))).id;
+  return [
+    toleBox('current tole', 'tole', TOLE_URL, rig.tole, dice),
+    toleBox('classic tole', await add({ url: classicUrl, token: classic.token }), classicUrl, classic, dice),
+    gurtosBox(await add({ url: gurtos.link() }), gurtos, dice),
+    deskBox(rig, dice),
+  ];
+}

@@ -1,0 +1,82 @@
+import { MINUTE } from '../../support/rig.ts';
+import { checkAtRest } from './invariants.ts';
+import { LONGEST_DELAY_MS } from './link.ts';
+import { gatherPeople } from './people.ts';
+import { createWorld } from './world.ts';
+
+/** Each has a weight, and gives false when it could not happen. */
+function possibleEvents(world, people) {
+  const { rig, dice, boxes, asks } = world;
+  const remote = boxes.filter(({ url }) => url);
+  const usable = () => (world.diskIsFull ? remote : boxes);
+
+  const onWaiting = (control: string, act) => () => {
+    const waiting = [...asks.values()].filter(
+      (ask) => ask.box[control] && usable().includes(ask.box) && ask.box.status(ask) === 'pending',
+    );
+    return waiting.length > 0 && act(dice.pick(waiting));
+  };
+
+  function answerOnBox(ask) {
+    ask.outcome = dice.pick(['approved', 'denied']);
+    ask.box.answer(ask, ask.outcome);
+  }
+
+  function rewrite(ask) {
+    const text = world.newText();
+    if (!ask.box.rewrite(ask, text)) return false;
+    Object.assign(ask, { text, excuses: ask.excuses + 1 });
+  }
+
+  function outage() {
+    const { url } = dice.pick(remote);
+    rig.network.down.add(url);
+    rig.clock.after(dice.below(15_000), () => rig.network.down.delete(url));
+  }
+
+  function sleep() {
+    for (const ask of asks.values()) ask.excuses++;
+    rig.clock.skip(dice.pick([14.9, 16]) * MINUTE);
+  }
+
+  return {
+    ask: [100, () => world.ask(dice.pick(usable()))],
+    'time passes': [70, () => rig.advance(dice.below(1_500))],
+    tap: [55, people.tap],
+    'double tap': [20, people.repeat],
+    'devices race': [15, people.race],
+    'ntfy button': [25, people.pressButton],
+    'viewer taps': [4, people.viewerTaps],
+    'wrong digest': [4, people.wrongDigest],
+    'answered on the box': [7, onWaiting('answer', answerOnBox)],
+    'expired or withdrawn': [7, onWaiting('end', (ask) => ask.box.end(ask))],
+    'rewritten by the box': [12, onWaiting('rewrite', rewrite)],
+    'box restart': [2, () => dice.pick(remote).restart()],
+    'box outage': [3, outage],
+    'relay restart': [3, () => world.restartRelay(dice.below(3_000))],
+    'quarter of an hour asleep': [0.5, sleep],
+    'disk fills': [2, () => !world.diskIsFull && world.setDiskFull(true)],
+    'disk is freed': [20, () => world.diskIsFull && world.setDiskFull(false)],
+  };
+}
+
+/** Plays random events until `approvals` have been asked, lifts every fault, and gives the promises that broke. */
+export async function playEpisode(seed: string, approvals: number, count) {
+  const world = await createWorld(seed, count);
+  const { rig, dice, asks } = world;
+  const events = possibleEvents(world, await gatherPeople(world));
+  while (asks.size < approvals) {
+    const name = dice.weighted(events);
+    if ((await events[name][1]()) !== false) count('events', name);
+    await rig.advance();
+  }
+
+  world.healed = true;
+  world.setDiskFull(false);
+  await rig.advance(LONGEST_DELAY_MS + MINUTE);
+  for (const ask of asks.values()) {
+    checkAtRest(world, ask);
+    count('outcomes', world.entryOf(ask)?.status ?? 'gone before it was seen');
+  }
+  return world.violations;
+}

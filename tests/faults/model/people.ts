@@ -1,0 +1,77 @@
+import { wiredNtfy } from '../../support/wired-ntfy.ts';
+import { checkReply } from './invariants.ts';
+
+const TEXT = /job-\d+-end/;
+
+/** Two phones, a viewer and an ntfy topic. Each acts on what it last saw, which may be out of date. */
+export async function gatherPeople(world) {
+  const { rig, dice, count } = world;
+  const phones = ['approver', 'owner'].map((role) => rig.pair(role, role));
+  const viewer = rig.pair('viewer');
+  const { messages } = await wiredNtfy(rig);
+  const cards = [];
+  const made = [];
+  const recent = (items) => items.at(-1 - dice.below(Math.min(items.length, 6)));
+
+  function send(tap) {
+    const { call } = world;
+    const { ask, token, path, body } = tap;
+    const sent = { ...tap, at: rig.clock.now(), round: world.entryOf(ask).round };
+    ask.taps.push(sent);
+    call(token, 'POST', path, body).then((reply) => {
+      if (world.call !== call) return count('replies', 'lost in a restart');
+      count('replies', `${reply.status} ${reply.body.error?.code ?? ''}`.trim());
+      checkReply(world, sent, reply);
+    });
+  }
+
+  function tap(approval, text: string, verdict: string, request) {
+    const ask = world.askOf(approval);
+    // Classic tole asks again by itself after an allow that lost. The model has no record of those.
+    if (!ask) return;
+    made.push({ ask, seen: TEXT.exec(text)?.[0], verdict, entitled: true, ...request });
+    send(made.at(-1));
+  }
+
+  function tapCard(
+    card,
+    verdict: string,
+    { token = dice.pick(phones).token, digest = card.digest, ...rest } = {},
+  ) {
+    const path = `/api/approvals/${card.id}/decision`;
+    tap(card, card.detail, verdict, { token, path, body: { decision: verdict, digest }, ...rest });
+  }
+
+  function withCard(act) {
+    const pending = rig.state().approvals.filter(({ status }) => status === 'pending');
+    if (pending.length > 0) cards.push(dice.pick(pending));
+    const card = dice.chance(0.8) ? cards.at(-1) : recent(cards);
+    if (card) act(card);
+    return card !== undefined;
+  }
+
+  const anyVerdict = () => (dice.chance(0.6) ? 'allow' : 'deny');
+
+  // Each gives false when there was nothing to act on.
+  return {
+    tap: () => withCard((card) => tapCard(card, anyVerdict())),
+    race: () => withCard((card) => [anyVerdict(), 'deny', 'allow'].map((verdict) => tapCard(card, verdict))),
+    viewerTaps: () => withCard((card) => tapCard(card, 'allow', { token: viewer.token, entitled: false })),
+    wrongDigest: () => withCard((card) => tapCard(card, 'allow', { digest: 'other', entitled: false })),
+
+    repeat() {
+      if (made.length > 0) send(recent(made));
+      return made.length > 0;
+    },
+
+    pressButton() {
+      const message = recent(messages.filter(({ actions }) => actions));
+      const button = message && dice.pick(message.actions.filter(({ action }) => action === 'http'));
+      if (!button) return false;
+      const request = { token: button.headers.Authorization.split(' ')[1], path: '/ntfy/decision' };
+      const verdict = button.label === 'Deny' ? 'deny' : 'allow';
+      tap(rig.relay.inbox.get(message.sequence_id), `${message.title} ${message.message}`, verdict, request);
+      return true;
+    },
+  };
+}

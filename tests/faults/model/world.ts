@@ -1,0 +1,61 @@
+import { startRig } from '../../support/rig.ts';
+import { directClient } from '../direct-client.ts';
+import { connectBoxes } from './boxes.ts';
+import { createDice } from './dice.ts';
+import { checkApplied } from './invariants.ts';
+import { spoilLink } from './link.ts';
+
+/** A relay with four boxes, and the model's own record of what was asked, tapped and applied. */
+export async function createWorld(seed: string, count: (group: string, name: string) => void) {
+  const rig = await startRig();
+  const dice = createDice(seed);
+  const asks = new Map();
+  const violations: string[] = [];
+  let texts = 0;
+
+  const world = {
+    ...{ rig, dice, asks, violations, count },
+    boxes: await connectBoxes(rig, dice),
+    call: directClient(rig.relay),
+    healed: false,
+    diskIsFull: false,
+    newText: () => `job-${++texts}-end`,
+    entryOf: ({ box, remoteId }) => rig.relay.inbox.ledger.find(box.id, remoteId),
+    askOf: ({ boxId, remoteId }) => asks.get(`${boxId} ${remoteId}`),
+
+    insist(holds: unknown, promise: string, { box, remoteId, text }) {
+      if (!holds) violations.push(`${promise}: ${box.name} ${remoteId} (${text})`);
+    },
+
+    ask(box) {
+      const text = world.newText();
+      const remoteId = box.ask(text);
+      // `excuses` counts what entitles the relay to ask again, and `runs` the times that its posts set the agent going.
+      asks.set(`${box.id} ${remoteId}`, { box, remoteId, text, taps: [], excuses: 0, runs: 0 });
+      count('asked', box.name);
+    },
+
+    /** The box has just taken an answer from the relay. */
+    applied(ask, status: string) {
+      checkApplied(world, ask, status);
+      Object.assign(ask, { outcome: status, byRelay: true });
+    },
+
+    setDiskFull(full: boolean) {
+      world.diskIsFull = full;
+      rig.relay.store.run(`PRAGMA query_only = ${full}`);
+    },
+
+    async restartRelay(downMs: number) {
+      // Replies that were still owed die with the process.
+      world.call = undefined;
+      await rig.stop();
+      await rig.advance(downMs);
+      await rig.restart();
+      world.diskIsFull = false;
+      world.call = directClient(rig.relay);
+    },
+  };
+  for (const box of world.boxes) if (box.url) spoilLink(world, box);
+  return world;
+}

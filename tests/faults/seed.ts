@@ -1,0 +1,1 @@
+export const seed = Number(process.env.NOD_TEST_SEED ?? 1);
