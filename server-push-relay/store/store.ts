@@ -50,11 +50,11 @@ export class Store {
   }
 
   /** A transaction that does not wait for the disk: it outlives a crash of the relay, but maybe not a power cut. */
-  relaxed(work: () => unknown) {
-    if (this.#db.inTransaction) return void work();
+  relaxed<Result>(work: () => Result): Result {
+    if (this.#db.inTransaction) return work();
     this.#db.exec('PRAGMA synchronous = NORMAL');
     try {
-      this.transaction(work);
+      return this.transaction(work);
     } finally {
       this.#db.exec('PRAGMA synchronous = FULL');
     }

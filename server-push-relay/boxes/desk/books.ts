@@ -101,13 +101,13 @@ export class Books extends EventEmitter<{ committed: [questions: Question[], tas
     });
   }
 
-  commit<Result>(work: () => Result): Result {
+  commit<Result>(work: () => Result, how: 'transaction' | 'relaxed' = 'transaction'): Result {
     if (this.#changed) return work();
     const changed = { questions: new Map<string, Question>(), taskIds: new Set<string>() };
     this.#changed = changed;
     let result: Result;
     try {
-      result = this.store.transaction(work);
+      result = this.store[how](work);
     } finally {
       this.#changed = undefined;
     }

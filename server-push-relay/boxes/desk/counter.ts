@@ -36,7 +36,10 @@ export function counters(books: Books, settings: () => SpendingLimits) {
     const byKey = (taskId: string, key: string) =>
       books.one('desk_questions', 'askerId = ? AND taskId = ? AND key = ?', asker.id, taskId, key);
     return {
-      /** Files the question, or finds the one that has its key. */
+      /**
+       * Files the question, or finds the one that has its key. It need not wait for the disk: the inbox stores it in
+       * the same log before anyone is told, and that one sync covers both.
+       */
       ask: (request: wire.AskRequest): Question =>
         books.commit(() => {
           const task = request.task
@@ -59,7 +62,7 @@ export function counters(books: Books, settings: () => SpendingLimits) {
             describeQuestion(request.question, asker),
             request.timeoutSeconds,
           );
-        }),
+        }, 'relaxed'),
 
       /** Waits up to `ms` for the question to end, then says where it stands. */
       async answer({ id }: Question, ms: number, signal?: AbortSignal): Promise<wire.AskReply> {

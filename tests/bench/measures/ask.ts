@@ -20,8 +20,11 @@ async function deskTimer() {
   const { api, arrivalOf } = await relay.addDevice();
   return async (question: string) => {
     const start = performance.now();
-    const [, arrivedAt] = await Promise.all([relay.ask(question), arrivalOf(question)]);
+    // Held until it is answered, as `nod ask` is.
+    const answer = relay.terminal('POST', '/agent/ask', { question });
+    const arrivedAt = await arrivalOf(question);
     await decide(api, await nextPending(api));
+    await answer;
     return arrivedAt - start;
   };
 }
