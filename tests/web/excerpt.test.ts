@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { excerptOf, LINE_CHARS, MAX_LINES, TITLE_CHARS } from '../../web/approval/excerpt.ts';
+import { excerptOf, LINE_CHARS, MAX_LINES, PAYEE_CHARS, TITLE_CHARS } from '../../web/approval/excerpt.ts';
 
 const excerpt = (fields: object) =>
   excerptOf({
@@ -27,8 +27,19 @@ test('detail that the card does not show is offered', () => {
   });
 });
 
+const spend = { cents: 300, payee: 'Inkwell', purpose: 'toner', why: [] };
+
+test('a spend leaves out of its subject only the words that lead its card', () => {
+  const textOf = (subject: string) => excerpt({ title: 'Spend $3.00 to Inkwell', spend, subject }).text;
+  expect(textOf('$3.00 to Inkwell for toner: order')).toBe('order');
+  expect(textOf('$30.00 to Inkwell for toner: order')).toBe('$30.00 to Inkwell for toner: order');
+  expect(textOf('Inkwell')).toBe('Inkwell');
+});
+
 test.each([
   ['title', TITLE_CHARS, (size: number) => ({ title: 'x'.repeat(size) })],
+  ['payee', PAYEE_CHARS, (size: number) => ({ spend: { ...spend, payee: 'x'.repeat(size) } })],
+  ['purpose', LINE_CHARS, (size: number) => ({ spend: { ...spend, purpose: 'x'.repeat(size) } })],
   ['line', LINE_CHARS, (size: number) => ({ detail: 'x'.repeat(size) })],
   ['text', MAX_LINES, (size: number) => ({ detail: Array(size).fill('x').join('\n') })],
   ['preview', MAX_LINES, (size: number) => ({ preview: Array(size).fill('+x') })],

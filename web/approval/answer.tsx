@@ -1,5 +1,6 @@
 import './answer.css';
 import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
+import { formatCents } from '../../server-push-relay/protocol/money.ts';
 import { allowWithPasskey, decide, withdrawDecision } from '../state/actions.ts';
 import { offline } from '../state/cache.ts';
 import { hasWebAuthn, NO_WEBAUTHN } from '../state/passkeys.ts';
@@ -90,7 +91,10 @@ export function Answer({ approval, stage, guarded, keyboard, onDismiss }: Props)
             onClick={answer('allow')}
           >
             <Icon name={gated ? 'lock' : 'check'} />{' '}
-            <span>Approve{gated && <small> with passkey</small>}</span>
+            <span>
+              Approve{approval.spend && ` ${formatCents(approval.spend.cents)}`}
+              {gated && <small> with passkey</small>}
+            </span>
           </button>
         </div>
       )}

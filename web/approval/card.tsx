@@ -6,6 +6,7 @@ import { visibleLine } from '../../server-push-relay/protocol/text.ts';
 import { label } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Notice } from '../ui/notice.tsx';
+import { useTapGuard } from '../ui/use-tap-guard.ts';
 import { Answer } from './answer.tsx';
 import { Countdown } from './countdown.tsx';
 import { excerptOf } from './excerpt.ts';
@@ -13,8 +14,8 @@ import { boxName } from './lookups.ts';
 import { Preview } from './preview.tsx';
 import { Risks } from './risks.tsx';
 import { RedirectLink, SessionLink } from './session-links.tsx';
+import { SpendLead } from './spend.tsx';
 import { noteOn, useStage } from './use-stage.ts';
-import { useTapGuard } from './use-tap-guard.ts';
 import { WholeText } from './whole-text.tsx';
 
 interface Props {
@@ -27,7 +28,7 @@ interface Props {
 }
 
 export function Card({ approval, position, alone = false, onDismiss }: Props) {
-  const { id, digest, status } = approval;
+  const { id, digest, status, spend } = approval;
   const element = useRef<HTMLElement>(null);
   const titleId = useId();
   const stage = useStage(approval);
@@ -37,7 +38,11 @@ export function Card({ approval, position, alone = false, onDismiss }: Props) {
 
   return (
     <article ref={element} class="card panel" aria-labelledby={titleId} data-stage={stage.name} tabIndex={-1}>
-      <h2 id={titleId}>{visibleLine(title)}</h2>
+      {spend ? (
+        <SpendLead approval={approval} spend={spend} titleId={titleId} />
+      ) : (
+        <h2 id={titleId}>{visibleLine(title)}</h2>
+      )}
       <Risks risks={approval.risks} />
       <Preview text={text} lines={preview} />
       {approval.omitted && (

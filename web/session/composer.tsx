@@ -5,6 +5,7 @@ import type { OpenDraft } from '../state/use-draft.ts';
 import { lookUp } from '../text/words.ts';
 import { Check, NeedsConnection, submitOnControlEnter, useSubmit } from '../ui/form.tsx';
 import { Failure } from '../ui/notice.tsx';
+import { useOverBudget } from './budget/use-over-budget.tsx';
 import { goToSession } from './go-to.ts';
 import { offers } from './standing.ts';
 
@@ -28,10 +29,12 @@ export function Composer({ session, draft }: { session: Session; draft: OpenDraf
     actions.find((name) => draft.attemptedPath() === pathOf(name)) ??
     actions.find((name) => offers(session, name));
 
+  const { sendOrAsk, question } = useOverBudget(session);
   const { onSubmit, failure, button } = useSubmit(async () => {
     if (!action || !text.trim()) return;
-    await goToSession(
-      draft.send<SessionReply>(pathOf(action), action === 'steer' ? { text, urgent } : { text }),
+    const body = action === 'steer' ? { text, urgent } : { text };
+    await sendOrAsk((consent) =>
+      goToSession(draft.send<SessionReply>(pathOf(action), { ...body, ...consent })),
     );
   });
 
@@ -40,32 +43,35 @@ export function Composer({ session, draft }: { session: Session; draft: OpenDraf
   if (!isOwner.value || !(action || text || takesTextLater)) return null;
   const words = wording[action ?? 'prompt'];
   return (
-    <form class="composer" onSubmit={onSubmit}>
-      <Failure message={failure} />
-      <div class="composer-line">
-        <textarea
-          class="input"
-          rows={1}
-          aria-label={words.field}
-          placeholder={words.field}
-          value={text}
-          onInput={(event) => draft.edit({ text: event.currentTarget.value })}
-          onKeyDown={submitOnControlEnter}
-        />
-        <button type="submit" class="button primary" {...button} disabled={button.disabled || !action}>
-          {words.button}
-        </button>
-      </div>
-      {action === 'steer' && (
-        <Check name="Urgent" on={urgent} onChange={(on) => draft.edit({ urgent: on })}>
-          also drops its next tool call.
-        </Check>
-      )}
-      {action ? (
-        <NeedsConnection />
-      ) : (
-        <p class="hint">{lookUp(whyNot, session.state) ?? 'It takes no prompts now.'}</p>
-      )}
-    </form>
+    <>
+      <form class="composer" onSubmit={onSubmit}>
+        <Failure message={failure} />
+        <div class="composer-line">
+          <textarea
+            class="input"
+            rows={1}
+            aria-label={words.field}
+            placeholder={words.field}
+            value={text}
+            onInput={(event) => draft.edit({ text: event.currentTarget.value })}
+            onKeyDown={submitOnControlEnter}
+          />
+          <button type="submit" class="button primary" {...button} disabled={button.disabled || !action}>
+            {words.button}
+          </button>
+        </div>
+        {action === 'steer' && (
+          <Check name="Urgent" on={urgent} onChange={(on) => draft.edit({ urgent: on })}>
+            also drops its next tool call.
+          </Check>
+        )}
+        {action ? (
+          <NeedsConnection />
+        ) : (
+          <p class="hint">{lookUp(whyNot, session.state) ?? 'It takes no prompts now.'}</p>
+        )}
+      </form>
+      {question}
+    </>
   );
 }

@@ -3,7 +3,7 @@ import type { Session, SessionReply } from '../../server-push-relay/protocol/ses
 import { type SessionRef, sessionPath } from '../../sw/client/session-path.ts';
 import { callRelay } from '../state/actions.ts';
 import { offline } from '../state/cache.ts';
-import { Dialog } from '../ui/dialog.tsx';
+import { Dialog, DialogButton } from '../ui/dialog.tsx';
 import { Field } from '../ui/form.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { TaskButton } from '../ui/task-button.tsx';
@@ -21,30 +21,46 @@ export function Resume({ session }: { session: SessionRef }) {
 }
 
 export function Cancel({ session }: { session: Session }) {
-  const [open, setOpen] = useState(false);
   const what = session.kind === 'mission' ? 'mission' : 'turn';
+  const dialog = (onClose: () => void) => (
+    <Dialog
+      title={`Cancel this ${what}?`}
+      no="Keep going"
+      yes="Yes, cancel it"
+      task={() => post(session, 'cancel')}
+      onClose={onClose}
+    >
+      <p class="hint">It stops at its next step. What it has already done is not undone.</p>
+    </Dialog>
+  );
   return (
-    <>
-      <button
-        type="button"
-        class="button small danger"
-        disabled={offline.value}
-        onClick={() => setOpen(true)}
-      >
-        <Icon name="stop" size={16} /> Cancel {what}
-      </button>
-      {open && (
-        <Dialog
-          title={`Cancel this ${what}?`}
-          no="Keep going"
-          yes="Yes, cancel it"
-          task={() => post(session, 'cancel')}
-          onClose={() => setOpen(false)}
-        >
-          <p class="hint">It stops at its next step. What it has already done is not undone.</p>
-        </Dialog>
-      )}
-    </>
+    <DialogButton variant="danger" dialog={dialog}>
+      <Icon name="stop" size={16} /> Cancel {what}
+    </DialogButton>
+  );
+}
+
+export function Undo({ session }: { session: Session }) {
+  const dialog = (onClose: () => void) => (
+    <Dialog
+      title="Undo this task?"
+      no="Keep it"
+      yes="Discard its files"
+      final
+      task={() => post(session, 'undo')}
+      onClose={onClose}
+    >
+      <p>
+        This {session.state !== 'ended' && 'stops the task and '}discards the task’s files. They cannot be
+        brought back.
+      </p>
+      <p class="hint">Money it has spent is not returned, and anything it sent stays sent.</p>
+    </Dialog>
+  );
+  return (
+    <DialogButton variant="danger" dialog={dialog}>
+      <Icon name="undo" size={16} /> Undo task
+    </DialogButton>
   );
 }
 

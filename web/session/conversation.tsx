@@ -16,7 +16,9 @@ interface Props {
 
 /** The box's own transcript where there is one, and otherwise the turns that the relay saw. */
 export function Conversation({ session, turns, onReuse }: Props) {
-  const live = boxCan(session.boxId, 'transcript') && session.kind === 'session' && session.state !== 'ended';
+  // A task's activity can still be read after it has ended.
+  const readable = session.kind === 'task' || (session.kind === 'session' && session.state !== 'ended');
+  const live = readable && boxCan(session.boxId, 'transcript');
   const { entries, trimmed, fetchedAt, following, failure, readFromStart } = useTranscript(session, live);
   const last = turns?.at(-1);
   const outdated = (!following || !!failure) && !!last && fetchedAt < last.startedAt;

@@ -9,6 +9,7 @@ export function Heading({ session }: { session: Session }) {
   const { id, boxId, title, folder, kind, planMode } = session;
   const facts = [
     kind === 'mission' && 'Mission',
+    kind === 'task' && 'Task',
     planMode && 'Plan mode',
     boxName(boxId),
     folder && label(folder, 200),

@@ -13,12 +13,14 @@ import { Ago } from '../ui/ago.tsx';
 import { Choices } from '../ui/form.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Notice } from '../ui/notice.tsx';
+import { BudgetReport } from './budget/report.tsx';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
 import { CostReport } from './cost/cost-report.tsx';
 import { Heading } from './heading.tsx';
 import { MissionSummary } from './mission-summary.tsx';
 import { StatusLine } from './status-line.tsx';
+import { TaskSummary } from './task-summary.tsx';
 import { useDetail } from './use-detail.ts';
 import { useStickToEnd } from './use-stick-to-end.ts';
 
@@ -52,10 +54,12 @@ export function SessionScreen({ boxId, id }: SessionRef) {
       </header>
       <Health />
       {session && <Heading session={session} />}
+      {tab === 'Cost' && session && <BudgetReport session={session} />}
       {tab === 'Cost' && detail && <CostReport usage={detail.usage} isOld={detail.usageIsOld} />}
       {tab === 'Conversation' && session && (
         <>
           {detail?.mission && <MissionSummary mission={detail.mission} title={session.title} />}
+          {session.money && <TaskSummary latest={session.latest} money={session.money} />}
           <Conversation session={session} turns={detail?.turns} onReuse={reuse} />
           {asking.map((approval, position) => (
             <Card key={approval.id} approval={approval} position={position} />

@@ -19,5 +19,7 @@ export const standingOf = ({ state, resuming }: Session): Standing =>
   resuming ? { name: 'Resuming', tone: 'good', icon: 'refresh' } : describeState(state);
 
 /** Whether the box would take it now, and this device may ask for it. */
-export const offers = (session: Session, action: SessionAction) =>
-  !!session.actions?.includes(action) && (action === 'cancel' ? mayDecide : isOwner).value;
+export function offers({ actions, state }: Session, action: SessionAction) {
+  const stopsWork = action === 'cancel' || (action === 'undo' && state !== 'ended');
+  return !!actions?.includes(action) && (stopsWork ? mayDecide : isOwner).value;
+}

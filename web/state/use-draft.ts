@@ -3,7 +3,7 @@ import { useMemo } from 'preact/hooks';
 import type { Draft } from '../../sw/client/database.ts';
 import { deleteDraft, readDraft, saveDraft } from '../../sw/client/drafts.ts';
 import { describeFailure } from '../../sw/client/errors.ts';
-import { callRelay } from './actions.ts';
+import { callProtected } from './actions.ts';
 import { randomId } from './random-id.ts';
 
 /** After these the request may or may not have reached the relay. */
@@ -39,7 +39,7 @@ function openDraft(key: string) {
       const isUnedited = () => draft.peek().fields === fields;
       await change({ fields, attempt: { requestId, path } });
       try {
-        const reply = await callRelay<Reply>('POST', path, { ...body, requestId });
+        const reply = await callProtected<Reply>('POST', path, { ...body, requestId });
         if (isUnedited()) await change({ fields: {} });
         return reply;
       } catch (error) {

@@ -1,3 +1,5 @@
+import { readDollars } from '../../server-push-relay/protocol/money.ts';
+
 const WHOLE = /^(?:\d+|\d{1,3}(?:[,._'’]\d{3})+)$/;
 const scales: Record<string, number> = { k: 1e3, thousand: 1e3, m: 1e6, million: 1e6 };
 
@@ -25,4 +27,11 @@ export function readMinutes(typed: string): number | null {
     squeeze(typed),
   );
   return match && positiveWhole(decimal(match[1]) * 60 + decimal(match[2]));
+}
+
+/** The dollars typed in the field called `name`. Throws a sentence that names it when they cannot be read. */
+export function centsIn(name: string, typed: string): number {
+  const read = readDollars(typed.normalize('NFKC'));
+  if ('problem' in read) throw new Error(`${name}: ${read.problem}`);
+  return read.cents;
 }

@@ -14,6 +14,7 @@ interface FieldProps {
   required?: boolean;
   /** For paths and numbers, which a phone's keyboard must not improve. */
   verbatim?: boolean;
+  inputMode?: 'decimal';
   children?: ComponentChildren;
 }
 
@@ -25,6 +26,7 @@ export function Field({
   placeholder,
   required,
   verbatim,
+  inputMode,
   children,
 }: FieldProps) {
   const id = useId();
@@ -34,6 +36,7 @@ export function Field({
     value,
     placeholder,
     required,
+    inputMode,
     onInput: (event: { currentTarget: { value: string } }) => onChange(event.currentTarget.value),
     ...(verbatim && ({ autocapitalize: 'off', autocomplete: 'off', spellcheck: false } as const)),
   };
@@ -54,7 +57,7 @@ interface CheckProps {
   name: string;
   on: boolean;
   onChange: (on: boolean) => void;
-  children: ComponentChildren;
+  children?: ComponentChildren;
 }
 
 export function Check({ name, on, onChange, children }: CheckProps) {
@@ -62,7 +65,11 @@ export function Check({ name, on, onChange, children }: CheckProps) {
     <label class="check hint">
       <input type="checkbox" checked={on} onChange={(event) => onChange(event.currentTarget.checked)} />
       <span>
-        <strong>{name}:</strong> {children}
+        <strong>
+          {name}
+          {children && ':'}
+        </strong>{' '}
+        {children}
       </span>
     </label>
   );

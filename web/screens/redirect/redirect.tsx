@@ -1,8 +1,9 @@
 import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
 import { sessionKey } from '../../../server-push-relay/protocol/keys.ts';
 import type { RedirectReply } from '../../../server-push-relay/protocol/session.ts';
-import { mayRedirect } from '../../approval/lookups.ts';
+import { findSession, mayRedirect } from '../../approval/lookups.ts';
 import { useStage } from '../../approval/use-stage.ts';
+import { useOverBudget } from '../../session/budget/use-over-budget.tsx';
 import { goToSession } from '../../session/go-to.ts';
 import { approvalHref, route, sessionHref } from '../../shell/route.ts';
 import { approvals } from '../../state/cache.ts';
@@ -41,33 +42,40 @@ function RedirectForm({ approval, sessionId }: { approval: Approval; sessionId: 
   const text = draft.text('text');
   const stage = useStage(approval);
   const path = `api/approvals/${encodeURIComponent(id)}/redirect`;
+  const { sendOrAsk, question } = useOverBudget(
+    findSession(boxId, sessionId),
+    'Your denial stands, but your instruction has not been sent.',
+  );
   const { onSubmit, failure, button } = useSubmit(() =>
-    goToSession(draft.send<RedirectReply>(path, { text, digest })),
+    sendOrAsk((consent) => goToSession(draft.send<RedirectReply>(path, { text, digest, ...consent }))),
   );
   const waiting = stage.name === 'waiting';
 
   return (
-    <form class="card form panel" onSubmit={onSubmit}>
-      <h2>Deny: {label(title, 200)}</h2>
-      <Field
-        name="What should it do instead?"
-        lines={4}
-        value={text}
-        onChange={(typed) => draft.edit({ text: typed })}
-        required
-      />
-      {!waiting && <Notice tone={stage.tone} icon={stage.icon} title={stage.headline} role="status" />}
-      <Failure message={failure} />
-      {waiting || draft.attemptedPath() === path ? (
-        <button type="submit" class="button primary" {...button}>
-          Deny and send
-        </button>
-      ) : (
-        <a class="button" href={sessionHref({ boxId, id: sessionId })}>
-          Continue in the session
-        </a>
-      )}
-      <NeedsConnection />
-    </form>
+    <>
+      <form class="card form panel" onSubmit={onSubmit}>
+        <h2>Deny: {label(title, 200)}</h2>
+        <Field
+          name="What should it do instead?"
+          lines={4}
+          value={text}
+          onChange={(typed) => draft.edit({ text: typed })}
+          required
+        />
+        {!waiting && <Notice tone={stage.tone} icon={stage.icon} title={stage.headline} role="status" />}
+        <Failure message={failure} />
+        {waiting || draft.attemptedPath() === path ? (
+          <button type="submit" class="button primary" {...button}>
+            Deny and send
+          </button>
+        ) : (
+          <a class="button" href={sessionHref({ boxId, id: sessionId })}>
+            Continue in the session
+          </a>
+        )}
+        <NeedsConnection />
+      </form>
+      {question}
+    </>
   );
 }

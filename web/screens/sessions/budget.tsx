@@ -28,7 +28,7 @@ export function BudgetFields({ draft }: { draft: OpenDraft }) {
   });
   return (
     <div class="field">
-      <div class="budget">
+      <div class="field-row">
         {limits.map(({ key, name }) => (
           <Field
             key={key}

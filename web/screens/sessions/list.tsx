@@ -1,19 +1,16 @@
 import { signal } from '@preact/signals';
 import { sessionKey } from '../../../server-push-relay/protocol/keys.ts';
 import type { Session } from '../../../server-push-relay/protocol/session.ts';
-import { boxesThatCan, boxName, isOwner } from '../../approval/lookups.ts';
-import { describeState, standingOf, states } from '../../session/standing.ts';
+import { boxesThatCan, isOwner } from '../../approval/lookups.ts';
+import { describeState, states } from '../../session/standing.ts';
 import { troubledBoxes } from '../../shell/health.tsx';
-import { sessionHref } from '../../shell/route.ts';
-import { approvals, boxes, link, sessions } from '../../state/cache.ts';
-import { label } from '../../text/words.ts';
-import { Ago } from '../../ui/ago.tsx';
+import { boxes, link, sessions } from '../../state/cache.ts';
 import { Empty } from '../../ui/empty.tsx';
 import { Icon } from '../../ui/icon.tsx';
 import { Section } from '../../ui/page.tsx';
 import { usePaging } from '../../ui/paging.tsx';
-import { Row } from '../../ui/row.tsx';
 import { matcher } from './search.ts';
+import { SessionRow } from './session-row.tsx';
 
 // Outlives the screen, so that Back from a session returns to the same results.
 const query = signal('');
@@ -26,6 +23,7 @@ export function SessionList({ chosen }: { chosen?: string }) {
   );
   const groups = new Set([...Object.keys(states), ...found.map(({ state }) => state)]);
   const mayStart = isOwner.value && boxesThatCan('start').length + boxesThatCan('missions').length > 0;
+  const mayStartTask = isOwner.value && boxesThatCan('tasks').length > 0;
   return (
     <>
       <div class="sessions-actions buttons">
@@ -34,13 +32,18 @@ export function SessionList({ chosen }: { chosen?: string }) {
             <Icon name="plus" /> New session
           </a>
         )}
+        {mayStartTask && (
+          <a class={mayStart ? 'button' : 'button primary'} href="#/sessions/new-task">
+            <Icon name="plus" /> New task
+          </a>
+        )}
         {boxesThatCan('past').length > 0 && (
           <a class="button" href="#/sessions/past">
             Past sessions
           </a>
         )}
       </div>
-      {sessions.value.length ? <Search /> : <NoSessions mayStart={mayStart} />}
+      {sessions.value.length ? <Search /> : <NoSessions mayStart={mayStart || mayStartTask} />}
       {sessions.value.length > 0 && !found.length && (
         <p class="hint" role="status">
           No session matches. Try fewer words.
@@ -86,30 +89,6 @@ function Group({ state, members, chosen }: { state: string; members: Session[]; 
       </ul>
       {more}
     </Section>
-  );
-}
-
-function SessionRow({ session, current }: { session: Session; current: boolean }) {
-  const { id, boxId, title, latest, kind, resuming, updatedAt } = session;
-  const { tone, icon } = standingOf(session);
-  const asking = approvals.value.find(
-    (a) => a.status === 'pending' && a.boxId === boxId && a.sessionId === id,
-  );
-  const line = asking ? `Asks: ${label(asking.title)}` : latest && label(latest, 100);
-  return (
-    <Row
-      tone={tone}
-      icon={icon}
-      title={label(title ?? id, 120)}
-      href={sessionHref(session)}
-      current={current}
-    >
-      {line && <p>{line}</p>}
-      {resuming && 'Resuming · '}
-      {kind === 'mission' && 'Mission · '}
-      {boxName(boxId)} · <Ago time={updatedAt} />
-      {troubledBoxes.value.some((box) => box.id === boxId) && ' · last known state'}
-    </Row>
   );
 }
 

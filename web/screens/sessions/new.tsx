@@ -2,15 +2,17 @@ import type { BoxInfo } from '../../../server-push-relay/protocol/box.ts';
 import type { SessionReply } from '../../../server-push-relay/protocol/session.ts';
 import { boxPath } from '../../../sw/client/session-path.ts';
 import { boxCan, isOwner } from '../../approval/lookups.ts';
+import { LimitFields } from '../../session/budget/fields.tsx';
+import { readLimits } from '../../session/budget/limits.ts';
 import { goToSession } from '../../session/go-to.ts';
 import { boxes, sessions } from '../../state/cache.ts';
 import { type OpenDraft, useDraft } from '../../state/use-draft.ts';
 import { label } from '../../text/words.ts';
-import { Empty } from '../../ui/empty.tsx';
 import { Check, Choices, Field, Form } from '../../ui/form.tsx';
 import { Page } from '../../ui/page.tsx';
 import { BoxField } from './box-field.tsx';
 import { BudgetFields, readBudget } from './budget.tsx';
+import { CannotStart } from './cannot-start.tsx';
 
 const RECENT_FOLDERS = 4;
 
@@ -23,9 +25,7 @@ export function NewSession() {
       {box && isOwner.value ? (
         <StartForm able={able} box={box} draft={draft} />
       ) : (
-        <Empty look={{ tone: 'neutral', icon: 'box' }} title="Nothing can be started here">
-          <p>It takes an owner’s device, and a box that can start sessions.</p>
-        </Empty>
+        <CannotStart what="sessions" />
       )}
     </Page>
   );
@@ -36,10 +36,17 @@ function StartForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft:
   const goal = draft.text('goal');
   const canPlan = boxCan(box.id, 'plan');
   const planMode = canPlan && draft.isOn('planMode');
+  const canLimit = boxCan(box.id, 'usage');
+  const typed = { tokenLimit: draft.text('tokenLimit'), dollarLimit: draft.text('dollarLimit') };
+
+  function sessionOptions() {
+    const limited = canLimit && Object.values(typed).some((text) => text.trim());
+    return { folder: draft.text('folder'), planMode, budget: limited ? readLimits(typed) : undefined };
+  }
 
   function start() {
     const path = `${boxPath(box.id)}/${mission ? 'missions' : 'sessions'}`;
-    const options = mission ? readBudget(draft) : { folder: draft.text('folder'), planMode };
+    const options = mission ? readBudget(draft) : sessionOptions();
     return goToSession(draft.send<SessionReply>(path, { goal, ...options }));
   }
 
@@ -58,6 +65,7 @@ function StartForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft:
         {mission && <p class="hint">A mission works on its own until it is done or its budget is spent.</p>}
         <Field name="Goal" lines={4} value={goal} onChange={(text) => draft.edit({ goal: text })} required />
         {mission ? <BudgetFields draft={draft} /> : <FolderField boxId={box.id} draft={draft} />}
+        {!mission && canLimit && <LimitFields typed={typed} onChange={draft.edit} />}
         {!mission && canPlan && (
           <Check name="Plan mode" on={planMode} onChange={(on) => draft.edit({ planMode: on })}>
             it reads and proposes, but changes nothing.

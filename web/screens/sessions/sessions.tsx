@@ -6,6 +6,7 @@ import { Page } from '../../ui/page.tsx';
 import { wide } from '../../ui/viewport.ts';
 import { SessionList } from './list.tsx';
 import { NewSession } from './new.tsx';
+import { NewTask } from './new-task.tsx';
 import { PastSessionList } from './past.tsx';
 
 export function Sessions() {
@@ -24,6 +25,7 @@ export function Sessions() {
     );
   }
   if (item === 'new') return <NewSession />;
+  if (item === 'new-task') return <NewTask />;
   if (item === 'past') return <PastSessionList />;
   return (
     <Page title="Sessions">

@@ -1,12 +1,12 @@
 import { useState } from 'preact/hooks';
 import type { DeviceList } from '../../../server-push-relay/protocol/device.ts';
 import { device, offline } from '../../state/cache.ts';
+import { useRelayRead } from '../../state/use-relay-read.ts';
 import { Failure } from '../../ui/notice.tsx';
 import { Section } from '../../ui/page.tsx';
 import { AddNtfy } from './add-ntfy.tsx';
 import { DeviceRow } from './device-row.tsx';
 import { PairAnother } from './pair-another.tsx';
-import { useRelayRead } from './use-relay-read.ts';
 
 export function Devices({ onRevoked }: { onRevoked: () => void }) {
   const [adding, setAdding] = useState<'device' | 'ntfy' | null>(null);

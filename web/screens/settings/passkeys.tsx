@@ -2,6 +2,7 @@ import type { GateInfo } from '../../../server-push-relay/protocol/gate.ts';
 import { isOwner } from '../../approval/lookups.ts';
 import { callProtected } from '../../state/actions.ts';
 import { hasWebAuthn, NO_WEBAUTHN } from '../../state/passkeys.ts';
+import { useRelayRead } from '../../state/use-relay-read.ts';
 import { label } from '../../text/words.ts';
 import { Ago } from '../../ui/ago.tsx';
 import { Failure, Notice } from '../../ui/notice.tsx';
@@ -10,7 +11,6 @@ import { Row } from '../../ui/row.tsx';
 import { AddPasskey } from './add-passkey.tsx';
 import { ConfirmRemoval } from './confirm-removal.tsx';
 import { PasskeyPolicy } from './passkey-policy.tsx';
-import { useRelayRead } from './use-relay-read.ts';
 
 function whyUnusable({ origin }: GateInfo) {
   if (!hasWebAuthn) return NO_WEBAUTHN;

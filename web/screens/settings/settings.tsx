@@ -3,14 +3,16 @@ import { useState } from 'preact/hooks';
 import type { Me } from '../../../server-push-relay/protocol/device.ts';
 import { isOwner, mayDecide } from '../../approval/lookups.ts';
 import { notificationState } from '../../state/notifications.ts';
+import { useRelayRead } from '../../state/use-relay-read.ts';
 import { label } from '../../text/words.ts';
 import { Page } from '../../ui/page.tsx';
+import { Agents } from './agents.tsx';
 import { Boxes } from './boxes.tsx';
 import { Devices } from './devices.tsx';
 import { Notifications } from './notifications.tsx';
 import { Passkeys } from './passkeys.tsx';
+import { Spending } from './spending.tsx';
 import { ThisDevice } from './this-device.tsx';
-import { useRelayRead } from './use-relay-read.ts';
 
 export function Settings() {
   const { reply: me } = useRelayRead<Me>('api/me', notificationState.value);
@@ -19,6 +21,8 @@ export function Settings() {
     <Page title="Settings">
       <Notifications push={me?.device.push} preferences={me?.device.preferences} />
       <Boxes />
+      <Spending />
+      {isOwner.value && <Agents />}
       {mayDecide.value && <Passkeys revocations={revocations} />}
       {isOwner.value && <Devices onRevoked={() => setRevocations((count) => count + 1)} />}
       <ThisDevice />

@@ -1,5 +1,5 @@
 import type { Usage } from '../../../server-push-relay/protocol/usage.ts';
-import { Bar } from './bar.tsx';
+import { Bar } from '../../ui/bar.tsx';
 import { FigureTable } from './figure-table.tsx';
 import { percent, whole } from './figures.ts';
 

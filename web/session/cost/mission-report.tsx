@@ -3,35 +3,11 @@ import './charts.css';
 import { useId } from 'preact/hooks';
 import type { Mission } from '../../../server-push-relay/protocol/session.ts';
 import { label, plainWord } from '../../text/words.ts';
+import { Bar } from '../../ui/bar.tsx';
 import { Notice } from '../../ui/notice.tsx';
-import { Bar } from './bar.tsx';
-import { duration, type Figure, UNKNOWN, whole } from './figures.ts';
+import { Allowance } from './allowance.tsx';
+import { duration, UNKNOWN, whole } from './figures.ts';
 import { Stats } from './stats.tsx';
-
-interface BudgetProps {
-  name: string;
-  used?: Figure;
-  limit?: number;
-  format: (value: Figure) => string;
-}
-
-function Budget({ name, used = null, limit, format }: BudgetProps) {
-  const over = used !== null && limit !== undefined && used > limit;
-  return (
-    <li class={over ? 'report-over' : undefined}>
-      <p class="report-budget">
-        <span>{name}</span>{' '}
-        <strong class={used === null ? 'report-unknown' : undefined}>{format(used)}</strong>
-      </p>
-      {used !== null && limit !== undefined && <Bar parts={[used]} full={limit} />}
-      <p class="report-scale">
-        {limit === undefined
-          ? 'Up to the box’s own limit'
-          : `${over ? 'Over the limit of' : 'Limit:'} ${format(limit)}`}
-      </p>
-    </li>
-  );
-}
 
 function ClosingReport({ turns, callsByRisk }: NonNullable<Mission['report']>) {
   const tiers = Object.entries(callsByRisk ?? {});
@@ -72,9 +48,9 @@ export function MissionReport({ mission: { budget, running, outcome, report } }:
       </Notice>
       <h3>Use against budget</h3>
       <ul class="report-list">
-        <Budget name="Steps" used={report?.steps} limit={budget.maxSteps} format={whole} />
-        <Budget name="Wall time" used={report?.wallSeconds} limit={maxSeconds} format={duration} />
-        <Budget name="Tokens" used={report?.tokens} limit={budget.maxTokens} format={whole} />
+        <Allowance name="Steps" used={report?.steps} limit={budget.maxSteps} format={whole} />
+        <Allowance name="Wall time" used={report?.wallSeconds} limit={maxSeconds} format={duration} />
+        <Allowance name="Tokens" used={report?.tokens} limit={budget.maxTokens} format={whole} />
       </ul>
       {report ? (
         <ClosingReport {...report} />

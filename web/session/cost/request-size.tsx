@@ -1,7 +1,8 @@
 import type { Usage } from '../../../server-push-relay/protocol/usage.ts';
-import { Bar, Legend } from './bar.tsx';
+import { Bar } from '../../ui/bar.tsx';
 import { FigureTable } from './figure-table.tsx';
 import { signed, UNKNOWN, whole } from './figures.ts';
+import { Legend } from './legend.tsx';
 import { Stats } from './stats.tsx';
 import { totalOf, totalText } from './totals.ts';
 

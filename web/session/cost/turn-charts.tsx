@@ -1,10 +1,10 @@
 import type { TurnUsage } from '../../../server-push-relay/protocol/usage.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { usePaging } from '../../ui/paging.tsx';
-import { Legend } from './bar.tsx';
 import { CHART_HEIGHT, stackColumns } from './columns.ts';
 import { FigureTable } from './figure-table.tsx';
 import { type Figure, money, UNKNOWN, whole } from './figures.ts';
+import { Legend } from './legend.tsx';
 
 interface ChartProps {
   title: string;

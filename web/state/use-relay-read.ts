@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
-import { callRelay } from '../../state/actions.ts';
-import { link } from '../../state/cache.ts';
-import { useTask } from '../../ui/use-task.ts';
+import { useTask } from '../ui/use-task.ts';
+import { callRelay } from './actions.ts';
+import { link } from './cache.ts';
 
 /** Reads something that is not cached: now, when the connection returns, and when `cause` changes. */
 export function useRelayRead<T>(path: string, cause?: unknown) {

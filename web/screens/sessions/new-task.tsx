@@ -1,0 +1,57 @@
+import type { BoxInfo } from '../../../server-push-relay/protocol/box.ts';
+import { formatCents } from '../../../server-push-relay/protocol/money.ts';
+import type { SessionReply } from '../../../server-push-relay/protocol/session.ts';
+import { boxPath } from '../../../sw/client/session-path.ts';
+import { boxesThatCan, isOwner } from '../../approval/lookups.ts';
+import { DollarsField } from '../../money/dollars-field.tsx';
+import { goToSession } from '../../session/go-to.ts';
+import { type OpenDraft, useDraft } from '../../state/use-draft.ts';
+import { centsIn } from '../../text/amounts.ts';
+import { Field, Form } from '../../ui/form.tsx';
+import { Page } from '../../ui/page.tsx';
+import { BoxField } from './box-field.tsx';
+import { CannotStart } from './cannot-start.tsx';
+import { ToolChoices } from './tool-choices.tsx';
+
+export function NewTask() {
+  const draft = useDraft('new-task');
+  const able = boxesThatCan('tasks');
+  const box = able.find(({ id }) => id === draft.text('box')) ?? able[0];
+  return (
+    <Page title="Start a task" back="#/sessions">
+      {box && isOwner.value ? <TaskForm able={able} box={box} draft={draft} /> : <CannotStart what="tasks" />}
+    </Page>
+  );
+}
+
+function TaskForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft: OpenDraft }) {
+  const goal = draft.text('goal');
+  const budget = draft.text('budget');
+  // By box, because a tool of the same name on another is another permission.
+  const toolsField = `tools:${box.id}`;
+  const tools: string[] = JSON.parse(draft.text(toolsField) || '[]');
+  const keepTools = (names: string[]) =>
+    draft.edit({ [toolsField]: names.length ? JSON.stringify(names) : '' });
+
+  function start() {
+    const budgetCents = budget.trim() ? centsIn('Budget', budget) : undefined;
+    return goToSession(draft.send<SessionReply>(`${boxPath(box.id)}/tasks`, { goal, budgetCents, tools }));
+  }
+
+  return (
+    <>
+      <h2 class="sessions-title">New task</h2>
+      <Form action="Start task" task={start}>
+        <BoxField boxes={able} chosen={box} onChoose={(id) => draft.edit({ box: id })} />
+        <Field name="Goal" lines={4} value={goal} onChange={(text) => draft.edit({ goal: text })} required />
+        <DollarsField name="Budget" value={budget} onChange={(text) => draft.edit({ budget: text })}>
+          <p class="hint">
+            In dollars. It asks before spending more. Blank is the box’s default
+            {box.spending && `, ${formatCents(box.spending.defaultBudgetCents)}`}.
+          </p>
+        </DollarsField>
+        <ToolChoices key={box.id} boxId={box.id} chosen={tools} onChange={keepTools} />
+      </Form>
+    </>
+  );
+}

@@ -1,0 +1,47 @@
+import { formatCents } from '../../../server-push-relay/protocol/money.ts';
+import type { Session } from '../../../server-push-relay/protocol/session.ts';
+import type { TaskMoney } from '../../../server-push-relay/protocol/spending.ts';
+import { boxName } from '../../approval/lookups.ts';
+import { standingOf } from '../../session/standing.ts';
+import { troubledBoxes } from '../../shell/health.tsx';
+import { sessionHref } from '../../shell/route.ts';
+import { approvals } from '../../state/cache.ts';
+import { label } from '../../text/words.ts';
+import { Ago } from '../../ui/ago.tsx';
+import { Row } from '../../ui/row.tsx';
+
+export function SessionRow({ session, current }: { session: Session; current: boolean }) {
+  const { id, boxId, title, latest, kind, resuming, updatedAt, money, budget } = session;
+  const { tone, icon } = standingOf(session);
+  const asking = approvals.value.find(
+    (a) => a.status === 'pending' && a.boxId === boxId && a.sessionId === id,
+  );
+  const line = asking ? `Asks: ${label(asking.title)}` : latest && label(latest, 100);
+  return (
+    <Row
+      tone={tone}
+      icon={icon}
+      title={label(title ?? id, 120)}
+      href={sessionHref(session)}
+      current={current}
+    >
+      {line && <p>{line}</p>}
+      {money && <Spending {...money} />}
+      {budget?.passed && 'Over budget · '}
+      {resuming && 'Resuming · '}
+      {kind === 'mission' && 'Mission · '}
+      {kind === 'task' && 'Task · '}
+      {boxName(boxId)} · <Ago time={updatedAt} />
+      {troubledBoxes.value.some((box) => box.id === boxId) && ' · last known state'}
+    </Row>
+  );
+}
+
+function Spending({ spentCents, budgetCents, reservedCents, unsettledCents }: TaskMoney) {
+  const parts = [
+    `${formatCents(spentCents)} of ${formatCents(budgetCents)} spent`,
+    reservedCents && `${formatCents(reservedCents)} reserved`,
+    unsettledCents && `${formatCents(unsettledCents)} unsettled`,
+  ];
+  return <p>{parts.filter(Boolean).join(', ')}</p>;
+}

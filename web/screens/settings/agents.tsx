@@ -1,0 +1,72 @@
+import { useState } from 'preact/hooks';
+import { formatCents } from '../../../server-push-relay/protocol/money.ts';
+import type { Agent, AgentList } from '../../../server-push-relay/protocol/spending.ts';
+import { DollarsField } from '../../money/dollars-field.tsx';
+import { callProtected } from '../../state/actions.ts';
+import { useRelayRead } from '../../state/use-relay-read.ts';
+import { centsIn } from '../../text/amounts.ts';
+import { label } from '../../text/words.ts';
+import { Dialog, DialogButton } from '../../ui/dialog.tsx';
+import { Failure } from '../../ui/notice.tsx';
+import { Section } from '../../ui/page.tsx';
+import { Row } from '../../ui/row.tsx';
+
+interface Props {
+  agent: Agent;
+  onChanged: () => Promise<void>;
+}
+
+export function Agents() {
+  const { reply, failure, reload } = useRelayRead<AgentList>('api/agents');
+  return (
+    <Section title="Agent tokens">
+      <Failure message={failure && `The tokens could not be read. ${failure}`} />
+      {!!reply?.agents.length && (
+        <ul class="panel">
+          {reply.agents.map((agent) => (
+            <AgentRow key={agent.id} agent={agent} onChanged={reload} />
+          ))}
+        </ul>
+      )}
+      <p class="hint">
+        A token lets a script ask and spend from anywhere. Make one with <code>nod agent add</code>.
+      </p>
+    </Section>
+  );
+}
+
+function AgentRow({ agent, onChanged }: Props) {
+  const name = label(agent.name);
+  const change = (
+    <DialogButton
+      name={`Change the ceiling of ${name}`}
+      dialog={(onClose) => <ChangeCeiling agent={agent} onChanged={onChanged} onClose={onClose} />}
+    >
+      Change
+    </DialogButton>
+  );
+  return (
+    <Row tone="neutral" icon="terminal" title={name} end={change}>
+      <p>Daily ceiling {formatCents(agent.dailyCeilingCents)}</p>
+      <p>{formatCents(agent.unaskedTodayCents)} unasked today</p>
+    </Row>
+  );
+}
+
+function ChangeCeiling({ agent, onChanged, onClose }: Props & { onClose: () => void }) {
+  const [typed, setTyped] = useState(formatCents(agent.dailyCeilingCents));
+
+  async function save() {
+    const dailyCeilingCents = centsIn('Daily ceiling', typed);
+    await callProtected('PATCH', `api/agents/${encodeURIComponent(agent.id)}`, { dailyCeilingCents });
+    await onChanged();
+  }
+
+  return (
+    <Dialog title={`Ceiling of ${label(agent.name)}`} no="Close" yes="Save" task={save} onClose={onClose}>
+      <DollarsField name="Daily ceiling" value={typed} onChange={setTyped}>
+        <p class="hint">The most it can spend without asking in one UTC day, across all its tasks.</p>
+      </DollarsField>
+    </Dialog>
+  );
+}

@@ -1,0 +1,60 @@
+import { useId, useState } from 'preact/hooks';
+import { formatCents } from '../../../server-push-relay/protocol/money.ts';
+import type { Session } from '../../../server-push-relay/protocol/session.ts';
+import type { BudgetStanding } from '../../../server-push-relay/protocol/spending.ts';
+import { sessionPath } from '../../../sw/client/session-path.ts';
+import { callProtected } from '../../state/actions.ts';
+import { Dialog, DialogButton } from '../../ui/dialog.tsx';
+import { Allowance } from '../cost/allowance.tsx';
+import { type Figure, UNKNOWN, whole } from '../cost/figures.ts';
+import { offers } from '../standing.ts';
+import { LimitFields } from './fields.tsx';
+import { readLimits, typedLimits } from './limits.ts';
+
+export function BudgetReport({ session }: { session: Session }) {
+  const titleId = useId();
+  const { budget } = session;
+  const mayChange = offers(session, 'budget');
+  if (!budget && !mayChange) return null;
+  return (
+    <section class="report panel" aria-labelledby={titleId}>
+      <div class="report-head">
+        <h2 id={titleId}>Budget</h2>
+        {mayChange && (
+          <DialogButton dialog={(onClose) => <ChangeBudget session={session} onClose={onClose} />}>
+            {budget ? 'Change budget' : 'Set a budget'}
+          </DialogButton>
+        )}
+      </div>
+      {budget ? <Standing {...budget} /> : <p class="hint">This session has no limit.</p>}
+    </section>
+  );
+}
+
+const dollars = (cents: Figure) => (cents === null ? UNKNOWN : formatCents(cents));
+
+function Standing({ maxTokens, usedTokens, maxCents, usedCents, passed }: BudgetStanding) {
+  const unreported = (maxTokens !== null && usedTokens === null) || (maxCents !== null && usedCents === null);
+  return (
+    <>
+      <ul class="report-list">
+        {maxTokens !== null && <Allowance name="Tokens" used={usedTokens} limit={maxTokens} format={whole} />}
+        {maxCents !== null && <Allowance name="Cost" used={usedCents} limit={maxCents} format={dollars} />}
+      </ul>
+      <p class="hint">
+        As of the last finished turn.{passed && ' Nod now asks before each prompt.'}
+        {unreported && ' A limit has no effect while the box does not report its figure.'}
+      </p>
+    </>
+  );
+}
+
+function ChangeBudget({ session, onClose }: { session: Session; onClose: () => void }) {
+  const [typed, setTyped] = useState(typedLimits(session.budget));
+  const save = async () => callProtected('PUT', `${sessionPath(session)}/budget`, readLimits(typed));
+  return (
+    <Dialog title="This session’s budget" no="Close" yes="Save" task={save} onClose={onClose}>
+      <LimitFields typed={typed} onChange={(changed) => setTyped({ ...typed, ...changed })} />
+    </Dialog>
+  );
+}
