@@ -5,8 +5,7 @@ import { answerNotice, IN_PROGRESS } from './answer.ts';
 import { inPlaceOfAsk, needsNoAnswer } from './late.ts';
 import { isOverdue, type Notice, noticeOf, offersApprove, readNoticeData, withoutApprove } from './notice.ts';
 import { showBadge, showNotice } from './show.ts';
-
-declare const self: ServiceWorkerGlobalScope;
+import { displayed } from './tray.ts';
 
 /** Firefox looks for a push's notification some seconds after the event. */
 const OUTCOME_STAYS_MS = 10_000;
@@ -51,6 +50,7 @@ async function reflectIn(shown: Notification, known: Known) {
 
 /** Makes the badge and the notifications on screen agree with the cache. */
 export async function reflectCache() {
+  const notifications = await displayed();
   const [signedOut, pending, cursor] = await read((tx) =>
     Promise.all([
       tx.objectStore('signedOut').count(),
@@ -58,7 +58,6 @@ export async function reflectCache() {
       getCursor(tx),
     ]),
   );
-  const notifications = await self.registration.getNotifications();
   // While the relay is out of reach, the count that came with a push is the better one.
   const pushIsNewer = notifications.some(
     ({ data }) => (readNoticeData(data).sentAt ?? 0) > (cursor.syncedAt ?? 0),

@@ -1,11 +1,12 @@
 import { appUrl } from '../client/scope.ts';
 import { type Notice, noticeOf } from './notice.ts';
 import { routeTo } from './open.ts';
+import { display, displayed } from './tray.ts';
 
 declare const self: ServiceWorkerGlobalScope;
 
 export async function shownUnder(tag: string | undefined) {
-  const shown = tag ? await self.registration.getNotifications().catch(() => []) : [];
+  const shown = tag ? await displayed().catch(() => []) : [];
   return shown.filter((notification) => noticeOf(notification).tag === tag);
 }
 
@@ -16,7 +17,7 @@ export async function showNotice({ title, body, tag, silent, data }: Notice) {
   const buttons = self.Notification?.maxActions ?? 0;
   // On iOS, which has no buttons either, a tag does not replace.
   if (buttons === 0) for (const old of await shownUnder(tag)) old.close();
-  await self.registration.showNotification(title, {
+  await display(title, {
     body,
     tag,
     silent,
