@@ -9,6 +9,7 @@ import { storageError } from '../store/errors.ts';
 import { appFiles } from './app-files.ts';
 import { Gatekeeper, holderOf, unauthorized } from './gatekeeper.ts';
 import { Holds } from './holds.ts';
+import { jsonReply } from './json-reply.ts';
 import { parse, readJson } from './parse.ts';
 import type { Route } from './route.ts';
 import { allRoutes } from './routes/index.ts';
@@ -71,7 +72,7 @@ export function createApp(relay: Relay, { appDir, terminalToken, trustProxy }: A
         },
       });
       if (held) checkStillPaired();
-      return reply === undefined ? c.body(null, 204) : c.json(reply);
+      return reply === undefined ? c.body(null, 204) : jsonReply(c, reply);
     } finally {
       held?.release();
     }

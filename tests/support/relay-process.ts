@@ -5,7 +5,9 @@ import { afterTest } from './cleanup.ts';
 import { tempDir } from './temp.ts';
 
 export const projectRoot = resolve(import.meta.dirname, '../..');
-const builtNod = join(resolve(projectRoot, process.env.NOD_TEST_DIST || 'dist'), 'relay/nod.js');
+const dist = resolve(projectRoot, process.env.NOD_TEST_DIST || 'dist');
+const builtNod = join(dist, 'relay/nod.js');
+export const builtApp = join(dist, 'app');
 
 interface NodOptions {
   env?: Record<string, string>;

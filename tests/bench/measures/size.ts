@@ -1,9 +1,8 @@
-import { join, resolve } from 'node:path';
 import { ENTRY_LIMIT_BYTES, entryBytes } from '../../../vite.entry-size.ts';
-import { projectRoot } from '../../support/relay-process.ts';
+import { builtApp } from '../../support/relay-process.ts';
 
 export function measure() {
-  const bytes = entryBytes(join(resolve(projectRoot, process.env.NOD_TEST_DIST || 'dist'), 'app'));
+  const bytes = entryBytes(builtApp);
   return [
     {
       measure: 'Entry script and styles, gzip',
