@@ -59,7 +59,7 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, ref
     );
   }
 
-  /** Classic tole takes no prompt after a denial, so the work goes on in a new session in the same folder. */
+  /** For a box that takes no prompt after a denial: the work goes on in a new session in the same folder. */
   async function handOver(box: Box, ref: SessionRef, text: string, by: string, stuck: NodError) {
     const { title, folder, planMode, budget, usage } = directory.get(ref);
     if (folder === null) throw stuck;
@@ -73,7 +73,7 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, ref
     const denied = ledger.lastOfSession(ref.boxId, ref.id)?.content.title;
     await turns.prompt(box, successor, handoverPrompt(log.of(ref), denied, text), by, text);
     directory.update(ref, {
-      latest: 'Continued in a new session, since this tole cannot go on after a denial.',
+      latest: 'Continued in a new session, since this box cannot go on after a denial.',
     });
     return successor;
   }

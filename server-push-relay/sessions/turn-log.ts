@@ -35,7 +35,7 @@ export function newTurn(
   };
 }
 
-/** The prompts and answers that went through the relay. On classic tole they are the only record of a session. */
+/** The prompts and answers that went through the relay. On a box with no transcript they are the only record of a session. */
 export class TurnLog {
   readonly #store: Store;
 
