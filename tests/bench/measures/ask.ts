@@ -20,7 +20,7 @@ async function deskTimer() {
   const { api, arrivalOf } = await relay.addDevice();
   return async (question: string) => {
     const start = performance.now();
-    // Held until it is answered, as `nod ask` is.
+    // Held until it is answered, as the route does by default.
     const answer = relay.terminal('POST', '/agent/ask', { question });
     const arrivedAt = await arrivalOf(question);
     await decide(api, await nextPending(api));

@@ -76,8 +76,6 @@ export async function startRealTole(build: ToleBuild, { token = 'real-tole-token
   return handle;
 }
 
-export type RealTole = Awaited<ReturnType<typeof startRealTole>>;
-
 /** Given port 0, tole does not say which port it got. */
 async function freePort() {
   const probe = createServer().listen(0, '127.0.0.1');
