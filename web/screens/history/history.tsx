@@ -1,30 +1,51 @@
-import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
-import { isOpen } from '../../../server-push-relay/protocol/outcome.ts';
+import '../../ui/form.css';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { Detail } from '../../approval/detail.tsx';
-import { boxName } from '../../approval/lookups.ts';
-import { useStage } from '../../approval/use-stage.ts';
 import { historyHref, route } from '../../shell/route.ts';
-import { approvals } from '../../state/cache.ts';
-import { now } from '../../state/clock.ts';
-import { calendarDay, clockTime } from '../../text/time.ts';
-import { label } from '../../text/words.ts';
 import { Empty } from '../../ui/empty.tsx';
-import { Page, Section, Split } from '../../ui/page.tsx';
-import { usePaging } from '../../ui/paging.tsx';
-import { Row } from '../../ui/row.tsx';
+import { Page, Split } from '../../ui/page.tsx';
 import { useListKeys } from '../../ui/use-list-keys.ts';
 import { wide } from '../../ui/viewport.ts';
+import { Answers } from './answers.tsx';
+import { ResultList } from './result-list.tsx';
+import { useResults } from './use-results.ts';
 
-const endOf = (approval: Approval) => approval.settledAt ?? approval.createdAt;
+/** The relay refuses a longer one. */
+const QUERY_CHARS = 200;
+
+/** On a phone the detail replaces the list, and Back should not lose the place in a long one. */
+function useReturnToRow(opened: string | null) {
+  const last = useRef(opened);
+  useEffect(() => {
+    const href = !opened && last.current && historyHref(last.current);
+    last.current = opened;
+    const row = href ? document.querySelector<HTMLElement>(`.row > [href="${CSS.escape(href)}"]`) : null;
+    row?.scrollIntoView({ block: 'center' });
+    row?.focus({ preventScroll: true });
+  }, [opened]);
+}
 
 export function History() {
-  const settled = approvals.value.filter((approval) => !isOpen(approval)).sort((a, b) => endOf(b) - endOf(a));
-  const id = route.value.item ?? (wide.value ? settled[0]?.id : undefined);
-  const index = settled.findIndex((approval) => approval.id === id);
-  const { shown, more } = usePaging(settled, index);
-  useListKeys(settled, index, historyHref);
+  const [typed, setTyped] = useState('');
+  const query = typed.trim();
+  const results = useResults(query);
+  const { shown, fetched } = results;
+  const id = route.value.item ?? (wide.value ? shown[0]?.id : undefined);
+  const index = shown.findIndex((approval) => approval.id === id);
+  useListKeys(shown, index, historyHref);
+  useReturnToRow(route.value.item);
 
-  const detail = id && <Detail key={id} id={id} />;
+  const detail = id && (
+    <>
+      <Detail key={id} id={id} listed={shown[index]} />
+      <Answers
+        key={`answers to ${id}`}
+        id={id}
+        listed={shown[index]}
+        known={fetched.find((item) => item.id === id && item.settledAt !== null)?.answers}
+      />
+    </>
+  );
   if (detail && !wide.value) {
     return (
       <Page title="History" back="#/history">
@@ -32,51 +53,31 @@ export function History() {
       </Page>
     );
   }
-  const list = (
-    <>
-      <Days settled={shown} chosen={id} />
-      {more}
-    </>
-  );
-  return (
-    <Page title="History">
-      {detail ? <Split list={list}>{detail}</Split> : list}
-      {!detail && !settled.length && (
+  if (!typed && !id && !shown.length) {
+    return (
+      <Page title="History">
         <Empty look={{ tone: 'neutral', icon: 'history' }} title="Nothing answered yet">
           <p>Answer something in the inbox and it is kept here, with who answered and when.</p>
         </Empty>
-      )}
-    </Page>
-  );
-}
+      </Page>
+    );
+  }
 
-function Days({ settled, chosen }: { settled: Approval[]; chosen?: string }) {
-  const today = calendarDay(now.peek());
-  const dayOf = (approval: Approval) => calendarDay(endOf(approval));
-  return [...new Set(settled.map(dayOf))].map((day) => (
-    <Section key={day} title={day === today ? 'Today' : day}>
-      <ul class="panel">
-        {settled
-          .filter((approval) => dayOf(approval) === day)
-          .map((approval) => (
-            <HistoryRow key={approval.id} approval={approval} current={approval.id === chosen} />
-          ))}
-      </ul>
-    </Section>
-  ));
-}
-
-function HistoryRow({ approval, current }: { approval: Approval; current: boolean }) {
-  const { tone, icon, headline } = useStage(approval);
+  const list = <ResultList results={results} searching={query !== ''} chosen={id} />;
   return (
-    <Row
-      tone={tone}
-      icon={icon}
-      title={label(approval.title)}
-      href={historyHref(approval.id)}
-      current={current}
-    >
-      {headline} · {boxName(approval.boxId)} · <time>{clockTime(endOf(approval))}</time>
-    </Row>
+    <Page title="History">
+      <input
+        type="search"
+        class="input"
+        aria-label="Search history"
+        placeholder="Search history"
+        maxLength={QUERY_CHARS}
+        autocapitalize="off"
+        spellcheck={false}
+        value={typed}
+        onInput={(event) => setTyped(event.currentTarget.value)}
+      />
+      {wide.value ? <Split list={list}>{detail}</Split> : list}
+    </Page>
   );
 }

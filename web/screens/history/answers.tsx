@@ -1,0 +1,61 @@
+import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import type { Answer, HistoryItemReply } from '../../../server-push-relay/protocol/history.ts';
+import { useRelayRead } from '../../state/use-relay-read.ts';
+import { dateAndTime } from '../../text/time.ts';
+import { label, lookUp, plainWord } from '../../text/words.ts';
+import { Section } from '../../ui/page.tsx';
+import { Row } from '../../ui/row.tsx';
+
+const ways = {
+  app: 'in the app',
+  passkey: 'with a passkey',
+  notification: 'from a notification',
+  api: 'through the API',
+  box: 'on the box',
+};
+
+export const describeWay = (via: string) => lookUp(ways, via) ?? `through ${plainWord(via)}`;
+
+interface Props {
+  id: string;
+  listed?: Approval;
+  /** What a search said of it, which serves until the relay answers. */
+  known?: Answer[];
+}
+
+/** The card tells only of the last answer. One that the box refused or never got is listed here. Key it by `id`. */
+export function Answers({ id, listed, known }: Props) {
+  const path = `api/approvals/${encodeURIComponent(id)}`;
+  const { reply, failure } = useRelayRead<HistoryItemReply>(path, listed?.status);
+  const approval = reply?.approval ?? listed;
+  const answers = reply?.approval.answers ?? known;
+  if (!approval || !(answers ? answers.length : failure)) return null;
+
+  const stands = ({ verdict }: Answer, index: number) =>
+    index + 1 === answers?.length && approval.status === (verdict === 'allow' ? 'approved' : 'denied');
+  return (
+    <Section title="Answers">
+      {!answers && <p class="hint">The list of answers is on the relay. {label(failure ?? '', 300)}</p>}
+      {answers && (
+        <ul class="panel">
+          {answers.map((answer, index) => (
+            <AnswerRow key={index} answer={answer} stands={stands(answer, index)} />
+          ))}
+        </ul>
+      )}
+    </Section>
+  );
+}
+
+function AnswerRow({ answer: { verdict, by, via, at }, stands }: { answer: Answer; stands: boolean }) {
+  const { tone, icon, word } =
+    verdict === 'allow'
+      ? ({ tone: 'good', icon: 'check', word: 'Approve' } as const)
+      : ({ tone: 'bad', icon: 'cross', word: 'Deny' } as const);
+  return (
+    <Row tone={stands ? tone : 'neutral'} icon={icon} title={`${by ? label(by) : 'Someone'} chose ${word}`}>
+      <time>{dateAndTime(at)}</time>, {describeWay(via)}
+      {!stands && <p>Not confirmed by the box</p>}
+    </Row>
+  );
+}

@@ -1,0 +1,47 @@
+import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import { boxName } from '../../approval/lookups.ts';
+import { useStage } from '../../approval/use-stage.ts';
+import { historyHref } from '../../shell/route.ts';
+import { now } from '../../state/clock.ts';
+import { calendarDay, clockTime } from '../../text/time.ts';
+import { label } from '../../text/words.ts';
+import { Section } from '../../ui/page.tsx';
+import { Row } from '../../ui/row.tsx';
+import { describeWay } from './answers.tsx';
+import { endOf } from './use-results.ts';
+
+export function Days({ approvals, chosen }: { approvals: Approval[]; chosen?: string }) {
+  const today = calendarDay(now.peek());
+  const days = new Map<string, Approval[]>();
+  for (const approval of approvals) {
+    const day = calendarDay(endOf(approval));
+    days.set(day, [...(days.get(day) ?? []), approval]);
+  }
+  return [...days].map(([day, ofDay]) => (
+    <Section key={day} title={day === today ? 'Today' : day}>
+      <ul class="panel">
+        {ofDay.map((approval) => (
+          <HistoryRow key={approval.id} approval={approval} current={approval.id === chosen} />
+        ))}
+      </ul>
+    </Section>
+  ));
+}
+
+function HistoryRow({ approval, current }: { approval: Approval; current: boolean }) {
+  const { id, title, subject, detail, boxId, status, answeredVia } = approval;
+  const { tone, icon, headline } = useStage(approval);
+  const way = answeredVia && (status === 'approved' || status === 'denied') && describeWay(answeredVia);
+  // Many asks share a title such as "Run git", and a search result must be told from its neighbours.
+  const about = subject ?? detail;
+  const inTitle = title.includes(about) || about.startsWith(title.replace(/…$/, ''));
+  return (
+    <Row tone={tone} icon={icon} title={label(title)} href={historyHref(id)} current={current}>
+      {!inTitle && <p>{label(about)}</p>}
+      <p>
+        {headline} {way}
+      </p>
+      {boxName(boxId)} · <time>{clockTime(endOf(approval))}</time>
+    </Row>
+  );
+}
