@@ -7,6 +7,7 @@ import { listen } from '../http/listen.ts';
 import { tlsFiles } from '../http/tls.ts';
 import { createRelay } from '../relay.ts';
 import { openDataDirectory } from '../store/data-directory.ts';
+import { storageError } from '../store/errors.ts';
 import { newToken } from '../system/secrets.ts';
 import type { World } from '../system/world.ts';
 import { PROOF_HEADER, publishLink } from './terminal-link.ts';
@@ -88,6 +89,6 @@ export async function runRelay(options: ServeOptions, world: World) {
     return { relay, url: `${scheme}://${host}:${port}`, stop };
   } catch (error) {
     await stop();
-    throw error;
+    throw storageError(error) ?? error;
   }
 }

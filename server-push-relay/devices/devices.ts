@@ -5,6 +5,7 @@ import { limits } from '../protocol/limits.ts';
 import type { Role } from '../protocol/roles.ts';
 import { visibleLine } from '../protocol/text.ts';
 import type { Store } from '../store/store.ts';
+import { parseStored } from '../store/stored-json.ts';
 import { newId, newToken, sha256 } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';
 
@@ -19,7 +20,7 @@ type DeviceRow = Omit<PairedDevice, 'preferences'> & { preferences: string };
 const DEFAULTS: Preferences = { turnPushes: true, hideDetails: false };
 const fromRow = (row: DeviceRow): PairedDevice => ({
   ...row,
-  preferences: { ...DEFAULTS, ...JSON.parse(row.preferences) },
+  preferences: { ...DEFAULTS, ...parseStored<Partial<Preferences>>(row.preferences) },
 });
 
 const SELECT = 'SELECT id, name, role, pairedAt, lastSeenAt, preferences FROM devices';

@@ -1,8 +1,13 @@
-import type { AuthenticationResponseJSON, RegistrationResponseJSON } from '@simplewebauthn/server';
+import type {
+  AuthenticationResponseJSON,
+  AuthenticatorTransportFuture,
+  RegistrationResponseJSON,
+} from '@simplewebauthn/server';
 import { messageOf, NodError } from '../protocol/errors.ts';
 import type { GateInfo } from '../protocol/gate.ts';
 import type { Role } from '../protocol/roles.ts';
 import type { Store } from '../store/store.ts';
+import { parseStored } from '../store/stored-json.ts';
 import type { Clock } from '../system/clock.ts';
 import { newId } from '../system/secrets.ts';
 
@@ -19,7 +24,7 @@ const webauthn = () => import('@simplewebauthn/server');
 
 const describe = ({ credentialId, transports }: Passkey) => ({
   id: credentialId,
-  transports: JSON.parse(transports),
+  transports: parseStored<AuthenticatorTransportFuture[]>(transports),
 });
 
 export const passkeyRefused = (why: string) =>

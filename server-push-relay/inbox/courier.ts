@@ -105,7 +105,8 @@ export class Courier {
   }
 
   async #post(entry: Entry, sighting: Sighting) {
-    if (digestOf(entry.boxId, sighting) !== entry.digest)
+    // People read the stored text, which damage to the file can change without touching its digest.
+    if ([sighting, entry].some((asked) => digestOf(entry.boxId, asked) !== entry.digest))
       return this.#ledger.save(rewritten(entry, sighting));
     if (this.#dropIfStale(entry)) return;
 

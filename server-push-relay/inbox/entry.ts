@@ -28,8 +28,10 @@ const unanswered = {
   postedAt: null,
 } as const;
 
-export const digestOf = (boxId: string, { remoteId, sessionId, content }: Ask) =>
-  sha256(JSON.stringify([boxId, remoteId, sessionId, content])).slice(0, 32);
+export const digestOf = (
+  boxId: string,
+  { remoteId, sessionId, content }: Pick<Ask, 'remoteId' | 'sessionId' | 'content'>,
+) => sha256(JSON.stringify([boxId, remoteId, sessionId, content])).slice(0, 32);
 
 export function newEntry(boxId: string, ask: Ask): Entry {
   const { remoteId, sessionId, content, createdAt, expiresAt } = ask;

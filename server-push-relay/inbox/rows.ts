@@ -1,3 +1,4 @@
+import { parseStored } from '../store/stored-json.ts';
 import type { Entry } from './entry.ts';
 
 export type EntryRow = Omit<Entry, 'content'> & { seq: number; content: string; searchText: string };
@@ -21,5 +22,5 @@ export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
 
 export const fromRow = ({ seq: _seq, searchText: _searchText, content, ...row }: EntryRow): Entry => ({
   ...row,
-  content: JSON.parse(content),
+  content: parseStored(content),
 });

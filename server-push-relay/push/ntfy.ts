@@ -1,5 +1,6 @@
 import type { NoticeAction } from '../protocol/push.ts';
 import { clipBytes } from '../protocol/text.ts';
+import { parseStored } from '../store/stored-json.ts';
 import { newId } from '../system/secrets.ts';
 import type { Buttons } from './buttons.ts';
 import type { Channel } from './channel.ts';
@@ -53,7 +54,7 @@ export const ntfyChannel = (buttons: Buttons): Channel => ({
       sequence_id: notice.tag,
       actions: actions.length > 0 ? actions.map(toAction) : undefined,
     };
-    const { token } = JSON.parse(secrets);
+    const { token } = parseStored<{ token?: string }>(secrets);
     const headers = {
       'Content-Type': 'application/json',
       ...(token && { Authorization: `Bearer ${token}` }),

@@ -6,6 +6,7 @@ import { limits } from '../protocol/limits.ts';
 import { isOpen } from '../protocol/outcome.ts';
 import { hasRole } from '../protocol/roles.ts';
 import type { Store } from '../store/store.ts';
+import { parseStored } from '../store/stored-json.ts';
 import {
   askNotice,
   outcomeNotice,
@@ -134,7 +135,7 @@ export class PushQueue {
     const row = this.#store.get<{ notice: string }>(sql, deviceId, now);
     const done = () =>
       this.#store.run('DELETE FROM push_news WHERE deviceId = ? AND notice = ?', deviceId, row?.notice);
-    return row && { notice: JSON.parse(row.notice), done };
+    return row && { notice: parseStored(row.notice), done };
   }
 
   #boxName(boxId: string) {

@@ -2,6 +2,7 @@ import { ECDH } from 'node:crypto';
 import { generateRequestDetails } from 'web-push';
 import { NodError } from '../protocol/errors.ts';
 import type { PushSubscriptionRequest } from '../protocol/push.ts';
+import { parseStored } from '../store/stored-json.ts';
 import type { Channel } from './channel.ts';
 import { buildPayload } from './payload.ts';
 import type { Target } from './subscriptions.ts';
@@ -46,7 +47,7 @@ export const webPushChannel = (vapid: Vapid): Channel => ({
         ? LONGEST_TTL_SECONDS
         : DAY_SECONDS;
     const { headers, body } = generateRequestDetails(
-      { endpoint, keys: JSON.parse(secrets) },
+      { endpoint, keys: parseStored(secrets) },
       buildPayload(notice, appUrl ?? publicUrl, pending, now),
       {
         TTL: Math.min(secondsLeft, LONGEST_TTL_SECONDS),

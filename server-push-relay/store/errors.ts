@@ -1,5 +1,10 @@
 import Database from 'better-sqlite3';
-import { NodError } from '../protocol/errors.ts';
+import { messageOf, NodError } from '../protocol/errors.ts';
+
+export function damaged(how: string): NodError {
+  const advice = 'Restore nod.db from a backup, or move it away and pair again.';
+  return new NodError('storage', `The relay's database is damaged (${how}). ${advice}`);
+}
 
 /** A failure of the disk or the file, as a sentence for the operator. Undefined for any other error. */
 export function storageError(error: unknown): NodError | undefined {
@@ -8,9 +13,9 @@ export function storageError(error: unknown): NodError | undefined {
     const advice = 'Check the free space and permissions of its data directory.';
     return new NodError('storage', `The relay cannot write to its database (${error.message}). ${advice}`);
   }
-  if (/^SQLITE_(CORRUPT|NOTADB)/.test(error.code)) {
-    const advice = 'Restore nod.db from a backup, or move it away and pair again.';
-    return new NodError('storage', `The relay's database is damaged (${error.message}). ${advice}`);
-  }
-  return undefined;
+  return /^SQLITE_(CORRUPT|NOTADB)/.test(error.code) ? damaged(error.message) : undefined;
 }
+
+/** What to tell a person about a box whose report the relay could not keep. */
+export const whyUnrecorded = (error: unknown) =>
+  `Nod cannot record what it is asking. ${messageOf(storageError(error) ?? error)}`;

@@ -1,6 +1,7 @@
 import Database, { type Statement } from 'better-sqlite3';
 import { NodError } from '../protocol/errors.ts';
 import { migrations } from './migrations.ts';
+import { parseStored } from './stored-json.ts';
 
 /** The relay's SQLite file, migrated, with each statement prepared once. */
 export class Store {
@@ -23,7 +24,9 @@ export class Store {
   }
 
   get<Row>(sql: string, ...values: unknown[]): Row | undefined {
-    return this.#prepared(sql).get(...values) as Row | undefined;
+    const statement = this.#prepared(sql);
+    // `get` stops at the first row, and never reports that a write with RETURNING then failed to commit.
+    return (statement.readonly ? statement.get(...values) : statement.all(...values)[0]) as Row | undefined;
   }
 
   all<Row>(sql: string, ...values: unknown[]): Row[] {
@@ -62,7 +65,7 @@ export class Store {
 
   setting<Value>(name: string): Value | undefined {
     const row = this.get<{ value: string }>('SELECT value FROM settings WHERE name = ?', name);
-    return row && JSON.parse(row.value);
+    return row && parseStored<Value>(row.value);
   }
 
   saveSetting(name: string, value: unknown) {

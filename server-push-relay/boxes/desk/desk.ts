@@ -1,5 +1,6 @@
 import { limits } from '../../protocol/limits.ts';
 import type { SpendingLimits } from '../../protocol/spending.ts';
+import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
@@ -78,6 +79,7 @@ export class Desk extends Box {
       attempt(this.world, 'close what is overdue', () => {
         closeQuestions(books, LAPSED, 'expiresAt <= ?', clock.now());
         markSilentCalls(books, clock.now() - limits.silentCallMs);
+        if (!this.online) reportAll();
       });
     this.#stopTimers = [repeat(clock, RECHECK_MS, reportAll), repeat(clock, SWEEP_MS, sweep)];
     this.setCapabilities(['spending']);
@@ -119,8 +121,15 @@ export class Desk extends Box {
 
   #report(questions: Question[], tasks: Task[], complete: boolean) {
     const readAt = this.world.clock.now();
-    this.emit('asks', { asks: questions.map(toAsk), complete, readAt });
-    const sessions = tasks.map((task) => toSession(this.#books, task));
-    if (complete || sessions.length > 0) this.emit('sessions', { sessions, partial: !complete, readAt });
+    try {
+      this.emit('asks', { asks: questions.map(toAsk), complete, readAt });
+      const sessions = tasks.map((task) => toSession(this.#books, task));
+      if (complete || sessions.length > 0) this.emit('sessions', { sessions, partial: !complete, readAt });
+      if (complete) this.setHealth('online');
+    } catch (error) {
+      // The change is already in the books, so its caller must not be told that it failed.
+      if (this.online) this.world.log(`${this.name}: ${whyUnrecorded(error)}`);
+      this.setHealth('unreachable', whyUnrecorded(error));
+    }
   }
 }

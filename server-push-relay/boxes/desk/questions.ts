@@ -1,6 +1,7 @@
 import type { ApprovalContent } from '../../protocol/approval.ts';
 import { NodError } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
+import { parseStored } from '../../store/stored-json.ts';
 import { newId } from '../../system/secrets.ts';
 import type { Ask, Outcome } from '../box.ts';
 import type { Books, Question } from './books.ts';
@@ -26,7 +27,7 @@ export function toAsk({
   return {
     remoteId: id,
     sessionId: taskId || null,
-    content: JSON.parse(content),
+    content: parseStored(content),
     createdAt,
     expiresAt,
     outcome,

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import type { Verdict } from '../../protocol/approval.ts';
 import { messageOf, NodError } from '../../protocol/errors.ts';
+import { whyUnrecorded } from '../../store/errors.ts';
 import { Bell } from '../../system/bell.ts';
 import { backoff } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
@@ -47,6 +48,7 @@ export class ToleBox extends Box {
   #sessions: BoxSession[] = [];
   #lastReadAt = 0;
   #eagerUntil = 0;
+  #unrecorded = false;
 
   constructor(identity: BoxIdentity, address: ToleAddress, world: World) {
     super(identity, world);
@@ -158,12 +160,18 @@ export class ToleBox extends Box {
     const { sessions } = await this.#client.read('/sessions', SessionList);
     const rows = await this.#readQueue();
     this.#sessions = readable(ListedSession, sessions);
-    this.setHealth('online');
-    attempt(this.world, `record what ${this.name} is doing`, () => {
+    if (!this.#unrecorded) this.setHealth('online');
+    try {
       this.emit('asks', { asks: rows.map((row) => this.#toAsk(row)), complete: true, readAt });
       this.emit('sessions', { sessions: this.#labels.apply(this.#sessions), readAt });
       this.#lastReadAt = readAt;
-    });
+      this.#unrecorded = false;
+      this.setHealth('online');
+    } catch (error) {
+      // Left online, it would pass for a box with nothing to ask.
+      this.#unrecorded = true;
+      this.setHealth('unreachable', whyUnrecorded(error));
+    }
     void this.#explore();
     if (this.can('past')) void this.#labels.learn(this.#sessions, this.controls.past, readAt);
   }

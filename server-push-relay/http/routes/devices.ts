@@ -43,7 +43,7 @@ export function deviceRoutes(relay: Relay) {
         try {
           return relay.pairing.redeem(body.code, body.name);
         } catch (error) {
-          wrongCodes.take(address);
+          if (error instanceof NodError && error.code === 'bad_code') wrongCodes.take(address);
           throw error;
         }
       },

@@ -1,0 +1,122 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { localRelay } from '../../server-push-relay/cli/relay-link.ts';
+import { afterTest } from '../support/cleanup.ts';
+import { startDesk } from '../support/desk.ts';
+import { findProgram } from '../support/find-program.ts';
+import { MINUTE, startRig, TOLE_URL } from '../support/rig.ts';
+import { startSimulatedTole } from '../support/tole/simulator.ts';
+
+const noRoom = {
+  status: 507,
+  body: { error: { code: 'storage', message: expect.stringMatching(/free space/) } },
+};
+
+/** A cap on pages would still let a row change in place, so these tests have SQLite refuse every write. */
+const refuseWrites = (rig, refuse = true) => rig.relay.store.run(`PRAGMA query_only = ${refuse}`);
+
+const prlimit = findProgram('prlimit');
+
+test.skipIf(!prlimit)(
+  'a process that cannot write refuses a tap clearly, and takes it once it can',
+  async () => {
+    const tole = await startSimulatedTole();
+    afterTest(tole.stop);
+    tole.ask();
+    const { relay, api, pending, answer } = await startDesk({ tole });
+    const [approval] = await pending(1);
+    const { code } = await localRelay(relay.dataDir)('POST', '/api/passkey-codes');
+    const enrol = () => api('POST', '/api/passkeys/options', { code });
+    const limitFiles = (bytes) => execFileSync(prlimit, [`--pid=${relay.pid}`, `--fsize=${bytes}:`]);
+
+    limitFiles(0);
+    expect(await answer('allow', approval)).toMatchObject(noRoom);
+    expect(await relay.nod('ask', 'Deploy?')).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/free space/),
+    });
+    expect(await enrol()).toMatchObject(noRoom);
+    expect([await pending(1), tole.decisions]).toEqual([[approval], []]);
+
+    limitFiles('unlimited');
+    expect([(await enrol()).status, (await enrol()).status]).toEqual([200, 400]);
+    expect((await answer('deny', approval)).status).toBeLessThan(300);
+    await expect.poll(() => tole.applied).toEqual([{ id: approval.remoteId, decision: 'deny' }]);
+  },
+);
+
+test('a database that cannot grow refuses a question, and files it once it can', async () => {
+  const rig = await startRig();
+  const { store } = rig.relay;
+  const ask = () => rig.terminal('POST', '/agent/ask', { question: 'x'.repeat(30_000), waitSeconds: 0 });
+  store.get('PRAGMA max_page_count = 1');
+  await expect(ask()).rejects.toThrow(/disk is full.*free space/);
+  expect(rig.state().approvals).toEqual([]);
+  store.get('PRAGMA max_page_count = 1000000');
+  expect(await ask()).toMatchObject({ pending: true, approved: false });
+  expect(rig.state().approvals).toHaveLength(1);
+});
+
+test('a question that the desk stored but the inbox could not is not reported as failed', async () => {
+  const rig = await startRig();
+  const { store } = rig.relay;
+  const { page_count: pages } = store.get('PRAGMA page_count');
+  // Room for the desk's copy of the question, and not for the inbox's.
+  store.get(`PRAGMA max_page_count = ${pages + 20}`);
+  const reply = await rig.terminal('POST', '/agent/ask', { question: 'x'.repeat(30_000), waitSeconds: 0 });
+  expect([reply.status, rig.state().approvals]).toEqual(['pending', []]);
+  store.get('PRAGMA max_page_count = 1000000');
+  await rig.advance(1_000);
+  expect(rig.state().approvals).toMatchObject([{ status: 'pending' }]);
+});
+
+test('a box whose asks cannot be stored does not pass for one with none', async () => {
+  const rig = await startRig();
+  refuseWrites(rig);
+  const { id } = rig.tole.ask();
+  await rig.advance(MINUTE);
+  expect(rig.box()).toMatchObject({ status: 'unreachable', problem: expect.stringMatching(/free space/) });
+  expect(rig.logged.filter((line) => line.includes('free space'))).toHaveLength(1);
+  refuseWrites(rig, false);
+  await rig.advance(5_000);
+  expect([rig.box().status, rig.approval(id).status]).toEqual(['online', 'pending']);
+});
+
+test('an answer is not posted until the start of its post can be stored', async () => {
+  const rig = await startRig({ generation: 'classic' });
+  const approval = await rig.asked();
+  rig.network.down.add(TOLE_URL);
+  await rig.decide(approval, 'allow');
+  refuseWrites(rig);
+  rig.network.down.clear();
+  await rig.advance(MINUTE);
+  expect([rig.approval(approval.remoteId).status, rig.tole.decisions]).toEqual(['sending', []]);
+  refuseWrites(rig, false);
+  await rig.advance(5_000);
+  expect([rig.approval(approval.remoteId).status, rig.tole.resumes.length]).toEqual(['approved', 1]);
+});
+
+test("the box's reply is kept until it can be stored, and the post is not repeated", async () => {
+  const rig = await startRig({ generation: 'classic' });
+  const approval = await rig.asked();
+  const release = rig.tole.fault(/decision$/, 'hold');
+  await rig.decide(approval, 'allow');
+  refuseWrites(rig);
+  release();
+  await rig.advance(MINUTE);
+  expect(rig.approval(approval.remoteId).status).toBe('sending');
+  refuseWrites(rig, false);
+  await rig.advance(5_000);
+  expect([rig.approval(approval.remoteId).status, rig.tole.decisions.length]).toEqual(['approved', 1]);
+});
+
+test('a right code that could not be stored does not count as a guess', async () => {
+  const rig = await startRig();
+  const { api } = rig.pair();
+  const { code } = rig.relay.invite('owner');
+  const pair = () => api('POST', '/api/pair', { code, name: 'Laptop' });
+  refuseWrites(rig);
+  for (let tries = 0; tries < 25; tries++) expect(await pair()).toMatchObject(noRoom);
+  refuseWrites(rig, false);
+  expect((await pair()).status).toBe(200);
+});
