@@ -16,6 +16,14 @@ export function parse<Value>(schema: z.ZodMiniType<Value>, input: unknown): Valu
   throw new NodError('invalid', clip(problems.join('; '), 500));
 }
 
+/** `JSON.parse` takes any depth, but `JSON.stringify` runs out of stack. */
+const MOST_LEVELS = 100;
+
+const isDeeperThan = (levels: number, value: unknown): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some((part) => isDeeperThan(levels - 1, part)));
+
 /** An empty body counts as an empty object. */
 export async function readJson(request: IncomingMessage): Promise<unknown> {
   const tooLarge = () =>
@@ -28,9 +36,13 @@ export async function readJson(request: IncomingMessage): Promise<unknown> {
     if (size > limits.bodyBytes) throw tooLarge();
     chunks.push(chunk);
   }
+  let body: unknown;
   try {
-    return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)) || '{}');
+    body = JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)) || '{}');
   } catch {
     throw new NodError('invalid', 'The request body is not valid JSON.');
   }
+  if (isDeeperThan(MOST_LEVELS, body))
+    throw new NodError('invalid', `A request body can be nested ${MOST_LEVELS} levels deep at most.`);
+  return body;
 }
