@@ -41,6 +41,8 @@ export function refusalOf({ status, error }: ToleReply): NodError {
   }
   const [, code, message] = refusals.find(([pattern]) => pattern.test(error)) ?? [];
   if (code && message) return new NodError(code, message);
+  if (status === 429 || status === 503)
+    return new NodError('unavailable', `tole cannot take this now: ${error}. Try again in a moment.`);
   if (status === 502 || status === 504) return unconfirmed(error);
   return new NodError(status === 404 ? 'not_found' : 'refused', `tole refused: ${error}`);
 }

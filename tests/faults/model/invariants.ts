@@ -60,7 +60,8 @@ export function checkAtRest(world, ask) {
 
   const { accepted } = ask;
   if (!accepted) return;
-  if (entry.round > accepted.round) return insist(ask.excuses > 0, 'asked again without cause', ask);
+  if (entry.round > accepted.round)
+    return insist(ask.excuses > 0, `asked again without cause (${entry.reason})`, ask);
   insist(onBox !== 'pending', 'an accepted answer was lost', ask);
   insist(!ask.byRelay || outcome === STATUS_OF[accepted.verdict], 'a later answer beat the first', ask);
 }

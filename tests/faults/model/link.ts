@@ -38,6 +38,14 @@ export function spoilLink(world, box) {
     return refusal(status);
   };
 
+  /** A session that fails to resume is a refusal of the allows that need it. */
+  function fail({ body = '{}' }) {
+    const { resume } = JSON.parse(body);
+    for (const ask of resume ? asks.values() : [])
+      if (world.entryOf(ask)?.sessionId === resume) ask.excuses++;
+    return refusal(500);
+  }
+
   const anyRequest = {
     'request lost': [3, hangUp],
     'reply lost': [4, (...call) => deliver(...call).then(hangUp)],
@@ -47,7 +55,7 @@ export function spoilLink(world, box) {
       (...call) => deliver(...call).finally(() => pause(dice.pick([4_000, LONGEST_DELAY_MS]))),
     ],
     'no answer': [1, () => pause(LONGEST_DELAY_MS).then(hangUp)],
-    'status 500': [3, () => refusal(500)],
+    'status 500': [3, fail],
     'status 503': [1, () => refusal(503)],
   };
   const decisionsOnly = {
