@@ -10,8 +10,10 @@ export const RETRY = 'retry';
 
 const DID_NOT_STAND = 'Your answer did not stand. Open Nod to see why.';
 
+const NEEDS_NOBODY = 'An approval no longer needs you.';
+
 const discreetOutcome = ({ status }: Approval) =>
-  status === 'pending' ? 'An approval is waiting.' : 'An approval no longer needs you.';
+  status === 'pending' ? 'An approval is waiting.' : NEEDS_NOBODY;
 
 const lines = (...texts: (string | null | undefined)[]) =>
   [...new Set(texts)].flatMap((text) => (text ? visibleLine(text) : [])).join('\n');
@@ -20,6 +22,14 @@ export const failureNotice = (id: string, tag: string, problem: string): Notice 
   title: 'Not sent',
   body: problem,
   tag,
+  data: { type: 'answer', id },
+});
+
+export const goneNotice = (id: string, tag: string): Notice => ({
+  title: 'Nod',
+  body: NEEDS_NOBODY,
+  tag,
+  silent: true,
   data: { type: 'answer', id },
 });
 

@@ -2,7 +2,7 @@ import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
 import { getCursor, relayTime } from '../client/cursor.ts';
 import { read } from '../client/database.ts';
 import { rememberHideDetails } from '../client/discretion.ts';
-import { answerNotice } from './answer.ts';
+import { answerNotice, goneNotice } from './answer.ts';
 import { isOverdue, type Notice, noticeOf, withoutApprove } from './notice.ts';
 import { shownUnder } from './show.ts';
 
@@ -21,8 +21,8 @@ export async function needsNoAnswer(id: string, sentAt: number | undefined) {
 
 /** What stands in for an ask that has been answered. A settled one is tidied away like a pushed outcome. */
 export async function inPlaceOfAsk(id: string, { tag = id, data: { sentAt } }: Notice) {
-  const answer = await answerNotice(id, tag);
-  if (!answer) return null;
+  // The cache has only the latest of the settled ones.
+  const answer = (await answerNotice(id, tag)) ?? goneNotice(id, tag);
   const type = answer.data.type === 'answer' && answer.silent ? 'outcome' : answer.data.type;
   return { ...answer, silent: true, data: { ...answer.data, type, sentAt } };
 }
@@ -34,8 +34,8 @@ async function checkAgainstCache(ask: Notice, id: string) {
     Promise.all([getCursor(tx), tx.objectStore('outbox').count(id)]),
   );
   const answered = unsent > 0 || (await needsNoAnswer(id, ask.data.sentAt));
-  const answer = answered ? await inPlaceOfAsk(id, ask) : null;
-  return answer ?? (isOverdue(ask, relayTime(cursor)) ? withoutApprove(ask) : ask);
+  if (answered) return inPlaceOfAsk(id, ask);
+  return isOverdue(ask, relayTime(cursor)) ? withoutApprove(ask) : ask;
 }
 
 /** Pushes come late and out of order. Each must still show something, so a stale one shows what is newer. */

@@ -4,10 +4,11 @@ import { upToDate } from './late.ts';
 import { readNotice } from './notice.ts';
 import { whileDelivering } from './reflect.ts';
 import { showBadge, showNotice } from './show.ts';
+import { takeTurns } from './turns.ts';
 
 declare const self: ServiceWorkerGlobalScope;
 
-let lastShown: Promise<unknown> = Promise.resolve();
+const inTurn = takeTurns();
 
 async function reportTest(testShown: string) {
   for (const page of await self.clients.matchAll({ type: 'window', includeUncontrolled: true }))
@@ -20,9 +21,7 @@ export function onPush(event: PushEvent) {
   const { pending, testId } = notice.data;
   return whileDelivering(notice, async () => {
     // A phone that wakes gets its pushes in a burst, and each must see what the one before it showed.
-    const shown = lastShown.then(() => upToDate(notice)).then(showNotice);
-    lastShown = shown.catch(() => {});
-    await shown;
+    await inTurn(() => upToDate(notice).then(showNotice));
     if (testId) await reportTest(testId);
     if (pending !== undefined) await showBadge(pending);
     await catchUp();

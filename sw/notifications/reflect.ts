@@ -5,7 +5,8 @@ import { answerNotice, IN_PROGRESS } from './answer.ts';
 import { inPlaceOfAsk, needsNoAnswer } from './late.ts';
 import { isOverdue, type Notice, noticeOf, offersApprove, readNoticeData, withoutApprove } from './notice.ts';
 import { showBadge, showNotice } from './show.ts';
-import { displayed } from './tray.ts';
+import { displayed, wasReplaced } from './tray.ts';
+import { takeTurns } from './turns.ts';
 
 /** Firefox looks for a push's notification some seconds after the event. */
 const OUTCOME_STAYS_MS = 10_000;
@@ -31,25 +32,30 @@ function hasServedItsPurpose({ data: { type, sentAt = 0 } }: Notice, { pending, 
   return anotherIsShowing || relayTime(cursor) - sentAt > OUTCOME_STAYS_MS;
 }
 
-async function reflectIn(shown: Notification, known: Known) {
-  const notice = noticeOf(shown);
+/** What should be on screen in place of `notice`: itself, another, or nothing. */
+async function revised(notice: Notice & { tag: string }, known: Known): Promise<Notice | null> {
   const { type, id, sentAt } = notice.data;
   const justPushed = [...delivering].some(({ tag = '' }) => tag === notice.tag);
-  if (!justPushed && (known.signedOut || hasServedItsPurpose(notice, known))) return shown.close();
-  if (!id || (type !== 'ask' && type !== IN_PROGRESS)) return;
+  if (!justPushed && (known.signedOut || hasServedItsPurpose(notice, known))) return null;
+  if (!id || (type !== 'ask' && type !== IN_PROGRESS)) return notice;
 
   if (type === 'ask' && !(await needsNoAnswer(id, sentAt))) {
     const lapsed = offersApprove(notice) && isOverdue(notice, relayTime(known.cursor));
-    return lapsed ? showNotice(withoutApprove(notice)) : undefined;
+    return lapsed ? withoutApprove(notice) : notice;
   }
-  if (type === 'ask' && !justPushed) return shown.close();
-  const current = await (type === 'ask' ? inPlaceOfAsk(id, notice) : answerNotice(id, notice.tag));
-  if (current && (current.title !== notice.title || current.data.type !== type)) await showNotice(current);
-  else if (!current && !justPushed) shown.close();
+  if (type === 'ask') return justPushed ? inPlaceOfAsk(id, notice) : null;
+  const current = await answerNotice(id, notice.tag);
+  if (!current) return justPushed ? notice : null;
+  return current.title === notice.title && current.data.type === type ? notice : current;
 }
 
-/** Makes the badge and the notifications on screen agree with the cache. */
-export async function reflectCache() {
+async function reflectIn(shown: Notification, known: Known) {
+  const notice = noticeOf(shown);
+  const next = await revised(notice, known);
+  if (next !== notice && !wasReplaced(shown)) await (next ? showNotice(next) : shown.close());
+}
+
+async function reflect() {
   const notifications = await displayed();
   const [signedOut, pending, cursor] = await read((tx) =>
     Promise.all([
@@ -67,3 +73,8 @@ export async function reflectCache() {
     notifications.map((shown) => reflectIn(shown, { signedOut: signedOut > 0, pending, cursor })),
   );
 }
+
+const inTurn = takeTurns();
+
+/** Makes the badge and the notifications on screen agree with the cache. */
+export const reflectCache = () => inTurn(reflect);

@@ -1,38 +1,6 @@
 import { expect, test } from 'vitest';
 import { hasDbus } from '../support/notification-service.ts';
-import type { PhoneOptions } from '../support/phone.ts';
-import { startPushService } from '../support/push-service.ts';
-import { startScene } from '../sw/scene.ts';
-
-async function startSubscribed(options: PhoneOptions = {}) {
-  const service = await startPushService();
-  const scene = await startScene(options, { pushOrigins: [service.origin] });
-  const subscriber = await scene.phone.subscribe(service);
-  const next = (type: string) => subscriber.next(({ payload }) => payload.notification.data.type === type);
-  return { ...scene, next };
-}
-
-/** Records what the worker shows. As on iOS, it may also have no buttons and drop tags. */
-async function watchWorker(phone, { likeIos = false } = {}) {
-  const worker = await phone.worker.running();
-  await worker.evaluate((likeIos) => {
-    const show = self.registration.showNotification.bind(self.registration);
-    if (likeIos) Object.defineProperty(Notification, 'maxActions', { value: 0 });
-    globalThis.shown = [];
-    self.registration.showNotification = async (title, options) => {
-      await show(title, likeIos ? { ...options, tag: '', renotify: false, navigate: undefined } : options);
-      globalThis.shown.push({ title, ...options });
-    };
-  }, likeIos);
-  return () => worker.evaluate(() => globalThis.shown);
-}
-
-function edited({ payload }, data: object, fields: object = {}) {
-  const { notification } = payload;
-  return JSON.stringify({
-    notification: { ...notification, ...fields, data: { ...notification.data, ...data } },
-  });
-}
+import { edited, startSubscribed, watchWorker } from '../sw/push-scene.ts';
 
 test('an outcome replaces the ask quietly, a late ask does not undo it, and the next push tidies it', async () => {
   const { phone, gateway, ask, next, answerOnLaptop } = await startSubscribed();
