@@ -3,7 +3,7 @@ import { playEpisode } from './model/episode.ts';
 import { seed } from './seed.ts';
 
 // NOD_TEST_APPROVALS=10500 NOD_TEST_SEED=7 npx vitest run tests/faults/model also prints what happened, and how often.
-const approvals = Number(process.env.NOD_TEST_APPROVALS ?? 600);
+const approvals = Number(process.env.NOD_TEST_APPROVALS ?? 1_000);
 const PER_EPISODE = 100;
 const episodes = Array.from({ length: Math.ceil(approvals / PER_EPISODE) }, (_, index) => `${seed}.${index}`);
 

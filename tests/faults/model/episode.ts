@@ -26,16 +26,20 @@ function possibleEvents(world, people) {
     const text = world.newText();
     if (!ask.box.rewrite(ask, text)) return false;
     Object.assign(ask, { text, excuses: ask.excuses + 1 });
+    if (dice.chance(0.5)) people.allow(ask);
   }
 
-  function outage() {
-    const { url } = dice.pick(remote);
+  function outage({ url }) {
     rig.network.down.add(url);
     rig.clock.after(dice.below(15_000), () => rig.network.down.delete(url));
   }
 
-  function sleep() {
-    for (const ask of asks.values()) ask.excuses++;
+  /** It begins with allows that cannot be sent, or none would be left to grow old. */
+  async function sleep() {
+    remote.forEach(outage);
+    [...asks.values()].slice(-10).forEach(people.allow);
+    await rig.advance();
+    for (const ask of asks.values()) if (world.entryOf(ask)?.status === 'sending') ask.excuses++;
     rig.clock.skip(dice.pick([14.9, 16]) * MINUTE);
   }
 
@@ -50,11 +54,11 @@ function possibleEvents(world, people) {
     'wrong digest': [4, people.wrongDigest],
     'answered on the box': [7, onWaiting('answer', answerOnBox)],
     'expired or withdrawn': [7, onWaiting('end', (ask) => ask.box.end(ask))],
-    'rewritten by the box': [12, onWaiting('rewrite', rewrite)],
+    'rewritten by the box': [25, onWaiting('rewrite', rewrite)],
     'box restart': [2, () => dice.pick(remote).restart()],
-    'box outage': [3, outage],
+    'box outage': [3, () => outage(dice.pick(remote))],
     'relay restart': [3, () => world.restartRelay(dice.below(3_000))],
-    'quarter of an hour asleep': [0.5, sleep],
+    'quarter of an hour asleep': [1, sleep],
     'disk fills': [2, () => !world.diskIsFull && world.setDiskFull(true)],
     'disk is freed': [20, () => world.diskIsFull && world.setDiskFull(false)],
   };

@@ -59,6 +59,12 @@ export async function gatherPeople(world) {
     viewerTaps: () => withCard((card) => tapCard(card, 'allow', { token: viewer.token, entitled: false })),
     wrongDigest: () => withCard((card) => tapCard(card, 'allow', { digest: 'other', entitled: false })),
 
+    /** An allow of the card that the relay has for `ask`, if it has one yet. */
+    allow(ask) {
+      const entry = world.entryOf(ask);
+      if (entry) tapCard(rig.relay.inbox.view(entry), 'allow');
+    },
+
     repeat() {
       if (made.length > 0) send(recent(made));
       return made.length > 0;
