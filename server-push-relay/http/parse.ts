@@ -16,9 +16,6 @@ export function parse<Value>(schema: z.ZodMiniType<Value>, input: unknown): Valu
   throw new NodError('invalid', clip(problems.join('; '), 500));
 }
 
-/** `JSON.parse` takes any depth, but `JSON.stringify` runs out of stack. */
-const MOST_LEVELS = 100;
-
 const isDeeperThan = (levels: number, value: unknown): boolean =>
   typeof value === 'object' &&
   value !== null &&
@@ -42,7 +39,7 @@ export async function readJson(request: IncomingMessage): Promise<unknown> {
   } catch {
     throw new NodError('invalid', 'The request body is not valid JSON.');
   }
-  if (isDeeperThan(MOST_LEVELS, body))
-    throw new NodError('invalid', `A request body can be nested ${MOST_LEVELS} levels deep at most.`);
+  if (isDeeperThan(limits.jsonLevels, body))
+    throw new NodError('invalid', `A request body can be nested ${limits.jsonLevels} levels deep at most.`);
   return body;
 }

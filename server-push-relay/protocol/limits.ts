@@ -3,6 +3,8 @@ const MINUTE = 60_000;
 /** Every stated limit. Each is set well above real use; docs/reference.md lists them. */
 export const limits = {
   bodyBytes: 256 * 1024,
+  /** `JSON.parse` takes any depth, but `JSON.stringify` runs out of stack. */
+  jsonLevels: 100,
   /** How much of an approval's text travels in the state. The rest is fetched on demand. */
   inlineDetailBytes: 16 * 1024,
   questionChars: 32_000,

@@ -1,6 +1,7 @@
 import http, { type IncomingHttpHeaders } from 'node:http';
 import https from 'node:https';
 import type { LookupFunction } from 'node:net';
+import { limits } from '../protocol/limits.ts';
 
 export interface Outbound {
   method: string;
@@ -104,10 +105,21 @@ export const send: Send = (outbound) =>
     request.end(body);
   });
 
-/** The reply's JSON, or undefined when something else answered, such as a proxy's error page. */
+function cutBelow(levels: number, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (levels === 0) return '[nested too deeply for Nod to show]';
+  const parts = value as Record<string, unknown>;
+  for (const key of Object.keys(parts)) parts[key] = cutBelow(levels - 1, parts[key]);
+  return parts;
+}
+
+/**
+ * The reply's JSON, or undefined when something else answered, such as a proxy's error page. An agent chooses its
+ * tools' input, and one value too deep to print would fail the whole list that holds it, so depth is cut.
+ */
 export function jsonOf({ text }: Pick<Reply, 'text'>): unknown {
   try {
-    return JSON.parse(text);
+    return cutBelow(limits.jsonLevels, JSON.parse(text));
   } catch {
     return undefined;
   }

@@ -7,6 +7,8 @@ import { foldTask, sessionOf } from '../../server-push-relay/boxes/gurtos/tasks.
 import { ApprovalContent } from '../../server-push-relay/protocol/approval.ts';
 import { TaskMoney } from '../../server-push-relay/protocol/spending.ts';
 import { TranscriptPage } from '../../server-push-relay/protocol/transcript.ts';
+import { toJson } from '../faults/junk.ts';
+import { startGurtosRig } from '../support/gurtos/rig.ts';
 
 const quick = { seed: 7700, numRuns: 300 };
 const junk = fc.jsonValue({ maxDepth: 2 });
@@ -53,4 +55,20 @@ test('any events give a valid session and transcript', () => {
     if (money) expect(TaskMoney.parse(money).spentCents).toBeGreaterThanOrEqual(0);
   });
   fc.assert(property, quick);
+});
+
+test('a tool input too deep to print is cut, and the rest of the activity is read', async () => {
+  const { rig, gurtos, control } = await startGurtosRig();
+  const task = gurtos.addTask();
+  gurtos.append({ type: 'tool.call', task: task.id, key: 'c1', tool: 'web.search', input: '<nested>' });
+  gurtos.step(task, 'Comparing prices');
+  rig.network.hosts.set(gurtos.url, async (request) => {
+    const reply = await gurtos.handle(request);
+    return { ...reply, text: toJson(reply.body) };
+  });
+  const { entries } = await control('transcript', task.id, 0);
+  expect(entries.slice(-2)).toMatchObject([
+    { text: expect.stringContaining('nested too deeply') },
+    { text: 'Comparing prices' },
+  ]);
 });

@@ -3,9 +3,8 @@ import { readFileSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { messageOf, NodError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/text.ts';
-import { NetworkError } from '../../system/network.ts';
+import { jsonOf, NetworkError } from '../../system/network.ts';
 import type { World } from '../../system/world.ts';
-import { toleJson } from './json.ts';
 
 export interface ToleAddress {
   /** `http://…`, `https://…` or `unix:/path`. */
@@ -84,7 +83,7 @@ export class ToleClient {
       this.#failedLogins.push({ token, at: this.#world.clock.now() });
       throw new TokenRefused();
     }
-    const json = toleJson(reply.text);
+    const json = jsonOf(reply);
     const error = clip(ErrorBody.safeParse(json).data?.error ?? `HTTP ${reply.status}`, 500);
     return { status: reply.status, body: json, error };
   }

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { toleJson } from './json.ts';
+import { jsonOf } from '../../system/network.ts';
 
 const TAIL_BYTES = 512 * 1024;
 
@@ -20,7 +20,7 @@ export async function sessionFileTail(folder: string, sessionId: string): Promis
       createReadStream(file, { start: Math.max(0, info.size - TAIL_BYTES), end: info.size }),
     );
     // A line is one record, or a list of those that were committed together.
-    return tail.split('\n').flatMap((line) => toleJson(line) ?? []);
+    return tail.split('\n').flatMap((line) => jsonOf({ text: line }) ?? []);
   } catch {
     return [];
   }
