@@ -3,6 +3,7 @@ import { NodError } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
 import { clip, visibleLine } from '../protocol/text.ts';
 import type { Store } from '../store/store.ts';
+import { parseStored } from '../store/stored-json.ts';
 import { Bell } from '../system/bell.ts';
 import type { World } from '../system/world.ts';
 import type { Box } from './box.ts';
@@ -108,7 +109,7 @@ export class Catalog {
   #build({ id, name, kind, settings }: SavedBox): Box {
     return (kinds[kind] as BoxKind<unknown>).create(
       { id, name },
-      JSON.parse(settings),
+      parseStored(settings),
       this.#store,
       this.#world,
     );

@@ -10,13 +10,14 @@ import { limits } from '../protocol/limits.ts';
 import { isOpen } from '../protocol/outcome.ts';
 import type { Session } from '../protocol/session.ts';
 import type { Store } from '../store/store.ts';
+import { parseStored } from '../store/stored-json.ts';
 import { attempt, type World } from '../system/world.ts';
 import { isRunning, newRecord, type SessionRecord, viewOf } from './record.ts';
 
 export type SessionRef = Pick<Session, 'boxId' | 'id'>;
 
 const keyOf = ({ boxId, id }: SessionRef) => sessionKey(boxId, id);
-const parse = ({ record }: { record: string }): SessionRecord => JSON.parse(record);
+const parse = ({ record }: { record: string }): SessionRecord => parseStored(record);
 
 /** Every session the relay knows of, on disk. All but the older ended ones are also in memory and in the state. */
 export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: [key: string] }> {

@@ -1,5 +1,6 @@
 import { NodError } from '../protocol/errors.ts';
 import type { Store } from '../store/store.ts';
+import { parseStored } from '../store/stored-json.ts';
 import type { Clock } from '../system/clock.ts';
 import { sha256 } from '../system/secrets.ts';
 
@@ -24,7 +25,7 @@ export class Once {
     if (earlier) {
       if (earlier.intentHash !== intentHash)
         throw new NodError('conflict', 'That request id was used for something else.');
-      if (earlier.result !== null) return JSON.parse(earlier.result);
+      if (earlier.result !== null) return parseStored(earlier.result);
       const underWay = this.#underWay.get(id);
       if (underWay) return underWay as Promise<Result>;
       throw new NodError(

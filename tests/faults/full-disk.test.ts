@@ -4,6 +4,7 @@ import { localRelay } from '../../server-push-relay/cli/relay-link.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { startDesk } from '../support/desk.ts';
 import { findProgram } from '../support/find-program.ts';
+import { startGurtosRig } from '../support/gurtos/rig.ts';
 import { MINUTE, startRig, TOLE_URL } from '../support/rig.ts';
 import { startSimulatedTole } from '../support/tole/simulator.ts';
 
@@ -80,6 +81,17 @@ test('a box whose asks cannot be stored does not pass for one with none', async 
   refuseWrites(rig, false);
   await rig.advance(5_000);
   expect([rig.box().status, rig.approval(id).status]).toEqual(['online', 'pending']);
+});
+
+test('nor does a GurtOS box', async () => {
+  const { rig, gurtos, box, seen } = await startGurtosRig();
+  refuseWrites(rig);
+  const ask = gurtos.ask(gurtos.addTask(), { question: 'Go on?' });
+  await rig.advance(MINUTE);
+  expect(box()).toMatchObject({ status: 'unreachable', problem: expect.stringMatching(/free space/) });
+  expect(rig.logged.filter((line) => line.includes('free space'))).toHaveLength(1);
+  refuseWrites(rig, false);
+  expect([(await seen(ask, 6_000)).status, box().status]).toEqual(['pending', 'online']);
 });
 
 test('an answer is not posted until the start of its post can be stored', async () => {

@@ -1,4 +1,5 @@
 import { messageOf } from '../../protocol/errors.ts';
+import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { Bell } from '../../system/bell.ts';
 import { backoff } from '../../system/clock.ts';
@@ -16,6 +17,8 @@ import { sessionOf } from './tasks.ts';
 const UNPAIRED_RETRY_MS = 60_000;
 /** A connection that lasted this long was a working one, so its end starts a new count of failures. */
 const STEADY_MS = 5_000;
+
+class Unrecorded extends Error {}
 
 export class GurtosBox extends Box {
   readonly kind = 'gurtos';
@@ -120,13 +123,16 @@ export class GurtosBox extends Box {
   }
 
   #publish(everything: boolean, readAt: number) {
-    attempt(this.world, `record what ${this.name} is doing`, () =>
+    try {
       this.#journal.publish(everything, (asks, tasks) => {
         // Tasks first, so that a spend arrives with the budget that it counts against.
         this.emit('sessions', { sessions: tasks.map(sessionOf), partial: !everything, readAt });
         this.emit('asks', { asks, complete: everything, readAt });
-      }),
-    );
+      });
+    } catch (error) {
+      // Ends the connection: left online, it would pass for a box with nothing to ask.
+      throw new Unrecorded(whyUnrecorded(error));
+    }
     if (everything) this.#refreshSpending();
   }
 
@@ -137,6 +143,7 @@ export class GurtosBox extends Box {
 
   #noteFailure(error: unknown, failures: number) {
     if (error instanceof Unpaired) this.setHealth('unauthorized', error.message);
+    else if (error instanceof Unrecorded) this.setHealth('unreachable', error.message);
     else if (error instanceof AnotherLog) attempt(this.world, `reset ${this.name}`, () => this.#startOver());
     // One dropped stream is ordinary.
     else if (!this.online || failures > 1)

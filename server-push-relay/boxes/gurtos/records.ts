@@ -1,4 +1,5 @@
 import type { Store } from '../../store/store.ts';
+import { parseStored } from '../../store/stored-json.ts';
 
 /** A map that is kept in `box_records` under one prefix, and writes only what has changed. */
 export class Records<Value> {
@@ -14,7 +15,7 @@ export class Records<Value> {
     this.#prefix = `${kind}:`;
     const sql = 'SELECT key, value FROM box_records WHERE boxId = ? AND key LIKE ? ORDER BY rowid';
     for (const { key, value } of store.all<{ key: string; value: string }>(sql, boxId, `${this.#prefix}%`))
-      this.#values.set(key.slice(this.#prefix.length), JSON.parse(value));
+      this.#values.set(key.slice(this.#prefix.length), parseStored(value));
   }
 
   get(key: string) {
