@@ -34,6 +34,15 @@ function precompress(): Plugin {
   };
 }
 
+/** Vite obeys an inherited NODE_ENV, and any value but this one would build an app with no service worker. */
+const alwaysProduction: Plugin = {
+  name: 'nod:always-production',
+  apply: 'build',
+  config() {
+    process.env.NODE_ENV = 'production';
+  },
+};
+
 export default defineConfig({
   root: 'web',
   base: './',
@@ -45,6 +54,7 @@ export default defineConfig({
     modulePreload: { polyfill: false },
   },
   plugins: [
+    alwaysProduction,
     VitePWA({
       strategies: 'injectManifest',
       srcDir: '../sw',

@@ -22,7 +22,7 @@ const buildInto = (outDir: string) =>
   promisify(execFile)(
     process.execPath,
     ['node_modules/vite/bin/vite.js', 'build', '--minify', 'false', '--outDir', outDir],
-    { cwd: projectRoot, env: { ...process.env, NODE_ENV: 'production' } },
+    { cwd: projectRoot, env: { ...process.env, NODE_ENV: 'development' } },
   );
 
 test('a second build deployed over the first is offered, and keeps pairing, cache and outbox', async () => {
