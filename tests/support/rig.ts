@@ -20,15 +20,16 @@ export async function startRig({
   generation = 'current',
   boxClockOffset = 0,
   toleOptions = {},
+  now = undefined,
+  data: dataDir = tempDir(),
   ...options
 } = {}) {
-  const clock = manualClock();
+  const clock = manualClock(now);
   const network = wiredNetwork(clock);
   const logged: string[] = [];
   const world = { clock, send: network.send, stream: network.stream, log: (line) => logged.push(line) };
   const tole = createToleMachine({ generation, now: () => clock.now() + boxClockOffset, ...toleOptions });
   network.hosts.set(TOLE_URL, tole.handle);
-  const dataDir = tempDir();
   const settings = {
     data: dataDir,
     host: '127.0.0.1',

@@ -1,0 +1,54 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { dumpDatabase, restoreDatabase } from '../formats/indexeddb.ts';
+import { openPhone } from '../support/phone.ts';
+import { startRelay } from '../support/relay-process.ts';
+import { sessionScreens } from '../support/session-scenarios.ts';
+import { startGateway } from '../sw/gateway.ts';
+import { DECISION, startScene } from '../sw/scene.ts';
+
+const formats = join(import.meta.dirname, '../formats');
+const samples = readdirSync(formats).filter((name) => name.startsWith('indexeddb-'));
+const dumpOf = (sample: string) => JSON.parse(readFileSync(join(formats, sample, 'cache.json'), 'utf8'));
+const schemaOf = ({ stores }) =>
+  Object.entries(stores).map(([name, { records, ...schema }]) => [name, schema]);
+
+test("today's format has a sample, with the same stores and indexes", async () => {
+  const today = await dumpDatabase((await startScene()).phone.page);
+  expect(samples, 'run tests/formats/make-indexeddb.ts').toContain(`indexeddb-${today.version}`);
+  expect(schemaOf(today)).toEqual(schemaOf(dumpOf(`indexeddb-${today.version}`)));
+});
+
+test.each(samples)('%s opens whole with no relay, and its queued answer is sent', async (sample) => {
+  const dump = dumpOf(sample);
+  const relay = await startRelay();
+  const gateway = await startGateway({ '/nod': relay.url, '/elsewhere': relay.url });
+  gateway.cut();
+  const phone = await openPhone(relay, { url: `${gateway.origin}/elsewhere`, paired: false });
+  const { page } = phone;
+  const { shows } = sessionScreens(page);
+  await restoreDatabase(page, dump);
+
+  await page.goto(`${gateway.origin}/nod/`);
+  await phone.card('Deploy “naïve” 🚀?').getByRole('button', { name: 'Approve' }).waitFor();
+  await phone.card('Rotate the keys?').getByText('This device may not answer.').waitFor();
+  await phone.card('Drop the table?').getByText('Denial queued').waitFor();
+
+  await phone.goTo('Sessions');
+  await page.getByRole('link', { name: 'say hello' }).click();
+  await shows('Done: say hello');
+  await expect.poll(() => page.getByLabel('Next prompt').inputValue()).toBe('half a thought');
+
+  const { stores } = await dumpDatabase(page);
+  for (const [name, { records }] of Object.entries(dump.stores))
+    expect(stores[name].records, name).toHaveLength(records.length);
+  expect(stores.account.records).toMatchObject(dump.stores.account.records);
+
+  // The relay that wrote the sample is gone, so the gateway answers for it. The outbox follows a good poll.
+  const valuesOf = (store) => dump.stores[store].records.map(({ value }) => value);
+  const state = { rev: 1, now: Date.now(), boxes: [], sessions: [], approvals: valuesOf('approvals') };
+  gateway.intercept(/api\/state$/, () => Response.json(state));
+  await page.reload();
+  await expect.poll(() => gateway.seen(DECISION)[0]?.line).toContain(valuesOf('outbox')[0].approvalId);
+});

@@ -1,0 +1,59 @@
+// After adding an upgrade, and `npm run build`: npx tsx tests/formats/make-indexeddb.ts
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { chromium } from 'playwright-core';
+import { chromiumFlags, chromiumPath } from '../support/chromium.ts';
+import { startRelay } from '../support/relay-process.ts';
+import { sessionScreens } from '../support/session-scenarios.ts';
+import { startSimulatedTole } from '../support/tole/simulator.ts';
+import { startGateway } from '../sw/gateway.ts';
+import { DECISION } from '../sw/scene.ts';
+import { dumpDatabase } from './indexeddb.ts';
+
+const tole = await startSimulatedTole({ generation: 'current', workspace: '/tmp' });
+const relay = await startRelay({ tole });
+const gateway = await startGateway({ '/nod': relay.url });
+const browser = await chromium.launch({ executablePath: chromiumPath(), args: chromiumFlags });
+const page = await browser.newPage({ viewport: { width: 390, height: 844 } });
+// tsx wraps named functions in this helper, also those that are sent to the page.
+await page.addInitScript('globalThis.__name = (named) => named');
+const tap = (card: string, name: string) =>
+  page.getByRole('article').filter({ hasText: card }).getByRole('button', { name, exact: true }).click();
+await page.goto(`${gateway.origin}/nod/#/pair/${await relay.pairingCode()}`);
+await page.getByLabel('Device name').fill('Phone');
+await page.getByRole('button', { name: 'Pair this device' }).click();
+const { start, shows } = sessionScreens(page);
+
+await start('say hello');
+await shows('Done: say hello');
+await page.getByLabel('Next prompt').fill('half a thought');
+await page.getByRole('link', { name: 'Inbox' }).click();
+
+for (const question of ['Deploy “naïve” 🚀?', 'Drop the table?', 'Rotate the keys?', 'Send the invoice?']) {
+  relay.nod('ask', question);
+  await shows(question);
+}
+await tap('Send the invoice?', 'Approve');
+await shows('Approved');
+gateway.intercept(DECISION, () =>
+  Response.json({ error: { code: 'forbidden', message: 'This device may not answer.' } }, { status: 403 }),
+);
+await tap('Rotate the keys?', 'Approve');
+await shows('This device may not answer.');
+gateway.cut();
+await tap('Drop the table?', 'Deny');
+await shows('Denial queued');
+
+const dump = await dumpDatabase(page);
+// A device has an account or the reason that it has none, never both.
+const empty = Object.keys(dump.stores).filter(
+  (name) => name !== 'signedOut' && !dump.stores[name].records.length,
+);
+if (empty.length > 0) throw new Error(`Give these stores a record: ${empty}`);
+
+const folder = join(import.meta.dirname, `indexeddb-${dump.version}`);
+// Fails if it exists: a released sample is never made again.
+mkdirSync(folder);
+writeFileSync(join(folder, 'cache.json'), `${JSON.stringify(dump, null, 2)}\n`);
+await browser.close();
+process.exit();

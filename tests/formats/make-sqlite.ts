@@ -1,0 +1,76 @@
+// After adding a migration: npx tsx tests/formats/make-sqlite.ts
+// The tokens and keys in a sample belong to a relay that exists only while this runs.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { migrations } from '../../server-push-relay/store/migrations.ts';
+import { withPasskey } from '../support/authenticator.ts';
+import { createGurtosMachine } from '../support/gurtos/machine.ts';
+import { apiClient } from '../support/relay-process.ts';
+import { TOLE_URL } from '../support/rig.ts';
+import { startSessionRig } from '../support/session-rig.ts';
+import { wiredNtfy } from '../support/wired-ntfy.ts';
+
+const rig = await startSessionRig({ url: 'https://nod.test', toleOptions: { workspace: '/tmp' } });
+const { relay, tole } = rig;
+const phone = await withPasskey(rig, rig.subscriber('owner', { host: 'phone.push.test' }));
+const tablet = rig.subscriber('viewer', { name: 'Tablet', host: 'tablet.push.test' });
+await tablet.api('PATCH', '/api/me', { hideDetails: true });
+// What it has not been sent stays in the queue.
+tablet.reply = 503;
+const ntfy = await wiredNtfy(rig);
+await phone.api('PUT', '/api/gate', { policy: 'risky' });
+await rig.terminal('PATCH', '/api/boxes/desk/spending', { approvalThresholdCents: 5_000 });
+
+const gurtos = createGurtosMachine({ clock: rig.clock });
+rig.network.hosts.set(gurtos.url, gurtos.handle);
+await rig.settle(relay.catalog.add({ url: gurtos.link({ owner: true }) }));
+gurtos.spend(gurtos.addTask({ budgetCents: 200 }), { cents: 420, payee: 'Acme Glass', purpose: 'beakers' });
+
+const session = await rig.start('say hello', { requestId: 'first-request' });
+await rig.decide(await rig.asked(), 'deny');
+
+const agentToken = relay.agents.add('builder').token;
+const agent = async (path, body) =>
+  (await apiClient(rig.url, agentToken)('POST', `/agent/${path}`, body)).body;
+const call = { task: 'supplies', budgetCents: 1000, tool: 'order', waitSeconds: 0 };
+const paidCall = { ...call, key: 'paid', cents: 600 };
+await agent('settle', { callId: (await agent('spend', paidCall)).callId, cents: 550, exitCode: 0 });
+await agent('spend', { ...call, key: 'reserved', cents: 250 });
+await agent('spend', { ...call, key: 'asking', cents: 300 });
+const openQuestion = { question: 'Deploy “naïve” 🚀?', key: 'deploy', waitSeconds: 0 };
+await agent('ask', openQuestion);
+
+const undelivered = await rig.asked();
+rig.network.down.add(TOLE_URL);
+await rig.decide(undelivered, 'allow', { ms: 1_000 });
+
+const read = async (path) => (await phone.api('GET', path)).body;
+const question = ntfy.messages.find((message) => JSON.stringify(message).includes('Deploy'));
+const facts = {
+  now: rig.clock.now(),
+  tokens: { phone: phone.token, agent: agentToken, tole: tole.token },
+  pairingCode: relay.invite('approver').code,
+  approveButton: question.actions.find(({ label }) => label === 'Approve').headers,
+  ...{ paidCall, openQuestion, sessionId: session.id },
+  approvals: rig.state().approvals,
+  replies: {},
+};
+for (const path of ['/api/me', '/api/devices', '/api/gate', '/api/agents', '/api/history'])
+  facts.replies[path] = await read(path);
+// The relay tries it again as soon as it starts.
+delete facts.replies['/api/devices'].devices.find(({ name }) => name === 'Tablet').push.lastError;
+// A spend is gated until its box has said what the threshold is.
+for (const approval of facts.replies['/api/history'].approvals) delete approval.needsPasskey;
+facts.turns = (await read(`/api/boxes/tole/sessions/${session.id}`)).turns;
+facts.tasks = (await rig.terminal('GET', '/agent/tasks')).tasks;
+
+const tables = relay.store.all("SELECT name FROM sqlite_schema WHERE type = 'table'");
+const empty = tables.filter(({ name }) => !relay.store.get(`SELECT 1 FROM ${name}`));
+if (empty.length > 0) throw new Error(`Give these tables a row: ${empty.map(({ name }) => name)}`);
+
+const folder = join(import.meta.dirname, `sqlite-${migrations.length}`);
+// Fails if it exists: a released sample is never made again.
+mkdirSync(folder);
+relay.store.run('VACUUM INTO ?', join(folder, 'nod.db'));
+writeFileSync(join(folder, 'facts.json'), `${JSON.stringify(facts, null, 2)}\n`);
+process.exit();
