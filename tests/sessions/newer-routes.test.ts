@@ -106,3 +106,16 @@ test('a past session is listed, resumed and renamed, and others get their names 
   await rig.advance(6_000);
   expect(rig.session(session)).toMatchObject({ state: 'idle', title: 'Greeting' });
 });
+
+test.each([1_000, 2_000, 3_000])(
+  'a rename %i ms after a session appears outlasts its old name',
+  async (wait) => {
+    const rig = await startSessionRig();
+    await rig.advance(1_000);
+    const id = rig.tole.addSession({ name: 'Old work' });
+    await rig.advance(wait);
+    await rig.pair().api('POST', `/api/boxes/tole/sessions/${id}/rename`, { name: 'New work' });
+    await rig.advance(6_000);
+    expect(rig.session({ id })).toMatchObject({ title: 'New work', folder: rig.tole.workspace });
+  },
+);

@@ -9,15 +9,26 @@ const MOST_PAGES = 10;
 /** Names and folders of live sessions, which only the index has. It is read a page at a time, and only for strangers. */
 export class Labels {
   #known = new Map<string, Label>();
+  #renamed = new Set<string>();
   #cursor: string | undefined;
   #pages = 0;
   #nextReadAt = 0;
 
   /** Each label is handed over once, so that it never undoes a later rename. */
   apply(sessions: BoxSession[]): BoxSession[] {
-    const labelled = sessions.map((session) => ({ ...session, ...this.#known.get(session.id) }));
+    const labelled = sessions.map((session) => ({
+      ...session,
+      ...this.#known.get(session.id),
+      ...(this.#renamed.has(session.id) && { title: undefined }),
+    }));
+    this.#renamed = new Set(sessions.map(({ id }) => id).filter((id) => this.#renamed.has(id)));
     this.#known = new Map(sessions.flatMap(({ id }) => (this.#known.has(id) ? [[id, {}]] : [])));
     return labelled;
+  }
+
+  /** Its label may have been read already, or be on its way, with the old name. */
+  noteRenamed(id: string) {
+    this.#renamed.add(id);
   }
 
   async learn(sessions: BoxSession[], past: Controls['past'], now: number) {

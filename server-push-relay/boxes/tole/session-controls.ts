@@ -22,6 +22,7 @@ export interface ToleHost {
   /** Polls the box now, and says whether the session is waiting for an approval. */
   isAsking(sessionId: string): Promise<boolean>;
   watchClosely(): void;
+  noteRenamed(sessionId: string): void;
 }
 
 // Of tole's 32 connections, 16 may go to turns and these to everything else, which leaves room for decisions.
@@ -54,6 +55,7 @@ export function toleControls({
   hasTranscript,
   isAsking,
   watchClosely,
+  noteRenamed,
 }: ToleHost): ToleControls {
   const queued = jobQueue(SIDE_CONNECTIONS);
   const session = (id: string) => `/sessions/${encodeURIComponent(id)}`;
@@ -118,7 +120,7 @@ export function toleControls({
     steer: (id, text, urgent) => tell(`${session(id)}/interrupt`, { text, urgent }),
     cancel: (id) => tell(`${session(id)}/cancel`),
     resume: (id) => tell('/sessions', { resume: id }),
-    rename: (id, name) => tell(`${session(id)}/name`, { name }),
+    rename: (id, name) => tell(`${session(id)}/name`, { name }).then(() => noteRenamed(id)),
     usage: async (id) => readUsage(await ask(z.unknown(), `${session(id)}/status`), clock.now()),
     async transcript(id, after) {
       const page = await entries(id, after);

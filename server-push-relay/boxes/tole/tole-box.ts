@@ -60,6 +60,7 @@ export class ToleBox extends Box {
       hasTranscript: () => this.can('transcript'),
       isAsking: (sessionId) => this.#isAsking(sessionId),
       watchClosely: () => this.#watchClosely(),
+      noteRenamed: (sessionId) => this.#labels.noteRenamed(sessionId),
     });
     this.#bell = new Bell(world.clock);
   }
