@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { startAgent } from '../support/agent.ts';
 import { findCaddy, HOW_TO_INSTALL_CADDY, startCaddy } from '../support/caddy.ts';
-import { freePort } from '../support/outside-program.ts';
+import { freePort } from '../support/free-port.ts';
 import { openPhone } from '../support/phone.ts';
 import { startPushService } from '../support/push-service.ts';
 import { projectRoot, startRelay } from '../support/relay-process.ts';

@@ -4,7 +4,8 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { findProgram } from './find-program.ts';
-import { chosenProgram, freePort, startServer } from './outside-program.ts';
+import { freePort } from './free-port.ts';
+import { chosenProgram, startServer } from './outside-program.ts';
 import { tempDir } from './temp.ts';
 
 const CACHED = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'nod', 'ntfy');

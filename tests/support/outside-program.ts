@@ -2,20 +2,12 @@ import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { afterTest } from './cleanup.ts';
-import { loopbackServer } from './loopback-server.ts';
 
 /** The program that a NOD_TEST_* setting names. A wrong path is an error, or a typo would skip the tests. */
 export function chosenProgram(setting: string): string | undefined {
   const path = process.env[setting];
   if (path && !existsSync(path)) throw new Error(`${setting} names ${path}, which does not exist.`);
   return path || undefined;
-}
-
-/** For a server that must know its own address before it starts. */
-export async function freePort(): Promise<number> {
-  const probe = await loopbackServer(() => {});
-  await probe.close();
-  return probe.port;
 }
 
 /** Starts a server with none of the developer's settings, and waits until it logs `ready`. It ends with the test. */

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import type { Role } from '../../server-push-relay/protocol/roles.ts';
 import { afterTest } from './cleanup.ts';
+import { freePort } from './free-port.ts';
 import { tempDir } from './temp.ts';
 
 export const projectRoot = resolve(import.meta.dirname, '../..');
@@ -84,7 +85,7 @@ export async function startRelay(options: RelayOptions = {}) {
   ];
   const serveEnv = { ...(tole && { TOLE_SERVE_TOKEN: tole.token }), ...env };
   const runs: ReturnType<typeof runNod>[] = [];
-  let port = options.port ?? 0;
+  let port = options.port ?? (await freePort());
 
   async function start() {
     const run = runNod(['serve', '--data', dataDir, '--port', `${port}`, ...flags], {

@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
 import { createInterface } from 'node:readline';
+import { freePort } from '../free-port.ts';
 import type { ToleBuild } from './builds.ts';
 import { startScriptedModel } from './scripted-model.ts';
 import { useFolder } from './workspace.ts';
@@ -74,13 +73,4 @@ export async function startRealTole(build: ToleBuild, { token = 'real-tole-token
     throw error;
   });
   return handle;
-}
-
-/** Given port 0, tole does not say which port it got. */
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { freePort } from '../free-port.ts';
 import { ConnectionDropped, type Reply, refuse, type WireRequest } from './wire.ts';
 
 const MAX_CONNECTIONS = 32;
@@ -11,7 +12,7 @@ const KEEP_ALIVE_MS = 15_000;
 type Handle = (request: WireRequest) => Promise<Reply>;
 export type Address = { port?: number; socketPath?: string };
 
-export async function listen(handle: Handle, { port = 0, socketPath }: Address) {
+export async function listen(handle: Handle, { port, socketPath }: Address) {
   const slots = new Set<Socket>();
   const prompting = new Set<Socket>();
 
@@ -36,7 +37,7 @@ export async function listen(handle: Handle, { port = 0, socketPath }: Address) 
     slots.add(socket);
     socket.on('close', () => prompting.has(socket) || slots.delete(socket));
   });
-  server.listen(socketPath ? { path: socketPath } : { port, host: '127.0.0.1' });
+  server.listen(socketPath ? { path: socketPath } : { port: port ?? (await freePort()), host: '127.0.0.1' });
   await once(server, 'listening');
 
   return {
