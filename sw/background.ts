@@ -1,5 +1,6 @@
 import { read } from './client/database.ts';
 import { attemptsFinished } from './client/delivery.ts';
+import { describeFailure } from './client/errors.ts';
 import { poll } from './client/poll.ts';
 import type { SyncMode } from './client/sync.ts';
 import { reflectCache } from './notifications/reflect.ts';
@@ -11,10 +12,15 @@ const PERIODIC_SYNC_MS = 12 * 60 * 60_000;
 
 const hasUnsent = async () => (await read((tx) => tx.objectStore('outbox').count())) > 0;
 
+/** Storage that is full, cleared or newer than this worker is reported by whatever a person asks for next. */
+function unlessStorage(error: unknown) {
+  if (describeFailure(error).code !== 'device_storage') throw error;
+}
+
 /** Keeps the worker alive for the decisions that a poll set off, then shows how things stand. */
 export async function finishAndReflect() {
   await attemptsFinished();
-  await reflectCache();
+  await reflectCache().catch(unlessStorage);
 }
 
 /** Syncs and sends the outbox with no page to ask for it. If that fails, the next event tries again. */
@@ -31,7 +37,8 @@ export async function onSync() {
 
 /** Best effort: only Chromium has it, and it refuses when no window is open. */
 export async function requestBackgroundSync() {
-  if (await hasUnsent()) await self.registration.sync?.register('outbox').catch(() => {});
+  if (await hasUnsent().catch(unlessStorage))
+    await self.registration.sync?.register('outbox').catch(() => {});
 }
 
 /** Best effort: only Chromium has it, and only for an installed app. */

@@ -13,8 +13,6 @@ export async function onCommand({ data, ports: [port] }: ExtendableMessageEvent)
   const reply = await execute(message);
   clearInterval(heartbeat);
   port.postMessage(reply);
-  // What follows reads the cache too, and the page has already been told why that fails.
-  if ('error' in reply && reply.error.code === 'device_storage') return;
   if (message.command === 'decide') await requestBackgroundSync();
   if (!UNREFLECTED.includes(message.command)) await finishAndReflect();
 }

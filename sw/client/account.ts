@@ -1,7 +1,7 @@
 import { announceChange } from './changes.ts';
 import { advanceCursor } from './cursor.ts';
 import { read, stores, type Transaction, write } from './database.ts';
-import { ClientError } from './errors.ts';
+import { ClientError, EVICTED } from './errors.ts';
 import { notTheRelay, type RequestOptions, request } from './http.ts';
 import { readPairReply } from './replies.ts';
 import { dropSubscription } from './subscription.ts';
@@ -11,9 +11,15 @@ const REVOKED =
 const NOT_REVOKED =
   'Signed out here, but the relay could not be told. Revoke this device from another one, or with "nod devices".';
 
+/** Why there is no account, for a caller that expected one. Signing out leaves a record, and eviction none. */
+export const whyUnpaired = async (tx: Transaction<IDBTransactionMode>) =>
+  (await tx.objectStore('signedOut').count()) > 0
+    ? 'This device is not paired. Open Nod to pair it.'
+    : EVICTED;
+
 export async function getAccount(tx: Transaction<IDBTransactionMode>) {
   const account = await tx.objectStore('account').get('current');
-  if (!account) throw new ClientError('unpaired', 'This device is not paired. Open Nod to pair it.');
+  if (!account) throw new ClientError('unpaired', await whyUnpaired(tx));
   return account;
 }
 
@@ -51,8 +57,11 @@ const revoke = (token: string) =>
   );
 
 export async function pair(code: string, name: string) {
-  // Read first: storage that does not work should fail before the code is spent.
-  const previous = await read((tx) => tx.objectStore('account').get('current'));
+  // Write first: storage that is full or does not work should fail before the code is spent.
+  const previous = await write(async (tx) => {
+    await advanceCursor(tx);
+    return tx.objectStore('account').get('current');
+  });
   const paired = readPairReply(await request('POST', 'api/pair', { body: { code, name } }));
   if (!paired) throw notTheRelay();
   await write(async (tx) => {

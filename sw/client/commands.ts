@@ -1,5 +1,5 @@
 import { pair, signOut } from './account.ts';
-import { deliver, startFlush } from './delivery.ts';
+import { deliver } from './delivery.ts';
 import { callAndRemember } from './discretion.ts';
 import { describeFailure, type Failure } from './errors.ts';
 import { allowGated } from './gated-allow.ts';
@@ -20,7 +20,6 @@ const commands = {
   fetchDetail,
   followTranscript,
   stopFollowing,
-  flush: startFlush,
   withdraw: withdrawDecision,
   call: callAndRemember,
   allowGated,

@@ -5,6 +5,7 @@ import type { Device } from '../../server-push-relay/protocol/device.ts';
 import type { Session, SessionDetail } from '../../server-push-relay/protocol/session.ts';
 import type { TranscriptEntry } from '../../server-push-relay/protocol/transcript.ts';
 import type { SessionView } from './cache-bounds.ts';
+import { announceChange } from './changes.ts';
 import { scoped } from './scope.ts';
 
 export interface Account {
@@ -32,6 +33,8 @@ export interface OutboxEntry {
   expiresAt: number | null;
   via: 'app' | 'notification';
   decidedAt: number;
+  /** The cursor's at that moment. `decidedAt` is only as good as this was. */
+  clockOffset: number;
   state: 'queued' | 'sending';
 }
 
@@ -119,7 +122,11 @@ function database() {
       (event.target as IDBDatabase).close();
       forgetConnection();
     },
-    terminated: forgetConnection,
+    // Clearing site data ends the connection, and is announced in no other way.
+    terminated() {
+      forgetConnection();
+      announceChange();
+    },
   }).catch((error) => {
     forgetConnection();
     throw error;
@@ -132,7 +139,10 @@ async function transact<Mode extends IDBTransactionMode, T>(
   work: (tx: Transaction<Mode>) => Promise<T>,
 ) {
   const tx = (await database()).transaction(stores, mode);
-  const [result] = await Promise.all([work(tx), tx.done]);
+  const [result] = await Promise.all([work(tx), tx.done]).catch((error) => {
+    // An open request learns only that it was aborted, and the transaction knows why.
+    throw tx.error ?? error;
+  });
   return result;
 }
 

@@ -17,7 +17,8 @@ async function finish(tx: Transaction, { approvalId, decision }: OutboxEntry, no
 
 /** Puts the entry in `state`, unless it is too old: then it is dropped with a note, and the result is false. */
 async function keepIfFresh(tx: Transaction, entry: OutboxEntry, state: OutboxEntry['state']) {
-  const tooOld = whyTooOld(entry, relayTime(await getCursor(tx)));
+  const cursor = await getCursor(tx);
+  const tooOld = whyTooOld(entry, relayTime(cursor), cursor.clockOffset - entry.clockOffset);
   if (tooOld) await finish(tx, entry, (await hasArrived(tx, entry)) ? null : tooOld);
   else await tx.objectStore('outbox').put({ ...entry, state });
   return !tooOld;

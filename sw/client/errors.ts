@@ -13,11 +13,15 @@ export class ClientError extends Error {
   }
 }
 
+export const EVICTED =
+  'The browser cleared what Nod had stored on this device, with any answer not yet sent. Pair it again to see what is still waiting.';
+
 const BLOCKED = 'This browser does not let Nod store data. Allow site data for this address, then reload.';
 const storageProblems: Record<string, string> = {
   QuotaExceededError: 'This device has no storage left for Nod. Free some space, then try again.',
   VersionError: 'A newer version of Nod is in use on this device. Reload to continue.',
   SecurityError: BLOCKED,
+  AbortError: 'This browser interrupted what Nod was storing. Try again.',
   UnknownError: 'This browser could not read or write what Nod stores. Restart it, then try again.',
 };
 

@@ -3,7 +3,7 @@ import { announceChange } from './changes.ts';
 import { getCursor, relayTime } from './cursor.ts';
 import { type OutboxEntry, write } from './database.ts';
 
-export type Decision = Omit<OutboxEntry, 'decidedAt' | 'state'>;
+export type Decision = Omit<OutboxEntry, 'decidedAt' | 'clockOffset' | 'state'>;
 
 /** Stores a decision, replacing a queued one for that approval. One already on its way stands. */
 export async function queueDecision(decision: Decision) {
@@ -11,7 +11,9 @@ export async function queueDecision(decision: Decision) {
     await getAccount(tx);
     const outbox = tx.objectStore('outbox');
     if ((await outbox.get(decision.approvalId))?.state === 'sending') return;
-    await outbox.put({ ...decision, decidedAt: relayTime(await getCursor(tx)), state: 'queued' });
+    const cursor = await getCursor(tx);
+    const { clockOffset } = cursor;
+    await outbox.put({ ...decision, decidedAt: relayTime(cursor), clockOffset, state: 'queued' });
     await tx.objectStore('notes').delete(decision.approvalId);
   });
   announceChange({});

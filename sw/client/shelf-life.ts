@@ -1,7 +1,7 @@
 import type { Verdict } from '../../server-push-relay/protocol/approval.ts';
 import { limits } from '../../server-push-relay/protocol/limits.ts';
 
-/** Each sync corrects the clock by a network delay or so. More than this means that someone set it back. */
+/** Each sync corrects the clock by a network delay or so. More than this means that someone changed it. */
 const CLOCK_SLACK_MS = 60_000;
 
 interface Waiting {
@@ -10,14 +10,21 @@ interface Waiting {
   expiresAt: number | null;
 }
 
-/** Why a decision must no longer be sent, or null. A denial is always safe to send. */
-export function whyTooOld({ decision, decidedAt, expiresAt }: Waiting, now: number): string | null {
+/**
+ * Why a decision must no longer be sent, or null. A denial is always safe to send. `correction` is how far syncs
+ * have moved `now` since the decision: the clock may have been wrong then already, and so may `decidedAt`.
+ */
+export function whyTooOld(
+  { decision, decidedAt, expiresAt }: Waiting,
+  now: number,
+  correction = 0,
+): string | null {
   if (decision === 'deny') return null;
   if (expiresAt !== null && now >= expiresAt) return 'Your approval was not sent: the deadline passed first.';
   if (now - decidedAt >= limits.allowShelfLifeMs) {
     return `Your approval was not sent: it had waited ${limits.allowShelfLifeMs / 60_000} minutes, and you may no longer want it.`;
   }
-  if (decidedAt - now > CLOCK_SLACK_MS) {
+  if (Math.max(decidedAt - now, Math.abs(correction)) > CLOCK_SLACK_MS) {
     return 'Your approval was not sent: the clock changed, so its age is unknown.';
   }
   return null;

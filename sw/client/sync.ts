@@ -20,7 +20,8 @@ async function fetchAndStore(mode: SyncMode, signal: AbortSignal) {
   const [{ token }, cursor, unsent] = await read((tx) =>
     Promise.all([getAccount(tx), getCursor(tx), tx.objectStore('outbox').count()]),
   );
-  const whole = mode === 'full' || cursor.rev === null;
+  // "No change" comes without the relay's time, which the age of a stored decision is judged by.
+  const whole = mode === 'full' || cursor.rev === null || (mode === 'now' && unsent > 0);
   const longWait = unsent > 0 ? RETRY_WAIT_SECONDS : WAIT_SECONDS;
   const wait = mode === 'wait' ? longWait : 0;
   const path = whole ? 'api/state' : `api/state?after=${cursor.rev}&wait=${wait}&delta=1`;

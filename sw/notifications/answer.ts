@@ -18,11 +18,22 @@ const discreetOutcome = ({ status }: Approval) =>
 const lines = (...texts: (string | null | undefined)[]) =>
   [...new Set(texts)].flatMap((text) => (text ? visibleLine(text) : [])).join('\n');
 
-export const failureNotice = (id: string, tag: string, problem: string): Notice => ({
-  title: 'Not sent',
+export const failureNotice = (id: string, tag: string, problem: string, title = 'Not sent'): Notice => ({
+  title,
   body: problem,
   tag,
   data: { type: 'answer', id },
+});
+
+/** On a device with no pairing no button can work, and no answer is on its way any more. */
+export const unpairedNotice = (
+  { title, body, tag, data: { type, id, sentAt } }: Notice,
+  why: string,
+): Notice => ({
+  title,
+  body: type === 'ask' && body ? `${body}\n${why}` : why,
+  tag,
+  data: { type: 'unpaired', id, sentAt },
 });
 
 export const goneNotice = (id: string, tag: string): Notice => ({

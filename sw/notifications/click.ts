@@ -2,10 +2,14 @@ import { catchUp, requestBackgroundSync } from '../background.ts';
 import { deliver } from '../client/delivery.ts';
 import { describeFailure } from '../client/errors.ts';
 import { type Decision, queueDecision } from '../client/outbox.ts';
+import { poll } from '../client/poll.ts';
 import { answerNotice, failureNotice, IN_PROGRESS, RETRY } from './answer.ts';
 import { type Notice, noticeOf } from './notice.ts';
 import { openSubject } from './open.ts';
 import { showNotice } from './show.ts';
+
+const UNCONFIRMED = 'Not confirmed';
+const OUT_OF_REACH = ['unreachable', 'not_relay'];
 
 /** Only a button that this very notification offered decides. */
 function tappedDecision(
@@ -17,15 +21,28 @@ function tappedDecision(
   return { approvalId: id, decision: action, digest, expiresAt, via: 'notification' };
 }
 
+/** A stored allow is sent only once the relay has told its time, which its age is judged by. */
+const reachesRelay = () =>
+  poll('now').then(
+    (result) => result === 'synced',
+    (error) => (OUT_OF_REACH.includes(describeFailure(error).code) ? false : Promise.reject(error)),
+  );
+
 async function send(id: string, tag: string, decision: Decision | null) {
+  let mayHaveArrived = false;
+  let answered: boolean;
+  let notice: Notice | null;
   try {
     if (decision) await queueDecision(decision);
+    mayHaveArrived = decision !== null || (await reachesRelay());
+    answered = mayHaveArrived && (await deliver(id));
+    notice = await answerNotice(id, tag);
   } catch (error) {
-    return showNotice(failureNotice(id, tag, describeFailure(error).message));
+    // Storage can fill up or be cleared while the answer is on its way.
+    const title = mayHaveArrived ? UNCONFIRMED : undefined;
+    return showNotice(failureNotice(id, tag, describeFailure(error).message, title));
   }
-  const answered = await deliver(id);
-  const notice = await answerNotice(id, tag);
-  await showNotice(notice ?? failureNotice(id, tag, 'Open Nod to see where this stands.'));
+  await showNotice(notice ?? failureNotice(id, tag, 'Open Nod to see where this stands.', UNCONFIRMED));
   if (!answered) return requestBackgroundSync();
   // An answer that the box has not confirmed is worth one long poll.
   await catchUp(notice?.data.type === IN_PROGRESS ? 'wait' : 'now');

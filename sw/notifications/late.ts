@@ -1,8 +1,9 @@
 import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
+import { whyUnpaired } from '../client/account.ts';
 import { getCursor, relayTime } from '../client/cursor.ts';
 import { read } from '../client/database.ts';
 import { rememberHideDetails } from '../client/discretion.ts';
-import { answerNotice, goneNotice } from './answer.ts';
+import { answerNotice, goneNotice, unpairedNotice } from './answer.ts';
 import { isOverdue, type Notice, noticeOf, withoutApprove } from './notice.ts';
 import { shownUnder } from './show.ts';
 
@@ -27,7 +28,13 @@ export async function inPlaceOfAsk(id: string, { tag = id, data: { sentAt } }: N
   return { ...answer, silent: true, data: { ...answer.data, type, sentAt } };
 }
 
+/** Null while the device is paired. */
+export const pairingProblem = () =>
+  read(async (tx) => ((await tx.objectStore('account').count()) > 0 ? null : whyUnpaired(tx)));
+
 async function checkAgainstCache(ask: Notice, id: string) {
+  const problem = await pairingProblem();
+  if (problem) return unpairedNotice(ask, problem);
   // The relay leaves the digest out only when it hides details, which an owner may have set from elsewhere.
   if (!ask.data.digest) await rememberHideDetails(true);
   const [cursor, unsent] = await read((tx) =>
@@ -46,9 +53,9 @@ export async function upToDate(pushed: Notice): Promise<Notice> {
   const { type, id } = notice.data;
   if (type !== 'ask' || !id) return notice;
 
-  const unchecked = isOverdue(notice, Date.now()) ? withoutApprove(notice) : notice;
+  // Without the cache the relay's time is unknown, and this device's may be hours off.
   return Promise.race([
-    checkAgainstCache(notice, id).catch(() => unchecked),
-    new Promise<Notice>((resolve) => setTimeout(resolve, PATIENCE_MS, unchecked)),
+    checkAgainstCache(notice, id).catch(() => notice),
+    new Promise<Notice>((resolve) => setTimeout(resolve, PATIENCE_MS, notice)),
   ]);
 }

@@ -1,5 +1,7 @@
 import * as z from 'zod/mini';
 
+const Actions = z.array(z.object({ action: z.string(), title: z.string() }));
+
 const orMissing = <T extends z.ZodMiniType>(schema: T) => z.catch(z.optional(schema), undefined);
 
 /** The protocol's `NoticeData`, read so that a newer relay's words or one bad field cost only that field. */
@@ -9,7 +11,9 @@ const Data = z.catch(
     id: orMissing(z.string()),
     digest: orMissing(z.string()),
     expiresAt: orMissing(z.nullable(z.number())),
-    actions: orMissing(z.array(z.object({ action: z.string(), title: z.string() }))),
+    actions: orMissing(Actions),
+    /** What an ask offered before it was judged overdue, by a clock that may turn out wrong. */
+    withheld: orMissing(Actions),
     reminder: orMissing(z.boolean()),
     testId: orMissing(z.string()),
     pending: orMissing(z.number()),
@@ -65,8 +69,15 @@ export function withoutApprove(ask: Notice): Notice {
   const actions = ask.data.actions?.map((offered) =>
     offered.action === 'allow' ? { action: 'review', title: 'Review' } : offered,
   );
-  return { ...ask, silent: true, data: { ...ask.data, actions } };
+  const withheld = ask.data.withheld ?? ask.data.actions;
+  return { ...ask, silent: true, data: { ...ask.data, actions, withheld } };
 }
+
+/** Undoes `withoutApprove`, with the sound that it took away. */
+export const restored = ({ data: { withheld, ...data }, ...ask }: Notice): Notice => ({
+  ...ask,
+  data: { ...data, actions: withheld, reminder: true },
+});
 
 /** Always something to show: a push that shows nothing costs the subscription. */
 export function readNotice(push: Push): Notice {

@@ -21,9 +21,14 @@ export function onPush(event: PushEvent) {
   const { pending, testId } = notice.data;
   return whileDelivering(notice, async () => {
     // A phone that wakes gets its pushes in a burst, and each must see what the one before it showed.
-    await inTurn(() => upToDate(notice).then(showNotice));
+    const shown = await inTurn(async () => {
+      const current = await upToDate(notice);
+      await showNotice(current);
+      return current;
+    });
     if (testId) await reportTest(testId);
     if (pending !== undefined) await showBadge(pending);
-    await catchUp();
+    // An ask that only seems overdue, because this device's clock was changed, gets its buttons back.
+    await catchUp(shown.data.withheld ? 'full' : 'now');
   });
 }

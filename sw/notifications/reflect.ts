@@ -1,9 +1,17 @@
 import { limits } from '../../server-push-relay/protocol/limits.ts';
 import { getCursor, relayTime } from '../client/cursor.ts';
 import { type Cursor, read } from '../client/database.ts';
-import { answerNotice, IN_PROGRESS } from './answer.ts';
-import { inPlaceOfAsk, needsNoAnswer } from './late.ts';
-import { isOverdue, type Notice, noticeOf, offersApprove, readNoticeData, withoutApprove } from './notice.ts';
+import { answerNotice, IN_PROGRESS, unpairedNotice } from './answer.ts';
+import { inPlaceOfAsk, needsNoAnswer, pairingProblem } from './late.ts';
+import {
+  isOverdue,
+  type Notice,
+  noticeOf,
+  offersApprove,
+  readNoticeData,
+  restored,
+  withoutApprove,
+} from './notice.ts';
 import { showBadge, showNotice } from './show.ts';
 import { displayed, wasReplaced } from './tray.ts';
 import { takeTurns } from './turns.ts';
@@ -38,10 +46,12 @@ async function revised(notice: Notice & { tag: string }, known: Known): Promise<
   const justPushed = [...delivering].some(({ tag = '' }) => tag === notice.tag);
   if (!justPushed && (known.signedOut || hasServedItsPurpose(notice, known))) return null;
   if (!id || (type !== 'ask' && type !== IN_PROGRESS)) return notice;
+  const problem = await pairingProblem();
+  if (problem) return unpairedNotice(notice, problem);
 
   if (type === 'ask' && !(await needsNoAnswer(id, sentAt))) {
-    const lapsed = offersApprove(notice) && isOverdue(notice, relayTime(known.cursor));
-    return lapsed ? withoutApprove(notice) : notice;
+    if (!isOverdue(notice, relayTime(known.cursor))) return notice.data.withheld ? restored(notice) : notice;
+    return offersApprove(notice) ? withoutApprove(notice) : notice;
   }
   if (type === 'ask') return justPushed ? inPlaceOfAsk(id, notice) : null;
   const current = await answerNotice(id, notice.tag);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { hasDbus } from '../support/notification-service.ts';
-import { edited, startSubscribed, watchWorker } from '../sw/push-scene.ts';
+import { edited, startSubscribed, watchPushEvents, watchWorker } from '../sw/push-scene.ts';
 
 test('an outcome replaces the ask quietly, a late ask does not undo it, and the next push tidies it', async () => {
   const { phone, gateway, ask, next, answerOnLaptop } = await startSubscribed();
@@ -70,6 +70,7 @@ test.each(['here', 'by an owner elsewhere'])(
 test('with no buttons and tags ignored, as on iOS, the flow completes and leaves one notification', async () => {
   const { phone, ask, next, answerOnLaptop, statusOf } = await startSubscribed();
   const shown = await watchWorker(phone, { likeIos: true });
+  const pushesEnd = await watchPushEvents(phone);
   await phone.closePages();
   const only = (text: string) => [{ body: expect.stringContaining(text), buttons: [] }];
 
@@ -79,6 +80,7 @@ test('with no buttons and tags ignored, as on iOS, the flow completes and leaves
   await phone.deliver(edited(asked, { reminder: true }, { title: 'Expires soon' }));
   await expect.poll(shown).toHaveLength(2);
   await expect.poll(phone.notifications).toMatchObject([{ title: 'Expires soon' }]);
+  await pushesEnd();
 
   // Apple's endpoints get no outcome, so the next push has to clear this one.
   await answerOnLaptop(deploy, 'deny');
@@ -86,6 +88,7 @@ test('with no buttons and tags ignored, as on iOS, the flow completes and leaves
   await phone.deliver(await next('ask'));
   await expect.poll(phone.notifications).toMatchObject(only('Tag?'));
   expect((await shown()).at(-1).navigate).toContain(`#/approvals/${tag.id}`);
+  await pushesEnd();
 
   await phone.open('#/history');
   await phone.page.getByRole('heading', { name: 'History', level: 1 }).waitFor();
@@ -98,6 +101,7 @@ test('with no buttons and tags ignored, as on iOS, the flow completes and leaves
   const ship = await ask('Ship?');
   await phone.deliver(await next('ask'));
   await expect.poll(phone.notifications).toMatchObject(only('Ship?'));
+  await pushesEnd();
   await answerOnLaptop(ship, 'allow');
   await phone.open();
   await expect.poll(phone.notifications).toEqual([]);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { startPushService } from '../support/push-service.ts';
+import { watchPushEvents } from '../sw/push-scene.ts';
 import { DECISION, startScene } from '../sw/scene.ts';
 
 async function withPush(question: string) {
@@ -68,10 +69,11 @@ test('an answer elsewhere closes the notification and clears the badge', async (
     navigator.setAppBadge = async (count) => void globalThis.badges.push(count);
   });
   const badges = () => worker.evaluate(() => globalThis.badges);
+  const pushesEnd = await watchPushEvents(phone);
   await phone.deliver(push);
   await phone.notification('Deploy?');
-  // The second is set when the push's own sync ends.
-  await expect.poll(async () => (await badges()).slice(0, 2)).toEqual([1, 1]);
+  await pushesEnd();
+  expect((await badges()).at(-1)).toBe(1);
   await expect.poll(() => gateway.seen(/wait=25/).at(-1).open).toBe(true);
 
   await answerOnLaptop(approval, 'allow');

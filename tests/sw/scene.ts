@@ -44,8 +44,8 @@ export async function startScene(phoneOptions: PhoneOptions = {}, relayOptions: 
     shows: (text: string | RegExp) => phone.page.getByText(text).first().waitFor(),
 
     /** Puts a question to the desk, and resolves with its approval. */
-    async ask(question: string) {
-      relay.nod('ask', question);
+    async ask(question: string, ...flags: string[]) {
+      relay.nod('ask', question, ...flags);
       await expect.poll(() => find(question)).toBeDefined();
       return find(question);
     },

@@ -21,6 +21,11 @@ test('setting the clock back does not keep an allow young', () => {
   expect(whyTooOld(allow, decidedAt - 60_001)).toMatch(/clock/);
 });
 
+test.each([1, -1])('an allow from before a large correction of the clock has no known age', (sign) => {
+  expect(whyTooOld(allow, decidedAt, sign * 60_000)).toBeNull();
+  expect(whyTooOld(allow, decidedAt, sign * 60_001)).toMatch(/clock/);
+});
+
 test('a denial is never too old', () => {
   expect(whyTooOld({ decision: 'deny', decidedAt, expiresAt: decidedAt }, decidedAt * 2)).toBeNull();
 });

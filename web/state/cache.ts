@@ -5,9 +5,10 @@ import type { Device } from '../../server-push-relay/protocol/device.ts';
 import type { Session } from '../../server-push-relay/protocol/session.ts';
 import type { ChangedKeys } from '../../sw/client/changes.ts';
 import type { OutboxEntry } from '../../sw/client/database.ts';
-import { describeFailure } from '../../sw/client/errors.ts';
+import { describeFailure, EVICTED } from '../../sw/client/errors.ts';
 import { type Records, readSnapshot, type Snapshot } from '../../sw/client/snapshot.ts';
 import { clockOffset } from './clock.ts';
+import { notePaired, wasPaired } from './eviction.ts';
 
 export type { OutboxEntry };
 
@@ -36,7 +37,6 @@ const syncedAt = signal<number | null>(null);
 export const link = computed<Link>(() => ({ ...connection.value, syncedAt: syncedAt.value }));
 export const offline = computed(() => connection.value.status === 'offline');
 
-const EVICTED = 'The browser cleared what Nod had stored on this device. Pair it again.';
 const approvalsByKey = new Map<string, Approval>();
 const sessionsByKey = new Map<string, Session>();
 
@@ -56,7 +56,8 @@ function show(snapshot: Snapshot) {
   const { account, signedOut, cursor } = snapshot;
   if (account) signedOutReason.value = null;
   else if (signedOut) signedOutReason.value = signedOut.reason;
-  else if (device.value) signedOutReason.value = EVICTED;
+  else if (device.value || wasPaired()) signedOutReason.value = EVICTED;
+  if (account || signedOut) notePaired(account !== undefined);
 
   assignIfChanged(device, account?.device ?? null);
   assignIfChanged(boxes, snapshot.boxes);

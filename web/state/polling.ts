@@ -10,7 +10,7 @@ let loop: AbortController | undefined;
 const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** One round. Returns how many rounds in a row have now failed. */
-async function pollOnce(mode: 'full' | 'now' | 'wait', failures: number, signal: AbortSignal) {
+async function pollOnce(mode: 'full' | 'wait', failures: number, signal: AbortSignal) {
   try {
     const result = await run('poll', mode);
     if (result === 'paused') await pause(LONGEST_RETRY_MS / 2);
@@ -29,7 +29,8 @@ async function pollOnce(mode: 'full' | 'now' | 'wait', failures: number, signal:
 async function keepPolling(failures: number, signal: AbortSignal) {
   while (!signal.aborted) {
     if (failures > 0) await pause(Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), LONGEST_RETRY_MS));
-    if (!signal.aborted) failures = await pollOnce(failures > 0 ? 'now' : 'wait', failures, signal);
+    // Only a full round is sure to bring the relay's time, and the clock may have changed during an outage.
+    if (!signal.aborted) failures = await pollOnce(failures > 0 ? 'full' : 'wait', failures, signal);
   }
 }
 

@@ -26,14 +26,14 @@ async function connect() {
   addEventListener('offline', restartPolling);
   addEventListener('online', () => {
     // A hidden page does not poll, and only Chromium has background sync. A failure leaves them queued.
-    if (document.hidden) run('flush').catch(() => {});
+    if (document.hidden) run('poll', 'now').catch(() => {});
     reconnect();
   });
 }
 
 /** Fills the signals from the cache, and only then involves the worker. */
 export function start() {
-  startClock();
+  startClock(restartPolling);
   onCacheChange(readCache);
   watchForUpdates();
   watchForInstall();
