@@ -15,7 +15,7 @@ test('past its budget a session asks before each prompt, after a denial too, unt
   await reaches('Over budget');
 
   await prompt('write a.txt hello');
-  await shows('1,050 of 1,000 tokens');
+  await shows('passed its budget: 1,050 of 1,000 tokens');
   await press('Don’t send');
   expect([prompts(), await page.getByLabel('Next prompt').inputValue()]).toEqual([1, 'write a.txt hello']);
   await press('Send');
@@ -41,7 +41,7 @@ test('past its budget a session asks before each prompt, after a denial too, unt
     { budget: { maxTokens: 1_000_000, maxCents: 250, passed: false } },
   ]);
   await press('Conversation');
-  await reaches('unknown of $2.50');
+  await shows('unknown of $2.50');
   await prompt('say goodbye');
   await shows('Done: say goodbye');
 });

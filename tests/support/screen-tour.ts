@@ -1,4 +1,6 @@
 import { devices, type Page } from 'playwright-core';
+import { startSimulatedGurtos } from './gurtos/simulator.ts';
+import { tourMoney } from './money-tour.ts';
 import { startRelay } from './relay-process.ts';
 import { type SimulatedTole, startSimulatedTole } from './tole/simulator.ts';
 
@@ -45,6 +47,7 @@ async function tourSessions(page: Page, tole: SimulatedTole, stopAt: StopAt) {
 
   await open('New session');
   await page.getByLabel('Goal').fill('Find out why the **upload** test is flaky');
+  await page.getByLabel('Token limit').fill('1.5k');
   await stopAt('new-session', 'Plan mode');
   await press('Start session');
   await page.getByText('Done: Find out').first().waitFor();
@@ -59,6 +62,15 @@ async function tourSessions(page: Page, tole: SimulatedTole, stopAt: StopAt) {
   await stopAt('cancel', 'Cancel this turn?');
   await press('Yes, cancel it');
   await page.getByLabel('Next prompt').waitFor();
+  await press('Cost');
+  await press('Change budget');
+  await page.getByLabel('Token limit').fill('1k');
+  await stopAt('session-budget', 'Dollar limit');
+  await press('Save');
+  await press('Conversation');
+  await press('Send');
+  await stopAt('over-budget', 'Go over the budget?');
+  await press('Don’t send');
 
   await open('New session');
   await press('Mission');
@@ -97,6 +109,7 @@ async function tourHomeScreenGuide(page: Page, stopAt: StopAt) {
 /** Takes `page` through every screen and state of a real relay, and stops at each for `visit`. */
 export async function tourScreens(page: Page, visit: (name: string) => Promise<void>) {
   const tole = await startSimulatedTole({ generation: 'current' });
+  const gurtos = await startSimulatedGurtos();
   const relay = await startRelay({ tole });
   const card = (text: string) => page.getByRole('article').filter({ hasText: text });
   const press = (text: string, name: string) => card(text).getByRole('button', { name }).click();
@@ -128,6 +141,9 @@ export async function tourScreens(page: Page, visit: (name: string) => Promise<v
     const lapsing = tole.ask(command('docker system prune'));
     await card('docker').waitFor();
     tole.expire(lapsing.id);
+    await page.getByText('All clear').waitFor();
+
+    await tourMoney(page, relay, gurtos, stopAt);
     await page.getByText('All clear').waitFor();
 
     askForWork(tole);
@@ -164,6 +180,6 @@ export async function tourScreens(page: Page, visit: (name: string) => Promise<v
     await press('src/upload.ts', 'Approve');
     await stopAt('offline', 'Withdraw');
   } finally {
-    await Promise.all([relay.stop(), tole.stop()]);
+    await Promise.all([relay.stop(), tole.stop(), gurtos.stop()]);
   }
 }

@@ -10,6 +10,7 @@ import { sizes, tourScreens } from './screen-tour.ts';
 
 const readmePictures: Record<string, string> = {
   'inbox-390-light': 'inbox',
+  'spend-390-light': 'spend',
   'history-390-dark': 'history',
   'inbox-1280-dark': 'laptop',
 };

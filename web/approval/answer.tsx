@@ -30,7 +30,7 @@ export function Answer({ approval, stage, guarded, keyboard, onDismiss }: Props)
   const withdrawing = useTask();
   const asking = stage.name === 'waiting' && mayDecide.value;
   const keys = keyboard && asking && shortcutsOn.value;
-  const gated = approval.needsPasskey;
+  const { needsPasskey: gated, spend } = approval;
   const obstacle = gated ? whyNoPasskey() : null;
 
   const answer = (verdict: Verdict) => (event: Event) => {
@@ -90,9 +90,9 @@ export function Answer({ approval, stage, guarded, keyboard, onDismiss }: Props)
             aria-keyshortcuts={keys ? 'Shift+A' : undefined}
             onClick={answer('allow')}
           >
-            <Icon name={gated ? 'lock' : 'check'} />{' '}
+            {!spend && <Icon name={gated ? 'lock' : 'check'} />}{' '}
             <span>
-              Approve{approval.spend && ` ${formatCents(approval.spend.cents)}`}
+              Approve{spend && ` ${formatCents(spend.cents)}`}
               {gated && <small> with passkey</small>}
             </span>
           </button>

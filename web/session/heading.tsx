@@ -2,17 +2,19 @@ import type { Session } from '../../server-push-relay/protocol/session.ts';
 import { boxName } from '../approval/lookups.ts';
 import { troubledBoxes } from '../shell/health.tsx';
 import { label } from '../text/words.ts';
+import { describeUse } from './budget/limits.ts';
 import { Rename } from './controls.tsx';
 import { offers } from './standing.ts';
 
 export function Heading({ session }: { session: Session }) {
-  const { id, boxId, title, folder, kind, planMode } = session;
+  const { id, boxId, title, folder, kind, planMode, budget } = session;
   const facts = [
     kind === 'mission' && 'Mission',
     kind === 'task' && 'Task',
     planMode && 'Plan mode',
     boxName(boxId),
     folder && label(folder, 200),
+    budget && describeUse(budget),
     troubledBoxes.value.some((box) => box.id === boxId) && 'last known state',
   ];
   return (

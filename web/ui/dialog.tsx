@@ -38,7 +38,7 @@ export function Dialog({ title, no, yes, final = false, task, onClose, children 
           </button>
           <button
             type="submit"
-            class="button primary"
+            class={final ? 'button danger' : 'button primary'}
             {...button}
             aria-disabled={guarded || button['aria-disabled']}
           >

@@ -15,6 +15,9 @@ function outcomeOf(result?: TranscriptEntry): Look & { word: string } {
     : { tone: 'neutral', icon: 'info', word: 'Returned' };
 }
 
+/** The line breaks of indented JSON mean nothing, unlike those of a command. */
+const unindented = (text: string) => (/^[{[]\n/.test(text) ? text.replace(/\n */g, ' ') : text);
+
 function Part({ title, entry }: { title: string; entry?: TranscriptEntry }) {
   if (!entry) return null;
   return (
@@ -35,7 +38,7 @@ export function ToolCall({ call, result }: { call?: TranscriptEntry; result?: Tr
         <Icon name="down" size={16} />
         <span class="tool-call-name">
           <strong>{label(call?.tool ?? result?.tool ?? 'Tool', 40)}</strong>{' '}
-          <span>{label((call ?? result)?.text ?? '', 120)}</span>
+          <span>{label(unindented((call ?? result)?.text ?? ''), 120)}</span>
         </span>
         <span class="chip" data-tone={tone}>
           <Icon name={icon} size={13} /> {word}
