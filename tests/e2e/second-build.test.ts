@@ -17,11 +17,11 @@ function copyOfBuild() {
   return folder;
 }
 
-/** Unminified, so that every script has new content and a new name, and the old ones are gone. */
+/** Every script has a new address, and the old ones are gone. */
 const buildInto = (outDir: string) =>
   promisify(execFile)(
     process.execPath,
-    ['node_modules/vite/bin/vite.js', 'build', '--minify', 'false', '--outDir', outDir],
+    ['node_modules/vite/bin/vite.js', 'build', '--assetsDir', 'assets/second', '--outDir', outDir],
     { cwd: projectRoot, env: { ...process.env, NODE_ENV: 'development' } },
   );
 
