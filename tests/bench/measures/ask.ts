@@ -1,13 +1,15 @@
+import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, fsyncSync, openSync, writeSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as pause } from 'node:timers/promises';
+import { afterTest } from '../../support/cleanup.ts';
 import { findNtfy, HOW_TO_INSTALL_NTFY, startNtfy } from '../../support/ntfy.ts';
 import { tempDir } from '../../support/temp.ts';
 import { client } from '../support/client.ts';
 import { p95, type Row, spread, times } from '../support/figures.ts';
+import { startPushSink } from '../support/push-sink.ts';
 import { decide, nextPending, startBenchRelay } from '../support/relay.ts';
 
 const WARM_UP = 20;
@@ -47,19 +49,21 @@ async function ntfyTimer() {
   };
 }
 
-function timeSync(file: string) {
-  const descriptor = openSync(file, 'a');
-  const start = performance.now();
-  writeSync(descriptor, Buffer.alloc(4096));
-  fsyncSync(descriptor);
-  const took = performance.now() - start;
-  closeSync(descriptor);
-  return took;
+async function leastTimer() {
+  const { subscription, arrivalOf } = (await startPushSink()).subscribe();
+  const program = join(import.meta.dirname, '../support/least-relay.ts');
+  const child = fork(program, [join(tempDir(), 'asks'), JSON.stringify(subscription)]);
+  afterTest(() => child.kill());
+  const [port] = await once(child, 'message');
+  return async (question: string) => {
+    const start = performance.now();
+    await client(`http://127.0.0.1:${port}`)('POST', '/', { question });
+    return (await arrivalOf(question)) - start;
+  };
 }
 
 export async function measure(): Promise<Row[]> {
-  const file = join(tempDir(), 'synced');
-  const timers = [async () => timeSync(file), await deskTimer(), ...(findNtfy() ? [await ntfyTimer()] : [])];
+  const timers = [await leastTimer(), await deskTimer(), ...(findNtfy() ? [await ntfyTimer()] : [])];
   const samples = timers.map((): number[] => []);
   // Taken in turns, so that a busy moment on the machine falls on all alike.
   for (let round = -WARM_UP; round < SAMPLES; round++) {
@@ -69,7 +73,7 @@ export async function measure(): Promise<Row[]> {
       if (round >= 0) samples[index].push(took);
     }
   }
-  const [sync, desk, ntfy] = samples;
+  const [least, desk, ntfy] = samples;
   const ratio = ntfy && p95(desk) / p95(ntfy);
   return [
     {
@@ -82,6 +86,9 @@ export async function measure(): Promise<Row[]> {
       measure: '  real ntfy with SQLite, publish → subscriber',
       value: ntfy ? spread(ntfy) : `not installed: ${HOW_TO_INSTALL_NTFY}`,
     },
-    { measure: '  this disk, 4 kB appended and synced', value: spread(sync) },
+    {
+      measure: '  a bare Node server that only syncs, encrypts and posts',
+      value: spread(least) + (ntfy ? `; ${times(p95(least) / p95(ntfy))} ntfy` : ''),
+    },
   ];
 }
