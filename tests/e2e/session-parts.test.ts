@@ -137,7 +137,7 @@ test.each([
   ['no report', 'CostReport', { usage: null }, 'unknown'],
   ['no turns', 'CostReport', { usage: usageOf(0) }, 'Cost unknown'],
   ['one turn', 'CostReport', { usage: usageOf(1) }, 'Cost $0.0004'],
-  ['an old report', 'CostReport', { usage: usageOf(9), isOld: true }, 'last report, read 5 min. ago'],
+  ['an old report', 'CostReport', { usage: usageOf(9), isOld: true }, 'last report, read 5 min ago'],
   ['500 turns', 'CostReport', { usage: usageOf(500) }, 'at least $0.60 1 of 500 turns unknown'],
   ['a mission', 'MissionReport', { mission }, '5 min 12 sec Over the limit of 5 min'],
   ['a transcript', 'Transcript', { entries: everyKind }, 'W Truncated: this is only the start.'],

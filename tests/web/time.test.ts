@@ -13,7 +13,15 @@ test.each([
 
 test('a time slightly ahead of the clock is not in the future', () => {
   expect(ago(-900)).toBe('just now');
-  expect(ago(120_000)).toMatch(/^2 min\.? ago$/);
+  expect(ago(120_000)).toBe('2 min ago');
+});
+
+test.each([
+  [3_599_999, '59 min ago'],
+  [2 * 86_400_000 - 1, '47 hr ago'],
+  [1_200 * 86_400_000, '1,200 days ago'],
+])('%i ms past reads "%s"', (elapsed, text) => {
+  expect(ago(elapsed)).toBe(text);
 });
 
 test('an impossible time reads unknown', () => {

@@ -1,23 +1,22 @@
+import { count } from './words.ts';
+
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 
 // These words sit inside English sentences, so they stay English. Dates and clock times follow the device.
-const relative = new Intl.RelativeTimeFormat('en', { style: 'short' });
-const amount = (value: number, unit: string) =>
-  new Intl.NumberFormat('en', { style: 'unit', unit, unitDisplay: 'short' }).format(value);
-
-export function ago(elapsed: number): string {
-  if (elapsed < MINUTE) return 'just now';
-  if (elapsed < HOUR) return relative.format(-Math.floor(elapsed / MINUTE), 'minute');
-  if (elapsed < DAY) return relative.format(-Math.floor(elapsed / HOUR), 'hour');
-  return relative.format(-Math.floor(elapsed / DAY), 'day');
+// They are written without Intl, whose first use costs a tenth of the app's launch.
+function span(time: number) {
+  if (time < HOUR) return `${Math.floor(time / MINUTE)} min`;
+  if (time < 2 * DAY) return `${Math.floor(time / HOUR)} hr`;
+  return `${count(Math.floor(time / DAY))} days`;
 }
+
+export const ago = (elapsed: number) => (elapsed < MINUTE ? 'just now' : `${span(elapsed)} ago`);
 
 export function timeLeft(remaining: number): string {
   if (remaining <= 0) return 'Time is up';
-  if (remaining >= 2 * DAY) return `${amount(Math.floor(remaining / DAY), 'day')} left`;
-  if (remaining >= HOUR) return `${amount(Math.floor(remaining / HOUR), 'hour')} left`;
+  if (remaining >= HOUR) return `${span(remaining)} left`;
   const seconds = Math.ceil(remaining / 1000);
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')} left`;
 }
