@@ -38,10 +38,13 @@ test.each(['phone', 'laptop'])('at %s size, a new user gets everywhere by keyboa
   await enter(button('Pair this device'));
   await enter(button('Send a test approval'));
   await enter(button('Approve'));
-  await page.getByRole('article').getByText('Approved').waitFor();
+  await page.getByRole('article').getByText('Approved').first().waitFor();
 
   await enter(link('History'));
-  await page.getByText(/Approved by .* in the app/).waitFor();
+  await page
+    .getByText(/Approved by .* in the app/)
+    .first()
+    .waitFor();
 
   await enter(link('Sessions'));
   await enter(link('New session'));
