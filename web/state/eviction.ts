@@ -1,16 +1,8 @@
 import { scoped } from '../../sw/client/scope.ts';
+import { withStorage } from './local-storage.ts';
 
 // A browser that evicts IndexedDB while the app is closed leaves no trace there, but may spare localStorage.
 const KEY = scoped('paired');
-
-/** Browsers that block site data throw on any access. */
-function withStorage<T>(use: (storage: Storage) => T) {
-  try {
-    return use(localStorage);
-  } catch {
-    return undefined;
-  }
-}
 
 export const wasPaired = () => withStorage((storage) => storage.getItem(KEY)) === 'yes';
 

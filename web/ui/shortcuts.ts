@@ -1,19 +1,11 @@
 import { signal } from '@preact/signals';
 import { useLayoutEffect } from 'preact/hooks';
+import { withStorage } from '../state/local-storage.ts';
 
 const STORAGE_KEY = 'nod.shortcuts';
 
-function wereLeftOn() {
-  try {
-    return localStorage.getItem(STORAGE_KEY) !== 'off';
-  } catch {
-    // Browsers that block site data throw on any access.
-    return true;
-  }
-}
-
 /** WCAG 2.1.4 asks that letter shortcuts can be turned off, because speech input types letters. */
-export const shortcutsOn = signal(wereLeftOn());
+export const shortcutsOn = signal(withStorage((storage) => storage.getItem(STORAGE_KEY)) !== 'off');
 
 export function setShortcuts(on: boolean) {
   shortcutsOn.value = on;
