@@ -1,6 +1,7 @@
 import type { Page } from 'playwright-core';
 import type { SimulatedGurtos } from './gurtos/simulator.ts';
 import type { Relay } from './relay-process.ts';
+import { sessionScreens } from './session-scenarios.ts';
 import { addGurtos, addScript } from './spenders.ts';
 
 /** The screens about money, from an empty inbox and back to one. */
@@ -10,7 +11,7 @@ export async function tourMoney(
   gurtos: SimulatedGurtos,
   stopAt: (name: string, text: string) => Promise<void>,
 ) {
-  const press = (name: string) => page.getByRole('button', { name, exact: true }).click();
+  const { press } = sessionScreens(page);
   const goTo = (name: string) => page.getByRole('navigation').getByRole('link', { name }).click();
   const open = (name: string) => page.getByRole('link', { name }).click();
   const [script] = await Promise.all([addScript(relay), addGurtos(relay, gurtos)]);

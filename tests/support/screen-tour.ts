@@ -2,6 +2,7 @@ import { devices, type Page } from 'playwright-core';
 import { startSimulatedGurtos } from './gurtos/simulator.ts';
 import { tourMoney } from './money-tour.ts';
 import { startRelay } from './relay-process.ts';
+import { sessionScreens } from './session-scenarios.ts';
 import { type SimulatedTole, startSimulatedTole } from './tole/simulator.ts';
 
 export const sizes = {
@@ -39,7 +40,7 @@ function askForWork(tole: SimulatedTole) {
 type StopAt = (name: string, text: string) => Promise<void>;
 
 async function tourSessions(page: Page, tole: SimulatedTole, stopAt: StopAt) {
-  const press = (name: string) => page.getByRole('button', { name, exact: true }).click();
+  const { press } = sessionScreens(page);
   async function open(link: string) {
     await page.getByRole('navigation').getByRole('link', { name: 'Sessions' }).click();
     await page.getByRole('link', { name: link }).click();
@@ -86,7 +87,7 @@ async function tourSessions(page: Page, tole: SimulatedTole, stopAt: StopAt) {
 }
 
 async function tourSettings(page: Page, stopAt: StopAt) {
-  const press = (name: string) => page.getByRole('button', { name, exact: true }).click();
+  const { press } = sessionScreens(page);
   await press('Add an ntfy channel');
   await stopAt('add-ntfy', 'Access token');
   await press('Cancel');
