@@ -70,5 +70,8 @@ test('pushes for finished turns are a setting of this device', async () => {
   await phone.goTo('Settings');
   await press('Mute finished turns');
   await page.getByRole('button', { name: 'Unmute' }).waitFor();
-  expect((await phone.api('GET', '/api/me')).body.device.preferences).toMatchObject({ turnPushes: false });
+  expect((await phone.api('GET', '/api/me')).body.device.preferences).toEqual({
+    turnPushes: false,
+    hideDetails: false,
+  });
 });

@@ -73,7 +73,8 @@ test('an answer elsewhere closes the notification and clears the badge', async (
   await phone.deliver(push);
   await phone.notification('Deploy?');
   await pushesEnd();
-  expect((await badges()).at(-1)).toBe(1);
+  // The second is set when the push's own sync ends.
+  expect((await badges()).slice(0, 2)).toEqual([1, 1]);
   await expect.poll(() => gateway.seen(/wait=25/).at(-1).open).toBe(true);
 
   await answerOnLaptop(approval, 'allow');
