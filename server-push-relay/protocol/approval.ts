@@ -11,6 +11,14 @@ export type ApprovalStatus = z.infer<typeof ApprovalStatus>;
 export const Risk = z.enum(['irreversible', 'runs_program', 'outside_workspace', 'unknown']);
 export type Risk = z.infer<typeof Risk>;
 
+/** Who is asking. `name` is its token's, or `terminal`. The rest is the caller's own word. */
+export const Asker = z.object({
+  name: z.string(),
+  host: z.nullable(z.string()),
+  folder: z.nullable(z.string()),
+});
+export type Asker = z.infer<typeof Asker>;
+
 /** What a person is asked to allow. All of it is untrusted text, and all of it is covered by the digest. */
 export const ApprovalContent = z.object({
   /** What will happen, in plain words. */
@@ -27,6 +35,8 @@ export const ApprovalContent = z.object({
   tool: z.nullable(z.string()),
   /** Present when it is about money. The budget it counts against is its session's `money`. */
   spend: z.optional(Spend),
+  /** Present where the box has several callers, as the desk does. */
+  asker: z.optional(Asker),
 });
 export type ApprovalContent = z.infer<typeof ApprovalContent>;
 

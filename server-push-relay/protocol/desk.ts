@@ -9,7 +9,15 @@ const name = typedText(limits.keyChars);
 /** How long to hold the request before answering `pending`. The relay's own limit still applies. */
 const waitSeconds = z.optional(z.number().check(z.nonnegative()));
 
-export const AskRequest = z.object({
+/** Where the caller runs, which the card shows, and how long its request outlives it. */
+const Caller = z.object({
+  host: z.optional(typedText(255)),
+  folder: z.optional(typedText(4096)),
+  /** Unless the request is repeated within this long, its caller counts as gone: its card and money are let go. */
+  leaseSeconds: z.optional(z.number().check(z.minimum(1), z.maximum(3600))),
+});
+
+export const AskRequest = z.extend(Caller, {
   question: typedText(limits.questionChars),
   task: z.optional(name),
   /** The same key finds the same question. Within a task, the question itself is the default key. */
@@ -42,6 +50,7 @@ export const OpenTaskRequest = z.object({
 export type OpenTaskRequest = z.infer<typeof OpenTaskRequest>;
 
 export const SpendRequest = z.extend(OpenTaskRequest, {
+  ...Caller.shape,
   cents: Cents,
   tool: name,
   args: z.optional(z.unknown()),

@@ -1,3 +1,5 @@
+import { deskTables } from './desk-migration.ts';
+
 /** Migration n is entry n - 1. A released entry never changes: add another. */
 export const migrations: readonly string[] = [
   `
@@ -196,4 +198,5 @@ export const migrations: readonly string[] = [
     PRIMARY KEY (deviceId, tag)
   ) STRICT;
   `,
+  `${deskTables}`,
 ];

@@ -1,7 +1,14 @@
 import Database, { type Statement } from 'better-sqlite3';
 import { NodError } from '../protocol/errors.ts';
+import { nameKey, searchKey } from '../protocol/names.ts';
 import { migrations } from './migrations.ts';
 import { parseStored } from './stored-json.ts';
+
+/** SQLite folds only ASCII, so migrations and queries borrow these. */
+export function addTextFunctions(db: Database.Database) {
+  db.function('nameKey', { deterministic: true }, nameKey);
+  db.function('searchKey', { deterministic: true }, searchKey);
+}
 
 /** The relay's SQLite file, migrated, with each statement prepared once. */
 export class Store {
@@ -16,6 +23,7 @@ export class Store {
       this.#db.pragma('synchronous = FULL');
       this.#db.pragma('foreign_keys = ON');
       this.#db.pragma('cache_size = -2000');
+      addTextFunctions(this.#db);
       this.#migrate(file);
     } catch (error) {
       this.#db.close();

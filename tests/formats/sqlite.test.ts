@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { migrations } from '../../server-push-relay/store/migrations.ts';
+import { addTextFunctions } from '../../server-push-relay/store/store.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { apiClient } from '../support/relay-process.ts';
 import { startRig } from '../support/rig.ts';
@@ -38,6 +39,7 @@ describe.each(samples)('%s', (sample) => {
   test('the migrations that made it are unchanged', () => {
     const [stored, rebuilt] = [new Database(join(copy(), 'nod.db')), new Database(':memory:')];
     afterTest(() => [stored.close(), rebuilt.close()]);
+    addTextFunctions(rebuilt);
     for (const sql of migrations.slice(0, stored.pragma('user_version', { simple: true }))) rebuilt.exec(sql);
     const schemaOf = (db) => db.prepare('SELECT name, sql FROM sqlite_schema ORDER BY name').all();
     expect(schemaOf(rebuilt)).toEqual(schemaOf(stored));

@@ -1,0 +1,3 @@
+/** The desk's part of migration 2. */
+export const deskTables = `
+`;
