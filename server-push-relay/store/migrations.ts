@@ -1,4 +1,5 @@
 import { deskTables } from './desk-migration.ts';
+import { deviceTables } from './devices-migration.ts';
 
 /** Migration n is entry n - 1. A released entry never changes: add another. */
 export const migrations: readonly string[] = [
@@ -198,5 +199,5 @@ export const migrations: readonly string[] = [
     PRIMARY KEY (deviceId, tag)
   ) STRICT;
   `,
-  `${deskTables}`,
+  `${deskTables}${deviceTables}`,
 ];
