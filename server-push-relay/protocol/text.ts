@@ -1,28 +1,103 @@
+import type { ApprovalContent } from './approval.ts';
+
 // Controls, format characters (bidi, zero-width, tags), lone surrogates, line separators, and characters that
 // draw as nothing or pass for a plain space.
-const HIDDEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Zs}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+const HIDDEN = /(?![ \n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{DI}\u2800]/gu;
 
 const mark = (char: string) => `⟨U+${char.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}⟩`;
+const oneLine = (text: string) => text.replaceAll('\n', '⏎').replaceAll('\t', '⇥');
 
-/** Untrusted text with every hidden character shown as a mark. Line breaks and tabs stay. */
-export function visible(text: string): string {
-  return text.replace(HIDDEN, (char) => (' \n\t'.includes(char) ? char : mark(char)));
-}
+/** An untrusted command, path or diff with every hidden character shown as a mark. Line breaks and tabs stay. */
+export const visible = (text: string) => text.replace(HIDDEN, mark);
 
 /** The same for a place that holds one line, where a break could push the rest out of sight. */
-export function visibleLine(text: string): string {
-  return visible(text).replaceAll('\n', '⏎').replaceAll('\t', '⇥');
+export const visibleLine = (text: string) => oneLine(visible(text));
+
+/** The blocks of the right-to-left scripts, less the direction mark among them, to go in a character class. */
+export const RTL =
+  '\\u0590-\\u061b\\u061d-\\u08ff\\ufb1d-\\ufdff\\ufe70-\\ufefc\\u{10800}-\\u{10fff}\\u{1e800}-\\u{1efff}';
+// Arabic to Sinhala, Myanmar, Khmer and Mongolian.
+const JOINING = '[\\u0620-\\u0dff\\u1000-\\u109f\\u1780-\\u18af]';
+const GAP = '[^\\p{L}\\p{N}\\n]{0,4}';
+
+// What writing has a use for, each tried at a hidden character. All look a bounded way, so the work is linear.
+const IN_EMOJI = [
+  /(?<=\p{Extended_Pictographic})[\ufe0e\ufe0f]|(?<=[\d#*])\ufe0f\u20e3/u.source,
+  /(?<=\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}]?)\u200d\p{Extended_Pictographic}/u.source,
+];
+const IN_WORDS = [
+  `(?<=${JOINING})[\\u200c\\u200d]|(?<=[\\p{L}\\p{N}])[\\u200c\\u200d]${JOINING}`,
+  // Thai, Lao, Myanmar and Khmer end their words with a space of no width.
+  /(?<=[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff])\u200b|(?<=\p{L}{2})\xad\p{L}/u.source,
+  // Forms of a Han character or a Mongolian letter.
+  /(?<=\p{Ideo})(?:[\ufe00-\ufe02]|[\u{e0100}-\u{e011f}])|(?<=[\u1820-\u18aa])[\u180b-\u180f]/u.source,
+  // A direction mark near right-to-left letters, unless both its neighbours run the other way, which it would
+  // swap. Arabic dates have one before each slash.
+  `(?=[\\u200e\\u200f\\u061c])(?:(?<=[${RTL}].{0,40})|(?=.{0,40}[${RTL}]))(?:${[
+    `(?<=(?:^|[${RTL}])${GAP})[\\u200f\\u061c]|[\\u200f\\u061c](?:${GAP}(?:$|[${RTL}])|/\\p{N})`,
+    `(?<![${RTL}]\\P{L}{0,40})\\u200e|\\u200e${GAP}(?:$|\\w)`,
+  ].join('|')})`,
+];
+// Spaces, and Arabic's signs that span a number, can be seen. The rest must not follow another hidden character.
+const IN_PLACE = new RegExp(
+  `[\\p{Zs}\\u0600-\\u0605\\u06dd]|${IN_EMOJI.join('|')}|(?<!\\p{DI})(?:${IN_WORDS.join('|')})`,
+  'muy',
+);
+
+// Tags can spell anything unseen, so only those of England, Scotland and Wales pass.
+const tags = (letters: string) =>
+  letters.replace(/./g, (char) => String.fromCodePoint(0xe0000 + char.charCodeAt(0)));
+const FLAG_OR_HIDDEN = new RegExp(
+  `(🏴(?:${['gbeng', 'gbsct', 'gbwls'].map(tags).join('|')})\\u{e007f})|${HIDDEN.source}`,
+  'gu',
+);
+
+/** Untrusted words, with a mark only for a hidden character that ordinary writing would not have there. */
+export function prose(text: string): string {
+  const lines = text.replaceAll('\r\n', '\n');
+  return lines.replace(FLAG_OR_HIDDEN, (found, flag: string | undefined, index: number) => {
+    IN_PLACE.lastIndex = index;
+    return flag || IN_PLACE.test(lines) ? found : mark(found);
+  });
+}
+
+export const proseLine = (text: string) => oneLine(prose(text));
+
+type Asked = Pick<ApprovalContent, 'subject' | 'detail' | 'preview' | 'risks' | 'tool' | 'spend'>;
+
+/** Whether an approval is a question in words, and not a command, a path, a diff or something unreadable. */
+export function isProse({ subject, detail, preview, risks, tool, spend }: Asked): boolean {
+  if (preview.length > 0 || risks.includes('runs_program')) return false;
+  if (subject === null) return tool === null && !risks.includes('unknown');
+  // A spend that a box put as a question names its tool too. The desk's is a call, which its detail words otherwise.
+  return tool === null || (!!spend && detail.startsWith(subject));
 }
 
 export const byteLength = (text: string) => new TextEncoder().encode(text).length;
 
+// Inside an emoji, a flag, a letter with its marks, or a CRLF.
+const JOINED =
+  /(?<=[\r\xad\u200c\u200d])|\u200d|[\p{M}\p{Emoji_Modifier}\u{e0020}-\u{e007f}]|(?<=(?<!\p{RI})(?:\p{RI}{2}){0,40}\p{RI})\p{RI}/uy;
+const LONGEST_EMOJI = 16;
+
+/** The start of `text` up to `end`, or a little less where that would cut through what is drawn as one. */
+function cutAt(text: string, end: number) {
+  for (let at = end; at >= 0 && at > end - LONGEST_EMOJI; at--) {
+    JOINED.lastIndex = at;
+    const inPair = (text.codePointAt(at - 1) ?? 0) > 0xffff;
+    if (!inPair && !JOINED.test(text)) return text.slice(0, at);
+  }
+  return text.slice(0, end);
+}
+
 /** The longest start of `text` that fits in `bytes` of UTF-8, never ending inside a character. */
 export function clipBytes(text: string, bytes: number): string {
-  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(bytes)).read);
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytes));
+  return read === text.length ? text : cutAt(text, read);
 }
 
 /** At most `chars` code points, ending in an ellipsis when something was cut. */
 export function clip(text: string, chars: number): string {
   const start = Array.from(text.slice(0, 2 * chars + 1));
-  return start.length <= chars ? text : `${start.slice(0, chars - 1).join('')}…`;
+  return start.length <= chars ? text : `${cutAt(text, start.slice(0, chars - 1).join('').length)}…`;
 }

@@ -7,6 +7,8 @@ const excerpt = (fields: object) =>
     subject: null,
     detail: 'Deploy?',
     preview: [],
+    risks: [],
+    tool: null,
     detailTruncated: false,
     ...fields,
   });

@@ -1,27 +1,26 @@
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { formatCents } from '../../server-push-relay/protocol/money.ts';
 import type { Spend } from '../../server-push-relay/protocol/spending.ts';
-import { clip } from '../../server-push-relay/protocol/text.ts';
+import { clip, isProse } from '../../server-push-relay/protocol/text.ts';
 
 export const TITLE_CHARS = 160;
 export const LINE_CHARS = 200;
 export const PAYEE_CHARS = 80;
 export const MAX_LINES = 8;
 
-type Content = Pick<Approval, 'title' | 'subject' | 'detail' | 'preview' | 'detailTruncated' | 'spend'>;
-
 /** As much of an approval as a card shows unasked, and whether that is all of it. */
-export function excerptOf({ title, subject, detail, preview, detailTruncated, spend }: Content) {
+export function excerptOf(approval: Approval) {
+  const { title, subject, preview, detailTruncated, spend } = approval;
+  const detail = unsigned(approval);
   const shortTitle = clip(title, TITLE_CHARS);
   const shortPreview = shorten(preview);
 
   // The subject is what is being allowed, so it is shown even beside a preview, unless it is there already.
   const said = subject ?? (preview.length ? '' : detail);
   const lead = spend ? afterSpend(said, spend) : said;
-  const repeated =
-    (!spend && shortTitle.includes(lead)) ||
-    preview.some((line) => line === `$ ${lead}` || line === `$${lead}`);
-  const text = shorten(repeated ? [] : lead.split('\n'));
+  const repeated = (!spend && shortTitle.includes(lead)) || preview.some((line) => commandIn(line) === lead);
+  const rest = repeated ? '' : underTitle(lead, approval);
+  const text = shorten(rest.split(isProse(approval) ? /\r?\n/ : '\n'));
 
   const shortened =
     detailTruncated || shortTitle !== title || shortPreview.cut || text.cut || (!!spend && isCut(spend));
@@ -32,6 +31,39 @@ export function excerptOf({ title, subject, detail, preview, detailTruncated, sp
     shortened,
     hasMore: shortened || !(lead.includes(detail) || title.includes(detail)),
   };
+}
+
+/** All that the box gave, to take the place of the excerpt. What the detail holds is not said a second time. */
+export function wholeOf(approval: Approval) {
+  const { title, subject, preview, detailTruncated, spend } = approval;
+  const detail = unsigned(approval);
+  // Up to a line's end, so that `rm -r /tmp/a` does not stand in for `rm -r /`. Cut texts end at different places.
+  const inDetail = (part: string) =>
+    detailTruncated ? detail.includes(part.slice(0, LINE_CHARS)) : `${detail}\n`.includes(`${part}\n`);
+  const lead = subject && spend ? afterSpend(subject, spend) : subject;
+  const lines = preview.every((line) => line[0] === '$' && inDetail(commandIn(line) ?? line)) ? [] : preview;
+  const parts = [
+    exceeds(title, TITLE_CHARS) && !detail.includes(title) && title,
+    lead && !inDetail(lead) && !lines.some((line) => commandIn(line) === lead) && subject,
+    underTitle(detail, approval),
+  ];
+  return { text: parts.filter(Boolean).join('\n\n'), preview: lines };
+}
+
+const commandIn = (line: string) => /^\$ ?(.*)$/s.exec(line)?.[1];
+
+/** The desk signs its detail for apps that do not show `asker`. */
+function unsigned({ detail, asker }: Approval) {
+  const signature = `\n\nAsked by ${asker?.name}`;
+  return asker && detail.endsWith(signature) ? detail.slice(0, -signature.length) : detail;
+}
+
+/** A question's first line is its title, which the card has just said. */
+function underTitle(text: string, approval: Approval) {
+  const { title, spend } = approval;
+  const headed = isProse(approval) && !spend && !exceeds(title, TITLE_CHARS) && text.startsWith(title);
+  const rest = headed && /^[ \t]*(?:\r?\n)+(.*)$/s.exec(text.slice(title.length));
+  return rest ? (rest[1] ?? '') : text;
 }
 
 /** A spend card leads with these very words, so the text under it need not repeat them. */

@@ -1,20 +1,30 @@
 import './preview.css';
 import { visible, visibleLine } from '../../server-push-relay/protocol/text.ts';
+import { inOrder } from '../text/direction.ts';
+import { Prose } from '../text/prose.tsx';
 
 const tones: Record<string, string> = { '+': 'good', '-': 'bad' };
 
-/** Plain `text`, then the `lines` of a diff or command with their signs in a gutter. */
-export function Preview({ text, lines }: { text: string; lines: string[] }) {
+interface Props {
+  text: string;
+  lines: string[];
+  /** Whether `text` is a question in words. */
+  words?: boolean;
+}
+
+/** Plain `text`, then the lines of a diff or command with their signs in a gutter. */
+export function Preview({ text, lines, words }: Props) {
   if (!text && !lines.length) return null;
   return (
-    <pre class="preview">
-      {text && <span class="preview-text">{visible(text)}</span>}
+    <pre class="preview" data-words={words}>
+      {text && <span class="preview-text">{words ? <Prose text={text} /> : inOrder(visible(text))}</span>}
       {lines.map((line, index) => {
         const sign = /^[-+$]/.exec(line)?.[0] ?? '';
+        const marked = visibleLine(line.slice(sign.length));
         return (
           <span key={index} class="preview-line" data-tone={tones[sign]}>
             <b>{sign}</b>
-            <span>{visibleLine(line.slice(sign.length))}</span>
+            <span>{sign === '$' ? inOrder(marked) : marked}</span>
           </span>
         );
       })}

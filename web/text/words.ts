@@ -1,7 +1,11 @@
-import { clip, visibleLine } from '../../server-push-relay/protocol/text.ts';
+import { clip, proseLine, visibleLine } from '../../server-push-relay/protocol/text.ts';
+import { inOrder, isolated } from './direction.ts';
 
-/** An untrusted name or title, safe and short enough for a label. */
-export const label = (text: string, chars = 80) => visibleLine(clip(text, chars));
+/** An untrusted name, title or sentence, safe and short enough for a label. It cannot reorder what is around it. */
+export const label = (text: string, chars = 80) => isolated(proseLine(clip(text, chars)));
+
+/** The same for a command, path, address or id, where every hidden character counts. */
+export const exactLabel = (text: string, chars = 80) => inOrder(visibleLine(clip(text, chars)));
 
 /** Small whole numbers skip Intl, so that the inbox can be drawn without loading it. */
 export const count = (value: number) =>
