@@ -54,7 +54,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const boxes = new Boxes();
   const desk = new Desk(store, world);
   const devices = new Devices(store, world);
-  const agents = new Agents(store, clock);
+  const agents = new Agents(store, world);
   agents.on('revoked', (agent) => desk.dismiss(agent));
   const pairing = new Pairing(store, devices, clock);
   const gate = new Gate(store, new Passkeys(store, publicUrl, clock), pairing, clock);

@@ -4,23 +4,29 @@ import { limits } from '../protocol/limits.ts';
 import type { Agent } from '../protocol/spending.ts';
 import { visibleLine } from '../protocol/text.ts';
 import type { Store } from '../store/store.ts';
-import type { Clock } from '../system/clock.ts';
 import { newId, newToken, sha256 } from '../system/secrets.ts';
+import { attempt, type World } from '../system/world.ts';
+import { distinctName, numberNamesakes } from './distinct-names.ts';
 
 export type KnownAgent = Omit<Agent, 'unaskedTodayCents'>;
 
 const SELECT = 'SELECT id, name, dailyCeilingCents, createdAt FROM agents';
 const DEFAULT_CEILING_CENTS = 10_000;
+/** What a card calls the relay's own user, for whom no token may pass. */
+const RESERVED_NAMES = ['terminal'];
 
 /** The tokens that can ask the desk, and do nothing else. */
 export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
   readonly #store: Store;
-  readonly #clock: Clock;
+  readonly #world: World;
 
-  constructor(store: Store, clock: Clock) {
+  constructor(store: Store, world: World) {
     super();
     this.#store = store;
-    this.#clock = clock;
+    this.#world = world;
+    attempt(world, 'number the agents that share a name', () =>
+      numberNamesakes(store, 'agents', RESERVED_NAMES),
+    );
   }
 
   all(): KnownAgent[] {
@@ -37,12 +43,18 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
     return this.#store.get(`${SELECT} WHERE tokenHash = ?`, sha256(token));
   }
 
-  /** The token exists only in the result. */
+  /** The token exists only in the result. A name that is taken gets a number. */
   add(name: string, dailyCeilingCents = DEFAULT_CEILING_CENTS): { token: string; agent: KnownAgent } {
-    if (this.all().length >= limits.agents)
+    const names = this.all().map((agent) => agent.name);
+    if (names.length >= limits.agents)
       throw new NodError('limit', `There are ${limits.agents} agent tokens already. Revoke one first.`);
     const token = newToken('agent');
-    const agent = { id: newId(6), name: visibleLine(name), dailyCeilingCents, createdAt: this.#clock.now() };
+    const agent = {
+      id: newId(6),
+      name: distinctName(visibleLine(name), [...RESERVED_NAMES, ...names]),
+      dailyCeilingCents,
+      createdAt: this.#world.clock.now(),
+    };
     this.#store.put('agents', 'id', { ...agent, tokenHash: sha256(token) });
     return { token, agent };
   }

@@ -24,13 +24,14 @@ export class Challenges {
     this.#byDevice.set(deviceId, open);
   }
 
-  /** The challenge that a credential answers, if it was issued for one of `intents`. Any try spends it. */
-  spend(deviceId: string, clientDataJSON: string, ...intents: unknown[]): string | undefined {
+  /** The challenge that a credential answers, if it was issued for one of `intents`, and which. Any try spends it. */
+  spend<Intent>(deviceId: string, clientDataJSON: string, ...intents: Intent[]) {
     const text = Buffer.from(clientDataJSON, 'base64url').toString();
     const challenge = ClientData.safeParse(jsonOf({ text })).data?.challenge ?? '';
     const issued = this.#byDevice.get(deviceId)?.get(challenge);
     this.#byDevice.get(deviceId)?.delete(challenge);
-    const fits = intents.some((intent) => issued?.intent === sha256(JSON.stringify(intent)));
-    return issued && fits && issued.expiresAt > this.#clock.now() ? challenge : undefined;
+    if (!issued || issued.expiresAt <= this.#clock.now()) return undefined;
+    const intent = intents.find((candidate) => issued.intent === sha256(JSON.stringify(candidate)));
+    return intent === undefined ? undefined : { challenge, intent };
   }
 }

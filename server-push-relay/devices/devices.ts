@@ -8,6 +8,7 @@ import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import { newId, newToken, sha256 } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';
+import { distinctName, numberNamesakes } from './distinct-names.ts';
 
 export interface PairedDevice extends Device {
   pairedAt: number;
@@ -34,6 +35,7 @@ export class Devices extends EventEmitter<{ revoked: [id: string] }> {
     super();
     this.#store = store;
     this.#world = world;
+    attempt(world, 'number the devices that share a name', () => numberNamesakes(store, 'devices'));
   }
 
   all(): PairedDevice[] {
@@ -48,19 +50,33 @@ export class Devices extends EventEmitter<{ revoked: [id: string] }> {
     return this.#select('WHERE tokenHash = ?', sha256(token))[0];
   }
 
-  /** The token exists only in the result. */
+  /** The token exists only in the result. A name that is taken gets a number. */
   add(name: string, role: Role): { token: string; device: Device } {
-    if (this.all().length >= limits.devices) {
+    const names = this.all().map((device) => device.name);
+    if (names.length >= limits.devices) {
       throw new NodError('limit', `${limits.devices} devices are already paired. Revoke one first.`);
     }
     const token = newToken('nod');
-    const device = { id: newId(5), name: visibleLine(name), role };
+    const device = { id: newId(5), name: distinctName(visibleLine(name), names), role };
     this.#store.put('devices', 'id', {
       ...device,
       tokenHash: sha256(token),
       pairedAt: this.#world.clock.now(),
     });
     return { token, device };
+  }
+
+  /** Adds a device and revokes the holder of `oldToken`, if there is one: both or neither, and only if `grant` passes. */
+  replace(oldToken: string | undefined, name: string, grant: () => Role): { token: string; device: Device } {
+    const old = oldToken ? this.byToken(oldToken) : undefined;
+    const added = this.#store.transaction(() => {
+      // First, since a code ends with the device that asked for it.
+      const role = grant();
+      if (old) this.#delete(old.id);
+      return this.add(name, role);
+    });
+    if (old) this.emit('revoked', old.id);
+    return added;
   }
 
   markSeen({ id, lastSeenAt }: PairedDevice) {
@@ -85,10 +101,14 @@ export class Devices extends EventEmitter<{ revoked: [id: string] }> {
   }
 
   revoke(id: string) {
+    this.#delete(id);
+    this.emit('revoked', id);
+  }
+
+  #delete(id: string) {
     if (!this.#store.run('DELETE FROM devices WHERE id = ?', id)) {
       throw new NodError('not_found', 'There is no such device.');
     }
-    this.emit('revoked', id);
   }
 
   #select(rest: string, ...values: unknown[]): PairedDevice[] {

@@ -11,6 +11,8 @@ import type { Pairing } from './pairing.ts';
 import { type Passkeys, passkeyRefused } from './passkeys.ts';
 
 const STALE = 'its challenge is used, expired or for something else. Try again.';
+const VOUCHED = 'new passkey, vouched for';
+const FREE = 'new passkey, unvouched';
 
 /**
  * The biometric gate. Whatever could get round it needs a passkey too. A device of `undefined` is the relay's own
@@ -33,30 +35,34 @@ export class Gate extends EventEmitter<{ change: [] }> {
   }
 
   info(): GateInfo {
-    const passkeys = this.passkeys.all().map(({ id, deviceId, name, createdAt, lastUsedAt }) => ({
-      id,
-      deviceId,
-      name,
-      createdAt,
-      lastUsedAt,
-    }));
+    const passkeys = this.passkeys
+      .all()
+      .map(({ id, deviceId, name, role, confirmed, createdAt, lastUsedAt }) => ({
+        ...{ id, deviceId, name, role },
+        ...{ confirmed, createdAt, lastUsedAt },
+      }));
     return { policy: this.#policy, origin: this.passkeys.site.origin, passkeys };
   }
 
   /** Whether allowing this needs a passkey. Where the box's threshold is not known, any spend may be above it. */
-  covers({ risks, spend }: ApprovalContent, thresholdCents = 0): boolean {
+  covers({ risks, spend, preview }: ApprovalContent, thresholdCents = 0): boolean {
     const isLarge = spend !== undefined && (spend.cents > thresholdCents || spend.why.includes('threshold'));
-    return this.#policy === 'all' || (this.#policy === 'risky' && (risks.length > 0 || isLarge));
+    // A spend stored in format 1 names no risk for its command, and cannot gain one without losing its digest.
+    const runsProgram = spend !== undefined && preview.some((line) => line.startsWith('$ '));
+    return (
+      this.#policy === 'all' || (this.#policy === 'risky' && (risks.length > 0 || isLarge || runsProgram))
+    );
   }
 
   /** Passes once `passkey` answers a challenge for this very `intent`. With no passkey, it throws that challenge. */
   async verify(device: Device, role: Role, intent: unknown, passkey: Proof['passkey'], extra = {}) {
-    const usable = this.passkeys.all().filter((key) => key.deviceId === device.id || hasRole(key.role, role));
+    const within = this.passkeys.all().filter((key) => key.deviceId === device.id || hasRole(key.role, role));
+    const usable = within.filter(({ confirmed }) => confirmed);
     if (!passkey) {
       if (usable.length === 0) {
         throw new NodError(
           'passkey_required',
-          'This needs a passkey, and none is enrolled. Run "nod passkey invite" on the relay.',
+          `This needs a passkey, and ${within.length > 0 ? 'no owner has confirmed the one enrolled' : 'none is enrolled'}. Run "nod passkey invite" on the relay.`,
           extra,
         );
       }
@@ -67,10 +73,10 @@ export class Gate extends EventEmitter<{ change: [] }> {
         challenge,
       });
     }
-    const challenge = this.#challenges.spend(device.id, passkey.response.clientDataJSON, intent);
+    const answered = this.#challenges.spend(device.id, passkey.response.clientDataJSON, intent);
     const key = usable.find(({ credentialId }) => credentialId === passkey.id);
-    if (!challenge || !key) throw passkeyRefused(challenge ? 'it is not enrolled for this.' : STALE);
-    await this.passkeys.verifyAssertion(key, passkey, challenge);
+    if (!answered || !key) throw passkeyRefused(answered ? 'it is not enrolled for this.' : STALE);
+    await this.passkeys.verifyAssertion(key, passkey, answered.challenge);
   }
 
   /** For a change that widens what a token can do. */
@@ -81,7 +87,7 @@ export class Gate extends EventEmitter<{ change: [] }> {
   async setPolicy(device: Device | undefined, policy: Policy, passkey: Proof['passkey']) {
     if (policies.indexOf(policy) < policies.indexOf(this.#policy))
       await this.protect(device, ['policy', policy], passkey);
-    else if (device && policy !== 'off' && !this.passkeys.all().some(({ role }) => role === 'owner')) {
+    else if (device && policy !== 'off' && !this.#anOwnerHasPasskey) {
       throw new NodError(
         'conflict',
         'Add a passkey on an owner’s device first, or nothing gated could be approved.',
@@ -97,22 +103,27 @@ export class Gate extends EventEmitter<{ change: [] }> {
     if (code) this.#pairing.spend(code, 'passkey');
     else await this.protect(device, ['enrol'], passkey);
     const options = await this.passkeys.enrolmentOptions(device);
-    this.#challenges.remember(device.id, options.challenge, ['new passkey', vouched]);
+    this.#challenges.remember(device.id, options.challenge, vouched ? VOUCHED : FREE);
     return options;
   }
 
   async finishEnrolment(device: Device, credential: NonNullable<Proof['passkey']>) {
     // A challenge that was free to get stops counting the moment the gate is armed.
     const wasArmed = this.#isArmed;
-    const intents = [['new passkey', true], ...(wasArmed ? [] : [['new passkey', false]])];
-    const challenge = this.#challenges.spend(device.id, credential.response.clientDataJSON, ...intents);
-    const save = challenge && (await this.passkeys.verifyEnrolment(device.id, credential, challenge));
+    const intents = wasArmed ? [VOUCHED] : [VOUCHED, FREE];
+    const answered = this.#challenges.spend(device.id, credential.response.clientDataJSON, ...intents);
+    const save = answered && (await this.passkeys.verifyEnrolment(device.id, credential, answered.challenge));
     if (!save || this.#isArmed !== wasArmed) throw passkeyRefused(STALE);
-    save();
+    // An approver's free passkey may be a thief's, made to get through the gate once it is armed.
+    save(answered.intent === VOUCHED || device.role === 'owner');
   }
 
-  /** It stays armed with no passkey left, so that revoking the devices that hold them opens nothing. */
+  /** Only an owner or the terminal arms it. A policy keeps it armed even once the passkeys' devices are revoked. */
   get #isArmed() {
-    return this.#policy !== 'off' || this.passkeys.all().length > 0;
+    return this.#policy !== 'off' || this.#anOwnerHasPasskey;
+  }
+
+  get #anOwnerHasPasskey() {
+    return this.passkeys.all().some(({ role }) => role === 'owner');
   }
 }

@@ -12,6 +12,8 @@ import type { Devices } from './devices.ts';
 const ALPHABET = '23456789ABCDEFGHJKMNPQRSTUVWXYZ';
 const CODE_LENGTH = 8;
 
+type Use = 'device' | 'passkey';
+
 const hashOf = (typed: string) => sha256(typed.replace(/[\s\p{Pd}]/gu, '').toUpperCase());
 
 /** One-use codes. Each turns into a device token, or lets a device enrol a passkey. */
@@ -38,20 +40,30 @@ export class Pairing {
     return { code, expiresAt };
   }
 
-  redeem(code: string, name: string): PairReply {
-    return this.#store.transaction(() => this.#devices.add(name, this.spend(code, 'device') as Role));
+  /** `replaces` is the token of a pairing that ends as this one begins. */
+  redeem(code: string, name: string, replaces?: string): PairReply {
+    return this.#devices.replace(replaces, name, () => this.spend(code, 'device') as Role);
   }
 
-  spend(code: string, use: 'device' | 'passkey'): string {
-    const sql =
-      "DELETE FROM codes WHERE codeHash = ? AND expiresAt > ? AND (grants = 'passkey') = ? RETURNING grants";
-    const spent = this.#store.get<{ grants: string }>(
-      sql,
+  /** What a pairing code would grant. It stays unspent. */
+  roleOf(code: string): Role {
+    return this.#grantOf(code, 'device') as Role;
+  }
+
+  spend(code: string, use: Use): string {
+    const grant = this.#grantOf(code, use);
+    this.#store.run('DELETE FROM codes WHERE codeHash = ?', hashOf(code));
+    return grant;
+  }
+
+  #grantOf(code: string, use: Use): string {
+    const found = this.#store.get<{ grants: string }>(
+      "SELECT grants FROM codes WHERE codeHash = ? AND expiresAt > ? AND (grants = 'passkey') = ?",
       hashOf(code),
       this.#clock.now(),
       Number(use === 'passkey'),
     );
-    if (spent) return spent.grants;
+    if (found) return found.grants;
     const command = use === 'device' ? 'nod pair' : 'nod passkey invite';
     throw new NodError('bad_code', `That code is wrong, used or expired. Run "${command}" for a new one.`);
   }

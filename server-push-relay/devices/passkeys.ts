@@ -5,14 +5,12 @@ import type {
 } from '@simplewebauthn/server';
 import { messageOf, NodError } from '../protocol/errors.ts';
 import type { GateInfo } from '../protocol/gate.ts';
-import type { Role } from '../protocol/roles.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import type { Clock } from '../system/clock.ts';
 import { newId } from '../system/secrets.ts';
 
 export type Passkey = GateInfo['passkeys'][number] & {
-  role: Role;
   credentialId: string;
   publicKey: Buffer;
   counter: number;
@@ -26,6 +24,8 @@ const describe = ({ credentialId, transports }: Passkey) => ({
   id: credentialId,
   transports: parseStored<AuthenticatorTransportFuture[]>(transports),
 });
+
+const noSuchPasskey = () => new NodError('not_found', 'There is no such passkey.');
 
 export const passkeyRefused = (why: string) =>
   new NodError('passkey_refused', `The passkey was not accepted: ${why}`);
@@ -48,14 +48,17 @@ export class Passkeys {
   }
 
   all(): Passkey[] {
-    return this.#store.all(
-      'SELECT passkeys.*, name, role FROM passkeys JOIN devices ON devices.id = deviceId ORDER BY createdAt',
-    );
+    const sql =
+      'SELECT passkeys.*, name, role FROM passkeys JOIN devices ON devices.id = deviceId ORDER BY createdAt';
+    return this.#store.all<Passkey>(sql).map((row) => ({ ...row, confirmed: Boolean(row.confirmed) }));
+  }
+
+  confirm(id: string) {
+    if (!this.#store.run('UPDATE passkeys SET confirmed = 1 WHERE id = ?', id)) throw noSuchPasskey();
   }
 
   remove(id: string) {
-    if (!this.#store.run('DELETE FROM passkeys WHERE id = ?', id))
-      throw new NodError('not_found', 'There is no such passkey.');
+    if (!this.#store.run('DELETE FROM passkeys WHERE id = ?', id)) throw noSuchPasskey();
   }
 
   async enrolmentOptions(device: { id: string; name: string }) {
@@ -65,14 +68,14 @@ export class Passkeys {
       userName: `Nod on ${device.name}`,
       userID: new TextEncoder().encode(device.id),
       excludeCredentials: this.all()
-        .filter(({ deviceId }) => deviceId === device.id)
+        .filter(({ deviceId, confirmed }) => deviceId === device.id && confirmed)
         .map(describe),
       authenticatorSelection: { residentKey: 'preferred', userVerification: 'required' },
     });
   }
 
-  /** Verifies a new credential. The result stores it. */
-  async verifyEnrolment(deviceId: string, response: object, expectedChallenge: string): Promise<() => void> {
+  /** Verifies a new credential. The result stores it, in place of any that its device has unconfirmed. */
+  async verifyEnrolment(deviceId: string, response: object, expectedChallenge: string) {
     const { origin, rpID } = this.site;
     const checks = {
       expectedChallenge,
@@ -85,22 +88,28 @@ export class Passkeys {
       .catch((error) => Promise.reject(passkeyRefused(messageOf(error))));
     if (!registrationInfo) throw passkeyRefused('it could not be verified.');
     const { id: credentialId, publicKey, counter, transports } = registrationInfo.credential;
-    return () => {
-      if (this.all().some((known) => known.credentialId === credentialId))
-        throw passkeyRefused('it is already enrolled.');
-      const ways = JSON.stringify(
-        Array.isArray(transports) ? transports.slice(0, 8).map((way) => String(way).slice(0, 20)) : [],
-      );
-      const row = {
-        id: newId(5),
-        deviceId,
-        credentialId,
-        publicKey: Buffer.from(publicKey),
-        counter,
-        transports: ways,
-      };
-      this.#store.put('passkeys', 'id', { ...row, createdAt: this.#clock.now() });
-    };
+    return (confirmed: boolean) =>
+      this.#store.transaction(() => {
+        this.#store.run('DELETE FROM passkeys WHERE deviceId = ? AND NOT confirmed', deviceId);
+        if (this.all().some((known) => known.credentialId === credentialId))
+          throw passkeyRefused('it is already enrolled.');
+        const ways = JSON.stringify(
+          Array.isArray(transports) ? transports.slice(0, 8).map((way) => String(way).slice(0, 20)) : [],
+        );
+        const row = {
+          id: newId(5),
+          deviceId,
+          credentialId,
+          publicKey: Buffer.from(publicKey),
+          counter,
+          transports: ways,
+        };
+        this.#store.put('passkeys', 'id', {
+          ...row,
+          confirmed: Number(confirmed),
+          createdAt: this.#clock.now(),
+        });
+      });
   }
 
   async assertionOptions(usable: Passkey[]) {

@@ -46,7 +46,16 @@ export type DeviceList = z.infer<typeof DeviceList>;
 export const Me = z.object({ device: DeviceDetails, vapidPublicKey: z.string(), version: z.string() });
 export type Me = z.infer<typeof Me>;
 
-export const PairRequest = z.object({ code: typedText(64), name: typedText(limits.nameChars) });
+export const PairPreviewRequest = z.object({ code: typedText(64) });
+export const PairPreview = z.object({ role: RoleName });
+export type PairPreview = z.infer<typeof PairPreview>;
+
+export const PairRequest = z.extend(PairPreviewRequest, {
+  /** A name that another device has gets a number. The reply has the name that was given. */
+  name: typedText(limits.nameChars),
+  /** The token that this device has had. It is revoked if pairing succeeds, and ignored if it is already. */
+  replaces: z.optional(z.string().check(z.maxLength(200))),
+});
 export const PairReply = z.object({ token: z.string(), device: Device });
 export type PairReply = z.infer<typeof PairReply>;
 

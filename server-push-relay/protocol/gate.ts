@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { typedText } from './fields.ts';
+import { roles } from './roles.ts';
 
 /** From loosest to strictest. */
 export const policies = ['off', 'risky', 'all'] as const;
@@ -27,6 +28,9 @@ export const GateInfo = z.object({
       id: z.string(),
       deviceId: z.string(),
       name: z.string(),
+      role: z.enum(roles),
+      /** False for an approver's passkey that no owner has vouched for. It then counts for nothing. */
+      confirmed: z.boolean(),
       createdAt: z.number(),
       lastUsedAt: z.nullable(z.number()),
     }),

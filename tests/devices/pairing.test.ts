@@ -60,3 +60,34 @@ test('revoking a device ends its open poll', async () => {
   await rig.pair('owner').api('DELETE', `/api/devices/${device.id}`);
   expect((await poll).status).toBe(401);
 });
+
+const preview = (rig, code) => apiClient(rig.url)('POST', '/api/pair/preview', { code });
+
+test("a look at a code gives its role and leaves it unspent, and a passkey's code has none", async () => {
+  const rig = await startRig();
+  const { code } = rig.relay.invite('viewer');
+  expect((await preview(rig, code.toLowerCase())).body).toEqual({ role: 'viewer' });
+  expect((await redeem(rig, code)).status).toBe(200);
+  expect((await preview(rig, code)).body.error.code).toBe('bad_code');
+  expect((await preview(rig, rig.relay.pairing.issue('passkey').code)).body.error.code).toBe('bad_code');
+});
+
+test('looking at wrong codes counts against the same limit as pairing with them', async () => {
+  const rig = await startRig();
+  const { code } = rig.relay.invite('owner');
+  for (let tries = 0; tries < 20; tries++) await preview(rig, 'AAAAAAAA');
+  expect([(await preview(rig, code)).status, (await redeem(rig, code)).status]).toEqual([429, 429]);
+});
+
+test('a pairing that replaces another revokes it and takes its name, but only if it succeeds', async () => {
+  const rig = await startRig();
+  const old = rig.pair('owner', 'Pixel');
+  const again = (code) =>
+    apiClient(rig.url)('POST', '/api/pair', { code, name: 'Pixel', replaces: old.token });
+  expect((await again('AAAAAAAA')).status).toBe(400);
+  const { code } = (await old.api('POST', '/api/pairing-codes', { role: 'viewer' })).body;
+
+  expect((await again(code)).body.device).toMatchObject({ name: 'Pixel', role: 'viewer' });
+  expect((await old.api('GET', '/api/me')).status).toBe(401);
+  expect((await again(rig.relay.invite('owner').code)).body.device.name).toBe('Pixel (2)');
+});

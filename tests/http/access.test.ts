@@ -12,6 +12,7 @@ const EVERYONE = `stranger ${DEVICES} button agent terminal`;
 const whoMay = {
   'GET /health': EVERYONE,
   'POST /api/pair': EVERYONE,
+  'POST /api/pair/preview': EVERYONE,
   'GET /api/state': DEVICES,
   'GET /api/approvals/:id': DEVICES,
   'POST /api/approvals/:id/decision': 'approver owner',
@@ -23,6 +24,7 @@ const whoMay = {
   'PUT /api/gate': 'owner terminal',
   'POST /api/passkeys/options': 'approver owner',
   'POST /api/passkeys': 'approver owner',
+  'POST /api/passkeys/:id/confirm': 'owner terminal',
   'POST /api/passkeys/:id/remove': 'owner terminal',
   'POST /api/passkey-codes': 'terminal',
   'POST /api/push/test': DEVICES,

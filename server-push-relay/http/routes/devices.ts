@@ -6,6 +6,8 @@ import {
   Me,
   PairingCode,
   PairingCodeRequest,
+  PairPreview,
+  PairPreviewRequest,
   PairReply,
   PairRequest,
   PreferencesRequest,
@@ -22,6 +24,16 @@ export function deviceRoutes(relay: Relay) {
     limits.failedLoginsPerMinute / 60,
     relay.world.clock,
   );
+  function tryCode<Result>(address: string, use: () => Result): Result {
+    // Past the limit a right code is refused too, or the limit would not slow guessing.
+    if (wrongCodes.isSpent(address)) throw new NodError('limit', 'Too many wrong codes. Wait a minute.');
+    try {
+      return use();
+    } catch (error) {
+      if (error instanceof NodError && error.code === 'bad_code') wrongCodes.take(address);
+      throw error;
+    }
+  }
   const details = relay.describeDevice;
   const me = (device: PairedDevice) => ({
     device: details(device),
@@ -37,16 +49,17 @@ export function deviceRoutes(relay: Relay) {
       summary: 'Trade a pairing code for a device token',
       body: PairRequest,
       reply: PairReply,
-      handle({ body, address }) {
-        // Past the limit a right code is refused too, or the limit would not slow guessing.
-        if (wrongCodes.isSpent(address)) throw new NodError('limit', 'Too many wrong codes. Wait a minute.');
-        try {
-          return relay.pairing.redeem(body.code, body.name);
-        } catch (error) {
-          if (error instanceof NodError && error.code === 'bad_code') wrongCodes.take(address);
-          throw error;
-        }
-      },
+      handle: ({ body, address }) =>
+        tryCode(address, () => relay.pairing.redeem(body.code, body.name, body.replaces)),
+    }),
+    route({
+      method: 'POST',
+      path: '/api/pair/preview',
+      access: 'anyone',
+      summary: 'The role that a pairing code would give, without spending it',
+      body: PairPreviewRequest,
+      reply: PairPreview,
+      handle: ({ body, address }) => tryCode(address, () => ({ role: relay.pairing.roleOf(body.code) })),
     }),
     route({
       method: 'POST',

@@ -33,7 +33,7 @@ export const gateRoutes = ({ gate, pairing }: Relay) => [
     path: '/api/passkeys/options',
     access: 'approver',
     summary:
-      "Begin enrolling a passkey. Any but the first needs an owner's passkey, or a code from the terminal",
+      'Begin enrolling a passkey. Once the gate is armed this needs a passkey, or a code from the terminal',
     body: EnrolmentRequest,
     reply: EnrolmentReply,
     handle: async ({ device, body }) => ({ options: { ...(await gate.beginEnrolment(device, body)) } }),
@@ -49,9 +49,22 @@ export const gateRoutes = ({ gate, pairing }: Relay) => [
   }),
   route({
     method: 'POST',
+    path: '/api/passkeys/:id/confirm',
+    access: 'admin',
+    summary: 'Vouch for a passkey that an approver added before the gate was armed, so that it counts',
+    body: Proof,
+    reply: GateInfo,
+    async handle({ device, body, param }) {
+      await gate.protect(device, ['confirm passkey', param('id')], body.passkey);
+      gate.passkeys.confirm(param('id'));
+      return gate.info();
+    },
+  }),
+  route({
+    method: 'POST',
     path: '/api/passkeys/:id/remove',
     access: 'admin',
-    summary: 'Remove a passkey, which needs a passkey',
+    summary: 'Remove a passkey. Once the gate is armed this needs an owner’s passkey',
     body: Proof,
     reply: GateInfo,
     async handle({ device, body, param }) {
