@@ -64,7 +64,7 @@ export type Delivery =
 
 /** A fresh look at one ask. Its `decide` posts a verdict for exactly the content that was read, and never throws. */
 export interface Sighting extends Ask {
-  decide(verdict: Verdict, by: string): Promise<Delivery>;
+  decide(verdict: Verdict, by: string, decidedAt: number): Promise<Delivery>;
 }
 
 interface BoxEvents {

@@ -5,15 +5,17 @@ import { limits } from '../protocol/limits.ts';
 import { Bell } from '../system/bell.ts';
 import { backoff } from '../system/clock.ts';
 import type { World } from '../system/world.ts';
-import { askedAgain, digestOf, type Entry, rewritten, settled } from './entry.ts';
+import { askedAgain, digestOf, type Entry, endedUnconfirmed, nextVersion, settled } from './entry.ts';
 import type { Ledger } from './ledger.ts';
 
 const TOO_OLD = 'The approval could not reach the box within 15 minutes, so it was not sent. Answer again.';
-const MAY_HAVE_ARRIVED = 'An answer was sent, but the box never confirmed it.';
-const NEVER_ARRIVED = 'The answer did not reach the box.';
 /** How long a reply may take before the box is read to see whether the verdict took effect anyway. */
 const SLOW_REPLY_MS = 2_000;
 const AFTER_HANG_UP_MS = 1_000;
+
+/** People read the stored text, which damage to the file can change without touching its digest. */
+const isAnother = (entry: Entry, sighting: Sighting) =>
+  [sighting, entry].some((asked) => digestOf(entry.boxId, asked) !== entry.digest);
 
 /**
  * Carries one winning answer to its box, once. It always reads the box before posting, notes on disk that a post
@@ -89,7 +91,10 @@ export class Courier {
       if (entry.postedAt === null) this.#dropIfStale(entry);
     } else if (sighting === undefined) {
       // Some asks leave the list the moment they are answered, so only the reply can tell.
-      if (!this.#postIsOpen) this.#endUnconfirmed(entry, this.#box.explainGone(entry));
+      if (!this.#postIsOpen)
+        this.#ledger.save(endedUnconfirmed(entry, this.#box.explainGone(entry), this.#world.clock.now()));
+    } else if (sighting.outcome && isAnother(entry, sighting)) {
+      if (!this.#postIsOpen) this.#giveWay(entry, sighting);
     } else if (sighting.outcome) {
       const { status, by } = sighting.outcome;
       const ours =
@@ -105,14 +110,12 @@ export class Courier {
   }
 
   async #post(entry: Entry, sighting: Sighting) {
-    // People read the stored text, which damage to the file can change without touching its digest.
-    if ([sighting, entry].some((asked) => digestOf(entry.boxId, asked) !== entry.digest))
-      return this.#ledger.save(rewritten(entry, sighting));
+    if (isAnother(entry, sighting)) return this.#giveWay(entry, sighting);
     if (this.#dropIfStale(entry)) return;
 
     this.#ledger.save({ ...entry, postedAt: this.#world.clock.now() });
     this.#postIsOpen = true;
-    void sighting.decide(this.#verdict, entry.answeredBy ?? '').then((delivery) => {
+    void sighting.decide(this.#verdict, entry.answeredBy ?? '', entry.answeredAt ?? 0).then((delivery) => {
       this.#postIsOpen = false;
       this.#pendingSince = undefined;
       this.#unfiled = () => this.#file(delivery);
@@ -151,10 +154,8 @@ export class Courier {
     return true;
   }
 
-  #endUnconfirmed(entry: Entry, outcome: Outcome) {
-    const posted = entry.postedAt !== null;
-    const reason = [posted ? MAY_HAVE_ARRIVED : NEVER_ARRIVED, outcome.reason].filter(Boolean).join(' ');
-    this.#settle(entry, { ...outcome, reason }, posted);
+  #giveWay(entry: Entry, sighting: Sighting) {
+    this.#ledger.save(...nextVersion(entry, sighting, this.#world.clock.now()));
   }
 
   #settle(entry: Entry, outcome: Outcome, ours: boolean) {

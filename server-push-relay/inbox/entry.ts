@@ -1,5 +1,6 @@
 import type { Ask, Outcome } from '../boxes/box.ts';
 import type { Approval, ApprovalContent, Verdict } from '../protocol/approval.ts';
+import { isOpen } from '../protocol/outcome.ts';
 import { newId, sha256 } from '../system/secrets.ts';
 
 /** An approval as the relay keeps it. Never changed in place: each step below makes the next one. */
@@ -9,6 +10,8 @@ export interface Entry extends Omit<Approval, keyof ApprovalContent | 'detailTru
   round: number;
   /** When a post of the verdict last began. Null while the box has provably not got it. */
   postedAt: number | null;
+  /** Names the winning answer, for the device that may want it back. */
+  answerKey: string | null;
 }
 
 export interface Answerer {
@@ -19,12 +22,18 @@ export interface Answerer {
   verified?: boolean;
 }
 
+const CHANGED = 'The box changed this request. Read it again.';
+const REPLACED = 'The box replaced this request with another.';
+const MAY_HAVE_ARRIVED = 'An answer was sent, but the box never confirmed it.';
+const NEVER_ARRIVED = 'The answer did not reach the box.';
+
 const unanswered = {
   verdict: null,
   answeredBy: null,
   answeredByDeviceId: null,
   answeredAt: null,
   answeredVia: null,
+  answerKey: null,
   postedAt: null,
 } as const;
 
@@ -42,23 +51,13 @@ export function newEntry(boxId: string, ask: Ask): Entry {
   };
 }
 
-export function answered(entry: Entry, verdict: Verdict, by: Answerer, now: number): Entry {
+export function answered(entry: Entry, verdict: Verdict, by: Answerer, answerKey: string, at: number): Entry {
   const who = { answeredBy: by.name, answeredByDeviceId: by.deviceId, answeredVia: by.via };
-  return { ...entry, ...who, status: 'sending', reason: null, verdict, answeredAt: now };
+  return { ...entry, ...who, status: 'sending', reason: null, verdict, answerKey, answeredAt: at };
 }
 
 export function askedAgain(entry: Entry, reason: string): Entry {
   return { ...entry, ...unanswered, status: 'pending', reason, settledAt: null, round: entry.round + 1 };
-}
-
-/** Any answer given so far was for other content, so it does not carry over. */
-export function rewritten(
-  entry: Entry,
-  ask: Ask,
-  reason = 'The box changed this request. Read it again.',
-): Entry {
-  const { sessionId, content } = ask;
-  return { ...askedAgain(entry, reason), sessionId, content, digest: digestOf(entry.boxId, ask) };
 }
 
 /** `ours`: the outcome is the box's word on the answer that this entry holds. */
@@ -69,4 +68,34 @@ export function settled(entry: Entry, outcome: Outcome, ours: boolean, now: numb
   if (status === 'expired' || status === 'withdrawn') return { ...entry, ...unanswered, ...ended };
   const verdict = status === 'approved' ? 'allow' : 'deny';
   return { ...entry, ...unanswered, ...ended, verdict, answeredBy: by, answeredAt: now, answeredVia: 'box' };
+}
+
+/** An ending that says nothing of the answer that was on its way, if one was. */
+export function endedUnconfirmed(entry: Entry, outcome: Outcome, now: number): Entry {
+  const posted = entry.postedAt !== null;
+  const fate = entry.status === 'sending' && (posted ? MAY_HAVE_ARRIVED : NEVER_ARRIVED);
+  return settled(
+    entry,
+    { ...outcome, reason: [fate, outcome.reason].filter(Boolean).join(' ') },
+    posted,
+    now,
+  );
+}
+
+/** The version of an open request that the box has put another in place of. */
+export const replaced = (entry: Entry, now: number) =>
+  endedUnconfirmed(entry, { status: 'withdrawn', reason: REPLACED }, now);
+
+/**
+ * What to save when the box has another request under the id of `known`. No answer carries over. One that the box
+ * may have acted on keeps its approval, and the new request gets its own; otherwise the card changes in place.
+ */
+export function nextVersion(known: Entry, ask: Ask, now: number, reason = CHANGED): Entry[] {
+  const { sessionId, content, expiresAt, outcome } = ask;
+  const digest = digestOf(known.boxId, ask);
+  const inPlace = isOpen(known) && known.postedAt === null;
+  const fresh = inPlace ? {} : { id: newId(), createdAt: now, expiresAt };
+  const next = { ...askedAgain(known, reason), ...fresh, sessionId, content, digest };
+  const earlier = isOpen(known) && !inPlace ? [replaced(known, now)] : [];
+  return [...earlier, outcome ? settled(next, outcome, false, now) : next];
 }

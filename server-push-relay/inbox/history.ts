@@ -1,7 +1,8 @@
 import type { Answer } from '../protocol/history.ts';
+import { searchWords } from '../protocol/search.ts';
 import type { Store } from '../store/store.ts';
 import type { Entry } from './entry.ts';
-import { type EntryRow, fold, fromRow } from './rows.ts';
+import { type EntryRow, fromRow } from './rows.ts';
 
 export interface Search {
   words?: string;
@@ -23,9 +24,13 @@ export function searchHistory(
   store: Store,
   { words = '', since = 0, before = Number.MAX_SAFE_INTEGER, limit }: Search,
 ) {
-  const sql = `SELECT * FROM approvals WHERE seq < ? AND createdAt >= ?
-    AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(searchText, value) = 0) ORDER BY seq DESC LIMIT ?`;
-  const wanted = JSON.stringify(fold(words).split(/\s+/).filter(Boolean));
+  const sql = `SELECT * FROM approvals WHERE seq < ? AND createdAt >= ? AND NOT EXISTS (
+    SELECT 1 FROM json_each(?) WHERE instr(searchText, value) = 0
+      AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.boxId = approvals.boxId AND sessions.id = sessionId
+        AND instr(searchKey(coalesce(record ->> 'title', '')), value))
+      AND NOT EXISTS (SELECT 1 FROM boxes WHERE boxes.id = boxId AND instr(searchKey(name), value))
+  ) ORDER BY seq DESC LIMIT ?`;
+  const wanted = JSON.stringify(searchWords(words));
   return store.all<EntryRow>(sql, before, since, wanted, limit).map((row) => ({
     seq: row.seq,
     entry: fromRow(row),

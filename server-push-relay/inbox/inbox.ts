@@ -2,15 +2,17 @@ import { statusFor } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Approval, ApprovalContent, DecisionRequest, Verdict } from '../protocol/approval.ts';
 import { NodError } from '../protocol/errors.ts';
+import { limits } from '../protocol/limits.ts';
 import { describeOutcome } from '../protocol/outcome.ts';
 import type { Store } from '../store/store.ts';
 import { Bell } from '../system/bell.ts';
 import { repeat } from '../system/clock.ts';
 import { attempt, type World } from '../system/world.ts';
 import { Courier } from './courier.ts';
-import { type Answerer, answered, type Entry, settled } from './entry.ts';
+import { type Answerer, answered, askedAgain, type Entry, settled } from './entry.ts';
 import { Ledger } from './ledger.ts';
 import { Reconciler } from './reconcile.ts';
+import { answerKeyOf, isSpent, spend } from './spent-answers.ts';
 import { shortened, wholeView } from './views.ts';
 
 type IsGated = (content: ApprovalContent, thresholdCents?: number) => boolean;
@@ -32,6 +34,7 @@ const stands = (entry: Entry, verdict: Verdict) =>
 /** What is pending, and who answered first. */
 export class Inbox {
   readonly ledger: Ledger;
+  readonly #store: Store;
   readonly #boxes: Boxes;
   readonly #world: World;
   readonly #isGated: IsGated;
@@ -41,7 +44,8 @@ export class Inbox {
 
   constructor(store: Store, boxes: Boxes, isGated: IsGated, world: World) {
     this.#isGated = isGated;
-    this.ledger = new Ledger(store);
+    this.ledger = new Ledger(store, world.clock);
+    this.#store = store;
     this.#boxes = boxes;
     this.#world = world;
     this.#bell = new Bell(world.clock);
@@ -92,7 +96,8 @@ export class Inbox {
   }
 
   /** Resolves with the approval while this verdict stands, confirmed or on its way. Otherwise it throws the reason. */
-  async decide(id: string, { decision, digest }: DecisionRequest, by: Answerer): Promise<Approval> {
+  async decide(id: string, request: DecisionRequest, by: Answerer): Promise<Approval> {
+    const { decision, digest } = request;
     // Nothing is awaited between this read and the save, which is what makes the first answer the only one.
     const entry = this.get(id);
     if (entry.digest !== digest) {
@@ -104,19 +109,44 @@ export class Inbox {
         approval: this.view(entry),
       });
     }
-    if (entry.status === 'pending') {
-      const winner = answered(entry, decision, by, this.#world.clock.now());
-      this.ledger.save(winner);
-      this.#dispatch(winner);
-    } else if (!stands(entry, decision)) {
-      throw refusal(this.view(entry));
-    }
+    if (entry.status === 'pending') this.#accept(entry, request, by);
+    else if (!stands(entry, decision)) throw refusal(this.view(entry));
 
     const wait = this.#boxes.get(entry.boxId)?.online ? CONFIRM_WAIT_MS : 0;
     await this.#bell.until(() => this.ledger.getOpen(id)?.status !== 'sending', wait);
     const result = this.get(id);
     if (!stands(result, decision)) throw refusal(this.view(result));
     return this.view(result);
+  }
+
+  /** Takes back an answer that has not come yet, or that the box has provably not got. Otherwise it throws. */
+  withdraw(id: string, answerId: string | undefined, by: Pick<Answerer, 'name' | 'deviceId'>): Approval {
+    const entry = this.get(id);
+    const answerKey = answerKeyOf(by.deviceId, id, answerId);
+    const won = entry.answerKey === answerKey;
+    if (won && (entry.status !== 'sending' || entry.postedAt !== null))
+      throw new NodError('too_late', 'It had already gone to the box.', { approval: this.view(entry) });
+    spend(this.#store, answerKey, id);
+    if (won) this.ledger.save(askedAgain(entry, `${by.name} withdrew its answer before the box got it.`));
+    return this.view(this.get(id));
+  }
+
+  #accept(entry: Entry, { decision, answerId, ageMs = 0, sentAt }: DecisionRequest, by: Answerer) {
+    const now = this.#world.clock.now();
+    const answerKey = answerKeyOf(by.deviceId, entry.id, answerId);
+    const refused = (why: string) => new NodError('refused', why, { approval: this.view(entry) });
+    if (isSpent(this.#store, answerKey)) throw refused(entry.reason ?? 'That answer was withdrawn.');
+    const decidedAt = Math.floor(Math.min(sentAt ?? now, now) - ageMs);
+    if (decision === 'allow' && now - decidedAt >= limits.allowShelfLifeMs)
+      throw refused('It was 15 minutes old when it arrived. Answer again.');
+
+    // A denial of any age counts, and is not dated before its question.
+    const at = decision === 'deny' ? Math.max(decidedAt, Math.min(entry.createdAt, now)) : decidedAt;
+    const winner = answered(entry, decision, by, answerKey, at);
+    // Should it be asked again, only a new answer counts. The sync of the save covers this too.
+    if (answerId) this.#store.relaxed(() => spend(this.#store, answerKey, entry.id));
+    this.ledger.save(winner);
+    this.#dispatch(winner);
   }
 
   #dispatch(entry: Entry) {

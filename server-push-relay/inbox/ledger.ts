@@ -1,20 +1,24 @@
 import { EventEmitter } from 'node:events';
 import { isOpen } from '../protocol/outcome.ts';
 import type { Store } from '../store/store.ts';
-import type { Entry } from './entry.ts';
+import type { Clock } from '../system/clock.ts';
+import { newId } from '../system/secrets.ts';
+import { type Entry, replaced } from './entry.ts';
 import { noteAnswer } from './history.ts';
 import { type EntryRow, fromRow, toRow } from './rows.ts';
 
 /** Every approval, in SQLite, with the open ones also in memory. A change is announced only once it is on disk. */
 export class Ledger extends EventEmitter<{ change: [Entry] }> {
   readonly #store: Store;
+  readonly #clock: Clock;
   /** Oldest first. */
   readonly #open = new Map<string, Entry>();
   readonly #openByBox = new Map<string, Map<string, Entry>>();
   #pending: Entry[] | undefined;
 
-  constructor(store: Store) {
+  constructor(store: Store, clock: Clock) {
     super();
+    this.#clock = clock;
     this.#store = store;
     for (const entry of this.#select('settledAt IS NULL ORDER BY seq')) this.#remember(entry);
   }
@@ -27,9 +31,10 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
     return this.#open.get(id);
   }
 
+  /** The latest version of what the box calls `remoteId`. */
   find(boxId: string, remoteId: string): Entry | undefined {
     const open = this.#openByBox.get(boxId)?.get(remoteId);
-    return open ?? this.#select('boxId = ? AND remoteId = ?', boxId, remoteId)[0];
+    return open ?? this.#select('boxId = ? AND remoteId = ? ORDER BY seq DESC LIMIT 1', boxId, remoteId)[0];
   }
 
   lastOfSession(boxId: string, sessionId: string): Entry | undefined {
@@ -53,14 +58,28 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
 
   save(...entries: Entry[]) {
     if (entries.length === 0) return;
-    this.#store.transaction(() => {
-      for (const entry of entries) {
-        this.#store.put('approvals', 'id', toRow(entry));
-        noteAnswer(this.#store, entry);
-      }
-    });
-    for (const entry of entries) this.#remember(entry);
-    for (const entry of entries) this.emit('change', entry);
+    const saved = this.#store.transaction(() =>
+      entries.flatMap((entry) =>
+        [...this.#setAsideShown(entry), entry].map((version) => this.#write(version)),
+      ),
+    );
+    for (const entry of saved) this.#remember(entry);
+    for (const entry of saved) this.emit('change', entry);
+  }
+
+  /** No text is ever written over: the one that was shown moves to an id of its own, and its answers with it. */
+  #setAsideShown({ id, content }: Entry): Entry[] {
+    const shown = this.#open.get(id);
+    if (!shown || shown.content === content) return [];
+    const earlier = { ...replaced(shown, this.#clock.now()), id: newId() };
+    this.#store.run('UPDATE approvals SET id = ? WHERE id = ?', earlier.id, id);
+    return [earlier];
+  }
+
+  #write(entry: Entry) {
+    this.#store.put('approvals', 'id', toRow(entry));
+    noteAnswer(this.#store, entry);
+    return entry;
   }
 
   #select(where: string, ...values: unknown[]): Entry[] {
@@ -74,8 +93,7 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
     if (isOpen(entry)) {
       this.#open.set(entry.id, entry);
       ofBox.set(entry.remoteId, entry);
-    } else {
-      this.#open.delete(entry.id);
+    } else if (this.#open.delete(entry.id)) {
       ofBox.delete(entry.remoteId);
     }
   }

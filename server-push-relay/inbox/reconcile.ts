@@ -1,38 +1,34 @@
 import type { Ask, AskReport, Box } from '../boxes/box.ts';
-import { digestOf, type Entry, newEntry, rewritten, settled } from './entry.ts';
+import { askedAgain, digestOf, type Entry, newEntry, nextVersion, settled } from './entry.ts';
 import type { Ledger } from './ledger.ts';
 
-/** The entry after reading `ask`, or undefined when nothing changes. */
-function follow(
-  known: Entry | undefined,
-  boxId: string,
-  ask: Ask,
-  readAt: number,
-  now: number,
-): Entry | undefined {
-  const { outcome } = ask;
-  if (!known) return outcome ? settled(newEntry(boxId, ask), outcome, false, now) : newEntry(boxId, ask);
-  // The courier looks at the box itself, and knows whether its own post is the cause of what it sees.
-  if (known.status === 'sending') return undefined;
-  if (known.status === 'pending') {
-    if (outcome) return settled(known, outcome, false, now);
-    return known.digest === digestOf(boxId, ask) ? undefined : rewritten(known, ask);
-  }
+const STILL_WAITING = 'The box is still waiting for an answer.';
 
-  // The box is the final truth about an ending that was only inferred, unless this reading predates that ending.
-  if (readAt <= (known.settledAt ?? 0)) return undefined;
-  if (!outcome) {
-    const expiresAt = known.expiresAt !== null && known.expiresAt > now ? known.expiresAt : ask.expiresAt;
-    return { ...rewritten(known, ask, 'The box is still waiting for an answer.'), expiresAt };
-  }
-  const inferred = known.verdict === null && known.status !== outcome.status;
-  return inferred ? settled(known, outcome, false, now) : undefined;
+/** What changes on reading `ask`. */
+function follow(known: Entry | undefined, boxId: string, ask: Ask, readAt: number, now: number): Entry[] {
+  const { outcome } = ask;
+  if (!known) return [outcome ? settled(newEntry(boxId, ask), outcome, false, now) : newEntry(boxId, ask)];
+  // The courier looks at the box itself, and knows whether its own post is the cause of what it sees.
+  if (known.status === 'sending') return [];
+  if (known.settledAt !== null && readAt <= known.settledAt) return [];
+  if (known.digest !== digestOf(boxId, ask)) return nextVersion(known, ask, now);
+  if (known.status === 'pending') return outcome ? [settled(known, outcome, false, now)] : [];
+
+  // The box is the final truth about an ending that was only inferred.
+  if (outcome)
+    return known.verdict === null && known.status !== outcome.status
+      ? [settled(known, outcome, false, now)]
+      : [];
+  if (known.status === 'approved' || known.status === 'denied')
+    return nextVersion(known, ask, now, STILL_WAITING);
+  const expiresAt = known.expiresAt !== null && known.expiresAt > now ? known.expiresAt : ask.expiresAt;
+  return [{ ...askedAgain(known, STILL_WAITING), expiresAt }];
 }
 
 /** Brings the ledger in line with what boxes report. */
 export class Reconciler {
   readonly #ledger: Ledger;
-  /** A box can keep listing what has ended, which need not be looked up at every poll. */
+  /** A box can keep listing what has ended, which need not be looked up at every poll. These are digests. */
   readonly #ended = new WeakMap<Box, Set<string>>();
   readonly #arrivedAt = new WeakMap<Entry, number>();
 
@@ -49,14 +45,15 @@ export class Reconciler {
     for (const ask of asks) {
       if (listed.has(ask.remoteId)) continue;
       listed.add(ask.remoteId);
-      if (ask.outcome && endedBefore?.has(ask.remoteId)) {
-        ended.add(ask.remoteId);
+      const ending = ask.outcome && digestOf(box.id, ask);
+      if (ending && endedBefore?.has(ending)) {
+        ended.add(ending);
         continue;
       }
       const known = this.#ledger.find(box.id, ask.remoteId);
       const next = follow(known, box.id, ask, readAt, now);
-      if (next) changes.push(next);
-      else if (ask.outcome && known?.settledAt && known.settledAt < readAt) ended.add(ask.remoteId);
+      changes.push(...next);
+      if (ending && next.length === 0 && known?.settledAt && known.settledAt < readAt) ended.add(ending);
     }
     for (const entry of complete ? this.#ledger.open(box.id) : []) {
       // One that arrived while this list was on its way is not in it yet.

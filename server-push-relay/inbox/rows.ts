@@ -1,3 +1,5 @@
+import { searchKey } from '../protocol/names.ts';
+import { searchedTexts } from '../protocol/search.ts';
 import { parseStored } from '../store/stored-json.ts';
 import type { Entry } from './entry.ts';
 
@@ -5,18 +7,10 @@ export type EntryRow = Omit<Entry, 'content'> & { seq: number; content: string; 
 
 const SEARCHED_CHARS = 4_000;
 
-/** SQLite folds only ASCII, so text is folded here, both when it is stored and when it is looked for. */
-export const fold = (text: string) => text.normalize('NFKC').toLowerCase();
-
 export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
-  const { content, boxId, status, answeredBy, reason } = entry;
-  const texts = [boxId, status, answeredBy, reason, content.title, content.detail, ...content.preview];
-  const searchText = fold(
-    texts
-      .map((text) => text?.slice(0, SEARCHED_CHARS))
-      .join('\n')
-      .slice(0, SEARCHED_CHARS),
-  );
+  const { content } = entry;
+  const texts = searchedTexts({ ...entry, ...content }).map((text) => text?.slice(0, SEARCHED_CHARS));
+  const searchText = searchKey(texts.join('\n').slice(0, SEARCHED_CHARS));
   return { ...entry, content: JSON.stringify(content), searchText };
 }
 

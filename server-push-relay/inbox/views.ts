@@ -4,7 +4,7 @@ import { byteLength, clip, clipBytes } from '../protocol/text.ts';
 import type { Entry } from './entry.ts';
 
 export function wholeView(
-  { content, round: _round, postedAt: _postedAt, ...entry }: Entry,
+  { content, round: _round, postedAt: _postedAt, answerKey: _answerKey, ...entry }: Entry,
   needsPasskey: boolean,
 ): Approval {
   return { ...entry, ...content, needsPasskey, detailTruncated: false };

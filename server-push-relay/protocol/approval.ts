@@ -66,10 +66,22 @@ export const Approval = z.extend(ApprovalContent, {
 });
 export type Approval = z.infer<typeof Approval>;
 
+export const WithdrawalRequest = z.object({
+  /** Made up by the device, once per answer. It names that answer in a retry and in a withdrawal. */
+  answerId: z.optional(
+    z.string().check(z.regex(/^[\w-]{8,64}$/, 'must be 8 to 64 letters, digits or dashes')),
+  ),
+});
+
 export const DecisionRequest = z.extend(Proof, {
+  ...WithdrawalRequest.shape,
   decision: Verdict,
   digest: z.string().check(z.maxLength(200)),
   via: z.optional(z.enum(['app', 'notification'])),
+  /** How long ago the person answered. An allow's 15 minutes count from then. */
+  ageMs: z.optional(z.number().check(z.nonnegative())),
+  /** When this request left, on the relay's clock, where the sender knows it. Time in transit then counts too. */
+  sentAt: z.optional(z.number().check(z.nonnegative())),
 });
 export type DecisionRequest = z.infer<typeof DecisionRequest>;
 

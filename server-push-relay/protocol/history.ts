@@ -19,7 +19,7 @@ export const HistoryItemReply = z.object({ approval: HistoryItem });
 export type HistoryItemReply = z.infer<typeof HistoryItemReply>;
 
 export const HistoryQuery = z.object({
-  /** Words that must all appear, in any case, in the text, the box's id, the status or who answered. */
+  /** Words that must all appear, in any case and with or without accents, in anything that the card shows. */
   q: z._default(z.string().check(z.maxLength(200)), ''),
   before: z.optional(z.coerce.number().check(z.nonnegative())),
 });

@@ -1,5 +1,6 @@
 import { deskTables } from './desk-migration.ts';
 import { deviceTables } from './devices-migration.ts';
+import { inboxTables } from './inbox-migration.ts';
 
 /** Migration n is entry n - 1. A released entry never changes: add another. */
 export const migrations: readonly string[] = [
@@ -199,5 +200,5 @@ export const migrations: readonly string[] = [
     PRIMARY KEY (deviceId, tag)
   ) STRICT;
   `,
-  `${deskTables}${deviceTables}`,
+  `${inboxTables}${deskTables}${deviceTables}`,
 ];

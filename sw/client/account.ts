@@ -1,8 +1,9 @@
 import { announceChange } from './changes.ts';
 import { advanceCursor } from './cursor.ts';
-import { read, stores, type Transaction, write } from './database.ts';
+import { type OutboxEntry, read, stores, type Transaction, write } from './database.ts';
 import { ClientError, EVICTED } from './errors.ts';
 import { notTheRelay, type RequestOptions, request } from './http.ts';
+import { nameOf } from './notes.ts';
 import { readPairReply } from './replies.ts';
 import { dropSubscription } from './subscription.ts';
 
@@ -12,10 +13,10 @@ const NOT_REVOKED =
   'Signed out here, but the relay could not be told. Revoke this device from another one, or with "nod devices".';
 
 /** Why there is no account, for a caller that expected one. Signing out leaves a record, and eviction none. */
-export const whyUnpaired = async (tx: Transaction<IDBTransactionMode>) =>
-  (await tx.objectStore('signedOut').count()) > 0
-    ? 'This device is not paired. Open Nod to pair it.'
-    : EVICTED;
+export async function whyUnpaired(tx: Transaction<IDBTransactionMode>) {
+  const signedOut = await tx.objectStore('signedOut').get('current');
+  return signedOut ? (signedOut.reason ?? 'This device is not paired. Open Nod to pair it.') : EVICTED;
+}
 
 export async function getAccount(tx: Transaction<IDBTransactionMode>) {
   const account = await tx.objectStore('account').get('current');
@@ -27,11 +28,21 @@ export async function getAccount(tx: Transaction<IDBTransactionMode>) {
 export const isPairedWith = async (tx: Transaction, token: string) =>
   (await tx.objectStore('account').get('current'))?.token === token;
 
+function describeDropped(unsent: OutboxEntry[]) {
+  const [only, another] = unsent;
+  if (!only) return null;
+  const doubt = unsent.some(({ mayHaveArrived }) => mayHaveArrived);
+  if (another)
+    return `Your ${unsent.length} queued answers were dropped${doubt ? ', though some may have arrived before' : ''}.`;
+  return `Your queued ${nameOf(only.decision)} was dropped${doubt ? ', though it may have arrived before' : ''}.`;
+}
+
 async function wipe(token: string, reason: string | null) {
   const wiped = await write(async (tx) => {
     if (!(await isPairedWith(tx, token))) return false;
+    const dropped = reason && describeDropped(await tx.objectStore('outbox').getAll());
     await Promise.all(stores.map((name) => tx.objectStore(name).clear()));
-    await tx.objectStore('signedOut').put({ reason }, 'current');
+    await tx.objectStore('signedOut').put({ reason: dropped ? `${dropped} ${reason}` : reason }, 'current');
     return true;
   });
   if (!wiped) return;
@@ -62,7 +73,9 @@ export async function pair(code: string, name: string) {
     await advanceCursor(tx);
     return tx.objectStore('account').get('current');
   });
-  const paired = readPairReply(await request('POST', 'api/pair', { body: { code, name } }));
+  const paired = readPairReply(
+    await request('POST', 'api/pair', { body: { code, name, replaces: previous?.token } }),
+  );
   if (!paired) throw notTheRelay();
   await write(async (tx) => {
     await tx.objectStore('account').put({ ...paired, pushWanted: previous?.pushWanted ?? false }, 'current');

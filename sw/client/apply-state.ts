@@ -1,9 +1,11 @@
 import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
+import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
 import type { State } from '../../server-push-relay/protocol/state.ts';
 import { getAccount } from './account.ts';
 import type { ChangedKeys } from './changes.ts';
 import { advanceCursor } from './cursor.ts';
-import type { DecisionNote, Transaction } from './database.ts';
+import type { Transaction } from './database.ts';
+import { noteIfOverturned } from './notes.ts';
 import { readRecords } from './snapshot.ts';
 
 export const sameRecord = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
@@ -13,11 +15,16 @@ type Writable<T> = Parameters<typeof readRecords<T>>[0] & {
   delete(key: string): Promise<void>;
 };
 
-/** Writes only what differs. With no `removed`, `incoming` is everything, and the rest goes. */
-async function applyRecords<T>(store: Writable<T>, incoming: Map<string, T>, removed?: string[]) {
+/** Writes only what differs. With no `removed`, `incoming` is everything, and the rest goes unless it is `kept`. */
+async function applyRecords<T>(
+  store: Writable<T>,
+  incoming: Map<string, T>,
+  removed?: string[],
+  kept: string[] = [],
+) {
   const held = new Map((await readRecords(store, removed && [...incoming.keys()])).entries);
   const changed = [...incoming].filter(([key, record]) => !sameRecord(held.get(key), record));
-  const gone = (removed ?? [...held.keys()]).filter((key) => !incoming.has(key));
+  const gone = (removed ?? [...held.keys()]).filter((key) => !incoming.has(key) && !kept.includes(key));
   await Promise.all([
     ...changed.map(([key, record]) => store.put(record, key)),
     ...gone.map((key) => store.delete(key)),
@@ -25,35 +32,28 @@ async function applyRecords<T>(store: Writable<T>, incoming: Map<string, T>, rem
   return [...changed.map(([key]) => key), ...gone];
 }
 
-/** True when the relay holds this very answer, as it does when only the reply to it was lost. */
-export async function hasArrived(tx: Transaction, { approvalId, decision }: Omit<DecisionNote, 'text'>) {
-  const [{ device }, approval] = await Promise.all([
-    getAccount(tx),
-    tx.objectStore('approvals').get(approvalId),
-  ]);
-  return (
-    approval?.answeredByDeviceId === device.id &&
-    approval.verdict === decision &&
-    ['sending', decision === 'allow' ? 'approved' : 'denied'].includes(approval.status)
-  );
-}
-
-async function dropOutdatedNotes(tx: Transaction, changedIds: string[]) {
-  for (const note of await tx.objectStore('notes').getAll()) {
-    if (!changedIds.includes(note.approvalId)) continue;
-    const gone = (await tx.objectStore('approvals').count(note.approvalId)) === 0;
-    if (gone || (await hasArrived(tx, note))) await tx.objectStore('notes').delete(note.approvalId);
+/** The state has only the latest settled approvals. One with a note outlasts them, so that the note is seen. */
+async function applyApprovals(tx: Transaction, { approvals, removed }: State) {
+  const store = tx.objectStore('approvals');
+  const notes = tx.objectStore('notes');
+  const incoming = new Map(approvals.map((approval) => [approval.id, approval]));
+  const [{ device }, sending] = await Promise.all([getAccount(tx), store.index('status').getAll('sending')]);
+  for (const before of sending) {
+    const after = incoming.get(before.id);
+    if (after) await noteIfOverturned(tx, device.id, before, after);
   }
+  const noted = await notes.getAllKeys();
+  const { entries } = await readRecords(store, noted);
+  const kept = entries.flatMap(([id, approval]) => (approval && !isOpen(approval) ? id : []));
+  const changed = await applyRecords(store, incoming, removed?.approvals, kept);
+  for (const id of noted) if (changed.includes(id) && !incoming.has(id)) await notes.delete(id);
+  return changed;
 }
 
 /** Stores a whole state or a delta. */
 export async function applyState(tx: Transaction, state: State, receivedAt: number): Promise<ChangedKeys> {
   const [approvals, sessions] = await Promise.all([
-    applyRecords(
-      tx.objectStore('approvals'),
-      new Map(state.approvals.map((approval) => [approval.id, approval])),
-      state.removed?.approvals,
-    ),
+    applyApprovals(tx, state),
     applyRecords(
       tx.objectStore('sessions'),
       new Map(state.sessions.map((session) => [sessionKey(session.boxId, session.id), session])),
@@ -61,7 +61,6 @@ export async function applyState(tx: Transaction, state: State, receivedAt: numb
     ),
     tx.objectStore('boxes').put(state.boxes, 'current'),
   ]);
-  await dropOutdatedNotes(tx, approvals);
   await advanceCursor(tx, { rev: state.rev, syncedAt: state.now, clockOffset: state.now - receivedAt });
   return { approvals, sessions };
 }

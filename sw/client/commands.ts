@@ -1,10 +1,11 @@
 import { pair, signOut } from './account.ts';
-import { deliver } from './delivery.ts';
+import { deliver, withdrawDecision } from './delivery.ts';
 import { callAndRemember } from './discretion.ts';
 import { describeFailure, type Failure } from './errors.ts';
 import { allowGated } from './gated-allow.ts';
-import { type Decision, queueDecision, withdrawDecision } from './outbox.ts';
-import { pausePolling, poll } from './poll.ts';
+import { dismissNote } from './notes.ts';
+import { type Decision, queueDecision } from './outbox.ts';
+import { linkIsDown, pausePolling, poll } from './poll.ts';
 import { registerPush, unregisterPush } from './push-registration.ts';
 import { fetchDetail, followTranscript, stopFollowing } from './session-reads.ts';
 
@@ -23,9 +24,10 @@ const commands = {
   withdraw: withdrawDecision,
   call: callAndRemember,
   allowGated,
+  dismissNote,
   async decide(decision: Decision) {
     await queueDecision(decision);
-    return deliver(decision.approvalId);
+    return !linkIsDown() && deliver(decision.approvalId);
   },
   // The open poll would get a 401 first, and report the sign-out as a revocation.
   signOut: () => {

@@ -1,4 +1,4 @@
-import { type DBSchema, type IDBPDatabase, type IDBPTransaction, openDB } from 'idb';
+import { type DBSchema, type IDBPDatabase, type IDBPTransaction, openDB, type StoreNames } from 'idb';
 import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
 import type { BoxInfo } from '../../server-push-relay/protocol/box.ts';
 import type { Device } from '../../server-push-relay/protocol/device.ts';
@@ -35,10 +35,16 @@ export interface OutboxEntry {
   decidedAt: number;
   /** The cursor's at that moment. `decidedAt` is only as good as this was. */
   clockOffset: number;
+  /** Names it to the relay. Missing on one that format 1 stored. */
+  answerId?: string;
   state: 'queued' | 'sending';
+  /** True once a post of it has got no answer. Only the relay can then take it back. */
+  mayHaveArrived: boolean;
+  /** It is to be taken back, and never sent again. `note` is what to say once that is confirmed. */
+  withdrawal?: { note: string | null };
 }
 
-/** Why this device's answer did not stand. */
+/** Why this device's answer did not stand. It stays, with its approval, until it is dismissed. */
 export interface DecisionNote {
   approvalId: string;
   decision: Verdict;
@@ -92,8 +98,10 @@ export type Transaction<Mode extends IDBTransactionMode = 'readwrite'> = IDBPTra
   Mode
 >;
 
+type Upgrading = IDBPTransaction<Schema, StoreNames<Schema>[], 'versionchange'>;
+
 /** Upgrade n makes version n. Add to the end, and never edit one that has shipped. */
-const upgrades: ((db: IDBPDatabase<Schema>) => void)[] = [
+const upgrades: ((db: IDBPDatabase<Schema>, tx: Upgrading) => unknown)[] = [
   (db) => {
     for (const name of ['account', 'signedOut', 'cursor', 'boxes', 'sessions'] as const)
       db.createObjectStore(name);
@@ -105,6 +113,11 @@ const upgrades: ((db: IDBPDatabase<Schema>) => void)[] = [
     db.createObjectStore('transcripts');
     db.createObjectStore('drafts').createIndex('editedAt', 'editedAt');
   },
+  async (_db, tx) => {
+    // Format 1 did not record whether a queued answer had been tried.
+    const outbox = tx.objectStore('outbox');
+    for (const entry of await outbox.getAll()) await outbox.put({ ...entry, mayHaveArrived: true });
+  },
 ];
 
 let opened: Promise<IDBPDatabase<Schema>> | undefined;
@@ -115,8 +128,8 @@ function forgetConnection() {
 
 function database() {
   opened ??= openDB<Schema>(scoped('cache'), upgrades.length, {
-    upgrade(db, oldVersion) {
-      for (const upgrade of upgrades.slice(oldVersion)) upgrade(db);
+    async upgrade(db, oldVersion, _newVersion, tx) {
+      for (const upgrade of upgrades.slice(oldVersion)) await upgrade(db, tx);
     },
     blocking(_current, _wanted, event) {
       (event.target as IDBDatabase).close();

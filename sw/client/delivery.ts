@@ -1,27 +1,27 @@
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
 import { getAccount, isPairedWith } from './account.ts';
-import { hasArrived, sameRecord } from './apply-state.ts';
+import { sameRecord } from './apply-state.ts';
 import { announceChange } from './changes.ts';
 import { advanceCursor, getCursor, relayTime } from './cursor.ts';
 import { type OutboxEntry, read, type Transaction, write } from './database.ts';
-import { postDecision } from './post-decision.ts';
+import { didNotCount } from './notes.ts';
+import { finish, takeBack } from './outbox.ts';
+import { postDecision, postWithdrawal } from './post-decision.ts';
 import { whyTooOld } from './shelf-life.ts';
 
 const attempts = new Map<string, Promise<boolean>>();
 
-async function finish(tx: Transaction, { approvalId, decision }: OutboxEntry, note: string | null) {
-  await tx.objectStore('outbox').delete(approvalId);
-  if (note) await tx.objectStore('notes').put({ approvalId, decision, text: note });
-}
-
-/** Puts the entry in `state`, unless it is too old: then it is dropped with a note, and the result is false. */
-async function keepIfFresh(tx: Transaction, entry: OutboxEntry, state: OutboxEntry['state']) {
+/** Queues an entry that no post is open for, and takes back an allow that is too old. Gives what is left of it. */
+async function requeue(tx: Transaction, stored: OutboxEntry) {
+  const mayHaveArrived = stored.mayHaveArrived || stored.state === 'sending';
+  const entry = { ...stored, state: 'queued', mayHaveArrived } as const;
   const cursor = await getCursor(tx);
-  const tooOld = whyTooOld(entry, relayTime(cursor), cursor.clockOffset - entry.clockOffset);
-  if (tooOld) await finish(tx, entry, (await hasArrived(tx, entry)) ? null : tooOld);
-  else await tx.objectStore('outbox').put({ ...entry, state });
-  return !tooOld;
+  const tooOld =
+    !entry.withdrawal && whyTooOld(entry, relayTime(cursor), cursor.clockOffset - entry.clockOffset);
+  if (tooOld) await takeBack(tx, entry, didNotCount(entry.decision, tooOld));
+  else await tx.objectStore('outbox').put(entry);
+  return tx.objectStore('outbox').get(entry.approvalId);
 }
 
 export async function storeReply(tx: Transaction, replied: Approval, beforePost: Approval | undefined) {
@@ -32,25 +32,32 @@ export async function storeReply(tx: Transaction, replied: Approval, beforePost:
   await advanceCursor(tx);
 }
 
-async function attempt(approvalId: string) {
+async function attempt(approvalId: string): Promise<boolean> {
   const claimed = await write(async (tx) => {
-    const entry = await tx.objectStore('outbox').get(approvalId);
-    if (!entry || !(await keepIfFresh(tx, entry, 'sending'))) return null;
-    const { token } = await getAccount(tx);
-    return { entry, token, cached: await tx.objectStore('approvals').get(approvalId) };
+    const stored = await tx.objectStore('outbox').get(approvalId);
+    const entry = stored && (await requeue(tx, stored));
+    if (!entry) return null;
+    await tx.objectStore('outbox').put({ ...entry, state: 'sending' });
+    const [{ token }, cursor] = await Promise.all([getAccount(tx), getCursor(tx)]);
+    return { entry, token, cursor, cached: await tx.objectStore('approvals').get(approvalId) };
   });
   announceChange({});
   if (!claimed) return true;
 
-  const { entry, token, cached } = claimed;
-  const answer = await postDecision(entry, token);
-  await write(async (tx) => {
-    if (!(await isPairedWith(tx, token))) return;
-    if (answer?.approval) await storeReply(tx, answer.approval, cached);
-    await (answer ? finish(tx, entry, answer.refusal) : keepIfFresh(tx, entry, 'queued'));
+  const { entry, token, cursor, cached } = claimed;
+  const reply = await (entry.withdrawal ? postWithdrawal(entry, token) : postDecision(entry, token, cursor));
+  const withdrawsNext = await write(async (tx) => {
+    const current = await tx.objectStore('outbox').get(approvalId);
+    if (!current) return false;
+    if (reply?.approval) await storeReply(tx, reply.approval, cached);
+    // The person asked for it back while this post was open.
+    const isWanted = current.withdrawal && !entry.withdrawal;
+    const isOver = reply && !isWanted && (await isPairedWith(tx, token));
+    await (isOver ? finish(tx, entry, reply.note) : requeue(tx, current));
+    return isWanted;
   });
   announceChange({ approvals: [approvalId] });
-  return answer !== null;
+  return withdrawsNext ? attempt(approvalId) : reply !== null;
 }
 
 /** Tries to send one stored decision, or joins the try under way. False when it must be tried again. */
@@ -72,8 +79,25 @@ export const attemptsFinished = () => Promise.allSettled(attempts.values());
 export async function reviewOutbox() {
   await write(async (tx) => {
     for (const entry of await tx.objectStore('outbox').getAll()) {
-      if (!attempts.has(entry.approvalId)) await keepIfFresh(tx, entry, 'queued');
+      if (!attempts.has(entry.approvalId)) await requeue(tx, entry);
     }
   });
   announceChange({});
+}
+
+/** False when the relay has answered it already. True: it is gone, or the relay is yet to confirm that. */
+export async function withdrawDecision(approvalId: string) {
+  const found = await write(async (tx) => {
+    const entry = await tx.objectStore('outbox').get(approvalId);
+    if (entry)
+      await takeBack(
+        tx,
+        { ...entry, mayHaveArrived: entry.mayHaveArrived || entry.state === 'sending' },
+        null,
+      );
+    return entry !== undefined;
+  });
+  announceChange({});
+  await deliver(approvalId);
+  return found;
 }

@@ -1,17 +1,20 @@
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { callRelay, getAccount, isPairedWith } from './account.ts';
 import { announceChange } from './changes.ts';
-import { read, write } from './database.ts';
+import { write } from './database.ts';
 import { storeReply } from './delivery.ts';
-import { ClientError } from './errors.ts';
+import { ClientError, OUT_OF_REACH } from './errors.ts';
 import { notTheRelay } from './http.ts';
-import { decisionPath } from './post-decision.ts';
+import { didNotCount } from './notes.ts';
+import { newEntry, takeBack } from './outbox.ts';
+import { approvalPath, explainRefusal } from './post-decision.ts';
 import { readApprovalReply } from './replies.ts';
 
 /** Never queued, since a passkey's challenge is good once and briefly. Rejects while the relay wants a passkey. */
 export async function allowGated(approvalId: string, digest: string, passkey?: unknown) {
-  const [{ token }, cached] = await read((tx) =>
-    Promise.all([getAccount(tx), tx.objectStore('approvals').get(approvalId)]),
+  const decision = { approvalId, decision: 'allow', digest, expiresAt: null, via: 'app' } as const;
+  const [{ token }, cached, entry] = await write((tx) =>
+    Promise.all([getAccount(tx), tx.objectStore('approvals').get(approvalId), newEntry(tx, decision)]),
   );
 
   async function record(approval: Approval, refusal?: string) {
@@ -27,14 +30,22 @@ export async function allowGated(approvalId: string, digest: string, passkey?: u
   }
 
   try {
-    const body = { decision: 'allow', digest, via: 'app', passkey };
-    const reply = readApprovalReply(await callRelay('POST', decisionPath(approvalId), { token, body }));
+    const body = { decision: 'allow', digest, via: 'app', answerId: entry.answerId, passkey };
+    const reply = readApprovalReply(
+      await callRelay('POST', `${approvalPath(approvalId)}/decision`, { token, body }),
+    );
     if (!reply) throw notTheRelay();
     await record(reply.approval);
   } catch (error) {
     if (!(error instanceof ClientError) || error.code === 'passkey_required') throw error;
     const approval = readApprovalReply(error.reply)?.approval;
-    if (!approval) throw error;
-    await record(approval, error.message);
+    if (approval) return record(approval, explainRefusal('allow', error, approval));
+    if (!passkey || !OUT_OF_REACH.includes(error.code)) throw error;
+    // It cannot be sent again, so the way to know where it stands is to take it back.
+    const note = didNotCount('allow', 'The connection was lost. Confirm it again.');
+    await write(
+      async (tx) => (await isPairedWith(tx, token)) && takeBack(tx, { ...entry, mayHaveArrived: true }, note),
+    );
+    announceChange({});
   }
 }

@@ -1,31 +1,39 @@
 import { getAccount } from './account.ts';
 import { announceChange } from './changes.ts';
 import { getCursor, relayTime } from './cursor.ts';
-import { type OutboxEntry, write } from './database.ts';
+import { type OutboxEntry, type Transaction, write } from './database.ts';
+import { randomId } from './random-id.ts';
 
-export type Decision = Omit<OutboxEntry, 'decidedAt' | 'clockOffset' | 'state'>;
+export type Decision = Pick<OutboxEntry, 'approvalId' | 'decision' | 'digest' | 'expiresAt' | 'via'>;
+
+export async function newEntry(tx: Transaction, decision: Decision): Promise<OutboxEntry> {
+  const cursor = await getCursor(tx);
+  const timing = { decidedAt: relayTime(cursor), clockOffset: cursor.clockOffset };
+  return { ...decision, ...timing, answerId: randomId(), state: 'queued', mayHaveArrived: false };
+}
 
 /** Stores a decision, replacing a queued one for that approval. One already on its way stands. */
 export async function queueDecision(decision: Decision) {
   await write(async (tx) => {
     await getAccount(tx);
     const outbox = tx.objectStore('outbox');
-    if ((await outbox.get(decision.approvalId))?.state === 'sending') return;
-    const cursor = await getCursor(tx);
-    const { clockOffset } = cursor;
-    await outbox.put({ ...decision, decidedAt: relayTime(cursor), clockOffset, state: 'queued' });
+    const earlier = await outbox.get(decision.approvalId);
+    if (earlier?.state === 'sending') return;
+    // Under one id, a withdrawal takes back both.
+    const inherited = earlier?.mayHaveArrived && { answerId: earlier.answerId, mayHaveArrived: true };
+    await outbox.put({ ...(await newEntry(tx, decision)), ...inherited });
     await tx.objectStore('notes').delete(decision.approvalId);
   });
   announceChange({});
 }
 
-/** False when the decision is on its way or has arrived. */
-export async function withdrawDecision(approvalId: string) {
-  const withdrawn = await write(async (tx) => {
-    const queued = (await tx.objectStore('outbox').get(approvalId))?.state === 'queued';
-    if (queued) await tx.objectStore('outbox').delete(approvalId);
-    return queued;
-  });
-  announceChange({});
-  return withdrawn;
+/** Drops a decision that never left, with `note`. One that may have is marked for the relay to take back. */
+export async function takeBack(tx: Transaction, entry: OutboxEntry, note: string | null) {
+  if (entry.mayHaveArrived) await tx.objectStore('outbox').put({ ...entry, withdrawal: { note } });
+  else await finish(tx, entry, note);
+}
+
+export async function finish(tx: Transaction, { approvalId, decision }: OutboxEntry, note: string | null) {
+  await tx.objectStore('outbox').delete(approvalId);
+  if (note) await tx.objectStore('notes').put({ approvalId, decision, text: note });
 }

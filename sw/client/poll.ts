@@ -5,6 +5,7 @@ export type PollResult = 'synced' | 'interrupted' | 'paused';
 
 let open: { abort: AbortController; result: Promise<PollResult> } | undefined;
 let pauses = 0;
+let lastFailed = false;
 
 async function syncThenFlush(mode: SyncMode, signal: AbortSignal): Promise<PollResult> {
   try {
@@ -12,9 +13,11 @@ async function syncThenFlush(mode: SyncMode, signal: AbortSignal): Promise<PollR
   } catch (error) {
     // Its callers follow the poll that replaced it, so each still learns how the link is.
     if (signal.aborted) return open && open.abort.signal !== signal ? open.result : 'interrupted';
+    lastFailed = true;
     await reviewOutbox();
     throw error;
   }
+  lastFailed = false;
   await startFlush();
   return 'synced';
 }
@@ -34,6 +37,9 @@ export async function poll(mode: SyncMode): Promise<PollResult> {
   open = { abort, result };
   return result;
 }
+
+/** A decision posted now would probably be lost, and could not be told from one that arrived. */
+export const linkIsDown = () => lastFailed || !navigator.onLine;
 
 export const isPaused = () => pauses > 0;
 

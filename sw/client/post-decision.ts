@@ -1,37 +1,69 @@
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
 import type { ErrorCode } from '../../server-push-relay/protocol/errors.ts';
 import { callRelay } from './account.ts';
-import type { OutboxEntry } from './database.ts';
+import { relayTime } from './cursor.ts';
+import type { Cursor, OutboxEntry } from './database.ts';
 import { ClientError } from './errors.ts';
+import { didNotCount, nameOf } from './notes.ts';
 import { readApprovalReply } from './replies.ts';
 
 /** Refusals that come with no approval, and that no retry would change. */
 const FINAL_CODES: string[] = ['invalid', 'forbidden', 'not_found'] satisfies ErrorCode[];
+/** A clock that the relay vouched for this lately has not been set since. */
+const VOUCHED_MS = 30_000;
 
-const NEEDS_PASSKEY = 'Your approval did not count: this needs a passkey. Confirm it in Nod.';
+export const approvalPath = (approvalId: string) => `api/approvals/${encodeURIComponent(approvalId)}`;
 
-export const decisionPath = (approvalId: string) =>
-  `api/approvals/${encodeURIComponent(approvalId)}/decision`;
-
-interface Answer {
+interface Reply {
   approval: Approval | undefined;
-  /** Why the decision does not stand. */
-  refusal: string | null;
+  /** What the person has to be told. */
+  note: string | null;
 }
 
-/** The relay's answer, or null when it gave none. It takes a repeat as the same decision, so a retry is safe. */
-export async function postDecision(entry: OutboxEntry, token: string): Promise<Answer | null> {
-  const { approvalId, decision, digest, via } = entry;
-  const path = decisionPath(approvalId);
+export function explainRefusal(decision: Verdict, { code, message }: ClientError, approval?: Approval) {
+  if (code === 'passkey_required') return didNotCount(decision, 'This needs a passkey. Confirm it in Nod.');
+  // The approval's own outcome says who came first, or how it ended.
+  if (code === 'lost' || code === 'too_late') return didNotCount(decision);
+  return didNotCount(decision, message === approval?.reason ? null : message);
+}
+
+/** Null when the relay gave no answer. */
+async function post(
+  path: string,
+  token: string,
+  body: object,
+  noteFor: (refusal: ClientError | null, approval?: Approval) => string | null,
+): Promise<Reply | null> {
   try {
-    const reply = readApprovalReply(
-      await callRelay('POST', path, { token, body: { decision, digest, via } }),
-    );
-    return reply ? { approval: reply.approval, refusal: null } : null;
+    const reply = readApprovalReply(await callRelay('POST', path, { token, body }));
+    return reply ? { approval: reply.approval, note: noteFor(null) } : null;
   } catch (error) {
     if (!(error instanceof ClientError)) throw error;
     const approval = readApprovalReply(error.reply)?.approval;
-    if (error.code === 'passkey_required') return { approval, refusal: NEEDS_PASSKEY };
-    return approval || FINAL_CODES.includes(error.code) ? { approval, refusal: error.message } : null;
+    return approval || FINAL_CODES.includes(error.code) ? { approval, note: noteFor(error, approval) } : null;
   }
+}
+
+/** The relay takes a repeat as the same decision, so a retry is safe. */
+export function postDecision(entry: OutboxEntry, token: string, cursor: Cursor) {
+  const { approvalId, answerId, decision, digest, via, decidedAt } = entry;
+  const now = relayTime(cursor);
+  const sentAt = Math.abs(now - (cursor.syncedAt ?? 0)) < VOUCHED_MS ? now : undefined;
+  const body = { decision, digest, via, answerId, ageMs: Math.max(0, now - decidedAt), sentAt };
+  return post(
+    `${approvalPath(approvalId)}/decision`,
+    token,
+    body,
+    (refusal, approval) => refusal && explainRefusal(decision, refusal, approval),
+  );
+}
+
+export function postWithdrawal({ approvalId, answerId, decision, withdrawal }: OutboxEntry, token: string) {
+  const note = withdrawal?.note ?? null;
+  return post(`${approvalPath(approvalId)}/withdrawal`, token, { answerId }, (refusal) => {
+    if (!refusal) return note;
+    if (refusal.code !== 'too_late') return `Your ${nameOf(decision)} may have arrived. ${refusal.message}`;
+    // An allow that was only taken back for its age had arrived in time, as the person meant it to.
+    return note ? null : `Too late to withdraw: your ${nameOf(decision)} had already arrived.`;
+  });
 }

@@ -20,12 +20,12 @@ export function whyTooOld(
   correction = 0,
 ): string | null {
   if (decision === 'deny') return null;
-  if (expiresAt !== null && now >= expiresAt) return 'Your approval was not sent: the deadline passed first.';
+  if (expiresAt !== null && now >= expiresAt) return 'The deadline passed before it got through.';
   if (now - decidedAt >= limits.allowShelfLifeMs) {
-    return `Your approval was not sent: it had waited ${limits.allowShelfLifeMs / 60_000} minutes, and you may no longer want it.`;
+    return `It had waited ${limits.allowShelfLifeMs / 60_000} minutes, and you may no longer want it.`;
   }
   if (Math.max(decidedAt - now, Math.abs(correction)) > CLOCK_SLACK_MS) {
-    return 'Your approval was not sent: the clock changed, so its age is unknown.';
+    return 'The clock changed, so its age is unknown.';
   }
   return null;
 }

@@ -2,11 +2,13 @@ import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { describeOutcome } from '../../server-push-relay/protocol/outcome.ts';
 import { visibleLine } from '../../server-push-relay/protocol/text.ts';
 import { read } from '../client/database.ts';
+import { nameOf } from '../client/notes.ts';
 import type { Notice } from './notice.ts';
 
 /** The type of a notice about an answer that may yet change, which each sync keeps true. */
 export const IN_PROGRESS = 'answer-in-progress';
 export const RETRY = 'retry';
+export const UNCONFIRMED = 'Not confirmed';
 
 const DID_NOT_STAND = 'Your answer did not stand. Open Nod to see why.';
 
@@ -57,10 +59,13 @@ export async function answerNotice(id: string, tag: string): Promise<Notice | nu
   );
   const discreet = account?.hideDetails;
   if (unsent) {
-    const kept = `Your ${unsent.decision === 'allow' ? 'approval' : 'denial'} is saved, but the relay did not answer.`;
+    const answer = `Your ${nameOf(unsent.decision)}`;
+    const [title, kept] = unsent.mayHaveArrived
+      ? [UNCONFIRMED, `${answer} may have arrived, but the relay did not answer.`]
+      : ['Not sent', `${answer} is saved, but the relay cannot be reached.`];
     const actions = [{ action: RETRY, title: 'Retry' }];
     return {
-      title: 'Not sent',
+      title,
       body: lines(discreet ? null : approval?.title, kept),
       tag,
       data: { type: IN_PROGRESS, id, actions },
@@ -75,7 +80,7 @@ export async function answerNotice(id: string, tag: string): Promise<Notice | nu
       }
     : {
         title: visibleLine(describeOutcome(approval)),
-        body: lines(approval.title, note?.text ?? approval.reason),
+        body: lines(approval.title, note?.text, approval.reason),
       };
   return {
     ...words,

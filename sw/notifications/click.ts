@@ -1,15 +1,15 @@
 import { catchUp, requestBackgroundSync } from '../background.ts';
+import { getAccount } from '../client/account.ts';
+import { read } from '../client/database.ts';
 import { deliver } from '../client/delivery.ts';
-import { describeFailure } from '../client/errors.ts';
+import { describeFailure, OUT_OF_REACH } from '../client/errors.ts';
 import { type Decision, queueDecision } from '../client/outbox.ts';
-import { poll } from '../client/poll.ts';
-import { answerNotice, failureNotice, IN_PROGRESS, RETRY } from './answer.ts';
+import { linkIsDown, poll } from '../client/poll.ts';
+import { answerNotice, failureNotice, IN_PROGRESS, RETRY, UNCONFIRMED } from './answer.ts';
+import { pairingProblem } from './late.ts';
 import { type Notice, noticeOf } from './notice.ts';
 import { openSubject } from './open.ts';
 import { showNotice } from './show.ts';
-
-const UNCONFIRMED = 'Not confirmed';
-const OUT_OF_REACH = ['unreachable', 'not_relay'];
 
 /** Only a button that this very notification offered decides. */
 function tappedDecision(
@@ -34,13 +34,22 @@ async function send(id: string, tag: string, decision: Decision | null) {
   let notice: Notice | null;
   try {
     if (decision) await queueDecision(decision);
-    mayHaveArrived = decision !== null || (await reachesRelay());
+    mayHaveArrived = (decision !== null && !linkIsDown()) || (await reachesRelay());
     answered = mayHaveArrived && (await deliver(id));
+    // Revoked meanwhile, it throws what became of the answer.
+    await read(getAccount);
     notice = await answerNotice(id, tag);
   } catch (error) {
     // Storage can fill up or be cleared while the answer is on its way.
     const title = mayHaveArrived ? UNCONFIRMED : undefined;
-    return showNotice(failureNotice(id, tag, describeFailure(error).message, title));
+    return showNotice(
+      failureNotice(
+        id,
+        tag,
+        (await pairingProblem().catch(() => null)) ?? describeFailure(error).message,
+        title,
+      ),
+    );
   }
   await showNotice(notice ?? failureNotice(id, tag, 'Open Nod to see where this stands.', UNCONFIRMED));
   if (!answered) return requestBackgroundSync();

@@ -1,18 +1,19 @@
-import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { describeOutcome } from '../../server-push-relay/protocol/outcome.ts';
+import type { OutboxEntry } from '../state/cache.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import type { Look } from '../ui/look.ts';
 
 /** What this device knows beyond the relay's record. */
 export interface LocalFacts {
-  unsent?: { decision: Verdict; state: string };
+  unsent?: Pick<OutboxEntry, 'decision' | 'state' | 'mayHaveArrived' | 'withdrawal'>;
   /** Why this device's answer did not stand. */
   note?: string;
   overdue?: boolean;
 }
 
 export interface Stage extends Look {
-  name: 'waiting' | 'overdue' | 'queued' | 'sending' | 'lost' | 'settled';
+  name: 'waiting' | 'overdue' | 'queued' | 'unsure' | 'withdrawing' | 'sending' | 'lost' | 'settled';
   headline: string;
   explanation?: string;
 }
@@ -34,7 +35,13 @@ export function stageOf(approval: Approval, { unsent, note, overdue }: LocalFact
 
   if (note) {
     const icon = look?.tone === 'neutral' ? look.icon : 'people';
-    return { name: 'lost', tone: 'warn', icon, headline, explanation: label(note, 400) };
+    return {
+      name: 'lost',
+      tone: 'warn',
+      icon,
+      headline,
+      explanation: `${label(note, 400)} ${reason ?? ''}`.trim(),
+    };
   }
   if (approval.status === 'sending') {
     const explanation = reason ?? 'The relay is telling the box.';
@@ -43,13 +50,34 @@ export function stageOf(approval: Approval, { unsent, note, overdue }: LocalFact
   return { name: 'settled', ...(look ?? { tone: 'neutral', icon: 'info' }), headline, explanation: reason };
 }
 
-function pendingStage({ unsent, overdue }: LocalFacts): Stage {
-  const answer = unsent?.decision === 'allow' ? 'approval' : 'denial';
-  if (unsent?.state === 'queued') {
-    const headline = unsent.decision === 'allow' ? 'Approval queued' : 'Denial queued';
-    return { name: 'queued', tone: 'warn', icon: 'clock', headline, explanation: 'Not sent yet' };
+function unsentStage({
+  decision,
+  state,
+  mayHaveArrived,
+  withdrawal,
+}: NonNullable<LocalFacts['unsent']>): Stage {
+  const [answer, queued] =
+    decision === 'allow' ? ['approval', 'Approval queued'] : ['denial', 'Denial queued'];
+  if (withdrawal) {
+    const explanation = `Your ${answer} may have arrived.`;
+    return { name: 'withdrawing', tone: 'warn', icon: 'undo', headline: 'Not withdrawn yet', explanation };
   }
-  if (unsent) return { name: 'sending', tone: 'info', icon: 'send', headline: `Sending your ${answer}…` };
+  // It stays so through each retry, so that Withdraw does not come and go under a finger.
+  if (mayHaveArrived)
+    return {
+      name: 'unsure',
+      tone: 'warn',
+      icon: 'alert',
+      headline: 'May have arrived',
+      explanation: `${queued} to resend`,
+    };
+  return state === 'queued'
+    ? { name: 'queued', tone: 'warn', icon: 'clock', headline: queued, explanation: 'Not sent yet' }
+    : { name: 'sending', tone: 'info', icon: 'send', headline: `Sending your ${answer}…` };
+}
+
+function pendingStage({ unsent, overdue }: LocalFacts): Stage {
+  if (unsent) return unsentStage(unsent);
   if (overdue) {
     const explanation = 'It is too late to answer from here.';
     return {

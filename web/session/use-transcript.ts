@@ -3,11 +3,11 @@ import { useEffect, useMemo } from 'preact/hooks';
 import { messageOf } from '../../server-push-relay/protocol/errors.ts';
 import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
 import type { TranscriptEntry } from '../../server-push-relay/protocol/transcript.ts';
+import { randomId } from '../../sw/client/random-id.ts';
 import { readKeptTranscript } from '../../sw/client/session-cache.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';
 import { run } from '../state/bridge.ts';
 import { offline } from '../state/cache.ts';
-import { randomId } from '../state/random-id.ts';
 import { pageVisible } from '../ui/page-visible.ts';
 
 const RETRY_MS = 3000;

@@ -37,11 +37,17 @@ export async function allowWithPasskey({ id, digest }: Approval) {
   }
 }
 
-/** False when it is too late: the decision is on its way or has arrived. */
+/** One that may have arrived is withdrawn only once the relay confirms it. Until then its stage says so. */
 export async function withdrawDecision(approvalId: string) {
-  const withdrawn = await run('withdraw', approvalId);
+  const wasUnanswered = await run('withdraw', approvalId);
+  await readCache({ approvals: [approvalId] });
+  if (!wasUnanswered) throw new Error('Too late to withdraw: it had already arrived.');
+  return true;
+}
+
+export async function dismissNote(approvalId: string) {
+  await run('dismissNote', approvalId);
   await readCache({});
-  return withdrawn;
 }
 
 export async function signOut() {

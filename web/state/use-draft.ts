@@ -2,12 +2,11 @@ import { signal } from '@preact/signals';
 import { useMemo } from 'preact/hooks';
 import type { Draft } from '../../sw/client/database.ts';
 import { deleteDraft, readDraft, saveDraft } from '../../sw/client/drafts.ts';
-import { describeFailure } from '../../sw/client/errors.ts';
+import { describeFailure, OUT_OF_REACH } from '../../sw/client/errors.ts';
+import { randomId } from '../../sw/client/random-id.ts';
 import { callProtected } from './actions.ts';
-import { randomId } from './random-id.ts';
 
-/** After these the request may or may not have reached the relay. */
-const UNANSWERED = ['unreachable', 'not_relay', 'worker_stopped'];
+const UNANSWERED = [...OUT_OF_REACH, 'worker_stopped'];
 
 const BLANK: Draft = { fields: {}, editedAt: 0 };
 

@@ -54,10 +54,14 @@ export function describe(asked: Question): ApprovalContent {
   return { ...content, title, spend: spendOf(asked) };
 }
 
+/** Being answered does not make it another request. */
+const withoutAnswer = (raw: unknown) =>
+  raw && typeof raw === 'object' && 'state' in raw ? { ...raw, state: undefined, by: undefined } : raw;
+
 export const describeUnreadable = (raw: unknown): ApprovalContent => ({
   title: 'A request that Nod cannot fully read',
   subject: null,
-  detail: JSON.stringify(raw ?? null, null, 2),
+  detail: JSON.stringify(withoutAnswer(raw) ?? null, null, 2),
   preview: [],
   omitted: null,
   risks: ['unknown'],

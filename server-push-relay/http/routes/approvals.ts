@@ -1,5 +1,5 @@
 import { answersTo, searchHistory } from '../../inbox/history.ts';
-import { ApprovalReply, DecisionRequest } from '../../protocol/approval.ts';
+import { ApprovalReply, DecisionRequest, WithdrawalRequest } from '../../protocol/approval.ts';
 import { HistoryItemReply, HistoryPage, HistoryQuery } from '../../protocol/history.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { Relay } from '../../relay.ts';
@@ -57,6 +57,18 @@ export const approvalRoutes = (relay: Relay) => [
       if (approval.status === 'sending') setStatus(202);
       return { approval };
     },
+  }),
+  route({
+    method: 'POST',
+    path: '/api/approvals/:id/withdrawal',
+    access: 'approver',
+    summary:
+      "Take back this device's answer. 200: it will never count, even if it arrives later. 409: too late",
+    body: WithdrawalRequest,
+    reply: ApprovalReply,
+    handle: ({ device, body, param }) => ({
+      approval: relay.inbox.withdraw(param('id'), body.answerId, { name: device.name, deviceId: device.id }),
+    }),
   }),
   route({
     method: 'POST',

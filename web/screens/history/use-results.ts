@@ -4,6 +4,8 @@ import { messageOf } from '../../../server-push-relay/protocol/errors.ts';
 import type { HistoryItem, HistoryPage } from '../../../server-push-relay/protocol/history.ts';
 import { limits } from '../../../server-push-relay/protocol/limits.ts';
 import { isOpen } from '../../../server-push-relay/protocol/outcome.ts';
+import { searchedTexts } from '../../../server-push-relay/protocol/search.ts';
+import { boxName, findSession } from '../../approval/lookups.ts';
 import { callRelay } from '../../state/actions.ts';
 import { approvals, offline } from '../../state/cache.ts';
 import { matcher } from '../sessions/search.ts';
@@ -25,9 +27,14 @@ export const endOf = (approval: Approval) => approval.settledAt ?? approval.crea
 
 function cachedMatches(query: string) {
   const matches = matcher(query);
-  return approvals.value.filter(({ boxId, status, answeredBy, reason, title, detail, preview }) =>
-    matches([boxId, status, answeredBy, reason, title, detail, ...preview]),
-  );
+  return approvals.value.filter((approval) => {
+    const { boxId, sessionId } = approval;
+    return matches([
+      ...searchedTexts(approval),
+      boxName(boxId),
+      sessionId && findSession(boxId, sessionId)?.title,
+    ]);
+  });
 }
 
 function fetchPage({ query, next }: Progress) {

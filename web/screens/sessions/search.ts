@@ -1,11 +1,12 @@
-const fold = (text: string) => text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+import { searchKey } from '../../../server-push-relay/protocol/names.ts';
+import { searchWords } from '../../../server-push-relay/protocol/search.ts';
 
 /** Tests whether every word of `query` is somewhere in the texts, whatever the order, case or accents. */
 export function matcher(query: string) {
-  const words = fold(query).split(/\s+/).filter(Boolean);
-  return (texts: (string | null)[]) => {
+  const words = searchWords(query);
+  return (texts: (string | null | undefined)[]) => {
     if (!words.length) return true;
-    const whole = fold(texts.join('\n'));
+    const whole = searchKey(texts.join('\n'));
     return words.every((word) => whole.includes(word));
   };
 }

@@ -1,0 +1,23 @@
+import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
+import { announceChange } from './changes.ts';
+import { type Transaction, write } from './database.ts';
+
+export const nameOf = (decision: Verdict) => (decision === 'allow' ? 'approval' : 'denial');
+
+export const didNotCount = (decision: Verdict, why?: string | null) =>
+  [`Your ${nameOf(decision)} did not count.`, why].filter(Boolean).join(' ');
+
+/** Notes an answer that the relay took from this device, and that has since failed to reach the box. */
+export async function noteIfOverturned(tx: Transaction, deviceId: string, before: Approval, after: Approval) {
+  const { id: approvalId, verdict: decision } = before;
+  if (before.status !== 'sending' || before.answeredByDeviceId !== deviceId || !decision) return;
+  const isHonoured = after.answeredByDeviceId === deviceId || after.verdict === decision;
+  // The outbox is about to learn the same from the relay, or is the cause.
+  if (isHonoured || (await tx.objectStore('outbox').count(approvalId))) return;
+  await tx.objectStore('notes').put({ approvalId, decision, text: didNotCount(decision) });
+}
+
+export async function dismissNote(approvalId: string) {
+  await write((tx) => tx.objectStore('notes').delete(approvalId));
+  announceChange({});
+}
