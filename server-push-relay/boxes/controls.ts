@@ -1,5 +1,5 @@
 import type { Mission, MissionBudget, PastSessions, Turn } from '../protocol/session.ts';
-import type { SpendingLimits } from '../protocol/spending.ts';
+import type { SpendingLimits, UnsettledCall } from '../protocol/spending.ts';
 import type { TranscriptPage } from '../protocol/transcript.ts';
 import type { Usage } from '../protocol/usage.ts';
 import type { BoxSession } from './box.ts';
@@ -31,6 +31,10 @@ export interface Controls {
   startTask(task: { title: string; goal: string; budgetCents: number; tools: string[] }): Promise<BoxSession>;
   tools(): Promise<string[]>;
   undo(id: string): Promise<void>;
+  setTaskBudget(id: string, cents: number): Promise<void>;
+  unsettledCalls(id: string): Promise<UnsettledCall[]>;
+  settle(id: string, callId: string, cents: number): Promise<void>;
+  endTask(id: string): Promise<void>;
   /** As the box has them now. */
   spending(): Promise<SpendingLimits>;
   changeSpending(changes: Partial<SpendingLimits>): Promise<SpendingLimits>;

@@ -21,6 +21,9 @@ export const Capability = z.enum([
   'tasks',
   'undo',
   'spending',
+  'rebudget',
+  'settle',
+  'end',
 ]);
 export type Capability = z.infer<typeof Capability>;
 

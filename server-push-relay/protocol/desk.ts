@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { ApprovalStatus } from './approval.ts';
 import { typedText } from './fields.ts';
 import { limits } from './limits.ts';
-import { Cents, TaskMoney } from './spending.ts';
+import { Cents, TaskMoney, UnsettledCall } from './spending.ts';
 
 const name = typedText(limits.keyChars);
 
@@ -40,7 +40,7 @@ export type AskReply = z.infer<typeof AskReply>;
 export const WithdrawRequest = z.object({ key: name, task: z.optional(name) });
 export type WithdrawRequest = z.infer<typeof WithdrawRequest>;
 
-/** A task is made on first use. Its budget can be named again or lowered, and never raised. */
+/** A task is made on first use. A caller can name its budget again or lower it, and never raise it. */
 export const OpenTaskRequest = z.object({
   task: name,
   budgetCents: z.optional(Cents),
@@ -74,6 +74,7 @@ export const SpendReply = z.object({
   /** `taken`: another run was granted it and has not settled. `settled`: it has been made and charged. */
   status: z.enum(['pending', 'granted', 'denied', 'withdrawn', 'taken', 'settled']),
   answeredBy: z.nullable(z.string()),
+  /** Null unless the run that made the call gave one when it settled. */
   exitCode: z.nullable(z.number()),
 });
 export type SpendReply = z.infer<typeof SpendReply>;
@@ -81,7 +82,7 @@ export type SpendReply = z.infer<typeof SpendReply>;
 export const SettleRequest = z.object({ callId: name, cents: Cents, exitCode: z.optional(z.int32()) });
 export type SettleRequest = z.infer<typeof SettleRequest>;
 
-/** Says that this run will not make the call. `keep` leaves the question, or its allow, for a later run. */
+/** Says that this run will not make the call. `keep` leaves the question, or its allow while that lasts, for a later run. */
 export const ReleaseRequest = z.object({
   callId: name,
   attempt: z.optional(name),
@@ -101,7 +102,7 @@ export const TaskInfo = z.extend(TaskMoney, {
   name: z.string(),
   agent: z.string(),
   state: z.enum(['running', 'waiting', ...taskEndings]),
-  unsettledCalls: z.array(z.object({ callId: z.string(), cents: z.number(), what: z.string() })),
+  unsettledCalls: z.array(UnsettledCall),
 });
 export type TaskInfo = z.infer<typeof TaskInfo>;
 

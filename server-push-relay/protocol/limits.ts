@@ -29,6 +29,8 @@ export const limits = {
   keyChars: 200,
   devices: 200,
   pendingQuestions: 5_000,
+  /** The share of each agent token, and of the terminal, so that one caller in a loop leaves room for the rest. */
+  pendingQuestionsPerToken: 1_000,
   settledInState: 100,
   pollSeconds: 60,
   openPollsPerDevice: 16,

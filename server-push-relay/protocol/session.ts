@@ -3,13 +3,25 @@ import { Approval } from './approval.ts';
 import { typedText } from './fields.ts';
 import { Proof } from './gate.ts';
 import { limits } from './limits.ts';
-import { BudgetStanding, Cents, SessionBudget, TaskMoney } from './spending.ts';
+import { BudgetStanding, Cents, SessionBudget, TaskMoney, UnsettledCall } from './spending.ts';
 import { Usage } from './usage.ts';
 
 export const SessionState = z.enum(['needs_you', 'running', 'idle', 'ended']);
 export type SessionState = z.infer<typeof SessionState>;
 
-export const SessionAction = z.enum(['prompt', 'steer', 'cancel', 'resume', 'rename', 'undo', 'budget']);
+/** `budget` limits a session's model use. `rebudget`, `settle` and `end` are for a task and its money. */
+export const SessionAction = z.enum([
+  'prompt',
+  'steer',
+  'cancel',
+  'resume',
+  'rename',
+  'undo',
+  'budget',
+  'rebudget',
+  'settle',
+  'end',
+]);
 export type SessionAction = z.infer<typeof SessionAction>;
 
 export const Session = z.object({
@@ -93,6 +105,8 @@ export const SessionDetail = z.object({
   /** True when `usage` is from before the turn that is running, or the box could not be asked for a newer one. */
   usageIsOld: z.boolean(),
   mission: z.nullable(Mission),
+  /** Present where they can be settled. Oldest first. */
+  unsettledCalls: z.optional(z.array(UnsettledCall)),
 });
 export type SessionDetail = z.infer<typeof SessionDetail>;
 

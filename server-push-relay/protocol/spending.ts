@@ -27,6 +27,12 @@ export const TaskMoney = z.object({
 });
 export type TaskMoney = z.infer<typeof TaskMoney>;
 
+export const UnsettledCall = z.object({ callId: z.string(), cents: z.number(), what: z.string() });
+export type UnsettledCall = z.infer<typeof UnsettledCall>;
+
+export const TaskBudgetRequest = z.extend(Proof, { budgetCents: Cents });
+export const SettleCallRequest = z.extend(Proof, { callId: typedText(limits.keyChars), cents: Cents });
+
 export const SpendingLimits = z.object({ approvalThresholdCents: Cents, defaultBudgetCents: Cents });
 export type SpendingLimits = z.infer<typeof SpendingLimits>;
 export const SpendingLimitsRequest = z.extend(z.partial(SpendingLimits), Proof.shape);

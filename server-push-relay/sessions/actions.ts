@@ -151,6 +151,21 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, ref
       return directory.view(directory.get(ref));
     },
 
+    async setTaskBudget(ref: SessionRef, cents: number): Promise<Session> {
+      await boxes.require(directory.get(ref).boxId).control('rebudget', 'setTaskBudget')(ref.id, cents);
+      return directory.view(directory.get(ref));
+    },
+
+    async settle(ref: SessionRef, callId: string, cents: number): Promise<Session> {
+      await boxes.require(directory.get(ref).boxId).control('settle', 'settle')(ref.id, callId, cents);
+      return directory.view(directory.get(ref));
+    },
+
+    async endTask(ref: SessionRef): Promise<Session> {
+      await boxes.require(directory.get(ref).boxId).control('end', 'endTask')(ref.id);
+      return directory.view(directory.get(ref));
+    },
+
     setBudget(ref: SessionRef, budget: SessionBudget): Session {
       boxes.require(directory.get(ref).boxId).control('usage', 'usage');
       return directory.update(ref, {

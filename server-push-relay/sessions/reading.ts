@@ -58,12 +58,17 @@ export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: T
       await refreshed;
       const record = directory.get(ref);
       const { usage, usageIsFresh, mission } = record;
+      const session = directory.view(record);
+      const unsettledCalls = session.actions.includes('settle')
+        ? await boxes.require(ref.boxId).control('settle', 'unsettledCalls')(ref.id)
+        : undefined;
       return {
-        session: directory.view(record),
+        session,
         turns: log.of(ref),
         usage,
         usageIsOld: usage !== null && !usageIsFresh,
         mission,
+        unsettledCalls,
       };
     },
 

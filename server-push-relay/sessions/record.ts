@@ -43,6 +43,9 @@ export function viewOf(record: SessionRecord, box: Box | undefined, asking: bool
     rename: live && !running,
     undo: record.undoable,
     budget: live,
+    rebudget: live && record.money !== null,
+    settle: !!record.money?.unsettledCents,
+    end: live && record.money !== null,
   };
   return {
     ...{ id, boxId, title, folder, planMode, latest, updatedAt, version },

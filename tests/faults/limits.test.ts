@@ -41,7 +41,11 @@ test('past the most pending questions a new one is refused, but a box is still h
   const { rig, call } = await limitRig();
   const ask = (key) => call(TERMINAL_TOKEN, 'POST', '/agent/ask', { question: 'Go?', key, waitSeconds: 0 });
   const desk = rig.relay.desk.counter();
-  rig.relay.store.transaction(() => times(limits.pendingQuestions - 1, () => desk.ask({ question: 'Go?' })));
+  let asked = 0;
+  const another = () => rig.relay.desk.counter({ id: `agent-${asked++ % 10}`, name: 'Script' });
+  rig.relay.store.transaction(() =>
+    times(limits.pendingQuestions - 1, () => another().ask({ question: 'Go?' })),
+  );
   expect((await ask('last')).status).toBe(200);
   expect(await ask('past')).toMatchObject(overLimit);
   expect((await ask('last')).status).toBe(200);

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { TaskInfo } from '../../protocol/desk.ts';
+import type { SpendingLimits } from '../../protocol/spending.ts';
 import type { Store } from '../../store/store.ts';
 import type { Clock } from '../../system/clock.ts';
 import type { Outcome } from '../box.ts';
@@ -18,12 +19,22 @@ export const TERMINAL: Asker = {
   dailyCeilingCents: Number.POSITIVE_INFINITY,
 };
 
+/** The relay itself, as for a test approval or an owner's act in the app. It has the terminal's powers. */
+export const RELAY: Asker = { ...TERMINAL, name: 'Nod' };
+
+export const isTerminal = ({ id }: Asker) => id === TERMINAL.id;
+
+const DEFAULTS: SpendingLimits = { approvalThresholdCents: 10_000, defaultBudgetCents: 0 };
+
+/** Matches the questions or calls of a task's whole group, given the task's id. */
+export const OF_TASK = 'taskId IN (SELECT id FROM desk_tasks WHERE groupId = ?)';
+
 export interface Question {
   id: string;
   askerId: string;
   /** Empty outside a task. */
   taskId: string;
-  /** Null for a spend's question, which is found through its call. */
+  /** Null for a spend's question, which is found through its call, and for one whose allow lapsed. */
   key: string | null;
   /** An ApprovalContent, in JSON. */
   content: string;
@@ -32,6 +43,10 @@ export interface Question {
   answeredBy: string | null;
   createdAt: number;
   expiresAt: number | null;
+  /** The term of its caller's lease. A spend's is on its call. */
+  leaseMs: number | null;
+  /** When its allow lapses. Null once a caller has been told of it. A spend's is on its call. */
+  claimBy: number | null;
 }
 
 export interface Task {
@@ -39,8 +54,22 @@ export interface Task {
   askerId: string;
   askerName: string;
   name: string;
+  nameKey: string;
+  /**
+   * Its own id, except where format 1 stored several spellings of one name: then the id of the one that stands for
+   * them all. The others keep their rows, since a task's id is part of its approvals' digests.
+   */
+  groupId: string;
   title: string;
+  /** Read it through `budgetOf`. */
   budgetCents: number;
+  /**
+   * `default` follows the default budget. `unknown`, from format 1, may or may not have been named, so it follows the
+   * default only downwards. `imposed` was set over its callers' heads: by an owner, or by joining a group.
+   */
+  budgetFrom: 'default' | 'unknown' | 'caller' | 'imposed';
+  /** The budgets that its callers have named, in JSON. */
+  namedBudgets: string;
   state: Exclude<TaskInfo['state'], 'waiting'>;
   updatedAt: number;
 }
@@ -52,8 +81,11 @@ export interface PaidCall {
   key: string;
   intentHash: string;
   what: string;
-  /** `reserved` is allowed and not yet handed to a caller. `closed` never ran. */
-  state: 'asking' | 'reserved' | 'running' | 'unsettled' | 'settled' | 'closed';
+  /**
+   * `reserved` is allowed and not yet handed to a caller. `lapsed` was that, holds no money, and starts afresh when a
+   * caller comes back. `closed` never ran and never will.
+   */
+  state: 'asking' | 'reserved' | 'lapsed' | 'running' | 'unsettled' | 'settled' | 'closed';
   /** The estimate, and once settled the real cost. */
   cents: number;
   /** 1 when it went ahead with no person's allow, which is what a daily ceiling counts. */
@@ -63,6 +95,12 @@ export interface PaidCall {
   exitCode: number | null;
   createdAt: number;
   seenAt: number;
+  /** The term of its caller's lease. */
+  leaseMs: number | null;
+  /** When it lapses, if it is `reserved`. */
+  claimBy: number | null;
+  /** 1 when it was first settled by someone other than the run that made it. */
+  settledByHand: number;
 }
 
 interface Rows {
@@ -81,6 +119,10 @@ export class Books extends EventEmitter<{ committed: [questions: Question[], tas
     super();
     this.store = store;
     this.clock = clock;
+  }
+
+  limits(): SpendingLimits {
+    return { ...DEFAULTS, ...this.store.setting<SpendingLimits>('spending') };
   }
 
   all<Table extends keyof Rows>(table: Table, where: string, ...values: unknown[]): Rows[Table][] {

@@ -1,17 +1,13 @@
-import type {
-  CostRequest,
-  ReleaseRequest,
-  SettleRequest,
-  SpendReply,
-  SpendRequest,
-} from '../../protocol/desk.ts';
+import type { CostRequest, SpendReply, SpendRequest } from '../../protocol/desk.ts';
 import { NodError } from '../../protocol/errors.ts';
-import { formatCents } from '../../protocol/money.ts';
-import type { Spend, SpendingLimits } from '../../protocol/spending.ts';
+import { limits } from '../../protocol/limits.ts';
+import type { Spend } from '../../protocol/spending.ts';
 import { newId, sha256 } from '../../system/secrets.ts';
-import { type Asker, type Books, type PaidCall, type Task, TERMINAL } from './books.ts';
-import { ABANDONED, closeQuestion, fileQuestion } from './questions.ts';
-import { checkRunning, moneyOf, openTask } from './tasks.ts';
+import { type Asker, type Books, OF_TASK, type PaidCall, type Task } from './books.ts';
+import { budgetOf } from './budget.ts';
+import { termAfter, termOf } from './leases.ts';
+import { fileQuestion, hasLapsed } from './questions.ts';
+import { checkRunning, findTask, moneyOf, openTask, taskOf } from './tasks.ts';
 import { describeSpend, spendTitle } from './wording.ts';
 
 const DAY_MS = 86_400_000;
@@ -29,29 +25,36 @@ const hashOf = (value: unknown) =>
 export function unaskedToday(books: Books, askerId: string): number {
   const now = books.clock.now();
   const sql =
-    "SELECT total(cents) AS cents FROM desk_calls WHERE askerId = ? AND unasked AND createdAt >= ? AND state <> 'closed'";
+    "SELECT total(cents) AS cents FROM desk_calls WHERE askerId = ? AND unasked AND createdAt >= ? AND state NOT IN ('closed', 'lapsed')";
   return books.store.get<{ cents: number }>(sql, askerId, now - (now % DAY_MS))?.cents ?? 0;
 }
 
-function reasonsToAsk(
-  books: Books,
-  asker: Asker,
-  task: Task,
-  cents: number,
-  thresholdCents: number,
-): Spend['why'] {
+export const isInFlight = ({ state }: PaidCall) => state === 'running' || state === 'unsettled';
+
+/** It may not have been swept yet. */
+const isLapsed = (books: Books, call: PaidCall) =>
+  call.state === 'lapsed' || (call.state === 'reserved' && hasLapsed(books, call));
+
+/** Whether this request can come from a run that the call still depends on. */
+export const speaksFor = (call: PaidCall, { attempt }: SpendRequest) =>
+  !isInFlight(call) || call.attempt === (attempt ?? null);
+
+function reasonsToAsk(books: Books, asker: Asker, task: Task, cents: number): Spend['why'] {
   if (cents === 0) return [];
-  const { spentCents, reservedCents, unsettledCents } = moneyOf(books, task);
+  const { budgetCents, spentCents, reservedCents, unsettledCents } = moneyOf(books, task);
   const why: Spend['why'] = [];
-  if (cents + spentCents + reservedCents + unsettledCents > task.budgetCents) why.push('budget');
-  if (cents > thresholdCents) why.push('threshold');
+  if (cents + spentCents + reservedCents + unsettledCents > budgetCents) why.push('budget');
+  if (cents > books.limits().approvalThresholdCents) why.push('threshold');
   if (cents + unaskedToday(books, asker.id) > asker.dailyCeilingCents) why.push('daily_limit');
   return why;
 }
 
+/** A group of tasks can have a key more than once, and then the call that went furthest counts. */
 function earlierCall(books: Books, task: Task, key: string, intentHash: string) {
-  const call = books.one('desk_calls', 'taskId = ? AND key = ?', task.id, key);
-  if (call && call.intentHash !== intentHash)
+  const order = "state IN ('running', 'unsettled', 'settled') DESC, state = 'closed'";
+  const calls = books.all('desk_calls', `${OF_TASK} AND key = ? ORDER BY ${order}`, task.id, key);
+  const call = calls.find((call) => call.intentHash === intentHash);
+  if (calls.length > 0 && !call)
     throw new NodError('conflict', 'That key was already used for a different call. Use a new key.');
   return call;
 }
@@ -62,41 +65,49 @@ function newCall(
   fields: Pick<PaidCall, 'key' | 'intentHash' | 'what' | 'cents' | 'state'> & Partial<PaidCall>,
 ) {
   const now = books.clock.now();
-  const blank = { unasked: 0, questionId: null, attempt: null, exitCode: null, createdAt: now, seenAt: now };
   return books.save('desk_calls', {
-    id: newId(),
-    askerId: task.askerId,
-    taskId: task.id,
-    ...blank,
+    ...{ id: newId(), askerId: task.askerId, taskId: task.id, createdAt: now, seenAt: now },
+    ...{ unasked: 0, questionId: null, attempt: null, exitCode: null },
+    ...{ leaseMs: null, claimBy: null, settledByHand: 0 },
     ...fields,
   });
 }
 
+/** The request's task, and the call if it was made before. A repeat never fails for a budget lowered meanwhile. */
+function locate(books: Books, asker: Asker, request: CostRequest, key: string, intentHash: string) {
+  const known = findTask(books, asker, request.task);
+  const earlier = known && earlierCall(books, known, key, intentHash);
+  const isOutdated = known && earlier && (request.budgetCents ?? 0) > budgetOf(books, known);
+  return { task: isOutdated ? known : openTask(books, asker, request), earlier };
+}
+
 /** Finds the call, or in one transaction checks the limits and either reserves its money or asks. */
-export function requestCall(
-  books: Books,
-  asker: Asker,
-  request: SpendRequest,
-  settings: SpendingLimits,
-): PaidCall {
-  const { tool, args, command, cents, payee, purpose } = request;
+export function requestCall(books: Books, asker: Asker, request: SpendRequest): PaidCall {
+  const { tool, args, command, cents, payee, purpose, leaseSeconds } = request;
   const intentHash = hashOf({ tool, args, command, cents, payee, purpose });
   const key = request.key ?? `${tool}:${intentHash}`;
-  const what = spendTitle(request);
   return books.commit(() => {
-    const task = openTask(books, asker, request, settings.defaultBudgetCents);
-    const earlier = earlierCall(books, task, key, intentHash);
-    if (earlier) return earlier;
+    const { task, earlier } = locate(books, asker, request, key, intentHash);
+    if (earlier && !isLapsed(books, earlier)) {
+      const leaseMs = termAfter(earlier.leaseMs, leaseSeconds);
+      const isSame = leaseMs === earlier.leaseMs || !speaksFor(earlier, request);
+      return isSame ? earlier : books.save('desk_calls', { ...earlier, leaseMs });
+    }
     checkRunning(task);
-    const why = reasonsToAsk(books, asker, task, cents, settings.approvalThresholdCents);
-    if (why.length === 0)
-      return newCall(books, task, { key, intentHash, what, cents, state: 'reserved', unasked: 1 });
-    const question = fileQuestion(
-      books,
-      { askerId: asker.id, taskId: task.id, key: null },
-      describeSpend(request, why, asker),
-    );
-    return newCall(books, task, { key, intentHash, what, cents, state: 'asking', questionId: question.id });
+    // Its own old reservation must not count against it.
+    if (earlier) books.save('desk_calls', { ...earlier, state: 'lapsed' });
+    const call = {
+      ...(earlier && { id: earlier.id, taskId: earlier.taskId }),
+      ...{ key, intentHash, cents, what: spendTitle(request), leaseMs: termOf(leaseSeconds) },
+    };
+    const why = reasonsToAsk(books, asker, task, cents);
+    if (why.length === 0 && !earlier?.questionId) {
+      const claimBy = books.clock.now() + limits.allowShelfLifeMs;
+      return newCall(books, task, { ...call, state: 'reserved', unasked: 1, claimBy });
+    }
+    const place = { askerId: asker.id, taskId: task.id, key: null, leaseMs: null };
+    const question = fileQuestion(books, place, describeSpend(request, why, asker));
+    return newCall(books, task, { ...call, state: 'asking', questionId: question.id });
   });
 }
 
@@ -104,10 +115,11 @@ export function requestCall(
 export function claimCall(books: Books, id: string, attempt: string | undefined): SpendReply {
   const call = books.one('desk_calls', 'id = ?', id) as PaidCall;
   const question = books.one('desk_questions', 'id = ?', call.questionId);
-  const inFlight = call.state === 'running' || call.state === 'unsettled';
-  const taskIsOver = books.one('desk_tasks', 'id = ?', call.taskId)?.state !== 'running';
-  const granted = call.state === 'reserved' || (inFlight && call.attempt === attempt && !taskIsOver);
-  if (granted)
+  const state = isLapsed(books, call) ? 'lapsed' : call.state;
+  const isMine = isInFlight(call) && call.attempt === attempt;
+  const granted = state === 'reserved' || (isMine && taskOf(books, call.taskId).state === 'running');
+  // A running call's lease already shows that its caller is alive.
+  if (granted && (state !== 'running' || call.leaseMs === null))
     books.save('desk_calls', {
       ...call,
       state: 'running',
@@ -117,68 +129,27 @@ export function claimCall(books: Books, id: string, attempt: string | undefined)
 
   const otherwise = {
     asking: 'pending',
+    lapsed: 'pending',
     settled: 'settled',
     closed: question?.status === 'denied' ? 'denied' : 'withdrawn',
   } as const;
-  const status = granted ? 'granted' : (otherwise[call.state as keyof typeof otherwise] ?? 'taken');
+  const status = granted ? 'granted' : (otherwise[state as keyof typeof otherwise] ?? 'taken');
   return {
     callId: id,
     status,
     granted,
     pending: status === 'pending',
-    answeredBy: question?.answeredBy ?? null,
+    answeredBy: status === 'pending' ? null : (question?.answeredBy ?? null),
     exitCode: call.exitCode,
   };
 }
 
-function ownCall(books: Books, asker: Asker, id: string): PaidCall {
-  const call = books.one('desk_calls', 'id = ?', id);
-  if (call && (call.askerId === asker.id || asker === TERMINAL)) return call;
-  throw new NodError('not_found', 'There is no such call.');
-}
-
-/** Replaces the reservation with the real cost. Repeating it changes nothing. */
-export function settleCall(books: Books, asker: Asker, { callId, cents, exitCode }: SettleRequest): PaidCall {
-  const call = ownCall(books, asker, callId);
-  if (call.state === 'running' || call.state === 'unsettled') {
-    return books.save('desk_calls', { ...call, state: 'settled', cents, exitCode: exitCode ?? null });
-  }
-  if (call.state !== 'settled')
-    throw new NodError('conflict', 'That call was never granted, so there is nothing to settle.');
-  if (call.cents !== cents)
-    throw new NodError('conflict', `That call is already settled at ${formatCents(call.cents)}.`);
-  return call;
-}
-
-export function releaseCall(books: Books, asker: Asker, { callId, attempt, keep }: ReleaseRequest): PaidCall {
-  const call = ownCall(books, asker, callId);
-  const neverMade = call.state === 'reserved' || (call.state === 'running' && call.attempt === attempt);
-  if (neverMade)
-    return books.save('desk_calls', { ...call, state: keep ? 'reserved' : 'closed', attempt: null });
-  if (call.state === 'asking' && !keep) closeQuestion(books, call.questionId as string, ABANDONED);
-  return call;
-}
-
 /** Money that is already gone, such as a model's. It counts as spent and never asks. */
-export function reportCost(
-  books: Books,
-  asker: Asker,
-  request: CostRequest,
-  settings: SpendingLimits,
-): PaidCall {
+export function reportCost(books: Books, asker: Asker, request: CostRequest): PaidCall {
   const { cents, key = newId() } = request;
   const intentHash = hashOf({ cost: cents });
   return books.commit(() => {
-    const task = openTask(books, asker, request, settings.defaultBudgetCents);
-    return (
-      earlierCall(books, task, key, intentHash) ??
-      newCall(books, task, { key, intentHash, what: 'Model', cents, state: 'settled' })
-    );
+    const { task, earlier } = locate(books, asker, request, key, intentHash);
+    return earlier ?? newCall(books, task, { key, intentHash, what: 'Model', cents, state: 'settled' });
   });
-}
-
-export function markSilentCalls(books: Books, silentSince: number) {
-  const silent = books.all('desk_calls', "state = 'running' AND seenAt <= ?", silentSince);
-  if (silent.length > 0)
-    books.commit(() => silent.map((call) => books.save('desk_calls', { ...call, state: 'unsettled' })));
 }

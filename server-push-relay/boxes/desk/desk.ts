@@ -1,18 +1,23 @@
-import { limits } from '../../protocol/limits.ts';
+import { NodError } from '../../protocol/errors.ts';
 import type { SpendingLimits } from '../../protocol/spending.ts';
 import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
 import { type Ask, Box, type Outcome, type Sighting, statusFor } from '../box.ts';
-import { type Asker, Books, type Question, type Task, TERMINAL } from './books.ts';
-import { markSilentCalls, unaskedToday } from './calls.ts';
+import { type Asker, Books, OF_TASK, type Question, RELAY, type Task } from './books.ts';
+import { imposeBudget } from './budget.ts';
+import { unaskedToday } from './calls.ts';
 import { type Counter, counters } from './counter.ts';
-import { closeQuestion, closeQuestions, LAPSED, toAsk } from './questions.ts';
-import { endTask, toSession } from './tasks.ts';
+import { closeOverdue, leased, letGo } from './lapses.ts';
+import { Leases } from './leases.ts';
+import { closeQuestion, closeQuestions, toAsk } from './questions.ts';
+import { settleCall } from './settling.ts';
+import { checkRunning, endTask, taskOf, toSession, unsettledCalls } from './tasks.ts';
 
-const DEFAULTS: SpendingLimits = { approvalThresholdCents: 10_000, defaultBudgetCents: 0 };
 const SWEEP_MS = 1_000;
+/** A sweep this late means that the relay was frozen or asleep, and could not hear its callers. */
+const ABSENCE_MS = 3 * SWEEP_MS;
 const RECHECK_MS = 60_000;
 
 /** The box built into the relay: any script can ask it, and spend within a budget. */
@@ -21,29 +26,45 @@ export class Desk extends Box {
   readonly postLingersMs = 0;
   readonly url = null;
   readonly controls = {
-    spending: async () => this.#limits(),
+    spending: async () => this.#books.limits(),
     changeSpending: async (changes: Partial<SpendingLimits>) => {
-      this.#books.store.saveSetting('spending', { ...this.#limits(), ...changes });
-      this.setSpending(this.#limits());
-      return this.#limits();
+      this.#books.store.saveSetting('spending', { ...this.#books.limits(), ...changes });
+      this.setSpending(this.#books.limits());
+      this.#report([], this.#runningTasks(), false);
+      return this.#books.limits();
     },
+    setTaskBudget: async (id: string, cents: number) => {
+      const task = taskOf(this.#books, id);
+      checkRunning(task);
+      imposeBudget(this.#books, task, cents);
+    },
+    unsettledCalls: async (id: string) => unsettledCalls(this.#books, taskOf(this.#books, id)),
+    settle: async (id: string, callId: string, cents: number) => {
+      const call = this.#books.one('desk_calls', `${OF_TASK} AND id = ?`, taskOf(this.#books, id).id, callId);
+      if (!call) throw new NodError('not_found', 'This task has no such call.');
+      if (call.state === 'running')
+        throw new NodError('conflict', 'Its caller is still at work, and will report the cost itself.');
+      settleCall(this.#books, RELAY, { callId, cents });
+    },
+    endTask: async (id: string) => void endTask(this.#books, taskOf(this.#books, id), 'done'),
   };
   readonly #books: Books;
+  readonly #leases = new Leases();
   readonly #counters: (asker: Asker) => Counter;
   #stopTimers: (() => void)[] = [];
 
   constructor(store: Store, world: World) {
     super({ id: 'desk', name: 'Desk' }, world);
     this.#books = new Books(store, world.clock);
-    this.#counters = counters(this.#books, () => this.#limits());
+    this.#counters = counters(this.#books, this.#leases);
     this.#books.on('committed', (questions, taskIds) => {
-      const tasks = taskIds.flatMap((id) => this.#books.all('desk_tasks', 'id = ?', id));
+      const sameGroup = 'groupId = (SELECT groupId FROM desk_tasks WHERE id = ?)';
+      const tasks = taskIds.flatMap((id) => this.#books.all('desk_tasks', sameGroup, id));
       this.#report(questions, tasks, false);
     });
   }
 
-  /** With no asker, it is the relay's own terminal. */
-  counter(asker: Asker = TERMINAL): Counter {
+  counter(asker: Asker = RELAY): Counter {
     return this.#counters(asker);
   }
 
@@ -60,9 +81,12 @@ export class Desk extends Box {
         'askerId = ?',
         asker.id,
       );
-      for (const { name } of this.#books.all('desk_tasks', "askerId = ? AND state = 'running'", asker.id)) {
-        endTask(this.#books, asker, { task: name, state: 'failed' });
-      }
+      for (const task of this.#books.all(
+        'desk_tasks',
+        "askerId = ? AND state = 'running' AND id = groupId",
+        asker.id,
+      ))
+        endTask(this.#books, task, 'failed');
     });
   }
 
@@ -73,17 +97,23 @@ export class Desk extends Box {
     const reportAll = () =>
       attempt(this.world, 'list the desk', () => {
         const questions = books.all('desk_questions', "status = 'pending' ORDER BY createdAt, rowid");
-        this.#report(questions, books.all('desk_tasks', "state = 'running'"), true);
+        this.#report(questions, this.#runningTasks(), true);
       });
+    for (const row of leased(books)) this.#leases.renew(row);
+    let sweptAt = clock.now();
     const sweep = () =>
       attempt(this.world, 'close what is overdue', () => {
-        closeQuestions(books, LAPSED, 'expiresAt <= ?', clock.now());
-        markSilentCalls(books, clock.now() - limits.silentCallMs);
+        if (clock.now() - sweptAt >= ABSENCE_MS) this.#leases.renewAll();
+        sweptAt = clock.now();
+        const gone = this.#leases.pass(SWEEP_MS);
+        if (gone.length > 0) books.commit(() => gone.map((id) => letGo(books, id)));
+        for (const id of gone) this.#leases.end(id);
+        closeOverdue(books);
         if (!this.online) reportAll();
       });
     this.#stopTimers = [repeat(clock, RECHECK_MS, reportAll), repeat(clock, SWEEP_MS, sweep)];
-    this.setCapabilities(['spending']);
-    this.setSpending(this.#limits());
+    this.setCapabilities(['spending', 'rebudget', 'settle', 'end']);
+    this.setSpending(books.limits());
     this.setHealth('online');
     sweep();
     reportAll();
@@ -98,10 +128,10 @@ export class Desk extends Box {
     if (!question) return undefined;
     return {
       ...toAsk(question),
-      decide: async (verdict, by) => {
+      decide: async (verdict, by, decidedAt?: number) => {
         try {
-          const outcome = toAsk(closeQuestion(this.#books, remoteId, { status: statusFor(verdict), by }))
-            .outcome as Outcome;
+          const closed = closeQuestion(this.#books, remoteId, { status: statusFor(verdict), by }, decidedAt);
+          const outcome = toAsk(closed).outcome as Outcome;
           return { result: 'settled', outcome };
         } catch {
           return { result: 'unknown', mayBeOpen: false };
@@ -115,8 +145,8 @@ export class Desk extends Box {
     return (question && toAsk(question).outcome) ?? { status: 'withdrawn' };
   }
 
-  #limits(): SpendingLimits {
-    return { ...DEFAULTS, ...this.#books.store.setting<SpendingLimits>('spending') };
+  #runningTasks() {
+    return this.#books.all('desk_tasks', "state = 'running'");
   }
 
   #report(questions: Question[], tasks: Task[], complete: boolean) {

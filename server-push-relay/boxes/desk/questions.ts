@@ -34,24 +34,30 @@ export function toAsk({
   };
 }
 
+/** True of an allow that no caller came for in time. */
+export const hasLapsed = (books: Books, { claimBy }: Pick<Question, 'claimBy'>) =>
+  claimBy !== null && claimBy <= books.clock.now();
+
+function checkRoom(books: Books, askerId: string) {
+  const sql = "SELECT count(*) AS count FROM desk_questions WHERE status = 'pending'";
+  const count = (sql: string, ...values: unknown[]) =>
+    books.store.get<{ count: number }>(sql, ...values)?.count ?? 0;
+  const full = (what: string) => new NodError('limit', `${what} are already waiting. Answer some first.`);
+  if (count(`${sql} AND askerId = ?`, askerId) >= limits.pendingQuestionsPerToken)
+    throw full(`${limits.pendingQuestionsPerToken} questions from this caller`);
+  if (count(sql) >= limits.pendingQuestions) throw full(`${limits.pendingQuestions} questions`);
+}
+
 export function fileQuestion(
   books: Books,
-  place: Pick<Question, 'askerId' | 'taskId' | 'key'>,
+  place: Pick<Question, 'askerId' | 'taskId' | 'key' | 'leaseMs'>,
   content: ApprovalContent,
   timeoutSeconds?: number,
 ): Question {
-  const waiting = books.store.get<{ count: number }>(
-    "SELECT count(*) AS count FROM desk_questions WHERE status = 'pending'",
-  );
-  if ((waiting?.count ?? 0) >= limits.pendingQuestions) {
-    throw new NodError(
-      'limit',
-      `${limits.pendingQuestions} questions are already waiting. Answer some first.`,
-    );
-  }
+  checkRoom(books, place.askerId);
   const createdAt = books.clock.now();
   const expiresAt = timeoutSeconds ? createdAt + Math.ceil(timeoutSeconds * 1000) : null;
-  const unanswered = { status: 'pending', reason: null, answeredBy: null } as const;
+  const unanswered = { status: 'pending', reason: null, answeredBy: null, claimBy: null } as const;
   return books.save('desk_questions', {
     id: newId(),
     ...place,
@@ -63,15 +69,28 @@ export function fileQuestion(
 }
 
 /** Only the first outcome counts. An allowed spend reserves its money in the same transaction. */
-export function closeQuestion(books: Books, id: string, wanted: Outcome): Question {
+export function closeQuestion(
+  books: Books,
+  id: string,
+  wanted: Outcome,
+  decidedAt = books.clock.now(),
+): Question {
   return books.commit(() => {
     const question = books.one('desk_questions', 'id = ?', id) as Question;
     if (question.status !== 'pending') return question;
     const overdue = question.expiresAt !== null && question.expiresAt <= books.clock.now();
     const { status, reason = null, by = null } = overdue ? LAPSED : wanted;
+    const allowed = status === 'approved';
+    const claimBy = allowed ? Math.ceil(decidedAt) + limits.allowShelfLifeMs : null;
     const call = books.one('desk_calls', 'questionId = ?', id);
-    if (call) books.save('desk_calls', { ...call, state: status === 'approved' ? 'reserved' : 'closed' });
-    return books.save('desk_questions', { ...question, status, reason, answeredBy: by });
+    if (call) books.save('desk_calls', { ...call, state: allowed ? 'reserved' : 'closed', claimBy });
+    return books.save('desk_questions', {
+      ...question,
+      status,
+      reason,
+      answeredBy: by,
+      claimBy: call ? null : claimBy,
+    });
   });
 }
 

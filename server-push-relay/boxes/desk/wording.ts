@@ -1,14 +1,22 @@
 import type { ApprovalContent } from '../../protocol/approval.ts';
-import type { SpendRequest } from '../../protocol/desk.ts';
+import type { AskRequest, SpendRequest } from '../../protocol/desk.ts';
 import { formatCents } from '../../protocol/money.ts';
 import type { Spend } from '../../protocol/spending.ts';
 import { clip } from '../../protocol/text.ts';
-import { type Asker, TERMINAL } from './books.ts';
+import { type Asker, isTerminal } from './books.ts';
 
-const signed = (text: string, { id, name }: Asker) =>
-  id === TERMINAL.id ? text : `${text}\n\nAsked by ${name}`;
+/** An app from before `asker` shows only the detail. */
+const signed = (text: string, asker: Asker) =>
+  isTerminal(asker) ? text : `${text}\n\nAsked by ${asker.name}`;
 
-export function describeQuestion(question: string, asker: Asker): ApprovalContent {
+const whoAsks = ({ name }: Asker, { host, folder }: Pick<AskRequest, 'host' | 'folder'>) => ({
+  name,
+  host: host ?? null,
+  folder: folder ?? null,
+});
+
+export function describeQuestion(request: AskRequest, asker: Asker): ApprovalContent {
+  const { question } = request;
   const title = clip((question.split('\n', 1)[0] ?? '').trim(), 140);
   return {
     title,
@@ -18,6 +26,7 @@ export function describeQuestion(question: string, asker: Asker): ApprovalConten
     omitted: null,
     risks: [],
     tool: null,
+    asker: whoAsks(asker, request),
   };
 }
 
@@ -45,8 +54,9 @@ export function describeSpend(request: SpendRequest, why: Spend['why'], asker: A
     detail: signed(`Spend ${sentence}\n\n${action}`, asker),
     preview: command ? [`$ ${commandLine(command)}`] : [],
     omitted: null,
-    risks: [],
+    risks: command ? ['runs_program'] : [],
     tool,
     spend: { cents, payee, purpose, why },
+    asker: whoAsks(asker, request),
   };
 }

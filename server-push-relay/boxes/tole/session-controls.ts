@@ -13,7 +13,18 @@ import { sessionFileTail } from './session-file.ts';
 import { readStop } from './turn-end.ts';
 import { readUsage } from './usage.ts';
 
-export type ToleControls = Omit<Controls, 'startTask' | 'tools' | 'undo' | 'spending' | 'changeSpending'>;
+export type ToleControls = Omit<
+  Controls,
+  | 'startTask'
+  | 'tools'
+  | 'undo'
+  | 'spending'
+  | 'changeSpending'
+  | 'setTaskBudget'
+  | 'unsettledCalls'
+  | 'settle'
+  | 'endTask'
+>;
 
 export interface ToleHost {
   client: ToleClient;

@@ -1,3 +1,4 @@
+import { type Asker, TERMINAL } from '../../boxes/desk/books.ts';
 import * as schema from '../../protocol/desk.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
@@ -7,6 +8,7 @@ const ofTask = { ...post, reply: schema.TaskReply } as const;
 
 export function deskRoutes({ desk, holdSeconds }: Relay) {
   const holdMs = ({ waitSeconds = holdSeconds }) => Math.min(waitSeconds, holdSeconds) * 1000;
+  const counterOf = (agent: Asker = TERMINAL) => desk.counter(agent);
   return [
     route({
       ...post,
@@ -15,7 +17,7 @@ export function deskRoutes({ desk, holdSeconds }: Relay) {
       body: schema.AskRequest,
       reply: schema.AskReply,
       handle({ agent, body, hold }) {
-        const [counter, signal] = [desk.counter(agent), hold()];
+        const [counter, signal] = [counterOf(agent), hold()];
         return counter.answer(counter.ask(body), holdMs(body), signal);
       },
     }),
@@ -25,7 +27,7 @@ export function deskRoutes({ desk, holdSeconds }: Relay) {
       summary: 'Withdraw a question. If it was answered first, that answer comes back',
       body: schema.WithdrawRequest,
       reply: schema.AskReply,
-      handle: ({ agent, body }) => desk.counter(agent).answer(desk.counter(agent).withdraw(body), 0),
+      handle: ({ agent, body }) => counterOf(agent).answer(counterOf(agent).withdraw(body), 0),
     }),
     route({
       ...post,
@@ -34,42 +36,42 @@ export function deskRoutes({ desk, holdSeconds }: Relay) {
         'Reserve money for a call, waiting for a person if a limit is passed. After `pending`, repeat the request',
       body: schema.SpendRequest,
       reply: schema.SpendReply,
-      handle: ({ agent, body, hold }) => desk.counter(agent).spend(body, holdMs(body), hold()),
+      handle: ({ agent, body, hold }) => counterOf(agent).spend(body, holdMs(body), hold()),
     }),
     route({
       ...ofTask,
       path: '/agent/settle',
       summary: "Replace a granted call's reservation with its real cost",
       body: schema.SettleRequest,
-      handle: ({ agent, body }) => ({ task: desk.counter(agent).settle(body) }),
+      handle: ({ agent, body }) => ({ task: counterOf(agent).settle(body) }),
     }),
     route({
       ...ofTask,
       path: '/agent/release',
       summary: 'Give up a call that was not made',
       body: schema.ReleaseRequest,
-      handle: ({ agent, body }) => ({ task: desk.counter(agent).release(body) }),
+      handle: ({ agent, body }) => ({ task: counterOf(agent).release(body) }),
     }),
     route({
       ...ofTask,
       path: '/agent/cost',
       summary: 'Report model cost, which counts as spent and never asks',
       body: schema.CostRequest,
-      handle: ({ agent, body }) => ({ task: desk.counter(agent).reportCost(body) }),
+      handle: ({ agent, body }) => ({ task: counterOf(agent).reportCost(body) }),
     }),
     route({
       ...ofTask,
       path: '/agent/tasks',
       summary: 'Make or find a task',
       body: schema.OpenTaskRequest,
-      handle: ({ agent, body }) => ({ task: desk.counter(agent).openTask(body) }),
+      handle: ({ agent, body }) => ({ task: counterOf(agent).openTask(body) }),
     }),
     route({
       ...ofTask,
       path: '/agent/tasks/end',
       summary: 'End a task, which withdraws its pending approvals',
       body: schema.EndTaskRequest,
-      handle: ({ agent, body }) => ({ task: desk.counter(agent).endTask(body) }),
+      handle: ({ agent, body }) => ({ task: counterOf(agent).endTask(body) }),
     }),
     route({
       method: 'GET',
@@ -77,7 +79,7 @@ export function deskRoutes({ desk, holdSeconds }: Relay) {
       access: 'agent',
       summary: "The caller's own tasks",
       reply: schema.TaskList,
-      handle: ({ agent }) => ({ tasks: desk.counter(agent).tasks() }),
+      handle: ({ agent }) => ({ tasks: counterOf(agent).tasks() }),
     }),
   ];
 }

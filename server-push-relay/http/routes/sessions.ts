@@ -79,6 +79,12 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes, inbox } = relay) 
   }),
   route({
     ...action,
+    path: `${SESSION}/end`,
+    summary: 'End a task, which withdraws its pending approvals',
+    handle: async ({ param }) => ({ session: await sessions.endTask(refOf(param)) }),
+  }),
+  route({
+    ...action,
     path: `${SESSION}/resume`,
     summary: 'Make a past session live again',
     handle: async ({ param }) => ({ session: await sessions.resume(refOf(param)) }),

@@ -68,6 +68,36 @@ export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
       },
     }),
     route({
+      method: 'PUT',
+      path: '/api/boxes/:box/sessions/:id/task-budget',
+      access: 'owner',
+      summary: "Change a task's budget",
+      body: schema.TaskBudgetRequest,
+      reply: SessionReply,
+      async handle({ device, param, body: { passkey, budgetCents } }) {
+        const ref = { boxId: param('box'), id: param('id') };
+        if (budgetCents > (sessions.directory.get(ref).money?.budgetCents ?? 0))
+          await gate.protect(device, ['task budget', ref, budgetCents], passkey);
+        return { session: await sessions.setTaskBudget(ref, budgetCents) };
+      },
+    }),
+    route({
+      method: 'POST',
+      path: '/api/boxes/:box/sessions/:id/settle',
+      access: 'owner',
+      summary: "Give the real cost of a task's unsettled call",
+      body: schema.SettleCallRequest,
+      reply: SessionReply,
+      async handle({ device, param, body: { passkey, callId, cents } }) {
+        const ref = { boxId: param('box'), id: param('id') };
+        const calls = await boxes.require(ref.boxId).control('settle', 'unsettledCalls')(ref.id);
+        // What it frees can be spent unasked, just as if the budget had been raised.
+        if (calls.some((call) => call.callId === callId && cents < call.cents))
+          await gate.protect(device, ['settle', ref, callId, cents], passkey);
+        return { session: await sessions.settle(ref, callId, cents) };
+      },
+    }),
+    route({
       method: 'GET',
       path: '/api/agents',
       access: 'admin',
