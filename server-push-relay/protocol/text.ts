@@ -26,7 +26,7 @@ const IN_EMOJI = [
   /(?<=\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}]?)\u200d\p{Extended_Pictographic}/u.source,
 ];
 const IN_WORDS = [
-  `(?<=${JOINING})[\\u200c\\u200d]|(?<=[\\p{L}\\p{N}])[\\u200c\\u200d]${JOINING}`,
+  `(?<=${JOINING})[\\u200c\\u200d]|(?<=\\S)[\\u200c\\u200d]${JOINING}`,
   // Thai, Lao, Myanmar and Khmer end their words with a space of no width.
   /(?<=[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff])\u200b|(?<=\p{L}{2})\xad\p{L}/u.source,
   // Forms of a Han character or a Mongolian letter.

@@ -1,5 +1,13 @@
 import { expect, test } from 'vitest';
-import { excerptOf, LINE_CHARS, MAX_LINES, PAYEE_CHARS, TITLE_CHARS } from '../../web/approval/excerpt.ts';
+import { describeCall } from '../../server-push-relay/boxes/tole/describe.ts';
+import {
+  excerptOf,
+  LINE_CHARS,
+  MAX_LINES,
+  PAYEE_CHARS,
+  TITLE_CHARS,
+  wholeOf,
+} from '../../web/approval/excerpt.ts';
 
 const excerpt = (fields: object) =>
   excerptOf({
@@ -48,4 +56,39 @@ test.each([
 ])('a %s at its limit is whole, and one past it is marked as shortened', (_, limit, sized) => {
   expect(excerpt(sized(limit)).shortened).toBe(false);
   expect(excerpt(sized(limit + 1))).toMatchObject({ shortened: true, hasMore: true });
+});
+
+test('a question from an agent needs no more, since the card names who asks', () => {
+  const asker = { name: 'bot', host: null, folder: null };
+  const signed = { subject: 'Deploy?\r\nTo staging', detail: 'Deploy?\r\nTo staging\n\nAsked by bot' };
+  expect(excerpt({ ...signed, asker })).toMatchObject({ text: 'To staging', hasMore: false });
+  expect(excerpt(signed).hasMore).toBe(true);
+  expect(excerpt({ ...signed, asker: { ...asker, name: 'other' } }).hasMore).toBe(true);
+});
+
+const command = `echo ${'x'.repeat(300)}`;
+const run = describeCall('run_command', `run: ${command}`);
+
+test.each([
+  ['tole', run],
+  ['a cut detail', { ...run, subject: null, detail: run.detail.slice(0, -5), detailTruncated: true }],
+  [
+    'a spend',
+    {
+      ...run,
+      spend,
+      subject: `$3.00 to Inkwell for toner: ${command}`,
+      detail: `Spend $3.00 to Inkwell for toner\n\n${command}`,
+    },
+  ],
+])('the whole text of %s says a long command once', (_, approval) =>
+  expect(wholeOf(approval)).toEqual({ text: approval.detail, preview: [] }),
+);
+
+test('the whole text keeps whatever the detail does not say', () => {
+  const whole = (fields: object) => wholeOf({ ...run, detail: 'rm -r /tmp/a', ...fields });
+  expect(whole({ subject: 'rm -r /', preview: [] }).text).toBe('rm -r /\n\nrm -r /tmp/a');
+  expect(whole({ subject: null, preview: ['$ rm -r /'] }).preview).toEqual(['$ rm -r /']);
+  expect(whole({ subject: null, preview: ['-a'] }).preview).toEqual(['-a']);
+  expect(whole({ title: command, subject: null }).text).toBe(`${command}\n\nrm -r /tmp/a`);
 });

@@ -2,7 +2,8 @@ import { useState } from 'preact/hooks';
 import type { Approval, ApprovalReply } from '../../server-push-relay/protocol/approval.ts';
 import { clip, isProse, proseLine } from '../../server-push-relay/protocol/text.ts';
 import { callRelay } from '../state/actions.ts';
-import { directionOf } from '../text/direction.ts';
+import { directionOf, steady } from '../text/direction.ts';
+import { drawn } from '../text/prose.tsx';
 import { exactLabel, label } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Failure, Notice } from '../ui/notice.tsx';
@@ -18,9 +19,10 @@ export const titleOf = (approval: Approval, chars?: number) =>
 export function Heading({ approval, id }: { approval: Approval; id: string }) {
   if (!isProse(approval)) return <h2 id={id}>{exactLabel(approval.title, TITLE_CHARS)}</h2>;
   const title = proseLine(clip(approval.title, TITLE_CHARS));
+  const dir = directionOf(title);
   return (
-    <h2 id={id} dir={directionOf(title)}>
-      {title}
+    <h2 id={id} dir={dir}>
+      {drawn(steady(title, dir))}
     </h2>
   );
 }

@@ -1,7 +1,7 @@
 import './preview.css';
 import { visible, visibleLine } from '../../server-push-relay/protocol/text.ts';
-import { inOrder } from '../text/direction.ts';
-import { Prose } from '../text/prose.tsx';
+import { inOrder, steady } from '../text/direction.ts';
+import { drawn, Prose } from '../text/prose.tsx';
 
 const tones: Record<string, string> = { '+': 'good', '-': 'bad' };
 
@@ -17,14 +17,16 @@ export function Preview({ text, lines, words }: Props) {
   if (!text && !lines.length) return null;
   return (
     <pre class="preview" data-words={words}>
-      {text && <span class="preview-text">{words ? <Prose text={text} /> : inOrder(visible(text))}</span>}
+      {text && (
+        <span class="preview-text">{words ? <Prose text={text} /> : drawn(inOrder(visible(text)))}</span>
+      )}
       {lines.map((line, index) => {
         const sign = /^[-+$]/.exec(line)?.[0] ?? '';
         const marked = visibleLine(line.slice(sign.length));
         return (
           <span key={index} class="preview-line" data-tone={tones[sign]}>
             <b>{sign}</b>
-            <span>{sign === '$' ? inOrder(marked) : marked}</span>
+            <span>{drawn(sign === '$' ? inOrder(marked) : steady(marked, 'ltr'))}</span>
           </span>
         );
       })}

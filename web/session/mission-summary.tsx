@@ -1,5 +1,5 @@
 import type { Mission } from '../../server-push-relay/protocol/session.ts';
-import { visible } from '../../server-push-relay/protocol/text.ts';
+import { Prose } from '../text/prose.tsx';
 import { MissionReport } from './cost/mission-report.tsx';
 
 export function MissionSummary({ mission, title }: { mission: Mission; title: string | null }) {
@@ -8,7 +8,9 @@ export function MissionSummary({ mission, title }: { mission: Mission; title: st
       {mission.goal !== title && (
         <details class="session-goal">
           <summary class="hint">The whole goal</summary>
-          <p>{visible(mission.goal)}</p>
+          <p>
+            <Prose text={mission.goal} />
+          </p>
         </details>
       )}
       <MissionReport mission={mission} />

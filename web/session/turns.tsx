@@ -1,9 +1,9 @@
 import './turns.css';
 import type { Turn } from '../../server-push-relay/protocol/session.ts';
-import { visible } from '../../server-push-relay/protocol/text.ts';
 import { isOwner } from '../approval/lookups.ts';
+import { Prose } from '../text/prose.tsx';
 import { clockTime } from '../text/time.ts';
-import { label, lookUp } from '../text/words.ts';
+import { exactLabel, label, lookUp } from '../text/words.ts';
 import type { Look } from '../ui/look.ts';
 import { Notice } from '../ui/notice.tsx';
 import { usePaging } from '../ui/paging.tsx';
@@ -50,9 +50,11 @@ function Sent({ turn: { kind, text, urgent, by, startedAt } }: { turn: Turn }) {
   return (
     <div class="turn-sent">
       {kind === 'resume' ? (
-        <p class="hint">Approved: {label(text, 200)}</p>
+        <p class="hint">Approved: {exactLabel(text, 200)}</p>
       ) : (
-        <p class="turn-text">{visible(text)}</p>
+        <p class="turn-text">
+          <Prose text={text} />
+        </p>
       )}
       <p class="turn-byline">{byline}</p>
     </div>
@@ -71,7 +73,7 @@ function TurnNote({ turn, onReuse }: { turn: Turn; onReuse: Props['onReuse'] }) 
   );
   return (
     <Notice {...look} action={reuse}>
-      {turn.note && visible(turn.note)}
+      {turn.note && <Prose text={turn.note} />}
     </Notice>
   );
 }

@@ -12,7 +12,7 @@ export const count = (value: number) =>
   Number.isInteger(value) && value < 1000 ? `${value}` : value.toLocaleString('en');
 
 /** A word from a newer relay, which this build has no wording for, shown as it came. */
-export const plainWord = (word: string) => label(word.replaceAll('_', ' '), 40);
+export const plainWord = (word: string) => exactLabel(word.replaceAll('_', ' '), 40);
 
 /** Looks up a word that came over the wire, where `constructor` is as possible as any other. */
 export const lookUp = <T>(table: Record<string, T>, word: string): T | undefined =>

@@ -1,6 +1,6 @@
 import './notice.css';
 import type { ComponentChildren } from 'preact';
-import { visible } from '../../server-push-relay/protocol/text.ts';
+import { Prose } from '../text/prose.tsx';
 import { Icon } from './icon.tsx';
 import type { Look } from './look.ts';
 
@@ -28,7 +28,7 @@ export function Failure({ message }: { message: string | null }) {
   if (!message) return null;
   return (
     <Notice tone="bad" icon="alert" role="alert">
-      {visible(message)}
+      <Prose text={message} />
     </Notice>
   );
 }

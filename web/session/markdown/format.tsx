@@ -1,99 +1,142 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
 import { type ComponentChild, h } from 'preact';
-import { visible } from '../../../server-push-relay/protocol/text.ts';
-import { webAddress } from './address.ts';
+import { prose, visible } from '../../../server-push-relay/protocol/text.ts';
+import { type Direction, directionOf, inOrder, steady } from '../../text/direction.ts';
+import { drawn } from '../../text/prose.tsx';
+import { readable, webAddress } from './address.ts';
 import { decodeEntities } from './entities.ts';
 import { lex } from './lex.ts';
 
 /** Null when the text is better shown plain. */
 export function formatMarkdown(text: string): ComponentChild[] | null {
-  // Marked before lexing too, because the lexer trims some hidden characters away.
-  const tokens = lex(visible(text.replaceAll('\r\n', '\n')));
-  return tokens && nodes(tokens);
+  // Marked before lexing, which trims some hidden characters away and parts others from their context.
+  const tokens = lex(prose(text));
+  return tokens && nodes(tokens, directionIn(tokens) ?? 'ltr');
 }
 
-const nodes = (tokens: Token[]) => (tokens as MarkedToken[]).map(node);
-const decoded = (text: string) => visible(decodeEntities(text));
-const titleOf = ({ title }: Tokens.Link | Tokens.Image) => (title ? ` “${decoded(title)}”` : '');
+/** Code and addresses are Latin in any language, so they have no say in the direction. */
+function wordsIn(token: MarkedToken): string {
+  const all = (tokens: Token[]) => (tokens as MarkedToken[]).map(wordsIn).join('');
+  if (token.type === 'code' || token.type === 'codespan') return ' ';
+  if (token.type === 'link' && !token.raw.startsWith('[')) return ' ';
+  if (token.type === 'list') return all(token.items);
+  if (token.type === 'table') return all([token.header, ...token.rows].flat().map(asText));
+  return 'tokens' in token && token.tokens ? `${all(token.tokens)} ` : token.raw;
+}
 
-function node(token: MarkedToken): ComponentChild {
+const asText = ({ text, tokens }: Tokens.TableCell): Token => ({ type: 'text', raw: text, text, tokens });
+const directionIn = (tokens: Token[]) => directionOf((tokens as MarkedToken[]).map(wordsIn).join(''));
+const titleOf = ({ title }: Tokens.Link | Tokens.Image) => (title ? ` “${decodeEntities(title)}”` : '');
+
+// One that escapes no emphasis belongs to a Windows path, a pattern or a formula, and so do those near it.
+const PLAIN_BACKSLASH = /\\(?![*_`#])|[:.%]\\|\\\*\./;
+
+function nodes(tokens: Token[], dir: Direction): ComponentChild[] {
+  const typed = tokens.map(({ type, raw }) => (type === 'text' || type === 'escape' ? raw : ' ')).join('');
+  const escapes = !PLAIN_BACKSLASH.test(typed);
+  return (tokens as MarkedToken[]).map((token) =>
+    token.type === 'escape' ? token[escapes ? 'text' : 'raw'] : node(token, dir),
+  );
+}
+
+/** An element that runs the way its own words do, or else as those around it. */
+function block(tag: string, tokens: Token[], around: Direction, props?: object) {
+  const dir = directionIn(tokens) ?? around;
+  return h(tag, { dir, ...props }, nodes(tokens, dir));
+}
+
+function node(token: MarkedToken, dir: Direction): ComponentChild {
   switch (token.type) {
     case 'space':
       return null;
     case 'text':
       // From `raw`, because the lexer has decoded some of the entities in `text` already.
-      return token.tokens ? nodes(token.tokens) : decoded(token.raw);
-    case 'escape':
-      return visible(token.text);
+      return token.tokens ? block('span', token.tokens, dir) : drawn(steady(decodeEntities(token.raw), dir));
     case 'paragraph':
-      return <p>{nodes(token.tokens)}</p>;
+      return block('p', token.tokens, dir);
     case 'heading':
       // Not a real heading: an agent's text must not pass for a part of the app's outline.
-      return (
-        <p class="markdown-heading" data-depth={token.depth}>
-          {nodes(token.tokens)}
-        </p>
-      );
+      return block('p', token.tokens, dir, { class: 'markdown-heading', 'data-depth': token.depth });
     case 'blockquote':
+      return block('blockquote', token.tokens, dir);
     case 'strong':
     case 'em':
     case 'del':
-      return h(token.type, null, nodes(token.tokens));
+      return h(token.type, null, nodes(token.tokens, dir));
     case 'br':
+      // A backslash at the end of a line continues a command, or ends a folder's name.
+      return [token.raw.trim(), h('br', null)];
     case 'hr':
-      return h(token.type, null);
+      return <hr />;
     case 'codespan':
-      return <code>{visible(token.text)}</code>;
+      return <code dir="ltr">{drawn(inOrder(visible(token.text)))}</code>;
     case 'code':
-      return (
-        <pre>
-          {token.lang && <small>{visible(token.lang)}</small>}
-          {visible(token.text)}
-        </pre>
-      );
-    case 'list': {
-      const items = token.items.map((item) => h('li', null, nodes(item.tokens)));
-      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
-    }
+      return preformatted(visible(token.text), token.lang);
+    case 'list':
+      return list(token, directionIn([token]) ?? dir);
     case 'checkbox':
       return token.checked ? '☑ ' : '☐ ';
     case 'table':
-      return table(token);
+      return token.header.length ? table(token, directionIn([token]) ?? dir) : preformatted(token.raw);
     case 'link':
-      return link(token);
+      return link(token, dir);
     case 'image':
-      return `[Image${token.text && `: ${decoded(token.text)}`}] (${decoded(token.href)})${titleOf(token)}`;
+      return `[Image${token.text && `: ${decodeEntities(token.text)}`}] (${visible(decodeEntities(token.href))})${titleOf(token)}`;
     case 'html':
-      return token.block ? source(token) : visible(token.raw);
+      return token.block ? source(token) : token.raw;
     default:
       return source(token);
   }
 }
 
-const source = (token: Token) => <p class="markdown-plain">{visible(token.raw.trimEnd())}</p>;
+const source = ({ raw }: Token) => (
+  <p class="markdown-plain" dir={directionOf(raw)}>
+    {raw.trimEnd()}
+  </p>
+);
+
+/** Several lines keep their columns and scroll. One line wraps, so that a command is seen to its end. */
+function preformatted(text: string, language?: string) {
+  const scrolls = text.trim().includes('\n');
+  return (
+    <pre dir="ltr" class={scrolls ? 'markdown-wide' : undefined} tabIndex={scrolls ? 0 : undefined}>
+      {language && <small>{visible(language)}</small>}
+      {drawn(steady(text, 'ltr'))}
+    </pre>
+  );
+}
+
+/** Each item keeps the number or sign that it was given: "3." may name a step, and "+" an addition. */
+function list({ items, ordered, raw }: Tokens.List, dir: Direction) {
+  const numbers = items.map((item) => (ordered ? Number.parseInt(item.raw, 10) : undefined));
+  const rows = items.map((item, index) => h('li', { value: numbers[index] }, nodes(item.tokens, dir)));
+  if (!ordered) return h('ul', { dir, 'data-sign': raw.trimStart()[0] }, rows);
+  const digits = Math.max(...numbers.map((number) => `${number}`.length));
+  return h('ol', { dir, style: { paddingInlineStart: `${digits + 1.5}ch` } }, rows);
+}
 
 /** Only the address itself can be tapped, so a label can never stand in for it. */
-function link(token: Tokens.Link) {
+function link(token: Tokens.Link, dir: Direction) {
   const bare = !token.raw.startsWith('[');
   const href = bare ? token.href : decodeEntities(token.href);
   const address = webAddress(href);
-  const target = address && (
-    <a href={address} target="_blank" rel="noopener noreferrer">
-      {address}
+  if (!address) return token.raw;
+  const target = (
+    <a href={address} dir="ltr" target="_blank" rel="noopener noreferrer">
+      {drawn(inOrder(readable(address, href)))}
     </a>
   );
-  if (bare) return target ?? visible(token.text);
-  if (target && token.text === token.href) return [target, titleOf(token)];
-  return [nodes(token.tokens), ' (', target ?? visible(href), ')', titleOf(token)];
+  if (bare || token.text === token.href) return [target, titleOf(token)];
+  return [nodes(token.tokens, dir), ' (', target, ')', titleOf(token)];
 }
 
-function table({ header, rows }: Tokens.Table) {
-  const row = (tag: 'th' | 'td', cells: Tokens.TableCell[]) => (
-    <tr>{cells.map((cell) => h(tag, { 'data-align': cell.align }, nodes(cell.tokens)))}</tr>
-  );
+function table({ header, rows }: Tokens.Table, dir: Direction) {
+  const cell = (tag: 'th' | 'td', { align, text, tokens }: Tokens.TableCell) =>
+    h(tag, { 'data-align': align, 'data-long': text.length > 8 }, block('span', tokens, 'ltr'));
+  const row = (tag: 'th' | 'td', cells: Tokens.TableCell[]) => <tr>{cells.map((it) => cell(tag, it))}</tr>;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can only scroll what it can focus
-    <div class="markdown-table" tabIndex={0}>
+    <div class="markdown-table markdown-wide" dir={dir} tabIndex={0}>
       <table>
         <thead>{row('th', header)}</thead>
         <tbody>{rows.map((cells) => row('td', cells))}</tbody>

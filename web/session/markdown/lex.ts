@@ -1,4 +1,5 @@
 import { getDefaults, Lexer, type Token, type TokensList } from 'marked';
+import { CautiousTokenizer } from './tokenizer.ts';
 
 const MAX_CHARS = 64_000;
 // A list item is searched again for each line that continues it.
@@ -45,7 +46,7 @@ class BoundedLexer extends Lexer {
 export function lex(text: string): Token[] | null {
   if (text.length > MAX_CHARS || text.split('\n').length > MAX_LINES || LONG_RUN.test(text)) return null;
   try {
-    return new BoundedLexer({ ...getDefaults(), breaks: true }).lex(text);
+    return new BoundedLexer({ ...getDefaults(), breaks: true, tokenizer: new CautiousTokenizer() }).lex(text);
   } catch {
     return null;
   }

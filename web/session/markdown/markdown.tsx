@@ -1,7 +1,7 @@
 import './markdown.css';
 import { signal } from '@preact/signals';
 import { useEffect, useMemo } from 'preact/hooks';
-import { visible } from '../../../server-push-relay/protocol/text.ts';
+import { Prose } from '../../text/prose.tsx';
 import type { formatMarkdown } from './format.tsx';
 
 const formatter = signal<typeof formatMarkdown | null>(null);
@@ -18,5 +18,13 @@ export function Markdown({ text }: { text: string }) {
   const format = formatter.value;
   useEffect(() => void loadFormatter(), []);
   const nodes = useMemo(() => format?.(text), [format, text]);
-  return <div class="markdown">{nodes ?? <p class="markdown-plain">{visible(text)}</p>}</div>;
+  return (
+    <div class="markdown">
+      {nodes ?? (
+        <p class="markdown-plain">
+          <Prose text={text} />
+        </p>
+      )}
+    </div>
+  );
 }

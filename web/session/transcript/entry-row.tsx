@@ -1,5 +1,5 @@
 import { useMemo } from 'preact/hooks';
-import { visible } from '../../../server-push-relay/protocol/text.ts';
+import { Prose } from '../../text/prose.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import type { Folded } from './fold.ts';
 import { Message } from './message.tsx';
@@ -28,7 +28,7 @@ function contentOf({ entry, result }: Folded) {
     default:
       return (
         <Notice {...remarks[entry.type]}>
-          {visible(entry.text)}
+          <Prose text={entry.text} />
           <Truncated entry={entry} />
         </Notice>
       );

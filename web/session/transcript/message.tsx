@@ -1,6 +1,6 @@
 import './message.css';
 import type { ComponentChildren } from 'preact';
-import { visible } from '../../../server-push-relay/protocol/text.ts';
+import { Prose } from '../../text/prose.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 
 interface Props {
@@ -14,7 +14,13 @@ export function Message({ from, text, children }: Props) {
   return (
     <div class="message" data-from={from}>
       <span class="unseen">{from === 'user' ? 'Prompt: ' : 'Agent: '}</span>
-      {from === 'user' ? <p class="message-text">{visible(text)}</p> : <Markdown text={text} />}
+      {from === 'user' ? (
+        <p class="message-text">
+          <Prose text={text} />
+        </p>
+      ) : (
+        <Markdown text={text} />
+      )}
       {children}
     </div>
   );

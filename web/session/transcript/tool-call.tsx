@@ -2,7 +2,9 @@ import './tool-call.css';
 import { useState } from 'preact/hooks';
 import { visible } from '../../../server-push-relay/protocol/text.ts';
 import type { TranscriptEntry } from '../../../server-push-relay/protocol/transcript.ts';
-import { label } from '../../text/words.ts';
+import { inOrder, steady } from '../../text/direction.ts';
+import { drawn } from '../../text/prose.tsx';
+import { exactLabel } from '../../text/words.ts';
 import { Icon } from '../../ui/icon.tsx';
 import type { Look } from '../../ui/look.ts';
 import { Truncated } from './truncated.tsx';
@@ -18,12 +20,16 @@ function outcomeOf(result?: TranscriptEntry): Look & { word: string } {
 /** The line breaks of indented JSON mean nothing, unlike those of a command. */
 const unindented = (text: string) => (/^[{[]\n/.test(text) ? text.replace(/\n */g, ' ') : text);
 
+/** A call is a command. What it printed is as strict, but may end its lines with CRLF. */
+const marked = ({ type, text }: TranscriptEntry) =>
+  type === 'call' ? inOrder(visible(text)) : steady(visible(text.replaceAll('\r\n', '\n')), 'ltr');
+
 function Part({ title, entry }: { title: string; entry?: TranscriptEntry }) {
   if (!entry) return null;
   return (
     <div class="tool-call-part">
       <strong>{title}</strong>
-      {entry.text ? <pre>{visible(entry.text)}</pre> : <p class="hint">Empty</p>}
+      {entry.text ? <pre>{drawn(marked(entry))}</pre> : <p class="hint">Empty</p>}
       <Truncated entry={entry} />
     </div>
   );
@@ -37,8 +43,8 @@ export function ToolCall({ call, result }: { call?: TranscriptEntry; result?: Tr
       <summary>
         <Icon name="down" size={16} />
         <span class="tool-call-name">
-          <strong>{label(call?.tool ?? result?.tool ?? 'Tool', 40)}</strong>{' '}
-          <span>{label(unindented((call ?? result)?.text ?? ''), 120)}</span>
+          <strong>{exactLabel(call?.tool ?? result?.tool ?? 'Tool', 40)}</strong>{' '}
+          <span>{exactLabel(unindented((call ?? result)?.text ?? ''), 120)}</span>
         </span>
         <span class="chip" data-tone={tone}>
           <Icon name={icon} size={13} /> {word}
