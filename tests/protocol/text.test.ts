@@ -94,7 +94,7 @@ test('only a question in words is prose', () => {
   const gurtos = (key: string, costCents = 0) =>
     describe({ key, question: 'Go on?', costCents, payee: null, purpose: null });
   const words = [
-    describeQuestion('Deploy?', asker),
+    describeQuestion({ question: 'Deploy?' }, asker),
     gurtos('task.1'),
     gurtos('budget.order:0123456789abcdef', 300),
   ];

@@ -156,6 +156,7 @@ test.each([
   ['README עודכן בהצלחה', 'p', 'rtl'],
   ['`npm run build` נכשל', 'p', 'rtl'],
   ['הרץ npm run build', 'p', 'rtl'],
+  ['Denied by דנה כהן לוי', 'p', 'ltr'],
   ['Ask דנה about it', 'p', 'ltr'],
   ['דנה approved the deploy', 'p', 'ltr'],
   ['- README עודכן\n- הבדיקות עברו', 'ul', 'rtl'],

@@ -7,7 +7,7 @@ export const LRM = '\u200e';
 const RTL_RUN = new RegExp(`[${RTL}][${RTL}\\p{M}]*`, 'gu');
 const PHRASE_END = new RegExp(`[${RTL}](?![\\p{M}\\u200c\\u200d ,.:\\d-]{0,12}[${RTL}])`, 'gu');
 const LATIN_EDGE = /(?<![^\s(])(?=[-./~@]{1,3}[a-z]|-\d)|(?<=[a-z])(?:\+\+|[#/])(?![^\s,.?!)])/gi;
-const ENGLISH = /\b(?:the|an?|is|are|was|has|to|of|by|for|it|and|in|on|with|you|this)\b/;
+const ENGLISH = /(?<!\S)(?:the|an?|is|are|was|has|to|of|by|for|it|and|in|on|with|you|this)(?!\S)/;
 
 export const hasRtl = (text: string) => text.search(RTL_RUN) >= 0;
 
@@ -18,6 +18,7 @@ export const hasRtl = (text: string) => text.search(RTL_RUN) >= 0;
 export function directionOf(text: string): Direction | undefined {
   const start = text.slice(0, 2000).replace(/⟨U\+\w+⟩/g, '');
   if (!hasRtl(start)) return /\p{L}/u.test(start) ? 'ltr' : undefined;
+  if (ENGLISH.test(start.slice(0, start.search(RTL_RUN)))) return 'ltr';
   const words = start.match(/\p{L}\S*/gu) ?? [];
   const rtl = words.filter(hasRtl).length;
   const ltr = words.filter((word) => /^\p{L}[\p{Ll}\p{Lo}'’]*\P{L}*$/u.test(word) && !hasRtl(word)).length;
