@@ -1,30 +1,8 @@
 import { expect, test } from 'vitest';
 import { withPasskey } from '../support/authenticator.ts';
 import { apiClient } from '../support/relay-process.ts';
-import { MINUTE, startRig } from '../support/rig.ts';
-
-async function startAgent(ceiling?, options = {}) {
-  const rig = await startRig({ tole: undefined, toleToken: undefined, ...options });
-  const { token, agent } = rig.relay.agents.add('Shopper', ceiling);
-  const call = async (path, body) => {
-    const reply = await apiClient(rig.url, token)('POST', `/agent/${path}`, body);
-    return reply.body.error ?? reply.body;
-  };
-  let actions = 0;
-  const spend = (cents, fields = {}) =>
-    call('spend', {
-      task: 't',
-      budgetCents: 1000,
-      tool: 'buy',
-      args: ++actions,
-      cents,
-      waitSeconds: 0,
-      ...fields,
-    });
-  const pending = () => rig.state().approvals.filter(({ status }) => status === 'pending');
-  const money = () => rig.state().sessions[0].money;
-  return { rig, agent, call, spend, pending, money };
-}
+import { MINUTE } from '../support/rig.ts';
+import { startAgent } from './agent-rig.ts';
 
 test('of six $3 spends at once under a $10 budget, three are granted and three ask', async () => {
   const { spend, pending, money } = await startAgent();

@@ -59,7 +59,9 @@ export function SessionScreen({ boxId, id }: SessionRef) {
       {tab === 'Conversation' && session && (
         <>
           {detail?.mission && <MissionSummary mission={detail.mission} title={session.title} />}
-          {session.money && <TaskSummary latest={session.latest} money={session.money} />}
+          {session.money && (
+            <TaskSummary session={session} money={session.money} unsettledCalls={detail?.unsettledCalls} />
+          )}
           <Conversation session={session} turns={detail?.turns} onReuse={reuse} />
           {asking.map((approval, position) => (
             <Card key={approval.id} approval={approval} position={position} />

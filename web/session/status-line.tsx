@@ -2,6 +2,7 @@ import type { Session } from '../../server-push-relay/protocol/session.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Cancel, Resume, Undo } from './controls.tsx';
 import { offers, standingOf } from './standing.ts';
+import { EndTask } from './task-controls.tsx';
 
 export function StatusLine({ session }: { session: Session }) {
   const { name, tone, icon } = standingOf(session);
@@ -16,6 +17,7 @@ export function StatusLine({ session }: { session: Session }) {
         </span>
       )}
       {offers(session, 'undo') && <Undo session={session} />}
+      {offers(session, 'end') && <EndTask session={session} />}
       {offers(session, 'cancel') && <Cancel session={session} />}
       {offers(session, 'resume') && <Resume session={session} />}
     </div>

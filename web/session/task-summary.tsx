@@ -1,20 +1,56 @@
 import { formatCents } from '../../server-push-relay/protocol/money.ts';
-import type { TaskMoney } from '../../server-push-relay/protocol/spending.ts';
+import type { Session } from '../../server-push-relay/protocol/session.ts';
+import type { TaskMoney, UnsettledCall } from '../../server-push-relay/protocol/spending.ts';
 import { BudgetBar } from '../money/budget-bar.tsx';
 import { label } from '../text/words.ts';
+import { DialogButton } from '../ui/dialog.tsx';
 import { Notice } from '../ui/notice.tsx';
+import { offers } from './standing.ts';
+import { SettleDialog, TaskBudgetDialog } from './task-controls.tsx';
 
-export function TaskSummary({ latest, money }: { latest: string | null; money: TaskMoney }) {
+interface Props {
+  session: Session;
+  money: TaskMoney;
+  unsettledCalls?: UnsettledCall[];
+}
+
+export function TaskSummary({ session, money, unsettledCalls = [] }: Props) {
+  const maySettle = offers(session, 'settle');
   return (
     <section class="task-summary panel stack" aria-label="Progress and spending">
-      {latest && <p>{label(latest, 300)}</p>}
+      {session.latest && <p>{label(session.latest, 300)}</p>}
       <BudgetBar money={money} />
+      {offers(session, 'rebudget') && (
+        <div class="buttons">
+          <DialogButton
+            dialog={(onClose) => (
+              <TaskBudgetDialog session={session} budgetCents={money.budgetCents} onClose={onClose} />
+            )}
+          >
+            Change budget
+          </DialogButton>
+        </div>
+      )}
       {!!money.unsettledCents && (
         <Notice tone="warn" icon="alert" title={`${formatCents(money.unsettledCents)} is unsettled`}>
-          A caller went silent, and may have spent it. It counts until <code>nod task settle</code> records
-          the real cost.
+          A caller never reported back, and may have spent it. It counts until{' '}
+          {maySettle ? 'you record' : 'an owner records'} the real cost.
         </Notice>
       )}
+      {!!money.unsettledCents &&
+        unsettledCalls.map((call) => (
+          <div key={call.callId} class="unsettled-call">
+            <p>{label(call.what, 120)}</p>
+            {maySettle && (
+              <DialogButton
+                name={`Settle: ${label(call.what, 120)}`}
+                dialog={(onClose) => <SettleDialog session={session} call={call} onClose={onClose} />}
+              >
+                Settle
+              </DialogButton>
+            )}
+          </div>
+        ))}
     </section>
   );
 }

@@ -1,0 +1,85 @@
+import { expect, test } from 'vitest';
+import { MINUTE } from '../support/rig.ts';
+import { startAgent } from './agent-rig.ts';
+
+const order = { key: 'k', args: 1, attempt: 'run-1' };
+const question = { question: 'Deploy?', key: 'q', waitSeconds: 0 };
+
+test('an allowed spend that nobody claims lapses after 15 minutes, and is asked afresh', async () => {
+  const { rig, spend, pending, money } = await startAgent();
+  await spend(5_000, order);
+  const [first] = pending();
+  await rig.decide(first, 'allow');
+  rig.clock.skip(15 * MINUTE - 2_000);
+  await rig.advance(1_000);
+  expect(money().reservedCents).toBe(5_000);
+  await rig.advance(1_000);
+  expect([money().reservedCents, pending()]).toEqual([0, []]);
+
+  expect(await spend(5_000, order)).toMatchObject({ status: 'pending', answeredBy: null });
+  expect(rig.state().approvals).toMatchObject([
+    { id: first.id, digest: first.digest, status: 'approved' },
+    { status: 'pending' },
+  ]);
+  await rig.decide(pending()[0], 'allow');
+  expect((await spend(5_000, order)).status).toBe('granted');
+  expect(money().reservedCents).toBe(5_000);
+});
+
+test('the 15 minutes count from the tap, and hold before any sweep', async () => {
+  const { rig, spend, pending } = await startAgent();
+  await spend(5_000, order);
+  const sighting = await rig.relay.desk.look(pending()[0].remoteId);
+  await sighting.decide('allow', 'Pixel', rig.clock.now() - 14 * MINUTE);
+  rig.clock.skip(MINUTE);
+  expect((await spend(5_000, order)).status).toBe('pending');
+});
+
+test('an allow that no caller collected is asked again, and one that was collected stands', async () => {
+  const { rig, call, pending } = await startAgent();
+  await call('ask', question);
+  await rig.decide(pending()[0], 'allow');
+  rig.clock.skip(15 * MINUTE);
+  expect(await call('withdraw', { key: 'q' })).toMatchObject({ approved: false, status: 'expired' });
+  expect(await call('ask', question)).toMatchObject({ pending: true, key: 'q' });
+  await rig.decide(pending()[0], 'allow');
+  expect((await call('ask', question)).approved).toBe(true);
+  rig.clock.skip(600 * MINUTE);
+  await rig.restart();
+  expect(await call('ask', question)).toMatchObject({ approved: true, answeredBy: 'Pixel' });
+});
+
+test('a call that never started is freed, even once it shows as unsettled', async () => {
+  const { rig, call, spend, money } = await startAgent();
+  const { callId } = await spend(600, order);
+  await rig.advance(MINUTE + 1_000);
+  await call('release', { callId, attempt: 'run-2' });
+  expect(money().unsettledCents).toBe(600);
+  await call('release', { callId, attempt: 'run-1' });
+  expect(money()).toMatchObject({ reservedCents: 0, unsettledCents: 0 });
+});
+
+test('a kept call that went ahead unasked holds no money, and meets the limits again', async () => {
+  const { rig, agent, call, spend, money } = await startAgent();
+  const release = async () =>
+    call('release', { callId: (await spend(600, order)).callId, attempt: 'run-1', keep: true });
+  await release();
+  expect([money().reservedCents, rig.relay.desk.unaskedToday(agent.id)]).toEqual([0, 0]);
+  expect((await spend(600, order)).status).toBe('granted');
+  await release();
+  expect((await spend(600)).status).toBe('granted');
+  expect((await spend(600, order)).status).toBe('pending');
+});
+
+test('a kept allow lasts only what is left of its 15 minutes', async () => {
+  const { rig, call, spend, pending, money } = await startAgent();
+  const { callId } = await spend(5_000, order);
+  await rig.decide(pending()[0], 'allow');
+  for (const _run of [1, 2]) {
+    rig.clock.skip(7 * MINUTE);
+    expect((await spend(5_000, order)).status).toBe('granted');
+    await call('release', { callId, attempt: 'run-1', keep: true });
+  }
+  await rig.advance(MINUTE);
+  expect(money().reservedCents).toBe(0);
+});

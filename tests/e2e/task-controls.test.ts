@@ -1,0 +1,44 @@
+import { expect, test } from 'vitest';
+import { sessionScreens } from '../support/session-scenarios.ts';
+import { addScript } from '../support/spenders.ts';
+import { startScene } from '../sw/scene.ts';
+
+async function openTask(role) {
+  const { relay, phone } = await startScene({ role });
+  const script = await addScript(relay);
+  const toner = { task: 'Office supplies', budgetCents: 1000 };
+  await script.spend({ ...toner, cents: 250, payee: 'Inkwell', leaseSeconds: 1 });
+  await phone.goTo('Sessions');
+  await phone.page.getByRole('link', { name: toner.task }).click();
+  await phone.page.getByText('Spend $2.50 to Inkwell').waitFor();
+  return { script, toner, page: phone.page, ...sessionScreens(phone.page) };
+}
+
+test('an owner settles a call, changes the budget and ends the task', async () => {
+  const { script, toner, page, press, shows, reaches } = await openTask('owner');
+  await press('Settle: Spend $2.50 to Inkwell');
+  await page.getByLabel('Real cost').fill('1,200');
+  await press('Record cost');
+  await shows('could be thousands or a fraction');
+  await page.getByLabel('Real cost').fill(' 1,75 ');
+  await press('Record cost');
+  await shows('$8.25 left');
+
+  await press('Change budget');
+  await page.getByLabel('Budget', { exact: true }).fill('20');
+  await press('Save');
+  await shows('$18.25 left');
+  expect((await script.spend({ ...toner, cents: 1500 })).status).toBe('granted');
+
+  await press('End task');
+  await press('Yes, end it');
+  await reaches('Ended');
+  await shows('$15.00 is unsettled');
+  expect(await page.getByRole('button', { name: /Change budget|End task/ }).count()).toBe(0);
+});
+
+test('an approver sees what is unsettled, and is offered none of the controls', async () => {
+  const { page, shows } = await openTask('approver');
+  await shows('until an owner records the real cost');
+  expect(await page.getByRole('button', { name: /Settle|Change budget|End task/ }).count()).toBe(0);
+});
