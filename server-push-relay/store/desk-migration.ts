@@ -17,6 +17,7 @@ export const deskTables = `
   ALTER TABLE desk_tasks ADD COLUMN groupId TEXT NOT NULL DEFAULT '';
   ALTER TABLE desk_tasks ADD COLUMN budgetFrom TEXT NOT NULL DEFAULT 'caller';
   ALTER TABLE desk_tasks ADD COLUMN namedBudgets TEXT NOT NULL DEFAULT '[]';
+  ALTER TABLE desk_tasks ADD COLUMN abandoned INTEGER NOT NULL DEFAULT 0;
   UPDATE desk_tasks SET nameKey = nameKey(name);
   CREATE INDEX desk_tasks_by_name ON desk_tasks (askerId, nameKey);
 

@@ -96,10 +96,25 @@ test('a running call becomes unsettled, whoever else asks about it, and its call
   await rig.advance(6_000);
   expect(money()).toMatchObject({ reservedCents: 0, unsettledCents: 600 });
   expect(rig.state().sessions[0].state).toBe('ended');
-  expect((await call('settle', { callId, cents: 600, exitCode: 0 })).task).toMatchObject({
+  await call('settle', { callId, cents: 600, exitCode: 0 });
+  expect((await call('tasks/end', { task: oneOff.task })).task).toMatchObject({
     state: 'done',
     spentCents: 600,
   });
+});
+
+test('a bare spend that was only suspended carries on in its task, unless someone has ended that', async () => {
+  const { rig, call, spend } = await startAgent();
+  await spend(5_000, oneOff);
+  await rig.advance(PAST_LEASE_MS);
+  for (const _round of [1, 2]) {
+    expect(rig.state().sessions[0].state).toBe('ended');
+    expect((await spend(100, { ...oneOff, key: 'afresh' })).status).toBe('granted');
+    expect(rig.state().sessions[0].state).toBe('running');
+    await rig.advance(PAST_LEASE_MS);
+  }
+  await call('tasks/end', { task: oneOff.task, state: 'failed' });
+  expect(await spend(100, { ...oneOff, key: 'late' })).toMatchObject({ code: 'conflict' });
 });
 
 test.each([

@@ -71,6 +71,8 @@ export interface Task {
   /** The budgets that its callers have named, in JSON. */
   namedBudgets: string;
   state: Exclude<TaskInfo['state'], 'waiting'>;
+  /** 1 while it is over only because its caller's lease ran out, so that the caller can still come back. */
+  abandoned: number;
   updatedAt: number;
 }
 

@@ -7,7 +7,7 @@ import { type Asker, type Books, OF_TASK, type PaidCall, type Task } from './boo
 import { budgetOf } from './budget.ts';
 import { termAfter, termOf } from './leases.ts';
 import { fileQuestion, hasLapsed } from './questions.ts';
-import { checkRunning, findTask, moneyOf, openTask, taskOf } from './tasks.ts';
+import { checkRunning, findTask, moneyOf, openTask, resumeTask, taskOf } from './tasks.ts';
 import { describeSpend, spendTitle } from './wording.ts';
 
 const DAY_MS = 86_400_000;
@@ -87,7 +87,9 @@ export function requestCall(books: Books, asker: Asker, request: SpendRequest): 
   const intentHash = hashOf({ tool, args, command, cents, payee, purpose });
   const key = request.key ?? `${tool}:${intentHash}`;
   return books.commit(() => {
-    const { task, earlier } = locate(books, asker, request, key, intentHash);
+    const { task: found, earlier } = locate(books, asker, request, key, intentHash);
+    const isAtWork = !earlier || (isInFlight(earlier) && speaksFor(earlier, request));
+    const task = isAtWork ? resumeTask(books, found) : found;
     if (earlier && !isLapsed(books, earlier)) {
       const leaseMs = termAfter(earlier.leaseMs, leaseSeconds);
       const isSame = leaseMs === earlier.leaseMs || !speaksFor(earlier, request);

@@ -128,7 +128,7 @@ export class Desk extends Box {
     if (!question) return undefined;
     return {
       ...toAsk(question),
-      decide: async (verdict, by, decidedAt?: number) => {
+      decide: async (verdict, by, decidedAt) => {
         try {
           const closed = closeQuestion(this.#books, remoteId, { status: statusFor(verdict), by }, decidedAt);
           const outcome = toAsk(closed).outcome as Outcome;

@@ -1,8 +1,10 @@
 import { limits } from '../../protocol/limits.ts';
 import type { Books, PaidCall, Question } from './books.ts';
 import { ABANDONED, closeQuestion, closeQuestions, LAPSED } from './questions.ts';
-import { endTask, ONE_OFF, taskOf } from './tasks.ts';
+import { endTask, taskOf } from './tasks.ts';
 
+/** How `nod spend` starts the name of the task that it makes for a single call. */
+const ONE_OFF = 'spend:';
 const OPEN = "state IN ('asking', 'reserved', 'running')";
 
 /** Everything that the end of a lease would change. */
@@ -26,8 +28,10 @@ export function letGo(books: Books, id: string) {
   if (call.state === 'running') books.save('desk_calls', { ...call, state: 'unsettled' });
 
   const task = taskOf(books, call.taskId);
-  if (task.name.startsWith(ONE_OFF) && !books.one('desk_calls', `taskId = ? AND ${OPEN}`, task.id))
-    endTask(books, task, call.exitCode === 0 ? 'done' : 'failed');
+  if (task.state !== 'running' || !task.name.startsWith(ONE_OFF)) return;
+  if (books.one('desk_calls', `taskId = ? AND ${OPEN}`, task.id)) return;
+  const ended = endTask(books, task, call.exitCode === 0 ? 'done' : 'failed');
+  books.save('desk_tasks', { ...ended, abandoned: 1 });
 }
 
 export function closeOverdue(books: Books) {

@@ -4,7 +4,7 @@ import { formatCents } from '../../protocol/money.ts';
 import { type Asker, type Books, isTerminal, type PaidCall } from './books.ts';
 import { isInFlight } from './calls.ts';
 import { ABANDONED, closeQuestion } from './questions.ts';
-import { ONE_OFF, taskOf } from './tasks.ts';
+import { taskOf } from './tasks.ts';
 
 function ownCall(books: Books, asker: Asker, id: string): PaidCall {
   const call = books.one('desk_calls', 'id = ?', id);
@@ -12,19 +12,8 @@ function ownCall(books: Books, asker: Asker, id: string): PaidCall {
   throw new NodError('not_found', 'There is no such call.');
 }
 
-export function settleCall(books: Books, asker: Asker, request: SettleRequest): PaidCall {
-  return books.commit(() => {
-    const call = charge(books, asker, request);
-    const task = taskOf(books, call.taskId);
-    // It was ended when its caller seemed to have died.
-    if (task.name.startsWith(ONE_OFF) && task.state === 'failed' && call.exitCode === 0)
-      books.save('desk_tasks', { ...task, state: 'done' });
-    return call;
-  });
-}
-
 /** Replaces the reservation with the real cost. Repeating it changes nothing. */
-function charge(books: Books, asker: Asker, request: SettleRequest): PaidCall {
+export function settleCall(books: Books, asker: Asker, request: SettleRequest): PaidCall {
   const { callId, cents, exitCode = null } = request;
   const call = ownCall(books, asker, callId);
   const byHand = isTerminal(asker) && exitCode === null;

@@ -8,8 +8,6 @@ import { budgetOf, nameBudget } from './budget.ts';
 import { closeQuestions } from './questions.ts';
 
 const LISTED_ENDED = 100;
-/** How `nod spend` starts the name of the task that it makes for a single call. */
-export const ONE_OFF = 'spend:';
 
 export const findTask = (books: Books, asker: Asker, name: string) =>
   books.one('desk_tasks', 'askerId = ? AND nameKey = ? AND id = groupId', asker.id, nameKey(name));
@@ -44,6 +42,7 @@ export function openTask(
     budgetFrom: isNamed ? 'caller' : 'default',
     namedBudgets: JSON.stringify(isNamed ? [budgetCents] : []),
     state: 'running',
+    abandoned: 0,
     updatedAt: books.clock.now(),
   });
 }
@@ -53,8 +52,11 @@ export function checkRunning({ name, state }: Task) {
     throw new NodError('conflict', `The task "${name}" has ended as ${state}. Use another name.`);
 }
 
+export const resumeTask = (books: Books, task: Task) =>
+  task.abandoned ? books.save('desk_tasks', { ...task, state: 'running', abandoned: 0 }) : task;
+
 export function endTask(books: Books, task: Task, state: EndTaskRequest['state']): Task {
-  if (task.state !== 'running' && state !== 'undone') return task;
+  if (task.state !== 'running' && !task.abandoned && state !== 'undone') return task;
   return books.commit(() => {
     closeQuestions(books, { status: 'withdrawn', reason: `Its task ended as ${state}.` }, OF_TASK, task.id);
     for (const call of books.all(
@@ -65,7 +67,7 @@ export function endTask(books: Books, task: Task, state: EndTaskRequest['state']
       // A call that was handed out may have spent its money, so that is never freed.
       books.save('desk_calls', { ...call, state: call.state === 'running' ? 'unsettled' : 'closed' });
     }
-    const ending = { state, budgetCents: budgetOf(books, task), updatedAt: books.clock.now() };
+    const ending = { state, abandoned: 0, budgetCents: budgetOf(books, task), updatedAt: books.clock.now() };
     for (const member of books.all('desk_tasks', 'groupId = ?', task.id))
       books.save('desk_tasks', { ...member, ...ending });
     return { ...task, ...ending };
