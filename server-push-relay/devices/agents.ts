@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { NodError } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Agent } from '../protocol/spending.ts';
-import { visibleLine } from '../protocol/text.ts';
+import { proseLine } from '../protocol/text.ts';
 import type { Store } from '../store/store.ts';
 import { newId, newToken, sha256 } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';
@@ -51,7 +51,7 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
     const token = newToken('agent');
     const agent = {
       id: newId(6),
-      name: distinctName(visibleLine(name), [...RESERVED_NAMES, ...names]),
+      name: distinctName(proseLine(name), [...RESERVED_NAMES, ...names]),
       dailyCeilingCents,
       createdAt: this.#world.clock.now(),
     };

@@ -3,7 +3,7 @@ import type { Device, Preferences } from '../protocol/device.ts';
 import { NodError } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Role } from '../protocol/roles.ts';
-import { visibleLine } from '../protocol/text.ts';
+import { proseLine } from '../protocol/text.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import { newId, newToken, sha256 } from '../system/secrets.ts';
@@ -57,7 +57,7 @@ export class Devices extends EventEmitter<{ revoked: [id: string] }> {
       throw new NodError('limit', `${limits.devices} devices are already paired. Revoke one first.`);
     }
     const token = newToken('nod');
-    const device = { id: newId(5), name: distinctName(visibleLine(name), names), role };
+    const device = { id: newId(5), name: distinctName(proseLine(name), names), role };
     this.#store.put('devices', 'id', {
       ...device,
       tokenHash: sha256(token),

@@ -1,5 +1,5 @@
 import type { NoticeAction, NoticeData } from '../protocol/push.ts';
-import { clip, visibleLine } from '../protocol/text.ts';
+import { clip, proseLine, visibleLine } from '../protocol/text.ts';
 
 /** What one notification says, before a channel puts it in its own format. Its text is already safe to show. */
 export interface Notice {
@@ -20,7 +20,13 @@ export interface Notice {
 export const REVIEW: NoticeAction = { action: 'review', title: 'Review' };
 
 /** Cuts before marking too, so that a megabyte of text costs no more than a line. */
-export const line = (text: string, chars: number) => clip(visibleLine(clip(text, chars + 1)), chars);
+const lineWith = (mark: (text: string) => string) => (text: string, chars: number) =>
+  clip(mark(clip(text, chars + 1)), chars);
+
+/** For words and names. */
+export const line = lineWith(proseLine);
+/** For a command or a path, where every hidden character counts. */
+export const exactLine = lineWith(visibleLine);
 
 const discreetBodies = new Map([
   ['ask', 'An approval is waiting.'],

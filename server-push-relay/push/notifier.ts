@@ -13,6 +13,7 @@ import type { Channel } from './channel.ts';
 import type { EndpointGuard } from './endpoint-guard.ts';
 import type { Announce } from './news.ts';
 import type { Notice } from './notice.ts';
+import { Pacer } from './pacer.ts';
 import type { PushQueue } from './queue.ts';
 import { resultOf } from './result.ts';
 import { type Subscription, Subscriptions, type Target } from './subscriptions.ts';
@@ -29,8 +30,9 @@ interface Parts {
 }
 
 const LONGEST_RETRY_MS = 5 * 60_000;
-/** Reminders and summaries fall due by the clock alone. */
+/** Reminders and retries of what was refused fall due by the clock alone. */
 const RECHECK_MS = 10_000;
+const PACED_RECHECK_MS = 1_000;
 
 /** Sends each device what the queue says it is owed. */
 export class Notifier {
@@ -38,6 +40,7 @@ export class Notifier {
   readonly #parts: Parts;
   /** One sender per device, so that a slow endpoint delays only itself. */
   readonly #senders = new Map<string, AbortController>();
+  readonly #pacers = new Map<string, Pacer>();
   /** Encrypting for many devices at once would hold up a tap, so senders take turns with everything else. */
   readonly #inTurn = jobQueue(1);
   #stopRechecking: (() => void) | undefined;
@@ -76,6 +79,8 @@ export class Notifier {
     const moved = this.subscriptions.get(deviceId)?.endpoint !== target.endpoint;
     this.subscriptions.set(deviceId, target);
     if (moved) this.#halt(deviceId);
+    // Its keys may be what was wrong.
+    this.#pacers.delete(deviceId);
     this.#wakeAll();
   }
 
@@ -98,13 +103,19 @@ export class Notifier {
       boxId: null,
     };
     const result = await this.#send(subscription, { ...notice, data: { type: 'test', testId } });
-    this.subscriptions.noteResult(subscription, this.#parts.world.clock.now(), result);
+    const now = this.#parts.world.clock.now();
+    this.subscriptions.noteResult(subscription, now, result);
+    if (result.kind === 'accepted') {
+      this.#pacers.get(deviceId)?.accepted(now);
+      this.#wakeAll();
+    }
     return { testId, accepted: result.kind === 'accepted', error: result.error };
   }
 
   #halt(deviceId: string) {
     this.#senders.get(deviceId)?.abort();
     this.#senders.delete(deviceId);
+    this.#pacers.delete(deviceId);
   }
 
   #wakeAll() {
@@ -128,21 +139,27 @@ export class Notifier {
       try {
         const [device, subscription] = [devices.get(deviceId), this.subscriptions.get(deviceId)];
         const now = world.clock.now();
+        const pacer = this.#pacers.get(deviceId) ?? new Pacer();
+        this.#pacers.set(deviceId, pacer);
         const due =
           device &&
           subscription?.active &&
-          queue.next(device, channels[subscription.channel].manners(subscription), now);
+          pacer.choose(queue.owed(device, channels[subscription.channel].manners(subscription), now), now);
         if (!due) return void this.#senders.delete(deviceId);
+        if (due === 'later') {
+          await pause(PACED_RECHECK_MS);
+          continue;
+        }
 
-        const result = await this.#send(subscription, due.notice, signal);
+        const result = await this.#send(subscription, due.notice(), signal);
         if (signal.aborted) return;
-        const mayYetArrive =
-          result.kind === 'retry' || (result.kind === 'gone' && subscription.channel === 'webpush');
         // The worst that losing this to a power cut can do is repeat a push, which replaces itself.
         store.relaxed(() => {
           this.subscriptions.noteResult(subscription, now, result);
-          if (!mayYetArrive) due.done();
+          if (result.kind === 'accepted') due.done();
         });
+        if (result.kind === 'accepted') pacer.accepted(now, due);
+        else if (result.kind !== 'retry') pacer.refused(now, due);
         failures = result.kind === 'retry' ? failures + 1 : 0;
         if (result.kind === 'retry')
           await pause(Math.max(result.afterMs ?? 0, backoff(failures, 1_000, 60_000)));

@@ -2,8 +2,8 @@ import type { Boxes } from '../boxes/boxes.ts';
 import type { PairedDevice } from '../devices/devices.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Inbox } from '../inbox/inbox.ts';
-import { limits } from '../protocol/limits.ts';
 import { isOpen } from '../protocol/outcome.ts';
+import { mostDeserving, OWN_NOTIFICATIONS, sourceOf } from '../protocol/own-notifications.ts';
 import { hasRole } from '../protocol/roles.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
@@ -18,12 +18,15 @@ import type { Manners } from './channel.ts';
 import { type Notice, withoutDetails } from './notice.ts';
 
 export interface Due {
-  notice: Notice;
+  /** The same for as long as this very thing is owed. */
+  key: string;
+  isAsk?: true;
+  notice(): Notice;
   /** Records that it needs no more sending. */
   done(): void;
 }
 
-/** A notification that is on a device. For the summary, `round` is when the newest approval it covers was made. */
+/** A notification that is on a device. */
 interface Shown {
   approvalId: string;
   round: number;
@@ -31,17 +34,24 @@ interface Shown {
 }
 
 const SUMMARY = 'summary';
-const SUMMARY_GAP_MS = 60_000;
 const REMINDER_MS = 3 * 60_000;
 /** A reminder on the heels of the first push would only be noise. */
 const REMINDER_GAP_MS = 60_000;
 /** News that nobody has received for this long is no longer news. */
 const NEWS_LIFE_MS = 3_600_000;
+/** An outcome that its service keeps refusing is given up after as long as the service would have kept it. */
+const OUTCOME_LIFE_MS = 86_400_000;
 /** An answer that settles sooner was confirmed in the reply to the tap. */
 const SEEN_IN_REPLY_MS = 3_000;
 
 const sawOutcome = (deviceId: string, { answeredByDeviceId, reason, answeredAt, settledAt }: Entry) =>
   answeredByDeviceId === deviceId && !reason && (settledAt ?? 0) - (answeredAt ?? 0) < SEEN_IN_REPLY_MS;
+
+function needsReminder({ expiresAt }: Entry, sentAt: number | undefined, now: number) {
+  if (expiresAt === null || sentAt === undefined) return false;
+  const remindAt = expiresAt - REMINDER_MS;
+  return sentAt + REMINDER_GAP_MS <= remindAt && now >= remindAt && now < expiresAt;
+}
 
 /**
  * What each device is still owed. For approvals that is the difference between two things on disk: the inbox, and
@@ -51,6 +61,8 @@ export class PushQueue {
   readonly #store: Store;
   readonly #inbox: Inbox;
   readonly #boxes: Boxes;
+  /** By the ledger's list, which stays the same until an approval changes, so that devices share the work. */
+  readonly #deserving = new WeakMap<readonly Entry[], Entry[]>();
 
   constructor(store: Store, inbox: Inbox, boxes: Boxes) {
     this.#store = store;
@@ -63,79 +75,88 @@ export class PushQueue {
     this.#store.put('push_news', 'deviceId, tag', row);
   }
 
-  /** The most pressing thing that `device` is owed. */
-  next(device: PairedDevice, manners: Manners, now: number): Due | undefined {
-    const shown = this.#store.all<Shown>('SELECT * FROM push_sent WHERE deviceId = ?', device.id);
-    const due =
-      this.#ask(device, shown, now) ??
-      this.#summary(device.id, shown, manners, now) ??
-      this.#outcome(device.id, shown, manners) ??
-      this.#news(device.id, now);
-    if (!due?.notice.boxId || !device.preferences.hideDetails) return due;
-    return { ...due, notice: withoutDetails(due.notice, this.#boxName(due.notice.boxId)) };
+  /** All that `device` is owed, the most pressing first. */
+  owed(device: PairedDevice, manners: Manners, now: number): Due[] {
+    const rows = this.#store.all<Shown>('SELECT * FROM push_sent WHERE deviceId = ?', device.id);
+    const shown = new Map(rows.map((row) => [row.approvalId, row]));
+    const asks = this.#asks(device, shown, now);
+    const owed = [
+      ...asks,
+      ...this.#summary(device.id, shown.has(SUMMARY), asks.length > 0, manners, now),
+      ...rows.flatMap(({ approvalId }) => this.#outcome(device.id, approvalId, manners, now)),
+      ...this.#news(device.id, now),
+    ];
+    if (!device.preferences.hideDetails) return owed;
+    return owed.map((due) => ({ ...due, notice: () => this.#discreet(due.notice()) }));
   }
 
-  #ask(device: PairedDevice, shown: Shown[], now: number): Due | undefined {
-    const owed = this.#inbox.ledger
-      .pending()
-      .slice(0, limits.ownPushes)
-      .map((entry) => {
-        const sent = shown.find(({ approvalId, round }) => approvalId === entry.id && round === entry.round);
-        const remindAt = (entry.expiresAt ?? Number.POSITIVE_INFINITY) - REMINDER_MS;
-        const remind =
-          sent !== undefined &&
-          sent.sentAt + REMINDER_GAP_MS <= remindAt &&
-          now >= remindAt &&
-          now < remindAt + REMINDER_MS;
-        return { entry, sent, remind };
-      });
-    const { entry, remind } = owed.find(({ sent }) => !sent) ?? owed.find(({ remind }) => remind) ?? {};
-    if (!entry) return undefined;
-    const audience = {
-      boxName: this.#boxName(entry.boxId),
-      mayAnswer: hasRole(device.role, 'approver'),
-      needsPasskey: this.#inbox.needsPasskey(entry),
-    };
-    return {
-      notice: (remind ? reminderNotice : askNotice)(entry, audience),
-      done: () => this.#markShown(device.id, entry.id, entry.round, now),
-    };
-  }
-
-  #summary(deviceId: string, shown: Shown[], manners: Manners, now: number): Due | undefined {
+  #asks(device: PairedDevice, shown: Map<string, Shown>, now: number): Due[] {
     const pending = this.#inbox.ledger.pending();
-    const sent = shown.find(({ approvalId }) => approvalId === SUMMARY);
-    if (pending.length <= limits.ownPushes) {
-      if (!sent) return undefined;
-      const done = () => this.#forget(deviceId, SUMMARY);
-      return manners.runsWorker ? void done() : { notice: summaryEndNotice, done };
-    }
-    // It sounds again for later arrivals, or five forgotten questions would silence every new one.
-    const newest = (pending.at(-1) as Entry).createdAt;
-    if (sent && (newest <= sent.round || now - sent.sentAt < SUMMARY_GAP_MS)) return undefined;
-    return { notice: summaryNotice, done: () => this.#markShown(deviceId, SUMMARY, newest, now) };
+    const deserving =
+      this.#deserving.get(pending) ??
+      mostDeserving(pending, ({ boxId, content }) => sourceOf(boxId, content));
+    this.#deserving.set(pending, deserving);
+
+    const sentAt = ({ id, round }: Entry) =>
+      shown.get(id)?.round === round ? shown.get(id)?.sentAt : undefined;
+    const due = (entry: Entry, kind: string, word: typeof askNotice): Due => ({
+      key: `${kind} ${entry.id} ${entry.round}`,
+      isAsk: true,
+      notice: () =>
+        word(entry, {
+          boxName: this.#boxName(entry.boxId),
+          mayAnswer: hasRole(device.role, 'approver'),
+          needsPasskey: this.#inbox.needsPasskey(entry),
+        }),
+      done: () => this.#markShown(device.id, entry.id, entry.round, now),
+    });
+    // Short of a flood they go in the order asked, which leaves the newest on top.
+    const inOrder = pending.length > OWN_NOTIFICATIONS ? deserving : pending;
+    return [
+      ...inOrder.filter((entry) => sentAt(entry) === undefined).map((entry) => due(entry, 'ask', askNotice)),
+      ...inOrder
+        .filter((entry) => needsReminder(entry, sentAt(entry), now))
+        .map((entry) => due(entry, 'reminder', reminderNotice)),
+    ];
   }
 
-  #outcome(deviceId: string, shown: Shown[], manners: Manners): Due | undefined {
-    for (const { approvalId } of shown) {
-      const entry = this.#inbox.ledger.get(approvalId);
-      if (approvalId === SUMMARY || (entry && isOpen(entry))) continue;
-      const done = () => this.#forget(deviceId, approvalId);
-      if (entry && manners.replacesQuietly && !(manners.runsWorker && sawOutcome(deviceId, entry))) {
-        return { notice: outcomeNotice(entry), done };
-      }
-      done();
+  #summary(deviceId: string, isShown: boolean, owesAsks: boolean, manners: Manners, now: number): Due[] {
+    if (this.#inbox.ledger.pending().length > OWN_NOTIFICATIONS) {
+      const done = () => this.#markShown(deviceId, SUMMARY, 0, now);
+      return isShown ? [] : [{ key: SUMMARY, notice: () => summaryNotice, done }];
     }
-    return undefined;
+    if (!isShown) return [];
+    const done = () => this.#forget(deviceId, SUMMARY);
+    if (!manners.runsWorker)
+      return owesAsks ? [] : [{ key: 'caught up', notice: () => summaryEndNotice, done }];
+    done();
+    return [];
   }
 
-  #news(deviceId: string, now: number): Due | undefined {
-    const sql =
-      'SELECT notice FROM push_news WHERE deviceId = ? AND expiresAt > ? ORDER BY expiresAt LIMIT 1';
-    const row = this.#store.get<{ notice: string }>(sql, deviceId, now);
-    const done = () =>
-      this.#store.run('DELETE FROM push_news WHERE deviceId = ? AND notice = ?', deviceId, row?.notice);
-    return row && { notice: parseStored(row.notice), done };
+  #outcome(deviceId: string, approvalId: string, manners: Manners, now: number): Due[] {
+    if (approvalId === SUMMARY) return [];
+    const entry = this.#inbox.ledger.get(approvalId);
+    if (entry && isOpen(entry)) return [];
+    const done = () => this.#forget(deviceId, approvalId);
+    const isNews = entry && now - (entry.settledAt ?? now) < OUTCOME_LIFE_MS;
+    if (isNews && manners.replacesQuietly && !(manners.runsWorker && sawOutcome(deviceId, entry)))
+      return [{ key: `outcome ${approvalId}`, notice: () => outcomeNotice(entry), done }];
+    done();
+    return [];
+  }
+
+  #news(deviceId: string, now: number): Due[] {
+    const sql = 'SELECT notice FROM push_news WHERE deviceId = ? AND expiresAt > ? ORDER BY expiresAt';
+    return this.#store.all<{ notice: string }>(sql, deviceId, now).map(({ notice }) => ({
+      key: notice,
+      notice: () => parseStored(notice),
+      done: () =>
+        this.#store.run('DELETE FROM push_news WHERE deviceId = ? AND notice = ?', deviceId, notice),
+    }));
+  }
+
+  #discreet(notice: Notice) {
+    return notice.boxId ? withoutDetails(notice, this.#boxName(notice.boxId)) : notice;
   }
 
   #boxName(boxId: string) {

@@ -13,6 +13,8 @@ const LONGEST_TTL_SECONDS = 28 * DAY_SECONDS;
 
 const isApple = (endpoint: string) => /(^|\.)push\.apple\.com$/.test(new URL(endpoint).hostname);
 
+const isGoogle = (endpoint: string) => /(^|\.)googleapis\.com$/.test(new URL(endpoint).hostname);
+
 /** Clients differ on padding and alphabet; Node's decoder takes them all. */
 function readKeys({ keys }: PushSubscriptionRequest) {
   const auth = Buffer.from(keys.auth, 'base64url');
@@ -53,8 +55,9 @@ export const webPushChannel = (vapid: Vapid): Channel => ({
         TTL: Math.min(secondsLeft, LONGEST_TTL_SECONDS),
         // Android in Doze holds a normal push for minutes.
         urgency: notice.silent ? 'normal' : 'high',
-        // Lets the service drop an undelivered message that this one replaces. Apple answers 400 to some values.
-        topic: isApple(endpoint) ? undefined : notice.tag,
+        // Lets the service drop an undelivered message that this one replaces. Apple answers 400 to some values,
+        // and Google keeps only four topics for a phone that is offline, so a fifth approval would be lost.
+        topic: isApple(endpoint) || isGoogle(endpoint) ? undefined : notice.tag,
       },
     );
     const authorization = vapid.authorization(new URL(endpoint).origin);

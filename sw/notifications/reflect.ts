@@ -1,4 +1,8 @@
-import { limits } from '../../server-push-relay/protocol/limits.ts';
+import {
+  mostDeserving,
+  OWN_NOTIFICATIONS,
+  sourceOf,
+} from '../../server-push-relay/protocol/own-notifications.ts';
 import { getCursor, relayTime } from '../client/cursor.ts';
 import { type Cursor, read } from '../client/database.ts';
 import { answerNotice, IN_PROGRESS, unpairedNotice } from './answer.ts';
@@ -34,16 +38,18 @@ interface Known {
 }
 
 function hasServedItsPurpose({ data: { type, sentAt = 0 } }: Notice, { pending, cursor }: Known) {
-  if (type === 'summary') return pending <= limits.ownPushes && (cursor.syncedAt ?? 0) > sentAt;
+  if (type === 'summary') return pending <= OWN_NOTIFICATIONS && (cursor.syncedAt ?? 0) > sentAt;
   if (type !== 'outcome') return false;
   const anotherIsShowing = [...delivering].some(({ data }) => data.type !== 'outcome');
   return anotherIsShowing || relayTime(cursor) - sentAt > OUTCOME_STAYS_MS;
 }
 
+const isJustPushed = (notice: Notice) => [...delivering].some(({ tag = '' }) => tag === notice.tag);
+
 /** What should be on screen in place of `notice`: itself, another, or nothing. */
 async function revised(notice: Notice & { tag: string }, known: Known): Promise<Notice | null> {
   const { type, id, sentAt } = notice.data;
-  const justPushed = [...delivering].some(({ tag = '' }) => tag === notice.tag);
+  const justPushed = isJustPushed(notice);
   if (!justPushed && (known.signedOut || hasServedItsPurpose(notice, known))) return null;
   if (!id || (type !== 'ask' && type !== IN_PROGRESS)) return notice;
   const problem = await pairingProblem();
@@ -59,10 +65,38 @@ async function revised(notice: Notice & { tag: string }, known: Known): Promise<
   return current.title === notice.title && current.data.type === type ? notice : current;
 }
 
-async function reflectIn(shown: Notification, known: Known) {
-  const notice = noticeOf(shown);
-  const next = await revised(notice, known);
-  if (next !== notice && !wasReplaced(shown)) await (next ? showNotice(next) : shown.close());
+/** The asks that make room for newer ones. The relay's summary stands for them. */
+async function surplusOf(asks: Notice[]): Promise<Notice[]> {
+  if (asks.length <= OWN_NOTIFICATIONS) return [];
+  const cached = await read((tx) =>
+    Promise.all(asks.map(({ data: { id = '' } }) => tx.objectStore('approvals').get(id))),
+  );
+  const oldestFirst = asks
+    .map((ask, index) => {
+      const approval = cached[index];
+      const source = approval ? sourceOf(approval.boxId, approval) : '';
+      return { ask, source, askedAt: approval?.createdAt ?? ask.data.sentAt ?? 0 };
+    })
+    .sort((a, b) => a.askedAt - b.askedAt);
+  const kept = mostDeserving(oldestFirst, ({ source }) => source).map(({ ask }) => ask);
+  return asks.filter((ask) => !kept.includes(ask) && !isJustPushed(ask));
+}
+
+async function reflectIn(notifications: Notification[], known: Known) {
+  const revisions = await Promise.all(
+    notifications.map(async (shown) => {
+      const notice = noticeOf(shown);
+      return { shown, notice, next: await revised(notice, known) };
+    }),
+  );
+  const surplus = await surplusOf(revisions.flatMap(({ next }) => (next?.data.type === 'ask' ? next : [])));
+  await Promise.all(
+    revisions.map(({ shown, notice, next }) => {
+      if (wasReplaced(shown)) return undefined;
+      if (!next || surplus.includes(next)) return shown.close();
+      return next === notice ? undefined : showNotice(next);
+    }),
+  );
 }
 
 async function reflect() {
@@ -79,9 +113,7 @@ async function reflect() {
     ({ data }) => (readNoticeData(data).sentAt ?? 0) > (cursor.syncedAt ?? 0),
   );
   if (signedOut > 0 || !pushIsNewer) await showBadge(pending);
-  await Promise.all(
-    notifications.map((shown) => reflectIn(shown, { signedOut: signedOut > 0, pending, cursor })),
-  );
+  await reflectIn(notifications, { signedOut: signedOut > 0, pending, cursor });
 }
 
 const inTurn = takeTurns();

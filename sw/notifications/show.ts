@@ -11,7 +11,7 @@ export async function shownUnder(tag: string | undefined) {
 }
 
 /** A notification that replaces another makes no sound unless it asks to. */
-const soundsAgain = ({ type, reminder }: Notice['data']) => reminder || type === 'test' || type === 'summary';
+const soundsAgain = ({ type, reminder }: Notice['data']) => reminder || type === 'test';
 
 export async function showNotice({ title, body, tag, silent, data }: Notice) {
   const buttons = self.Notification?.maxActions ?? 0;

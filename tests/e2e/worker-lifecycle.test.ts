@@ -34,18 +34,6 @@ test('a reminder sounds again, and an ask past its deadline offers no Approve', 
   await expect.poll(phone.notifications).toMatchObject([{ buttons: ['Review', 'Deny'] }]);
 });
 
-test('the summary goes once five or fewer are pending', async () => {
-  const { phone, ask, next, answerOnLaptop, shows } = await startSubscribed();
-  const [first] = await Promise.all([1, 2, 3, 4, 5, 6].map((number) => ask(`Step ${number}?`)));
-  await shows('6 waiting');
-  await phone.deliver(await next('summary'));
-  await phone.notification('More approvals');
-  await answerOnLaptop(first, 'deny');
-  await shows('5 waiting');
-  await phone.page.reload();
-  await expect.poll(phone.notifications).toEqual([]);
-});
-
 test.each(['here', 'by an owner elsewhere'])(
   'with details hidden %s, the worker adds none',
   async (where) => {

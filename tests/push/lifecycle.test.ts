@@ -10,6 +10,7 @@ test("an answer quietly replaces the other devices' notification, but not Apple'
   const rig = await startRig();
   const [phone, laptop] = [rig.subscriber(), rig.subscriber('owner', { name: 'Laptop' })];
   const iphone = rig.subscriber('owner', { host: 'web.push.apple.com' });
+  const android = rig.subscriber('owner', { host: 'fcm.googleapis.com' });
   const approval = await rig.asked();
   await answerAs(phone, approval);
   await rig.advance(1_000);
@@ -20,7 +21,7 @@ test("an answer quietly replaces the other devices' notification, but not Apple'
     headers: { Topic: approval.id },
   });
   for (const device of [phone, iphone]) expect(types(device)).not.toContain('outcome');
-  expect(iphone.received[0].headers.Topic).toBeUndefined();
+  for (const device of [iphone, android]) expect(device.received[0].headers.Topic).toBeUndefined();
 });
 
 test('the device that answered is told the outcome when the box took its time', async () => {
@@ -34,26 +35,6 @@ test('the device that answered is told the outcome when the box took its time', 
   rig.network.down.clear();
   await rig.advance(10_000);
   expect(phone.received.at(-1).title).toBe('Denied by Pixel');
-});
-
-test('five get their own push and the rest one summary; the sixth gets its own when its turn comes', async () => {
-  const rig = await startRig();
-  const phone = rig.subscriber();
-  const ask = (n) => rig.relay.desk.counter().ask({ question: `Question ${n}?` });
-  const questions = [1, 2, 3, 4, 5, 6, 7, 8].map(ask);
-  await rig.advance(10 * MINUTE);
-  expect(types(phone)).toEqual(['ask', 'ask', 'ask', 'ask', 'ask', 'summary']);
-  rig.relay.desk.counter().withdraw(questions[0]);
-  await rig.advance();
-  expect(phone.received.slice(6).map(({ body }) => body.split('\n')[0])).toEqual([
-    'Question 6?',
-    'Question 1?',
-  ]);
-  for (const n of [9, 10]) {
-    ask(n);
-    await rig.advance(1_000);
-  }
-  expect(types(phone).slice(8)).toEqual(['summary']);
 });
 
 test('one reminder comes before the deadline, across a restart too', async () => {

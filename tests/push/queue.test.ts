@@ -85,10 +85,10 @@ test('a hung endpoint delays no other, and a rejected message blocks no later on
   const [hung, picky] = [rig.subscriber(), rig.subscriber()];
   hung.reply = 'hang';
   picky.reply = 400;
-  await rig.asked();
+  const first = await rig.asked();
   picky.reply = 201;
   const second = await rig.asked();
-  expect(picky.received.map(({ data }) => data.id)).toEqual([second.id]);
+  expect(picky.received.map(({ data }) => data.id)).toEqual([second.id, first.id]);
 });
 
 test('revoking a device ends its pushes, retries included', async () => {
