@@ -17,6 +17,7 @@ test('drafts survive a reload, and are wiped at sign-out', async () => {
 
   await phone.goTo('Settings');
   await press('Sign out');
+  await press('Yes, sign out');
   await shows('Pair this device');
   expect(await stored()).toMatchObject({ drafts: [], details: [], transcripts: [], views: [] });
 });

@@ -28,6 +28,7 @@ async function withCachedApproval() {
 async function signOut({ page, goTo }) {
   await goTo('Settings');
   await page.getByRole('button', { name: 'Sign out' }).click();
+  await page.getByRole('button', { name: 'Yes, sign out' }).click();
 }
 
 test('signing out revokes the device and wipes it', async () => {

@@ -7,7 +7,8 @@ test('the oldest notification makes room for the twenty-first, and the summary g
   const agent = apiClient(relay.url, (await relay.nod('agent', 'add', 'builder')).stdout.trim());
   const pushesEnded = await watchPushEvents(phone);
   const steps = Array.from({ length: 21 }, (_, n) => `Step ${n + 1}?`);
-  const firstLines = async () => (await phone.notifications()).map(({ body }) => body.split('\n')[0]);
+  const onScreen = async () =>
+    (await phone.notifications()).map(({ body }) => /Step.*|The older/.exec(body)[0]);
   for (const question of steps) {
     await agent('POST', '/agent/ask', { question, waitSeconds: 0 });
     await phone.deliver(await next('ask'));
@@ -15,12 +16,12 @@ test('the oldest notification makes room for the twenty-first, and the summary g
   await pushesEnded();
   await phone.deliver(await next('summary'));
   await phone.notification('More approvals');
-  await expect.poll(firstLines).toEqual([...steps.slice(1), expect.stringContaining('The older ones')]);
+  await expect.poll(onScreen).toEqual([...steps.slice(1), 'The older']);
 
   await pushesEnded();
   const { approvals } = (await laptop.api('GET', '/api/state')).body;
   await answerOnLaptop(approvals[0], 'deny');
   await shows('20 waiting');
   await phone.page.reload();
-  await expect.poll(firstLines).toEqual(steps.slice(1));
+  await expect.poll(onScreen).toEqual(steps.slice(1));
 });

@@ -1,34 +1,58 @@
+import './form.css';
 import './dialog.css';
 import type { ComponentChildren } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { offline } from '../state/cache.ts';
-import { useSubmit } from './form.tsx';
 import { Failure } from './notice.tsx';
 import { useTapGuard } from './use-tap-guard.ts';
+import { useTask } from './use-task.ts';
 
 interface Props {
   title: string;
   no: string;
   yes: string;
-  /** For a yes that cannot be taken back: the second half of a double tap must not give it. */
+  /** For a yes that cannot be taken back. */
   final?: boolean;
+  /** For a task that can do without the relay. */
+  worksOffline?: boolean;
   task: () => Promise<unknown>;
   onClose: () => void;
   children: ComponentChildren;
 }
 
-/** Asks before running `task`, and stays open to say why if it fails. */
-export function Dialog({ title, no, yes, final = false, task, onClose, children }: Props) {
+/** A key that is held down would press whatever the dialog puts the focus on. */
+function ignoreHeldEnter(event: KeyboardEvent) {
+  if (event.repeat && event.key === 'Enter') event.preventDefault();
+}
+
+/** Asks before running `task`, and stays open to say why if it fails. The second half of a double tap is no yes. */
+export function Dialog({ title, no, yes, final, worksOffline, task, onClose, children }: Props) {
   const element = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const close = () => element.current?.close();
-  const { onSubmit, failure, button } = useSubmit(() => task().then(close));
+  const { run, busy, failure } = useTask();
   useLayoutEffect(() => element.current?.showModal(), []);
-  const guarded = useTapGuard(element, title) && final;
+  // Whoever has typed in it has seen it, and a phone's keyboard moves it about.
+  const [typedIn, setTypedIn] = useState(false);
+  const guarded = useTapGuard(element, title) && !typedIn;
+  const [ignored, setIgnored] = useState(false);
+  const disabled = offline.value && !worksOffline;
+
+  function submit(event: Event) {
+    event.preventDefault();
+    setIgnored(guarded && !busy);
+    if (!guarded && !disabled) void run(() => task().then(close));
+  }
 
   return (
-    <dialog ref={element} class="dialog panel" aria-labelledby={titleId} onClose={onClose}>
-      <form class="form stack" onSubmit={guarded ? (event) => event.preventDefault() : onSubmit}>
+    <dialog
+      ref={element}
+      class="dialog panel"
+      aria-labelledby={titleId}
+      onClose={onClose}
+      onKeyDown={ignoreHeldEnter}
+    >
+      <form class="form stack" onSubmit={submit} onInput={() => setTypedIn(true)}>
         <h2 id={titleId}>{title}</h2>
         {children}
         <Failure message={failure} />
@@ -39,12 +63,15 @@ export function Dialog({ title, no, yes, final = false, task, onClose, children 
           <button
             type="submit"
             class={final ? 'button danger' : 'button primary'}
-            {...button}
-            aria-disabled={guarded || button['aria-disabled']}
+            disabled={disabled}
+            aria-disabled={guarded || busy}
           >
             {yes}
           </button>
         </div>
+        <p class="dialog-ignored" aria-live="polite">
+          {ignored && 'Too soon, so ignored. Press again.'}
+        </p>
       </form>
     </dialog>
   );
@@ -54,12 +81,13 @@ interface ButtonProps {
   variant?: 'danger';
   /** Its name for a screen reader, where several look alike. */
   name?: string;
+  worksOffline?: boolean;
   dialog: (onClose: () => void) => ComponentChildren;
   children: ComponentChildren;
 }
 
 /** A button that opens a dialog, which starts afresh each time. */
-export function DialogButton({ variant, name, dialog, children }: ButtonProps) {
+export function DialogButton({ variant, name, worksOffline, dialog, children }: ButtonProps) {
   const [open, setOpen] = useState(false);
   return (
     <>
@@ -67,7 +95,7 @@ export function DialogButton({ variant, name, dialog, children }: ButtonProps) {
         type="button"
         class={`button small ${variant ?? ''}`}
         aria-label={name}
-        disabled={offline.value}
+        disabled={offline.value && !worksOffline}
         onClick={() => setOpen(true)}
       >
         {children}

@@ -1,4 +1,5 @@
 import './pair.css';
+import type { ComponentChild } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { limits } from '../../../server-push-relay/protocol/limits.ts';
 import { replaceRoute, route } from '../../shell/route.ts';
@@ -36,21 +37,29 @@ export function Pair() {
 
 function PairForm({ linkedCode }: { linkedCode: string | null }) {
   const [code, setCode] = useState(linkedCode ?? '');
-  const [name, setName] = useState(() => suggestDeviceName(navigator.userAgent));
+  const [name, setName] = useState(() => device.value?.name ?? suggestDeviceName(navigator.userAgent));
+  const [question, setQuestion] = useState<ComponentChild>(null);
   const { run, busy, failure } = useTask();
   useLayoutEffect(() => {
     if (linkedCode) setCode(linkedCode);
   }, [linkedCode]);
 
+  async function finish() {
+    await pair(code.trim(), name.trim());
+    replaceRoute('#/');
+  }
+
   function submit(event: Event) {
     event.preventDefault();
     run(async () => {
-      await pair(code.trim(), name.trim());
-      replaceRoute('#/');
+      const held = device.value;
+      if (!held) return finish();
+      const { askToReplace } = await import('./replace-pairing.tsx');
+      setQuestion(await askToReplace(held, code, finish, () => setQuestion(null)));
     });
   }
 
-  return (
+  const form = (
     <form class="pair-form panel stack" onSubmit={submit}>
       {!busy && <Standing />}
       <label>
@@ -82,7 +91,7 @@ function PairForm({ linkedCode }: { linkedCode: string | null }) {
         />
       </label>
       <p id="name-hint" class="hint">
-        Shown beside your answers.
+        Shown beside your answers. A name in use gets a number.
       </p>
       <Failure message={failure} />
       <button type="submit" class="button primary" aria-disabled={busy}>
@@ -97,6 +106,12 @@ function PairForm({ linkedCode }: { linkedCode: string | null }) {
       )}
     </form>
   );
+  return (
+    <>
+      {form}
+      {device.value && question}
+    </>
+  );
 }
 
 /** Why someone who has paired before is looking at this form. */
@@ -109,7 +124,7 @@ function Standing() {
     );
     return (
       <Notice tone="info" icon="info" action={leave}>
-        Already paired as {label(device.value.name)}.
+        Already paired as {label(device.value.name)}, with the role {label(device.value.role)}.
       </Notice>
     );
   }

@@ -1,31 +1,30 @@
-import { useState } from 'preact/hooks';
-import { TaskButton } from '../../ui/task-button.tsx';
+import type { ComponentChildren } from 'preact';
+import { Dialog, DialogButton } from '../../ui/dialog.tsx';
 
 interface Props {
   verb: 'Revoke' | 'Remove';
   name: string;
   task: () => Promise<unknown>;
+  /** What follows from it. */
+  children: ComponentChildren;
 }
 
-/** Keep takes the place of the first button, so that a double tap changes nothing. */
-export function ConfirmRemoval({ verb, name, task }: Props) {
-  const [confirming, setConfirming] = useState(false);
-  const word = confirming ? 'Keep' : verb;
+export function ConfirmRemoval({ verb, name, task, children }: Props) {
+  const dialog = (onClose: () => void) => (
+    <Dialog
+      title={`${verb} ${name}?`}
+      no="Keep"
+      yes={`Yes, ${verb.toLowerCase()}`}
+      final
+      task={task}
+      onClose={onClose}
+    >
+      {children}
+    </Dialog>
+  );
   return (
-    <>
-      {confirming && (
-        <TaskButton task={task} variant="small danger">
-          Yes, {verb.toLowerCase()}
-        </TaskButton>
-      )}
-      <button
-        type="button"
-        class="button small"
-        aria-label={`${word} ${name}`}
-        onClick={() => setConfirming(!confirming)}
-      >
-        {word}
-      </button>
-    </>
+    <DialogButton name={`${verb} ${name}`} dialog={dialog}>
+      {verb}
+    </DialogButton>
   );
 }

@@ -1,9 +1,10 @@
 import type { DeviceDetails } from '../../../server-push-relay/protocol/device.ts';
 import { callRelay } from '../../state/actions.ts';
-import { label, plainWord } from '../../text/words.ts';
+import { exactLabel, label, plainWord } from '../../text/words.ts';
 import { Ago } from '../../ui/ago.tsx';
 import { Row } from '../../ui/row.tsx';
 import { ConfirmRemoval } from './confirm-removal.tsx';
+import { PasskeyLoss } from './passkey-loss.tsx';
 import { TestNotification } from './test-notification.tsx';
 
 export function DeviceRow({ other, onRevoked }: { other: DeviceDetails; onRevoked: () => Promise<void> }) {
@@ -19,7 +20,19 @@ export function DeviceRow({ other, onRevoked }: { other: DeviceDetails; onRevoke
   const buttons = (
     <>
       {topicUrl && <TestNotification channelId={id} />}
-      <ConfirmRemoval verb="Revoke" name={name} task={revoke} />
+      <ConfirmRemoval verb="Revoke" name={name} task={revoke}>
+        {topicUrl ? (
+          <p>Its messages stop, and the buttons on those already sent stop working.</p>
+        ) : (
+          <>
+            <p>
+              It is signed out at once, and answers it has not sent are dropped. It needs a new code to come
+              back.
+            </p>
+            {role !== 'viewer' && <PasskeyLoss goes={({ deviceId }) => deviceId === id} />}
+          </>
+        )}
+      </ConfirmRemoval>
     </>
   );
   return (
@@ -34,7 +47,7 @@ export function DeviceRow({ other, onRevoked }: { other: DeviceDetails; onRevoke
           Subscribe to this in the ntfy app. Whoever has the link can{' '}
           {preferences.hideDetails ? 'see when a box asks' : 'read and answer'}.
           <a class="text-button settings-link" href={topicUrl} target="_blank" rel="noreferrer">
-            {label(topicUrl, 400)}
+            {exactLabel(topicUrl, 400)}
           </a>
         </>
       ) : (

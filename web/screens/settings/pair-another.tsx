@@ -4,7 +4,7 @@ import { type Role, roles } from '../../../server-push-relay/protocol/roles.ts';
 import { callProtected } from '../../state/actions.ts';
 import { now } from '../../state/clock.ts';
 import { timeLeft } from '../../text/time.ts';
-import { label } from '../../text/words.ts';
+import { exactLabel } from '../../text/words.ts';
 import { Choices } from '../../ui/form.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { TaskButton } from '../../ui/task-button.tsx';
@@ -56,9 +56,9 @@ function Code({ code, url, expiresAt, modules }: Invitation) {
   return (
     <div class="invitation">
       <QrCode modules={modules} />
-      <strong>{label(code)}</strong>
+      <strong>{exactLabel(code)}</strong>
       <p class="hint">
-        Scan it, or type the code at {label(url.replace(/#.*/, ''), 300)}
+        Scan it, or type the code at {exactLabel(url.replace(/#.*/, ''), 300)}
         <br />
         One use, {timeLeft(expiresAt - now.value)}
       </p>

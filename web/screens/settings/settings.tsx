@@ -25,7 +25,7 @@ export function Settings() {
       {isOwner.value && <Agents />}
       {mayDecide.value && <Passkeys revocations={revocations} />}
       {isOwner.value && <Devices onRevoked={() => setRevocations((count) => count + 1)} />}
-      <ThisDevice />
+      <ThisDevice current={me?.device} />
       {me && <p class="settings-version hint">Nod {label(me.version)}</p>}
     </Page>
   );

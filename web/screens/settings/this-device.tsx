@@ -1,20 +1,26 @@
+import type { Device } from '../../../server-push-relay/protocol/device.ts';
+import { mayDecide } from '../../approval/lookups.ts';
 import { signOut } from '../../state/actions.ts';
 import { device, outbox } from '../../state/cache.ts';
 import { label, lookUp, plainWord } from '../../text/words.ts';
+import { Dialog, DialogButton } from '../../ui/dialog.tsx';
+import { Notice } from '../../ui/notice.tsx';
 import { Section } from '../../ui/page.tsx';
 import { Row } from '../../ui/row.tsx';
 import { setShortcuts, shortcutsOn } from '../../ui/shortcuts.ts';
 import { TaskButton } from '../../ui/task-button.tsx';
 import { wide } from '../../ui/viewport.ts';
+import { PasskeyLoss } from './passkey-loss.tsx';
 import { powers } from './powers.ts';
 
-export function ThisDevice() {
+/** `current` is the relay's word on this device, whose name may have been numbered since it paired. */
+export function ThisDevice({ current }: { current?: Device }) {
   if (!device.value) return null;
-  const { name, role } = device.value;
+  const { id, name, role } = current ?? device.value;
   const leave = (
-    <TaskButton task={signOut} variant="small danger">
+    <DialogButton variant="danger" worksOffline dialog={(onClose) => <SignOut id={id} onClose={onClose} />}>
       Sign out
-    </TaskButton>
+    </DialogButton>
   );
   return (
     <Section title="This device">
@@ -24,12 +30,34 @@ export function ThisDevice() {
           {lookUp(powers, role) ?? plainWord(role)}
         </Row>
       </ul>
-      <p class="hint">
-        Signing out wipes what Nod keeps here
-        {outbox.value.length > 0 && <strong>, including answers not sent yet</strong>}. You need a new pairing
-        code to come back.
-      </p>
     </Section>
+  );
+}
+
+function SignOut({ id, onClose }: { id: string; onClose: () => void }) {
+  const unsent = outbox.value.length;
+  return (
+    <Dialog
+      title="Sign out?"
+      no="Stay"
+      yes="Yes, sign out"
+      final
+      worksOffline
+      task={signOut}
+      onClose={onClose}
+    >
+      <p>This wipes what Nod keeps here. You need a new pairing code to come back.</p>
+      {unsent > 0 && (
+        <Notice
+          tone="warn"
+          icon="alert"
+          title={`The relay has not confirmed ${unsent > 1 ? `${unsent} answers` : 'an answer'}.`}
+        >
+          Whatever has not reached it will never be sent.
+        </Notice>
+      )}
+      {mayDecide.value && <PasskeyLoss goes={({ deviceId }) => deviceId === id} />}
+    </Dialog>
   );
 }
 

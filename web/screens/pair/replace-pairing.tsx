@@ -1,0 +1,42 @@
+import type { Device, PairPreview } from '../../../server-push-relay/protocol/device.ts';
+import { hasRole } from '../../../server-push-relay/protocol/roles.ts';
+import { callRelay } from '../../state/actions.ts';
+import { outbox } from '../../state/cache.ts';
+import { label, plainWord } from '../../text/words.ts';
+import { Dialog } from '../../ui/dialog.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { PasskeyLoss } from '../settings/passkey-loss.tsx';
+
+/** Looks at `code` without spending it, and gives the dialog that asks whether it should replace `held`. */
+export async function askToReplace(
+  held: Device,
+  code: string,
+  task: () => Promise<void>,
+  onClose: () => void,
+) {
+  const { role } = await callRelay<PairPreview>('POST', 'api/pair/preview', { code });
+  const [had, gets] = [plainWord(held.role), plainWord(role)];
+  return (
+    <Dialog title="Replace this pairing?" no="Keep it" yes="Replace it" final task={task} onClose={onClose}>
+      <p>
+        This device is paired as {label(held.name)}, with the role <strong>{had}</strong>. The code gives it{' '}
+        {had === gets ? (
+          'the same role'
+        ) : (
+          <>
+            the role <strong>{gets}</strong>
+          </>
+        )}
+        .
+      </p>
+      {!hasRole(role, held.role) && (
+        <Notice tone="warn" icon="alert" title="That is a lesser role.">
+          It could not {role === 'viewer' ? 'answer' : 'manage devices or limits'}, and getting {had} back
+          takes a new code.
+          {role === 'viewer' && outbox.value.length > 0 && ' Answers not sent yet would be lost.'}
+        </Notice>
+      )}
+      <PasskeyLoss goes={({ deviceId }) => deviceId === held.id} />
+    </Dialog>
+  );
+}
