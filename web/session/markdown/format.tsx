@@ -107,9 +107,13 @@ function preformatted(text: string, language?: string) {
 }
 
 /** Each item keeps the number or sign that it was given: "3." may name a step, and "+" an addition. */
-function list({ items, ordered, raw }: Tokens.List, dir: Direction) {
+function list({ items, ordered, raw }: Tokens.List, dir: Direction): ComponentChild {
   const numbers = items.map((item) => (ordered ? Number.parseInt(item.raw, 10) : undefined));
-  const rows = items.map((item, index) => h('li', { value: numbers[index] }, nodes(item.tokens, dir)));
+  // A list inside an item stays on its side, whatever its language.
+  const part = (token: MarkedToken) => (token.type === 'list' ? list(token, dir) : node(token, dir));
+  const rows = items.map(({ tokens }, index) =>
+    h('li', { value: numbers[index] }, (tokens as MarkedToken[]).map(part)),
+  );
   if (!ordered) return h('ul', { dir, 'data-sign': raw.trimStart()[0] }, rows);
   const digits = Math.max(...numbers.map((number) => `${number}`.length));
   return h('ol', { dir, style: { paddingInlineStart: `${digits + 1.5}ch` } }, rows);
