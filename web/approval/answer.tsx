@@ -1,75 +1,123 @@
 import './answer.css';
+import type { RefObject } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
+import { messageOf } from '../../server-push-relay/protocol/errors.ts';
 import { formatCents } from '../../server-push-relay/protocol/money.ts';
-import { allowWithPasskey, decide, withdrawDecision } from '../state/actions.ts';
+import { say } from '../shell/toast.tsx';
+import { allowWithPasskey, decide, dismissNote, withdrawDecision } from '../state/actions.ts';
 import { offline } from '../state/cache.ts';
 import { hasWebAuthn, NO_WEBAUTHN } from '../state/passkeys.ts';
+import { label } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Failure, Notice } from '../ui/notice.tsx';
 import { shortcutsOn, useShortcuts } from '../ui/shortcuts.ts';
 import { useTask } from '../ui/use-task.ts';
+import { titleOf } from './body.tsx';
 import { mayDecide } from './lookups.ts';
+import { doubtAbout, noteAnswer } from './press.ts';
 import type { Stage } from './stage.ts';
+import { noteOn } from './use-stage.ts';
 
 interface Props {
   approval: Approval;
   stage: Stage;
+  card: RefObject<HTMLElement | null>;
   guarded: boolean;
   keyboard: boolean;
-  onDismiss?: () => void;
+  onAnswered?: (id: string, byKey: boolean) => void;
 }
+
+const ONLY_WATCH = 'This device can only watch.';
 
 function whyNoPasskey() {
   if (!hasWebAuthn) return NO_WEBAUTHN;
   return offline.value ? 'Approving this needs a passkey, and so a connection. You can still deny it.' : null;
 }
 
+/** A held Enter would press a button again and again. */
+const dropRepeats = (event: KeyboardEvent) => event.repeat && event.key === 'Enter' && event.preventDefault();
+
 /** The foot of a card: its buttons, or where the answer stands. */
-export function Answer({ approval, stage, guarded, keyboard, onDismiss }: Props) {
+export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }: Props) {
+  const { id, digest, needsPasskey: gated, spend } = approval;
   const deciding = useTask();
-  const withdrawing = useTask();
+  const undoing = useTask();
   const asking = stage.name === 'waiting' && mayDecide.value;
   const keys = keyboard && asking && shortcutsOn.value;
-  const { needsPasskey: gated, spend } = approval;
   const obstacle = gated ? whyNoPasskey() : null;
+  const askedAgain = approval.status === 'pending' ? new Set([approval.reason, noteOn(id)]) : [];
 
-  const answer = (verdict: Verdict) => (event: Event) => {
-    if (guarded || (event instanceof KeyboardEvent && event.repeat)) return;
-    if (verdict === 'allow' && obstacle) return;
+  // Text that has changed must be read, so the notice of that may not lie over it.
+  const foot = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => void foot.current?.style.removeProperty('height'), [digest]);
+
+  /** Runs `work` for a press that was meant for this card, and otherwise says why not. */
+  function take(press: Event, task: typeof deciding, work: () => Promise<unknown>, refusal?: string | null) {
+    const why =
+      refusal ||
+      doubtAbout(press, card.current, guarded) ||
+      (task.busy && 'Still busy with your last press.');
+    if (why) return say(`Ignored. ${why}`);
+    noteAnswer(press);
     // The pressed button is about to go, and would take the keyboard's place on the page with it.
-    if (event.target instanceof Element) event.target.closest('article')?.focus({ preventScroll: true });
-    deciding.run(() =>
-      gated && verdict === 'allow' ? allowWithPasskey(approval) : decide(approval, verdict),
+    card.current?.focus({ preventScroll: true });
+    task.run(() =>
+      work().catch((error) => {
+        if (!card.current) say(`“${titleOf(approval, 40)}”: ${label(messageOf(error), 300)}`);
+        throw error;
+      }),
     );
-  };
-  async function withdraw() {
-    if (!(await withdrawDecision(approval.id)))
-      throw new Error('Too late to withdraw: it was already on its way.');
   }
-  useShortcuts({ 'Shift+a': answer('allow'), 'Shift+d': answer('deny') }, keys);
 
-  const action =
-    stage.name === 'queued' ? (
-      <button
-        type="button"
-        class="button small"
-        aria-disabled={guarded}
-        onClick={() => guarded || withdrawing.run(withdraw)}
-      >
-        Withdraw
-      </button>
-    ) : (
-      stage.name === 'lost' &&
-      onDismiss && (
-        <button type="button" class="button small" onClick={onDismiss}>
-          Dismiss
-        </button>
-      )
-    );
+  // A click with no count came from Enter or Space.
+  const moveOn = (press: UIEvent) => onAnswered?.(id, !press.detail);
+
+  const answer = (verdict: Verdict) => (press: UIEvent) => {
+    if ((press as KeyboardEvent).repeat) return;
+    const notAsking = mayDecide.value ? 'This request is not waiting for an answer.' : ONLY_WATCH;
+    const work = async () => {
+      if (gated && verdict === 'allow') return allowWithPasskey(approval).then(() => moveOn(press));
+      moveOn(press);
+      return decide(approval, verdict);
+    };
+    take(press, deciding, work, asking ? (verdict === 'allow' ? obstacle : null) : notAsking);
+  };
+  const needsShift = () => asking && say('Ignored. Hold Shift to answer.');
+  useShortcuts(
+    { 'Shift+a': answer('allow'), 'Shift+d': answer('deny'), a: needsShift, d: needsShift },
+    keyboard,
+  );
+
+  const smallButton = (name: string, work: (press: UIEvent) => Promise<unknown>) => (
+    <button
+      type="button"
+      class="button small"
+      aria-disabled={guarded || undoing.busy}
+      onClick={(press) => take(press, undoing, () => work(press))}
+    >
+      {name}
+    </button>
+  );
+  const withdrawable = stage.name === 'queued' || stage.name === 'unsure';
+  const action = withdrawable
+    ? smallButton('Withdraw', () => withdrawDecision(id))
+    : stage.name === 'lost' && smallButton('Dismiss', (press) => dismissNote(id).then(() => moveOn(press)));
+  const headline = undoing.busy && approval.status === 'pending' ? 'Withdrawing…' : stage.headline;
+  // Each failure is shown only while it still describes the card.
+  const failure = stage.name === 'waiting' ? deciding.failure : undoing.failure;
 
   return (
-    <div class="answer">
-      <Failure message={deciding.failure ?? withdrawing.failure} />
+    <div ref={foot} class="answer steady" onKeyDownCapture={dropRepeats}>
+      {[...askedAgain].map(
+        (why) =>
+          why && (
+            <Notice key={why} tone="info" icon="info" role="status">
+              {label(why, 400)}
+            </Notice>
+          ),
+      )}
+      <Failure message={failure} />
       {asking && obstacle && <p class="hint">{obstacle}</p>}
       {asking && (
         <div class="answer-buttons">
@@ -100,8 +148,8 @@ export function Answer({ approval, stage, guarded, keyboard, onDismiss }: Props)
       )}
       <div role="status">
         {!asking && (
-          <Notice tone={stage.tone} icon={stage.icon} title={stage.headline} action={action}>
-            {stage.name === 'waiting' ? 'This device can only watch.' : stage.explanation}
+          <Notice tone={stage.tone} icon={stage.icon} title={headline} action={action}>
+            {stage.name === 'waiting' ? ONLY_WATCH : stage.explanation}
           </Notice>
         )}
       </div>

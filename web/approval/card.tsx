@@ -1,77 +1,84 @@
 import './card.css';
 import { useId, useRef } from 'preact/hooks';
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
-import { visibleLine } from '../../server-push-relay/protocol/text.ts';
-import { label } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
-import { Notice } from '../ui/notice.tsx';
 import { useTapGuard } from '../ui/use-tap-guard.ts';
 import { Answer } from './answer.tsx';
+import { Asker } from './asker.tsx';
+import { Body, Heading } from './body.tsx';
 import { Countdown } from './countdown.tsx';
-import { excerptOf } from './excerpt.ts';
 import { boxName } from './lookups.ts';
-import { Preview } from './preview.tsx';
 import { Risks } from './risks.tsx';
 import { RedirectLink, SessionLink } from './session-links.tsx';
 import { SpendLead } from './spend.tsx';
-import { noteOn, useStage } from './use-stage.ts';
-import { WholeText } from './whole-text.tsx';
+import { useStage } from './use-stage.ts';
 
-interface Props {
+const FOLDER_CHARS = 64;
+
+export interface CardProps {
   approval: Approval;
   /** Its place in a list, which can change without the list changing size. */
   position?: number;
   /** The only card on screen, and so the one that the keyboard answers. */
   alone?: boolean;
-  onDismiss?: (id: string) => void;
+  /** The one of a list that the keyboard answers. */
+  selected?: boolean;
+  /** The person asked to see it, and so may answer sooner. */
+  expected?: boolean;
+  /** The person has turned to this card, with a press or the focus. */
+  onChosen?: (id: string) => void;
+  onAnswered?: (id: string, byKey: boolean) => void;
 }
 
-export function Card({ approval, position, alone = false, onDismiss }: Props) {
-  const { id, digest, status, spend } = approval;
+export function Card({ approval, position, alone, selected, expected, onChosen, onAnswered }: CardProps) {
+  const { id, digest, spend, asker } = approval;
   const element = useRef<HTMLElement>(null);
   const titleId = useId();
   const stage = useStage(approval);
-  const guarded = useTapGuard(element, [id, digest, position, stage.name].join());
-  const { title, text, preview, shortened, hasMore } = excerptOf(approval);
-  const askedAgain = status === 'pending' ? new Set([approval.reason, noteOn(id)]) : [];
+  const guarded = useTapGuard(element, [id, digest, position, stage.name].join(), expected);
+  const keyboard = !!(alone || selected);
+  const choose = () => selected || onChosen?.(id);
 
   return (
-    <article ref={element} class="card panel" aria-labelledby={titleId} data-stage={stage.name} tabIndex={-1}>
+    <article
+      ref={element}
+      class="card panel"
+      aria-labelledby={titleId}
+      data-stage={stage.name}
+      data-selected={keyboard || undefined}
+      aria-current={selected || undefined}
+      tabIndex={-1}
+      onFocusIn={choose}
+      onClickCapture={choose}
+    >
       {spend ? (
         <SpendLead approval={approval} spend={spend} titleId={titleId} />
       ) : (
-        <h2 id={titleId}>{visibleLine(title)}</h2>
+        <Heading approval={approval} id={titleId} />
       )}
       <Risks risks={approval.risks} />
-      <Preview text={text} lines={preview} />
-      {approval.omitted && (
-        <Notice tone="warn" icon="hidden">
-          {label(approval.omitted, 400)}
-        </Notice>
-      )}
-      {hasMore && <WholeText key={digest} approval={approval} shortened={shortened} />}
-      {[...askedAgain].map(
-        (why) =>
-          why && (
-            <Notice key={why} tone="info" icon="info" role="status">
-              {label(why, 400)}
-            </Notice>
-          ),
-      )}
-      <p class="card-origin hint">
-        <span>
-          <Icon name="box" size={15} /> {boxName(approval.boxId)}
-        </span>
-        <SessionLink approval={approval} />
-        <Countdown approval={approval} />
-      </p>
+      <Body approval={approval} />
+      <div class="steady">
+        <p class="card-origin hint">
+          {asker && (
+            <span class="card-asker">
+              <Icon name="people" size={15} /> <Asker asker={asker} folderChars={FOLDER_CHARS} />
+            </span>
+          )}
+          <span>
+            <Icon name="box" size={15} /> {boxName(approval.boxId)}
+          </span>
+          <SessionLink approval={approval} />
+          <Countdown approval={approval} />
+        </p>
+      </div>
       <Answer
         approval={approval}
         stage={stage}
+        card={element}
         guarded={guarded}
-        keyboard={alone}
-        onDismiss={onDismiss && !isOpen(approval) ? () => onDismiss(id) : undefined}
+        keyboard={keyboard}
+        onAnswered={onAnswered}
       />
       <RedirectLink approval={approval} waiting={stage.name === 'waiting'} />
     </article>

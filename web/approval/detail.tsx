@@ -5,21 +5,20 @@ import { messageOf } from '../../server-push-relay/protocol/errors.ts';
 import { callRelay } from '../state/actions.ts';
 import { approvals, link } from '../state/cache.ts';
 import { dateAndTime } from '../text/time.ts';
-import { label, lookUp, plainWord } from '../text/words.ts';
+import { exactLabel, label, lookUp, plainWord } from '../text/words.ts';
 import { Empty } from '../ui/empty.tsx';
-import { Card } from './card.tsx';
+import { Card, type CardProps } from './card.tsx';
 
 const channels = { app: 'The app', notification: 'A notification', api: 'The API', box: 'The box itself' };
 
-interface Props {
+interface Props extends Pick<CardProps, 'expected' | 'onAnswered'> {
   id: string;
   /** Shown until the relay answers, when the cache does not have it. */
   listed?: Approval;
-  onDismiss?: (id: string) => void;
 }
 
 /** One approval with all its facts. Key it by `id`. */
-export function Detail({ id, listed, onDismiss }: Props) {
+export function Detail({ id, listed, ...card }: Props) {
   const cached = approvals.value.find((approval) => approval.id === id);
   const [fetched, setFetched] = useState<Approval | null>(null);
   const [failure, setFailure] = useState<string | null>(null);
@@ -37,7 +36,7 @@ export function Detail({ id, listed, onDismiss }: Props) {
   if (approval) {
     return (
       <>
-        <Card approval={approval} alone onDismiss={onDismiss} />
+        <Card approval={approval} alone {...card} />
         <Facts approval={approval} />
       </>
     );
@@ -53,16 +52,19 @@ export function Detail({ id, listed, onDismiss }: Props) {
 }
 
 function Facts({ approval }: { approval: Approval }) {
-  const { createdAt, expiresAt, answeredAt, answeredBy, answeredVia, tool, sessionId, remoteId } = approval;
+  const { createdAt, expiresAt, answeredAt, answeredBy, answeredVia, tool, sessionId, remoteId, asker } =
+    approval;
   const facts = Object.entries({
     Asked: dateAndTime(createdAt),
+    Host: asker?.host && exactLabel(asker.host, 300),
+    Folder: asker?.folder && exactLabel(asker.folder, 1000),
     Deadline: expiresAt === null ? 'None' : dateAndTime(expiresAt),
     Answered: answeredAt && dateAndTime(answeredAt),
     By: answeredBy && label(answeredBy),
     Through: answeredVia && (lookUp(channels, answeredVia) ?? plainWord(answeredVia)),
-    Tool: tool && label(tool),
-    Session: sessionId && label(sessionId),
-    Reference: label(remoteId),
+    Tool: tool && exactLabel(tool),
+    Session: sessionId && exactLabel(sessionId),
+    Reference: exactLabel(remoteId),
   }).filter(([, value]) => value);
   return (
     <dl class="facts">

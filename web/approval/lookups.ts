@@ -3,10 +3,22 @@ import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import type { Capability } from '../../server-push-relay/protocol/box.ts';
 import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
 import { hasRole } from '../../server-push-relay/protocol/roles.ts';
-import { approvals, boxes, device, sessions } from '../state/cache.ts';
+import { approvals, boxes, decisionNotes, device, outbox, sessions } from '../state/cache.ts';
+import { now } from '../state/clock.ts';
 import { label } from '../text/words.ts';
 
 export const pendingCount = computed(() => approvals.value.filter((a) => a.status === 'pending').length);
+
+/** Requests that ended otherwise than this device answered, until the person dismisses that news. */
+export const lostCount = computed(
+  () => approvals.value.filter(({ id, status }) => status !== 'pending' && decisionNotes.value[id]).length,
+);
+
+/** Whether it can be answered at this moment. */
+export const isWaiting = ({ id, status, expiresAt }: Approval) =>
+  status === 'pending' &&
+  (expiresAt === null || now.peek() < expiresAt) &&
+  !outbox.peek().some(({ approvalId }) => approvalId === id);
 
 export const mayDecide = computed(() => !!device.value && hasRole(device.value.role, 'approver'));
 

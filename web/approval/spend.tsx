@@ -42,8 +42,15 @@ export function SpendLead({
           {why.map((reason) => lookUp(whyItAsks, reason) ?? `Reason: ${plainWord(reason)}.`).join(' ')}
         </Notice>
       )}
-      {money && <BudgetBar money={money} call={{ name: claimed ? 'Claimed' : 'This call', cents }} />}
-      {money === null && <p class="hint">Its task’s budget and spending are unknown.</p>}
+      {money !== undefined && (
+        <div class="steady">
+          {money ? (
+            <BudgetBar money={money} call={{ name: claimed ? 'Claimed' : 'This call', cents }} />
+          ) : (
+            <p class="hint">Its task’s budget and spending are unknown.</p>
+          )}
+        </div>
+      )}
     </>
   );
 }

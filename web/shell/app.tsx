@@ -2,13 +2,13 @@ import './app.css';
 import type { ComponentType } from 'preact';
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
 import { Inbox } from '../screens/inbox/inbox.tsx';
-import { Pair } from '../screens/pair/pair.tsx';
 import { device, loaded } from '../state/cache.ts';
 import { lookUp } from '../text/words.ts';
 import { Logo } from '../ui/logo.tsx';
 import { Broken, lazyScreen } from './lazy.tsx';
 import { Nav } from './nav.tsx';
 import { route } from './route.ts';
+import { Toast } from './toast.tsx';
 
 const screens: Record<string, ComponentType> = {
   sessions: lazyScreen('Sessions', async () => (await import('../screens/sessions/sessions.tsx')).Sessions),
@@ -19,6 +19,8 @@ const screens: Record<string, ComponentType> = {
   history: lazyScreen('History', async () => (await import('../screens/history/history.tsx')).History),
   settings: lazyScreen('Settings', async () => (await import('../screens/settings/settings.tsx')).Settings),
 };
+
+const Pair = lazyScreen('Nod', async () => (await import('../screens/pair/pair.tsx')).Pair);
 
 export function App() {
   if (!loaded.value) {
@@ -51,6 +53,7 @@ function Shell() {
       <main ref={main} tabIndex={-1}>
         {error ? <Broken title="This screen could not be drawn" /> : <Screen />}
       </main>
+      <Toast />
     </div>
   );
 }

@@ -1,4 +1,6 @@
 import { computed } from '@preact/signals';
+import type { ComponentProps } from 'preact';
+import { useRef } from 'preact/hooks';
 import type { BoxInfo } from '../../server-push-relay/protocol/box.ts';
 import { refresh } from '../state/actions.ts';
 import { boxes, link } from '../state/cache.ts';
@@ -8,6 +10,7 @@ import { label, lookUp, plainWord } from '../text/words.ts';
 import { Ago } from '../ui/ago.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { TaskButton } from '../ui/task-button.tsx';
+import { working } from '../ui/use-stillness.ts';
 
 /** Younger data needs no warning in the moment that connecting takes. */
 const FRESH_MS = 60_000;
@@ -32,24 +35,35 @@ export function Health() {
   return (
     <>
       {status === 'offline' && (
-        <Notice tone="warn" icon="offline" title="Offline" action={<Action task={refresh} name="Retry" />}>
+        <Banner tone="warn" icon="offline" title="Offline" action={<Action task={refresh} name="Retry" />}>
           <span role="status">{label(problem ?? 'The relay cannot be reached.', 300)}</span> {age}
-        </Notice>
+        </Banner>
       )}
       {connectingOnOldData.value && (
-        <Notice tone="neutral" icon="refresh">
+        <Banner tone="neutral" icon="refresh">
           Connecting… {age}
-        </Notice>
+        </Banner>
       )}
       {troubledBoxes.value.map((box) => (
         <BoxTrouble key={box.id} box={box} />
       ))}
       {updateReady.value && (
-        <Notice tone="info" icon="refresh" role="status" action={<Action task={applyUpdate} name="Update" />}>
+        <Banner tone="info" icon="refresh" role="status" action={<Action task={applyUpdate} name="Update" />}>
           A new version of Nod is ready.
-        </Notice>
+        </Banner>
       )}
     </>
+  );
+}
+
+/** One that comes while someone is working has only the heading's room, so it keeps to two lines until then. */
+function Banner(notice: ComponentProps<typeof Notice>) {
+  const late = useRef(true);
+  late.current &&= working.value;
+  return (
+    <div class={late.current ? 'two-lines' : undefined}>
+      <Notice {...notice} />
+    </div>
   );
 }
 
@@ -62,8 +76,8 @@ const Action = ({ task, name }: { task: () => unknown; name: string }) => (
 function BoxTrouble({ box }: { box: BoxInfo }) {
   const trouble = lookUp(troubles, box.status) ?? `is ${plainWord(box.status)}`;
   return (
-    <Notice tone="bad" icon="alert" title={`${label(box.name)} ${trouble}`}>
+    <Banner tone="bad" icon="alert" title={`${label(box.name)} ${trouble}`}>
       {box.problem && label(box.problem, 400)} This began <Ago time={box.since} />.
-    </Notice>
+    </Banner>
   );
 }

@@ -1,6 +1,6 @@
 import './nav.css';
 import { useEffect } from 'preact/hooks';
-import { pendingCount } from '../approval/lookups.ts';
+import { lostCount, pendingCount } from '../approval/lookups.ts';
 import { device } from '../state/cache.ts';
 import { count, label, plainWord } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
@@ -14,7 +14,8 @@ const tabs = [
 ] as const;
 
 export function Nav({ current }: { current: string }) {
-  const waiting = pendingCount.value;
+  const lost = lostCount.value;
+  const waiting = pendingCount.value + lost;
   useEffect(() => {
     document.title = waiting ? `(${count(waiting)}) Nod` : 'Nod';
     return () => {
@@ -28,13 +29,18 @@ export function Nav({ current }: { current: string }) {
         <Logo size={32} /> Nod
       </p>
       {tabs.map(({ screen, name, icon }) => (
-        <a key={name} href={`#/${screen}`} aria-current={screen === current ? 'page' : undefined}>
+        <a
+          key={name}
+          href={`#/${screen}`}
+          title={screen === '' && lost ? 'An answer of yours did not count' : undefined}
+          aria-current={screen === current ? 'page' : undefined}
+        >
           <span class="nav-icon">
             <Icon name={icon} size={22} />
           </span>
           {name}
           {screen === '' && waiting > 0 && (
-            <span class="nav-count" aria-hidden="true">
+            <span class="nav-count" data-tone={lost ? 'warn' : undefined} aria-hidden="true">
               {waiting > 99 ? '99+' : waiting}
             </span>
           )}

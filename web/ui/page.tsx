@@ -14,16 +14,18 @@ interface Props {
 export function Page({ title, summary, back, children }: Props) {
   return (
     <div class="page">
-      <header class="page-head">
-        {back && (
-          <a class="text-button" href={back}>
-            <Icon name="back" /> Back
-          </a>
-        )}
-        <h1 class={back ? 'unseen' : undefined}>{title}</h1>
-        {summary && <p role="status">{summary}</p>}
-      </header>
-      <Health />
+      <div class="page-top steady">
+        <header class="page-head">
+          {back && (
+            <a class="text-button" href={back}>
+              <Icon name="back" /> Back
+            </a>
+          )}
+          <h1 class={back ? 'unseen' : undefined}>{title}</h1>
+          {summary && <p role="status">{summary}</p>}
+        </header>
+        <Health />
+      </div>
       {children}
     </div>
   );
@@ -38,13 +40,20 @@ export function Section({ title, children }: { title: string; children: Componen
   );
 }
 
+interface SplitProps {
+  list: ComponentChildren;
+  /** Names the chosen item, so that the next one is shown from its top. */
+  item?: string | null;
+  children: ComponentChildren;
+}
+
 /** A list beside the item chosen from it, each with its own scroll. */
-export function Split({ list, children }: { list: ComponentChildren; children: ComponentChildren }) {
+export function Split({ list, item, children }: SplitProps) {
   return (
     <div class="split">
       <div class="stack">{list}</div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can only scroll what it can focus */}
-      <section class="stack" aria-label="Details" tabIndex={0}>
+      <section key={item} class="stack" aria-label="Details" tabIndex={0}>
         {children}
       </section>
     </div>

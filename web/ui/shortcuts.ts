@@ -7,6 +7,9 @@ const STORAGE_KEY = 'nod.shortcuts';
 /** WCAG 2.1.4 asks that letter shortcuts can be turned off, because speech input types letters. */
 export const shortcutsOn = signal(withStorage((storage) => storage.getItem(STORAGE_KEY)) !== 'off');
 
+/** Taken for granted beside a mouse. A touch screen has to prove it with a shortcut. */
+export const hasKeyboard = signal(matchMedia('(pointer: fine)').matches);
+
 export function setShortcuts(on: boolean) {
   shortcutsOn.value = on;
   localStorage.setItem(STORAGE_KEY, on ? 'on' : 'off');
@@ -17,9 +20,13 @@ export function useShortcuts(handlers: Record<string, (event: KeyboardEvent) => 
   useLayoutEffect(() => {
     if (!active) return;
     const onKey = (event: KeyboardEvent) => {
-      const typing = event.target instanceof Element && event.target.closest('input, textarea, select');
+      const typing =
+        event.target instanceof Element && event.target.closest('input, textarea, select, dialog');
       if (!shortcutsOn.peek() || typing || event.ctrlKey || event.metaKey || event.altKey) return;
-      handlers[`${event.shiftKey ? 'Shift+' : ''}${event.key.toLowerCase()}`]?.(event);
+      const handler = handlers[`${event.shiftKey ? 'Shift+' : ''}${event.key.toLowerCase()}`];
+      if (!handler) return;
+      handler(event);
+      hasKeyboard.value = true;
     };
     addEventListener('keydown', onKey);
     return () => removeEventListener('keydown', onKey);

@@ -1,9 +1,11 @@
 import { useSignal } from '@preact/signals';
 import type { RefObject } from 'preact';
-import { useLayoutEffect } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 
 /** Longer than it takes to see a change and stop a finger that is already on its way. */
 const GUARD_MS = 600;
+/** What the person asked to see needs no noticing, only that a double press be over. */
+const EXPECTED_MS = 300;
 
 /** Where an element's lower edge is in the layout, whatever the scroll position. */
 function lowerEdge(element: HTMLElement) {
@@ -14,8 +16,9 @@ function lowerEdge(element: HTMLElement) {
 }
 
 /** True for a moment after the card appears, moves, or `content` changes: a tap then was meant for something else. */
-export function useTapGuard(card: RefObject<HTMLElement | null>, content: string) {
+export function useTapGuard(card: RefObject<HTMLElement | null>, content: string, expected = false) {
   const armedFor = useSignal<string | null>(null);
+  const isNew = useRef(true);
 
   useLayoutEffect(() => {
     const element = card.current;
@@ -23,13 +26,14 @@ export function useTapGuard(card: RefObject<HTMLElement | null>, content: string
     let timer: ReturnType<typeof setTimeout> | undefined;
     let edge = lowerEdge(element);
 
-    const hold = () => {
+    const holdFor = (ms: number) => {
       armedFor.value = null;
       clearTimeout(timer);
       timer = setTimeout(() => {
         armedFor.value = content;
-      }, GUARD_MS);
+      }, ms);
     };
+    const hold = () => holdFor(GUARD_MS);
     // Nothing reports a move, but whatever pushes the card also resizes something that holds it.
     const observer = new ResizeObserver(() => {
       const before = edge;
@@ -38,7 +42,8 @@ export function useTapGuard(card: RefObject<HTMLElement | null>, content: string
     });
     for (let at: Element | null = element; at; at = at.parentElement) observer.observe(at);
     document.addEventListener('visibilitychange', hold);
-    hold();
+    holdFor(expected && isNew.current ? EXPECTED_MS : GUARD_MS);
+    isNew.current = false;
 
     return () => {
       clearTimeout(timer);

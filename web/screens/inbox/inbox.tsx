@@ -1,53 +1,72 @@
-import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Card } from '../../approval/card.tsx';
 import { Detail } from '../../approval/detail.tsx';
-import { pendingCount } from '../../approval/lookups.ts';
-import { replaceRoute, route } from '../../shell/route.ts';
+import { lostCount, pendingCount } from '../../approval/lookups.ts';
 import { count } from '../../text/words.ts';
-import { Page } from '../../ui/page.tsx';
+import { Page, Split } from '../../ui/page.tsx';
 import { usePaging } from '../../ui/paging.tsx';
+import { hasKeyboard, shortcutsOn } from '../../ui/shortcuts.ts';
 import { wide } from '../../ui/viewport.ts';
+import { KeyLegend } from './key-legend.tsx';
 import { NothingWaiting } from './nothing-waiting.tsx';
-import { useQueue } from './queue.ts';
-import { SideBySide } from './side-by-side.tsx';
+import { QueueRow } from './queue-row.tsx';
+import { useSelection } from './selection.ts';
+
+function summary() {
+  if (pendingCount.value) return `${count(pendingCount.value)} waiting`;
+  return lostCount.value ? `${count(lostCount.value)} to read` : undefined;
+}
 
 export function Inbox() {
-  const { queue, dismiss } = useQueue();
-  const { shown, more } = usePaging(queue);
-  const chosen = route.value.screen === 'approvals' ? route.value.item : null;
-  const inQueue = queue.some(({ id }) => id === chosen);
-  useReturnOnceGone(chosen, inQueue);
+  const { queue, opened, id, index, expected, select, onAnswered } = useSelection();
+  const { shown, more } = usePaging(queue, index);
+  const keys = hasKeyboard.value && shortcutsOn.value && queue.length > 0;
+  const legend = keys && <KeyLegend />;
+  const detail = id && (
+    <Detail key={id} id={id} listed={queue[index]} expected={expected} onAnswered={onAnswered} />
+  );
 
-  if (chosen && !(wide.value && queue.length)) {
+  if (opened && !(wide.value && queue.length)) {
     return (
       <Page title="Approval" back="#/">
-        <Detail key={chosen} id={chosen} onDismiss={inQueue ? dismiss : undefined} />
+        {detail}
+        {legend}
       </Page>
     );
   }
+  const rows = () => (
+    <>
+      <ul class="panel">
+        {shown.map((approval) => (
+          <QueueRow key={approval.id} approval={approval} current={approval.id === id} />
+        ))}
+      </ul>
+      {more}
+    </>
+  );
   return (
-    <Page title="Inbox" summary={pendingCount.value ? `${count(pendingCount.value)} waiting` : undefined}>
+    <Page title="Inbox" summary={summary()}>
       {!queue.length ? (
         <NothingWaiting />
       ) : wide.value ? (
-        <SideBySide queue={queue} chosen={chosen} onDismiss={dismiss} />
+        <Split list={rows()} item={id}>
+          {detail}
+        </Split>
       ) : (
         <>
           {shown.map((approval, position) => (
-            <Card key={approval.id} approval={approval} position={position} onDismiss={dismiss} />
+            <Card
+              key={approval.id}
+              approval={approval}
+              position={position}
+              selected={keys && approval.id === id}
+              onChosen={select}
+              onAnswered={onAnswered}
+            />
           ))}
           {more}
         </>
       )}
+      {legend}
     </Page>
   );
-}
-
-/** Goes on to whatever else is waiting when the chosen approval has been answered and has left the queue. */
-function useReturnOnceGone(chosen: string | null, inQueue: boolean) {
-  const lastInQueue = useRef<string | null>(null);
-  useLayoutEffect(() => {
-    if (chosen && !inQueue && lastInQueue.current === chosen) replaceRoute('#/');
-    lastInQueue.current = inQueue ? chosen : null;
-  }, [chosen, inQueue]);
 }

@@ -1,48 +1,60 @@
-import { useComputed, useSignal } from '@preact/signals';
-import { useCallback, useEffect, useMemo, useRef } from 'preact/hooks';
+import { useSignal } from '@preact/signals';
+import { useEffect, useRef } from 'preact/hooks';
+import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
 import { isOpen } from '../../../server-push-relay/protocol/outcome.ts';
 import { noteOn } from '../../approval/use-stage.ts';
 import { approvals } from '../../state/cache.ts';
+import { useStillness, working } from '../../ui/use-stillness.ts';
 
 const LINGER_MS = 4000;
+/** Long enough to read a card between two taps. */
+const REST_MS = 8000;
 
-// Outlives the screen, so that an answer lost while another tab was showing is still seen.
-const seenOpen = new Set<string>();
+const needsPerson = (approval: Approval) => isOpen(approval) || !!noteOn(approval.id);
+const oldestFirst = (a: Approval, b: Approval) => a.createdAt - b.createdAt || (a.id < b.id ? -1 : 1);
+
+/** A card keeps its place when its record goes, but can no longer be answered. */
+const unlisted = (approval: Approval) =>
+  isOpen(approval) ? ({ ...approval, status: 'no longer listed' as string } as Approval) : approval;
 
 /**
- * The inbox's cards, oldest first so that a new one never pushes the others. One that settles while it is here
- * stays briefly to show how; if this device's answer did not stand, it stays until it is dismissed.
+ * The inbox's cards, oldest first. One that settles stays briefly to show how, and the `selected` one stays while
+ * there is another that it could be mistaken for. While someone is working none leaves, and new ones go last.
  */
-export function useQueue() {
-  useMemo(() => {
-    for (const id of seenOpen) if (!noteOn(id)) seenOpen.delete(id);
-  }, []);
-  const leaving = useRef(new Map<string, ReturnType<typeof setTimeout>>()).current;
-  const departures = useSignal(0);
+export function useQueue(selected: string | null) {
+  const drawn = useRef<Approval[]>([]);
+  const lingered = useSignal<string[]>([]);
 
-  const queue = useComputed(() => {
-    void departures.value;
-    for (const approval of approvals.value) if (isOpen(approval)) seenOpen.add(approval.id);
-    return approvals.value
-      .filter(({ id }) => seenOpen.has(id))
-      .sort((a, b) => a.createdAt - b.createdAt || (a.id < b.id ? -1 : 1));
-  }).value;
+  const records = new Map(approvals.value.map((approval) => [approval.id, approval]));
+  let queue = drawn.current.map((approval) => records.get(approval.id) ?? unlisted(approval));
+  for (const { id } of queue) records.delete(id);
+  queue.push(...[...records.values()].filter(needsPerson).sort(oldestFirst));
 
-  const dismiss = useCallback((id: string) => {
-    seenOpen.delete(id);
-    leaving.delete(id);
-    departures.value++;
-  }, []);
+  const unfinished = queue.some(needsPerson);
+  if (!working.value) {
+    const stays = (approval: Approval) =>
+      needsPerson(approval) ||
+      !lingered.value.includes(approval.id) ||
+      (unfinished && approval.id === selected);
+    queue = queue.filter(stays).sort(oldestFirst);
+  }
+  drawn.current = queue;
+  useStillness(unfinished ? REST_MS : queue.length && LINGER_MS);
 
+  const timers = useRef(new Map<string, ReturnType<typeof setTimeout>>()).current;
   useEffect(() => {
-    for (const { id } of queue.filter((approval) => !isOpen(approval) && !leaving.has(approval.id))) {
-      leaving.set(
+    const done = queue.filter((approval) => !needsPerson(approval)).map(({ id }) => id);
+    for (const id of done.filter((id) => !timers.has(id)))
+      timers.set(
         id,
-        setTimeout(() => noteOn(id) || dismiss(id), LINGER_MS),
+        setTimeout(() => (lingered.value = [...lingered.value, id]), LINGER_MS),
       );
+    for (const [id, timer] of [...timers].filter(([id]) => !done.includes(id))) {
+      clearTimeout(timer);
+      timers.delete(id);
+      lingered.value = lingered.value.filter((other) => other !== id);
     }
-  }, [queue]);
-  useEffect(() => () => leaving.forEach(clearTimeout), []);
+  });
 
-  return { queue, dismiss };
+  return queue;
 }

@@ -1,0 +1,30 @@
+import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import { Asker } from '../../approval/asker.tsx';
+import { titleOf } from '../../approval/body.tsx';
+import { Countdown } from '../../approval/countdown.tsx';
+import { boxName } from '../../approval/lookups.ts';
+import { describeRisk } from '../../approval/risks.tsx';
+import { useStage } from '../../approval/use-stage.ts';
+import { approvalHref } from '../../shell/route.ts';
+import { Row } from '../../ui/row.tsx';
+
+/** Its lines never wrap, so that an outcome does not move the next row. */
+export function QueueRow({ approval, current }: { approval: Approval; current: boolean }) {
+  const stage = useStage(approval);
+  const waiting = stage.name === 'waiting';
+  const [risk] = approval.risks;
+  const { tone, icon } = waiting && risk ? describeRisk(risk) : stage;
+  return (
+    <Row tone={tone} icon={icon} title={titleOf(approval)} href={approvalHref(approval.id)} current={current}>
+      {approval.asker && (
+        <span class="one-line">
+          <Asker asker={approval.asker} folderChars={16} />
+        </span>
+      )}
+      <span class="one-line">
+        {boxName(approval.boxId)} · {stage.name === 'lost' && 'Yours did not count · '}
+        {waiting ? <Countdown approval={approval} /> : stage.headline}
+      </span>
+    </Row>
+  );
+}

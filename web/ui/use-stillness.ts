@@ -1,0 +1,46 @@
+import { signal } from '@preact/signals';
+import { useLayoutEffect } from 'preact/hooks';
+
+const SIGNS_OF_WORK = ['pointerdown', 'pointermove', 'touchmove', 'wheel', 'keydown', 'click'];
+
+/** True from a touch or a key until the person has stopped. Whatever would move the list waits for that. */
+export const working = signal(false);
+
+/** Fixes the height of everything marked `steady`, or lets it go. */
+function setWorking(on: boolean) {
+  const parts = [...document.querySelectorAll<HTMLElement>('.steady')];
+  const heights = parts.map((part) => (on ? getComputedStyle(part).height : ''));
+  parts.forEach((part, index) => {
+    part.style.height = heights[index] ?? '';
+  });
+  working.value = on;
+}
+
+/** Keeps the screen still until it has been left alone for `restMs`. With 0 there is nothing to keep still. */
+export function useStillness(restMs: number) {
+  useLayoutEffect(() => () => setWorking(false), []);
+  useLayoutEffect(() => {
+    if (!restMs) return setWorking(false);
+    let timer: ReturnType<typeof setTimeout>;
+    const work = () => {
+      setWorking(true);
+      clearTimeout(timer);
+      timer = setTimeout(setWorking, restMs, false);
+    };
+    // Heights hold for one width. A phone also reports a resize when its address bar slides away.
+    let width = innerWidth;
+    const resize = () => {
+      if (width !== innerWidth) setWorking(false);
+      width = innerWidth;
+    };
+    const listening = new AbortController();
+    const options = { capture: true, passive: true, signal: listening.signal };
+    for (const sign of SIGNS_OF_WORK) addEventListener(sign, work, options);
+    addEventListener('resize', resize, options);
+    if (working.peek()) work();
+    return () => {
+      listening.abort();
+      clearTimeout(timer);
+    };
+  }, [restMs]);
+}
