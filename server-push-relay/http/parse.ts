@@ -1,19 +1,13 @@
 import type { IncomingMessage } from 'node:http';
-import { en } from 'zod/locales';
-import * as z from 'zod/mini';
+import type * as z from 'zod/mini';
 import { NodError } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
-import { clip } from '../protocol/text.ts';
-
-z.config(en());
+import { invalidFields, plainWords } from './field-problems.ts';
 
 export function parse<Value>(schema: z.ZodMiniType<Value>, input: unknown): Value {
-  const result = schema.safeParse(input);
+  const result = schema.safeParse(input, { error: plainWords });
   if (result.success) return result.data;
-  const problems = result.error.issues.map(({ path, message }) =>
-    [path.join('.'), message].filter(Boolean).join(': '),
-  );
-  throw new NodError('invalid', clip(problems.join('; '), 500));
+  throw invalidFields(result.error.issues);
 }
 
 const isDeeperThan = (levels: number, value: unknown): boolean =>

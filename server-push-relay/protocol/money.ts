@@ -12,15 +12,19 @@ export function formatCents(cents: number): string {
 export function readDollars(typed: string): { cents: number } | { problem: string } {
   const text = typed.replace(/^\s*(US)?\$?\s*|\s*(\$|USD)?\s*$/gi, '');
   if (/^[-−(]/.test(text)) return { problem: 'An amount cannot be negative.' };
-  if (/^\d{1,3}[.,]\d{3}$/.test(text)) {
-    return {
-      problem: `"${text}" could be thousands or a fraction. Write it as ${text.replace(/\D/, '')}, or with two decimals.`,
-    };
+  // Nobody starts thousands with a zero, so 0.005 can only be a fraction.
+  if (/^[1-9]\d{0,2}[.,]\d{3}$/.test(text)) {
+    const advice = 'Write thousands with no separator, and cents with two decimals.';
+    return { problem: `"${text}" could be thousands or a fraction. ${advice}` };
   }
+  if (/^0*[.,]00+[1-9]\d*$/.test(text))
+    return {
+      problem: 'That is less than a cent. Write whole cents, with at most two decimals, such as 0.01.',
+    };
   const [, whole = '', fraction = ''] =
     /^(\d*)(?:[.,](\d{0,2}))?$/.exec(text) ??
-    /^(\d{1,3}(?:,\d{3})+)(?:\.(\d{1,2}))?$/.exec(text) ??
-    /^(\d{1,3}(?:\.\d{3})+)(?:,(\d{1,2}))?$/.exec(text) ??
+    /^([1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d{1,2}))?$/.exec(text) ??
+    /^([1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d{1,2}))?$/.exec(text) ??
     [];
   if (!whole && !fraction) return { problem: 'Write dollars with at most two decimals, such as 3 or 3.50.' };
   const cents = Number(whole.replace(/\D/g, '') + fraction.padEnd(2, '0'));

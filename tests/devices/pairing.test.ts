@@ -18,7 +18,7 @@ test('a code lasts ten minutes, and a bad name does not spend it', async () => {
   const rig = await startRig();
   const [early, late] = [rig.relay.invite('owner'), rig.relay.invite('owner')];
   rig.clock.skip(10 * MINUTE - 1);
-  expect((await redeem(rig, early.code, ' ')).body.error.message).toBe('name: must not be blank');
+  expect((await redeem(rig, early.code, ' ')).body.error.message).toBe('The name must not be blank.');
   expect((await redeem(rig, early.code)).status).toBe(200);
   rig.clock.skip(1);
   expect((await redeem(rig, late.code)).status).toBe(400);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { limits } from '../../server-push-relay/protocol/limits.ts';
+import { WEB_ADDRESS_ADVICE } from '../../server-push-relay/protocol/web-address.ts';
 import { startRig } from '../support/rig.ts';
 
 test('a body at the limit is read, and one past it is refused, with or without a length', async () => {
@@ -26,6 +27,35 @@ test.each([
     .api('POST', `/api/approvals/${id}/decision`, { decision: 'allow', digest, ...change });
   expect(reply).toMatchObject({ status: 400, body: { error: { code: 'invalid' } } });
   expect(rig.tole.decisions).toEqual([]);
+});
+
+test.each([
+  ['/api/pair', { code: 'x', name: ' ' }, 'name', 'The name must not be blank.'],
+  ['/api/pair', { name: 'Pixel' }, 'code', 'The code must be given.'],
+  ['/api/pair', { code: 7, name: 'Pixel' }, 'code', 'The code must be text.'],
+  ['/api/pair', [], '', 'The request must be a JSON object.'],
+  ['/api/pairing-codes', { role: 'x' }, 'role', 'The role must be one of: viewer, approver, owner.'],
+  [
+    '/api/boxes/tole/tasks',
+    { requestId: 'abcdefgh', goal: 'Go', budgetCents: 1e9 },
+    'budgetCents',
+    'The budget must be at most $1,000,000.00.',
+  ],
+  [
+    '/api/boxes/tole/sessions',
+    { requestId: 'abcdefgh', goal: 'Go', budget: { maxTokens: 0 } },
+    'budget.maxTokens',
+    'The token limit must be above 0.',
+  ],
+  [
+    '/api/ntfy-channels',
+    { server: 'ftp://ntfy.test' },
+    'server',
+    `The server is not valid. ${WEB_ADDRESS_ADVICE}`,
+  ],
+])('%s with %j gets a sentence, and names the field beside it', async (path, sent, field, message) => {
+  const { body } = await (await startRig()).pair().api('POST', path, sent);
+  expect(body).toMatchObject({ error: { code: 'invalid', message }, fields: [{ field }] });
 });
 
 test('a subscription that could never be pushed to is refused, and the old one is kept', async () => {

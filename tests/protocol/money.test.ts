@@ -21,6 +21,13 @@ test.each(
   Object.entries({
     '1,200': 'thousands',
     '1.200': 'thousands',
+    '0.005': 'less than a cent',
+    '0,001': 'less than a cent',
+    '.0005': 'less than a cent',
+    '0.125': 'at most two decimals',
+    '0.500': 'at most two decimals',
+    '0,005.00': 'at most two decimals',
+    '0.001.000': 'at most two decimals',
     '-3': 'negative',
     '$-3': 'negative',
     '-$3': 'negative',
@@ -32,6 +39,10 @@ test.each(
     '1000000.01': 'at most',
   }),
 )('%j is refused, naming the cause', (typed, cause) => expect(readDollars(typed).problem).toContain(cause));
+
+test.each(['0.005', '1.005', '12,345'])('the advice for %j never offers a larger amount to copy', (typed) =>
+  expect(readDollars(typed).problem).not.toContain(typed.replace(/\D/, '')),
+);
 
 test('a fraction of a cent never reads as less', () => {
   expect([0.2, 35.2, 0.1 * 3 * 100, 123_456].map(formatCents)).toEqual([
