@@ -4,7 +4,11 @@ const examples: Record<string, string[]> = {
   nod: ['nod serve', 'nod pair', 'nod ask "Deploy?" && ./deploy.sh', 'nod help spend'],
   serve: ['nod serve --token-file ~/.tole-token', 'nod serve --url https://nod.example.org --trust-proxy'],
   pair: ['nod pair --role approver'],
-  ask: ['nod ask "Deploy?" --timeout 10m && ./deploy.sh', 'nod ask "Ship v2?" --key ship-v2'],
+  ask: [
+    'nod ask "Deploy?" --timeout 10m && ./deploy.sh',
+    'nod ask "Ship v2?" --key ship-v2',
+    'nod ask -- "$QUESTION"',
+  ],
   spend: ['nod spend 3.50 --task toner --budget 10 --to Inkwell -- ./order.sh'],
   task: ['nod task', 'nod task end toner --as failed'],
   agent: ['nod agent add builder --ceiling 20'],
@@ -14,6 +18,7 @@ const examples: Record<string, string[]> = {
   passkey: ['nod passkey policy risky'],
   log: ['nod log denied --since 7d', 'nod log --csv > history.csv'],
   backup: ['nod backup ~/nod-backup.db'],
+  restore: ['nod restore ~/nod-backup.db'],
 };
 
 export function addExamples(program: Command) {

@@ -1,5 +1,5 @@
 import { type ErrorCode, type ErrorReply, messageOf, NodError } from '../protocol/errors.ts';
-import { jsonOf, type Reply, send } from '../system/network.ts';
+import { jsonOf, NetworkError, type Reply, send } from '../system/network.ts';
 import { PROOF_HEADER, readLink } from './terminal-link.ts';
 
 type CallOptions = { signal?: AbortSignal; timeoutMs?: number };
@@ -12,6 +12,15 @@ export type CallRelay = <Result>(
   options?: CallOptions,
 ) => Promise<Result>;
 
+/** The request left and no reply came, so the relay may have acted on it, or may yet. */
+export class NoReply extends NodError {
+  constructor(message: string) {
+    super('unavailable', message);
+  }
+}
+
+const mayHaveArrived = (error: unknown) => error instanceof NetworkError && error.failure !== 'unsent';
+
 function exchange(url: string, token: string, method: string, body?: object, options?: CallOptions) {
   const headers = { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json' };
   return send({ method, url, headers, body: body && JSON.stringify(body), timeoutMs: 30_000, ...options });
@@ -20,7 +29,8 @@ function exchange(url: string, token: string, method: string, body?: object, opt
 function resultOf<Result>(reply: Reply, notTheRelay: NodError): Result {
   const json = jsonOf(reply) as Partial<ErrorReply> | undefined;
   if (reply.status === 204 || (reply.status < 300 && json)) return json as Result;
-  throw json?.error?.code ? new NodError(json.error.code as ErrorCode, json.error.message) : notTheRelay;
+  const { error, ...extra } = json ?? {};
+  throw error?.code ? new NodError(error.code as ErrorCode, error.message, extra) : notTheRelay;
 }
 
 /** Reads the link afresh at each call, so that a command outlives a restart of the relay. */
@@ -32,9 +42,12 @@ export const localRelay =
       `No relay is running on ${dataDir}. Start one with "nod serve", or pass its --data.`,
     );
     const link = readLink(dataDir);
-    const reply =
-      link && (await exchange(link.url + path, link.token, method, body, options).catch(() => undefined));
-    if (!reply || reply.headers[PROOF_HEADER] !== link.proof) throw noRelay;
+    if (!link) throw noRelay;
+    const reply = await exchange(link.url + path, link.token, method, body, options).catch((error) => {
+      if (!mayHaveArrived(error)) throw noRelay;
+      throw new NoReply(`The relay on ${dataDir} did not reply. If that lasts, restart it.`);
+    });
+    if (reply.headers[PROOF_HEADER] !== link.proof) throw noRelay;
     return resultOf(reply, noRelay);
   };
 
@@ -42,7 +55,9 @@ export const remoteRelay =
   (url: string, token: string): CallRelay =>
   async (method, path, body, options) => {
     const reply = await exchange(url + path, token, method, body, options).catch((error) => {
-      throw new NodError('unavailable', `Cannot reach the relay at ${url}: ${messageOf(error)}`);
+      if (mayHaveArrived(error)) throw new NoReply(`The relay at ${url} did not reply.`);
+      const why = options?.signal?.aborted ? 'no connection in time' : messageOf(error);
+      throw new NodError('unavailable', `Cannot reach the relay at ${url}: ${why}.`);
     });
     return resultOf(
       reply,

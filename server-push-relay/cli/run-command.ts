@@ -1,30 +1,35 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { constants } from 'node:os';
 import { visibleLine } from '../protocol/text.ts';
+import { STOP_SIGNALS } from './patience.ts';
+
+/** Node throws some failures to start and emits the others. Here they all reject. */
+async function start(program: string, args: string[]) {
+  const child = spawn(program, args, { stdio: 'inherit' });
+  await once(child, 'spawn');
+  return child;
+}
 
 /** Runs a program with no shell. Its exit code follows the shell's conventions. */
-export function runCommand([program = '', ...args]: string[]): Promise<{
+export async function runCommand([program = '', ...args]: string[]): Promise<{
   started: boolean;
   exitCode: number;
 }> {
-  return new Promise((resolve) => {
-    const child = spawn(program, args, { stdio: 'inherit' });
-    // This process has to outlive the command to settle its cost. A terminal sends Ctrl-C to the command by itself.
-    const pass = (signal: NodeJS.Signals) =>
-      (signal === 'SIGINT' && process.stdin.isTTY) || child.kill(signal);
-    const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-    const finish = (started: boolean, exitCode: number) => {
-      for (const signal of signals) process.off(signal, pass);
-      resolve({ started, exitCode });
-    };
-    for (const signal of signals) process.on(signal, pass);
-    child.on('exit', (code, signal) => finish(true, code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
-    child.on('error', (error: NodeJS.ErrnoException) => {
-      if (child.pid !== undefined) return;
-      console.error(
-        `nod: Cannot run ${visibleLine(program)}: ${error.code === 'ENOENT' ? 'no such program' : error.code}`,
-      );
-      finish(false, error.code === 'ENOENT' ? 127 : 126);
-    });
+  const child = await start(program, args).catch(({ code }: NodeJS.ErrnoException) => code);
+  if (typeof child !== 'object') {
+    const isMissing = child === 'ENOENT';
+    console.error(`nod: Cannot run ${visibleLine(program)}: ${isMissing ? 'no such program' : child}`);
+    return { started: false, exitCode: isMissing ? 127 : 126 };
+  }
+  // This process has to outlive the command to settle its cost. A terminal sends Ctrl-C to the command by itself.
+  const pass = (signal: NodeJS.Signals) => (signal === 'SIGINT' && process.stdin.isTTY) || child.kill(signal);
+  for (const signal of STOP_SIGNALS) process.on(signal, pass);
+  // A command that has changed its user, as sudo does, cannot be signalled. It is still waited for.
+  child.on('error', () => {});
+  const exitCode = await new Promise<number>((resolve) => {
+    child.on('exit', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
   });
+  for (const signal of STOP_SIGNALS) process.off(signal, pass);
+  return { started: true, exitCode };
 }

@@ -15,7 +15,7 @@ function privateFile(path: string): string {
 }
 
 /** An exclusive SQLite lock is the system's own file lock: unlike a pid file, it cannot outlive its process. */
-function lock(dataDir: string): Database.Database {
+function lock(dataDir: string, ifInUse: string): Database.Database {
   const holder = new Database(privateFile(join(dataDir, 'relay.lock')), { timeout: 0 });
   try {
     holder.pragma('journal_mode = MEMORY');
@@ -24,34 +24,49 @@ function lock(dataDir: string): Database.Database {
   } catch (error) {
     holder.close();
     if (!(error instanceof Database.SqliteError && error.code === 'SQLITE_BUSY')) throw error;
-    throw new NodError(
-      'conflict',
-      `Another relay is already using ${dataDir}. Stop it, or pass another --data.`,
-    );
+    throw new NodError('conflict', ifInUse);
+  }
+}
+
+function unusable(dataDir: string, error: unknown): NodError {
+  if (error instanceof NodError) return error;
+  return (
+    storageError(error) ?? new NodError('storage', `Cannot use ${dataDir} for data: ${messageOf(error)}`)
+  );
+}
+
+/** Makes the data directory if need be, and keeps it for this process until the result is called. */
+export function claimDataDirectory(dataDir: string, ifInUse: string): () => void {
+  let holder: Database.Database | undefined;
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    holder = lock(dataDir, ifInUse);
+    // A folder that holds other things, such as a home or /tmp, is not Nod's to close off. Its files are private anyway.
+    if (readdirSync(dataDir).every(isNodFile)) chmodSync(dataDir, 0o700);
+    return () => holder?.close();
+  } catch (error) {
+    holder?.close();
+    throw unusable(dataDir, error);
   }
 }
 
 /** Claims the data directory for this process and opens its database. */
 export function openDataDirectory(dataDir: string): { store: Store; close(): void } {
-  let holder: Database.Database | undefined;
+  const release = claimDataDirectory(
+    dataDir,
+    `Another relay is already using ${dataDir}. Stop it, or pass another --data.`,
+  );
   try {
-    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-    holder = lock(dataDir);
-    // A folder that holds other things, such as a home or /tmp, is not Nod's to close off. Its files are private anyway.
-    if (readdirSync(dataDir).every(isNodFile)) chmodSync(dataDir, 0o700);
     const store = new Store(privateFile(join(dataDir, DATABASE_FILE)));
     return {
       store,
       close() {
         store.close();
-        holder?.close();
+        release();
       },
     };
   } catch (error) {
-    holder?.close();
-    if (error instanceof NodError) throw error;
-    throw (
-      storageError(error) ?? new NodError('storage', `Cannot use ${dataDir} for data: ${messageOf(error)}`)
-    );
+    release();
+    throw unusable(dataDir, error);
   }
 }

@@ -2,9 +2,12 @@ import Database from 'better-sqlite3';
 import { messageOf, NodError } from '../protocol/errors.ts';
 
 export function damaged(how: string): NodError {
-  const advice = 'Restore nod.db from a backup, or move it away and pair again.';
+  const advice = 'Restore nod.db from a backup with "nod restore FILE", or move it away and pair again.';
   return new NodError('storage', `The relay's database is damaged (${how}). ${advice}`);
 }
+
+export const isDamage = (error: unknown): error is InstanceType<Database.SqliteError> =>
+  error instanceof Database.SqliteError && /^SQLITE_(CORRUPT|NOTADB)/.test(error.code);
 
 /** A failure of the disk or the file, as a sentence for the operator. Undefined for any other error. */
 export function storageError(error: unknown): NodError | undefined {
@@ -13,7 +16,14 @@ export function storageError(error: unknown): NodError | undefined {
     const advice = 'Check the free space and permissions of its data directory.';
     return new NodError('storage', `The relay cannot write to its database (${error.message}). ${advice}`);
   }
-  return /^SQLITE_(CORRUPT|NOTADB)/.test(error.code) ? damaged(error.message) : undefined;
+  return isDamage(error) ? damaged(error.message) : undefined;
+}
+
+/** The same for a command that only reads `file`. */
+export function readingError(error: unknown, file: string): NodError | undefined {
+  if (!(error instanceof Database.SqliteError)) return undefined;
+  const { message } = error;
+  return isDamage(error) ? damaged(message) : new NodError('storage', `Cannot read ${file} (${message}).`);
 }
 
 /** What to tell a person about a box whose report the relay could not keep. */

@@ -1,22 +1,62 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { NodError } from '../protocol/errors.ts';
-import { storageError } from './errors.ts';
+import { readingError } from './errors.ts';
 import { DATABASE_FILE } from './files.ts';
-import { Store } from './store.ts';
+import { migrations } from './migrations.ts';
+import { addTextFunctions, formatOf, Store } from './store.ts';
 
-/** Reads a data directory's database, whether or not a relay is running on it. */
-export async function readDatabase(dataDir: string, work: (store: Store) => unknown) {
+/** Offsets in SQLite's header of the two bytes that say whether the file has a WAL. */
+const WAL_MARKS = [18, 20] as const;
+
+function connect(file: string, alone: boolean): Database.Database {
+  const db = new Database(file, { readonly: !alone });
+  try {
+    if (alone) db.pragma('locking_mode = EXCLUSIVE');
+    addTextFunctions(db);
+    if (formatOf(db) === 0)
+      throw new NodError('storage', `${file} holds nothing. If it should, run "nod restore FILE".`);
+    return db;
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+}
+
+/**
+ * Readers share an index file, which the first of them has to make, and a full disk has no room for it. Then no relay
+ * is running either, so this one can lock the database and keep the index in memory.
+ */
+function connectEvenIfFull(file: string): Database.Database {
+  try {
+    return connect(file, false);
+  } catch (error) {
+    if (error instanceof Database.SqliteError && /^SQLITE_(IOERR_SHM|FULL)/.test(error.code))
+      return connect(file, true);
+    throw error;
+  }
+}
+
+/** Reads a data directory's database in the format that it has, whether or not a relay is running on it. */
+export async function readAsStored(dataDir: string, work: (db: Database.Database) => unknown) {
   const file = join(dataDir, DATABASE_FILE);
   if (!existsSync(file))
     throw new NodError('not_found', `There is no ${DATABASE_FILE} in ${dataDir}. Pass the relay's --data.`);
-  let store: Store | undefined;
+  let db: Database.Database | undefined;
   try {
-    store = new Store(file, { readonly: true });
-    await work(store);
+    db = connectEvenIfFull(file);
+    await work(db);
   } catch (error) {
-    throw storageError(error) ?? error;
+    throw readingError(error, file) ?? error;
   } finally {
-    store?.close();
+    db?.close();
   }
 }
+
+/** Reads it in today's format. An older one is upgraded in memory, since an older relay may still need the file. */
+export const readDatabase = (dataDir: string, work: (store: Store) => unknown) =>
+  readAsStored(dataDir, (db) => {
+    const isOlder = formatOf(db) < migrations.length;
+    return work(new Store(isOlder ? new Database(db.serialize().fill(1, ...WAL_MARKS)) : db));
+  });

@@ -4,10 +4,19 @@ import { nameKey, searchKey } from '../protocol/names.ts';
 import { migrations } from './migrations.ts';
 import { parseStored } from './stored-json.ts';
 
+const WRITE_CHECK_BYTES = 128 * 1024;
+
 /** SQLite folds only ASCII, so migrations and queries borrow these. */
 export function addTextFunctions(db: Database.Database) {
   db.function('nameKey', { deterministic: true }, nameKey);
   db.function('searchKey', { deterministic: true }, searchKey);
+}
+
+/** How many migrations the database has had. One from a newer Nod is refused. */
+export function formatOf(db: Database.Database): number {
+  const format = Number(db.pragma('user_version', { simple: true }));
+  if (format <= migrations.length) return format;
+  throw new NodError('storage', `${db.name} was written by a newer Nod. Upgrade Nod to open it.`);
 }
 
 /** The relay's SQLite file, migrated, with each statement prepared once. */
@@ -15,16 +24,16 @@ export class Store {
   readonly #db: Database.Database;
   readonly #statements = new Map<string, Statement>();
 
-  constructor(file: string, { readonly = false } = {}) {
-    this.#db = new Database(file, { readonly });
+  constructor(source: string | Database.Database) {
+    this.#db = typeof source === 'string' ? new Database(source) : source;
     try {
-      if (!readonly) this.#db.pragma('journal_mode = WAL');
+      if (typeof source === 'string') this.#db.pragma('journal_mode = WAL');
       // A winning answer has to outlive a power cut, or it could reach the box twice.
       this.#db.pragma('synchronous = FULL');
       this.#db.pragma('foreign_keys = ON');
       this.#db.pragma('cache_size = -2000');
       addTextFunctions(this.#db);
-      this.#migrate(file);
+      this.#migrate();
     } catch (error) {
       this.#db.close();
       throw error;
@@ -80,6 +89,12 @@ export class Store {
     this.put('settings', 'name', { name, value: JSON.stringify(value) });
   }
 
+  /** Throws unless there is room for an answer. One small row could fit where the several pages of an answer do not. */
+  checkWritable() {
+    this.saveSetting('writeCheck', ' '.repeat(WRITE_CHECK_BYTES));
+    this.run("DELETE FROM settings WHERE name = 'writeCheck'");
+  }
+
   close() {
     this.#db.close();
   }
@@ -90,14 +105,8 @@ export class Store {
     return statement;
   }
 
-  #migrate(file: string) {
-    const version = Number(this.#db.pragma('user_version', { simple: true }));
-    if (version > migrations.length) {
-      throw new NodError('storage', `${file} was written by a newer Nod. Upgrade Nod to open it.`);
-    }
-    if (version < migrations.length && this.#db.readonly) {
-      throw new NodError('storage', `${file} is from an older Nod. Start the relay once to upgrade it.`);
-    }
+  #migrate() {
+    const version = formatOf(this.#db);
     migrations.slice(version).forEach((sql, index) => {
       this.transaction(() => {
         this.#db.exec(sql);

@@ -75,6 +75,30 @@ test('a run that is killed mid-command is never repeated', async () => {
   expect(await tasks()).toMatchObject([{ reservedCents: 400 }]);
 });
 
+test('a key whose run was killed and then settled by hand never counts as finished', async () => {
+  const { relay, spend } = await startShop();
+  const suicide = [process.execPath, '-e', 'process.kill(process.ppid, "SIGKILL")'];
+  const args = ['4', '--task', 't', '--budget', '5', '--key', 'k'];
+  await spend(args, suicide);
+  const [, callId] = /task settle (\w+)/.exec((await relay.nod('task', 'end', 't')).stdout);
+  await relay.nod('task', 'settle', callId, '0');
+  expect(await spend(args, suicide)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('never reported finishing'),
+  });
+});
+
+test('a command that cannot start keeps no money', async () => {
+  const { spend, tasks } = await startShop();
+  for (const [program, code] of [
+    ['./missing.sh', 127],
+    ['./README.md', 126],
+    ['./README.md/x', 126],
+  ])
+    expect((await spend(['6', '--task', 'a', '--budget', '10'], [program])).code).toBe(code);
+  expect(await tasks()).toMatchObject([{ spentCents: 0, reservedCents: 0, unsettledCents: 0 }]);
+});
+
 test('an ambiguous or negative amount gets a message and runs nothing', async () => {
   const { spend, runs } = await startShop();
   expect(await spend(['1,200'])).toMatchObject({ code: 2, stderr: expect.stringContaining('thousands') });

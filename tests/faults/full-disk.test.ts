@@ -1,11 +1,14 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { localRelay } from '../../server-push-relay/cli/relay-link.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { startDesk } from '../support/desk.ts';
 import { findProgram } from '../support/find-program.ts';
 import { startGurtosRig } from '../support/gurtos/rig.ts';
+import { builtApp, runNod } from '../support/relay-process.ts';
 import { MINUTE, startRig, TOLE_URL } from '../support/rig.ts';
+import { tempDir } from '../support/temp.ts';
 import { startSimulatedTole } from '../support/tole/simulator.ts';
 
 const noRoom = {
@@ -37,12 +40,49 @@ test.skipIf(!prlimit)(
       stderr: expect.stringMatching(/free space/),
     });
     expect(await enrol()).toMatchObject(noRoom);
+    expect(await relay.nod('doctor')).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/fail +No answer can be stored\n +Fix: .*free space/),
+    });
     expect([await pending(1), tole.decisions]).toEqual([[approval], []]);
 
     limitFiles('unlimited');
+    expect((await relay.nod('doctor')).stdout).toMatch(/ok +The relay can write/);
     expect([(await enrol()).status, (await enrol()).status]).toEqual([200, 400]);
     expect((await answer('deny', approval)).status).toBeLessThan(300);
     await expect.poll(() => tole.applied).toEqual([{ id: approval.remoteId, decision: 'deny' }]);
+  },
+);
+
+/** Runs a script that has a 2 MB disk of its own at `folder`, where Linux lets a user mount one. */
+const onSmallDisk = (folder: string, script: string, env = {}) =>
+  spawnSync('unshare', ['-Urm', 'sh', '-ec', `mount -t tmpfs -o size=2m none "$DISK"\n${script}`], {
+    env: { PATH: process.env.PATH, DISK: folder, ...env },
+    encoding: 'utf8',
+    timeout: 40_000,
+  });
+
+test.for(['running', 'TERM', 'KILL'])(
+  'a full disk can be backed up and read (relay: %s)',
+  async (state, { skip }) => {
+    const [disk, out] = [tempDir(), tempDir()];
+    skip(onSmallDisk(disk, '').status !== 0, 'no user can mount a disk here');
+    const script = `
+    "$NODE" "$NOD" serve --port 0 >/dev/null 2>&1 & relay=$!
+    trap 'kill -KILL $relay 2>/dev/null || true' EXIT
+    until [ -e "$DISK/relay.json" ]; do kill -0 $relay; sleep 0.05; done
+    "$NODE" "$NOD" ask Deploy? --key k --timeout 0.01 || true
+    if [ ${state} != running ]; then kill -${state} $relay; wait $relay || true; fi
+    cat /dev/zero > "$DISK/filler" || true
+    if [ ${state} = running ]; then "$NODE" "$NOD" doctor || echo "doctor: $?"; fi
+    "$NODE" "$NOD" log
+    "$NODE" "$NOD" backup "$OUT/b.db"`;
+    const env = { NODE: process.execPath, NOD: join(builtApp, '../relay/nod.js'), NOD_DATA: disk, OUT: out };
+    const { status, stdout, stderr } = onSmallDisk(disk, script, env);
+    expect([status, stdout], stderr).toEqual([0, expect.stringContaining('Deploy?')]);
+    if (state === 'running') expect(stdout).toMatch(/No answer can be stored.*doctor: 1/s);
+    await runNod(['restore', join(out, 'b.db'), '--data', out]);
+    expect((await runNod(['log', '--data', out])).stdout).toContain('Deploy?');
   },
 );
 

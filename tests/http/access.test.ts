@@ -19,6 +19,7 @@ const whoMay = {
   'POST /api/test-approval': 'approver owner',
   'POST /api/pairing-codes': 'owner terminal',
   'GET /api/relay': 'terminal',
+  'POST /api/relay/write-check': 'terminal',
   'PATCH /api/devices/:id': 'owner terminal',
   'GET /api/gate': `${DEVICES} terminal`,
   'PUT /api/gate': 'owner terminal',

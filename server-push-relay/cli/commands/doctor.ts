@@ -1,19 +1,37 @@
 import { Command } from 'commander';
 import type { BoxList } from '../../protocol/box.ts';
 import type { DeviceList } from '../../protocol/device.ts';
-import { messageOf } from '../../protocol/errors.ts';
+import { messageOf, NodError } from '../../protocol/errors.ts';
 import type { RelayInfo } from '../../protocol/state.ts';
 import { visibleLine } from '../../protocol/text.ts';
 import { checkBox, checkDevice, checkFiles, checkPublicUrl, checkSubject, type Finding } from '../checks.ts';
 import { dataOption } from '../options.ts';
 import { type CallRelay, localRelay } from '../relay-link.ts';
 
+const ANSWER_MS = 5_000;
+
+async function checkDatabase(relay: CallRelay): Promise<Finding> {
+  try {
+    await relay('POST', '/api/relay/write-check');
+    return { level: 'ok', what: 'The relay can write to its database' };
+  } catch (error) {
+    if (error instanceof NodError && error.code === 'not_found')
+      return {
+        level: 'warn',
+        what: 'The running relay is too old to check its database',
+        fix: 'Restart it.',
+      };
+    return { level: 'fail', what: 'No answer can be stored', fix: messageOf(error) };
+  }
+}
+
 async function checkRelay(relay: CallRelay): Promise<Finding[]> {
-  const info = await relay<RelayInfo>('GET', '/api/relay');
+  const info = await relay<RelayInfo>('GET', '/api/relay', undefined, { timeoutMs: ANSWER_MS });
   const { boxes } = await relay<BoxList>('GET', '/api/boxes');
   const { devices } = await relay<DeviceList>('GET', '/api/devices');
   const nobody: Finding = { level: 'warn', what: 'No device is paired', fix: 'Run "nod pair".' };
   return [
+    await checkDatabase(relay),
     ...boxes.map(checkBox),
     await checkPublicUrl(info),
     checkSubject(info),
@@ -23,7 +41,9 @@ async function checkRelay(relay: CallRelay): Promise<Finding[]> {
 
 export const doctorCommand = () =>
   new Command('doctor')
-    .description('check boxes, the public address, pushes and file modes; exits 1 if anything fails')
+    .description(
+      'check the database, boxes, the public address, pushes and file modes; exits 1 if anything fails',
+    )
     .addOption(dataOption())
     .action(async ({ data }) => {
       const ofRelay = await checkRelay(localRelay(data)).catch((error): Finding[] => [

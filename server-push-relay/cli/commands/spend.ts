@@ -1,15 +1,17 @@
-import { Command } from 'commander';
 import { spendTitle } from '../../boxes/desk/wording.ts';
 import type { SpendReply, SpendRequest } from '../../protocol/desk.ts';
 import { messageOf, NodError } from '../../protocol/errors.ts';
-import { limits } from '../../protocol/limits.ts';
+import { visibleLine } from '../../protocol/text.ts';
 import { repeat, systemClock } from '../../system/clock.ts';
 import { newId, sha256 } from '../../system/secrets.ts';
+import { checkSpend } from '../ambiguity.ts';
 import { type DeskFlags, deskLink, withDeskOptions } from '../desk-link.ts';
 import { dollars, seconds, setting } from '../options.ts';
+import { interruption, lastMoment, orAfter, soonAfter } from '../patience.ts';
 import type { CallRelay } from '../relay-link.ts';
 import { runCommand } from '../run-command.ts';
-import { patience, persist, waitForAnswer } from '../wait.ts';
+import { caller, LEASE_NOTE, persist, RENEW_SECONDS, waitForAnswer } from '../wait.ts';
+import { GuardedCommand } from '../words.ts';
 
 interface Flags extends DeskFlags {
   task?: string;
@@ -20,97 +22,164 @@ interface Flags extends DeskFlags {
   timeout?: number;
 }
 
+interface Run {
+  relay: CallRelay;
+  request: SpendRequest;
+  isKept: boolean;
+  interrupted: AbortSignal;
+}
+
+/** `isFinal`: a later run with the same key could change nothing. */
+type Ending = { exitCode: number; isFinal: boolean };
+
+const REPORT_SECONDS = 60;
+const END_TASK_SECONDS = 5;
+
+const say = (message: string) => console.error(visibleLine(message));
+
 function explain(
-  { status, answeredBy, exitCode }: SpendReply,
-  isKept: boolean,
+  reply: SpendReply | undefined,
+  { isKept, interrupted }: Run,
 ): [message: string, exitCode: number] {
-  if (status === 'denied') return [`Denied by ${answeredBy}. The command did not run.`, 1];
-  if (status === 'settled')
-    return ['This key has already run, so the command did not run again.', exitCode ?? 0];
-  if (status === 'taken')
+  if (reply?.status === 'denied') return [`Denied by ${reply.answeredBy}. The command did not run.`, 1];
+  if (reply?.status === 'settled') {
+    return reply.exitCode === null
+      ? [
+          'The run that had this key never reported finishing, and its cost was settled since. The command did not run again: check what it did, and use a new key to repeat it.',
+          2,
+        ]
+      : ['This key has already run, so the command did not run again.', reply.exitCode];
+  }
+  if (reply?.status === 'taken')
     return [
       'Another run was granted this key and has not reported back, so the command did not run again.',
       2,
     ];
-  return [
-    `No answer. The command did not run.${status === 'pending' && isKept ? ' Use the same --key to keep waiting.' : ''}`,
-    2,
-  ];
+  if (reply?.status === 'withdrawn') return ['The request was withdrawn. The command did not run.', 2];
+  const cause = reply ? (interrupted.aborted ? 'Interrupted.' : 'No answer.') : 'The relay did not reply.';
+  return [`${cause} The command did not run.${isKept ? ' Use the same --key to keep waiting.' : ''}`, 2];
+}
+
+const release = ({ relay, request, isKept }: Run, callId: string, signal: AbortSignal) =>
+  persist(relay, '/agent/release', { callId, attempt: request.attempt, keep: isKept }, signal);
+
+async function giveUp(run: Run, reply: SpendReply | undefined): Promise<Ending> {
+  const [message, exitCode] = explain(reply, run);
+  say(message);
+  if (reply?.pending || reply?.granted) {
+    await release(run, reply.callId, lastMoment()).catch((error) => {
+      const note = reply.granted
+        ? 'Its money may show as unsettled in "nod task".'
+        : run.isKept
+          ? ''
+          : LEASE_NOTE;
+      say(`nod: ${messageOf(error)} ${note}`.trim());
+    });
+  }
+  return { exitCode, isFinal: reply?.status === 'denied' || reply?.status === 'settled' };
+}
+
+/** Repeating the request tells the relay that this run is alive, so that its money does not show as unsettled. */
+function keepRenewing({ relay, request }: Run): () => void {
+  const over = new AbortController();
+  const options = { signal: over.signal, timeoutMs: RENEW_SECONDS * 1000 };
+  const renew = () => relay('POST', '/agent/spend', { ...request, waitSeconds: 0 }, options).catch(() => {});
+  const stop = repeat(systemClock, options.timeoutMs, renew);
+  return () => {
+    stop();
+    over.abort();
+  };
 }
 
 async function runAndSettle(
-  relay: CallRelay,
-  request: SpendRequest,
+  run: Run,
   callId: string,
   command: string[],
-): Promise<number> {
-  // Repeating the request tells the relay that this run is alive, so that its money does not show as unsettled.
-  const stillHere = () => relay('POST', '/agent/spend', { ...request, waitSeconds: 0 }).catch(() => {});
-  const stopReporting = repeat(systemClock, limits.silentCallMs / 3, stillHere);
-  const { started, exitCode } = await runCommand(command).finally(stopReporting);
+  reportSeconds: number,
+): Promise<Ending> {
+  const { started, exitCode } = await runCommand(command).finally(keepRenewing(run));
+  const signal = soonAfter(orAfter(run.interrupted, reportSeconds));
   // A command that failed may still have paid, so only one that never started is free.
   const report = started
-    ? (['/agent/settle', { callId, cents: request.cents, exitCode }] as const)
-    : (['/agent/release', { callId, attempt: request.attempt, keep: true }] as const);
-  await persist(() => relay('POST', report[0], report[1])).catch((error) => {
-    console.error(`nod: The cost could not be settled, and shows as unsettled. ${messageOf(error)}`);
+    ? persist(run.relay, '/agent/settle', { callId, cents: run.request.cents, exitCode }, signal)
+    : release(run, callId, signal);
+  await report.catch((error) => {
+    const what = started ? 'The command ran, and its cost' : 'The command did not run, but its money';
+    say(`nod: ${what} may show as unsettled in "nod task". ${messageOf(error)}`);
   });
-  return exitCode;
+  return { exitCode, isFinal: started };
 }
 
 async function spend(cents: number, command: string[], flags: Flags) {
   if (!command[0]) throw new NodError('invalid', 'Give a command to run after --.');
   const relay = deskLink(flags);
   const isKept = flags.key !== undefined;
-  const key = flags.key?.trim() ?? newId(16);
   // A key has to find its earlier run, so without a task it names one.
-  const task = flags.task ?? `spend:${sha256(key).slice(0, 16)}`;
-  const request = {
+  const task = flags.task ?? `spend:${sha256(flags.key?.trim() ?? newId(16)).slice(0, 16)}`;
+  const newRequest = () => ({
+    ...caller(isKept),
     task,
-    title: flags.task ?? spendTitle({ cents, payee: flags.to, purpose: flags.for }),
+    title: flags.task === undefined ? spendTitle({ cents, payee: flags.to, purpose: flags.for }) : undefined,
     budgetCents: flags.budget,
     cents,
     tool: 'command',
     command,
     payee: flags.to,
     purpose: flags.for,
-    key,
+    key: flags.key ?? newId(16),
     attempt: newId(16),
-  };
+  });
 
-  const { signal, release } = patience(flags.timeout);
-  const reply = await waitForAnswer<SpendReply>(relay, '/agent/spend', request, signal).finally(release);
-  const goAhead = reply.granted && !signal.aborted;
-  if (goAhead) process.exitCode = await runAndSettle(relay, request, reply.callId, command);
-  else {
-    if (signal.aborted)
-      await relay('POST', '/agent/release', { callId: reply.callId, attempt: request.attempt, keep: isKept });
-    const [message, exitCode] = explain(reply, isKept);
-    console.error(message);
-    process.exitCode = exitCode;
-  }
-
-  const mayGoOn =
-    isKept && (goAhead ? process.exitCode === 126 || process.exitCode === 127 : reply.status !== 'denied');
-  if (flags.task !== undefined || mayGoOn) return;
-  await relay('POST', '/agent/tasks/end', { task, state: process.exitCode === 0 ? 'done' : 'failed' }).catch(
-    () => {},
+  const interrupted = interruption();
+  const stop = orAfter(interrupted, flags.timeout);
+  // A frozen relay would grant the request on waking, to a caller that has left and has no call id to release.
+  await relay('GET', '/health', undefined, { signal: soonAfter(stop) });
+  const { request, reply } = await waitForAnswer<SpendReply, SpendRequest>(
+    relay,
+    '/agent/spend',
+    newRequest,
+    stop,
   );
+  const run = { relay, request, isKept, interrupted };
+  const { exitCode, isFinal } =
+    reply?.granted && !interrupted.aborted
+      ? await runAndSettle(
+          run,
+          reply.callId,
+          command,
+          Math.min(flags.timeout ?? REPORT_SECONDS, REPORT_SECONDS),
+        )
+      : await giveUp(run, reply);
+  process.exitCode = exitCode;
+
+  if (flags.task !== undefined || (isKept && !isFinal)) return;
+  const ending = { task, state: exitCode === 0 ? 'done' : 'failed' };
+  const signal = soonAfter(orAfter(stop, END_TASK_SECONDS));
+  await relay('POST', '/agent/tasks/end', ending, { signal }).catch(() => {});
 }
 
 export const spendCommand = () =>
   withDeskOptions(
-    new Command('spend')
+    new GuardedCommand('spend', checkSpend)
       .description(
-        "run a command that costs money, asking first if it is over a limit; exits with the command's status, or 1 if denied",
+        "run a command that costs money, asking first if it is over a limit; exits with the command's status, 1 if denied, or 2 with no answer or on an error",
       )
       .usage('<dollars> [options] -- <command...>')
       .argument('<dollars>', 'such as 3, 3.50 or 3,50', dollars)
-      .argument('<command...>')
+      .argument('<command...>', 'after --, so that its flags stay its own')
       .addOption(setting('--task <name>', 'the task whose budget this counts against; made on first use'))
-      .addOption(setting('--budget <dollars>', "the task's budget, which can never be raised", dollars))
+      .addOption(
+        setting(
+          '--budget <dollars>',
+          "a new task's budget, named by the caller; the owner's threshold and daily ceiling still apply, and a caller can only lower it",
+          dollars,
+        ),
+      )
       .option('--to <payee>', 'who is paid')
       .option('--for <purpose>', 'what it is for')
-      .option('--key <key>', 'names this action, which then runs at most once')
+      .option(
+        '--key <key>',
+        'names this action, which then runs at most once; a key belongs to its task, so under another --task it runs again',
+      )
       .addOption(setting('--timeout <seconds>', 'stop waiting for an answer after this long', seconds)),
   ).action(spend);

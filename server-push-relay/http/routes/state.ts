@@ -23,6 +23,13 @@ export const stateRoutes = (relay: Relay) => [
     handle: () => relay.info(),
   }),
   route({
+    method: 'POST',
+    path: '/api/relay/write-check',
+    access: 'terminal',
+    summary: 'Write to the database and take it back, to see that an answer could be stored',
+    handle: () => relay.store.checkWritable(),
+  }),
+  route({
     method: 'GET',
     path: '/api/state',
     access: 'viewer',

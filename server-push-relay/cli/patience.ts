@@ -1,0 +1,38 @@
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** How long the relay still gets for each step, once the command is on its way out. */
+const GRACE_MS = 1_500;
+
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Aborts when the process is told to stop, which from here on does not end it. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of STOP_SIGNALS) process.on(name, () => controller.abort());
+  return controller.signal;
+}
+
+function whenAborted(signal: AbortSignal, task: () => void) {
+  if (signal.aborted) task();
+  else signal.addEventListener('abort', task, { once: true });
+}
+
+/** Aborts with `signal`, or when the time is up. */
+export function orAfter(signal: AbortSignal, seconds: number | undefined): AbortSignal {
+  const controller = new AbortController();
+  const abort = () => controller.abort();
+  whenAborted(signal, abort);
+  if (seconds) setTimeout(abort, Math.min(seconds * 1000, LONGEST_TIMER_MS)).unref();
+  return controller.signal;
+}
+
+/** Aborts a moment after `signal`, so that a relay that works can finish the step. */
+export function soonAfter(signal: AbortSignal): AbortSignal {
+  const controller = new AbortController();
+  whenAborted(signal, () => setTimeout(() => controller.abort(), GRACE_MS).unref());
+  return controller.signal;
+}
+
+/** The time for one step on the way out. */
+export const lastMoment = () => soonAfter(AbortSignal.abort());
