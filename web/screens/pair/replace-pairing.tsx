@@ -31,8 +31,8 @@ export async function askToReplace(
       </p>
       {!hasRole(role, held.role) && (
         <Notice tone="warn" icon="alert" title="That is a lesser role.">
-          It could not {role === 'viewer' ? 'answer' : 'manage devices or limits'}, and getting {had} back
-          takes a new code.
+          It will not be able to {role === 'viewer' ? 'answer' : 'manage devices or limits'}, and getting{' '}
+          {had} back takes a new code.
           {role === 'viewer' && outbox.value.length > 0 && ' Answers not sent yet would be lost.'}
         </Notice>
       )}

@@ -26,7 +26,7 @@ export function DeviceRow({ other, onRevoked }: { other: DeviceDetails; onRevoke
         ) : (
           <>
             <p>
-              It is signed out at once, and answers it has not sent are dropped. It needs a new code to come
+              It loses access at once, and answers it has not sent are dropped. It needs a new code to come
               back.
             </p>
             {role !== 'viewer' && <PasskeyLoss goes={({ deviceId }) => deviceId === id} />}

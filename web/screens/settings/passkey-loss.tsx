@@ -41,7 +41,7 @@ function Consequence({
   left: Passkey[];
   isLastOfOwners: boolean;
 }) {
-  if (left.some(ofOwner)) return <>An owner’s passkey is left, and can let a new one be added.</>;
+  if (left.some(ofOwner)) return <>An owner still has one, so nobody is locked out.</>;
   if (policy === 'off')
     return isLastOfOwners
       ? 'Pairing a device and raising a limit will then need none.'
@@ -50,7 +50,7 @@ function Consequence({
   return (
     <>
       No device can then {left.some(({ confirmed }) => confirmed) ? '' : `${approvals}, `}pair another or
-      raise a limit until you run <code>nod passkey invite</code> where the relay runs.
+      raise a limit until an owner adds one, with a code from <code>nod passkey invite</code>.
     </>
   );
 }

@@ -34,7 +34,7 @@ export function PasskeyRow({ passkey: { id, name, confirmed, createdAt, lastUsed
     </Dialog>
   );
   const buttons = isOwner.value && (
-    <>
+    <div class="buttons">
       {!confirmed && (
         <DialogButton name={`Confirm ${which}`} dialog={confirmation}>
           Confirm
@@ -43,7 +43,7 @@ export function PasskeyRow({ passkey: { id, name, confirmed, createdAt, lastUsed
       <ConfirmRemoval verb="Remove" name={which} task={post('remove')}>
         <PasskeyLoss goes={(passkey) => passkey.id === id} />
       </ConfirmRemoval>
-    </>
+    </div>
   );
   return (
     <Row tone={confirmed ? 'good' : 'warn'} icon="lock" title={label(name)} end={buttons}>
