@@ -33,13 +33,18 @@ test('the body and an unknown button open the approval in the open window, and d
   expect(gateway.seen(DECISION)).toEqual([]);
 });
 
-test('a tap with the relay out of reach shows "Not sent", and Retry sends it', async () => {
+test.each([
+  ['before it', /\/api\//, 'Not sent\nDeploy?\nYour approval is saved'],
+  ['at it', DECISION, 'Not confirmed\nDeploy?\nYour approval may have arrived'],
+])('a tap with the link failing %s says what is known, and Retry sends it', async (_when, failing, words) => {
   const { phone, gateway, push, statusOf } = await withPush('Deploy?');
   await phone.closePages();
-  const reconnect = gateway.cut();
+  const reconnect = gateway.intercept(failing, () => Promise.reject());
   await phone.deliver(push);
+  await phone.notification('Deploy?');
+  await expect.poll(() => gateway.seen(/api\/state/).some(({ open }) => open)).toBe(false);
   await phone.press('Deploy?', 'Approve');
-  const notSent = await phone.notification('Not sent');
+  const notSent = await phone.notification(words);
   expect(await statusOf('Deploy?')).toBe('pending');
 
   reconnect();

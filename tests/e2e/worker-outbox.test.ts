@@ -11,6 +11,7 @@ async function queuedOffline(answers: Record<string, string>) {
     await phone.card(question).waitFor();
   }
   const reconnect = gateway.cut();
+  await scene.shows('Offline');
   for (const [question, button] of Object.entries(answers)) {
     await phone.tap(question, button);
     await phone.card(question).getByText('Queued').waitFor();

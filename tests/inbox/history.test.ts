@@ -40,6 +40,20 @@ test('search takes words in any case and order, treats them as text, and pages',
   });
 });
 
+test('search finds the task and the asker that the card names, with or without accents', async () => {
+  const rig = await startRig();
+  const { api } = rig.pair('viewer');
+  const found = async (q) =>
+    (await api('GET', `/api/history?q=${encodeURIComponent(q)}`)).body.approvals.map(({ title }) => title);
+  const desk = rig.relay.desk.counter();
+  desk.ask({ question: 'Book the café?', task: 'Réunion', host: 'orion' });
+  desk.ask({ question: 'Book the cafe\u0301 in Straße 5?' });
+  for (const q of ['reunion', 'RÉUNION cafe', 'orion']) expect(await found(q), q).toEqual(['Book the café?']);
+  for (const q of ['cafe', 'café']) expect(await found(q), q).toHaveLength(2);
+  expect(await found('strasse')).toHaveLength(1);
+  expect(await found('reunion strasse')).toEqual([]);
+});
+
 test('what ended before the retention is deleted, and what is pending or paid is not', async () => {
   const rig = await startRig({ keepDays: 30 });
   const desk = () => rig.relay.desk.counter();

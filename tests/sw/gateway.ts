@@ -4,14 +4,14 @@ import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { afterTest } from '../support/cleanup.ts';
 
-type Handler = (forward: () => Promise<Response>) => Response | Promise<Response>;
+type Handler = (forward: () => Promise<Response>, path: string) => Response | Promise<Response>;
 
 const HOP_HEADERS = ['content-encoding', 'content-length', 'transfer-encoding', 'connection', 'etag'];
 
 /** One origin in front of relays, each under its own path, where a test can answer or alter any request. */
 export async function startGateway(relayByPath: Record<string, string>) {
   const rules = new Set<{ match: RegExp; handler: Handler }>();
-  const requests: { line: string; open: boolean }[] = [];
+  const requests: { line: string; open: boolean; body?: string }[] = [];
 
   const server = createServer(async (request, response) => {
     const { method, url } = request;
@@ -24,6 +24,7 @@ export async function startGateway(relayByPath: Record<string, string>) {
     });
     try {
       const body = await buffer(request);
+      record.body = body.toString();
       const [path, relay] = Object.entries(relayByPath).find(([path]) => url.startsWith(`${path}/`));
       const headers = Object.entries(request.headers).filter(([name]) =>
         /^(authorization|content-type)$/.test(name),
@@ -36,7 +37,7 @@ export async function startGateway(relayByPath: Record<string, string>) {
           signal: closed.signal,
         });
       const rule = [...rules].findLast(({ match }) => match.test(record.line));
-      const reply = await (rule ? rule.handler(forward) : forward());
+      const reply = await (rule ? rule.handler(forward, url) : forward());
       const content = Buffer.from(await reply.arrayBuffer());
       response.writeHead(
         reply.status,

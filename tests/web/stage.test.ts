@@ -9,6 +9,11 @@ test('each state that a person must tell apart has its own colour or icon', () =
   const stages = [
     stageOf(approval('pending')),
     stageOf(approval('pending'), { unsent: { decision: 'allow', state: 'queued' } }),
+    ...[{}, { withdrawal: {} }].map((more) =>
+      stageOf(approval('pending'), {
+        unsent: { decision: 'allow', state: 'queued', mayHaveArrived: true, ...more },
+      }),
+    ),
     stageOf(approval('approved'), { note: 'Another device answered first.' }),
     ...['sending', 'approved', 'denied', 'expired', 'withdrawn'].map((status) => stageOf(approval(status))),
   ];

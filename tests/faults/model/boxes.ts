@@ -2,6 +2,7 @@ import { afterTest } from '../../support/cleanup.ts';
 import { createGurtosMachine } from '../../support/gurtos/machine.ts';
 import { TOLE_URL } from '../../support/rig.ts';
 import { createToleMachine } from '../../support/tole/machine.ts';
+import { startCaller } from './callers.ts';
 
 // One face for each kind of box. `ask` gives the new remote id, and `status` is undefined once the box has forgotten it.
 
@@ -64,6 +65,21 @@ function deskBox(rig, dice) {
   };
 }
 
+function spendingDesk(rig) {
+  const callers = new Map();
+  return {
+    ...deskBox(rig, null),
+    name: 'desk, spending under a lease',
+    ask(text: string) {
+      const caller = startCaller(rig, text);
+      callers.set(caller.questionId, caller);
+      return caller.questionId;
+    },
+    callerOf: ({ remoteId }) => callers.get(remoteId),
+    end: undefined,
+  };
+}
+
 /** Adds a classic tole and a GurtOS to the rig's current tole and desk. */
 export async function connectBoxes(rig, dice) {
   const classic = createToleMachine({ generation: 'classic', now: rig.clock.now });
@@ -77,5 +93,6 @@ export async function connectBoxes(rig, dice) {
     toleBox('classic tole', await add({ url: classicUrl, token: classic.token }), classicUrl, classic, dice),
     gurtosBox(await add({ url: gurtos.link() }), gurtos, dice),
     deskBox(rig, dice),
+    spendingDesk(rig),
   ];
 }

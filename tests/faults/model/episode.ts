@@ -1,3 +1,4 @@
+import { searchHistory } from '../../../server-push-relay/inbox/history.ts';
 import { MINUTE } from '../../support/rig.ts';
 import { checkAtRest } from './invariants.ts';
 import { LONGEST_DELAY_MS } from './link.ts';
@@ -29,6 +30,24 @@ function possibleEvents(world, people) {
     if (dice.chance(0.5)) people.allow(ask);
   }
 
+  /** The box gives the id of a request that it has settled to another. */
+  function reuse() {
+    const settled = [...asks.values()].filter(
+      (ask) => ask.box.rewrite && ask.outcome && ask.remoteId.startsWith('dap-'),
+    );
+    if (settled.length === 0) return false;
+    const ask = settled.at(-1);
+    const { text, outcome, byRelay } = ask;
+    ask.past.push({ text, outcome, byRelay });
+    Object.assign(ask, { outcome: undefined, byRelay: false, accepted: undefined, runs: 0 });
+    rewrite(ask);
+  }
+
+  function killCaller(ask) {
+    ask.box.callerOf(ask).alive = false;
+    if (dice.chance(0.4)) people.allow(ask);
+  }
+
   function outage({ url }) {
     rig.network.down.add(url);
     rig.clock.after(dice.below(15_000), () => rig.network.down.delete(url));
@@ -50,11 +69,15 @@ function possibleEvents(world, people) {
     'double tap': [20, people.repeat],
     'devices race': [15, people.race],
     'ntfy button': [25, people.pressButton],
+    'withdrawal after an unknown send': [15, people.sendThenWithdraw],
+    'allow that waited on the phone': [4, people.tapLongAgo],
     'viewer taps': [4, people.viewerTaps],
     'wrong digest': [4, people.wrongDigest],
     'answered on the box': [7, onWaiting('answer', answerOnBox)],
     'expired or withdrawn': [7, onWaiting('end', (ask) => ask.box.end(ask))],
     'rewritten by the box': [25, onWaiting('rewrite', rewrite)],
+    'id reused by the box': [6, reuse],
+    'caller dies': [6, onWaiting('callerOf', killCaller)],
     'box restart': [2, () => dice.pick(remote).restart()],
     'box outage': [3, () => outage(dice.pick(remote))],
     'relay restart': [3, () => world.restartRelay(dice.below(3_000))],
@@ -78,6 +101,7 @@ export async function playEpisode(seed: string, approvals: number, count) {
   world.healed = true;
   world.setDiskFull(false);
   await rig.advance(LONGEST_DELAY_MS + MINUTE);
+  world.history = searchHistory(rig.relay.store, { limit: 100 * approvals });
   for (const ask of asks.values()) {
     checkAtRest(world, ask);
     count('outcomes', world.entryOf(ask)?.status ?? 'gone before it was seen');

@@ -1,5 +1,6 @@
 import { limits } from '../../../server-push-relay/protocol/limits.ts';
 
+export const TEXT = /job-\d+-end/;
 const STATUS_OF = { allow: 'approved', deny: 'denied' };
 /** A post can be on its way for a while after the relay last checked its age. */
 const IN_FLIGHT_MS = 30_000;
@@ -10,14 +11,16 @@ const isAnswer = (status) => status === 'approved' || status === 'denied';
 const outcomeOn = (ask) => ask.outcome ?? ask.box.status(ask);
 
 const tapsFor = (ask, status: string) =>
-  ask.taps.filter(({ entitled, verdict }) => entitled && STATUS_OF[verdict] === status);
+  ask.taps.filter(
+    ({ entitled, answer, verdict }) => entitled && !answer.withdrawn && STATUS_OF[verdict] === status,
+  );
 
 export function checkApplied({ insist, rig }, ask, status: string) {
   const taps = tapsFor(ask, status);
   if (status === 'denied') return insist(taps.length > 0, 'denied without a denial', ask);
   const informed = taps.filter(({ seen }) => seen === ask.text);
   insist(informed.length > 0, "allowed without a person's allow of this text", ask);
-  const age = rig.clock.now() - informed.at(-1)?.at;
+  const age = rig.clock.now() - Math.max(...informed.map(({ at }) => at));
   // The desk's answers are only read at the end, so their age is not known.
   insist(
     !ask.box.url || !(age > limits.allowShelfLifeMs + IN_FLIGHT_MS),
@@ -31,11 +34,53 @@ export function checkReply({ insist }, tap, { status, body }) {
   insist(status !== 500, 'a tap got a 500', ask);
   if (status >= 300) return;
   insist(tap.entitled, 'accepted a tap that had no right', ask);
+  const outcome = ask.past.find(({ text }) => text === tap.seen)?.outcome ?? outcomeOn(ask);
   if (status === 200)
-    return insist(outcomeOn(ask) === STATUS_OF[verdict], 'confirmed what the box has not got', ask);
+    return insist(outcome === STATUS_OF[verdict], 'confirmed what the box has not got', ask);
   insist((body.approval ?? body).status === 'sending', '202 for something other than sending', ask);
   insist(ask.accepted?.round !== round || ask.accepted.verdict === verdict, 'two answers both won', ask);
   ask.accepted = tap;
+}
+
+function checkHistory({ insist, history }, ask) {
+  const versions = history
+    .filter(({ entry }) => entry.boxId === ask.box.id && entry.remoteId === ask.remoteId)
+    .map(({ entry, answers }) => ({
+      text: TEXT.exec(entry.content.detail)?.[0],
+      isAllowed: answers.some(({ verdict, via }) => verdict === 'allow' && via !== 'box'),
+    }));
+  for (const { text } of versions.filter(({ isAllowed }) => isAllowed)) {
+    const wasSeen = ask.taps.some(
+      ({ entitled, verdict, seen }) => entitled && verdict === 'allow' && seen === text,
+    );
+    insist(wasSeen, `History credits an allow to ${text}, which nobody allowed`, ask);
+  }
+  for (const { text } of [...ask.past, ask].filter(
+    ({ byRelay, outcome }) => byRelay && outcome === 'approved',
+  )) {
+    insist(
+      versions.some((kept) => kept.text === text && kept.isAllowed),
+      `History lost the allow of ${text}`,
+      ask,
+    );
+    insist(
+      tapsFor(ask, 'approved').some(({ seen }) => seen === text),
+      'confirmed a withdrawal of what ran',
+      ask,
+    );
+  }
+}
+
+function checkCaller({ insist, rig }, ask) {
+  const { alive, granted, task } = ask.box.callerOf(ask);
+  const status = ask.box.status(ask);
+  const { reservedCents } = rig.relay.desk
+    .counter()
+    .tasks()
+    .find(({ name }) => name === task);
+  insist(!granted || tapsFor(ask, 'approved').length > 0, 'granted money that nobody allowed', ask);
+  if (alive) insist(status !== 'withdrawn', "ended a live caller's lease", ask);
+  else insist(status !== 'pending' && reservedCents === 0, 'holds a card or money for a dead caller', ask);
 }
 
 /** Once every fault is lifted and the relay has had time to catch up. */
@@ -46,6 +91,8 @@ export function checkAtRest(world, ask) {
   const outcome = outcomeOn(ask);
   if (!ask.box.url && isAnswer(onBox)) world.applied(ask, onBox);
   insist(ask.runs <= 1, 'applied twice', ask);
+  checkHistory(world, ask);
+  if (ask.box.callerOf) checkCaller(world, ask);
 
   if (onBox === 'pending') {
     insist(entry?.status === 'pending', `waiting on the box, but ${entry?.status} here`, ask);
@@ -53,7 +100,8 @@ export function checkAtRest(world, ask) {
   } else {
     insist(!entry || entry.settledAt !== null, 'left open though the box has settled it', ask);
   }
-  if (!entry) return;
+  // A request can be gone again before the relay has seen it, and so can the next one under its id.
+  if (!entry || ask.past.some(({ text }) => entry.content.detail.includes(text))) return;
   if (isAnswer(entry.status)) insist(entry.status === outcome, `${entry.status} here, not on the box`, ask);
   else if (ask.byRelay)
     insist(/never confirmed|nothing ran/.test(entry.reason), 'hides that it was applied', ask);

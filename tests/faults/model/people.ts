@@ -1,7 +1,6 @@
+import { MINUTE } from '../../support/rig.ts';
 import { wiredNtfy } from '../../support/wired-ntfy.ts';
-import { checkReply } from './invariants.ts';
-
-const TEXT = /job-\d+-end/;
+import { checkReply, TEXT } from './invariants.ts';
 
 /** Two phones, a viewer and an ntfy topic. Each acts on what it last saw, which may be out of date. */
 export async function gatherPeople(world) {
@@ -16,7 +15,7 @@ export async function gatherPeople(world) {
   function send(tap) {
     const { call } = world;
     const { ask, token, path, body } = tap;
-    const sent = { ...tap, at: rig.clock.now(), round: world.entryOf(ask).round };
+    const sent = { ...tap, at: rig.clock.now() - (body?.ageMs ?? 0), round: world.entryOf(ask).round };
     ask.taps.push(sent);
     call(token, 'POST', path, body).then((reply) => {
       if (world.call !== call) return count('replies', 'lost in a restart');
@@ -29,17 +28,24 @@ export async function gatherPeople(world) {
     const ask = world.askOf(approval);
     // Classic tole asks again by itself after an allow that lost. The model has no record of those.
     if (!ask) return;
-    made.push({ ask, seen: TEXT.exec(text)?.[0], verdict, entitled: true, ...request });
-    send(made.at(-1));
+    const given = { ask, seen: TEXT.exec(text)?.[0], verdict, entitled: true, answer: {}, ...request };
+    made.push(given);
+    // A request that hangs on the way arrives late, and may be overtaken.
+    if (request.delayMs) rig.clock.after(request.delayMs, () => world.call && send(given));
+    else send(given);
+    return given;
   }
 
   function tapCard(
     card,
     verdict: string,
-    { token = dice.pick(phones).token, digest = card.digest, ...rest } = {},
+    { token = dice.pick(phones).token, digest = card.digest, ageMs = undefined, ...rest } = {},
   ) {
     const path = `/api/approvals/${card.id}/decision`;
-    tap(card, card.detail, verdict, { token, path, body: { decision: verdict, digest }, ...rest });
+    // An app from the first release gives its answers no id.
+    const answerId = rest.delayMs !== undefined || dice.chance(0.8) ? `answer-${made.length}` : undefined;
+    const body = { decision: verdict, digest, answerId, ageMs };
+    return tap(card, card.detail, verdict, { token, path, body, ...rest });
   }
 
   function withCard(act) {
@@ -50,12 +56,34 @@ export async function gatherPeople(world) {
     return card !== undefined;
   }
 
+  async function withdraw({ ask, token, path, body, answer }) {
+    const { call } = world;
+    const reply = await call?.(token, 'POST', path.replace(/decision$/, 'withdrawal'), {
+      answerId: body.answerId,
+    });
+    count('withdrawals', `${reply?.status ?? 'relay down'}`);
+    ask.excuses++;
+    if (reply?.status === 200) answer.withdrawn = true;
+  }
+
+  function sendThenWithdraw(card) {
+    const sent = tapCard(card, anyVerdict(), { delayMs: dice.pick([0, dice.below(3_000)]) });
+    if (sent) rig.clock.after(dice.below(2_000), () => withdraw(sent));
+  }
+
+  function allowedLongAgo(card) {
+    const sent = tapCard(card, 'allow', { ageMs: dice.pick([14.95, 16]) * MINUTE });
+    if (sent) sent.ask.excuses++;
+  }
+
   const anyVerdict = () => (dice.chance(0.6) ? 'allow' : 'deny');
 
   // Each gives false when there was nothing to act on.
   return {
     tap: () => withCard((card) => tapCard(card, anyVerdict())),
     race: () => withCard((card) => [anyVerdict(), 'deny', 'allow'].map((verdict) => tapCard(card, verdict))),
+    sendThenWithdraw: () => withCard(sendThenWithdraw),
+    tapLongAgo: () => withCard(allowedLongAgo),
     viewerTaps: () => withCard((card) => tapCard(card, 'allow', { token: viewer.token, entitled: false })),
     wrongDigest: () => withCard((card) => tapCard(card, 'allow', { digest: 'other', entitled: false })),
 

@@ -5,7 +5,7 @@ import { createDice } from './dice.ts';
 import { checkApplied } from './invariants.ts';
 import { spoilLink } from './link.ts';
 
-/** A relay with four boxes, and the model's own record of what was asked, tapped and applied. */
+/** A relay with every kind of box, and the model's own record of what was asked, tapped and applied. */
 export async function createWorld(seed: string, count: (group: string, name: string) => void) {
   const rig = await startRig();
   const dice = createDice(seed);
@@ -31,7 +31,8 @@ export async function createWorld(seed: string, count: (group: string, name: str
       const text = world.newText();
       const remoteId = box.ask(text);
       // `excuses` counts what entitles the relay to ask again, and `runs` the times that its posts set the agent going.
-      asks.set(`${box.id} ${remoteId}`, { box, remoteId, text, taps: [], excuses: 0, runs: 0 });
+      // `past` has the requests that had this id before.
+      asks.set(`${box.id} ${remoteId}`, { box, remoteId, text, taps: [], past: [], excuses: 0, runs: 0 });
       count('asked', box.name);
     },
 
