@@ -4,7 +4,7 @@ import { read } from '../client/database.ts';
 import { deliver } from '../client/delivery.ts';
 import { describeFailure, OUT_OF_REACH } from '../client/errors.ts';
 import { type Decision, queueDecision } from '../client/outbox.ts';
-import { linkIsDown, poll } from '../client/poll.ts';
+import { poll } from '../client/poll.ts';
 import { answerNotice, failureNotice, IN_PROGRESS, RETRY, UNCONFIRMED } from './answer.ts';
 import { pairingProblem } from './late.ts';
 import { type Notice, noticeOf } from './notice.ts';
@@ -34,7 +34,7 @@ async function send(id: string, tag: string, decision: Decision | null) {
   let notice: Notice | null;
   try {
     if (decision) await queueDecision(decision);
-    mayHaveArrived = (decision !== null && !linkIsDown()) || (await reachesRelay());
+    mayHaveArrived = (decision !== null && navigator.onLine) || (await reachesRelay());
     answered = mayHaveArrived && (await deliver(id));
     // Revoked meanwhile, it throws what became of the answer.
     await read(getAccount);

@@ -54,7 +54,7 @@ test('a clock changed while the app is closed costs no Approve button, and makes
 
   const reconnect = gateway.cut();
   await phone.press('Deploy?', 'Approve');
-  const notSent = await phone.notification(/Not sent|Not confirmed/);
+  const notSent = await phone.notification('Not confirmed');
   // Twenty minutes pass on the relay, and the phone's clock is set back by as much.
   const tried = gateway.seen(DECISION).length;
   gateway.editState((state) => ({ ...state, now: state.now + 20 * MINUTE }));

@@ -33,18 +33,13 @@ test('the body and an unknown button open the approval in the open window, and d
   expect(gateway.seen(DECISION)).toEqual([]);
 });
 
-test.each([
-  ['before it', /\/api\//, 'Not sent\nDeploy?\nYour approval is saved'],
-  ['at it', DECISION, 'Not confirmed\nDeploy?\nYour approval may have arrived'],
-])('a tap with the link failing %s says what is known, and Retry sends it', async (_when, failing, words) => {
+test('a tap that gets no reply says that it may have arrived, and Retry sends it', async () => {
   const { phone, gateway, push, statusOf } = await withPush('Deploy?');
   await phone.closePages();
-  const reconnect = gateway.intercept(failing, () => Promise.reject());
+  const reconnect = gateway.cut();
   await phone.deliver(push);
-  await phone.notification('Deploy?');
-  await expect.poll(() => gateway.seen(/api\/state/).some(({ open }) => open)).toBe(false);
   await phone.press('Deploy?', 'Approve');
-  const notSent = await phone.notification(words);
+  const notSent = await phone.notification(/^Not confirmed.*Your approval may have arrived/s);
   expect(await statusOf('Deploy?')).toBe('pending');
 
   reconnect();

@@ -44,7 +44,7 @@ test('after storage is cleared under a closed app, every notification says so an
   const [tapped] = [await pushed('Deploy?'), await pushed('Tag?'), await pushed('Drop?')];
   const reconnect = gateway.cut();
   await phone.press('Tag?', 'Approve');
-  await phone.notification(/Not sent|Not confirmed/);
+  await phone.notification('Not confirmed');
   await evict();
   reconnect();
 
