@@ -1,7 +1,7 @@
 import type { AddBoxRequest, BoxDetails } from '../protocol/box.ts';
 import { NodError } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
-import { clip, visibleLine } from '../protocol/text.ts';
+import { clip, proseLine } from '../protocol/text.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import { Bell } from '../system/bell.ts';
@@ -53,7 +53,7 @@ export class Catalog {
     const kind = kindFor(request);
     const backEnd: BoxKind<unknown> = kinds[kind];
     const url = backEnd.urlOf(request);
-    const chosenName = request.name && visibleLine(request.name);
+    const chosenName = request.name && proseLine(request.name);
     const known = this.#twinOf(url);
     if (known?.kind === kind && backEnd.renew && (chosenName ?? known.name) === known.name)
       return this.#renew(known, backEnd, request);
@@ -69,7 +69,7 @@ export class Catalog {
     check();
     const settings = await backEnd.connect(request, this.#world);
     check();
-    const ownName = clip(visibleLine(backEnd.nameOf?.(settings) ?? backEnd.label), limits.nameChars);
+    const ownName = clip(proseLine(backEnd.nameOf?.(settings) ?? backEnd.label), limits.nameChars);
     const name = chosenName ?? this.#freeName(ownName);
     const saved = { id: this.#freeId(name), name, kind, settings: JSON.stringify(settings) };
     const box = this.#build(saved);

@@ -1,6 +1,6 @@
 import { renderUnicodeCompact } from 'uqr';
 import type { PairingCode } from '../protocol/device.ts';
-import { visibleLine } from '../protocol/text.ts';
+import { proseLine } from '../protocol/text.ts';
 
 const dateTime = () => new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
@@ -20,7 +20,7 @@ export const safeJson = (value: unknown) =>
 export const printJson = (value: unknown) => console.log(safeJson(value));
 
 export function printTable(headings: string[], rows: string[][]) {
-  const lines = [headings, ...rows].map((row) => row.map(visibleLine));
+  const lines = [headings, ...rows].map((row) => row.map(proseLine));
   const widths = headings.map((_, column) =>
     lines.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
   );

@@ -1,6 +1,6 @@
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { describeOutcome } from '../../server-push-relay/protocol/outcome.ts';
-import { visibleLine } from '../../server-push-relay/protocol/text.ts';
+import { isProse, proseLine, visibleLine } from '../../server-push-relay/protocol/text.ts';
 import { read } from '../client/database.ts';
 import { nameOf } from '../client/notes.ts';
 import type { Notice } from './notice.ts';
@@ -18,7 +18,9 @@ const discreetOutcome = ({ status }: Approval) =>
   status === 'pending' ? 'An approval is waiting.' : NEEDS_NOBODY;
 
 const lines = (...texts: (string | null | undefined)[]) =>
-  [...new Set(texts)].flatMap((text) => (text ? visibleLine(text) : [])).join('\n');
+  [...new Set(texts)].flatMap((text) => (text ? proseLine(text) : [])).join('\n');
+
+const titleOf = (approval: Approval) => (isProse(approval) ? approval.title : visibleLine(approval.title));
 
 export const failureNotice = (id: string, tag: string, problem: string, title = 'Not sent'): Notice => ({
   title,
@@ -66,7 +68,7 @@ export async function answerNotice(id: string, tag: string): Promise<Notice | nu
     const actions = [{ action: RETRY, title: 'Retry' }];
     return {
       title,
-      body: lines(discreet ? null : approval?.title, kept),
+      body: lines(discreet || !approval ? null : titleOf(approval), kept),
       tag,
       data: { type: IN_PROGRESS, id, actions },
     };
@@ -75,12 +77,12 @@ export async function answerNotice(id: string, tag: string): Promise<Notice | nu
   if (approval.status === 'pending' && !note && !approval.reason) return null;
   const words = discreet
     ? {
-        title: visibleLine(boxes?.find((box) => box.id === approval.boxId)?.name ?? 'Nod'),
+        title: proseLine(boxes?.find((box) => box.id === approval.boxId)?.name ?? 'Nod'),
         body: note ? DID_NOT_STAND : discreetOutcome(approval),
       }
     : {
-        title: visibleLine(describeOutcome(approval)),
-        body: lines(approval.title, note?.text, approval.reason),
+        title: proseLine(describeOutcome(approval)),
+        body: lines(titleOf(approval), note?.text, approval.reason),
       };
   return {
     ...words,

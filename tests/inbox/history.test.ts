@@ -91,6 +91,17 @@ test('nod log prints a table, JSON and CSV, with or without a running relay', as
   expect(JSON.parse(await log('--json', '--since', '2027-01-17'))).toEqual([]);
 });
 
+test('nod log leaves an emoji in a question alone, and marks it in a command', async () => {
+  const rig = await startRig();
+  rig.relay.desk.counter().ask({ question: '⚠️ Deploy?' });
+  await rig.asked({ tool: 'run_command', description: 'run: rm ⚠️' });
+  for (const flags of [[], ['--csv']]) {
+    const { stdout } = await runNod(['log', ...flags, '--data', rig.dataDir]);
+    expect(stdout).toContain('⚠️ Deploy?');
+    expect(stdout).toContain('Run rm ⚠⟨U+FE0F⟩');
+  }
+});
+
 test.each(['=1', '+1', '-1', '@a', ' =1', '\t1', 'a;=1', 'a\n=1', 'a;"=1'])(
   '%j starts no formula, however a spreadsheet splits the line',
   (text) => {

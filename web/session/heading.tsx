@@ -1,7 +1,7 @@
 import type { Session } from '../../server-push-relay/protocol/session.ts';
 import { boxName } from '../approval/lookups.ts';
 import { troubledBoxes } from '../shell/health.tsx';
-import { label } from '../text/words.ts';
+import { exactLabel, label } from '../text/words.ts';
 import { describeUse } from './budget/limits.ts';
 import { Rename } from './controls.tsx';
 import { offers } from './standing.ts';
@@ -13,7 +13,7 @@ export function Heading({ session }: { session: Session }) {
     kind === 'task' && 'Task',
     planMode && 'Plan mode',
     boxName(boxId),
-    folder && label(folder, 200),
+    folder && exactLabel(folder, 200),
     budget && describeUse(budget),
     troubledBoxes.value.some((box) => box.id === boxId) && 'last known state',
   ];

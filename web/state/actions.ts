@@ -42,7 +42,6 @@ export async function withdrawDecision(approvalId: string) {
   const wasUnanswered = await run('withdraw', approvalId);
   await readCache({ approvals: [approvalId] });
   if (!wasUnanswered) throw new Error('Too late to withdraw: it had already arrived.');
-  return true;
 }
 
 export async function dismissNote(approvalId: string) {

@@ -4,7 +4,7 @@ import { searchHistory } from '../../inbox/history.ts';
 import { wholeView } from '../../inbox/views.ts';
 import type { HistoryItem } from '../../protocol/history.ts';
 import { describeOutcome } from '../../protocol/outcome.ts';
-import { clip } from '../../protocol/text.ts';
+import { clip, isProse, visible } from '../../protocol/text.ts';
 import type { Store } from '../../store/store.ts';
 import { csvLine } from '../csv.ts';
 import { count, dataOption } from '../options.ts';
@@ -50,12 +50,15 @@ function* items(
 
 const iso = (at: number | null) => (at === null ? null : new Date(at).toISOString());
 
+/** The table and the CSV mark as for prose, which is too lenient for a command. */
+const exact = (item: HistoryItem, text: string) => (isProse(item) ? text : visible(text));
+
 const columns: Record<string, (item: HistoryItem) => string | null> = {
   id: ({ id }) => id,
   asked_at: ({ createdAt }) => iso(createdAt),
   box: ({ boxId }) => boxId,
   session: ({ sessionId }) => sessionId,
-  title: ({ title }) => title,
+  title: (item) => exact(item, item.title),
   cents: ({ spend }) => (spend ? String(spend.cents) : null),
   status: ({ status }) => status,
   answered_by: ({ answeredBy }) => answeredBy,
@@ -67,7 +70,7 @@ const columns: Record<string, (item: HistoryItem) => string | null> = {
       .map(({ verdict, by, via, at }) => `${verdict} by ${by ?? 'unknown'} via ${via} at ${iso(at)}`)
       .join('\n'),
   // A spreadsheet cell holds 32,767 characters. The JSON has the whole text.
-  detail: ({ detail }) => clip(detail, 3_000),
+  detail: (item) => exact(item, clip(item.detail, 3_000)),
 };
 
 async function write(text: string) {
@@ -96,7 +99,7 @@ async function print(store: Store, words: string, { since, limit, json, csv }: F
     item.boxId,
     describeOutcome(item),
     item.answeredVia ?? '',
-    clip(item.title, 70),
+    exact(item, clip(item.title, 70)),
   ]);
   if (rows.length === 0) console.log('Nothing found.');
   else printTable(['ASKED', 'BOX', 'OUTCOME', 'VIA', 'WHAT'], rows);

@@ -1,10 +1,12 @@
 import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import { isProse } from '../../../server-push-relay/protocol/text.ts';
+import { titleOf } from '../../approval/body.tsx';
 import { boxName } from '../../approval/lookups.ts';
 import { useStage } from '../../approval/use-stage.ts';
 import { historyHref } from '../../shell/route.ts';
 import { now } from '../../state/clock.ts';
 import { calendarDay, clockTime } from '../../text/time.ts';
-import { label } from '../../text/words.ts';
+import { exactLabel, label } from '../../text/words.ts';
 import { Section } from '../../ui/page.tsx';
 import { Row } from '../../ui/row.tsx';
 import { describeWay } from './answers.tsx';
@@ -36,8 +38,8 @@ function HistoryRow({ approval, current }: { approval: Approval; current: boolea
   const about = subject ?? detail;
   const inTitle = title.includes(about) || about.startsWith(title.replace(/…$/, ''));
   return (
-    <Row tone={tone} icon={icon} title={label(title)} href={historyHref(id)} current={current}>
-      {!inTitle && <p>{label(about)}</p>}
+    <Row tone={tone} icon={icon} title={titleOf(approval)} href={historyHref(id)} current={current}>
+      {!inTitle && <p>{(isProse(approval) ? label : exactLabel)(about)}</p>}
       <p>
         {headline} {way}
       </p>

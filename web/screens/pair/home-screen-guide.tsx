@@ -1,4 +1,4 @@
-import { label } from '../../text/words.ts';
+import { exactLabel } from '../../text/words.ts';
 import { Icon } from '../../ui/icon.tsx';
 
 /** Comes before the form on iOS: a code spent in the browser would not pair the installed app. */
@@ -25,7 +25,7 @@ export function HomeScreenGuide({ code, onSkip }: { code: string | null; onSkip:
           )}
         </li>
       </ol>
-      {code && <p class="pair-code">{label(code)}</p>}
+      {code && <p class="pair-code">{exactLabel(code)}</p>}
       <button type="button" class="button" onClick={onSkip}>
         Continue in the browser
       </button>

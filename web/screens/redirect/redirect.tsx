@@ -1,6 +1,7 @@
 import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
 import { sessionKey } from '../../../server-push-relay/protocol/keys.ts';
 import type { RedirectReply } from '../../../server-push-relay/protocol/session.ts';
+import { titleOf } from '../../approval/body.tsx';
 import { findSession, mayRedirect } from '../../approval/lookups.ts';
 import { useStage } from '../../approval/use-stage.ts';
 import { useOverBudget } from '../../session/budget/use-over-budget.tsx';
@@ -8,7 +9,6 @@ import { goToSession } from '../../session/go-to.ts';
 import { approvalHref, route, sessionHref } from '../../shell/route.ts';
 import { approvals } from '../../state/cache.ts';
 import { useDraft } from '../../state/use-draft.ts';
-import { label } from '../../text/words.ts';
 import { Empty } from '../../ui/empty.tsx';
 import { Field, NeedsConnection, useSubmit } from '../../ui/form.tsx';
 import { Failure, Notice } from '../../ui/notice.tsx';
@@ -36,7 +36,7 @@ export function Redirect() {
 }
 
 function RedirectForm({ approval, sessionId }: { approval: Approval; sessionId: string }) {
-  const { id, boxId, digest, title } = approval;
+  const { id, boxId, digest } = approval;
   // The session's own draft: if the denial stands and the prompt does not, the text is waiting there.
   const draft = useDraft(sessionKey(boxId, sessionId));
   const text = draft.text('text');
@@ -54,7 +54,7 @@ function RedirectForm({ approval, sessionId }: { approval: Approval; sessionId: 
   return (
     <>
       <form class="card form panel" onSubmit={onSubmit}>
-        <h2>Deny: {label(title, 200)}</h2>
+        <h2>Deny: {titleOf(approval, 200)}</h2>
         <Field
           name="What should it do instead?"
           lines={4}

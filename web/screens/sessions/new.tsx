@@ -7,7 +7,7 @@ import { readLimits } from '../../session/budget/limits.ts';
 import { goToSession } from '../../session/go-to.ts';
 import { boxes, sessions } from '../../state/cache.ts';
 import { type OpenDraft, useDraft } from '../../state/use-draft.ts';
-import { label } from '../../text/words.ts';
+import { exactLabel } from '../../text/words.ts';
 import { Check, Choices, Field, Form } from '../../ui/form.tsx';
 import { Page } from '../../ui/page.tsx';
 import { BoxField } from './box-field.tsx';
@@ -91,7 +91,7 @@ function FolderField({ boxId, draft }: { boxId: string; draft: OpenDraft }) {
         {[...new Set(used)].slice(0, RECENT_FOLDERS).map((folder) => (
           <button key={folder} type="button" class="button small" onClick={() => choose(folder)}>
             <span class="unseen">Use </span>
-            {label(folder, 200)}
+            {exactLabel(folder, 200)}
           </button>
         ))}
       </div>

@@ -6,7 +6,7 @@ import { Resume } from '../../session/controls.tsx';
 import { sessionHref } from '../../shell/route.ts';
 import { callRelay } from '../../state/actions.ts';
 import { offline } from '../../state/cache.ts';
-import { count, label } from '../../text/words.ts';
+import { count, exactLabel, label } from '../../text/words.ts';
 import { Ago } from '../../ui/ago.tsx';
 import { Failure } from '../../ui/notice.tsx';
 import { Page } from '../../ui/page.tsx';
@@ -89,7 +89,7 @@ function PastRow({ boxId, past }: { boxId: string; past: PastSessions['sessions'
       href={live ? sessionHref({ boxId, id }) : undefined}
       end={!live && isOwner.value && boxCan(boxId, 'resume') && <Resume session={{ boxId, id }} />}
     >
-      {folder && <p>{label(folder, 200)}</p>}
+      {folder && <p>{exactLabel(folder, 200)}</p>}
       {facts.join(' · ')}
       {updatedAt !== null && (
         <time>

@@ -1,6 +1,7 @@
 import { formatCents } from '../../../server-push-relay/protocol/money.ts';
 import type { Session } from '../../../server-push-relay/protocol/session.ts';
 import type { TaskMoney } from '../../../server-push-relay/protocol/spending.ts';
+import { titleOf } from '../../approval/body.tsx';
 import { boxName } from '../../approval/lookups.ts';
 import { standingOf } from '../../session/standing.ts';
 import { troubledBoxes } from '../../shell/health.tsx';
@@ -16,7 +17,7 @@ export function SessionRow({ session, current }: { session: Session; current: bo
   const asking = approvals.value.find(
     (a) => a.status === 'pending' && a.boxId === boxId && a.sessionId === id,
   );
-  const line = asking ? `Asks: ${label(asking.title)}` : latest && label(latest, 100);
+  const line = asking ? `Asks: ${titleOf(asking)}` : latest && label(latest, 100);
   return (
     <Row
       tone={tone}

@@ -2,7 +2,7 @@ import type { ToolList } from '../../../server-push-relay/protocol/box.ts';
 import { boxPath } from '../../../sw/client/session-path.ts';
 import { offline } from '../../state/cache.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';
-import { label } from '../../text/words.ts';
+import { exactLabel } from '../../text/words.ts';
 import { Check } from '../../ui/form.tsx';
 import { Failure } from '../../ui/notice.tsx';
 
@@ -23,7 +23,7 @@ export function ToolChoices({ boxId, chosen, onChange }: Props) {
     <fieldset class="tool-choices">
       <legend>Tools it may use</legend>
       {tools.map((tool) => (
-        <Check key={tool} name={label(tool, 200)} on={chosen.includes(tool)} onChange={toggle(tool)} />
+        <Check key={tool} name={exactLabel(tool, 200)} on={chosen.includes(tool)} onChange={toggle(tool)} />
       ))}
       {reply?.tools.length === 0 && <p class="hint">This box has no tools to give.</p>}
       {!reply && !failure && <p class="hint">Loading…</p>}
