@@ -60,7 +60,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const gate = new Gate(store, new Passkeys(store, publicUrl, clock), pairing, clock);
   const inbox = new Inbox(store, boxes, gate.covers.bind(gate), world);
   const { ledger } = inbox;
-  const sessions = createSessions(store, boxes, ledger, world);
+  const sessions = createSessions(store, boxes, inbox, world);
   const catalog = new Catalog(store, boxes, world);
 
   const { subject, acceptedByApple } = vapidSubject(publicUrl(), options.contact);
@@ -73,6 +73,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
 
   const feed = new Feed(boxes, inbox, sessions.directory, clock);
   const instance = newId();
+  gate.on('tightening', () => inbox.rules.endAll());
   gate.on('change', () => feed.refreshOpen());
   announceEndings(sessions, notifier.announce);
   let stopTimers: (() => void)[] = [];

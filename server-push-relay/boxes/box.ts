@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
-import type { ApprovalContent, Verdict } from '../protocol/approval.ts';
+import type { Answer, Verdict } from '../protocol/answer.ts';
+import type { ApprovalContent } from '../protocol/approval.ts';
 import type { BoxInfo, BoxStatus, Capability } from '../protocol/box.ts';
 import { NodError } from '../protocol/errors.ts';
 import type { SpendingLimits, TaskMoney } from '../protocol/spending.ts';
@@ -13,11 +14,19 @@ export interface Outcome {
   reason?: string;
 }
 
+/** What a request does, where the box knows that well enough for a rule to cover it. */
+export type Act =
+  /** All that decides what runs is in the content. */
+  | { kind: 'command' }
+  /** The box has confirmed that each path is inside the session's workspace. */
+  | { kind: 'edit'; paths: string[] };
+
 /** A box's question, as the box has it now. Times are on the relay's clock. */
 export interface Ask {
   remoteId: string;
   sessionId: string | null;
   content: ApprovalContent;
+  act?: Act;
   createdAt: number;
   expiresAt: number | null;
   /** Null while it is pending. */
@@ -62,9 +71,9 @@ export type Delivery =
   /** It may have arrived. `mayBeOpen`: the box may even still be working on it. */
   | { result: 'unknown'; mayBeOpen: boolean };
 
-/** A fresh look at one ask. Its `decide` posts a verdict for exactly the content that was read, and never throws. */
+/** A fresh look at one ask. Its `decide` posts an answer for exactly the content that was read, and never throws. */
 export interface Sighting extends Ask {
-  decide(verdict: Verdict, by: string, decidedAt: number): Promise<Delivery>;
+  decide(answer: Answer, by: string, decidedAt: number): Promise<Delivery>;
 }
 
 interface BoxEvents {

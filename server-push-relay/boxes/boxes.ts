@@ -5,7 +5,7 @@ import type { AskReport, Box, SessionReport } from './box.ts';
 interface BoxesEvents {
   asks: [Box, AskReport];
   sessions: [Box, SessionReport];
-  removed: [];
+  removed: [id: string];
   info: [Box];
 }
 
@@ -41,7 +41,7 @@ export class Boxes extends EventEmitter<BoxesEvents> {
     box?.removeAllListeners().stop();
     box?.forget();
     this.#boxes.delete(id);
-    this.emit('removed');
+    this.emit('removed', id);
   }
 
   stop() {

@@ -18,7 +18,7 @@ const FREE = 'new passkey, unvouched';
  * The biometric gate. Whatever could get round it needs a passkey too. A device of `undefined` is the relay's own
  * terminal, which needs none.
  */
-export class Gate extends EventEmitter<{ change: [] }> {
+export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
   readonly passkeys: Passkeys;
   readonly #store: Store;
   readonly #pairing: Pairing;
@@ -93,6 +93,7 @@ export class Gate extends EventEmitter<{ change: [] }> {
         'Add a passkey on an owner’s device first, or nothing gated could be approved.',
       );
     }
+    if (policies.indexOf(policy) > policies.indexOf(this.#policy)) this.emit('tightening');
     this.#store.saveSetting('passkeyPolicy', policy);
     this.#policy = policy;
     this.emit('change');

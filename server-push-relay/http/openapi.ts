@@ -9,7 +9,10 @@ import { Session } from '../protocol/session.ts';
 import { needs } from './gatekeeper.ts';
 import type { Route } from './route.ts';
 
-const ErrorReply = z.looseObject({ error: z.object({ code: z.string(), message: z.string() }) });
+const ErrorReply = z.looseObject({
+  error: z.object({ code: z.string(), message: z.string() }),
+  fields: z.optional(z.array(z.object({ field: z.string(), problem: z.string() }))),
+});
 const named = { Approval, BoxInfo, DeviceDetails, ErrorReply, GateInfo, PushPayload, Session, TaskInfo };
 
 const refTo = (name: string) => ({ $ref: `#/components/schemas/${name}` });

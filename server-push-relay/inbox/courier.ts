@@ -1,14 +1,24 @@
 import { type Box, type Delivery, type Outcome, type Sighting, statusFor } from '../boxes/box.ts';
-import type { Verdict } from '../protocol/approval.ts';
+import type { Answer } from '../protocol/answer.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
 import { Bell } from '../system/bell.ts';
 import { backoff } from '../system/clock.ts';
 import type { World } from '../system/world.ts';
-import { askedAgain, digestOf, type Entry, endedUnconfirmed, nextVersion, settled } from './entry.ts';
+import {
+  answerOf,
+  askedAgain,
+  digestOf,
+  type Entry,
+  endedUnconfirmed,
+  nextVersion,
+  settled,
+} from './entry.ts';
 import type { Ledger } from './ledger.ts';
+import type { Rules } from './rules.ts';
 
 const TOO_OLD = 'The approval could not reach the box within 15 minutes, so it was not sent. Answer again.';
+const RULE_ENDED = 'The rule that allowed this ended before the box got the answer.';
 /** How long a reply may take before the box is read to see whether the verdict took effect anyway. */
 const SLOW_REPLY_MS = 2_000;
 const AFTER_HANG_UP_MS = 1_000;
@@ -24,9 +34,10 @@ const isAnother = (entry: Entry, sighting: Sighting) =>
 export class Courier {
   readonly #id: string;
   readonly #round: number;
-  readonly #verdict: Verdict;
+  readonly #answer: Answer;
   readonly #box: Box;
   readonly #ledger: Ledger;
+  readonly #rules: Rules;
   readonly #world: World;
   readonly #bell: Bell;
   readonly #stopping = new AbortController();
@@ -37,12 +48,13 @@ export class Courier {
   #quietMs: number;
   #pendingSince: number | undefined;
 
-  constructor(entry: Entry, box: Box, ledger: Ledger, world: World) {
+  constructor(entry: Entry, box: Box, ledger: Ledger, rules: Rules, world: World) {
     this.#id = entry.id;
     this.#round = entry.round;
-    this.#verdict = entry.verdict as Verdict;
+    this.#answer = answerOf(entry) as Answer;
     this.#box = box;
     this.#ledger = ledger;
+    this.#rules = rules;
     this.#world = world;
     this.#bell = new Bell(world.clock);
     this.#quietMs = entry.postedAt === null ? 0 : box.postLingersMs;
@@ -99,7 +111,7 @@ export class Courier {
       const { status, by } = sighting.outcome;
       const ours =
         entry.postedAt !== null &&
-        status === statusFor(this.#verdict) &&
+        status === statusFor(this.#answer.decision) &&
         (by ?? entry.answeredBy) === entry.answeredBy;
       this.#settle(entry, sighting.outcome, ours);
     } else if (!this.#postIsOpen) {
@@ -115,7 +127,7 @@ export class Courier {
 
     this.#ledger.save({ ...entry, postedAt: this.#world.clock.now() });
     this.#postIsOpen = true;
-    void sighting.decide(this.#verdict, entry.answeredBy ?? '', entry.answeredAt ?? 0).then((delivery) => {
+    void sighting.decide(this.#answer, entry.answeredBy ?? '', entry.answeredAt ?? 0).then((delivery) => {
       this.#postIsOpen = false;
       this.#pendingSince = undefined;
       this.#unfiled = () => this.#file(delivery);
@@ -149,9 +161,10 @@ export class Courier {
   /** Only for an answer that the box has provably not got. */
   #dropIfStale(entry: Entry): boolean {
     const age = this.#world.clock.now() - (entry.answeredAt ?? 0);
-    if (this.#verdict !== 'allow' || age < limits.allowShelfLifeMs) return false;
-    this.#ledger.save(askedAgain(entry, TOO_OLD));
-    return true;
+    const tooOld = this.#answer.decision === 'allow' && age >= limits.allowShelfLifeMs;
+    const why = tooOld ? TOO_OLD : entry.rule && !this.#rules.isLive(entry.rule.id) && RULE_ENDED;
+    if (why) this.#ledger.save(askedAgain(entry, why));
+    return Boolean(why);
   }
 
   #giveWay(entry: Entry, sighting: Sighting) {

@@ -1,11 +1,18 @@
-import type { Ask, Outcome } from '../boxes/box.ts';
-import type { Approval, ApprovalContent, Verdict } from '../protocol/approval.ts';
+import type { Act, Ask, Outcome } from '../boxes/box.ts';
+import type { Answer } from '../protocol/answer.ts';
+import type { Approval, ApprovalContent } from '../protocol/approval.ts';
 import { isOpen } from '../protocol/outcome.ts';
 import { newId, sha256 } from '../system/secrets.ts';
 
+type Derived = 'detailTruncated' | 'detailEnd' | 'needsPasskey' | 'ruleOffers';
+
 /** An approval as the relay keeps it. Never changed in place: each step below makes the next one. */
-export interface Entry extends Omit<Approval, keyof ApprovalContent | 'detailTruncated' | 'needsPasskey'> {
+export interface Entry extends Omit<Approval, keyof ApprovalContent | Derived> {
   content: ApprovalContent;
+  act?: Act;
+  remember?: string;
+  /** True until a note that the box did not take with the answer has been passed on, or given up. */
+  owesNote?: boolean;
   /** Counts the times that people were asked afresh, so that each time gets its notification. */
   round: number;
   /** When a post of the verdict last began. Null while the box has provably not got it. */
@@ -18,6 +25,8 @@ export interface Answerer {
   name: string;
   deviceId: string;
   via: string;
+  /** An owner's note may go on as a prompt. */
+  isOwner?: boolean;
   /** True once a passkey has confirmed this very answer. */
   verified?: boolean;
 }
@@ -35,6 +44,7 @@ const unanswered = {
   answeredVia: null,
   answerKey: null,
   postedAt: null,
+  ...{ note: undefined, answers: undefined, remember: undefined, rule: undefined, owesNote: undefined },
 } as const;
 
 export const digestOf = (
@@ -43,18 +53,26 @@ export const digestOf = (
 ) => sha256(JSON.stringify([boxId, remoteId, sessionId, content])).slice(0, 32);
 
 export function newEntry(boxId: string, ask: Ask): Entry {
-  const { remoteId, sessionId, content, createdAt, expiresAt } = ask;
+  const { remoteId, sessionId, content, act, createdAt, expiresAt } = ask;
   return {
-    ...{ id: newId(), boxId, remoteId, sessionId, content, createdAt, expiresAt },
+    ...{ id: newId(), boxId, remoteId, sessionId, content, act, createdAt, expiresAt },
     ...{ digest: digestOf(boxId, ask), status: 'pending', reason: null, settledAt: null, round: 1 },
     ...unanswered,
   };
 }
 
-export function answered(entry: Entry, verdict: Verdict, by: Answerer, answerKey: string, at: number): Entry {
+export function answered(
+  entry: Entry,
+  { decision: verdict, ...parts }: Answer,
+  by: Answerer,
+  at: number,
+): Entry {
   const who = { answeredBy: by.name, answeredByDeviceId: by.deviceId, answeredVia: by.via };
-  return { ...entry, ...who, status: 'sending', reason: null, verdict, answerKey, answeredAt: at };
+  return { ...entry, ...who, ...parts, status: 'sending', reason: null, verdict, answeredAt: at };
 }
+
+export const answerOf = ({ verdict, note, answers, remember }: Entry): Answer | undefined =>
+  verdict ? { decision: verdict, note, answers, remember } : undefined;
 
 export function askedAgain(entry: Entry, reason: string): Entry {
   return { ...entry, ...unanswered, status: 'pending', reason, settledAt: null, round: entry.round + 1 };
@@ -91,11 +109,11 @@ export const replaced = (entry: Entry, now: number) =>
  * may have acted on keeps its approval, and the new request gets its own; otherwise the card changes in place.
  */
 export function nextVersion(known: Entry, ask: Ask, now: number, reason = CHANGED): Entry[] {
-  const { sessionId, content, expiresAt, outcome } = ask;
+  const { sessionId, content, act, expiresAt, outcome } = ask;
   const digest = digestOf(known.boxId, ask);
   const inPlace = isOpen(known) && known.postedAt === null;
   const fresh = inPlace ? {} : { id: newId(), createdAt: now, expiresAt };
-  const next = { ...askedAgain(known, reason), ...fresh, sessionId, content, digest };
+  const next = { ...askedAgain(known, reason), ...fresh, sessionId, content, act, digest };
   const earlier = isOpen(known) && !inPlace ? [replaced(known, now)] : [];
   return [...earlier, outcome ? settled(next, outcome, false, now) : next];
 }

@@ -1,6 +1,7 @@
-import type { Answer } from '../protocol/history.ts';
+import type { GivenAnswer } from '../protocol/history.ts';
 import { searchWords } from '../protocol/search.ts';
 import type { Store } from '../store/store.ts';
+import { parseStored } from '../store/stored-json.ts';
 import type { Entry } from './entry.ts';
 import { type EntryRow, fromRow } from './rows.ts';
 
@@ -13,11 +14,13 @@ export interface Search {
   limit: number;
 }
 
-export const answersTo = (store: Store, approvalId: string) =>
-  store.all<Answer>(
-    'SELECT verdict, by, via, at FROM answers WHERE approvalId = ? ORDER BY rowid',
-    approvalId,
-  );
+export const answersTo = (store: Store, approvalId: string): GivenAnswer[] =>
+  store
+    .all<GivenAnswer & { parts: string }>(
+      'SELECT verdict, by, via, at, parts FROM answers WHERE approvalId = ? ORDER BY rowid',
+      approvalId,
+    )
+    .map(({ parts, ...given }) => ({ ...given, ...parseStored<object>(parts) }));
 
 /** Every ask with its answers, newest first. */
 export function searchHistory(
@@ -39,9 +42,19 @@ export function searchHistory(
 }
 
 /** An approval holds only its latest answer, so each is also written down where a later one cannot replace it. */
-export function noteAnswer(store: Store, { id, round, verdict, answeredBy, answeredVia, answeredAt }: Entry) {
+export function noteAnswer(store: Store, entry: Entry) {
+  const { id, round, verdict, answeredBy, answeredVia, answeredAt, note, answers, rule } = entry;
   if (verdict === null) return;
   const sql =
-    'INSERT OR IGNORE INTO answers (approvalId, round, via, verdict, by, at) VALUES (?, ?, ?, ?, ?, ?)';
-  store.run(sql, id, round, answeredVia, verdict, answeredBy, answeredAt);
+    'INSERT OR IGNORE INTO answers (approvalId, round, via, verdict, by, at, parts) VALUES (?, ?, ?, ?, ?, ?, ?)';
+  store.run(
+    sql,
+    id,
+    round,
+    answeredVia,
+    verdict,
+    answeredBy,
+    answeredAt,
+    JSON.stringify({ note, answers, rule }),
+  );
 }

@@ -1,6 +1,7 @@
 import { statusFor } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
-import type { Approval, ApprovalContent, DecisionRequest, Verdict } from '../protocol/approval.ts';
+import type { Answer } from '../protocol/answer.ts';
+import type { Approval, ApprovalContent, DecisionRequest } from '../protocol/approval.ts';
 import { NodError } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
 import { describeOutcome } from '../protocol/outcome.ts';
@@ -8,10 +9,13 @@ import type { Store } from '../store/store.ts';
 import { Bell } from '../system/bell.ts';
 import { repeat } from '../system/clock.ts';
 import { attempt, type World } from '../system/world.ts';
+import { repeats, tidyAnswer } from './answer.ts';
 import { Courier } from './courier.ts';
-import { type Answerer, answered, askedAgain, type Entry, settled } from './entry.ts';
+import { type Answerer, answered, answerOf, askedAgain, type Entry, settled } from './entry.ts';
 import { Ledger } from './ledger.ts';
 import { Reconciler } from './reconcile.ts';
+import { reachOf } from './rule-scope.ts';
+import { followRules, type KeptRule, Rules } from './rules.ts';
 import { answerKeyOf, isSpent, spend } from './spent-answers.ts';
 import { shortened, wholeView } from './views.ts';
 
@@ -28,12 +32,14 @@ function refusal(entry: Approval): NodError {
   return new NodError(ended ? 'too_late' : 'lost', message, extra);
 }
 
-const stands = (entry: Entry, verdict: Verdict) =>
-  entry.status === statusFor(verdict) || (entry.status === 'sending' && entry.verdict === verdict);
+const stands = (entry: Entry, answer: Answer) =>
+  (entry.status === 'sending' || entry.status === statusFor(answer.decision)) &&
+  repeats(answer, answerOf(entry));
 
 /** What is pending, and who answered first. */
 export class Inbox {
   readonly ledger: Ledger;
+  readonly rules: Rules;
   readonly #store: Store;
   readonly #boxes: Boxes;
   readonly #world: World;
@@ -45,14 +51,23 @@ export class Inbox {
   constructor(store: Store, boxes: Boxes, isGated: IsGated, world: World) {
     this.#isGated = isGated;
     this.ledger = new Ledger(store, world.clock);
+    this.rules = new Rules(store, world.clock);
     this.#store = store;
     this.#boxes = boxes;
     this.#world = world;
     this.#bell = new Bell(world.clock);
     const reconciler = new Reconciler(this.ledger);
     this.ledger.on('change', () => this.#bell.ring());
+    followRules(
+      this.ledger,
+      this.rules,
+      (entry) => isGated(entry.content),
+      this.#allowByRule.bind(this),
+      world,
+    );
     boxes.on('asks', (box, report) => reconciler.apply(box, report, world.clock.now()));
-    boxes.on('removed', () => {
+    boxes.on('removed', (removedId) => {
+      this.rules.endAll(removedId);
       for (const [courier, boxId] of this.#couriers) if (!boxes.get(boxId)) courier.stop();
       this.#sweep();
     });
@@ -88,14 +103,16 @@ export class Inbox {
   }
 
   wholeView(entry: Entry): Approval {
-    return wholeView(entry, this.needsPasskey(entry));
+    const needsPasskey = this.needsPasskey(entry);
+    const offer = entry.status === 'pending' && !needsPasskey && reachOf(entry)?.offer;
+    return { ...wholeView(entry, needsPasskey), ...(offer && { ruleOffers: [offer] }) };
   }
 
   view(entry: Entry): Approval {
     return shortened(this.wholeView(entry));
   }
 
-  /** Resolves with the approval while this verdict stands, confirmed or on its way. Otherwise it throws the reason. */
+  /** Resolves with the approval while this answer stands, confirmed or on its way. Otherwise it throws the reason. */
   async decide(id: string, request: DecisionRequest, by: Answerer): Promise<Approval> {
     const { decision, digest } = request;
     // Nothing is awaited between this read and the save, which is what makes the first answer the only one.
@@ -104,18 +121,19 @@ export class Inbox {
       const message = 'This request has changed since you saw it. Read it again.';
       throw new NodError('changed', message, { approval: this.view(entry) });
     }
+    const answer = tidyAnswer(request, entry.content.questions);
     if (decision === 'allow' && this.needsPasskey(entry) && !by.verified) {
       throw new NodError('passkey_required', 'Confirm this with a passkey in the app.', {
         approval: this.view(entry),
       });
     }
-    if (entry.status === 'pending') this.#accept(entry, request, by);
-    else if (!stands(entry, decision)) throw refusal(this.view(entry));
+    if (entry.status === 'pending') this.#accept(entry, answer, request, by);
+    else if (!stands(entry, answer)) throw refusal(this.view(entry));
 
     const wait = this.#boxes.get(entry.boxId)?.online ? CONFIRM_WAIT_MS : 0;
     await this.#bell.until(() => this.ledger.getOpen(id)?.status !== 'sending', wait);
     const result = this.get(id);
-    if (!stands(result, decision)) throw refusal(this.view(result));
+    if (!stands(result, answer)) throw refusal(this.view(result));
     return this.view(result);
   }
 
@@ -131,7 +149,13 @@ export class Inbox {
     return this.view(this.get(id));
   }
 
-  #accept(entry: Entry, { decision, answerId, ageMs = 0, sentAt }: DecisionRequest, by: Answerer) {
+  #accept(
+    entry: Entry,
+    answer: Answer,
+    { decision, answerId, ageMs = 0, sentAt }: DecisionRequest,
+    by: Answerer,
+  ) {
+    const owesNote = this.#checkDeliverable(entry, answer, by);
     const now = this.#world.clock.now();
     const answerKey = answerKeyOf(by.deviceId, entry.id, answerId);
     const refused = (why: string) => new NodError('refused', why, { approval: this.view(entry) });
@@ -142,17 +166,41 @@ export class Inbox {
 
     // A denial of any age counts, and is not dated before its question.
     const at = decision === 'deny' ? Math.max(decidedAt, Math.min(entry.createdAt, now)) : decidedAt;
-    const winner = answered(entry, decision, by, answerKey, at);
+    const winner = { ...answered(entry, answer, by, at), answerKey, owesNote };
     // Should it be asked again, only a new answer counts. The sync of the save covers this too.
     if (answerId) this.#store.relaxed(() => spend(this.#store, answerKey, entry.id));
     this.ledger.save(winner);
     this.#dispatch(winner);
   }
 
+  /** Throws for a part that would be dropped. True when the note has to follow as a prompt. */
+  #checkDeliverable(entry: Entry, { decision, note, remember }: Answer, by: Answerer) {
+    if (remember !== undefined && !this.wholeView(entry).ruleOffers?.some(({ id }) => id === remember))
+      throw new NodError('invalid', 'That rule is not offered for this request.');
+    const box = this.#boxes.get(entry.boxId);
+    if (!note || box?.can('note')) return undefined;
+    const takesPrompts = entry.sessionId !== null && box?.can('prompt');
+    // A denial does not wait for a box that has yet to say what it can do.
+    if (decision === 'allow' || !(takesPrompts || box?.info().capabilities.length === 0))
+      throw new NodError('invalid', 'This box cannot pass on a note with that answer. Answer without one.');
+    if (!by.isOwner) throw new NodError('forbidden', 'Only an owner can tell a session what to do instead.');
+    return true;
+  }
+
+  #allowByRule(entry: Entry, { id, label, madeBy, deviceId }: KeptRule) {
+    const by = { name: madeBy, deviceId, via: 'rule' };
+    const allowed = {
+      ...answered(entry, { decision: 'allow' }, by, this.#world.clock.now()),
+      rule: { id, label },
+    };
+    this.ledger.save(allowed);
+    this.#dispatch(allowed);
+  }
+
   #dispatch(entry: Entry) {
     const box = this.#boxes.get(entry.boxId);
     if (!box) return;
-    const courier = new Courier(entry, box, this.ledger, this.#world);
+    const courier = new Courier(entry, box, this.ledger, this.rules, this.#world);
     this.#couriers.set(courier, box.id);
     void courier.run().finally(() => this.#couriers.delete(courier));
   }

@@ -51,6 +51,10 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
     return this.#pending;
   }
 
+  owingNotes(since: number): Entry[] {
+    return this.#select("settledAt >= ? AND parts ->> 'owesNote'", since);
+  }
+
   /** Oldest first. */
   lastSettled(count: number): Entry[] {
     return this.#select('settledAt IS NOT NULL ORDER BY settledAt DESC, seq DESC LIMIT ?', count).reverse();

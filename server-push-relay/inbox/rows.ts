@@ -3,18 +3,28 @@ import { searchedTexts } from '../protocol/search.ts';
 import { parseStored } from '../store/stored-json.ts';
 import type { Entry } from './entry.ts';
 
-export type EntryRow = Omit<Entry, 'content'> & { seq: number; content: string; searchText: string };
+/** What few entries have shares one JSON column. */
+type Parts = 'act' | 'note' | 'noteProblem' | 'owesNote' | 'answers' | 'remember' | 'rule';
+
+export type EntryRow = Omit<Entry, 'content' | Parts> & {
+  seq: number;
+  parts: string;
+  content: string;
+  searchText: string;
+};
 
 const SEARCHED_CHARS = 4_000;
 
 export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
-  const { content } = entry;
+  const { content, act, note, noteProblem, owesNote, answers, remember, rule, ...columns } = entry;
+  const parts = JSON.stringify({ act, note, noteProblem, owesNote, answers, remember, rule });
   const texts = searchedTexts({ ...entry, ...content }).map((text) => text?.slice(0, SEARCHED_CHARS));
   const searchText = searchKey(texts.join('\n').slice(0, SEARCHED_CHARS));
-  return { ...entry, content: JSON.stringify(content), searchText };
+  return { ...columns, parts, content: JSON.stringify(content), searchText };
 }
 
-export const fromRow = ({ seq: _seq, searchText: _searchText, content, ...row }: EntryRow): Entry => ({
+export const fromRow = ({ seq: _seq, searchText: _searchText, parts, content, ...row }: EntryRow): Entry => ({
   ...row,
+  ...parseStored<Pick<Entry, Parts>>(parts),
   content: parseStored(content),
 });

@@ -3,11 +3,18 @@ import { limits } from '../protocol/limits.ts';
 import { byteLength, clip, clipBytes } from '../protocol/text.ts';
 import type { Entry } from './entry.ts';
 
-export function wholeView(
-  { content, round: _round, postedAt: _postedAt, answerKey: _answerKey, ...entry }: Entry,
-  needsPasskey: boolean,
-): Approval {
-  return { ...entry, ...content, needsPasskey, detailTruncated: false };
+export function wholeView(kept: Entry, needsPasskey: boolean): Approval {
+  const { content, round: _round, postedAt: _postedAt, answerKey: _answerKey, ...entry } = kept;
+  const { act: _act, remember: _remember, owesNote: _owesNote, ...shown } = entry;
+  return { ...shown, ...content, needsPasskey, detailTruncated: false };
+}
+
+/** A plan's total comes last. Whole lines, unless the last is longer than the room. */
+function endOf(text: string) {
+  const end = Buffer.from(text.slice(-limits.inlineDetailEndBytes))
+    .subarray(-limits.inlineDetailEndBytes)
+    .toString();
+  return end.replace(/^[^\n]*\n(?=\s*\S)|^\ufffd+/, '');
 }
 
 /** The approval as it travels in the state: bounded, however much the box said. */
@@ -21,6 +28,7 @@ export function shortened(whole: Approval): Approval {
     tool: whole.tool && clip(whole.tool, 200),
     subject: subjectFits ? whole.subject : null,
     detail: fits(whole.detail) ? whole.detail : clipBytes(whole.detail, room),
+    detailEnd: fits(whole.detail) ? undefined : endOf(whole.detail),
     preview: fits(preview) ? whole.preview : clipBytes(preview, room).split('\n'),
     detailTruncated: !(subjectFits && fits(whole.detail) && fits(preview)),
   };

@@ -1,15 +1,26 @@
 import * as z from 'zod/mini';
+import { Answer, Question, QuestionAnswer, Verdict } from './answer.ts';
 import { Proof } from './gate.ts';
+import { RuleName } from './rule.ts';
 import { Spend } from './spending.ts';
 
-export const Verdict = z.enum(['allow', 'deny']);
-export type Verdict = z.infer<typeof Verdict>;
-
-export const ApprovalStatus = z.enum(['pending', 'sending', 'approved', 'denied', 'expired', 'withdrawn']);
+/** `notice` needed no answer. */
+export const ApprovalStatus = z.enum([
+  'pending',
+  'sending',
+  'approved',
+  'denied',
+  'expired',
+  'withdrawn',
+  'notice',
+]);
 export type ApprovalStatus = z.infer<typeof ApprovalStatus>;
 
 export const Risk = z.enum(['irreversible', 'runs_program', 'outside_workspace', 'unknown']);
 export type Risk = z.infer<typeof Risk>;
+
+export const DetailFormat = z.enum(['text', 'markdown', 'diff']);
+export type DetailFormat = z.infer<typeof DetailFormat>;
 
 /** Who is asking. `name` is its token's, or `terminal`. The rest is the caller's own word. */
 export const Asker = z.object({
@@ -37,6 +48,12 @@ export const ApprovalContent = z.object({
   spend: z.optional(Spend),
   /** Present where the box has several callers, as the desk does. */
   asker: z.optional(Asker),
+  /** Present when `detail` is a body that goes with the subject, such as a plan or a diff, and says how to draw it. */
+  format: z.optional(DetailFormat),
+  /** An http or https address with more about it. */
+  link: z.optional(z.string()),
+  /** Present when it wants more than yes or no. An allow must then answer each. */
+  questions: z.optional(z.array(Question)),
 });
 export type ApprovalContent = z.infer<typeof ApprovalContent>;
 
@@ -48,6 +65,8 @@ export const Approval = z.extend(ApprovalContent, {
   sessionId: z.nullable(z.string()),
   /** True when `detail` or `preview` is only the start, and `GET /api/approvals/{id}` has the rest. */
   detailTruncated: z.boolean(),
+  /** The last lines of `detail`, when that is only its start. */
+  detailEnd: z.optional(z.string()),
   digest: z.string(),
   /** True while allowing it needs a passkey. Denying never does. */
   needsPasskey: z.boolean(),
@@ -61,8 +80,16 @@ export const Approval = z.extend(ApprovalContent, {
   answeredBy: z.nullable(z.string()),
   answeredByDeviceId: z.nullable(z.string()),
   answeredAt: z.nullable(z.number()),
-  /** `app`, `passkey`, `notification`, `ntfy`, `api`, or `box` when it was answered outside Nod. */
+  /** `app`, `passkey`, `notification`, `ntfy`, `api`, `rule`, or `box` when it was answered outside Nod. */
   answeredVia: z.nullable(z.string()),
+  note: z.optional(z.string()),
+  /** Why the note did not reach the agent. */
+  noteProblem: z.optional(z.string()),
+  answers: z.optional(z.array(QuestionAnswer)),
+  /** The rule that allowed it. `answeredBy` is then who made that rule. */
+  rule: z.optional(RuleName),
+  /** The rules that an allow can make, through `remember`. */
+  ruleOffers: z.optional(z.array(RuleName)),
 });
 export type Approval = z.infer<typeof Approval>;
 
@@ -75,7 +102,7 @@ export const WithdrawalRequest = z.object({
 
 export const DecisionRequest = z.extend(Proof, {
   ...WithdrawalRequest.shape,
-  decision: Verdict,
+  ...Answer.shape,
   digest: z.string().check(z.maxLength(200)),
   via: z.optional(z.enum(['app', 'notification'])),
   /** How long ago the person answered. An allow's 15 minutes count from then. */

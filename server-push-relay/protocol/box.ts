@@ -21,6 +21,7 @@ export const Capability = z.enum([
   'tasks',
   'undo',
   'spending',
+  'note',
   'rebudget',
   'settle',
   'end',

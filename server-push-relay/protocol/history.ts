@@ -1,17 +1,21 @@
 import * as z from 'zod/mini';
-import { Approval, Verdict } from './approval.ts';
+import { Verdict } from './answer.ts';
+import { Approval } from './approval.ts';
 
-export const Answer = z.object({
+export const GivenAnswer = z.extend(z.pick(Approval, { note: true, answers: true, rule: true }), {
   verdict: Verdict,
   by: z.nullable(z.string()),
   via: z.string(),
   at: z.number(),
 });
-export type Answer = z.infer<typeof Answer>;
+export type GivenAnswer = z.infer<typeof GivenAnswer>;
 
-export const HistoryItem = z.extend(Approval, {
-  /** Every answer that was accepted, oldest first: also one that the box refused or never got. */
-  answers: z.array(Answer),
+export const HistoryItem = z.extend(z.omit(Approval, { answers: true }), {
+  /**
+   * Every answer that was accepted, oldest first: also one that the box refused or never got. What each said to the
+   * questions is in its own `answers`.
+   */
+  answers: z.array(GivenAnswer),
 });
 export type HistoryItem = z.infer<typeof HistoryItem>;
 

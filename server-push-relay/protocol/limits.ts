@@ -8,6 +8,15 @@ export const limits = {
   /** How much of an approval's text travels in the state. The rest is fetched on demand. */
   inlineDetailBytes: 16 * 1024,
   questionChars: 32_000,
+  /** The body that a caller can attach to a question or a notice. */
+  detailBytes: 1024 * 1024,
+  /** How much of the end of a longer text travels in the state too. */
+  inlineDetailEndBytes: 2 * 1024,
+  questionsPerAsk: 4,
+  optionsPerQuestion: 50,
+  /** Of a note, or of an answer in words. */
+  answerChars: 8_000,
+  ruleLifeMs: 8 * 60 * MINUTE,
   promptChars: 32_000,
   missionGoalChars: 8_000,
   sessionNameChars: 120,
@@ -22,8 +31,6 @@ export const limits = {
   holdSeconds: 150,
   /** A granted call whose caller has been silent this long shows as unsettled. */
   silentCallMs: MINUTE,
-  /** The oldest pending approvals get a push each, and later ones share a summary. */
-  ownPushes: 5,
   runningPromptsPerBox: 16,
   nameChars: 60,
   keyChars: 200,

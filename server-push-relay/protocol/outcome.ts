@@ -1,4 +1,11 @@
 import type { Approval } from './approval.ts';
+import type { HistoryItem } from './history.ts';
+
+/** In History, `answers` lists every answer given. As anywhere else, this has those to the questions. */
+export const asApproval = ({ answers: given, ...item }: HistoryItem): Approval => ({
+  ...item,
+  answers: item.verdict === null ? undefined : given.at(-1)?.answers,
+});
 
 export const isOpen = ({ status }: Pick<Approval, 'status'>) => status === 'pending' || status === 'sending';
 
@@ -7,21 +14,25 @@ export function describeOutcome({
   status,
   verdict,
   answeredBy,
-}: Pick<Approval, 'status' | 'verdict' | 'answeredBy'>): string {
-  const by = answeredBy ? ` by ${answeredBy}` : ' elsewhere';
+  rule,
+  answers,
+}: Pick<Approval, 'status' | 'verdict' | 'answeredBy' | 'rule' | 'answers'>): string {
+  const by = answeredBy ? ` by ${rule ? 'a rule from ' : ''}${answeredBy}` : ' elsewhere';
   switch (status) {
     case 'pending':
       return 'Waiting for an answer';
     case 'sending':
-      return `${verdict === 'allow' ? 'Approval' : 'Denial'}${by} not confirmed yet`;
+      return `${verdict === 'deny' ? 'Denial' : answers ? 'Answer' : 'Approval'}${by} not confirmed yet`;
     case 'approved':
-      return `Approved${by}`;
+      return `${answers ? 'Answered' : 'Approved'}${by}`;
     case 'denied':
       return `Denied${by}`;
     case 'expired':
       return 'Expired';
     case 'withdrawn':
       return 'Withdrawn';
+    case 'notice':
+      return 'Notice';
     default:
       // A word from a newer relay.
       return 'No longer waiting';

@@ -1,4 +1,4 @@
-import type { Verdict } from '../protocol/approval.ts';
+import type { Verdict } from '../protocol/answer.ts';
 import type { Store } from '../store/store.ts';
 import { newToken, sha256 } from '../system/secrets.ts';
 

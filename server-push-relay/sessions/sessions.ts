@@ -1,11 +1,12 @@
 import type { Boxes } from '../boxes/boxes.ts';
-import type { Ledger } from '../inbox/ledger.ts';
+import type { Inbox } from '../inbox/inbox.ts';
 import type { Store } from '../store/store.ts';
 import type { World } from '../system/world.ts';
 import { sessionActions } from './actions.ts';
 import { BudgetWatch } from './budget-watch.ts';
 import { SessionDirectory } from './directory.ts';
 import { Missions } from './missions.ts';
+import { noteDelivery } from './notes.ts';
 import { Once } from './once.ts';
 import { sessionReading } from './reading.ts';
 import { TurnLog } from './turn-log.ts';
@@ -13,7 +14,8 @@ import { Turns } from './turns.ts';
 
 export type Sessions = ReturnType<typeof createSessions>;
 
-export function createSessions(store: Store, boxes: Boxes, ledger: Ledger, world: World) {
+export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: World) {
+  const { ledger } = inbox;
   const { clock } = world;
   const directory = new SessionDirectory(store, boxes, ledger, world);
   const log = new TurnLog(store);
@@ -41,5 +43,14 @@ export function createSessions(store: Store, boxes: Boxes, ledger: Ledger, world
   }
   boxes.on('removed', endOrphans);
 
-  return { directory, turns, missions, budgets, ...reading, ...actions, endOrphans };
+  return {
+    directory,
+    turns,
+    missions,
+    budgets,
+    ...reading,
+    ...actions,
+    ...noteDelivery(inbox, boxes, actions.prompt, world),
+    endOrphans,
+  };
 }

@@ -25,12 +25,13 @@ export const inboxTables = `
     answerKey TEXT,
     postedAt INTEGER,
     searchText TEXT NOT NULL,
+    parts TEXT NOT NULL,
     content TEXT NOT NULL
   ) STRICT;
   INSERT INTO approvals
     SELECT seq, id, boxId, remoteId, sessionId, digest, status, reason, round, createdAt, expiresAt, settledAt, verdict,
       answeredBy, answeredByDeviceId, answeredAt, answeredVia, answeredByDeviceId || '/' || id || '/', postedAt,
-      searchKey(searchText), content
+      searchKey(searchText), '{}', content
     FROM approvals_1;
 
   CREATE TABLE answers (
@@ -40,9 +41,10 @@ export const inboxTables = `
     verdict TEXT NOT NULL,
     by TEXT,
     at INTEGER NOT NULL,
+    parts TEXT NOT NULL,
     UNIQUE (approvalId, round, via)
   ) STRICT;
-  INSERT INTO answers SELECT approvalId, round, via, verdict, by, at FROM answers_1 ORDER BY rowid;
+  INSERT INTO answers SELECT approvalId, round, via, verdict, by, at, '{}' FROM answers_1 ORDER BY rowid;
 
   DROP TABLE answers_1;
   DROP TABLE approvals_1;
@@ -55,4 +57,18 @@ export const inboxTables = `
     approvalId TEXT NOT NULL REFERENCES approvals (id) ON DELETE CASCADE ON UPDATE CASCADE
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX spent_answers_by_approval ON spent_answers (approvalId);
+
+  CREATE TABLE rules (
+    id TEXT PRIMARY KEY,
+    boxId TEXT NOT NULL,
+    sessionId TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    label TEXT NOT NULL,
+    command TEXT,
+    deviceId TEXT NOT NULL REFERENCES devices ON DELETE CASCADE,
+    expiresAt INTEGER NOT NULL,
+    UNIQUE (boxId, sessionId, scope)
+  ) STRICT;
+
+  ALTER TABLE buttons ADD COLUMN answers TEXT;
 `;

@@ -83,8 +83,6 @@ export async function pair(code: string, name: string) {
     await advanceCursor(tx, { rev: null });
   });
   announceChange();
-  // Left alone, the old pairing would go on pushing to this browser.
-  if (previous) await revoke(previous.token);
 }
 
 /** Wipes this device even when the relay is out of reach. */

@@ -12,9 +12,16 @@ import { fetchDetail, followTranscript, stopFollowing } from './session-reads.ts
 /** Long enough for a waiting worker to take over. If none does, this one carries on. */
 const RETIRE_MS = 10_000;
 
+/** A poll that is open when its token ends gets a 401 first, and would wipe the device as revoked. */
+function withNoPollOpen(endToken: () => Promise<void>) {
+  const resume = pausePolling();
+  stopFollowing();
+  return endToken().finally(resume);
+}
+
 /** What a page can ask of the client. Tabs of an older build go on calling these, so only add to them. */
 const commands = {
-  pair,
+  pair: (code: string, name: string) => withNoPollOpen(() => pair(code, name)),
   poll,
   registerPush,
   unregisterPush,
@@ -29,12 +36,7 @@ const commands = {
     await queueDecision(decision);
     return !linkIsDown() && deliver(decision.approvalId);
   },
-  // The open poll would get a 401 first, and report the sign-out as a revocation.
-  signOut: () => {
-    const resume = pausePolling();
-    stopFollowing();
-    return signOut().finally(resume);
-  },
+  signOut: () => withNoPollOpen(signOut),
   retire() {
     setTimeout(pausePolling(), RETIRE_MS);
     stopFollowing();

@@ -1,5 +1,6 @@
 import { type DBSchema, type IDBPDatabase, type IDBPTransaction, openDB, type StoreNames } from 'idb';
-import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
+import type { Answer, Verdict } from '../../server-push-relay/protocol/answer.ts';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import type { BoxInfo } from '../../server-push-relay/protocol/box.ts';
 import type { Device } from '../../server-push-relay/protocol/device.ts';
 import type { Session, SessionDetail } from '../../server-push-relay/protocol/session.ts';
@@ -26,9 +27,8 @@ export interface Cursor {
   clockOffset: number;
 }
 
-export interface OutboxEntry {
+export interface OutboxEntry extends Answer {
   approvalId: string;
-  decision: Verdict;
   digest: string;
   expiresAt: number | null;
   via: 'app' | 'notification';
@@ -75,6 +75,8 @@ interface Schema extends DBSchema {
   views: { key: string; value: SessionView };
   details: { key: string; value: FetchedDetail };
   transcripts: { key: [sessionKey: string, seq: number]; value: TranscriptEntry };
+  /** The whole text of an approval that the state has only the start of, by digest. */
+  texts: { key: string; value: Pick<Approval, 'subject' | 'detail' | 'preview'> };
   drafts: { key: string; value: Draft; indexes: { editedAt: number } };
 }
 
@@ -90,6 +92,7 @@ export const stores = [
   'views',
   'details',
   'transcripts',
+  'texts',
   'drafts',
 ] as const;
 export type Transaction<Mode extends IDBTransactionMode = 'readwrite'> = IDBPTransaction<
@@ -113,7 +116,8 @@ const upgrades: ((db: IDBPDatabase<Schema>, tx: Upgrading) => unknown)[] = [
     db.createObjectStore('transcripts');
     db.createObjectStore('drafts').createIndex('editedAt', 'editedAt');
   },
-  async (_db, tx) => {
+  async (db, tx) => {
+    db.createObjectStore('texts');
     // Format 1 did not record whether a queued answer had been tried.
     const outbox = tx.objectStore('outbox');
     for (const entry of await outbox.getAll()) await outbox.put({ ...entry, mayHaveArrived: true });

@@ -1,3 +1,4 @@
+import type { Answer } from '../../server-push-relay/protocol/answer.ts';
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { callRelay, getAccount, isPairedWith } from './account.ts';
 import { announceChange } from './changes.ts';
@@ -11,7 +12,12 @@ import { approvalPath, explainRefusal } from './post-decision.ts';
 import { readApprovalReply } from './replies.ts';
 
 /** Never queued, since a passkey's challenge is good once and briefly. Rejects while the relay wants a passkey. */
-export async function allowGated(approvalId: string, digest: string, passkey?: unknown) {
+export async function allowGated(
+  approvalId: string,
+  digest: string,
+  passkey?: unknown,
+  parts?: Omit<Answer, 'decision'>,
+) {
   const decision = { approvalId, decision: 'allow', digest, expiresAt: null, via: 'app' } as const;
   const [{ token }, cached, entry] = await write((tx) =>
     Promise.all([getAccount(tx), tx.objectStore('approvals').get(approvalId), newEntry(tx, decision)]),
@@ -30,7 +36,7 @@ export async function allowGated(approvalId: string, digest: string, passkey?: u
   }
 
   try {
-    const body = { decision: 'allow', digest, via: 'app', answerId: entry.answerId, passkey };
+    const body = { ...parts, decision: 'allow', digest, via: 'app', answerId: entry.answerId, passkey };
     const reply = readApprovalReply(
       await callRelay('POST', `${approvalPath(approvalId)}/decision`, { token, body }),
     );

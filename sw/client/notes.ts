@@ -1,4 +1,5 @@
-import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
+import type { Verdict } from '../../server-push-relay/protocol/answer.ts';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { announceChange } from './changes.ts';
 import { type Transaction, write } from './database.ts';
 
@@ -10,7 +11,8 @@ export const didNotCount = (decision: Verdict, why?: string | null) =>
 /** Notes an answer that the relay took from this device, and that has since failed to reach the box. */
 export async function noteIfOverturned(tx: Transaction, deviceId: string, before: Approval, after: Approval) {
   const { id: approvalId, verdict: decision } = before;
-  if (before.status !== 'sending' || before.answeredByDeviceId !== deviceId || !decision) return;
+  if (before.status !== 'sending' || before.answeredByDeviceId !== deviceId || !decision || before.rule)
+    return;
   const isHonoured = after.answeredByDeviceId === deviceId || after.verdict === decision;
   // The outbox is about to learn the same from the relay, or is the cause.
   if (isHonoured || (await tx.objectStore('outbox').count(approvalId))) return;

@@ -1,10 +1,11 @@
+import type { Answer } from '../../server-push-relay/protocol/answer.ts';
 import { getAccount } from './account.ts';
 import { announceChange } from './changes.ts';
 import { getCursor, relayTime } from './cursor.ts';
 import { type OutboxEntry, type Transaction, write } from './database.ts';
 import { randomId } from './random-id.ts';
 
-export type Decision = Pick<OutboxEntry, 'approvalId' | 'decision' | 'digest' | 'expiresAt' | 'via'>;
+export type Decision = Answer & Pick<OutboxEntry, 'approvalId' | 'digest' | 'expiresAt' | 'via'>;
 
 export async function newEntry(tx: Transaction, decision: Decision): Promise<OutboxEntry> {
   const cursor = await getCursor(tx);

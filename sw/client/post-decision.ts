@@ -1,4 +1,5 @@
-import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
+import type { Verdict } from '../../server-push-relay/protocol/answer.ts';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import type { ErrorCode } from '../../server-push-relay/protocol/errors.ts';
 import { callRelay } from './account.ts';
 import { relayTime } from './cursor.ts';
@@ -46,10 +47,20 @@ async function post(
 
 /** The relay takes a repeat as the same decision, so a retry is safe. */
 export function postDecision(entry: OutboxEntry, token: string, cursor: Cursor) {
-  const { approvalId, answerId, decision, digest, via, decidedAt } = entry;
+  const { approvalId, answerId, decision, note, answers, remember, digest, via, decidedAt } = entry;
   const now = relayTime(cursor);
   const sentAt = Math.abs(now - (cursor.syncedAt ?? 0)) < VOUCHED_MS ? now : undefined;
-  const body = { decision, digest, via, answerId, ageMs: Math.max(0, now - decidedAt), sentAt };
+  const body = {
+    decision,
+    note,
+    answers,
+    remember,
+    digest,
+    via,
+    answerId,
+    ageMs: Math.max(0, now - decidedAt),
+    sentAt,
+  };
   return post(
     `${approvalPath(approvalId)}/decision`,
     token,

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import type { PairReply } from '../../server-push-relay/protocol/device.ts';
+import type { Me, PairReply } from '../../server-push-relay/protocol/device.ts';
 import type { SessionDetail } from '../../server-push-relay/protocol/session.ts';
 import type { State } from '../../server-push-relay/protocol/state.ts';
 import type { TranscriptPage } from '../../server-push-relay/protocol/transcript.ts';
@@ -44,8 +44,8 @@ export const readTranscriptPage = reader<TranscriptPage>(
 
 export const readPairReply = reader<PairReply>(z.object({ token: z.string(), device: Keyed }));
 
-export const readPreferences = reader<{ device: { preferences: { hideDetails: boolean } } }>(
-  z.object({ device: z.object({ preferences: z.object({ hideDetails: z.boolean() }) }) }),
+export const readMe = reader<Me>(
+  z.object({ device: z.extend(Keyed, { preferences: z.object({ hideDetails: z.boolean() }) }) }),
 );
 
 export const readErrorReply = reader<{ error: { code: string; message: string } }>(

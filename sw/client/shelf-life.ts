@@ -1,4 +1,4 @@
-import type { Verdict } from '../../server-push-relay/protocol/approval.ts';
+import type { Verdict } from '../../server-push-relay/protocol/answer.ts';
 import { limits } from '../../server-push-relay/protocol/limits.ts';
 
 /** Each sync corrects the clock by a network delay or so. More than this means that someone changed it. */

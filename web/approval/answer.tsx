@@ -1,7 +1,8 @@
 import './answer.css';
 import type { RefObject } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
+import type { Verdict } from '../../server-push-relay/protocol/answer.ts';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { messageOf } from '../../server-push-relay/protocol/errors.ts';
 import { formatCents } from '../../server-push-relay/protocol/money.ts';
 import { say } from '../shell/toast.tsx';
@@ -77,9 +78,10 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
     if ((press as KeyboardEvent).repeat) return;
     const notAsking = mayDecide.value ? 'This request is not waiting for an answer.' : ONLY_WATCH;
     const work = async () => {
-      if (gated && verdict === 'allow') return allowWithPasskey(approval).then(() => moveOn(press));
+      if (gated && verdict === 'allow')
+        return allowWithPasskey(approval, { decision: verdict }).then(() => moveOn(press));
       moveOn(press);
-      return decide(approval, verdict);
+      return decide(approval, { decision: verdict });
     };
     take(press, deciding, work, asking ? (verdict === 'allow' ? obstacle : null) : notAsking);
   };

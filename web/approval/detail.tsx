@@ -1,7 +1,9 @@
 import './detail.css';
 import { useEffect, useState } from 'preact/hooks';
-import type { Approval, ApprovalReply } from '../../server-push-relay/protocol/approval.ts';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { messageOf } from '../../server-push-relay/protocol/errors.ts';
+import type { HistoryItemReply } from '../../server-push-relay/protocol/history.ts';
+import { asApproval } from '../../server-push-relay/protocol/outcome.ts';
 import { callRelay } from '../state/actions.ts';
 import { approvals, link } from '../state/cache.ts';
 import { dateAndTime } from '../text/time.ts';
@@ -26,8 +28,8 @@ export function Detail({ id, listed, ...card }: Props) {
   // A notification can be newer than the cache, and an old link older.
   useEffect(() => {
     if (cached) return;
-    callRelay<ApprovalReply>('GET', `api/approvals/${encodeURIComponent(id)}`).then(
-      (reply) => setFetched(reply.approval),
+    callRelay<HistoryItemReply>('GET', `api/approvals/${encodeURIComponent(id)}`).then(
+      (reply) => setFetched(asApproval(reply.approval)),
       (error) => setFailure(messageOf(error)),
     );
   }, [id, !cached, link.value.status]);

@@ -1,5 +1,6 @@
 import { signal } from '@preact/signals';
-import type { Approval, Verdict } from '../../server-push-relay/protocol/approval.ts';
+import type { Answer } from '../../server-push-relay/protocol/answer.ts';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { run } from './bridge.ts';
 import { readCache } from './cache.ts';
 import { withPasskey } from './passkeys.ts';
@@ -14,10 +15,10 @@ export async function pair(code: string, name: string) {
 }
 
 /** Resolves after the first attempt to send. Rejects only when the decision could not be stored. */
-export async function decide({ id, digest, expiresAt }: Approval, verdict: Verdict) {
+export async function decide({ id, digest, expiresAt }: Approval, answer: Answer) {
   decisionsInFlight.value++;
   try {
-    const sent = await run('decide', { approvalId: id, decision: verdict, digest, expiresAt, via: 'app' });
+    const sent = await run('decide', { ...answer, approvalId: id, digest, expiresAt, via: 'app' });
     await readCache({ approvals: [id] });
     // The open poll may be as dead as the post was.
     if (!sent) void restartPolling();
@@ -27,10 +28,10 @@ export async function decide({ id, digest, expiresAt }: Approval, verdict: Verdi
 }
 
 /** Goes straight to the relay. Rejects, leaving the approval pending, when the passkey is not given or refused. */
-export async function allowWithPasskey({ id, digest }: Approval) {
+export async function allowWithPasskey({ id, digest }: Approval, answer: Answer) {
   decisionsInFlight.value++;
   try {
-    await withPasskey((passkey) => run('allowGated', id, digest, passkey));
+    await withPasskey((passkey) => run('allowGated', id, digest, passkey, answer));
     await readCache({ approvals: [id] });
   } finally {
     decisionsInFlight.value--;

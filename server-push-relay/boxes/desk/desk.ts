@@ -128,9 +128,9 @@ export class Desk extends Box {
     if (!question) return undefined;
     return {
       ...toAsk(question),
-      decide: async (verdict, by, decidedAt) => {
+      decide: async ({ decision }, by, decidedAt) => {
         try {
-          const closed = closeQuestion(this.#books, remoteId, { status: statusFor(verdict), by }, decidedAt);
+          const closed = closeQuestion(this.#books, remoteId, { status: statusFor(decision), by }, decidedAt);
           const outcome = toAsk(closed).outcome as Outcome;
           return { result: 'settled', outcome };
         } catch {

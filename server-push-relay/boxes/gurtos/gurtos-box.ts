@@ -75,7 +75,7 @@ export class GurtosBox extends Box {
       ...{ remoteId, sessionId: row.sessionId, content: row.content, expiresAt: null },
       createdAt: this.#journal.asks.get(remoteId)?.createdAt ?? this.world.clock.now(),
       outcome: await this.#approvals.outcome(row),
-      decide: (verdict) => this.#approvals.decide(row, verdict),
+      decide: ({ decision }) => this.#approvals.decide(row, decision),
     };
   }
 

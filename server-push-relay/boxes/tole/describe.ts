@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import type { ApprovalContent, Risk } from '../../protocol/approval.ts';
 import { clip } from '../../protocol/text.ts';
+import type { Act } from '../box.ts';
 
 export const Summary = z.object({
   kind: z.string(),
@@ -17,6 +18,8 @@ type Wording = Pick<ApprovalContent, 'title' | 'subject' | 'risks'> & Partial<Ap
 
 const CONTENT_UNSEEN = 'tole does not show what will be written.';
 const CONTENT_CUT = 'tole shows only the start of what will be written.';
+
+const FILE_KINDS = ['create_file', 'replace_file', 'delete_file'];
 
 const short = (text: string) => clip(text, 80);
 
@@ -70,7 +73,8 @@ function fromSummary(tool: string, description: string, summary: Summary): Wordi
   const { kind, target, effect, previewTruncated } = summary;
   const preview = summary.preview ?? [];
   const risks = [...(risksByEffect.get(effect) ?? ['unknown'])];
-  if (summary.insideWorkspace === false) risks.push('outside_workspace');
+  // tole never confirms that a program or a connected tool stays inside, so only a file's place says anything.
+  if (summary.insideWorkspace === false && FILE_KINDS.includes(kind)) risks.push('outside_workspace');
 
   if (kind === 'run_program') {
     // A cut command is whole in the description.
@@ -82,7 +86,7 @@ function fromSummary(tool: string, description: string, summary: Summary): Wordi
       risks: [...new Set([...whole.risks, ...risks])],
     };
   }
-  if (target && ['create_file', 'replace_file', 'delete_file'].includes(kind)) {
+  if (target && FILE_KINDS.includes(kind)) {
     const subject = summary.targetTruncated ? null : target;
     if (kind === 'delete_file')
       return { title: `Delete ${short(target)}, for good`, subject, preview, risks };
@@ -108,4 +112,13 @@ export function describeCall(tool: string, description: string, summary?: Summar
   const detail =
     target && !description.includes(target) ? `${description}\n\nTarget: ${target}` : description;
   return { preview: [], omitted: null, detail, tool, ...wording };
+}
+
+/** A job's description drops its quoting, so two different jobs can read the same. */
+export function actOf(tool: string, summary?: Summary): Act | undefined {
+  if (tool === 'run_command') return { kind: 'command' };
+  const { kind = '', target, insideWorkspace } = summary ?? {};
+  return FILE_KINDS.includes(kind) && target && insideWorkspace
+    ? { kind: 'edit', paths: [target] }
+    : undefined;
 }

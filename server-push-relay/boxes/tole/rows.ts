@@ -2,9 +2,9 @@ import * as z from 'zod/mini';
 import type { ApprovalContent } from '../../protocol/approval.ts';
 import { clip } from '../../protocol/text.ts';
 import { sha256 } from '../../system/secrets.ts';
-import type { Outcome } from '../box.ts';
+import type { Act, Outcome } from '../box.ts';
 import { RemoteId } from '../lenient.ts';
-import { describeCall, Summary } from './describe.ts';
+import { actOf, describeCall, Summary } from './describe.ts';
 
 /** One row of `GET /approvals`, read as far as it can be. */
 export interface Row {
@@ -13,6 +13,7 @@ export interface Row {
   remoteId: string;
   sessionId: string | null;
   content: ApprovalContent;
+  act?: Act;
   outcome: Outcome | null;
   timing: { createdAtMs?: number; ageSeconds?: number; expiresInSeconds?: number };
   /** Present on a row that a child agent delegated: an allow has to repeat its fingerprint. */
@@ -113,5 +114,6 @@ export function readRow(raw: unknown): Row {
 
   const remoteId = id ?? `unreadable-${sha256(content.detail).slice(0, 16)}`;
   const delegation = !call && fingerprint !== undefined ? { fingerprint } : undefined;
-  return { id, remoteId, sessionId, content, outcome, timing, delegation };
+  const act = call && actOf(call.tool, call.summary ?? undefined);
+  return { id, remoteId, sessionId, content, act, outcome, timing, delegation };
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { Verdict } from '../../protocol/approval.ts';
+import type { Verdict } from '../../protocol/answer.ts';
 import { messageOf, NodError } from '../../protocol/errors.ts';
 import { whyUnrecorded } from '../../store/errors.ts';
 import { Bell } from '../../system/bell.ts';
@@ -76,7 +76,7 @@ export class ToleBox extends Box {
   async look(remoteId: string): Promise<Sighting | undefined> {
     const { current } = await this.#generation();
     const row = await this.#readRow(remoteId);
-    return row && { ...this.#toAsk(row), decide: (verdict) => this.#decide(row, verdict, current) };
+    return row && { ...this.#toAsk(row), decide: ({ decision }) => this.#decide(row, decision, current) };
   }
 
   explainGone({ remoteId, expiresAt }: Pick<Ask, 'remoteId' | 'expiresAt'>): Outcome {
@@ -228,11 +228,12 @@ export class ToleBox extends Box {
   }
 
   #toAsk(row: Row): Ask {
-    const { remoteId, sessionId, content, outcome } = row;
+    const { remoteId, sessionId, content, act, outcome } = row;
     return {
       remoteId,
       sessionId,
       content,
+      act,
       outcome,
       ...rowTimes(row, this.#lastReadAt, this.world.clock.now()),
     };

@@ -3,7 +3,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { searchHistory } from '../../inbox/history.ts';
 import { wholeView } from '../../inbox/views.ts';
 import type { HistoryItem } from '../../protocol/history.ts';
-import { describeOutcome } from '../../protocol/outcome.ts';
+import { asApproval, describeOutcome } from '../../protocol/outcome.ts';
 import { clip, isProse, visible } from '../../protocol/text.ts';
 import type { Store } from '../../store/store.ts';
 import { csvLine } from '../csv.ts';
@@ -97,7 +97,7 @@ async function print(store: Store, words: string, { since, limit, json, csv }: F
   const rows = [...found].map((item) => [
     when(item.createdAt),
     item.boxId,
-    describeOutcome(item),
+    describeOutcome(asApproval(item)),
     item.answeredVia ?? '',
     exact(item, clip(item.title, 70)),
   ]);

@@ -11,7 +11,12 @@ function printGate({ policy, passkeys }: GateInfo) {
     return console.log('No passkeys are enrolled. Run "nod passkey invite" to add one.');
   printTable(
     ['ID', 'DEVICE', 'ADDED', 'LAST USED'],
-    passkeys.map((key) => [key.id, key.name, when(key.createdAt), when(key.lastUsedAt)]),
+    passkeys.map((key) => [
+      key.id,
+      key.confirmed ? key.name : `${key.name} (not confirmed by an owner)`,
+      when(key.createdAt),
+      when(key.lastUsedAt),
+    ]),
   );
 }
 

@@ -1,12 +1,22 @@
+import type { Answerer } from '../../inbox/entry.ts';
 import { answersTo, searchHistory } from '../../inbox/history.ts';
 import { ApprovalReply, DecisionRequest, WithdrawalRequest } from '../../protocol/approval.ts';
+import type { Device } from '../../protocol/device.ts';
 import { HistoryItemReply, HistoryPage, HistoryQuery } from '../../protocol/history.ts';
 import { limits } from '../../protocol/limits.ts';
+import { RuleList } from '../../protocol/rule.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
 const TEST_QUESTION = 'This is a test from Nod, and nothing will run. Approve it?';
 const TEST_SECONDS = 15 * 60;
+
+export const answerer = ({ id, name, role }: Device, via: string): Answerer => ({
+  name,
+  deviceId: id,
+  via,
+  isOwner: role === 'owner',
+});
 
 export const approvalRoutes = (relay: Relay) => [
   route({
@@ -38,21 +48,16 @@ export const approvalRoutes = (relay: Relay) => [
     path: '/api/approvals/:id/decision',
     access: 'approver',
     summary:
-      'Answer. 200: the verdict stands. 202: it won, and the box has yet to confirm. 409: it does not stand',
+      'Answer. 200: the answer stands. 202: it won, and the box has yet to confirm. 409: it does not stand',
     body: DecisionRequest,
     reply: ApprovalReply,
     async handle({ device, body, param, setStatus }) {
       const { inbox, gate } = relay;
       const entry = inbox.get(param('id'));
       const gated = body.decision === 'allow' && inbox.needsPasskey(entry) && entry.digest === body.digest;
-      const intent = ['allow', entry.id, entry.digest, entry.round];
+      const intent = ['allow', entry.id, entry.digest, entry.round, body.note, body.answers];
       if (gated) await gate.verify(device, 'approver', intent, body.passkey, { approval: inbox.view(entry) });
-      const by = {
-        name: device.name,
-        deviceId: device.id,
-        via: gated ? 'passkey' : (body.via ?? 'api'),
-        verified: gated,
-      };
+      const by = { ...answerer(device, gated ? 'passkey' : (body.via ?? 'api')), verified: gated };
       const approval = await inbox.decide(entry.id, body, by);
       if (approval.status === 'sending') setStatus(202);
       return { approval };
@@ -67,8 +72,23 @@ export const approvalRoutes = (relay: Relay) => [
     body: WithdrawalRequest,
     reply: ApprovalReply,
     handle: ({ device, body, param }) => ({
-      approval: relay.inbox.withdraw(param('id'), body.answerId, { name: device.name, deviceId: device.id }),
+      approval: relay.inbox.withdraw(param('id'), body.answerId, answerer(device, 'app')),
     }),
+  }),
+  route({
+    method: 'GET',
+    path: '/api/rules',
+    access: 'viewer',
+    summary: 'The rules that allow without asking',
+    reply: RuleList,
+    handle: () => ({ rules: relay.inbox.rules.all() }),
+  }),
+  route({
+    method: 'DELETE',
+    path: '/api/rules/:id',
+    access: 'approver',
+    summary: 'End a rule',
+    handle: ({ param }) => relay.inbox.rules.end(param('id')),
   }),
   route({
     method: 'POST',

@@ -6,6 +6,7 @@ import { TranscriptPage, TranscriptQuery } from '../../protocol/transcript.ts';
 import type { Relay } from '../../relay.ts';
 import type { SessionRef } from '../../sessions/directory.ts';
 import { route } from '../route.ts';
+import { answerer } from './approvals.ts';
 
 const BOX = '/api/boxes/:box';
 const SESSION = `${BOX}/sessions/:id`;
@@ -13,17 +14,16 @@ const refOf = (param: (name: string) => string) => ({ boxId: param('box'), id: p
 const action = { method: 'POST', access: 'owner', reply: schema.SessionReply } as const;
 
 /** Going on past a budget raises it, for one turn. */
-async function prompt(
-  { gate, sessions }: Relay,
+async function guardBudget(
+  { gate }: Relay,
   device: PairedDevice,
   ref: SessionRef,
   { passkey, ...request }: schema.PromptRequest,
 ) {
   if (request.overBudget) await gate.protect(device, ['over budget', ref, request], passkey);
-  return sessions.prompt(ref, request, device.name);
 }
 
-export const sessionRoutes = (relay: Relay, { sessions, boxes, inbox } = relay) => [
+export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
   route({
     ...action,
     path: `${BOX}/sessions`,
@@ -45,9 +45,10 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes, inbox } = relay) 
     path: `${SESSION}/prompt`,
     summary: 'Begin a turn. The reply comes at once, and the result is in the session later',
     body: schema.PromptRequest,
-    handle: async ({ param, body, device }) => ({
-      session: await prompt(relay, device, refOf(param), body),
-    }),
+    async handle({ param, body, device }) {
+      await guardBudget(relay, device, refOf(param), body);
+      return { session: await sessions.prompt(refOf(param), body, device.name) };
+    },
   }),
   route({
     ...action,
@@ -103,31 +104,10 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes, inbox } = relay) 
     summary: 'Deny, then tell the session what to do instead',
     body: schema.RedirectRequest,
     reply: schema.RedirectReply,
-    async handle({ param, body: { digest, ...request }, device }) {
-      const { id, boxId, sessionId } = inbox.get(param('id'));
-      if (sessionId === null || !boxes.require(boxId).can('prompt')) {
-        throw new NodError('unsupported', 'This request has no session to tell. Deny it instead.');
-      }
-      const { status } = await inbox.decide(
-        id,
-        { decision: 'deny', digest },
-        { name: device.name, deviceId: device.id, via: 'app' },
-      );
-      try {
-        if (status === 'sending')
-          throw new NodError('unavailable', 'The box has not confirmed the denial yet.');
-        return {
-          session: await prompt(relay, device, { boxId, id: sessionId }, request),
-          approval: inbox.view(inbox.get(id)),
-        };
-      } catch (error) {
-        if (!(error instanceof NodError)) throw error;
-        throw new NodError(error.code, `Denied, but your instruction was not sent. ${error.message}`, {
-          ...error.extra,
-          approval: inbox.view(inbox.get(id)),
-        });
-      }
-    },
+    handle: ({ param, body: { digest, ...request }, device }) =>
+      sessions.redirect(param('id'), digest, request, answerer(device, 'app'), (ref) =>
+        guardBudget(relay, device, ref, request),
+      ),
   }),
   route({
     method: 'GET',

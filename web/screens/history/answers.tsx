@@ -1,5 +1,5 @@
 import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
-import type { Answer, HistoryItemReply } from '../../../server-push-relay/protocol/history.ts';
+import type { GivenAnswer, HistoryItemReply } from '../../../server-push-relay/protocol/history.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';
 import { dateAndTime } from '../../text/time.ts';
 import { label, lookUp, plainWord } from '../../text/words.ts';
@@ -11,6 +11,7 @@ const ways = {
   passkey: 'with a passkey',
   notification: 'from a notification',
   api: 'through the API',
+  rule: 'by a rule',
   box: 'on the box',
 };
 
@@ -20,7 +21,7 @@ interface Props {
   id: string;
   listed?: Approval;
   /** What a search said of it, which serves until the relay answers. */
-  known?: Answer[];
+  known?: GivenAnswer[];
 }
 
 /** The card tells only of the last answer. One that the box refused or never got is listed here. Key it by `id`. */
@@ -31,7 +32,7 @@ export function Answers({ id, listed, known }: Props) {
   const answers = reply?.approval.answers ?? known;
   if (!approval || !(answers ? answers.length : failure)) return null;
 
-  const stands = ({ verdict }: Answer, index: number) =>
+  const stands = ({ verdict }: GivenAnswer, index: number) =>
     index + 1 === answers?.length && approval.status === (verdict === 'allow' ? 'approved' : 'denied');
   return (
     <Section title="Answers">
@@ -47,7 +48,7 @@ export function Answers({ id, listed, known }: Props) {
   );
 }
 
-function AnswerRow({ answer: { verdict, by, via, at }, stands }: { answer: Answer; stands: boolean }) {
+function AnswerRow({ answer: { verdict, by, via, at }, stands }: { answer: GivenAnswer; stands: boolean }) {
   const { tone, icon, word } =
     verdict === 'allow'
       ? ({ tone: 'good', icon: 'check', word: 'Approve' } as const)

@@ -3,7 +3,7 @@ import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
 import { messageOf } from '../../../server-push-relay/protocol/errors.ts';
 import type { HistoryItem, HistoryPage } from '../../../server-push-relay/protocol/history.ts';
 import { limits } from '../../../server-push-relay/protocol/limits.ts';
-import { isOpen } from '../../../server-push-relay/protocol/outcome.ts';
+import { asApproval, isOpen } from '../../../server-push-relay/protocol/outcome.ts';
 import { searchedTexts } from '../../../server-push-relay/protocol/search.ts';
 import { boxName, findSession } from '../../approval/lookups.ts';
 import { callRelay } from '../../state/actions.ts';
@@ -53,7 +53,7 @@ export function useResults(query: string) {
   const belongs = (approval: Approval) => query !== '' || !isOpen(approval);
   const cached = useMemo(() => cachedMatches(query).filter(belongs), [query, approvals.value]);
   const fresh = new Map(approvals.value.map((approval) => [approval.id, approval]));
-  const fromRelay = fetched.map((item) => fresh.get(item.id) ?? item).filter(belongs);
+  const fromRelay = fetched.map((item) => fresh.get(item.id) ?? asApproval(item)).filter(belongs);
   const found = [...new Set([...cached, ...fromRelay])].sort((a, b) => endOf(b) - endOf(a));
 
   const complete = next === null || (!query && cached.length < limits.settledInState);

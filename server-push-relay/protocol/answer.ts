@@ -1,0 +1,39 @@
+import * as z from 'zod/mini';
+import { limits } from './limits.ts';
+
+export const Verdict = z.enum(['allow', 'deny']);
+export type Verdict = z.infer<typeof Verdict>;
+
+/** It takes one of its options, several, words, or options and words. */
+export const Question = z.object({
+  id: z.string(),
+  text: z.string(),
+  options: z.array(z.object({ id: z.string(), label: z.string(), description: z.optional(z.string()) })),
+  multiple: z.boolean(),
+  freeText: z.boolean(),
+});
+export type Question = z.infer<typeof Question>;
+
+const words = z
+  .string()
+  .check(z.trim(), z.maxLength(limits.answerChars, `must be at most ${limits.answerChars} characters`));
+const id = z.string().check(z.maxLength(200));
+
+export const QuestionAnswer = z.object({
+  questionId: id,
+  optionIds: z._default(z.array(id).check(z.maxLength(limits.optionsPerQuestion)), []),
+  text: z.optional(words),
+});
+export type QuestionAnswer = z.infer<typeof QuestionAnswer>;
+
+/** All that a person says to an approval. It travels whole, from the outbox to the box and History. */
+export const Answer = z.object({
+  /** To questions, `allow` comes with `answers`, and `deny` declines to answer. */
+  decision: Verdict,
+  /** A box with the capability `note` takes one with any answer. One with `prompt` takes an owner's with a denial. */
+  note: z.optional(words),
+  answers: z.optional(z.array(QuestionAnswer).check(z.maxLength(limits.questionsPerAsk))),
+  /** The id of one of the approval's `ruleOffers`. The rule begins once the box has confirmed this allow. */
+  remember: z.optional(id),
+});
+export type Answer = z.infer<typeof Answer>;

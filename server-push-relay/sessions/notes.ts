@@ -1,0 +1,89 @@
+import type { Boxes } from '../boxes/boxes.ts';
+import type { Answerer, Entry } from '../inbox/entry.ts';
+import type { Inbox } from '../inbox/inbox.ts';
+import { messageOf, NodError } from '../protocol/errors.ts';
+import { limits } from '../protocol/limits.ts';
+import type { PromptRequest, RedirectReply, Session } from '../protocol/session.ts';
+import { attempt, type World } from '../system/world.ts';
+import type { SessionRef } from './directory.ts';
+
+type Prompt = (ref: SessionRef, request: PromptRequest, by: string) => Promise<Session>;
+
+const DAY_MS = 86_400_000;
+
+/** On a box that takes no note with an answer, a denial's note goes to its session as the next prompt, once. */
+export function noteDelivery(inbox: Inbox, boxes: Boxes, prompt: Prompt, world: World) {
+  const { ledger } = inbox;
+
+  function record(id: string, noteProblem?: string) {
+    const entry = inbox.get(id);
+    if (entry.owesNote || entry.noteProblem !== noteProblem)
+      attempt(world, 'record what became of a note', () =>
+        ledger.save({ ...entry, owesNote: undefined, noteProblem }),
+      );
+  }
+
+  /** Under a request id of its own, so that whoever asks again joins the first try. */
+  async function passOn({ id, boxId, sessionId, note = '', answeredBy }: Entry, overBudget?: boolean) {
+    try {
+      const request = { requestId: `note-${id}`, text: note, overBudget };
+      const session = await prompt({ boxId, id: sessionId ?? '' }, request, answeredBy ?? '');
+      record(id);
+      return session;
+    } catch (error) {
+      record(id, messageOf(error));
+      throw error;
+    }
+  }
+
+  function follow(entry: Entry) {
+    if (!entry.owesNote || entry.settledAt === null) return;
+    if (entry.status !== 'denied') return record(entry.id, 'The box did not confirm the denial.');
+    if (world.clock.now() - entry.settledAt >= limits.allowShelfLifeMs)
+      return record(entry.id, 'The box was out of reach for 15 minutes.');
+    if (boxes.get(entry.boxId)?.info().capabilities.length) passOn(entry).catch(() => {});
+  }
+  // After every listener has heard of the denial, so that the session no longer counts as asking.
+  ledger.on('change', (entry) => entry.owesNote && queueMicrotask(() => follow(entry)));
+  boxes.on('info', () =>
+    attempt(world, 'pass on a note', () => ledger.owingNotes(world.clock.now() - DAY_MS).forEach(follow)),
+  );
+
+  return {
+    /** A denial with a note, for a caller that waits to hear which session took it. `consent` guards `overBudget`. */
+    async redirect(
+      id: string,
+      digest: string,
+      request: PromptRequest,
+      by: Answerer,
+      consent: (ref: SessionRef) => Promise<void>,
+    ): Promise<RedirectReply> {
+      const { boxId, sessionId, status: before } = inbox.get(id);
+      if (sessionId === null || !boxes.require(boxId).can('prompt'))
+        throw new NodError('unsupported', 'This request has no session to tell. Deny it instead.');
+      const ref = { boxId, id: sessionId };
+      // A denial that already stands keeps its own note.
+      const note = before === 'pending' ? request.text : inbox.get(id).note;
+      const { status } = await inbox.decide(id, { decision: 'deny', digest, note }, by);
+      const approval = () => inbox.view(inbox.get(id));
+      const isNote = note === request.text;
+      if (status === 'sending') {
+        const fate = isNote ? 'Your instruction will follow once it has.' : 'Your instruction was not sent.';
+        throw new NodError('unavailable', `The box has not confirmed the denial yet. ${fate}`, {
+          approval: approval(),
+        });
+      }
+      try {
+        await consent(ref);
+        const session = await (isNote
+          ? passOn(inbox.get(id), request.overBudget)
+          : prompt(ref, request, by.name));
+        return { session, approval: approval() };
+      } catch (error) {
+        if (!(error instanceof NodError)) throw error;
+        const message = `Denied, but your instruction was not sent. ${error.message}`;
+        throw new NodError(error.code, message, { ...error.extra, approval: approval() });
+      }
+    },
+  };
+}
