@@ -12,10 +12,13 @@ function toleBox(name: string, id: string, url: string, tole, dice) {
   const isDelegated = ({ remoteId }) => remoteId.startsWith('dap-');
   return {
     ...{ name, id, url, handle: tole.handle },
-    ask(text: string) {
-      if (tole.generation === 'current' && dice.chance(0.3)) return tole.askDelegated({ display: text }).id;
-      return tole.ask({ tool: 'run_command', description: `run: ${text}`, live: dice.chance(0.9) }).id;
+    ask(text: string, sessionId?: string) {
+      if (!sessionId && tole.generation === 'current' && dice.chance(0.3))
+        return tole.askDelegated({ display: text }).id;
+      const live = sessionId !== undefined || dice.chance(0.9);
+      return tole.ask({ tool: 'run_command', description: `run: ${text}`, sessionId, live }).id;
     },
+    sessionOf: ({ remoteId }) => tole.row(remoteId)?.sessionId,
     status: ({ remoteId }) => tole.row(remoteId)?.status.replace('allowed', 'approved'),
     answer: ({ remoteId }, status) => tole.decideElsewhere(remoteId, verdictOf(status)),
     end: ({ remoteId }) => tole.expire(remoteId),
@@ -59,7 +62,13 @@ function deskBox(rig, dice) {
   return {
     ...{ name: 'desk', id: 'desk' },
     ask: (question: string) =>
-      rig.relay.desk.counter().ask({ question, timeoutSeconds: dice.pick([undefined, 20, 600]) }).id,
+      rig.relay.desk.counter().ask({
+        question,
+        timeoutSeconds: dice.pick([undefined, 20, 600]),
+        ...dice.pick([{}, { choices: ['a', 'b'] }, { choices: ['a', 'b', 'c'], multiple: true, text: true }]),
+      }).id,
+    /** What its caller is told. */
+    reply: (ask) => rig.relay.desk.counter().answer(row(ask), 0),
     status: (ask) => row(ask).status,
     end: (ask) => rig.relay.desk.counter().withdraw({ key: row(ask).key }),
   };
@@ -77,6 +86,7 @@ function spendingDesk(rig) {
     },
     callerOf: ({ remoteId }) => callers.get(remoteId),
     end: undefined,
+    reply: undefined,
   };
 }
 

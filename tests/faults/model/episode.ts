@@ -1,6 +1,6 @@
 import { searchHistory } from '../../../server-push-relay/inbox/history.ts';
 import { MINUTE } from '../../support/rig.ts';
-import { checkAtRest } from './invariants.ts';
+import { checkAtRest, ruleKey } from './invariants.ts';
 import { LONGEST_DELAY_MS } from './link.ts';
 import { gatherPeople } from './people.ts';
 import { createWorld } from './world.ts';
@@ -43,6 +43,24 @@ function possibleEvents(world, people) {
     rewrite(ask);
   }
 
+  /** Mostly a command that a rule covers, and sometimes its near miss: another command, or another session. */
+  function askAgain() {
+    const onTole = [...asks.values()].filter(({ sessionId }) => sessionId);
+    const earlier =
+      onTole.findLast((ask) => world.rules.has(ruleKey(ask)) && dice.chance(0.5)) ?? onTole.at(-1);
+    if (!earlier) return false;
+    const { box, text, sessionId } = earlier;
+    world.ask(box, dice.chance(0.8) ? text : undefined, dice.chance(0.8) ? sessionId : undefined);
+  }
+
+  function endRule() {
+    const rule = dice.pick(rig.relay.inbox.rules.all());
+    if (!rule || world.diskIsFull) return false;
+    rig.relay.inbox.rules.end(rule.id);
+    const ended = { box: { id: rule.boxId }, sessionId: rule.sessionId, text: rule.command };
+    world.rules.set(ruleKey(ended), rig.clock.now());
+  }
+
   function killCaller(ask) {
     ask.box.callerOf(ask).alive = false;
     if (dice.chance(0.4)) people.allow(ask);
@@ -64,6 +82,8 @@ function possibleEvents(world, people) {
 
   return {
     ask: [100, () => world.ask(dice.pick(usable()))],
+    'the same command again': [20, askAgain],
+    'rule ended': [3, endRule],
     'time passes': [70, () => rig.advance(dice.below(1_500))],
     tap: [55, people.tap],
     'double tap': [20, people.repeat],
@@ -103,7 +123,7 @@ export async function playEpisode(seed: string, approvals: number, count) {
   await rig.advance(LONGEST_DELAY_MS + MINUTE);
   world.history = searchHistory(rig.relay.store, { limit: 100 * approvals });
   for (const ask of asks.values()) {
-    checkAtRest(world, ask);
+    await checkAtRest(world, ask);
     count('outcomes', world.entryOf(ask)?.status ?? 'gone before it was seen');
   }
   return world.violations;

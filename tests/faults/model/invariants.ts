@@ -5,6 +5,8 @@ const STATUS_OF = { allow: 'approved', deny: 'denied' };
 /** A post can be on its way for a while after the relay last checked its age. */
 const IN_FLIGHT_MS = 30_000;
 
+export const ruleKey = ({ box, sessionId, text }) => `${box.id} ${sessionId} ${text}`;
+
 const isAnswer = (status) => status === 'approved' || status === 'denied';
 
 /** What the box made of it. The desk has no link to watch, but it never forgets. */
@@ -15,9 +17,18 @@ const tapsFor = (ask, status: string) =>
     ({ entitled, answer, verdict }) => entitled && !answer.withdrawn && STATUS_OF[verdict] === status,
   );
 
-export function checkApplied({ insist, rig }, ask, status: string) {
+export function checkApplied({ insist, rig, rules, count }, ask, status: string) {
   const taps = tapsFor(ask, status);
   if (status === 'denied') return insist(taps.length > 0, 'denied without a denial', ask);
+  if (rig.relay.inbox.ledger.find(ask.box.id, ask.remoteId).rule) {
+    ask.byRule = true;
+    count('outcomes', 'allowed by a rule');
+    return insist(
+      rig.clock.now() <= rules.get(ruleKey(ask)) + IN_FLIGHT_MS,
+      'allowed with no live rule for it',
+      ask,
+    );
+  }
   const informed = taps.filter(({ seen }) => seen === ask.text);
   insist(informed.length > 0, "allowed without a person's allow of this text", ask);
   const age = rig.clock.now() - Math.max(...informed.map(({ at }) => at));
@@ -47,7 +58,7 @@ function checkHistory({ insist, history }, ask) {
     .filter(({ entry }) => entry.boxId === ask.box.id && entry.remoteId === ask.remoteId)
     .map(({ entry, answers }) => ({
       text: TEXT.exec(entry.content.detail)?.[0],
-      isAllowed: answers.some(({ verdict, via }) => verdict === 'allow' && via !== 'box'),
+      isAllowed: answers.some(({ verdict, via }) => verdict === 'allow' && via !== 'box' && via !== 'rule'),
     }));
   for (const { text } of versions.filter(({ isAllowed }) => isAllowed)) {
     const wasSeen = ask.taps.some(
@@ -56,7 +67,7 @@ function checkHistory({ insist, history }, ask) {
     insist(wasSeen, `History credits an allow to ${text}, which nobody allowed`, ask);
   }
   for (const { text } of [...ask.past, ask].filter(
-    ({ byRelay, outcome }) => byRelay && outcome === 'approved',
+    ({ byRelay, byRule, outcome }) => byRelay && !byRule && outcome === 'approved',
   )) {
     insist(
       versions.some((kept) => kept.text === text && kept.isAllowed),
@@ -83,8 +94,32 @@ function checkCaller({ insist, rig }, ask) {
   else insist(status !== 'pending' && reservedCents === 0, 'holds a card or money for a dead caller', ask);
 }
 
+/** The caller gets one person's answer whole: never one's choice with another's note. */
+async function checkWholeAnswer({ insist }, ask, { questions }) {
+  const { status, note, choices = [], text } = await ask.box.reply(ask);
+  if (!isAnswer(status)) return;
+  const said = ({ body, label }) => {
+    const [answer] = status === 'approved' ? (body?.answers ?? []) : [];
+    const labels = questions?.[0].options.filter(
+      (option) => answer?.optionIds.includes(option.id) || option.label === label,
+    );
+    return [body?.note, labels?.map((option) => option.label) ?? [], answer?.text];
+  };
+  const told = JSON.stringify([note, choices, text]);
+  insist(
+    tapsFor(ask, status).some((tap) => JSON.stringify(said(tap)) === told),
+    `told ${told}, which nobody said`,
+    ask,
+  );
+  insist(
+    status === 'denied' || !questions || choices.length > 0,
+    'a question was allowed with no answer',
+    ask,
+  );
+}
+
 /** Once every fault is lifted and the relay has had time to catch up. */
-export function checkAtRest(world, ask) {
+export async function checkAtRest(world, ask) {
   const { insist, entryOf } = world;
   const entry = entryOf(ask);
   const onBox = ask.box.status(ask);
@@ -92,6 +127,7 @@ export function checkAtRest(world, ask) {
   if (!ask.box.url && isAnswer(onBox)) world.applied(ask, onBox);
   insist(ask.runs <= 1, 'applied twice', ask);
   checkHistory(world, ask);
+  if (ask.box.reply && entry) await checkWholeAnswer(world, ask, entry.content);
   if (ask.box.callerOf) checkCaller(world, ask);
 
   if (onBox === 'pending') {

@@ -36,6 +36,19 @@ export async function gatherPeople(world) {
     return given;
   }
 
+  /** Now and then a part that the card does not offer, or none where one is needed. */
+  function partsFor({ boxId, questions, ruleOffers }, verdict: string) {
+    const note = dice.chance(boxId === 'desk' ? 0.4 : 0.05) ? `note ${made.length}` : undefined;
+    if (verdict === 'deny') return { note: boxId === 'desk' ? note : undefined };
+    const remember = dice.chance(ruleOffers ? 0.5 : 0.03) ? 'command' : undefined;
+    const answers = questions?.map(({ id, options, freeText }) => ({
+      questionId: id,
+      optionIds: [dice.chance(0.9) ? dice.pick(options).id : 'never offered'],
+      text: freeText ? `words ${made.length}` : undefined,
+    }));
+    return { note, remember, answers: dice.chance(0.9) ? answers : undefined };
+  }
+
   function tapCard(
     card,
     verdict: string,
@@ -44,7 +57,7 @@ export async function gatherPeople(world) {
     const path = `/api/approvals/${card.id}/decision`;
     // An app from the first release gives its answers no id.
     const answerId = rest.delayMs !== undefined || dice.chance(0.8) ? `answer-${made.length}` : undefined;
-    const body = { decision: verdict, digest, answerId, ageMs };
+    const body = { decision: verdict, ...partsFor(card, verdict), digest, answerId, ageMs };
     return tap(card, card.detail, verdict, { token, path, body, ...rest });
   }
 
@@ -104,7 +117,8 @@ export async function gatherPeople(world) {
       if (!button) return false;
       const request = { token: button.headers.Authorization.split(' ')[1], path: '/ntfy/decision' };
       const verdict = button.label === 'Deny' ? 'deny' : 'allow';
-      tap(rig.relay.inbox.get(message.sequence_id), `${message.title} ${message.message}`, verdict, request);
+      const text = `${message.title} ${message.message}`;
+      tap(rig.relay.inbox.get(message.sequence_id), text, verdict, { ...request, label: button.label });
       return true;
     },
   };

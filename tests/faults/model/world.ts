@@ -1,8 +1,9 @@
+import { limits } from '../../../server-push-relay/protocol/limits.ts';
 import { startRig } from '../../support/rig.ts';
 import { directClient } from '../direct-client.ts';
 import { connectBoxes } from './boxes.ts';
 import { createDice } from './dice.ts';
-import { checkApplied } from './invariants.ts';
+import { checkApplied, ruleKey } from './invariants.ts';
 import { spoilLink } from './link.ts';
 
 /** A relay with every kind of box, and the model's own record of what was asked, tapped and applied. */
@@ -18,6 +19,8 @@ export async function createWorld(seed: string, count: (group: string, name: str
     boxes: await connectBoxes(rig, dice),
     call: directClient(rig.relay),
     healed: false,
+    /** Until when each command may run unasked, by `ruleKey`. */
+    rules: new Map(),
     diskIsFull: false,
     newText: () => `job-${++texts}-end`,
     entryOf: ({ box, remoteId }) => rig.relay.inbox.ledger.find(box.id, remoteId),
@@ -27,18 +30,30 @@ export async function createWorld(seed: string, count: (group: string, name: str
       if (!holds) violations.push(`${promise}: ${box.name} ${remoteId} (${text})`);
     },
 
-    ask(box) {
-      const text = world.newText();
-      const remoteId = box.ask(text);
+    ask(box, text = world.newText(), inSession = undefined) {
+      const remoteId = box.ask(text, inSession);
+      const sessionId = box.sessionOf?.({ remoteId });
       // `excuses` counts what entitles the relay to ask again, and `runs` the times that its posts set the agent going.
       // `past` has the requests that had this id before.
-      asks.set(`${box.id} ${remoteId}`, { box, remoteId, text, taps: [], past: [], excuses: 0, runs: 0 });
+      asks.set(`${box.id} ${remoteId}`, {
+        box,
+        remoteId,
+        sessionId,
+        text,
+        taps: [],
+        past: [],
+        excuses: 0,
+        runs: 0,
+      });
       count('asked', box.name);
     },
 
     /** The box has just taken an answer from the relay. */
     applied(ask, status: string) {
       checkApplied(world, ask, status);
+      const remembered = ask.taps.findLast(({ entitled, body }) => entitled && body?.remember);
+      if (status === 'approved' && remembered)
+        world.rules.set(ruleKey(ask), remembered.at + limits.ruleLifeMs);
       Object.assign(ask, { outcome: status, byRelay: true });
     },
 
