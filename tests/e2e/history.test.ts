@@ -24,7 +24,9 @@ async function withLongHistory() {
   const [oldest] = await pending(1);
   tole.fault(/decision/, { status: 403 }, { times: 1 });
   const allow = { decision: 'allow', digest: oldest.digest, via: 'notification' };
-  await phone.api('POST', `/api/approvals/${oldest.id}/decision`, allow);
+  // From the phone itself, its record would be kept there with the notice that it did not count.
+  const tablet = await scene.relay.pair({ name: 'Tablet' });
+  await tablet.api('POST', `/api/approvals/${oldest.id}/decision`, allow);
   await answerOnLaptop((await pending(1))[0], 'deny');
 
   for (let index = 0; index < ROUTINE; index++) tole.ask({ description: `Routine ${index}.`, live: false });
@@ -79,7 +81,7 @@ async function opensAnOldAskWhole({ page, phone, oldest }) {
   await expect
     .poll(() => page.getByRole('listitem').filter({ hasText: 'chose' }).allTextContents())
     .toEqual([
-      expect.stringMatching(/^Phone chose Approve.*from a notificationNot confirmed by the box$/),
+      expect.stringMatching(/^Tablet chose Approve.*from a notificationNot confirmed by the box$/),
       expect.stringMatching(/^Laptop chose Deny.*through the API$/),
     ]);
   expect(await accessibilityFaults(page)).toEqual([]);

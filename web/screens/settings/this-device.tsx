@@ -7,9 +7,8 @@ import { Dialog, DialogButton } from '../../ui/dialog.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { Section } from '../../ui/page.tsx';
 import { Row } from '../../ui/row.tsx';
-import { setShortcuts, shortcutsOn } from '../../ui/shortcuts.ts';
+import { hasKeyboard, setShortcuts, shortcutsOn } from '../../ui/shortcuts.ts';
 import { TaskButton } from '../../ui/task-button.tsx';
-import { wide } from '../../ui/viewport.ts';
 import { PasskeyLoss } from './passkey-loss.tsx';
 import { powers } from './powers.ts';
 
@@ -25,7 +24,7 @@ export function ThisDevice({ current }: { current?: Device }) {
   return (
     <Section title="This device">
       <ul class="panel">
-        {wide.value && <Shortcuts />}
+        {hasKeyboard.value && <Shortcuts />}
         <Row tone="neutral" icon="device" title={label(name)} end={leave}>
           {lookUp(powers, role) ?? plainWord(role)}
         </Row>
