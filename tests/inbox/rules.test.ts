@@ -54,7 +54,7 @@ describe.each(['classic', 'current'])('on %s tole', (generation) => {
     expect((await call('GET', `/api/approvals/${again.id}`)).body.approval.answers).toMatchObject([
       { verdict: 'allow', via: 'rule', by: 'Pixel', rule: { id: rule.id, label: 'Run npm test' } },
     ]);
-    expect((await rig.detail(session)).turns.at(-1).answer).toBe('Ran npm test.');
+    expect(rig.tole.row(again.remoteId).status).toBe('approved');
 
     expect((await asks('run npm test', await rig.start('another'))).status).toBe('pending');
     expect((await asks('run npm test && rm -r ~')).status).toBe('pending');
