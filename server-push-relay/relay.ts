@@ -99,7 +99,6 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
     },
     stop() {
       for (const stop of stopTimers) stop();
-      sessions.turns.stop();
       notifier.stop();
       inbox.stop();
       boxes.stop();

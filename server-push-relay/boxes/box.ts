@@ -3,9 +3,10 @@ import type { Answer, Verdict } from '../protocol/answer.ts';
 import type { ApprovalContent } from '../protocol/approval.ts';
 import type { BoxInfo, BoxStatus, Capability } from '../protocol/box.ts';
 import { NodError } from '../protocol/errors.ts';
-import type { SpendingLimits, TaskMoney } from '../protocol/spending.ts';
+import type { Turn } from '../protocol/session.ts';
+import type { SpendingLimits } from '../protocol/spending.ts';
 import type { World } from '../system/world.ts';
-import type { Controls } from './controls.ts';
+import type { BoxSession, Controls, TurnEnd } from './controls.ts';
 
 export interface Outcome {
   status: 'approved' | 'denied' | 'expired' | 'withdrawn';
@@ -41,26 +42,27 @@ export interface AskReport {
   readAt: number;
 }
 
-export interface BoxSession {
-  id: string;
-  busy: boolean;
-  title?: string;
-  folder?: string;
-  /** False for one that has ended but is still listed. */
-  live?: boolean;
-  latest?: string;
-  updatedAt?: number;
-  /** Makes it a task. */
-  money?: TaskMoney;
-  undoable?: boolean;
-}
-
 export interface SessionReport {
   sessions: BoxSession[];
   /** True when only those that changed are listed. Otherwise one left out has ended. */
   partial?: boolean;
   readAt: number;
 }
+
+/** News of a session's turn. How a box knows is its own business. */
+export type TurnReport = {
+  sessionId: string;
+} /** One that no prompt from the relay began, such as one that an allow resumed. */ & (
+  | { began: Pick<Turn, 'kind' | 'text' | 'by'> }
+  /** What there is to say of the running one, should its end stay unclear. */
+  | { note: string }
+  | { end: TurnEnd }
+);
+
+export type RunningTurn = Pick<Turn, 'kind' | 'text' | 'startedAt'> & {
+  sessionId: string;
+  folder: string | null;
+};
 
 export type Delivery =
   /** `elsewhere`: the box already had this outcome from someone else. */
@@ -79,6 +81,9 @@ export interface Sighting extends Ask {
 interface BoxEvents {
   asks: [AskReport];
   sessions: [SessionReport];
+  turn: [TurnReport];
+  /** There is more of this session's transcript to read. */
+  transcript: [sessionId: string];
   info: [];
 }
 
@@ -93,11 +98,10 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   /** How long a post that got no reply could still take effect. Zero where a repeat is harmless. */
   abstract readonly postLingersMs: number;
   abstract readonly url: string | null;
-  abstract readonly controls: Partial<Controls>;
   readonly id: string;
   readonly name: string;
   protected readonly world: World;
-  #capabilities: Capability[] = [];
+  #controls: Partial<Controls> = {};
   #spending: SpendingLimits | null = null;
   #health: Pick<BoxInfo, 'status' | 'since' | 'problem'>;
 
@@ -119,19 +123,19 @@ export abstract class Box extends EventEmitter<BoxEvents> {
       name: this.name,
       kind: this.kind,
       ...this.#health,
-      capabilities: this.#capabilities,
+      capabilities: Object.keys(this.#controls) as Capability[],
       spending: this.#spending,
     };
   }
 
   can(capability: Capability) {
-    return this.#capabilities.includes(capability);
+    return capability in this.#controls;
   }
 
-  /** The control behind a capability. Throws what to tell the person when the box does not have it. */
-  control<Name extends keyof Controls>(capability: Capability, name: Name): Controls[Name] {
-    const control = this.controls[name];
-    if (control && this.can(capability)) return control;
+  /** Throws what to tell the person when the box does not have it. */
+  control<Name extends Capability>(capability: Name): Controls[Name] {
+    const control = this.#controls[capability];
+    if (control) return control;
     if (this.online) throw new NodError('unsupported', `${this.name} cannot do that.`);
     throw new NodError('unavailable', `${this.name} cannot be reached. Try again when it is back.`);
   }
@@ -148,10 +152,19 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   /** What became of an ask that the box no longer lists. */
   abstract explainGone(ask: Pick<Ask, 'remoteId' | 'expiresAt'>): Outcome;
 
-  protected setCapabilities(capabilities: Capability[]) {
-    if (capabilities.join() === this.#capabilities.join()) return;
-    this.#capabilities = capabilities;
-    this.emit('info');
+  /** Takes up a turn that was running when the relay last stopped. Called before `start`. */
+  adopt({ sessionId }: RunningTurn) {
+    this.emit('turn', {
+      sessionId,
+      end: { status: 'failed', note: 'The relay restarted during this turn.' },
+    });
+  }
+
+  /** What it can do, which is also what it says that it can do. */
+  protected setControls(controls: Partial<Controls>) {
+    const before = Object.keys(this.#controls).join();
+    this.#controls = controls;
+    if (Object.keys(controls).join() !== before) this.emit('info');
   }
 
   protected setSpending(spending: SpendingLimits) {
@@ -168,7 +181,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
       problem,
       since: before.status === status ? before.since : this.world.clock.now(),
     };
-    if (this.kind !== 'desk') this.world.log(`${this.name} is ${status}.${problem ? ` ${problem}` : ''}`);
+    if (this.url !== null) this.world.log(`${this.name} is ${status}.${problem ? ` ${problem}` : ''}`);
     this.emit('info');
   }
 }

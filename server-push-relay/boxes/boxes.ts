@@ -1,10 +1,13 @@
 import { EventEmitter } from 'node:events';
 import { NodError } from '../protocol/errors.ts';
-import type { AskReport, Box, SessionReport } from './box.ts';
+import type { AskReport, Box, SessionReport, TurnReport } from './box.ts';
 
 interface BoxesEvents {
   asks: [Box, AskReport];
   sessions: [Box, SessionReport];
+  turn: [Box, TurnReport];
+  transcript: [Box, sessionId: string];
+  added: [Box];
   removed: [id: string];
   info: [Box];
 }
@@ -32,6 +35,9 @@ export class Boxes extends EventEmitter<BoxesEvents> {
     box.on('asks', (report) => this.emit('asks', box, report));
     box.on('sessions', (report) => this.emit('sessions', box, report));
     box.on('info', () => this.emit('info', box));
+    box.on('turn', (report) => this.emit('turn', box, report));
+    box.on('transcript', (sessionId) => this.emit('transcript', box, sessionId));
+    this.emit('added', box);
     this.emit('info', box);
     box.start();
   }

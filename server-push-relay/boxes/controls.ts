@@ -1,41 +1,80 @@
-import type { Mission, MissionBudget, PastSessions, Turn } from '../protocol/session.ts';
-import type { SpendingLimits, UnsettledCall } from '../protocol/spending.ts';
-import type { TranscriptPage } from '../protocol/transcript.ts';
+import type { Capability } from '../protocol/box.ts';
+import type { Image, Mission, MissionBudget, PastSessions, Session, Turn } from '../protocol/session.ts';
+import type { SpendingLimits, TaskMoney, UnsettledCall } from '../protocol/spending.ts';
+import type { TranscriptPage, TranscriptPlace } from '../protocol/transcript.ts';
 import type { Usage } from '../protocol/usage.ts';
-import type { BoxSession } from './box.ts';
+
+export interface BoxSession {
+  id: string;
+  busy: boolean;
+  title?: string;
+  folder?: string;
+  /** False for one that has ended but is still listed. */
+  live?: boolean;
+  latest?: string;
+  updatedAt?: number;
+  /** Makes it a task. */
+  money?: TaskMoney;
+  undoable?: boolean;
+  mode?: Session['mode'];
+}
+
+export interface Prompt {
+  text: string;
+  images: Image[];
+  /** The session's turns so far, for a box that has to retell them. */
+  earlier(): Turn[];
+}
 
 export type TurnEnd = Pick<Turn, 'status'> & Partial<Pick<Turn, 'answer' | 'note'>>;
 export type MissionProgress = Pick<Mission, 'running' | 'outcome' | 'report'>;
 
+type Open = (folder: string | undefined) => Promise<{ id: string; folder: string | null }>;
+
 /**
- * What a box may let a person do. A refusal is a NodError that says what to do, and the code
- * `unconfirmed` means that the box may have acted.
+ * What a box may let a person do, under the name of its capability. A refusal is a NodError that says what to do, and
+ * the code `unconfirmed` means that the box may have acted.
  */
-export interface Controls {
-  open(folder: string | undefined, planMode: boolean): Promise<{ id: string; folder: string | null }>;
-  /** Resolves when the turn ends, which can be hours later. */
-  prompt(id: string, text: string): Promise<TurnEnd>;
-  /** How a turn ended that nobody was connected to: a resumed one, or `prompt` whose connection was lost. */
-  lastWords(id: string, folder: string | null, prompt?: string): Promise<TurnEnd>;
+export interface Controls extends Record<Capability, unknown> {
+  start: Open;
+  /** Starts a session that cannot write. */
+  plan: Open;
+  /** Resolves once the turn is under way. Its end is a `turn` event, which can come hours later. */
+  prompt(id: string, prompt: Prompt): Promise<void>;
+  /** A prompt may carry images. */
+  images: true;
+  /** It has no steering, so a prompt sent during a turn waits for its end. */
+  queue: true;
+  /** `Sighting.decide` hands the agent an answer's note. */
+  note: true;
   steer(id: string, text: string, urgent: boolean): Promise<void>;
   cancel(id: string): Promise<void>;
   resume(id: string): Promise<void>;
   rename(id: string, name: string): Promise<void>;
+  mode(id: string, modeId: string): Promise<void>;
   /** Null while the box has no report to give, as during a turn. */
   usage(id: string): Promise<Usage | null>;
-  transcript(id: string, after: number): Promise<TranscriptPage>;
+  transcript(id: string, place: TranscriptPlace): Promise<TranscriptPage>;
   past(cursor?: string): Promise<PastSessions>;
-  startMission(goal: string, budget: MissionBudget): Promise<string>;
-  mission(id: string): Promise<MissionProgress>;
-  cancelMission(id: string): Promise<void>;
-  startTask(task: { title: string; goal: string; budgetCents: number; tools: string[] }): Promise<BoxSession>;
-  tools(): Promise<string[]>;
+  missions: {
+    start(goal: string, budget: MissionBudget): Promise<string>;
+    read(id: string): Promise<MissionProgress>;
+    cancel(id: string): Promise<void>;
+  };
+  tasks: {
+    start(task: { title: string; goal: string; budgetCents: number; tools: string[] }): Promise<BoxSession>;
+    tools(): Promise<string[]>;
+  };
   undo(id: string): Promise<void>;
-  setTaskBudget(id: string, cents: number): Promise<void>;
-  unsettledCalls(id: string): Promise<UnsettledCall[]>;
-  settle(id: string, callId: string, cents: number): Promise<void>;
-  endTask(id: string): Promise<void>;
-  /** As the box has them now. */
-  spending(): Promise<SpendingLimits>;
-  changeSpending(changes: Partial<SpendingLimits>): Promise<SpendingLimits>;
+  rebudget(id: string, cents: number): Promise<void>;
+  settle: {
+    unsettled(id: string): Promise<UnsettledCall[]>;
+    at(id: string, callId: string, cents: number): Promise<void>;
+  };
+  end(id: string): Promise<void>;
+  spending: {
+    /** As the box has them now. */
+    read(): Promise<SpendingLimits>;
+    change(changes: Partial<SpendingLimits>): Promise<SpendingLimits>;
+  };
 }

@@ -22,6 +22,9 @@ export const Capability = z.enum([
   'undo',
   'spending',
   'note',
+  'images',
+  'queue',
+  'mode',
   'rebudget',
   'settle',
   'end',
@@ -31,7 +34,7 @@ export type Capability = z.infer<typeof Capability>;
 export const BoxInfo = z.object({
   id: z.string(),
   name: z.string(),
-  kind: z.enum(['tole', 'gurtos', 'desk']),
+  kind: z.enum(['tole', 'gurtos', 'desk', 'acp']),
   status: BoxStatus,
   /** When the status last changed. What a box that is not online shows is no newer than this. */
   since: z.number(),

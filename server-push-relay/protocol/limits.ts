@@ -18,6 +18,9 @@ export const limits = {
   answerChars: 8_000,
   ruleLifeMs: 8 * 60 * MINUTE,
   promptChars: 32_000,
+  imagesPerPrompt: 4,
+  imageBytes: 2 * 1024 * 1024,
+  waitingPromptsPerSession: 8,
   missionGoalChars: 8_000,
   sessionNameChars: 120,
   /** Of one answer or transcript entry. */

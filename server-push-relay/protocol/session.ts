@@ -18,6 +18,7 @@ export const SessionAction = z.enum([
   'rename',
   'undo',
   'budget',
+  'mode',
   'rebudget',
   'settle',
   'end',
@@ -35,6 +36,22 @@ export const Session = z.object({
   state: SessionState,
   /** True from an allow until the session is idle or asks again. `state` is then `running`. */
   resuming: z.boolean(),
+  /** True from a cancel until the turn has stopped. */
+  cancelling: z.optional(z.boolean()),
+  /** On a session whose agent has modes. In one that does not `ask`, the agent may act with no approval. */
+  mode: z.optional(
+    z.object({
+      current: z.string(),
+      available: z.array(
+        z.object({
+          id: z.string(),
+          name: z.string(),
+          description: z.nullable(z.string()),
+          asks: z.boolean(),
+        }),
+      ),
+    }),
+  ),
   /** One line on the last thing that happened. */
   latest: z.nullable(z.string()),
   /** On a task. */
@@ -57,11 +74,26 @@ export const Turn = z.object({
   text: z.string(),
   urgent: z.boolean(),
   by: z.nullable(z.string()),
+  /** How many images went with it. */
+  images: z.optional(z.number()),
   /**
-   * `queued` is all that is ever known of steering. `asked`: it stopped for an approval. `ended`: it is over, but the
-   * box did not say how. `refused`: it never ran, so its text can be offered again.
+   * Steering is `queued`, and `read` once the agent is known to have it. `waiting`: a prompt that goes when the turn
+   * before it ends, and can be taken back. `asked`: it stopped for an approval. `denied`: a denial ended it. `ended`:
+   * it is over, but the box did not say how. `refused`: it never ran, so its text can be offered again.
    */
-  status: z.enum(['running', 'queued', 'answered', 'asked', 'cancelled', 'failed', 'refused', 'ended']),
+  status: z.enum([
+    'running',
+    'queued',
+    'read',
+    'waiting',
+    'answered',
+    'asked',
+    'denied',
+    'cancelled',
+    'failed',
+    'refused',
+    'ended',
+  ]),
   /** Markdown. */
   answer: z.nullable(z.string()),
   /** A sentence on what went wrong or is not known. */
@@ -114,7 +146,17 @@ export type SessionDetail = z.infer<typeof SessionDetail>;
 const requestId = z.string().check(z.regex(/^[\w-]{8,64}$/, 'must be 8 to 64 letters, digits or dashes'));
 const promptText = typedText(limits.promptChars);
 
+export const Image = z.object({
+  mimeType: z.enum(['image/png', 'image/jpeg', 'image/webp', 'image/gif']),
+  data: z
+    .base64()
+    .check(z.minLength(1), z.maxLength(Math.ceil(limits.imageBytes / 3) * 4, 'must be 2 MiB at most')),
+});
+export type Image = z.infer<typeof Image>;
+const images = z.optional(z.array(Image).check(z.maxLength(limits.imagesPerPrompt)));
+
 export const StartRequest = z.object({
+  images,
   requestId,
   goal: promptText,
   /** Blank means the box's workspace. */
@@ -140,6 +182,7 @@ export const TaskRequest = z.extend(Proof, {
 export type TaskRequest = z.infer<typeof TaskRequest>;
 
 export const PromptRequest = z.extend(Proof, {
+  images,
   requestId,
   text: promptText,
   /** The person's yes to an `over_budget` refusal. It covers this prompt alone, and counts as raising a limit. */
@@ -150,7 +193,10 @@ export type PromptRequest = z.infer<typeof PromptRequest>;
 export const SteerRequest = z.object({ requestId, text: promptText, urgent: z.optional(z.boolean()) });
 export type SteerRequest = z.infer<typeof SteerRequest>;
 
-export const RedirectRequest = z.extend(PromptRequest, { digest: z.string().check(z.maxLength(200)) });
+export const RedirectRequest = z.extend(z.omit(PromptRequest, { images: true }), {
+  digest: z.string().check(z.maxLength(200)),
+});
+export const ModeRequest = z.extend(Proof, { modeId: z.string().check(z.maxLength(200)) });
 export const RenameRequest = z.object({ name: typedText(limits.sessionNameChars) });
 
 /** After a prompt, this is another session when the box could only go on in a new one. */

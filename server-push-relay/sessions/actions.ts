@@ -26,12 +26,14 @@ interface Parts {
   log: TurnLog;
   turns: Turns;
   once: Once;
-  refreshUsage(ref: SessionRef): Promise<void>;
+  checkBudget(ref: SessionRef): Promise<void>;
   clock: Clock;
 }
 
 /** What a person can do to sessions. `by` is their device's name. */
-export function sessionActions({ boxes, directory, ledger, log, turns, once, refreshUsage, clock }: Parts) {
+export function sessionActions({ boxes, directory, ledger, log, turns, once, checkBudget, clock }: Parts) {
+  const boxOf = (ref: SessionRef) => boxes.require(directory.get(ref).boxId);
+
   async function justOnce(
     requestId: string,
     intent: unknown,
@@ -51,8 +53,7 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, ref
     planMode: boolean,
     budget: SessionBudget | null,
   ) {
-    turns.checkRoom(box);
-    const opened = await box.control(planMode ? 'plan' : 'start', 'open')(folder, planMode);
+    const opened = await box.control(planMode ? 'plan' : 'start')(folder);
     return directory.update(
       { boxId: box.id, id: opened.id },
       { title, folder: opened.folder, planMode, budget, live: true },
@@ -71,28 +72,18 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, ref
       budget && remainderOf(standingOf(budget, usage)),
     );
     const denied = ledger.lastOfSession(ref.boxId, ref.id)?.content.title;
-    await turns.prompt(box, successor, handoverPrompt(log.of(ref), denied, text), by, text);
+    await turns.prompt(box, successor, { text, by }, handoverPrompt(log.of(ref), denied, text));
     directory.update(ref, {
       latest: 'Continued in a new session, since this box cannot go on after a denial.',
     });
     return successor;
   }
 
-  async function checkBudget(ref: SessionRef) {
-    if (!directory.get(ref).budget) return;
-    await refreshUsage(ref);
-    if (directory.view(directory.get(ref)).budget?.passed) {
-      throw new NodError(
-        'over_budget',
-        'This session has passed its budget. Confirm that you want another turn, or raise the budget.',
-      );
-    }
-  }
-
   return {
     start: (boxId: string, { requestId, ...request }: StartRequest, by: string) =>
       justOnce(requestId, ['start', boxId, request], async () => {
         const box = boxes.require(boxId);
+        if (request.images?.length) box.control('images');
         const session = await open(
           box,
           headline(request.goal),
@@ -100,18 +91,23 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, ref
           request.planMode ?? false,
           request.budget ?? null,
         );
-        await turns.prompt(box, session, request.goal, by);
+        await turns.prompt(box, session, { text: request.goal, images: request.images, by });
         return session;
       }),
 
-    prompt: (ref: SessionRef, { requestId, text, overBudget }: PromptRequest, by: string) =>
+    prompt: (
+      ref: SessionRef,
+      { requestId, text, images, overBudget }: PromptRequest,
+      by: string,
+      isNext = false,
+    ) =>
       justOnce(requestId, ['prompt', ref, text], async () => {
-        const box = boxes.require(directory.get(ref).boxId);
-        if (directory.isAsking(ref))
+        const box = boxOf(ref);
+        if (directory.isAsking(ref) && !box.can('queue'))
           throw new NodError('busy', 'This session is waiting for an approval. Answer that first.');
         if (!overBudget) await checkBudget(ref);
         try {
-          await turns.prompt(box, ref, text, by);
+          await turns.prompt(box, ref, { text, images, by, isNext });
           return ref;
         } catch (error) {
           if (error instanceof NodError && error.code === 'stuck') return handOver(box, ref, text, by, error);
@@ -121,14 +117,14 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, ref
 
     steer: (ref: SessionRef, { requestId, text, urgent = false }: SteerRequest, by: string) =>
       justOnce(requestId, ['steer', ref, text, urgent], async () => {
-        await boxes.require(directory.get(ref).boxId).control('steer', 'steer')(ref.id, text, urgent);
+        await boxOf(ref).control('steer')(ref.id, text, urgent);
         log.save({ ...newTurn(ref, 'steer', text, by, clock.now()), urgent, status: 'queued' });
         return directory.update(ref, {});
       }),
 
     startMission: (boxId: string, { requestId, goal, ...budget }: MissionRequest) =>
       justOnce(requestId, ['mission', boxId, goal, budget], async () => {
-        const id = await boxes.require(boxId).control('missions', 'startMission')(goal, budget);
+        const id = await boxes.require(boxId).control('missions').start(goal, budget);
         const mission = { goal, budget, running: true, outcome: 'Running', report: null };
         return directory.update({ boxId, id }, { title: headline(goal), mission });
       }),
@@ -138,7 +134,7 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, ref
       { requestId, goal, budgetCents, tools }: TaskRequest & { budgetCents: number },
     ) =>
       justOnce(requestId, ['task', boxId, goal, tools], async () => {
-        const start = boxes.require(boxId).control('tasks', 'startTask');
+        const start = boxes.require(boxId).control('tasks').start;
         const task = await start({ title: headline(goal), goal, budgetCents, tools });
         // The box's own report may have come first, and is then the newer.
         if (!directory.find({ boxId, id: task.id }))
@@ -147,27 +143,27 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, ref
       }),
 
     async undo(ref: SessionRef): Promise<Session> {
-      await boxes.require(directory.get(ref).boxId).control('undo', 'undo')(ref.id);
+      await boxOf(ref).control('undo')(ref.id);
       return directory.view(directory.get(ref));
     },
 
     async setTaskBudget(ref: SessionRef, cents: number): Promise<Session> {
-      await boxes.require(directory.get(ref).boxId).control('rebudget', 'setTaskBudget')(ref.id, cents);
+      await boxOf(ref).control('rebudget')(ref.id, cents);
       return directory.view(directory.get(ref));
     },
 
     async settle(ref: SessionRef, callId: string, cents: number): Promise<Session> {
-      await boxes.require(directory.get(ref).boxId).control('settle', 'settle')(ref.id, callId, cents);
+      await boxOf(ref).control('settle').at(ref.id, callId, cents);
       return directory.view(directory.get(ref));
     },
 
     async endTask(ref: SessionRef): Promise<Session> {
-      await boxes.require(directory.get(ref).boxId).control('end', 'endTask')(ref.id);
+      await boxOf(ref).control('end')(ref.id);
       return directory.view(directory.get(ref));
     },
 
     setBudget(ref: SessionRef, budget: SessionBudget): Session {
-      boxes.require(directory.get(ref).boxId).control('usage', 'usage');
+      boxOf(ref).control('usage');
       return directory.update(ref, {
         budget: budget.maxTokens === null && budget.maxCents === null ? null : budget,
       });
@@ -176,19 +172,22 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, ref
     async cancel(ref: SessionRef): Promise<Session> {
       const { mission, boxId } = directory.get(ref);
       const box = boxes.require(boxId);
-      await (mission?.running ? box.control('missions', 'cancelMission') : box.control('cancel', 'cancel'))(
-        ref.id,
-      );
+      await (mission?.running ? box.control('missions').cancel : box.control('cancel'))(ref.id);
+      return directory.view(directory.get(ref));
+    },
+
+    async setMode(ref: SessionRef, modeId: string): Promise<Session> {
+      await boxOf(ref).control('mode')(ref.id, modeId);
       return directory.view(directory.get(ref));
     },
 
     async resume(ref: SessionRef): Promise<Session> {
-      await boxes.require(ref.boxId).control('resume', 'resume')(ref.id);
+      await boxes.require(ref.boxId).control('resume')(ref.id);
       return directory.update(ref, { live: true });
     },
 
     async rename(ref: SessionRef, name: string): Promise<Session> {
-      await boxes.require(directory.get(ref).boxId).control('rename', 'rename')(ref.id, name);
+      await boxOf(ref).control('rename')(ref.id, name);
       return directory.update(ref, { title: name });
     },
   };

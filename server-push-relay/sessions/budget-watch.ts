@@ -1,12 +1,18 @@
 import { EventEmitter } from 'node:events';
+import { NodError } from '../protocol/errors.ts';
 import { sessionKey } from '../protocol/keys.ts';
 import type { Session } from '../protocol/session.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 
 /** A box cannot be paused mid-turn, so a budget is checked each time a turn ends, whoever began it. */
 export class BudgetWatch extends EventEmitter<{ passed: [Session] }> {
+  readonly #directory: SessionDirectory;
+  readonly #refreshUsage: (ref: SessionRef) => Promise<void>;
+
   constructor(directory: SessionDirectory, refreshUsage: (ref: SessionRef) => Promise<void>) {
     super();
+    this.#directory = directory;
+    this.#refreshUsage = refreshUsage;
     const key = ({ boxId, id }: Session) => sessionKey(boxId, id);
     const running = new Set(
       directory
@@ -25,5 +31,16 @@ export class BudgetWatch extends EventEmitter<{ passed: [Session] }> {
       // A report that cannot be read or stored now is read again before the next prompt.
       else if (running.delete(key(session)) && session.budget) check(session).catch(() => {});
     });
+  }
+
+  /** Throws when the session may have no further turn without a person's yes. */
+  async check(ref: SessionRef) {
+    if (!this.#directory.get(ref).budget) return;
+    await this.#refreshUsage(ref);
+    if (!this.#directory.view(this.#directory.get(ref)).budget?.passed) return;
+    throw new NodError(
+      'over_budget',
+      'This session has passed its budget. Confirm that you want another turn, or raise the budget.',
+    );
   }
 }

@@ -40,10 +40,8 @@ export class Missions extends EventEmitter<{ ended: [Session, Mission] }> {
     this.#nextCheckAt.set(key, Number.POSITIVE_INFINITY);
     const progress = await this.#boxes
       .require(boxId)
-      .control(
-        'missions',
-        'mission',
-      )(id)
+      .control('missions')
+      .read(id)
       .catch((error) => (error instanceof NodError && error.code === 'not_found' ? FORGOTTEN : undefined));
     this.#nextCheckAt.set(key, clock.now() + CHECK_MS);
     if (!progress || progress.running) return;

@@ -7,7 +7,7 @@ import type { PromptRequest, RedirectReply, Session } from '../protocol/session.
 import { attempt, type World } from '../system/world.ts';
 import type { SessionRef } from './directory.ts';
 
-type Prompt = (ref: SessionRef, request: PromptRequest, by: string) => Promise<Session>;
+type Prompt = (ref: SessionRef, request: PromptRequest, by: string, isNext?: boolean) => Promise<Session>;
 
 const DAY_MS = 86_400_000;
 
@@ -27,7 +27,7 @@ export function noteDelivery(inbox: Inbox, boxes: Boxes, prompt: Prompt, world: 
   async function passOn({ id, boxId, sessionId, note = '', answeredBy }: Entry, overBudget?: boolean) {
     try {
       const request = { requestId: `note-${id}`, text: note, overBudget };
-      const session = await prompt({ boxId, id: sessionId ?? '' }, request, answeredBy ?? '');
+      const session = await prompt({ boxId, id: sessionId ?? '' }, request, answeredBy ?? '', true);
       record(id);
       return session;
     } catch (error) {

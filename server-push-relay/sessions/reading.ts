@@ -1,6 +1,7 @@
+import type { Box } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { SessionDetail } from '../protocol/session.ts';
-import type { TranscriptPage } from '../protocol/transcript.ts';
+import type { TranscriptPage, TranscriptPlace } from '../protocol/transcript.ts';
 import { Bell } from '../system/bell.ts';
 import type { Clock } from '../system/clock.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
@@ -14,6 +15,8 @@ const LIVE_READ_MS = 700;
 export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: TurnLog, clock: Clock) {
   const bell = new Bell(clock);
   directory.on('change', () => bell.ring());
+  // Each person who watches a transcript listens.
+  boxes.setMaxListeners(0);
   const reads = new Map<string, Promise<TranscriptPage>>();
 
   async function refreshUsage(ref: SessionRef) {
@@ -21,10 +24,7 @@ export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: T
     const before = directory.get(ref);
     if (!box?.online || !box.can('usage') || !before.live || isRunning(before)) return;
     const usage = await box
-      .control(
-        'usage',
-        'usage',
-      )(ref.id)
+      .control('usage')(ref.id)
       .catch(() => null);
     const { updatedAt, usage: kept, usageIsFresh } = directory.get(ref);
     const same = JSON.stringify({ ...usage, at: 0 }) === JSON.stringify({ ...kept, at: 0 });
@@ -32,13 +32,13 @@ export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: T
   }
 
   /** People who watch the same session share a read. */
-  function readPage({ boxId, id }: SessionRef, after: number) {
-    const key = JSON.stringify([boxId, id, after]);
+  function readPage({ boxId, id }: SessionRef, place: TranscriptPlace) {
+    const key = JSON.stringify([boxId, id, place]);
     const read =
       reads.get(key) ??
       boxes
         .require(boxId)
-        .control('transcript', 'transcript')(id, after)
+        .control('transcript')(id, place)
         .finally(() => reads.delete(key));
     reads.set(key, read);
     return read;
@@ -60,7 +60,7 @@ export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: T
       const { usage, usageIsFresh, mission } = record;
       const session = directory.view(record);
       const unsettledCalls = session.actions.includes('settle')
-        ? await boxes.require(ref.boxId).control('settle', 'unsettledCalls')(ref.id)
+        ? await boxes.require(ref.boxId).control('settle').unsettled(ref.id)
         : undefined;
       return {
         session,
@@ -74,19 +74,30 @@ export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: T
 
     async transcript(
       ref: SessionRef,
-      after: number,
+      place: TranscriptPlace,
       waitMs: number,
       signal: AbortSignal,
     ): Promise<TranscriptPage> {
       const deadline = clock.now() + waitMs;
-      for (;;) {
-        const seen = directory.get(ref);
-        const page = await readPage(ref, after);
-        const left = deadline - clock.now();
-        if (page.nextAfter > after || left <= 0) return page;
-        const moved = () => directory.find(ref)?.version !== seen.version;
-        await bell.until(moved, isRunning(seen) ? Math.min(left, LIVE_READ_MS) : left, signal);
-        if (signal.aborted || (clock.now() >= deadline && !moved())) return page;
+      let grew = false;
+      const onGrowth = (box: Box, id: string) => {
+        grew ||= box.id === ref.boxId && id === ref.id;
+        if (grew) bell.ring();
+      };
+      boxes.on('transcript', onGrowth);
+      try {
+        for (;;) {
+          grew = false;
+          const seen = directory.get(ref);
+          const page = await readPage(ref, place);
+          const left = deadline - clock.now();
+          if (page.nextAfter > place.after || page.streaming?.text || left <= 0) return page;
+          const moved = () => grew || directory.find(ref)?.version !== seen.version;
+          await bell.until(moved, isRunning(seen) ? Math.min(left, LIVE_READ_MS) : left, signal);
+          if (signal.aborted || (clock.now() >= deadline && !moved())) return page;
+        }
+      } finally {
+        boxes.off('transcript', onGrowth);
       }
     },
   };

@@ -8,7 +8,7 @@ import { standingOf } from './budget.ts';
 export interface SessionRecord
   extends Pick<
     Session,
-    'id' | 'boxId' | 'title' | 'folder' | 'planMode' | 'latest' | 'updatedAt' | 'version'
+    'id' | 'boxId' | 'title' | 'folder' | 'planMode' | 'latest' | 'updatedAt' | 'version' | 'mode'
   > {
   live: boolean;
   busy: boolean;
@@ -33,22 +33,23 @@ export const isRunning = ({ busy, turn, mission }: SessionRecord) =>
   busy || turn !== null || mission?.running === true;
 
 export function viewOf(record: SessionRecord, box: Box | undefined, asking: boolean): Session {
-  const { id, boxId, title, folder, planMode, latest, updatedAt, version, live, mission } = record;
+  const { id, boxId, title, folder, planMode, latest, updatedAt, version, mode, live, mission } = record;
   const running = isRunning(record);
   const possible: Record<SessionAction, boolean> = {
-    prompt: live && !running && !asking,
+    prompt: live && (!!box?.can('queue') || (!running && !asking)),
     steer: live && running,
     cancel: running,
     resume: !live && !running,
     rename: live && !running,
     undo: record.undoable,
     budget: live,
+    mode: live && (mode?.available.length ?? 0) > 1,
     rebudget: live && record.money !== null,
     settle: !!record.money?.unsettledCents,
     end: live && record.money !== null,
   };
   return {
-    ...{ id, boxId, title, folder, planMode, latest, updatedAt, version },
+    ...{ id, boxId, title, folder, planMode, latest, updatedAt, version, mode },
     kind: mission ? 'mission' : record.money ? 'task' : 'session',
     money: record.money,
     budget: record.budget && standingOf(record.budget, record.usage),

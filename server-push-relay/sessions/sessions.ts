@@ -19,10 +19,11 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: 
   const { clock } = world;
   const directory = new SessionDirectory(store, boxes, ledger, world);
   const log = new TurnLog(store);
-  const turns = new Turns(log, directory, boxes, ledger, world);
   const missions = new Missions(directory, boxes, world);
   const reading = sessionReading(boxes, directory, log, clock);
   const budgets = new BudgetWatch(directory, reading.refreshUsage);
+  const checkBudget = budgets.check.bind(budgets);
+  const turns = new Turns(log, directory, boxes, checkBudget, world);
   const actions = sessionActions({
     boxes,
     directory,
@@ -30,7 +31,7 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: 
     log,
     turns,
     once: new Once(store, clock),
-    refreshUsage: reading.refreshUsage,
+    checkBudget,
     clock,
   });
 

@@ -51,8 +51,8 @@ export class TurnLog {
     this.#store.run('DELETE FROM turns WHERE id = ?', id);
   }
 
-  running(): LoggedTurn[] {
-    return this.#store.all<TurnRow>("SELECT * FROM turns WHERE status = 'running'").map(fromRow);
+  withStatus(status: Turn['status']): LoggedTurn[] {
+    return this.#store.all<TurnRow>('SELECT * FROM turns WHERE status = ?', status).map(fromRow);
   }
 
   of({ boxId, id }: SessionRef): Turn[] {

@@ -1,187 +1,197 @@
 import { EventEmitter } from 'node:events';
-import type { Box, SessionReport } from '../boxes/box.ts';
+import type { Box, TurnReport } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { TurnEnd } from '../boxes/controls.ts';
-import type { Entry } from '../inbox/entry.ts';
-import type { Ledger } from '../inbox/ledger.ts';
 import { messageOf, NodError } from '../protocol/errors.ts';
 import { sessionKey } from '../protocol/keys.ts';
 import { limits } from '../protocol/limits.ts';
-import type { Session } from '../protocol/session.ts';
+import type { Image, Session } from '../protocol/session.ts';
 import { clip } from '../protocol/text.ts';
-import { Bell } from '../system/bell.ts';
 import { attempt, type World } from '../system/world.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 import { type LoggedTurn, newTurn, sessionOf, type TurnLog } from './turn-log.ts';
 
-interface Running {
-  turn: LoggedTurn;
-  /** True while a call that will tell how it ended is open. Otherwise the box's polls have to show it. */
-  connected: boolean;
-  seenBusy: boolean;
+export interface Said {
+  text: string;
+  images?: Image[];
+  by: string;
+  /** Goes ahead of the prompts that wait, as a denial's note must. */
+  isNext?: boolean;
 }
 
-/** A box refuses a prompt at once or not at all, so this long tells a refusal from a turn. */
-const REFUSAL_WINDOW_MS = 250;
-/** Just after a turn is set off, the box may not call it busy yet. */
-const WIND_UP_MS = 1_200;
-const RESTARTED = 'The relay restarted during this turn. It was not sent again.';
-const DISCONNECTED = 'Nod lost its connection to this turn. It was not sent again.';
+/** Kept in memory, images and all: after a restart nothing is sent that the person may have given up on. */
+interface Waiting {
+  turn: LoggedTurn;
+  images: Image[];
+}
 
 export const headline = (text: string) => clip(text.trim().split('\n', 1)[0] ?? '', 160);
-const keyOf = ({ boxId, sessionId }: LoggedTurn) => sessionKey(boxId, sessionId);
+const keyOf = ({ boxId, id }: SessionRef) => sessionKey(boxId, id);
 
-/** The turns that the relay began or resumed, from their start until it knows how they ended. */
+/** Each session's running turn, as its box reports it, and the prompts that wait for its end. */
 export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
   readonly #log: TurnLog;
   readonly #directory: SessionDirectory;
   readonly #boxes: Boxes;
   readonly #world: World;
-  readonly #running = new Map<string, Running>();
-  #stopped = false;
+  readonly #running = new Map<string, LoggedTurn>();
+  readonly #waiting = new Map<string, Waiting[]>();
+  /** Says why a waiting prompt may not go after all. */
+  readonly #checkBudget: (session: SessionRef) => Promise<void>;
 
-  constructor(log: TurnLog, directory: SessionDirectory, boxes: Boxes, ledger: Ledger, world: World) {
+  constructor(
+    log: TurnLog,
+    directory: SessionDirectory,
+    boxes: Boxes,
+    checkBudget: (session: SessionRef) => Promise<void>,
+    world: World,
+  ) {
     super();
     this.#log = log;
     this.#directory = directory;
     this.#boxes = boxes;
+    this.#checkBudget = checkBudget;
     this.#world = world;
-    for (const turn of log.running()) {
-      const noted = turn.kind === 'prompt' ? { ...turn, note: RESTARTED } : turn;
-      attempt(world, 'note a turn', () => this.#track(noted, false));
-    }
-    ledger.on('change', (entry) => attempt(world, 'note a resumed turn', () => this.#noteAllow(entry)));
-    boxes.on('sessions', (box, report) => this.#watch(box, report));
+    for (const turn of log.withStatus('running')) this.#running.set(keyOf(sessionOf(turn)), turn);
+    for (const turn of log.withStatus('waiting'))
+      attempt(world, 'note a turn', () => this.#refuse(turn, 'The relay restarted before it was sent.'));
+    boxes.on('added', (box) => {
+      for (const turn of this.#running.values())
+        if (turn.boxId === box.id)
+          box.adopt({ ...turn, folder: directory.find(sessionOf(turn))?.folder ?? null });
+    });
+    // A box tells each thing once, so what a full disk refuses is kept and tried again at its next report.
+    const unrecorded: [Box, TurnReport][] = [];
+    const record = () =>
+      attempt(world, 'record a turn', () => {
+        for (let next = unrecorded[0]; next; next = unrecorded[0]) {
+          this.#follow(...next);
+          unrecorded.shift();
+        }
+      });
+    boxes.on('turn', (box, report) => unrecorded.push([box, report]) && record());
+    boxes.on('sessions', record);
   }
 
-  stop() {
-    this.#stopped = true;
+  /** Resolves as soon as the turn is under way, or waits its turn. `sent` is what the box gets, where that adds to the text. */
+  async prompt(box: Box, session: SessionRef, { text, images = [], by, isNext }: Said, sent = text) {
+    box.control('prompt');
+    if (images.length > 0) box.control('images');
+    const turn = { ...newTurn(session, 'prompt', text, by, this.#world.clock.now()), images: images.length };
+    const waiting = this.#waiting.get(keyOf(session));
+    if (this.#running.has(keyOf(session)) || waiting) return this.#enqueue(box, { turn, images }, isNext);
+    await this.#begin(box, { turn, images }, sent).catch((error) => {
+      this.#log.forget(turn);
+      throw error;
+    });
   }
 
-  /** Each running prompt holds one of the box's connections, and a decision must always find one. */
-  checkRoom(box: Box) {
-    const open = [...this.#running.values()].filter(
-      ({ turn }) => turn.boxId === box.id && turn.kind === 'prompt',
-    );
-    if (open.length < limits.runningPromptsPerBox) return;
-    throw new NodError(
-      'at_capacity',
-      `${open.length} turns are running on this box. Cancel one, or wait for one to finish.`,
-    );
-  }
-
-  /** Resolves as soon as the turn is under way. `shown` is what the person typed, where `text` adds to it. */
-  async prompt(box: Box, session: SessionRef, text: string, by: string, shown = text) {
-    const send = box.control('prompt', 'prompt');
-    if (this.#running.has(sessionKey(session.boxId, session.id))) {
-      throw new NodError(
-        'busy',
-        'This session is in the middle of a turn. Steer it, or wait until it is idle.',
-      );
-    }
-    this.checkRoom(box);
-    const running = this.#track(newTurn(session, 'prompt', shown, by, this.#world.clock.now()), true);
-
-    const bell = new Bell(this.#world.clock);
-    let refusal: unknown;
-    let callerIsWaiting = true;
-    const refused = (error: unknown) => {
-      if (error instanceof NodError && error.code === 'unconfirmed') {
-        return void this.#track({ ...running.turn, note: DISCONNECTED }, false);
-      }
-      if (!callerIsWaiting) return this.#end(running, { status: 'refused', note: messageOf(error) });
-      refusal = error;
-      this.#running.delete(keyOf(running.turn));
-      this.#log.forget(running.turn);
-      this.#directory.update(session, { turn: null });
-    };
-    const record = (step: () => void) => {
-      running.connected = false;
-      if (!this.#stopped) attempt(this.#world, 'record the end of a turn', step);
-      bell.ring();
-    };
-    send(session.id, text).then(
-      (end) => record(() => this.#end(running, end)),
-      (error) => record(() => refused(error)),
-    );
-    await bell.sleep(REFUSAL_WINDOW_MS);
-    callerIsWaiting = false;
-    if (refusal) throw refusal;
+  takeBack(session: SessionRef, turnId: string) {
+    const waiting = this.#waiting.get(keyOf(session)) ?? [];
+    const index = waiting.findIndex(({ turn }) => turn.id === turnId);
+    const { turn } = waiting[index] ?? {};
+    if (!turn) throw new NodError('too_late', 'That prompt is no longer waiting.');
+    this.#log.forget(turn);
+    waiting.splice(index, 1);
+    return this.#directory.update(session, {});
   }
 
   /** Ends the turns on boxes that the relay no longer has. */
   endOrphans() {
-    for (const running of this.#running.values()) {
-      if (!this.#boxes.get(running.turn.boxId))
-        this.#end(running, { status: 'ended', note: 'Its box was removed.' });
+    for (const turn of this.#running.values())
+      if (!this.#boxes.get(turn.boxId)) this.#end(turn, { status: 'ended', note: 'Its box was removed.' });
+  }
+
+  #enqueue(box: Box, { turn, images }: Waiting, isNext = false) {
+    const session = sessionOf(turn);
+    const waiting = this.#waiting.get(keyOf(session)) ?? [];
+    if (!box.can('queue'))
+      throw new NodError(
+        'busy',
+        'This session is in the middle of a turn. Steer it, or wait until it is idle.',
+      );
+    if (waiting.length >= limits.waitingPromptsPerSession && !isNext)
+      throw new NodError(
+        'queue_full',
+        `${waiting.length} prompts are already waiting. Take one back, or wait.`,
+      );
+    this.#log.save({ ...turn, status: 'waiting' });
+    waiting[isNext ? 'unshift' : 'push']({ turn, images });
+    this.#waiting.set(keyOf(session), waiting);
+    this.#directory.update(session, {});
+  }
+
+  async #begin(box: Box, { turn, images }: Waiting, text = turn.text) {
+    const session = sessionOf(turn);
+    const earlier = () =>
+      this.#log.of(session).filter(({ id, status }) => id !== turn.id && status !== 'waiting');
+    this.#track(turn);
+    try {
+      await box.control('prompt')(session.id, { text, images, earlier });
+    } catch (error) {
+      this.#running.delete(keyOf(session));
+      this.#directory.update(session, { turn: null });
+      throw error;
     }
   }
 
-  #track(turn: LoggedTurn, connected: boolean): Running {
-    const running = { turn, connected, seenBusy: false };
+  #track(turn: LoggedTurn) {
     this.#log.save(turn);
-    this.#running.set(keyOf(turn), running);
+    this.#running.set(keyOf(sessionOf(turn)), turn);
     this.#directory.update(sessionOf(turn), { turn: turn.kind === 'resume' ? 'resume' : 'prompt' });
-    return running;
   }
 
-  #noteAllow({ status, reason, sessionId, boxId, answeredByDeviceId, answeredBy, content }: Entry) {
-    // An allow that comes with a reason ran nothing.
-    if (status !== 'approved' || reason || !sessionId || !answeredByDeviceId) return;
-    if (!this.#boxes.get(boxId)?.can('prompt')) return;
-    const earlier = this.#running.get(sessionKey(boxId, sessionId));
-    if (earlier?.turn.kind === 'resume' && !earlier.seenBusy) return;
-    if (earlier) this.#end(earlier, { status: 'asked' });
-    this.#track(
-      newTurn({ boxId, id: sessionId }, 'resume', content.title, answeredBy, this.#world.clock.now()),
-      false,
-    );
+  #follow(box: Box, report: TurnReport) {
+    const session = { boxId: box.id, id: report.sessionId };
+    const running = this.#running.get(keyOf(session));
+    if ('began' in report) {
+      const { kind, text, by } = report.began;
+      if (running) this.#end(running, { status: 'ended' });
+      this.#track(newTurn(session, kind, text, by, this.#world.clock.now()));
+    } else if (running && 'note' in report) this.#track({ ...running, note: report.note });
+    else if (running && 'end' in report) this.#end(running, report.end);
   }
 
-  #watch(box: Box, { sessions, readAt }: SessionReport) {
-    for (const running of this.#running.values()) {
-      const { turn } = running;
-      if (turn.boxId !== box.id || running.connected || readAt < turn.startedAt) continue;
-      const listed = sessions.find(({ id }) => id === turn.sessionId);
-      running.seenBusy ||= listed?.busy === true;
-      if (this.#directory.isAsking(sessionOf(turn))) this.#end(running, { status: 'asked' });
-      else if (listed?.busy || (!running.seenBusy && readAt - turn.startedAt < WIND_UP_MS)) continue;
-      else if (!listed)
-        this.#end(running, {
-          status: 'failed',
-          note: 'The box no longer has this session. It may have restarted.',
-        });
-      else void this.#findOutEnd(box, running);
-    }
-  }
-
-  async #findOutEnd(box: Box, running: Running) {
-    const { turn } = running;
-    running.connected = true;
-    const { folder } = this.#directory.get(sessionOf(turn));
-    const end = await box.controls.lastWords?.(
-      turn.sessionId,
-      folder,
-      turn.kind === 'prompt' ? turn.text : undefined,
-    );
-    running.connected = false;
-    if (!this.#stopped)
-      attempt(this.#world, 'record the end of a turn', () => this.#end(running, end ?? { status: 'ended' }));
-  }
-
-  #end(running: Running, end: TurnEnd) {
-    if (this.#running.get(keyOf(running.turn)) !== running) return;
+  #end(running: LoggedTurn, end: TurnEnd) {
+    const ref = sessionOf(running);
     const unclear = end.status === 'ended' || end.status === 'failed';
-    const note = [unclear && running.turn.note, end.note].filter(Boolean).join(' ') || null;
-    const turn = { ...running.turn, ...end, note, endedAt: this.#world.clock.now() };
+    const note = [unclear && running.note, end.note].filter(Boolean).join(' ') || null;
+    const turn = { ...running, ...end, note, endedAt: this.#world.clock.now() };
     this.#log.save(turn);
     const said = turn.answer ?? turn.note ?? (turn.status === 'cancelled' ? 'Cancelled' : null);
-    const session = this.#directory.update(sessionOf(turn), {
-      turn: null,
-      busy: false,
-      latest: said && headline(said),
-    });
-    this.#running.delete(keyOf(turn));
+    const session = this.#directory.update(ref, { turn: null, busy: false, latest: said && headline(said) });
+    this.#running.delete(keyOf(ref));
     this.emit('ended', turn, session);
+    if (this.#waiting.has(keyOf(ref)))
+      this.#goOn(ref, turn).catch((error) => this.#world.log(`Could not record a turn: ${messageOf(error)}`));
+  }
+
+  /** What was typed to follow a turn is not sent after one that was stopped or went wrong. */
+  async #goOn(session: SessionRef, before: LoggedTurn) {
+    const waiting = this.#waiting.get(keyOf(session)) ?? [];
+    let next: Waiting | undefined;
+    try {
+      if (before.status !== 'answered' && before.status !== 'denied')
+        throw new Error(
+          `The turn before it ${before.status === 'cancelled' ? 'was cancelled' : 'did not finish'}.`,
+        );
+      await this.#checkBudget(session);
+      next = waiting.shift();
+      if (waiting.length === 0) this.#waiting.delete(keyOf(session));
+      if (!next) return;
+      // It takes its place in the log after the turn that it waited for, and after a note that went ahead of it.
+      this.#log.forget(next.turn);
+      const turn = { ...next.turn, startedAt: this.#world.clock.now() };
+      await this.#begin(this.#boxes.require(session.boxId), { ...next, turn });
+    } catch (error) {
+      const unsent = [...(next ? [next] : []), ...(this.#waiting.get(keyOf(session)) ?? [])];
+      this.#waiting.delete(keyOf(session));
+      for (const { turn } of unsent) this.#refuse(turn, messageOf(error));
+    }
+  }
+
+  #refuse(turn: LoggedTurn, note: string) {
+    this.#log.save({ ...turn, status: 'refused', note, endedAt: this.#world.clock.now() });
+    this.#directory.update(sessionOf(turn), {});
   }
 }

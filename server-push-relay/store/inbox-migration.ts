@@ -70,5 +70,6 @@ export const inboxTables = `
     UNIQUE (boxId, sessionId, scope)
   ) STRICT;
 
+  ALTER TABLE turns ADD COLUMN images INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE buttons ADD COLUMN answers TEXT;
 `;

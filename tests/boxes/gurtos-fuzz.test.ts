@@ -66,7 +66,7 @@ test('a tool input too deep to print is cut, and the rest of the activity is rea
     const reply = await gurtos.handle(request);
     return { ...reply, text: toJson(reply.body) };
   });
-  const { entries } = await control('transcript', task.id, 0);
+  const { entries } = await control('transcript', task.id, { after: 0 });
   expect(entries.slice(-2)).toMatchObject([
     { text: expect.stringContaining('nested too deeply') },
     { text: 'Comparing prices' },

@@ -6,8 +6,8 @@ const wanted = { title: 'Order tea', goal: 'Order green tea.', budgetCents: 900,
 test('a task is a session with its step, its spend, its activity and an undo', async () => {
   const { rig, gurtos, control, session, box } = await startGurtosRig();
   expect(box().capabilities).toEqual(['tasks', 'undo', 'spending', 'transcript']);
-  expect(await control('tools')).toContain('shop.order');
-  const task = await control('startTask', wanted);
+  expect(await control('tasks.tools')).toContain('shop.order');
+  const task = await control('tasks.start', wanted);
   gurtos.step(task, 'Reading reviews');
   gurtos.think(task, 0.5);
   gurtos.spend(task, { cents: 300 });
@@ -20,11 +20,11 @@ test('a task is a session with its step, its spend, its activity and an undo', a
   await rig.advance();
   expect(session(task)).toMatchObject({ state: 'ended', latest: 'Done: Tea is coming', actions: ['undo'] });
 
-  const { entries, nextAfter } = await control('transcript', task.id, 0);
+  const { entries, nextAfter } = await control('transcript', task.id, { after: 0 });
   expect(entries.map(({ type }) => type)).toEqual(['user', 'note', 'call', 'result', 'note']);
   expect(entries[3].parentId).toBe(entries[2].id);
   await control('undo', task.id);
-  expect((await control('transcript', task.id, nextAfter)).entries).toHaveLength(1);
+  expect((await control('transcript', task.id, { after: nextAfter })).entries).toHaveLength(1);
   expect(session(task).actions).toEqual([]);
   expect((await control('undo', 'nothing')).code).toBe('not_found');
 });
@@ -32,13 +32,13 @@ test('a task is a session with its step, its spend, its activity and an undo', a
 test('starting says what is known: failed at once, refused, unsent or unconfirmed', async () => {
   const { rig, gurtos, control } = await startGurtosRig();
   gurtos.quirks.startError = 'no model key';
-  expect(await control('startTask', wanted)).toMatchObject({ live: false, latest: 'Failed: no model key' });
-  expect((await control('startTask', { ...wanted, tools: ['nope'] })).code).toBe('refused');
-  expect((await control('startTask', { ...wanted, budgetCents: 100_001 })).code).toBe('invalid');
+  expect(await control('tasks.start', wanted)).toMatchObject({ live: false, latest: 'Failed: no model key' });
+  expect((await control('tasks.start', { ...wanted, tools: ['nope'] })).code).toBe('refused');
+  expect((await control('tasks.start', { ...wanted, budgetCents: 100_001 })).code).toBe('invalid');
   gurtos.fault(/^POST/, 'lose-reply');
-  expect((await control('startTask', { ...wanted, budgetCents: 100_000 })).code).toBe('unconfirmed');
+  expect((await control('tasks.start', { ...wanted, budgetCents: 100_000 })).code).toBe('unconfirmed');
   rig.network.down.add(gurtos.url);
-  expect((await control('startTask', wanted)).code).toBe('unavailable');
+  expect((await control('tasks.start', wanted)).code).toBe('unavailable');
   expect(gurtos.tasks()).toHaveLength(2);
 });
 
@@ -48,12 +48,12 @@ test("limits follow the box, and changing them takes an owner's code", async () 
   gurtos.changeSettings({ defaultBudgetCents: 250 });
   await rig.advance();
   expect(box().spending.defaultBudgetCents).toBe(250);
-  expect((await control('changeSpending', { approvalThresholdCents: 1 })).message).toContain(
+  expect((await control('spending.change', { approvalThresholdCents: 1 })).message).toContain(
     "owner's pairing code",
   );
 
   await add({ url: gurtos.link({ owner: true }) });
-  await control('changeSpending', { approvalThresholdCents: 1 });
+  await control('spending.change', { approvalThresholdCents: 1 });
   expect(box().spending).toEqual({ approvalThresholdCents: 1, defaultBudgetCents: 250 });
   expect(gurtos.devices()).toHaveLength(1);
 });

@@ -38,6 +38,8 @@ const whoMay = {
   'POST /api/boxes/:box/missions': 'owner',
   'POST /api/boxes/:box/sessions/:id/prompt': 'owner',
   'POST /api/boxes/:box/sessions/:id/steer': 'owner',
+  'PUT /api/boxes/:box/sessions/:id/mode': 'owner',
+  'DELETE /api/boxes/:box/sessions/:id/turns/:turn': 'owner',
   'POST /api/boxes/:box/sessions/:id/cancel': 'approver owner',
   'POST /api/boxes/:box/sessions/:id/resume': 'owner',
   'POST /api/boxes/:box/sessions/:id/rename': 'owner',

@@ -76,7 +76,8 @@ test('the transcript is paged, followed live, and read only while someone watche
   await rig.advance(5_000);
   expect(reads()).toBe(0);
 
-  const page = (after) => rig.relay.sessions.transcript(session, after, 20_000, new AbortController().signal);
+  const page = (after) =>
+    rig.relay.sessions.transcript(session, { after }, 20_000, new AbortController().signal);
   const first = await rig.settle(page(0));
   const second = await rig.settle(page(first.nextAfter));
   expect([first.entries.length, first.hasMore, second.entries.length]).toEqual([500, true, 101]);

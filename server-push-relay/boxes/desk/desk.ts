@@ -5,6 +5,7 @@ import type { Store } from '../../store/store.ts';
 import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
 import { type Ask, Box, type Outcome, type Sighting, statusFor } from '../box.ts';
+import type { Controls } from '../controls.ts';
 import { type Asker, Books, OF_TASK, type Question, RELAY, type Task } from './books.ts';
 import { imposeBudget } from './budget.ts';
 import { unaskedToday } from './calls.ts';
@@ -25,28 +26,37 @@ export class Desk extends Box {
   readonly kind = 'desk';
   readonly postLingersMs = 0;
   readonly url = null;
-  readonly controls = {
-    spending: async () => this.#books.limits(),
-    changeSpending: async (changes: Partial<SpendingLimits>) => {
-      this.#books.store.saveSetting('spending', { ...this.#books.limits(), ...changes });
-      this.setSpending(this.#books.limits());
-      this.#report([], this.#runningTasks(), false);
-      return this.#books.limits();
+  readonly #controls: Partial<Controls> = {
+    spending: {
+      read: async () => this.#books.limits(),
+      change: async (changes: Partial<SpendingLimits>) => {
+        this.#books.store.saveSetting('spending', { ...this.#books.limits(), ...changes });
+        this.setSpending(this.#books.limits());
+        this.#report([], this.#runningTasks(), false);
+        return this.#books.limits();
+      },
     },
-    setTaskBudget: async (id: string, cents: number) => {
+    rebudget: async (id: string, cents: number) => {
       const task = taskOf(this.#books, id);
       checkRunning(task);
       imposeBudget(this.#books, task, cents);
     },
-    unsettledCalls: async (id: string) => unsettledCalls(this.#books, taskOf(this.#books, id)),
-    settle: async (id: string, callId: string, cents: number) => {
-      const call = this.#books.one('desk_calls', `${OF_TASK} AND id = ?`, taskOf(this.#books, id).id, callId);
-      if (!call) throw new NodError('not_found', 'This task has no such call.');
-      if (call.state === 'running')
-        throw new NodError('conflict', 'Its caller is still at work, and will report the cost itself.');
-      settleCall(this.#books, RELAY, { callId, cents });
+    settle: {
+      unsettled: async (id: string) => unsettledCalls(this.#books, taskOf(this.#books, id)),
+      at: async (id: string, callId: string, cents: number) => {
+        const call = this.#books.one(
+          'desk_calls',
+          `${OF_TASK} AND id = ?`,
+          taskOf(this.#books, id).id,
+          callId,
+        );
+        if (!call) throw new NodError('not_found', 'This task has no such call.');
+        if (call.state === 'running')
+          throw new NodError('conflict', 'Its caller is still at work, and will report the cost itself.');
+        settleCall(this.#books, RELAY, { callId, cents });
+      },
     },
-    endTask: async (id: string) => void endTask(this.#books, taskOf(this.#books, id), 'done'),
+    end: async (id: string) => void endTask(this.#books, taskOf(this.#books, id), 'done'),
   };
   readonly #books: Books;
   readonly #leases = new Leases();
@@ -112,7 +122,7 @@ export class Desk extends Box {
         if (!this.online) reportAll();
       });
     this.#stopTimers = [repeat(clock, RECHECK_MS, reportAll), repeat(clock, SWEEP_MS, sweep)];
-    this.setCapabilities(['spending', 'rebudget', 'settle', 'end']);
+    this.setControls(this.#controls);
     this.setSpending(books.limits());
     this.setHealth('online');
     sweep();

@@ -2,7 +2,7 @@ import type { EndTaskRequest, OpenTaskRequest, TaskInfo } from '../../protocol/d
 import { NodError } from '../../protocol/errors.ts';
 import { nameKey } from '../../protocol/names.ts';
 import { newId } from '../../system/secrets.ts';
-import type { BoxSession } from '../box.ts';
+import type { BoxSession } from '../controls.ts';
 import { type Asker, type Books, isTerminal, OF_TASK, type PaidCall, type Task, TERMINAL } from './books.ts';
 import { budgetOf, nameBudget } from './budget.ts';
 import { closeQuestions } from './questions.ts';

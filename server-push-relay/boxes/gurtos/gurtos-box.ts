@@ -25,7 +25,7 @@ export class GurtosBox extends Box {
   // The first answer stands there, and a repeat changes nothing.
   readonly postLingersMs = 0;
   readonly url: string;
-  readonly controls: GurtosControls;
+  readonly #controls: GurtosControls;
   readonly #client: GurtosClient;
   readonly #approvals: ApprovalCalls;
   readonly #journal: Journal;
@@ -41,7 +41,7 @@ export class GurtosBox extends Box {
     this.#approvals = approvalCalls(this.#client, () => this.#deviceName);
     this.#journal = new Journal(store, this.id, world.clock, () => this.#deviceName);
     this.#bell = new Bell(world.clock);
-    this.controls = gurtosControls(this.#client, this.#journal, world.clock, (now) => this.setSpending(now));
+    this.#controls = gurtosControls(this.#client, this.#journal, world.clock, (now) => this.setSpending(now));
   }
 
   start() {
@@ -116,7 +116,7 @@ export class GurtosBox extends Box {
       onSettingsNote: () => this.#refreshSpending(),
       onLive: () => {
         this.setHealth('online');
-        this.setCapabilities(['tasks', 'undo', 'spending', 'transcript']);
+        this.setControls(this.#controls);
       },
     });
     return this.#connection.run();
@@ -138,7 +138,7 @@ export class GurtosBox extends Box {
 
   /** Beside the stream, so that it never delays an approval. The next check makes up for a failure. */
   #refreshSpending() {
-    this.controls.spending().catch(() => {});
+    this.#controls.spending.read().catch(() => {});
   }
 
   #noteFailure(error: unknown, failures: number) {

@@ -12,10 +12,7 @@ import type { Journal } from './journal.ts';
 import { failureOf, refusalOf, unconfirmed } from './refusals.ts';
 import { sessionOf, Task } from './tasks.ts';
 
-export type GurtosControls = Pick<
-  Controls,
-  'startTask' | 'tools' | 'undo' | 'spending' | 'changeSpending' | 'transcript'
->;
+export type GurtosControls = Pick<Controls, 'tasks' | 'undo' | 'spending' | 'transcript'>;
 
 const MOST_BUDGET_CENTS = 100_000;
 const MOST_TITLE_UNITS = 200;
@@ -47,30 +44,39 @@ export function gurtosControls(
   }
 
   return {
-    async startTask({ title, goal, budgetCents, tools }) {
-      if (budgetCents > MOST_BUDGET_CENTS)
-        throw new NodError(
-          'invalid',
-          `A GurtOS task's budget can be ${formatCents(MOST_BUDGET_CENTS)} at most.`,
+    tasks: {
+      async start({ title, goal, budgetCents, tools }) {
+        if (budgetCents > MOST_BUDGET_CENTS)
+          throw new NodError(
+            'invalid',
+            `A GurtOS task's budget can be ${formatCents(MOST_BUDGET_CENTS)} at most.`,
+          );
+        const fitting = title.length > MOST_TITLE_UNITS ? clip(title, MOST_TITLE_UNITS / 2) : title;
+        const task = await change('POST', '/tasks', Task, {
+          title: fitting,
+          prompt: goal,
+          budgetCents,
+          tools,
+        });
+        // The stream can be ahead of the reply, or have brought only the task's first event.
+        const followed = journal.tasks.get(task.id);
+        return sessionOf(
+          followed && followed.state !== 'queued' ? followed : { ...task, updatedAt: clock.now() },
         );
-      const fitting = title.length > MOST_TITLE_UNITS ? clip(title, MOST_TITLE_UNITS / 2) : title;
-      const task = await change('POST', '/tasks', Task, { title: fitting, prompt: goal, budgetCents, tools });
-      // The stream can be ahead of the reply, or have brought only the task's first event.
-      const followed = journal.tasks.get(task.id);
-      return sessionOf(
-        followed && followed.state !== 'queued' ? followed : { ...task, updatedAt: clock.now() },
-      );
+      },
+      tools: async () => readable(z.string(), (await read('/health', Health)).tools),
     },
-    tools: async () => readable(z.string(), (await read('/health', Health)).tools),
     async undo(id) {
       await change('POST', `/tasks/${encodeURIComponent(id)}/undo`, Task);
     },
-    spending: async () => noted(await read('/settings', SpendingLimits)),
-    changeSpending: async ({ approvalThresholdCents, defaultBudgetCents }) =>
-      noted(
-        await change('PATCH', '/settings', SpendingLimits, { approvalThresholdCents, defaultBudgetCents }),
-      ),
-    transcript: async (id, after) =>
+    spending: {
+      read: async () => noted(await read('/settings', SpendingLimits)),
+      change: async ({ approvalThresholdCents, defaultBudgetCents }) =>
+        noted(
+          await change('PATCH', '/settings', SpendingLimits, { approvalThresholdCents, defaultBudgetCents }),
+        ),
+    },
+    transcript: async (id, { after }) =>
       activityPage(
         await read(`/log?task=${encodeURIComponent(id)}&after=${after}`, List),
         after,

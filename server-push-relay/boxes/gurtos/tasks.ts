@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { clip } from '../../protocol/text.ts';
-import type { BoxSession } from '../box.ts';
+import type { BoxSession } from '../controls.ts';
 import { figure, RemoteId, words } from '../lenient.ts';
 import { cents, type LogEvent } from './events.ts';
 

@@ -1,5 +1,4 @@
-import type { BoxSession } from '../box.ts';
-import type { Controls } from '../controls.ts';
+import type { BoxSession, Controls } from '../controls.ts';
 
 type Label = Pick<BoxSession, 'title' | 'folder'>;
 

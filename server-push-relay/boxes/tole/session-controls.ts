@@ -3,7 +3,7 @@ import { NodError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/text.ts';
 import type { Clock } from '../../system/clock.ts';
 import { jobQueue } from '../../system/queue.ts';
-import type { Controls } from '../controls.ts';
+import type { Controls, TurnEnd } from '../controls.ts';
 import { figure, RemoteId, readable, words } from '../lenient.ts';
 import type { ToleClient } from './client.ts';
 import { lastTurnOf, readEntries } from './entries.ts';
@@ -13,18 +13,15 @@ import { sessionFileTail } from './session-file.ts';
 import { readStop } from './turn-end.ts';
 import { readUsage } from './usage.ts';
 
-export type ToleControls = Omit<
-  Controls,
-  | 'startTask'
-  | 'tools'
-  | 'undo'
-  | 'spending'
-  | 'changeSpending'
-  | 'setTaskBudget'
-  | 'unsettledCalls'
-  | 'settle'
-  | 'endTask'
->;
+type Direct =
+  'start' | 'plan' | 'steer' | 'cancel' | 'resume' | 'rename' | 'usage' | 'transcript' | 'past' | 'missions';
+
+export interface ToleControls extends Pick<Controls, Direct> {
+  /** Resolves when the turn ends, which can be hours later. */
+  runTurn(id: string, text: string): Promise<TurnEnd>;
+  /** How a turn ended that nobody was connected to: a resumed one, or `prompt` whose connection was lost. */
+  lastWords(id: string, folder: string | null, prompt?: string): Promise<TurnEnd>;
+}
 
 export interface ToleHost {
   client: ToleClient;
@@ -101,12 +98,15 @@ export function toleControls({
     return page.hasMore ? (await entries(id, (lastSeq ?? 1) - 1)).entries : page.entries;
   }
 
+  const open = (planMode?: true) => async (folder: string | undefined) => {
+    const opened = await ask(Opened, '/sessions', { cwd: folder, plan_mode: planMode });
+    return { id: opened.sessionId, folder: opened.workspace };
+  };
+
   return {
-    async open(folder, planMode) {
-      const opened = await ask(Opened, '/sessions', { cwd: folder, plan_mode: planMode || undefined });
-      return { id: opened.sessionId, folder: opened.workspace };
-    },
-    async prompt(id, text) {
+    start: open(),
+    plan: open(true),
+    async runTurn(id, text) {
       const stopped = call(`${session(id)}/prompt`, { text }, NO_TIMEOUT);
       watchClosely();
       const end = readStop(await stopped);
@@ -133,7 +133,7 @@ export function toleControls({
     resume: (id) => tell('/sessions', { resume: id }),
     rename: (id, name) => tell(`${session(id)}/name`, { name }).then(() => noteRenamed(id)),
     usage: async (id) => readUsage(await ask(z.unknown(), `${session(id)}/status`), clock.now()),
-    async transcript(id, after) {
+    async transcript(id, { after }) {
       const page = await entries(id, after);
       return { entries: readEntries(page.entries), nextAfter: page.nextAfter, hasMore: page.hasMore };
     },
@@ -149,16 +149,18 @@ export function toleControls({
       }));
       return { sessions, nextCursor: page.nextCursor };
     },
-    async startMission(goal, { maxSteps, maxMinutes, maxTokens }) {
-      const budget = { max_steps: maxSteps, max_minutes: maxMinutes, max_tokens: maxTokens };
-      return (await ask(Started, '/missions', { goal, ...budget })).id;
+    missions: {
+      async start(goal, { maxSteps, maxMinutes, maxTokens }) {
+        const budget = { max_steps: maxSteps, max_minutes: maxMinutes, max_tokens: maxTokens };
+        return (await ask(Started, '/missions', { goal, ...budget })).id;
+      },
+      async read(id) {
+        const progress = missionProgress(await ask(MissionStatus, mission(id)));
+        // A mission is not in the session list, so nothing else shows that the box is busy.
+        if (progress.running) watchClosely();
+        return progress;
+      },
+      cancel: (id) => tell(`${mission(id)}/cancel`),
     },
-    async mission(id) {
-      const progress = missionProgress(await ask(MissionStatus, mission(id)));
-      // A mission is not in the session list, so nothing else shows that the box is busy.
-      if (progress.running) watchClosely();
-      return progress;
-    },
-    cancelMission: (id) => tell(`${mission(id)}/cancel`),
   };
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import type { Verdict } from '../../protocol/answer.ts';
+import type { Capability } from '../../protocol/box.ts';
 import { messageOf, NodError } from '../../protocol/errors.ts';
 import { whyUnrecorded } from '../../store/errors.ts';
 import { Bell } from '../../system/bell.ts';
@@ -9,11 +10,12 @@ import {
   type Ask,
   Box,
   type BoxIdentity,
-  type BoxSession,
   type Delivery,
   type Outcome,
+  type RunningTurn,
   type Sighting,
 } from '../box.ts';
+import type { BoxSession, Controls } from '../controls.ts';
 import { RemoteId, readable } from '../lenient.ts';
 import { TokenRefused, type ToleAddress, ToleClient } from './client.ts';
 import { postDecision } from './decide.ts';
@@ -22,6 +24,7 @@ import { Labels } from './labels.ts';
 import { rowTimes } from './row-times.ts';
 import { expired, type Row, readRow } from './rows.ts';
 import { type ToleControls, toleControls } from './session-controls.ts';
+import { TurnWatch } from './turn-watch.ts';
 
 const IDLE_POLL_MS = 1_000;
 const BUSY_POLL_MS = 150;
@@ -41,7 +44,10 @@ export class ToleBox extends Box {
   readonly postLingersMs = 15_000;
   readonly #client: ToleClient;
   readonly url: string;
-  readonly controls: ToleControls;
+  readonly #controls: ToleControls;
+  readonly #turns: TurnWatch;
+  /** Who gave each allow that was posted with no reply, by row. */
+  readonly #unconfirmed = new Map<string, string>();
   readonly #labels = new Labels();
   readonly #bell: Bell;
   #probe: { current: boolean; version: unknown; at: number; explored?: Promise<void> } | undefined;
@@ -54,7 +60,7 @@ export class ToleBox extends Box {
     super(identity, world);
     this.#client = new ToleClient(address, world);
     this.url = address.url;
-    this.controls = toleControls({
+    this.#controls = toleControls({
       client: this.#client,
       clock: world.clock,
       hasTranscript: () => this.can('transcript'),
@@ -62,6 +68,7 @@ export class ToleBox extends Box {
       watchClosely: () => this.#watchClosely(),
       noteRenamed: (sessionId) => this.#labels.noteRenamed(sessionId),
     });
+    this.#turns = new TurnWatch(this.#controls, (report) => this.emit('turn', report), world.clock);
     this.#bell = new Bell(world.clock);
   }
 
@@ -73,10 +80,16 @@ export class ToleBox extends Box {
     this.#client.close();
   }
 
+  override adopt(turn: RunningTurn) {
+    this.#turns.adopt(turn);
+  }
+
   async look(remoteId: string): Promise<Sighting | undefined> {
     const { current } = await this.#generation();
     const row = await this.#readRow(remoteId);
-    return row && { ...this.#toAsk(row), decide: ({ decision }) => this.#decide(row, decision, current) };
+    return (
+      row && { ...this.#toAsk(row), decide: ({ decision }, by) => this.#decide(row, decision, by, current) }
+    );
   }
 
   explainGone({ remoteId, expiresAt }: Pick<Ask, 'remoteId' | 'expiresAt'>): Outcome {
@@ -91,14 +104,14 @@ export class ToleBox extends Box {
     return { status: 'withdrawn', reason: 'It was answered on the box, or its agent stopped waiting.' };
   }
 
-  async #decide(row: Row, verdict: Verdict, current: boolean): Promise<Delivery> {
+  async #decide(row: Row, verdict: Verdict, by: string, current: boolean): Promise<Delivery> {
     const { sessionId } = row;
     const sessionIsLive = sessionId === null || this.#sessions.some(({ id }) => id === sessionId);
     // A mission's session is not live, and tole spends an allow for such a session without running anything.
     if (verdict === 'allow' && !sessionIsLive) {
       await this.#explore();
       const problem = this.can('resume')
-        ? await this.controls.resume(sessionId).catch((error: NodError) => error)
+        ? await this.#controls.resume(sessionId).catch((error: NodError) => error)
         : undefined;
       if (problem && ['unavailable', 'unconfirmed'].includes(problem.code)) return { result: 'unsent' };
       if (problem && problem.code !== 'not_found') {
@@ -108,6 +121,7 @@ export class ToleBox extends Box {
         };
       }
     }
+    if (verdict === 'allow') this.#unconfirmed.set(row.remoteId, by);
     const reread = () => this.#readRow(row.remoteId);
     const delivery = await postDecision(row, verdict, {
       client: this.#client,
@@ -115,7 +129,13 @@ export class ToleBox extends Box {
       sessionIsLive,
       reread,
     });
-    if (delivery.result === 'settled') this.#watchClosely();
+    if (delivery.result === 'unknown') return delivery;
+    const isNews = this.#unconfirmed.delete(row.remoteId);
+    if (delivery.result !== 'settled') return delivery;
+    this.#watchClosely();
+    // An allow that comes with a reason ran nothing.
+    if (isNews && delivery.outcome.status === 'approved' && !delivery.outcome.reason && !delivery.elsewhere)
+      this.#turns.noteAllowed(row, by);
     return delivery;
   }
 
@@ -173,8 +193,9 @@ export class ToleBox extends Box {
       this.#unrecorded = true;
       this.setHealth('unreachable', whyUnrecorded(error));
     }
+    this.#turns.follow(this.#sessions, rows, readAt);
     void this.#explore();
-    if (this.can('past')) void this.#labels.learn(this.#sessions, this.controls.past, readAt);
+    if (this.can('past')) void this.#labels.learn(this.#sessions, this.#controls.past, readAt);
   }
 
   #noteFailure(error: unknown, failures: number) {
@@ -211,7 +232,7 @@ export class ToleBox extends Box {
     const probe = this.#probe;
     if (!probe) return;
     probe.explored ??= discoverCapabilities(this.#client, probe.current).then(
-      (capabilities) => this.setCapabilities(capabilities),
+      (capabilities) => this.#offer(capabilities),
       () => {
         probe.explored = undefined;
       },
@@ -219,12 +240,34 @@ export class ToleBox extends Box {
     await probe.explored;
   }
 
+  #offer(capabilities: Capability[]) {
+    const opening = (open: Controls['start']) => async (folder: string | undefined) => {
+      this.#turns.checkRoom();
+      const opened = await open(folder);
+      this.#turns.folders.set(opened.id, opened.folder);
+      return opened;
+    };
+    const all: Partial<Controls> = {
+      ...this.#controls,
+      start: opening(this.#controls.start),
+      plan: opening(this.#controls.plan),
+      prompt: (id, { text }) => this.#turns.prompt(id, text),
+    };
+    this.setControls(Object.fromEntries(capabilities.map((name) => [name, all[name]])));
+  }
+
   async #readRow(remoteId: string) {
     return (await this.#readQueue()).find((row) => row.remoteId === remoteId);
   }
 
   async #readQueue(): Promise<Row[]> {
-    return (await this.#client.read('/approvals', Queue)).approvals.map(readRow);
+    const rows = (await this.#client.read('/approvals', Queue)).approvals.map(readRow);
+    for (const row of rows) {
+      const by = row.outcome && this.#unconfirmed.get(row.remoteId);
+      if (by && this.#unconfirmed.delete(row.remoteId) && row.outcome?.status === 'approved')
+        this.#turns.noteAllowed(row, by);
+    }
+    return rows;
   }
 
   #toAsk(row: Row): Ask {

@@ -52,6 +52,27 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
   }),
   route({
     ...action,
+    method: 'DELETE',
+    path: `${SESSION}/turns/:turn`,
+    summary: 'Take back a prompt that is waiting for the turn before it',
+    handle: ({ param }) => ({ session: sessions.turns.takeBack(refOf(param), param('turn')) }),
+  }),
+  route({
+    ...action,
+    method: 'PUT',
+    path: `${SESSION}/mode`,
+    summary: "Change a session's mode. One that does not ask needs a passkey wherever raising a limit does",
+    body: schema.ModeRequest,
+    async handle({ param, body: { modeId, passkey }, device }) {
+      const ref = refOf(param);
+      const mode = sessions.directory.get(ref).mode?.available.find(({ id }) => id === modeId);
+      if (!mode) throw new NodError('invalid', 'This session has no such mode.');
+      if (!mode.asks) await relay.gate.protect(device, ['mode', ref, modeId], passkey);
+      return { session: await sessions.setMode(ref, modeId) };
+    },
+  }),
+  route({
+    ...action,
     path: `${SESSION}/steer`,
     summary: 'Tell a running turn something',
     body: schema.SteerRequest,
@@ -124,8 +145,8 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     summary: "A page of a live session's transcript, waiting for one if asked to",
     query: TranscriptQuery,
     reply: TranscriptPage,
-    handle: ({ param, query, hold }) =>
-      sessions.transcript(refOf(param), query.after, Math.min(query.wait, limits.pollSeconds) * 1000, hold()),
+    handle: ({ param, query: { wait, ...place }, hold }) =>
+      sessions.transcript(refOf(param), place, Math.min(wait, limits.pollSeconds) * 1000, hold()),
   }),
   route({
     method: 'GET',
@@ -136,7 +157,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     reply: schema.PastSessions,
     async handle({ param, query }) {
       const box = boxes.require(param('box'));
-      const page = await box.control('past', 'past')(query.cursor);
+      const page = await box.control('past')(query.cursor);
       const titleOf = (id: string) => sessions.directory.find({ boxId: box.id, id })?.title ?? null;
       return {
         ...page,

@@ -10,7 +10,7 @@ import { route } from '../route.ts';
 /** Raising any limit here goes through the gate. Lowering one never does. */
 export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
   const describe = (agent: KnownAgent) => ({ ...agent, unaskedTodayCents: desk.unaskedToday(agent.id) });
-  const limitsOf = (boxId: string) => boxes.require(boxId).control('spending', 'spending')();
+  const limitsOf = (boxId: string) => boxes.require(boxId).control('spending').read();
 
   return [
     route({
@@ -27,7 +27,7 @@ export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
         );
         if (raises) await gate.protect(device, ['spending', param('box'), changes], passkey);
         if (Object.keys(changes).length === 0) return current;
-        return boxes.require(param('box')).control('spending', 'changeSpending')(changes);
+        return boxes.require(param('box')).control('spending').change(changes);
       },
     }),
     route({
@@ -36,7 +36,7 @@ export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
       access: 'owner',
       summary: 'The tools that a new task can be given',
       reply: ToolList,
-      handle: async ({ param }) => ({ tools: await boxes.require(param('box')).control('tasks', 'tools')() }),
+      handle: async ({ param }) => ({ tools: await boxes.require(param('box')).control('tasks').tools() }),
     }),
     route({
       method: 'POST',
@@ -90,7 +90,7 @@ export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
       reply: SessionReply,
       async handle({ device, param, body: { passkey, callId, cents } }) {
         const ref = { boxId: param('box'), id: param('id') };
-        const calls = await boxes.require(ref.boxId).control('settle', 'unsettledCalls')(ref.id);
+        const calls = await boxes.require(ref.boxId).control('settle').unsettled(ref.id);
         // What it frees can be spent unasked, just as if the budget had been raised.
         if (calls.some((call) => call.callId === callId && cents < call.cents))
           await gate.protect(device, ['settle', ref, callId, cents], passkey);

@@ -16,7 +16,12 @@ export async function startGurtosRig({ owner = false, before = (_gurtos) => {} }
     ...{ rig, gurtos, phone, add, id },
     box: () => rig.box(id),
     session: (task) => rig.state().sessions.find((session) => session.id === task.id),
-    control: (name: string, ...args) => rig.settle(rig.relay.boxes.get(id).controls[name](...args)),
+    /** `path` is a control, or one of its parts, as in `tasks.start`. */
+    control(path: string, ...args) {
+      const [name, part] = path.split('.');
+      const control = rig.relay.boxes.get(id).control(name);
+      return rig.settle((part ? control[part] : control)(...args));
+    },
     /** The relay's view of an approval, once it has had the chance to notice. */
     async seen(approval, ms = 0) {
       await rig.advance(ms);
