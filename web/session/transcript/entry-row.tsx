@@ -10,6 +10,7 @@ const remarks = {
   wait: { tone: 'warn', icon: 'hourglass', title: 'Stopped for approval' },
   error: { tone: 'bad', icon: 'alert', title: 'Error' },
   note: { tone: 'neutral', icon: 'info' },
+  plan: { tone: 'neutral', icon: 'check', title: 'Plan' },
 } as const;
 
 function contentOf({ entry, result }: Folded) {
