@@ -1,0 +1,3 @@
+/** Part of migration 2. */
+export const toleTables = `
+`;
