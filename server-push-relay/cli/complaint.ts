@@ -4,6 +4,7 @@ import type { FieldProblem } from '../protocol/fields.ts';
 
 /** The fields that are not spelled like the flag that sets them. */
 const flagNames: Record<string, string> = {
+  choices: 'choice',
   payee: 'to',
   purpose: 'for',
   timeoutSeconds: 'timeout',
@@ -14,7 +15,8 @@ const flagNames: Record<string, string> = {
 export function complaint(error: unknown, command?: Command): string {
   const { fields = [] }: { fields?: FieldProblem[] } = error instanceof NodError ? error.extra : {};
   const sentences = fields.flatMap(({ field, problem }) => {
-    const option = command?.options.find((option) => option.attributeName() === (flagNames[field] ?? field));
+    const name = field.replace(/\.\d+$/, '');
+    const option = command?.options.find((option) => option.attributeName() === (flagNames[name] ?? name));
     return option ? `${option.long} ${problem}.` : [];
   });
   return sentences.join(' ') || messageOf(error);

@@ -1,6 +1,6 @@
 import { renderUnicodeCompact } from 'uqr';
 import type { PairingCode } from '../protocol/device.ts';
-import { proseLine } from '../protocol/text.ts';
+import { prose, proseLine } from '../protocol/text.ts';
 
 const dateTime = () => new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
@@ -18,6 +18,10 @@ export const safeJson = (value: unknown) =>
   JSON.stringify(value).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, escaped);
 
 export const printJson = (value: unknown) => console.log(safeJson(value));
+
+export function printNote(reply: { note?: string | null } | undefined) {
+  if (reply?.note) console.error(`Note: ${prose(reply.note)}`);
+}
 
 export function printTable(headings: string[], rows: string[][]) {
   const lines = [headings, ...rows].map((row) => row.map(proseLine));

@@ -52,7 +52,7 @@ export function createApp(relay: Relay, { appDir, terminalToken, trustProxy }: A
     const checkStillPaired = () => {
       if (holder && !gatekeeper.identify(authorization)) throw unauthorized();
     };
-    const body = route.body && parse(route.body, await readJson(incoming));
+    const body = route.body && parse(route.body, await readJson(incoming, route.bodyBytes));
     checkStillPaired();
 
     let held: ReturnType<Holds['open']> | undefined;

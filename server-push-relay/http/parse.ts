@@ -16,15 +16,17 @@ const isDeeperThan = (levels: number, value: unknown): boolean =>
   (levels === 0 || Object.values(value).some((part) => isDeeperThan(levels - 1, part)));
 
 /** An empty body counts as an empty object. */
-export async function readJson(request: IncomingMessage): Promise<unknown> {
-  const tooLarge = () =>
-    new NodError('too_large', `A request body can be ${limits.bodyBytes} bytes at most.`);
-  if (Number(request.headers['content-length']) > limits.bodyBytes) throw tooLarge();
+export async function readJson(
+  request: IncomingMessage,
+  mostBytes: number = limits.bodyBytes,
+): Promise<unknown> {
+  const tooLarge = () => new NodError('too_large', `A request body can be ${mostBytes} bytes at most.`);
+  if (Number(request.headers['content-length']) > mostBytes) throw tooLarge();
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of request.iterator({ destroyOnReturn: false })) {
     size += chunk.length;
-    if (size > limits.bodyBytes) throw tooLarge();
+    if (size > mostBytes) throw tooLarge();
     chunks.push(chunk);
   }
   let body: unknown;

@@ -39,6 +39,8 @@ export interface Route<Who extends Access = Access, Body = unknown, Query = unkn
   access: Who;
   summary: string;
   body?: z.ZodMiniType<Body>;
+  /** The most that its body can be, where that is not `limits.bodyBytes`. */
+  bodyBytes?: number;
   query?: z.ZodMiniType<Query>;
   reply?: z.ZodMiniType<Reply>;
   /** Undefined answers 204. */

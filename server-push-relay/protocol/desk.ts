@@ -1,8 +1,10 @@
 import * as z from 'zod/mini';
-import { ApprovalStatus } from './approval.ts';
+import { QuestionAnswer } from './answer.ts';
+import { ApprovalStatus, DetailFormat, Risk } from './approval.ts';
 import { typedText } from './fields.ts';
 import { limits } from './limits.ts';
 import { Cents, TaskMoney, UnsettledCall } from './spending.ts';
+import { byteLength } from './text.ts';
 
 const name = typedText(limits.keyChars);
 
@@ -17,10 +19,59 @@ const Caller = z.object({
   leaseSeconds: z.optional(z.number().check(z.minimum(1), z.maximum(3600))),
 });
 
+function isLink(text: string) {
+  const url = /^https?:\/\/\S+$/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  return url !== undefined && !url.username && !url.password;
+}
+
+/** What can go with a question or a notice. */
+const Attachments = z.object({
+  /** A body, such as a plan or a diff. Terminal colour codes are removed. */
+  detail: z.optional(
+    z.string().check(z.refine((text) => byteLength(text) <= limits.detailBytes, 'must be at most 1 MiB')),
+  ),
+  /** How to draw the detail. The default is `text`. */
+  format: z.optional(DetailFormat),
+  link: z.optional(
+    typedText(limits.linkChars).check(
+      z.refine(isLink, 'must start with http:// or https://, and have no spaces, user name or password'),
+    ),
+  ),
+});
+export type Attachments = z.infer<typeof Attachments>;
+
+const label = typedText(limits.labelChars);
+const description = z.optional(z.string().check(z.trim(), z.maxLength(limits.optionDescriptionChars)));
+
+const AskedQuestion = z.object({
+  id: z.optional(name),
+  text: typedText(limits.questionChars),
+  options: z.optional(
+    z
+      .array(
+        z.union(
+          [label, z.object({ id: z.optional(name), label, description })],
+          'must be labels, or objects with a label',
+        ),
+      )
+      .check(z.maxLength(limits.optionsPerQuestion)),
+  ),
+  multiple: z.optional(z.boolean()),
+  /** The default is true where there are no options. */
+  freeText: z.optional(z.boolean()),
+});
+
 export const AskRequest = z.extend(Caller, {
   question: typedText(limits.questionChars),
+  ...Attachments.shape,
+  risks: z.optional(z.array(Risk).check(z.maxLength(20))),
+  /** With `multiple` and `text`, the short form of one entry in `questions`. */
+  choices: z.optional(z.array(label).check(z.minLength(1), z.maxLength(limits.optionsPerQuestion))),
+  multiple: z.optional(z.boolean()),
+  text: z.optional(z.boolean()),
+  questions: z.optional(z.array(AskedQuestion).check(z.minLength(1), z.maxLength(limits.questionsPerAsk))),
   task: z.optional(name),
-  /** The same key finds the same question. Within a task, the question itself is the default key. */
+  /** The same key finds the same question. Within a task, all that is asked is the default key. */
   key: z.optional(name),
   waitSeconds,
   /** When the question lapses even if its caller has died. */
@@ -34,11 +85,20 @@ export const AskReply = z.object({
   approved: z.boolean(),
   status: ApprovalStatus,
   answeredBy: z.nullable(z.string()),
+  note: z.nullable(z.string()),
+  /** The chosen labels and the words, where there was one question. */
+  choices: z.array(z.string()),
+  text: z.nullable(z.string()),
+  answers: z.array(z.extend(QuestionAnswer, { choices: z.array(z.string()) })),
 });
 export type AskReply = z.infer<typeof AskReply>;
 
 export const WithdrawRequest = z.object({ key: name, task: z.optional(name) });
 export type WithdrawRequest = z.infer<typeof WithdrawRequest>;
+
+/** Stands for a repeat of the question that has this key, and renews its lease. */
+export const WaitRequest = z.extend(WithdrawRequest, { waitSeconds });
+export type WaitRequest = z.infer<typeof WaitRequest>;
 
 /** A task is made on first use. A caller can name its budget again or lower it, and never raise it. */
 export const OpenTaskRequest = z.object({
@@ -74,6 +134,7 @@ export const SpendReply = z.object({
   /** `taken`: another run was granted it and has not settled. `settled`: it has been made and charged. */
   status: z.enum(['pending', 'granted', 'denied', 'withdrawn', 'taken', 'settled']),
   answeredBy: z.nullable(z.string()),
+  note: z.nullable(z.string()),
   /** Null unless the run that made the call gave one when it settled. */
   exitCode: z.nullable(z.number()),
 });

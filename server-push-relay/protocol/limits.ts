@@ -10,10 +10,18 @@ export const limits = {
   questionChars: 32_000,
   /** The body that a caller can attach to a question or a notice. */
   detailBytes: 1024 * 1024,
+  /** Of a request that can hold a detail. In JSON, one byte of it can take six. */
+  bodyWithDetailBytes: 7 * 1024 * 1024,
+  /** Of the details and options of all that is pending, which the relay keeps in memory. */
+  pendingDetailBytes: 64 * 1024 * 1024,
+  pendingDetailBytesPerToken: 16 * 1024 * 1024,
+  linkChars: 2048,
   /** How much of the end of a longer text travels in the state too. */
   inlineDetailEndBytes: 2 * 1024,
   questionsPerAsk: 4,
   optionsPerQuestion: 50,
+  labelChars: 200,
+  optionDescriptionChars: 1_000,
   /** Of a note, or of an answer in words. */
   answerChars: 8_000,
   ruleLifeMs: 8 * 60 * MINUTE,

@@ -1,7 +1,14 @@
-/** The desk's part of migration 2. It only adds columns and fills them in: `boxes/desk/books.ts` says what each means. */
+/** The desk's part of migration 2. It only adds tables and columns, and fills them in: `boxes/desk/books.ts` says what each means. */
 export const deskTables = `
   ALTER TABLE desk_questions ADD COLUMN leaseMs INTEGER;
   ALTER TABLE desk_questions ADD COLUMN claimBy INTEGER;
+  ALTER TABLE desk_questions ADD COLUMN answer TEXT;
+  ALTER TABLE desk_questions ADD COLUMN attachedBytes INTEGER NOT NULL DEFAULT 0;
+  -- Apart from its question, which is read at every renewal of a lease.
+  CREATE TABLE desk_bodies (
+    questionId TEXT PRIMARY KEY REFERENCES desk_questions ON DELETE CASCADE,
+    json TEXT NOT NULL
+  ) STRICT;
   CREATE INDEX desk_questions_by_asker ON desk_questions (askerId) WHERE status = 'pending';
   CREATE INDEX desk_questions_by_task ON desk_questions (taskId) WHERE status = 'pending';
 

@@ -7,7 +7,7 @@ import { tempDir } from './temp.ts';
 
 export const projectRoot = resolve(import.meta.dirname, '../..');
 const dist = resolve(projectRoot, process.env.NOD_TEST_DIST || 'dist');
-const builtNod = join(dist, 'relay/nod.js');
+export const builtNod = join(dist, 'relay/nod.js');
 export const builtApp = join(dist, 'app');
 
 interface NodOptions {

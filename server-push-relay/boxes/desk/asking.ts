@@ -1,11 +1,14 @@
+import type { ApprovalContent } from '../../protocol/approval.ts';
 import type { AskReply, AskRequest, WithdrawRequest } from '../../protocol/desk.ts';
 import { NodError } from '../../protocol/errors.ts';
-import { newId, sha256 } from '../../system/secrets.ts';
+import { parseStored } from '../../store/stored-json.ts';
+import { newId } from '../../system/secrets.ts';
 import { type Asker, type Books, OF_TASK, type Question, type Task } from './books.ts';
+import { toldOf } from './choices.ts';
 import { termAfter, termOf } from './leases.ts';
-import { ABANDONED, closeQuestion, fileQuestion, hasLapsed, toAsk } from './questions.ts';
+import { ABANDONED, answerTo, closeQuestion, contentOf, fileQuestion, hasLapsed } from './questions.ts';
 import { checkRunning, findTask, openTask } from './tasks.ts';
-import { describeQuestion } from './wording.ts';
+import { describeQuestion, gistOf } from './wording.ts';
 
 /** Only a group of tasks can have a key more than once. One that still waits comes first, and an allow last. */
 function withKey(books: Books, asker: Asker, task: Task | undefined, key: string) {
@@ -19,11 +22,13 @@ function withKey(books: Books, asker: Asker, task: Task | undefined, key: string
  * same log before anyone is told, and that one sync covers both.
  */
 export function requestAnswer(books: Books, asker: Asker, request: AskRequest): Question {
+  const content = describeQuestion(request, asker);
+  const gist = gistOf(content);
   return books.commit(() => {
     const task = request.task ? openTask(books, asker, { task: request.task }) : undefined;
-    const key = request.key ?? (task ? `ask:${sha256(request.question)}` : newId());
+    const key = request.key ?? (task ? `ask:${gist}` : newId());
     const keyed = withKey(books, asker, task, key);
-    const earlier = keyed.find((question) => toAsk(question).content.subject === request.question);
+    const earlier = keyed.find((question) => gistOf(contentOf(books, question)) === gist);
     if (keyed.length > 0 && !earlier)
       throw new NodError('conflict', 'That key was already used for a different question. Use a new key.');
     if (earlier && !hasLapsed(books, earlier)) {
@@ -34,7 +39,7 @@ export function requestAnswer(books: Books, asker: Asker, request: AskRequest): 
     if (earlier) books.save('desk_questions', { ...earlier, key: null });
     const taskId = earlier?.taskId ?? task?.id ?? '';
     const place = { askerId: asker.id, taskId, key, leaseMs: termOf(request.leaseSeconds) };
-    return fileQuestion(books, place, describeQuestion(request, asker), request.timeoutSeconds);
+    return fileQuestion(books, place, content, request.timeoutSeconds);
   }, 'relaxed');
 }
 
@@ -50,18 +55,32 @@ export function claimAnswer(books: Books, id: string, callerIsThere: boolean): A
   // Should a power cut lose this, the person is only asked again.
   if (isUnclaimed && status === 'approved')
     books.store.relaxed(() => books.store.run('UPDATE desk_questions SET claimBy = NULL WHERE id = ?', id));
+  const isTold = status === question.status;
+  const { questions } = parseStored<ApprovalContent>(question.content);
   return {
     key: question.key ?? '',
     status,
-    answeredBy: status === question.status ? question.answeredBy : null,
+    answeredBy: isTold ? question.answeredBy : null,
     pending: status === 'pending',
     approved: status === 'approved',
+    ...toldOf(isTold ? answerTo(question) : {}, questions),
   };
 }
 
-export function withdrawQuestion(books: Books, asker: Asker, { key, task: name }: WithdrawRequest): Question {
+function findQuestion(books: Books, asker: Asker, { key, task: name }: WithdrawRequest): Question {
   const task = name ? findTask(books, asker, name) : undefined;
   const [asked] = name && !task ? [] : withKey(books, asker, task, key);
   if (!asked) throw new NodError('not_found', 'No question has that key.');
-  return closeQuestion(books, asked.id, ABANDONED);
+  return asked;
 }
+
+/** For a caller that does not send its question again. Only the whole question can be asked afresh. */
+export function rejoinQuestion(books: Books, asker: Asker, request: WithdrawRequest): Question {
+  const asked = findQuestion(books, asker, request);
+  if (hasLapsed(books, asked))
+    throw new NodError('not_found', 'Its answer was not collected in time. Ask again.');
+  return asked;
+}
+
+export const withdrawQuestion = (books: Books, asker: Asker, request: WithdrawRequest): Question =>
+  closeQuestion(books, findQuestion(books, asker, request).id, ABANDONED);

@@ -36,8 +36,12 @@ export interface Question {
   taskId: string;
   /** Null for a spend's question, which is found through its call, and for one whose allow lapsed. */
   key: string | null;
-  /** An ApprovalContent, in JSON. */
+  /** An ApprovalContent, in JSON. Where it has a `format`, its detail is in `desk_bodies`. */
   content: string;
+  /** The size of its body and options. */
+  attachedBytes: number;
+  /** The Answer that closed it, in JSON. */
+  answer: string | null;
   status: 'pending' | Outcome['status'];
   reason: string | null;
   answeredBy: string | null;

@@ -6,7 +6,7 @@ import { newId, sha256 } from '../../system/secrets.ts';
 import { type Asker, type Books, OF_TASK, type PaidCall, type Task } from './books.ts';
 import { budgetOf } from './budget.ts';
 import { termAfter, termOf } from './leases.ts';
-import { fileQuestion, hasLapsed } from './questions.ts';
+import { answerTo, fileQuestion, hasLapsed } from './questions.ts';
 import { checkRunning, findTask, moneyOf, openTask, resumeTask, taskOf } from './tasks.ts';
 import { describeSpend, spendTitle } from './wording.ts';
 
@@ -142,6 +142,7 @@ export function claimCall(books: Books, id: string, attempt: string | undefined)
     granted,
     pending: status === 'pending',
     answeredBy: status === 'pending' ? null : (question?.answeredBy ?? null),
+    note: status === 'pending' ? null : (answerTo(question).note ?? null),
     exitCode: call.exitCode,
   };
 }

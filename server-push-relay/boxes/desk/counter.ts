@@ -1,6 +1,6 @@
 import type * as wire from '../../protocol/desk.ts';
 import { Bell } from '../../system/bell.ts';
-import { claimAnswer, requestAnswer, withdrawQuestion } from './asking.ts';
+import { claimAnswer, rejoinQuestion, requestAnswer, withdrawQuestion } from './asking.ts';
 import type { Asker, Books, Question } from './books.ts';
 import { claimCall, reportCost, requestCall, speaksFor } from './calls.ts';
 import type { Leases } from './leases.ts';
@@ -37,6 +37,12 @@ export function counters(books: Books, leases: Leases) {
       return asked;
     },
 
+    rejoin(request: wire.WaitRequest): Question {
+      const asked = rejoinQuestion(books, asker, request);
+      leases.renew(asked);
+      return asked;
+    },
+
     /** Waits up to `ms` for the question to end, then says where it stands. */
     async answer({ id }: Question, ms: number, signal?: AbortSignal): Promise<wire.AskReply> {
       await leases.during(id, waitFor(id, ms, signal));
@@ -55,6 +61,7 @@ export function counters(books: Books, leases: Leases) {
           pending: true,
           granted: false,
           answeredBy: null,
+          note: null,
           exitCode: null,
         };
       return claimCall(books, call.id, request.attempt);

@@ -12,7 +12,7 @@ import { unaskedToday } from './calls.ts';
 import { type Counter, counters } from './counter.ts';
 import { closeOverdue, leased, letGo } from './lapses.ts';
 import { Leases } from './leases.ts';
-import { closeQuestion, closeQuestions, toAsk } from './questions.ts';
+import { closeQuestion, closeQuestions, outcomeOf, toAsk } from './questions.ts';
 import { settleCall } from './settling.ts';
 import { checkRunning, endTask, taskOf, toSession, unsettledCalls } from './tasks.ts';
 
@@ -57,6 +57,7 @@ export class Desk extends Box {
       },
     },
     end: async (id: string) => void endTask(this.#books, taskOf(this.#books, id), 'done'),
+    note: true,
   };
   readonly #books: Books;
   readonly #leases = new Leases();
@@ -137,11 +138,16 @@ export class Desk extends Box {
     const question = this.#books.one('desk_questions', 'id = ?', remoteId);
     if (!question) return undefined;
     return {
-      ...toAsk(question),
-      decide: async ({ decision }, by, decidedAt) => {
+      ...toAsk(this.#books, question),
+      decide: async (answer, by, decidedAt) => {
         try {
-          const closed = closeQuestion(this.#books, remoteId, { status: statusFor(decision), by }, decidedAt);
-          const outcome = toAsk(closed).outcome as Outcome;
+          const closed = closeQuestion(
+            this.#books,
+            remoteId,
+            { status: statusFor(answer.decision), by, answer },
+            decidedAt,
+          );
+          const outcome = outcomeOf(closed) as Outcome;
           return { result: 'settled', outcome };
         } catch {
           return { result: 'unknown', mayBeOpen: false };
@@ -152,7 +158,7 @@ export class Desk extends Box {
 
   explainGone({ remoteId }: Pick<Ask, 'remoteId'>): Outcome {
     const question = this.#books.one('desk_questions', 'id = ?', remoteId);
-    return (question && toAsk(question).outcome) ?? { status: 'withdrawn' };
+    return (question && outcomeOf(question)) ?? { status: 'withdrawn' };
   }
 
   #runningTasks() {
@@ -162,7 +168,11 @@ export class Desk extends Box {
   #report(questions: Question[], tasks: Task[], complete: boolean) {
     const readAt = this.world.clock.now();
     try {
-      this.emit('asks', { asks: questions.map(toAsk), complete, readAt });
+      this.emit('asks', {
+        asks: questions.map((question) => toAsk(this.#books, question)),
+        complete,
+        readAt,
+      });
       const sessions = tasks.map((task) => toSession(this.#books, task));
       if (complete || sessions.length > 0) this.emit('sessions', { sessions, partial: !complete, readAt });
       if (complete) this.setHealth('online');

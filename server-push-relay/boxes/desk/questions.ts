@@ -1,6 +1,8 @@
+import type { Answer } from '../../protocol/answer.ts';
 import type { ApprovalContent } from '../../protocol/approval.ts';
 import { NodError } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
+import { damaged } from '../../store/errors.ts';
 import { parseStored } from '../../store/stored-json.ts';
 import { newId } from '../../system/secrets.ts';
 import type { Ask, Outcome } from '../box.ts';
@@ -12,25 +14,29 @@ export const LAPSED: Outcome = {
 };
 export const ABANDONED: Outcome = { status: 'withdrawn', reason: 'Its caller stopped waiting.' };
 
-export function toAsk({
-  id,
-  taskId,
-  content,
-  status,
-  reason,
-  answeredBy,
-  createdAt,
-  expiresAt,
-}: Question): Ask {
-  const outcome =
-    status === 'pending' ? null : { status, reason: reason ?? undefined, by: answeredBy ?? undefined };
+export function contentOf({ store }: Books, question: Question): ApprovalContent {
+  const content = parseStored<ApprovalContent>(question.content);
+  if (!content.format) return content;
+  const body = store.get<{ json: string }>('SELECT json FROM desk_bodies WHERE questionId = ?', question.id);
+  if (!body) throw damaged('a record is missing');
+  return { ...content, detail: parseStored(body.json) };
+}
+
+export const outcomeOf = ({ status, reason, answeredBy }: Question): Outcome | null =>
+  status === 'pending' ? null : { status, reason: reason ?? undefined, by: answeredBy ?? undefined };
+
+export const answerTo = (question: Question | undefined): Partial<Answer> =>
+  question?.answer ? parseStored(question.answer) : {};
+
+export function toAsk(books: Books, question: Question): Ask {
+  const { id, taskId, createdAt, expiresAt } = question;
   return {
     remoteId: id,
     sessionId: taskId || null,
-    content: parseStored(content),
+    content: contentOf(books, question),
     createdAt,
     expiresAt,
-    outcome,
+    outcome: outcomeOf(question),
   };
 }
 
@@ -38,14 +44,30 @@ export function toAsk({
 export const hasLapsed = (books: Books, { claimBy }: Pick<Question, 'claimBy'>) =>
   claimBy !== null && claimBy <= books.clock.now();
 
-function checkRoom(books: Books, askerId: string) {
-  const sql = "SELECT count(*) AS count FROM desk_questions WHERE status = 'pending'";
-  const count = (sql: string, ...values: unknown[]) =>
-    books.store.get<{ count: number }>(sql, ...values)?.count ?? 0;
-  const full = (what: string) => new NodError('limit', `${what} are already waiting. Answer some first.`);
-  if (count(`${sql} AND askerId = ?`, askerId) >= limits.pendingQuestionsPerToken)
-    throw full(`${limits.pendingQuestionsPerToken} questions from this caller`);
-  if (count(sql) >= limits.pendingQuestions) throw full(`${limits.pendingQuestions} questions`);
+const inMiB = (bytes: number) => `${bytes / 2 ** 20} MiB`;
+
+function checkRoom(books: Books, askerId: string, attachedBytes: number) {
+  const sql =
+    "SELECT count(*) AS count, total(attachedBytes) AS bytes FROM desk_questions WHERE status = 'pending'";
+  const check = (whose: string, most: number, mostBytes: number, where = '', ...values: unknown[]) => {
+    const { count = 0, bytes = 0 } =
+      books.store.get<{ count: number; bytes: number }>(sql + where, ...values) ?? {};
+    if (count >= most)
+      throw new NodError('limit', `${most} questions${whose} are already waiting. Answer some first.`);
+    if (bytes + attachedBytes > mostBytes)
+      throw new NodError(
+        'limit',
+        `The waiting questions${whose} can hold ${inMiB(mostBytes)} of detail in all. Answer some first.`,
+      );
+  };
+  check(
+    ' from this caller',
+    limits.pendingQuestionsPerToken,
+    limits.pendingDetailBytesPerToken,
+    ' AND askerId = ?',
+    askerId,
+  );
+  check('', limits.pendingQuestions, limits.pendingDetailBytes);
 }
 
 export function fileQuestion(
@@ -54,17 +76,32 @@ export function fileQuestion(
   content: ApprovalContent,
   timeoutSeconds?: number,
 ): Question {
-  checkRoom(books, place.askerId);
+  const { format, detail, questions } = content;
+  const attachedBytes =
+    Buffer.byteLength(format ? detail : '') + Buffer.byteLength(JSON.stringify(questions) ?? '');
+  checkRoom(books, place.askerId, attachedBytes);
   const createdAt = books.clock.now();
   const expiresAt = timeoutSeconds ? createdAt + Math.ceil(timeoutSeconds * 1000) : null;
-  const unanswered = { status: 'pending', reason: null, answeredBy: null, claimBy: null } as const;
-  return books.save('desk_questions', {
-    id: newId(),
-    ...place,
-    content: JSON.stringify(content),
-    createdAt,
-    expiresAt,
-    ...unanswered,
+  const unanswered = {
+    status: 'pending',
+    reason: null,
+    answeredBy: null,
+    answer: null,
+    claimBy: null,
+  } as const;
+  return books.commit(() => {
+    const question = books.save('desk_questions', {
+      id: newId(),
+      ...place,
+      content: JSON.stringify(format ? { ...content, detail: '' } : content),
+      attachedBytes,
+      createdAt,
+      expiresAt,
+      ...unanswered,
+    });
+    if (format)
+      books.store.put('desk_bodies', 'questionId', { questionId: question.id, json: JSON.stringify(detail) });
+    return question;
   });
 }
 
@@ -72,14 +109,15 @@ export function fileQuestion(
 export function closeQuestion(
   books: Books,
   id: string,
-  wanted: Outcome,
+  wanted: Outcome & { answer?: Answer },
   decidedAt = books.clock.now(),
 ): Question {
   return books.commit(() => {
     const question = books.one('desk_questions', 'id = ?', id) as Question;
     if (question.status !== 'pending') return question;
     const overdue = question.expiresAt !== null && question.expiresAt <= books.clock.now();
-    const { status, reason = null, by = null } = overdue ? LAPSED : wanted;
+    const ending: typeof wanted = overdue ? LAPSED : wanted;
+    const { status, reason = null, by = null, answer } = ending;
     const allowed = status === 'approved';
     const claimBy = allowed ? Math.ceil(decidedAt) + limits.allowShelfLifeMs : null;
     const call = books.one('desk_calls', 'questionId = ?', id);
@@ -89,6 +127,7 @@ export function closeQuestion(
       status,
       reason,
       answeredBy: by,
+      answer: answer ? JSON.stringify(answer) : null,
       claimBy: call ? null : claimBy,
     });
   });

@@ -1,33 +1,68 @@
-import type { ApprovalContent } from '../../protocol/approval.ts';
-import type { AskRequest, SpendRequest } from '../../protocol/desk.ts';
+import { type ApprovalContent, Risk } from '../../protocol/approval.ts';
+import { withoutColours } from '../../protocol/colour-codes.ts';
+import type { AskRequest, Attachments, SpendRequest } from '../../protocol/desk.ts';
+import { NodError } from '../../protocol/errors.ts';
 import { formatCents } from '../../protocol/money.ts';
 import type { Spend } from '../../protocol/spending.ts';
 import { clip } from '../../protocol/text.ts';
+import { sha256 } from '../../system/secrets.ts';
 import { type Asker, isTerminal } from './books.ts';
+import { questionsOf } from './choices.ts';
+
+type Where = Pick<AskRequest, 'host' | 'folder'>;
 
 /** An app from before `asker` shows only the detail. */
 const signed = (text: string, asker: Asker) =>
   isTerminal(asker) ? text : `${text}\n\nAsked by ${asker.name}`;
 
-const whoAsks = ({ name }: Asker, { host, folder }: Pick<AskRequest, 'host' | 'folder'>) => ({
+const whoAsks = ({ name }: Asker, { host, folder }: Where) => ({
   name,
   host: host ?? null,
   folder: folder ?? null,
 });
 
-export function describeQuestion(request: AskRequest, asker: Asker): ApprovalContent {
-  const { question } = request;
-  const title = clip((question.split('\n', 1)[0] ?? '').trim(), 140);
+/** Where only some lines end in CRLF, as in a diff that changes line endings, that is worth seeing. */
+const withPlainLineEnds = (text: string) => (/(?<!\r)\n/.test(text) ? text : text.replaceAll('\r\n', '\n'));
+
+function describe(subject: string, request: Attachments & Where, asker: Asker): ApprovalContent {
+  const { detail = '', format = 'text', link } = request;
+  const body = withPlainLineEnds(withoutColours(detail));
+  const hasBody = body.trim() !== '';
   return {
-    title,
-    subject: question,
-    detail: signed(question, asker),
+    title: clip((subject.split('\n', 1)[0] ?? '').trim(), 140),
+    subject,
+    detail: hasBody ? body : signed(subject, asker),
     preview: [],
     omitted: null,
     risks: [],
     tool: null,
     asker: whoAsks(asker, request),
+    ...(hasBody && { format }),
+    // As a browser reads it, so that the host that is shown is the host that is opened.
+    ...(link && { link: new URL(link).href }),
   };
+}
+
+export function describeQuestion(request: AskRequest, asker: Asker): ApprovalContent {
+  const content = describe(request.question, request, asker);
+  // What a failed command leaves in a pipe. The question alone would ask for an allow of something unseen.
+  if (request.detail !== undefined && !content.format)
+    throw new NodError('invalid', 'The detail is empty, so nobody was asked.');
+  if (request.format && !content.format) throw new NodError('invalid', 'A format needs a detail.');
+  const questions = questionsOf(request);
+  const risks = Risk.options.filter((risk) => request.risks?.includes(risk));
+  return { ...content, risks, ...(questions && { questions }) };
+}
+
+/** The same for two requests that show the same thing, from whichever host or folder. */
+export function gistOf({ subject, detail, format, link, risks, questions }: ApprovalContent): string {
+  const isPlain = !format && !link && !questions && risks.length === 0;
+  // Stored default keys hold the hash of a plain question. No question starts with a space, so none passes for the other.
+  return sha256(
+    isPlain
+      ? (subject ?? '')
+      : ` ${JSON.stringify([subject, format, format && detail, link, risks, questions])}`,
+  );
 }
 
 /** Quoted as a shell would need it, so that where one argument ends is never in doubt. */

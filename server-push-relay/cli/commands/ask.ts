@@ -1,20 +1,52 @@
+import { InvalidArgumentError } from 'commander';
+import type { Risk } from '../../protocol/approval.ts';
 import type { AskReply, AskRequest } from '../../protocol/desk.ts';
 import { messageOf, NodError } from '../../protocol/errors.ts';
-import { visibleLine } from '../../protocol/text.ts';
+import { prose, visibleLine } from '../../protocol/text.ts';
 import { newId } from '../../system/secrets.ts';
 import { checkQuestion } from '../ambiguity.ts';
+import { askingLink } from '../asking-link.ts';
 import { type DeskFlags, deskLink, withDeskOptions } from '../desk-link.ts';
+import { type DetailFlags, readDetail, withDetailOptions } from '../detail.ts';
 import { seconds, setting } from '../options.ts';
 import { interruption, lastMoment, orAfter } from '../patience.ts';
+import { printJson, printNote } from '../print.ts';
 import type { CallRelay } from '../relay-link.ts';
 import { caller, LEASE_NOTE, persist, waitForAnswer } from '../wait.ts';
 import { GuardedCommand } from '../words.ts';
 
-interface Flags extends DeskFlags {
+interface Flags extends DeskFlags, DetailFlags {
+  risk?: Risk[];
+  choice?: string[];
+  multiple?: boolean;
+  text?: boolean;
+  json?: boolean;
   task?: string;
   key?: string;
   timeout?: number;
 }
+
+const risksByLetters = new Map<string, Risk>([
+  ['irreversible', 'irreversible'],
+  ['runsprogram', 'runs_program'],
+  ['runsaprogram', 'runs_program'],
+  ['outsideworkspace', 'outside_workspace'],
+  ['outsidetheworkspace', 'outside_workspace'],
+  ['unknown', 'unknown'],
+]);
+
+/** Repeat the flag, or separate several by commas. */
+function risks(text: string, before: Risk[] = []): Risk[] {
+  const named = text.split(/,(?!\s*$)/).map((typed) => {
+    const risk = risksByLetters.get(typed.toLowerCase().replace(/[\s_,-]/g, ''));
+    if (!risk)
+      throw new InvalidArgumentError('Use one of: irreversible, runs-program, outside-workspace, unknown.');
+    return risk;
+  });
+  return [...before, ...named];
+}
+
+const another = (text: string, before: string[] = []) => [...before, text];
 
 const withdraw = (relay: CallRelay, { key, task }: AskRequest) =>
   persist<AskReply>(relay, '/agent/withdraw', { key, task }, lastMoment()).catch((error) => {
@@ -29,13 +61,32 @@ function explain(reply: AskReply | undefined, interrupted: boolean): [message: s
   if (reply.pending) return ['No answer yet. Ask with the same --key to keep waiting.', 2];
   if (reply.status === 'denied') return [`Denied by ${reply.answeredBy}.`, 1];
   if (reply.status !== 'approved') return ['No answer. The question is closed.', 2];
+  const verb = reply.answers?.length ? 'Answered' : 'Approved';
   // Whoever stopped this command does not want the next one to run.
-  if (interrupted) return [`Approved by ${reply.answeredBy}, but this command was interrupted.`, 2];
-  return [`Approved by ${reply.answeredBy}.`, 0];
+  if (interrupted) return [`${verb} by ${reply.answeredBy}, but this command was interrupted.`, 2];
+  return [`${verb} by ${reply.answeredBy}.`, 0];
+}
+
+function report(reply: AskReply | undefined, interrupted: boolean, flags: Flags) {
+  const [message, exitCode] = explain(reply, interrupted);
+  const isForProgram = flags.json || flags.choice || flags.text;
+  console[exitCode === 2 || isForProgram ? 'error' : 'log'](visibleLine(message));
+  process.exitCode = exitCode;
+  if (!reply || (reply.approved && interrupted)) return;
+
+  // A relay of the first release sends none of the last three.
+  const { status, answeredBy, note = null, choices = [], text = null } = reply;
+  if (flags.json) return printJson({ status, answeredBy, note, choices, text });
+  printNote(reply);
+  for (const line of text === null ? choices : [...choices, text])
+    process.stdout.write(`${process.stdout.isTTY ? prose(line) : line}\n`);
 }
 
 async function ask(words: string[], flags: Flags) {
-  const relay = deskLink(flags);
+  const relay = askingLink(deskLink(flags));
+  if (flags.multiple && !flags.choice)
+    throw new NodError('invalid', '--multiple needs choices: add a --choice for each.');
+  const attachments = await readDetail(flags);
   const isKept = flags.key !== undefined;
   const interrupted = interruption();
   const stop = orAfter(interrupted, flags.timeout);
@@ -45,6 +96,8 @@ async function ask(words: string[], flags: Flags) {
   const newRequest = () => ({
     ...caller(isKept),
     question: words.join(' '),
+    ...attachments,
+    ...{ risks: flags.risk, choices: flags.choice, multiple: flags.multiple, text: flags.text },
     key: flags.key ?? newId(16),
     task: flags.task,
     timeoutSeconds: isKept ? undefined : flags.timeout && secondsLeft(flags.timeout),
@@ -53,17 +106,25 @@ async function ask(words: string[], flags: Flags) {
   let { request, reply } = await waitForAnswer<AskReply, AskRequest>(relay, '/agent/ask', newRequest, stop);
   // An answer can land just before the withdrawal, and then it counts.
   if (!isKept && (!reply || reply.pending)) reply = await withdraw(relay, request);
-
-  const [message, exitCode] = explain(reply, interrupted.aborted);
-  console[exitCode === 2 ? 'error' : 'log'](visibleLine(message));
-  process.exitCode = exitCode;
+  report(reply, interrupted.aborted, flags);
 }
 
 export const askCommand = () =>
   withDeskOptions(
-    new GuardedCommand('ask', checkQuestion)
-      .description('ask a person and wait: exits 0 if allowed, 1 if denied, 2 with no answer or on an error')
+    withDetailOptions(new GuardedCommand('ask', checkQuestion))
+      .description(
+        'ask a person and wait: exits 0 if allowed or answered, 1 if denied, 2 with no answer or on an error',
+      )
       .argument('<question...>', 'in quotes, and after -- if it could start with a dash')
+      .option(
+        '--risk <risk>',
+        'warn of: irreversible, runs-program, outside-workspace or unknown; repeatable',
+        risks,
+      )
+      .option('--choice <label>', 'an option to pick, which is then printed; repeat it for each', another)
+      .option('--multiple', 'let several choices be picked, and print one a line')
+      .option('--text', 'take an answer in words, and print it')
+      .option('--json', 'print {status, answeredBy, note, choices, text}')
       // No variable for this one: left set in a shell, it would hand one answer to every later question.
       .option('--key <key>', 'finds the same question, and its answer, again; a key belongs to its task')
       .addOption(setting('--timeout <seconds>', 'stop waiting after this long', seconds))

@@ -8,6 +8,7 @@ import { checkSpend } from '../ambiguity.ts';
 import { type DeskFlags, deskLink, withDeskOptions } from '../desk-link.ts';
 import { dollars, seconds, setting } from '../options.ts';
 import { interruption, lastMoment, orAfter, soonAfter } from '../patience.ts';
+import { printNote } from '../print.ts';
 import type { CallRelay } from '../relay-link.ts';
 import { runCommand } from '../run-command.ts';
 import { caller, LEASE_NOTE, persist, RENEW_SECONDS, waitForAnswer } from '../wait.ts';
@@ -140,6 +141,7 @@ async function spend(cents: number, command: string[], flags: Flags) {
     newRequest,
     stop,
   );
+  printNote(reply);
   const run = { relay, request, isKept, interrupted };
   const { exitCode, isFinal } =
     reply?.granted && !interrupted.aborted

@@ -1,5 +1,6 @@
 import { type Asker, TERMINAL } from '../../boxes/desk/books.ts';
 import * as schema from '../../protocol/desk.ts';
+import { limits } from '../../protocol/limits.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
@@ -13,12 +14,24 @@ export function deskRoutes({ desk, holdSeconds }: Relay) {
     route({
       ...post,
       path: '/agent/ask',
-      summary: 'Ask a yes-or-no question and wait. After `pending`, call again with the same key',
+      summary: 'Ask for an allow, a choice or words, and wait. After `pending`, call again with the same key',
       body: schema.AskRequest,
+      bodyBytes: limits.bodyWithDetailBytes,
       reply: schema.AskReply,
       handle({ agent, body, hold }) {
         const [counter, signal] = [counterOf(agent), hold()];
         return counter.answer(counter.ask(body), holdMs(body), signal);
+      },
+    }),
+    route({
+      ...post,
+      path: '/agent/wait',
+      summary: 'Keep waiting for a question, and renew its lease, without sending it again',
+      body: schema.WaitRequest,
+      reply: schema.AskReply,
+      handle({ agent, body, hold }) {
+        const [counter, signal] = [counterOf(agent), hold()];
+        return counter.answer(counter.rejoin(body), holdMs(body), signal);
       },
     }),
     route({
