@@ -73,7 +73,10 @@ export const Turn = z.object({
   /** What was sent. For `resume`, the title of what was allowed. */
   text: z.string(),
   urgent: z.boolean(),
+  /** Null for a turn that began outside Nod, whose `text` is empty where the box does not give it. */
   by: z.nullable(z.string()),
+  /** On `resume`: what the allowed call wrote, where the box's record can be read. */
+  wrote: z.optional(z.object({ path: z.string(), content: z.string(), truncated: z.boolean() })),
   /** How many images went with it. */
   images: z.optional(z.number()),
   /**
@@ -116,6 +119,11 @@ export const Mission = z.object({
   running: z.boolean(),
   /** How it stands, in plain words. */
   outcome: z.string(),
+  /** Why it stopped before its goal, where that is known: a person cancelled it, or it `asked` for an approval. */
+  stopped: z.nullish(z.enum(['cancelled', 'asked'])),
+  /** Its last words, in Markdown. */
+  answer: z.nullish(z.string()),
+  error: z.nullish(z.string()),
   report: z.nullable(
     z.object({
       turns: figure,
@@ -199,7 +207,6 @@ export const RedirectRequest = z.extend(z.omit(PromptRequest, { images: true }),
 export const ModeRequest = z.extend(Proof, { modeId: z.string().check(z.maxLength(200)) });
 export const RenameRequest = z.object({ name: typedText(limits.sessionNameChars) });
 
-/** After a prompt, this is another session when the box could only go on in a new one. */
 export const SessionReply = z.object({ session: Session });
 export type SessionReply = z.infer<typeof SessionReply>;
 
