@@ -55,6 +55,8 @@ export interface Controls extends Record<Capability, unknown> {
   /** Null while the box has no report to give, as during a turn. */
   usage(id: string): Promise<Usage | null>;
   transcript(id: string, place: TranscriptPlace): Promise<TranscriptPage>;
+  /** A transcript can still be read once its session has ended. */
+  archive: true;
   past(cursor?: string): Promise<PastSessions>;
   missions: {
     start(goal: string, budget: MissionBudget): Promise<string>;

@@ -22,6 +22,7 @@ export const Capability = z.enum([
   'undo',
   'spending',
   'note',
+  'archive',
   'images',
   'queue',
   'mode',

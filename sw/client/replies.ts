@@ -39,6 +39,7 @@ export const readTranscriptPage = reader<TranscriptPage>(
     entries: z.array(z.looseObject({ seq: z.number() })),
     nextAfter: z.number(),
     hasMore: z.boolean(),
+    streaming: z.optional(z.object({ from: z.number(), text: z.string() })),
   }),
 );
 

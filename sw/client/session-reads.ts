@@ -31,15 +31,24 @@ export async function fetchDetail(session: SessionRef) {
 }
 
 /** The entries past `after`, waiting for one if asked to. Null while polling is paused. */
-export async function followTranscript(watcher: string, session: SessionRef, after: number, waits: boolean) {
+export async function followTranscript(
+  watcher: string,
+  session: SessionRef,
+  after: number,
+  waits: boolean,
+  streamed?: number,
+) {
   if (isPaused()) return null;
   const abort = new AbortController();
   openPolls.set(watcher, abort);
-  const path = `${sessionPath(session)}/transcript?after=${after}&wait=${waits ? WAIT_SECONDS : 0}`;
+  const place = `after=${after}${streamed === undefined ? '' : `&streamed=${streamed}`}`;
+  const path = `${sessionPath(session)}/transcript?${place}&wait=${waits ? WAIT_SECONDS : 0}`;
   const options = { signal: abort.signal, timeoutMs: (WAIT_SECONDS + GRACE_SECONDS) * 1000 };
   try {
     const { token, fetched } = await get(path, readTranscriptPage, options);
-    await keep(token, (tx) => keepPage(tx, sessionKey(session.boxId, session.id), { ...fetched, after }));
+    // Words on their way are kept once they come as an entry.
+    if (fetched.entries.length > 0 || !fetched.streaming)
+      await keep(token, (tx) => keepPage(tx, sessionKey(session.boxId, session.id), { ...fetched, after }));
     return fetched;
   } catch (error) {
     if (abort.signal.aborted) return null;

@@ -45,7 +45,9 @@ test.each(['rm b', 'rm a'])('an id reused for "%s" leaves the approved entry as 
   const second = await list(display);
 
   expect(second.id).not.toBe(first.id);
-  expect((await api('GET', `/api/approvals/${first.id}`)).body.approval).toMatchObject(JSON.parse(JSON.stringify(approved)));
+  expect((await api('GET', `/api/approvals/${first.id}`)).body.approval).toMatchObject(
+    JSON.parse(JSON.stringify(approved)),
+  );
   expect(await history()).toEqual([
     [display, 'pending', []],
     ['rm a', 'approved', ['allow by Pixel']],

@@ -5,12 +5,14 @@ import type { OpenDraft } from '../state/use-draft.ts';
 import { lookUp } from '../text/words.ts';
 import { Check, NeedsConnection, submitOnControlEnter, useSubmit } from '../ui/form.tsx';
 import { Failure } from '../ui/notice.tsx';
+import { useAttachments } from './attachments/attachments.tsx';
 import { useOverBudget } from './budget/use-over-budget.tsx';
 import { goToSession } from './go-to.ts';
 import { offers } from './standing.ts';
 
 const wording = {
   prompt: { field: 'Next prompt', button: 'Send' },
+  queue: { field: 'Next prompt', button: 'Queue' },
   steer: { field: 'Steer this turn', button: 'Steer' },
 };
 
@@ -29,24 +31,28 @@ export function Composer({ session, draft }: { session: Session; draft: OpenDraf
     actions.find((name) => draft.attemptedPath() === pathOf(name)) ??
     actions.find((name) => offers(session, name));
 
+  const attachments = useAttachments(session.boxId);
   const { sendOrAsk, question } = useOverBudget(session);
   const { onSubmit, failure, button } = useSubmit(async () => {
     if (!action || !text.trim()) return;
-    const body = action === 'steer' ? { text, urgent } : { text };
+    const body = action === 'steer' ? { text, urgent } : { text, images: attachments.images() };
     await sendOrAsk((consent) =>
-      goToSession(draft.send<SessionReply>(pathOf(action), { ...body, ...consent })),
+      goToSession(draft.send<SessionReply>(pathOf(action), { ...body, ...consent })).then(attachments.clear),
     );
   });
 
   const takesTextLater =
     session.kind === 'session' && session.state === 'running' && boxCan(session.boxId, 'prompt');
   if (!isOwner.value || !(action || text || takesTextLater)) return null;
-  const words = wording[action ?? 'prompt'];
+  const waits = action === 'prompt' && session.state !== 'idle' && boxCan(session.boxId, 'queue');
+  const words = wording[waits ? 'queue' : (action ?? 'prompt')];
   return (
     <>
-      <form class="composer" onSubmit={onSubmit}>
+      <form class="composer" onSubmit={onSubmit} onPaste={attachments.onPaste}>
         <Failure message={failure} />
+        {attachments.list}
         <div class="composer-line">
+          {attachments.button}
           <textarea
             class="input"
             rows={1}

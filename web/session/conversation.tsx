@@ -15,13 +15,18 @@ interface Props {
 }
 
 /** The box's own transcript where there is one, and otherwise the turns that the relay saw. */
-export function Conversation({ session, turns, onReuse }: Props) {
-  // A task's activity can still be read after it has ended.
-  const readable = session.kind === 'task' || (session.kind === 'session' && session.state !== 'ended');
+export function Conversation({ session, turns: all, onReuse }: Props) {
+  // Those are listed with the composer, where they can be taken back.
+  const turns = all?.filter(({ status }) => status !== 'waiting');
+  const readable =
+    boxCan(session.boxId, 'archive') || (session.kind === 'session' && session.state !== 'ended');
   const live = readable && boxCan(session.boxId, 'transcript');
-  const { entries, trimmed, fetchedAt, following, failure, readFromStart } = useTranscript(session, live);
+  const { entries, streaming, trimmed, fetchedAt, following, failure, readFromStart } = useTranscript(
+    session,
+    live,
+  );
   const last = turns?.at(-1);
-  const outdated = (!following || !!failure) && !!last && fetchedAt < last.startedAt;
+  const outdated = (!following || !!failure) && !!last && fetchedAt < (last.endedAt ?? last.startedAt);
 
   if (!entries.length || outdated) {
     return (
@@ -49,7 +54,7 @@ export function Conversation({ session, turns, onReuse }: Props) {
           The start of this transcript is not kept on this device.
         </Notice>
       )}
-      <Transcript entries={entries} />
+      <Transcript entries={entries} streaming={streaming} />
       <TurnNotes turns={turns ?? []} unseen={unseen} onReuse={onReuse} />
       <Failure message={failure} />
       {(!following || failure) && (

@@ -4,6 +4,7 @@ import { troubledBoxes } from '../shell/health.tsx';
 import { exactLabel, label } from '../text/words.ts';
 import { describeUse } from './budget/limits.ts';
 import { Rename } from './controls.tsx';
+import { Mode, ModeWarning } from './mode.tsx';
 import { offers } from './standing.ts';
 
 export function Heading({ session }: { session: Session }) {
@@ -18,12 +19,16 @@ export function Heading({ session }: { session: Session }) {
     troubledBoxes.value.some((box) => box.id === boxId) && 'last known state',
   ];
   return (
-    <div class="session-heading">
-      <div>
-        <h2 dir="ltr">{label(title ?? id, 120)}</h2>
-        <p class="hint">{facts.filter(Boolean).join(' · ')}</p>
+    <>
+      <div class="session-heading">
+        <div>
+          <h2 dir="ltr">{label(title ?? id, 120)}</h2>
+          <p class="hint">{facts.filter(Boolean).join(' · ')}</p>
+        </div>
+        {offers(session, 'rename') && <Rename session={session} />}
+        <Mode session={session} />
       </div>
-      {offers(session, 'rename') && <Rename session={session} />}
-    </div>
+      <ModeWarning session={session} />
+    </>
   );
 }

@@ -23,6 +23,7 @@ import { StatusLine } from './status-line.tsx';
 import { TaskSummary } from './task-summary.tsx';
 import { useDetail } from './use-detail.ts';
 import { useStickToEnd } from './use-stick-to-end.ts';
+import { WaitingPrompts } from './waiting-prompts.tsx';
 
 const tabs = ['Conversation', 'Cost'] as const;
 
@@ -87,6 +88,7 @@ export function SessionScreen({ boxId, id }: SessionRef) {
       )}
       {session && (
         <div class="session-foot" hidden={tab !== 'Conversation'} data-asking={asking.length > 0}>
+          <WaitingPrompts session={session} turns={detail?.turns} onReuse={reuse} />
           <StatusLine session={session} />
           <Composer session={session} draft={draft} />
         </div>

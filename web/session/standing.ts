@@ -15,8 +15,10 @@ export const states: Record<SessionState, Standing> = {
 export const describeState = (state: string): Standing =>
   lookUp(states, state) ?? { name: plainWord(state), tone: 'neutral', icon: 'info' };
 
-export const standingOf = ({ state, resuming }: Session): Standing =>
-  resuming ? { name: 'Resuming', tone: 'good', icon: 'refresh' } : describeState(state);
+export function standingOf({ state, resuming, cancelling }: Session): Standing {
+  if (cancelling) return { name: 'Stopping…', tone: 'warn', icon: 'stop' };
+  return resuming ? { name: 'Resuming', tone: 'good', icon: 'refresh' } : describeState(state);
+}
 
 /** Whether the box would take it now, and this device may ask for it. */
 export function offers({ actions, state }: Session, action: SessionAction) {

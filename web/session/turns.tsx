@@ -1,4 +1,5 @@
 import './turns.css';
+import { Fragment } from 'preact';
 import type { Turn } from '../../server-push-relay/protocol/session.ts';
 import { isOwner } from '../approval/lookups.ts';
 import { Prose } from '../text/prose.tsx';
@@ -11,6 +12,7 @@ import { Markdown } from './markdown/markdown.tsx';
 
 const endings: Record<string, Look & { title: string }> = {
   cancelled: { title: 'Cancelled', tone: 'neutral', icon: 'stop' },
+  denied: { title: 'Stopped at a denial', tone: 'neutral', icon: 'cross' },
   failed: { title: 'The turn failed', tone: 'bad', icon: 'alert' },
   refused: { title: 'It did not run', tone: 'warn', icon: 'alert' },
   ended: { title: 'The turn is over', tone: 'neutral', icon: 'info' },
@@ -44,9 +46,12 @@ export function Turns({ turns, onReuse }: Props) {
   );
 }
 
-function Sent({ turn: { kind, text, urgent, by, startedAt } }: { turn: Turn }) {
-  const what = kind === 'steer' && (urgent ? 'Urgent steering, queued' : 'Steering, queued');
-  const byline = [what, by && label(by), clockTime(startedAt)].filter(Boolean).join(' · ');
+function Sent({ turn: { kind, status, text, urgent, images, by, startedAt } }: { turn: Turn }) {
+  const what =
+    kind === 'steer' &&
+    `${urgent ? 'Urgent steering' : 'Steering'}, ${status === 'read' ? 'read' : 'queued'}`;
+  const attached = !!images && `${images} ${images === 1 ? 'image' : 'images'}`;
+  const byline = [what, attached, by && label(by), clockTime(startedAt)].filter(Boolean).join(' · ');
   return (
     <div class="turn-sent">
       {kind === 'resume' ? (
@@ -90,15 +95,16 @@ export function TurnNotes({ turns, unseen, onReuse }: Props & { unseen: (steerin
           <Turns turns={earlier.map((turn) => ({ ...turn, answer: null }))} onReuse={onReuse} />
         </details>
       )}
-      {turns
-        .slice(latestStart)
-        .map((turn) =>
-          turn.status === 'queued' && unseen(turn) ? (
-            <Sent key={turn.id} turn={turn} />
-          ) : (
-            <TurnNote key={turn.id} turn={turn} onReuse={onReuse} />
-          ),
-        )}
+      {turns.slice(latestStart).map((turn) =>
+        turn.status === 'queued' && unseen(turn) ? (
+          <Fragment key={turn.id}>
+            <Sent turn={turn} />
+            <TurnNote turn={turn} onReuse={onReuse} />
+          </Fragment>
+        ) : (
+          <TurnNote key={turn.id} turn={turn} onReuse={onReuse} />
+        ),
+      )}
     </>
   );
 }

@@ -17,6 +17,8 @@ interface Held {
   nextAfter: number;
   trimmed: boolean;
   fetchedAt: number;
+  /** The answer that is being written. */
+  streaming?: string;
 }
 
 const NOTHING: Held = { entries: [], nextAfter: 0, trimmed: false, fetchedAt: 0 };
@@ -36,19 +38,21 @@ function openTranscript(session: SessionRef) {
     let waits = false;
     while (!stopped.aborted) {
       const before = held.peek();
-      const page: Awaited<ReturnType<typeof fetchPage>> = await fetchPage(watcher, before.nextAfter, waits);
+      const page: Awaited<ReturnType<typeof fetchPage>> = await fetchPage(watcher, before, waits);
       if (stopped.aborted || held.peek() !== before) return;
       waits = !!page && !page.hasMore;
       if (page) {
         const entries = page.entries.length ? [...before.entries, ...page.entries] : before.entries;
-        held.value = { ...before, entries, nextAfter: page.nextAfter, fetchedAt: page.fetchedAt };
+        const streaming =
+          page.streaming && (before.streaming ?? '').slice(0, page.streaming.from) + page.streaming.text;
+        held.value = { ...before, entries, streaming, nextAfter: page.nextAfter, fetchedAt: page.fetchedAt };
         failure.value = null;
       } else await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   }
 
-  const fetchPage = (watcher: string, after: number, waits: boolean) =>
-    run('followTranscript', watcher, session, after, waits).catch((error) => {
+  const fetchPage = (watcher: string, { nextAfter, streaming = '' }: Held, waits: boolean) =>
+    run('followTranscript', watcher, session, nextAfter, waits, streaming.length).catch((error) => {
       failure.value = messageOf(error);
       return null;
     });

@@ -116,7 +116,7 @@ export class GurtosBox extends Box {
       onSettingsNote: () => this.#refreshSpending(),
       onLive: () => {
         this.setHealth('online');
-        this.setControls(this.#controls);
+        this.setControls({ ...this.#controls, archive: true });
       },
     });
     return this.#connection.run();

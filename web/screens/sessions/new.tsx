@@ -2,6 +2,7 @@ import type { BoxInfo } from '../../../server-push-relay/protocol/box.ts';
 import type { SessionReply } from '../../../server-push-relay/protocol/session.ts';
 import { boxPath } from '../../../sw/client/session-path.ts';
 import { boxCan, isOwner } from '../../approval/lookups.ts';
+import { useAttachments } from '../../session/attachments/attachments.tsx';
 import { LimitFields } from '../../session/budget/fields.tsx';
 import { readLimits } from '../../session/budget/limits.ts';
 import { goToSession } from '../../session/go-to.ts';
@@ -37,11 +38,17 @@ function StartForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft:
   const canPlan = boxCan(box.id, 'plan');
   const planMode = canPlan && draft.isOn('planMode');
   const canLimit = boxCan(box.id, 'usage');
+  const attachments = useAttachments(box.id);
   const typed = { tokenLimit: draft.text('tokenLimit'), dollarLimit: draft.text('dollarLimit') };
 
   function sessionOptions() {
     const limited = canLimit && Object.values(typed).some((text) => text.trim());
-    return { folder: draft.text('folder'), planMode, budget: limited ? readLimits(typed) : undefined };
+    return {
+      folder: draft.text('folder'),
+      planMode,
+      images: attachments.images(),
+      budget: limited ? readLimits(typed) : undefined,
+    };
   }
 
   function start() {
@@ -64,6 +71,8 @@ function StartForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft:
         )}
         {mission && <p class="hint">A mission works on its own until it is done or its budget is spent.</p>}
         <Field name="Goal" lines={4} value={goal} onChange={(text) => draft.edit({ goal: text })} required />
+        {!mission && attachments.list}
+        {!mission && attachments.button}
         {mission ? <BudgetFields draft={draft} /> : <FolderField boxId={box.id} draft={draft} />}
         {!mission && canLimit && <LimitFields typed={typed} onChange={draft.edit} />}
         {!mission && canPlan && (

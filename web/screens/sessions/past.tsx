@@ -1,11 +1,11 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { PastSessions } from '../../../server-push-relay/protocol/session.ts';
+import type { PastSessions, Session } from '../../../server-push-relay/protocol/session.ts';
 import { boxPath } from '../../../sw/client/session-path.ts';
-import { boxCan, boxesThatCan, isOwner } from '../../approval/lookups.ts';
+import { boxCan, boxesThatCan, findSession, isOwner } from '../../approval/lookups.ts';
 import { Resume } from '../../session/controls.tsx';
 import { sessionHref } from '../../shell/route.ts';
 import { callRelay } from '../../state/actions.ts';
-import { offline } from '../../state/cache.ts';
+import { offline, sessions } from '../../state/cache.ts';
 import { count, exactLabel, label } from '../../text/words.ts';
 import { Ago } from '../../ui/ago.tsx';
 import { Failure } from '../../ui/notice.tsx';
@@ -33,6 +33,10 @@ export function PastSessionList() {
   );
 }
 
+type Past = PastSessions['sessions'][number];
+
+const asPast = (session: Session): Past => ({ ...session, turns: null, live: session.state !== 'ended' });
+
 function Pages({ boxId }: { boxId: string }) {
   const [list, setList] = useState<PastSessions | null>(null);
   const { run, busy, failure } = useTask();
@@ -48,18 +52,22 @@ function Pages({ boxId }: { boxId: string }) {
     if (!list && !offline.value) void loadMore();
   }, [offline.value]);
 
+  const known = sessions.value.filter((session) => session.boxId === boxId && session.kind === 'session');
+  const rows = list?.sessions ?? (offline.value || failure ? known.map(asPast) : []);
   return (
     <>
-      {!!list?.sessions.length && (
+      {rows.length > 0 && (
         <ul class="panel">
-          {list.sessions.map((past) => (
+          {rows.map((past) => (
             <PastRow key={past.id} boxId={boxId} past={past} />
           ))}
         </ul>
       )}
       {!list && !failure && (
         <p class="hint">
-          {offline.value ? 'Past sessions are read from the box, so they need a connection.' : 'Loading…'}
+          {offline.value
+            ? 'Only those that this device knows of are listed. The rest need a connection.'
+            : 'Loading…'}
         </p>
       )}
       {list && !list.sessions.length && !list.nextCursor && (
@@ -75,8 +83,9 @@ function Pages({ boxId }: { boxId: string }) {
   );
 }
 
-function PastRow({ boxId, past }: { boxId: string; past: PastSessions['sessions'][number] }) {
+function PastRow({ boxId, past }: { boxId: string; past: Past }) {
   const { id, title, folder, updatedAt, turns, live } = past;
+  const resumable = !live && !offline.value && isOwner.value && boxCan(boxId, 'resume');
   const facts = [
     live && 'Open now',
     turns !== null && `${count(turns)} ${turns === 1 ? 'turn' : 'turns'}`,
@@ -86,8 +95,8 @@ function PastRow({ boxId, past }: { boxId: string; past: PastSessions['sessions'
       tone={live ? 'good' : 'neutral'}
       icon={live ? 'terminal' : 'history'}
       title={label(title ?? id, 120)}
-      href={live ? sessionHref({ boxId, id }) : undefined}
-      end={!live && isOwner.value && boxCan(boxId, 'resume') && <Resume session={{ boxId, id }} />}
+      href={!resumable && (live || findSession(boxId, id)) ? sessionHref({ boxId, id }) : undefined}
+      end={resumable && <Resume session={{ boxId, id }} />}
     >
       {folder && <p>{exactLabel(folder, 200)}</p>}
       {facts.join(' · ')}

@@ -3,6 +3,7 @@ import { Prose } from '../../text/prose.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import type { Folded } from './fold.ts';
 import { Message } from './message.tsx';
+import { Plan } from './plan.tsx';
 import { ToolCall } from './tool-call.tsx';
 import { Truncated } from './truncated.tsx';
 
@@ -10,7 +11,6 @@ const remarks = {
   wait: { tone: 'warn', icon: 'hourglass', title: 'Stopped for approval' },
   error: { tone: 'bad', icon: 'alert', title: 'Error' },
   note: { tone: 'neutral', icon: 'info' },
-  plan: { tone: 'neutral', icon: 'check', title: 'Plan' },
 } as const;
 
 function contentOf({ entry, result }: Folded) {
@@ -24,6 +24,8 @@ function contentOf({ entry, result }: Folded) {
       );
     case 'call':
       return <ToolCall call={entry} result={result} />;
+    case 'plan':
+      return <Plan steps={entry.steps ?? []} />;
     case 'result':
       return <ToolCall result={entry} />;
     default:

@@ -8,12 +8,15 @@ export interface Folded {
 
 const KNOWN_TYPES = new Set<string>(TranscriptEntry.shape.type.options);
 
-/** Puts each result with its call. One whose call is missing, or already has a result, stands alone. */
+/** Puts each result with its call. One whose call is missing, or already has a result, stands alone. Of a turn's plans, the last is shown. */
 export function fold(entries: readonly TranscriptEntry[]): Folded[] {
   const rows: Folded[] = [];
   const calls = new Map<string | null, Folded>();
+  let plan: Folded | undefined;
   for (const entry of entries) {
     if (!KNOWN_TYPES.has(entry.type)) continue;
+    if (entry.type === 'user') plan = undefined;
+    if (entry.type === 'plan' && plan) rows.splice(rows.lastIndexOf(plan), 1);
     const call = entry.type === 'result' ? calls.get(entry.parentId) : undefined;
     if (call && !call.result) {
       call.result = entry;
@@ -21,6 +24,7 @@ export function fold(entries: readonly TranscriptEntry[]): Folded[] {
     }
     const row = { entry };
     rows.push(row);
+    if (entry.type === 'plan') plan = row;
     if (entry.type === 'call') calls.set(entry.id, row);
   }
   return rows;

@@ -2,6 +2,7 @@ import './tool-call.css';
 import { useState } from 'preact/hooks';
 import { visible } from '../../../server-push-relay/protocol/text.ts';
 import type { TranscriptEntry } from '../../../server-push-relay/protocol/transcript.ts';
+import { Preview } from '../../approval/preview.tsx';
 import { inOrder, steady } from '../../text/direction.ts';
 import { drawn } from '../../text/prose.tsx';
 import { exactLabel } from '../../text/words.ts';
@@ -20,6 +21,13 @@ function outcomeOf(result?: TranscriptEntry): Look & { word: string } {
 /** The line breaks of indented JSON mean nothing, unlike those of a command. */
 const unindented = (text: string) => (/^[{[]\n/.test(text) ? text.replace(/\n */g, ' ') : text);
 
+function gistOf(entry?: TranscriptEntry) {
+  if (entry?.format !== 'diff') return unindented(entry?.text ?? '');
+  return [...entry.text.matchAll(/^--- (?:a\/)?(.*)\n\+\+\+ (?:b\/)?(.*)$/gm)]
+    .map(([, before, after]) => (after === '/dev/null' ? before : after))
+    .join(', ');
+}
+
 /** A call is a command. What it printed is as strict, but may end its lines with CRLF. */
 const marked = ({ type, text }: TranscriptEntry) =>
   type === 'call' ? inOrder(visible(text)) : steady(visible(text.replaceAll('\r\n', '\n')), 'ltr');
@@ -29,7 +37,13 @@ function Part({ title, entry }: { title: string; entry?: TranscriptEntry }) {
   return (
     <div class="tool-call-part">
       <strong>{title}</strong>
-      {entry.text ? <pre>{drawn(marked(entry))}</pre> : <p class="hint">Empty</p>}
+      {entry.format === 'diff' ? (
+        <Preview text="" lines={entry.text.trimEnd().split('\n')} />
+      ) : entry.text ? (
+        <pre>{drawn(marked(entry))}</pre>
+      ) : (
+        <p class="hint">Empty</p>
+      )}
       <Truncated entry={entry} />
     </div>
   );
@@ -44,7 +58,7 @@ export function ToolCall({ call, result }: { call?: TranscriptEntry; result?: Tr
         <Icon name="down" size={16} />
         <span class="tool-call-name">
           <strong>{exactLabel(call?.tool ?? result?.tool ?? 'Tool', 40)}</strong>{' '}
-          <span>{exactLabel(unindented((call ?? result)?.text ?? ''), 120)}</span>
+          <span>{exactLabel(gistOf(call ?? result), 120)}</span>
         </span>
         <span class="chip" data-tone={tone}>
           <Icon name={icon} size={13} /> {word}

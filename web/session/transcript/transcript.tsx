@@ -5,11 +5,18 @@ import { count } from '../../text/words.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { EntryRow } from './entry-row.tsx';
 import { fold } from './fold.ts';
+import { Message } from './message.tsx';
 import { useFollow } from './use-follow.ts';
 
 const PAGE_SIZE = 40;
 
-export function Transcript({ entries }: { entries: readonly TranscriptEntry[] }) {
+export function Transcript({
+  entries,
+  streaming,
+}: {
+  entries: readonly TranscriptEntry[];
+  streaming?: string;
+}) {
   const rows = useMemo(() => fold(entries), [entries]);
   const { scroller, following, away, setFollowing, keepUp } = useFollow();
   const [revealedSeq, setRevealedSeq] = useState(Number.POSITIVE_INFINITY);
@@ -59,6 +66,11 @@ export function Transcript({ entries }: { entries: readonly TranscriptEntry[] })
             {rows.slice(earlier).map((row) => (
               <EntryRow key={row.entry.seq} {...row} />
             ))}
+            {streaming && (
+              <li aria-busy="true">
+                <Message from="assistant" text={streaming} />
+              </li>
+            )}
           </ul>
         </div>
       </section>

@@ -1,0 +1,61 @@
+import { useState } from 'preact/hooks';
+import type { Session } from '../../server-push-relay/protocol/session.ts';
+import { sessionPath } from '../../sw/client/session-path.ts';
+import { callProtected } from '../state/actions.ts';
+import { label } from '../text/words.ts';
+import { Dialog, DialogButton } from '../ui/dialog.tsx';
+import { Icon } from '../ui/icon.tsx';
+import { Notice } from '../ui/notice.tsx';
+import { offers } from './standing.ts';
+
+type Modes = NonNullable<Session['mode']>;
+
+const MAY_NOT_ASK = 'In this mode the agent may write and run things without asking you.';
+
+const currentOf = ({ current, available }: Modes) => available.find(({ id }) => id === current);
+
+/** Says so when the agent may act unasked, which is also what a mode that Nod does not know may mean. */
+export function ModeWarning({ session: { mode, state } }: { session: Session }) {
+  if (!mode || state === 'ended' || currentOf(mode)?.asks) return null;
+  return (
+    <Notice tone="warn" icon="alert">
+      {MAY_NOT_ASK}
+    </Notice>
+  );
+}
+
+function ModeDialog({ session, mode, onClose }: { session: Session; mode: Modes; onClose: () => void }) {
+  const [modeId, choose] = useState(mode.current);
+  const loose = !mode.available.find(({ id }) => id === modeId)?.asks;
+  return (
+    <Dialog
+      title="The agent’s mode"
+      no="Close"
+      yes="Use this mode"
+      final={loose}
+      task={() => callProtected('PUT', `${sessionPath(session)}/mode`, { modeId })}
+      onClose={onClose}
+    >
+      {mode.available.map(({ id, name, description, asks }) => (
+        <label key={id} class="check hint">
+          <input type="radio" name="mode" checked={id === modeId} onChange={() => choose(id)} />
+          <span>
+            <strong>{label(name)}:</strong> {asks ? 'asks first.' : 'may act without asking.'}{' '}
+            {description && label(description, 200)}
+          </span>
+        </label>
+      ))}
+    </Dialog>
+  );
+}
+
+export function Mode({ session }: { session: Session }) {
+  const { mode } = session;
+  if (!mode || !offers(session, 'mode')) return null;
+  return (
+    <DialogButton dialog={(onClose) => <ModeDialog session={session} mode={mode} onClose={onClose} />}>
+      <Icon name="settings" size={16} /> <span class="unseen">Mode: </span>
+      {label(currentOf(mode)?.name ?? mode.current, 16)}
+    </DialogButton>
+  );
+}
