@@ -1,6 +1,9 @@
+import './turns.css';
 import type { Mission } from '../../server-push-relay/protocol/session.ts';
 import { Prose } from '../text/prose.tsx';
+import { Notice } from '../ui/notice.tsx';
 import { MissionReport } from './cost/mission-report.tsx';
+import { Markdown } from './markdown/markdown.tsx';
 
 export function MissionSummary({ mission, title }: { mission: Mission; title: string | null }) {
   return (
@@ -12,6 +15,16 @@ export function MissionSummary({ mission, title }: { mission: Mission; title: st
             <Prose text={mission.goal} />
           </p>
         </details>
+      )}
+      {mission.answer && (
+        <div class="turn-answer panel">
+          <Markdown text={mission.answer} />
+        </div>
+      )}
+      {mission.error && (
+        <Notice tone="bad" icon="alert">
+          <Prose text={mission.error} />
+        </Notice>
       )}
       <MissionReport mission={mission} />
     </>

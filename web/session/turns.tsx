@@ -2,6 +2,7 @@ import './turns.css';
 import { Fragment } from 'preact';
 import type { Turn } from '../../server-push-relay/protocol/session.ts';
 import { isOwner } from '../approval/lookups.ts';
+import { Preview } from '../approval/preview.tsx';
 import { Prose } from '../text/prose.tsx';
 import { clockTime } from '../text/time.ts';
 import { exactLabel, label, lookUp } from '../text/words.ts';
@@ -33,6 +34,7 @@ export function Turns({ turns, onReuse }: Props) {
         {shown.reverse().map((turn) => (
           <li key={turn.id}>
             <Sent turn={turn} />
+            {turn.wrote && <Wrote {...turn.wrote} />}
             {turn.answer && (
               <div class="turn-answer panel">
                 <Markdown text={turn.answer} />
@@ -56,6 +58,8 @@ function Sent({ turn: { kind, status, text, urgent, images, by, startedAt } }: {
     <div class="turn-sent">
       {kind === 'resume' ? (
         <p class="hint">Approved: {exactLabel(text, 200)}</p>
+      ) : !text ? (
+        <p class="hint">A turn that began outside Nod</p>
       ) : (
         <p class="turn-text">
           <Prose text={text} />
@@ -63,6 +67,17 @@ function Sent({ turn: { kind, status, text, urgent, images, by, startedAt } }: {
       )}
       <p class="turn-byline">{byline}</p>
     </div>
+  );
+}
+
+function Wrote({ path, content, truncated }: NonNullable<Turn['wrote']>) {
+  return (
+    <details class="turn-notes">
+      <summary class="hint">What it wrote to {exactLabel(path, 120)}</summary>
+      <Preview text={content} lines={[]} />
+      {!content && <p class="hint">The file is empty.</p>}
+      {truncated && <p class="hint">This is only the start.</p>}
+    </details>
   );
 }
 
