@@ -1,0 +1,42 @@
+export type Act =
+  | { does: 'write'; path: string; content: string }
+  | { does: 'edit'; path: string; from: string; to: string }
+  | { does: 'run'; command: string }
+  | { does: 'ask'; question: string; options: string[] };
+
+/** What the model does with a prompt: maybe an act, then an answer in chunks. */
+export type Script = { act?: Act; answer: string[] };
+
+/** In an answer, where the model holds the reply open until it is released. */
+export const WAIT = 'wait';
+
+/**
+ * The prompt language of the scripted model. Agents wrap a prompt in text of their own, so only the last line counts.
+ *
+ *   write <path> <words>       asks to write the words and a newline
+ *   edit <path> <old> <new>    asks to replace one line with another
+ *   run <command>              asks to run it
+ *   ask <question>? <a> <b>…   asks the person to choose
+ *   say <words>                answers with a chunk for each word, and holds at the word `wait`
+ *
+ * After an act, however it went, the answer is `Finished.`
+ */
+export function parseScript(prompt: string): Script | undefined {
+  const [verb, ...words] = prompt.trim().split('\n').at(-1).split(' ');
+  const [path, ...rest] = words;
+  const acting = (act: Act) => ({ act, answer: ['Finished.'] });
+  switch (verb) {
+    case 'write':
+      return acting({ does: verb, path, content: `${rest.join(' ')}\n` });
+    case 'edit':
+      return acting({ does: verb, path, from: rest[0], to: rest[1] });
+    case 'run':
+      return acting({ does: verb, command: words.join(' ') });
+    case 'ask': {
+      const [question, options] = words.join(' ').split(/(?<=\?) /);
+      return acting({ does: verb, question, options: options.split(' ') });
+    }
+    case 'say':
+      return { answer: words.map((word, index) => (index === 0 || word === WAIT ? word : ` ${word}`)) };
+  }
+}
