@@ -18,6 +18,7 @@ import { announceEndings, announceOutages } from './push/news.ts';
 import { Notifier } from './push/notifier.ts';
 import { ntfyChannel } from './push/ntfy.ts';
 import { PushQueue } from './push/queue.ts';
+import { noticePoster } from './push/script-notices.ts';
 import { Vapid, vapidSubject } from './push/vapid.ts';
 import { webPushChannel } from './push/web-push.ts';
 import { createSessions } from './sessions/sessions.ts';
@@ -81,6 +82,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   return {
     ...{ world, store, boxes, catalog, desk, inbox, sessions, feed },
     ...{ devices, agents, pairing, gate, vapid, buttons, guard, notifier },
+    postNotice: noticePoster(desk.id, ledger, notifier.announce, clock),
     holdSeconds: options.holdSeconds ?? limits.holdSeconds,
     info: () => ({ instance, publicUrl: publicUrl(), vapidSubject: subject, acceptedByApple }),
     describeDevice: (device: PairedDevice) => ({ ...device, push: notifier.subscriptions.status(device.id) }),

@@ -9,23 +9,26 @@ import type { Word } from './words.ts';
 const quoted = ({ text }: Word) => `"${clip(text, 40)}"`;
 const isPlain = ({ kind }: Word) => kind === 'plain';
 
-/** A person must be shown the question that was typed, with no word of it taken for a flag. */
-export function checkQuestion(words: Word[]) {
+/** A person must be shown the text that was typed, with no word of it taken for a flag. */
+const checkText = (what: string, done: string) => (words: Word[]) => {
   const inside = words.slice(words.findIndex(isPlain) + 1, Math.max(0, words.findLastIndex(isPlain)));
   const stray = words.find(({ kind, isKnown }) => kind === 'flag' && !isKnown);
   const splitting = inside.find((word) => !isPlain(word));
-  const advice = 'Put the whole question in quotes, and after -- if it starts with a dash.';
+  const advice = `Put the whole ${what} in quotes, and after -- if it starts with a dash.`;
   if (stray)
     throw new NodError(
       'invalid',
-      `${quoted(stray)} is either part of the question or a misplaced flag, so nobody was asked. ${advice}`,
+      `${quoted(stray)} is either part of the ${what} or a misplaced flag, so nobody was ${done}. ${advice}`,
     );
   if (splitting)
     throw new NodError(
       'invalid',
-      `${quoted(splitting)} stands in the middle of the question, so nobody was asked. ${advice}`,
+      `${quoted(splitting)} stands in the middle of the ${what}, so nobody was ${done}. ${advice}`,
     );
-}
+};
+
+export const checkQuestion = checkText('question', 'asked');
+export const checkNotice = checkText('notice', 'told');
 
 /** What people write after an amount. Codes count only in capitals, since `top` and `php` are also programs. */
 const continuesAmount = ({ text }: Word) =>

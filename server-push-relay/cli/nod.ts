@@ -10,9 +10,11 @@ import { devicesCommand } from './commands/devices.ts';
 import { doctorCommand } from './commands/doctor.ts';
 import { limitsCommand } from './commands/limits.ts';
 import { logCommand } from './commands/log.ts';
+import { notifyCommand } from './commands/notify.ts';
 import { pairCommand } from './commands/pair.ts';
 import { passkeyCommand } from './commands/passkey.ts';
 import { restoreCommand } from './commands/restore.ts';
+import { runAndNotifyCommand } from './commands/run.ts';
 import { serveCommand } from './commands/serve.ts';
 import { spendCommand } from './commands/spend.ts';
 import { taskCommand } from './commands/task.ts';
@@ -49,6 +51,8 @@ for (const command of [
   serveCommand(new URL('../app/', import.meta.url)),
   pairCommand(),
   askCommand(),
+  notifyCommand(),
+  runAndNotifyCommand(),
   spendCommand(),
   taskCommand(),
   agentCommand(),

@@ -9,7 +9,7 @@ const LEASE_SECONDS = 20;
 export const RENEW_SECONDS = 5;
 const HOLD_SECONDS = 50;
 const FIRST_REPLY_SECONDS = 15;
-const RECONNECT_MS = 300;
+export const RECONNECT_MS = 300;
 
 export const LEASE_NOTE = 'Once it is running, it withdraws the request by itself within 30 seconds.';
 
@@ -26,10 +26,11 @@ function workingFolder(): string | undefined {
   }
 }
 
+export const whereFrom = () => ({ host: hostname() || undefined, folder: workingFolder() });
+
 /** Who is asking. A request with a key of the person's own is meant to outlive this run, so it takes no lease. */
 export const caller = (isKept: boolean) => ({
-  host: hostname() || undefined,
-  folder: workingFolder(),
+  ...whereFrom(),
   leaseSeconds: isKept ? undefined : LEASE_SECONDS,
 });
 

@@ -1,3 +1,4 @@
+import { finished } from 'node:stream';
 import type { HttpBindings } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
 import { cors } from 'hono/cors';
@@ -37,6 +38,7 @@ const SECURITY_HEADERS = Object.entries({
 export function createApp(relay: Relay, { appDir, terminalToken, trustProxy }: AppOptions) {
   const gatekeeper = new Gatekeeper(relay, terminalToken);
   const holds = new Holds();
+  const largeRequests = new Holds();
   relay.devices.on('revoked', (id) => holds.end(id));
   relay.agents.on('revoked', ({ id }) => holds.end(id));
 
@@ -52,7 +54,11 @@ export function createApp(relay: Relay, { appDir, terminalToken, trustProxy }: A
     const checkStillPaired = () => {
       if (holder && !gatekeeper.identify(authorization)) throw unauthorized();
     };
-    const body = route.body && parse(route.body, await readJson(incoming, route.bodyBytes));
+    // A body stays in memory for as long as its request is open.
+    const admitLarge = () =>
+      finished(outgoing, largeRequests.open(holder ?? '', limits.largeRequestsPerToken).release);
+    const { bodyBytes = limits.bodyBytes } = route;
+    const body = route.body && parse(route.body, await readJson(incoming, bodyBytes, admitLarge));
     checkStillPaired();
 
     let held: ReturnType<Holds['open']> | undefined;

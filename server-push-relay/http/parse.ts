@@ -15,10 +15,11 @@ const isDeeperThan = (levels: number, value: unknown): boolean =>
   value !== null &&
   (levels === 0 || Object.values(value).some((part) => isDeeperThan(levels - 1, part)));
 
-/** An empty body counts as an empty object. */
+/** An empty body counts as an empty object. `admitLarge` can refuse one that grows past the usual limit. */
 export async function readJson(
   request: IncomingMessage,
-  mostBytes: number = limits.bodyBytes,
+  mostBytes: number,
+  admitLarge: () => void,
 ): Promise<unknown> {
   const tooLarge = () => new NodError('too_large', `A request body can be ${mostBytes} bytes at most.`);
   if (Number(request.headers['content-length']) > mostBytes) throw tooLarge();
@@ -27,6 +28,7 @@ export async function readJson(
   for await (const chunk of request.iterator({ destroyOnReturn: false })) {
     size += chunk.length;
     if (size > mostBytes) throw tooLarge();
+    if (size > limits.bodyBytes && size - chunk.length <= limits.bodyBytes) admitLarge();
     chunks.push(chunk);
   }
   let body: unknown;

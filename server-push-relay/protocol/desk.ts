@@ -100,6 +100,17 @@ export type WithdrawRequest = z.infer<typeof WithdrawRequest>;
 export const WaitRequest = z.extend(WithdrawRequest, { waitSeconds });
 export type WaitRequest = z.infer<typeof WaitRequest>;
 
+export const NotifyRequest = z.extend(z.omit(Caller, { leaseSeconds: true }), {
+  text: typedText(limits.questionChars),
+  ...Attachments.shape,
+  /** A repeat with the same key notifies nobody again. */
+  key: z.optional(name),
+});
+export type NotifyRequest = z.infer<typeof NotifyRequest>;
+
+/** `id` is that of its entry in History. */
+export const NotifyReply = z.object({ id: z.string() });
+
 /** A task is made on first use. A caller can name its budget again or lower it, and never raise it. */
 export const OpenTaskRequest = z.object({
   task: name,

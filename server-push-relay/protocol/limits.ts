@@ -15,6 +15,11 @@ export const limits = {
   /** Of the details and options of all that is pending, which the relay keeps in memory. */
   pendingDetailBytes: 64 * 1024 * 1024,
   pendingDetailBytesPerToken: 16 * 1024 * 1024,
+  /** Open requests of one token whose body is past `bodyBytes`. */
+  largeRequestsPerToken: 16,
+  /** Well below what an ntfy server takes, which leaves room there for approvals. */
+  noticesAtOnce: 20,
+  noticesPerMinute: 4,
   linkChars: 2048,
   /** How much of the end of a longer text travels in the state too. */
   inlineDetailEndBytes: 2 * 1024,

@@ -1,6 +1,6 @@
 import { type ApprovalContent, Risk } from '../../protocol/approval.ts';
 import { withoutColours } from '../../protocol/colour-codes.ts';
-import type { AskRequest, Attachments, SpendRequest } from '../../protocol/desk.ts';
+import type { AskRequest, Attachments, NotifyRequest, SpendRequest } from '../../protocol/desk.ts';
 import { NodError } from '../../protocol/errors.ts';
 import { formatCents } from '../../protocol/money.ts';
 import type { Spend } from '../../protocol/spending.ts';
@@ -31,7 +31,7 @@ function describe(subject: string, request: Attachments & Where, asker: Asker): 
   return {
     title: clip((subject.split('\n', 1)[0] ?? '').trim(), 140),
     subject,
-    detail: hasBody ? body : signed(subject, asker),
+    detail: hasBody ? body : subject,
     preview: [],
     omitted: null,
     risks: [],
@@ -51,7 +51,14 @@ export function describeQuestion(request: AskRequest, asker: Asker): ApprovalCon
   if (request.format && !content.format) throw new NodError('invalid', 'A format needs a detail.');
   const questions = questionsOf(request);
   const risks = Risk.options.filter((risk) => request.risks?.includes(risk));
-  return { ...content, risks, ...(questions && { questions }) };
+  const detail = content.format ? content.detail : signed(request.question, asker);
+  return { ...content, detail, risks, ...(questions && { questions }) };
+}
+
+export function describeNotice(request: NotifyRequest, asker: Asker): ApprovalContent {
+  const text = withoutColours(request.text).trim();
+  if (!text) throw new NodError('invalid', 'The text must not be blank.');
+  return describe(text, request, asker);
 }
 
 /** The same for two requests that show the same thing, from whichever host or folder. */
@@ -66,7 +73,7 @@ export function gistOf({ subject, detail, format, link, risks, questions }: Appr
 }
 
 /** Quoted as a shell would need it, so that where one argument ends is never in doubt. */
-const commandLine = (words: string[]) =>
+export const commandLine = (words: string[]) =>
   words
     .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
     .join(' ');

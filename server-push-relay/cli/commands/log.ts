@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { toldOf } from '../../boxes/desk/choices.ts';
 import { searchHistory } from '../../inbox/history.ts';
 import { wholeView } from '../../inbox/views.ts';
 import type { HistoryItem } from '../../protocol/history.ts';
@@ -18,7 +19,8 @@ interface Flags {
   csv?: boolean;
 }
 
-const PAGE = 500;
+/** An entry can hold a megabyte. */
+const PAGE = 100;
 const TABLE_ROWS = 50;
 
 function moment(text: string): number {
@@ -53,6 +55,22 @@ const iso = (at: number | null) => (at === null ? null : new Date(at).toISOStrin
 /** The table and the CSV mark as for prose, which is too lenient for a command. */
 const exact = (item: HistoryItem, text: string) => (isProse(item) ? text : visible(text));
 
+/** The chosen labels and the words, a line for each question. */
+function chosen(item: HistoryItem): string {
+  const { questions = [] } = item;
+  const lines = toldOf(asApproval(item), questions).answers.map(({ questionId, choices, text }) => {
+    const parts = [...choices, ...(text ? [text] : [])].join(', ');
+    const asked = questions.find(({ id }) => id === questionId)?.text ?? '';
+    return questions.length > 1 ? `${clip(asked, 60)} ${parts}` : parts;
+  });
+  return lines.join('\n');
+}
+
+const said = (item: HistoryItem) =>
+  [chosen(item), item.note && `Note: ${item.note}`, item.rule && `Rule: ${item.rule.label}`]
+    .filter(Boolean)
+    .join(' · ');
+
 const columns: Record<string, (item: HistoryItem) => string | null> = {
   id: ({ id }) => id,
   asked_at: ({ createdAt }) => iso(createdAt),
@@ -71,6 +89,12 @@ const columns: Record<string, (item: HistoryItem) => string | null> = {
       .join('\n'),
   // A spreadsheet cell holds 32,767 characters. The JSON has the whole text.
   detail: (item) => exact(item, clip(item.detail, 3_000)),
+  note: ({ note }) => note ?? null,
+  chosen: (item) => clip(chosen(item), 8_000),
+  rule: ({ rule }) => (rule ? visible(rule.label) : null),
+  link: ({ link }) => link ?? null,
+  // Beside a body, the detail does not repeat it.
+  question: (item) => (item.format && item.subject ? exact(item, clip(item.subject, 3_000)) : null),
 };
 
 async function write(text: string) {
@@ -94,20 +118,22 @@ async function print(store: Store, words: string, { since, limit, json, csv }: F
     for (const item of found) await write(csvLine(Object.values(columns).map((column) => column(item))));
     return;
   }
-  const rows = [...found].map((item) => [
+  const rows = Array.from(found, (item) => [
     when(item.createdAt),
     item.boxId,
     describeOutcome(asApproval(item)),
     item.answeredVia ?? '',
     exact(item, clip(item.title, 70)),
+    clip(said(item), 70),
   ]);
+  const hasAnswers = rows.some((row) => row.at(-1));
   if (rows.length === 0) console.log('Nothing found.');
-  else printTable(['ASKED', 'BOX', 'OUTCOME', 'VIA', 'WHAT'], rows);
+  else printTable(['ASKED', 'BOX', 'OUTCOME', 'VIA', 'WHAT', hasAnswers ? 'ANSWER' : ''], rows);
 }
 
 export const logCommand = () =>
   new Command('log')
-    .description('print every ask and answer, newest first; the relay need not be running')
+    .description('print every ask, answer and notice, newest first; the relay need not be running')
     .argument('[words...]', 'show only what has all of these')
     .option('--since <when>', 'such as 12h, 7d or 2027-01-31', moment)
     .option('--limit <count>', `how many (default: ${TABLE_ROWS} in the table, all in JSON and CSV)`, count)

@@ -1,15 +1,20 @@
 import { type Asker, TERMINAL } from '../../boxes/desk/books.ts';
 import * as schema from '../../protocol/desk.ts';
+import { NodError } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { Relay } from '../../relay.ts';
+import { RateLimit } from '../rate-limit.ts';
 import { route } from '../route.ts';
 
 const post = { method: 'POST', access: 'agent' } as const;
 const ofTask = { ...post, reply: schema.TaskReply } as const;
 
-export function deskRoutes({ desk, holdSeconds }: Relay) {
+export function deskRoutes({ desk, holdSeconds, postNotice, world }: Relay) {
   const holdMs = ({ waitSeconds = holdSeconds }) => Math.min(waitSeconds, holdSeconds) * 1000;
   const counterOf = (agent: Asker = TERMINAL) => desk.counter(agent);
+  const { noticesAtOnce, noticesPerMinute } = limits;
+  const notices = new RateLimit(noticesAtOnce, noticesPerMinute / 60, world.clock);
+  const tooMany = `A caller can send ${noticesAtOnce} notices at once, then ${noticesPerMinute} a minute. Try again shortly.`;
   return [
     route({
       ...post,
@@ -41,6 +46,20 @@ export function deskRoutes({ desk, holdSeconds }: Relay) {
       body: schema.WithdrawRequest,
       reply: schema.AskReply,
       handle: ({ agent, body }) => counterOf(agent).answer(counterOf(agent).withdraw(body), 0),
+    }),
+    route({
+      ...post,
+      path: '/agent/notify',
+      summary: 'Tell every device something that needs no answer',
+      body: schema.NotifyRequest,
+      bodyBytes: limits.bodyWithDetailBytes,
+      reply: schema.NotifyReply,
+      handle({ agent, body }) {
+        const asker = agent ?? TERMINAL;
+        return postNotice(asker, body, () => {
+          if (!notices.take(asker.id)) throw new NodError('limit', tooMany);
+        });
+      },
     }),
     route({
       ...post,
