@@ -1,4 +1,4 @@
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { Approval, ApprovalReply } from '../../server-push-relay/protocol/approval.ts';
 import { clip, isProse, proseLine } from '../../server-push-relay/protocol/text.ts';
 import { callRelay } from '../state/actions.ts';
@@ -10,6 +10,7 @@ import { Failure, Notice } from '../ui/notice.tsx';
 import { useTask } from '../ui/use-task.ts';
 import { excerptOf, TITLE_CHARS, wholeOf } from './excerpt.ts';
 import { Preview } from './preview.tsx';
+import { LOADING, useReportUnreadable } from './use-unreadable.ts';
 
 /** An approval's title, for a list row or inside a sentence. That of a spend holds no command. */
 export const titleOf = (approval: Approval, chars?: number) =>
@@ -44,6 +45,9 @@ function Version({ approval }: { approval: Approval }) {
     if (reply.approval.digest !== approval.digest) throw new Error('The request has changed.');
     setFetched(reply.approval);
   }
+
+  useEffect(() => void (approval.detailTruncated && run(fetchRest)), []);
+  useReportUnreadable(approval, approval.detailTruncated && !fetched ? (failure ?? LOADING) : null);
 
   function toggle() {
     setOpen(!open);

@@ -1,27 +1,36 @@
 import { signal } from '@preact/signals';
-import type { ComponentType } from 'preact';
-import { useEffect } from 'preact/hooks';
+import type { ComponentChildren, ComponentType } from 'preact';
+import { useLayoutEffect } from 'preact/hooks';
 import { Empty } from '../ui/empty.tsx';
 import { Page } from '../ui/page.tsx';
 
-/** A screen whose code is fetched when it is first opened. */
-export function lazyScreen(title: string, load: () => Promise<ComponentType>): ComponentType {
-  const screen = signal<ComponentType | 'loading' | 'failed'>('loading');
-  const fetchScreen = async () => {
-    screen.value = await load().catch(() => 'failed' as const);
+/**
+ * A component whose code is fetched when it is first drawn, or earlier by its `load`. `standIn` takes its place
+ * until then, and for good if that fails. Reading `state` draws the reader again when it changes.
+ */
+export function lazyPart<Props extends object>(
+  fetchPart: () => Promise<ComponentType<Props>>,
+  standIn?: (failed: boolean, props: Props) => ComponentChildren,
+) {
+  const state = signal<ComponentType<Props> | 'loading' | 'failed'>('loading');
+  const load = async () => {
+    state.value = await fetchPart().catch(() => 'failed' as const);
   };
 
-  return function LazyScreen() {
-    useEffect(() => void fetchScreen(), []);
-    const Screen = screen.value;
-    if (typeof Screen !== 'string') return <Screen />;
-    return (
-      <Page title={title} summary={Screen === 'loading' ? 'Loading…' : undefined}>
-        {Screen === 'failed' && <Broken title="This screen did not load" />}
-      </Page>
-    );
-  };
+  function LazyPart(props: Props) {
+    useLayoutEffect(() => void load(), []);
+    const Part = state.value;
+    return typeof Part === 'string' ? standIn?.(Part === 'failed', props) : <Part {...props} />;
+  }
+  return Object.assign(LazyPart, { state, load });
 }
+
+export const lazyScreen = (title: string, fetchScreen: () => Promise<ComponentType>) =>
+  lazyPart(fetchScreen, (failed) => (
+    <Page title={title} summary={failed ? undefined : 'Loading…'}>
+      {failed && <Broken title="This screen did not load" />}
+    </Page>
+  ));
 
 export function Broken({ title }: { title: string }) {
   return (
