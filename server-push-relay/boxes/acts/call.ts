@@ -1,0 +1,77 @@
+import type { ApprovalContent } from '../../protocol/approval.ts';
+import type { Act } from '../box.ts';
+
+/** Where an agent works. Both paths are absolute. */
+export interface Place {
+  /** What the call's relative paths start from. */
+  folder: string;
+  workspace: string;
+  /** True when the agent's files are not this machine's. A workspace that is not here says the same. */
+  remote?: boolean;
+}
+
+export interface Fragment {
+  oldText: string;
+  newText: string;
+  /** Every occurrence is replaced. Otherwise there must be exactly one. */
+  all?: boolean;
+  /** A line break straight after `oldText` goes with it. */
+  takesLineEnd?: boolean;
+}
+
+export type FileChange = {
+  path: string;
+  /** Where the file is moved to, after any change to its text. */
+  to?: string;
+  /** The agent works in LF, and gives a CRLF file its line ends back as it writes. */
+  keepsCrlf?: boolean;
+} & (
+  | {
+      kind: 'write';
+      text: string;
+      /** What the agent takes the file to hold, and null for no file. */
+      oldText?: string | null;
+    }
+  /** Each fragment applies to the result of the one before. */
+  | { kind: 'replace'; fragments: Fragment[] }
+  | { kind: 'delete'; oldText?: string }
+  | { kind: 'move'; to: string }
+  /** The agent names the file, and at most gives a diff of its own that cannot be applied. */
+  | { kind: 'unclear'; diff?: string }
+);
+
+export interface CommandCall {
+  kind: 'command';
+  tool: string;
+  command: string | string[];
+  folder?: string;
+  /** Every other input that affects what runs. */
+  settings?: Record<string, unknown>;
+}
+
+export interface EditCall {
+  kind: 'edit';
+  tool: string;
+  changes: FileChange[];
+}
+
+export interface OtherCall {
+  kind: 'other';
+  tool: string;
+  /** The agent's own words for it. */
+  title?: string;
+  /** Undefined when the agent does not say. */
+  input: unknown;
+  /** Whatever else the agent says about it. */
+  notes?: string[];
+  paths?: string[];
+  runsProgram?: boolean;
+}
+
+/** What an agent wants to do, in no agent's own terms. */
+export type Call = CommandCall | EditCall | OtherCall | { kind: 'plan'; plan: string };
+
+export interface Described {
+  content: ApprovalContent;
+  act?: Act;
+}

@@ -1,0 +1,93 @@
+import type { Risk } from '../../protocol/approval.ts';
+import { clip } from '../../protocol/text.ts';
+import type { Call, CommandCall, Described, OtherCall, Place } from './call.ts';
+import { looksDestructive } from './destructive.ts';
+import { describeEdit } from './edit.ts';
+import { locate } from './files.ts';
+import { commandLine, quoteName, short } from './quoting.ts';
+
+const MAX_PATHS = 200;
+
+const risksOf = (...risks: (Risk | false | undefined)[]) => risks.filter((risk) => !!risk) as Risk[];
+
+const settingLines = (settings: Record<string, unknown>) =>
+  Object.keys(settings)
+    .filter((key) => settings[key] !== undefined && settings[key] !== null)
+    .sort()
+    .map((key) => `${/^\w+$/.test(key) ? key : JSON.stringify(key)}: ${JSON.stringify(settings[key])}`);
+
+async function describeCommand(call: CommandCall, place: Place): Promise<Described> {
+  const command = typeof call.command === 'string' ? call.command : commandLine(call.command);
+  const [folder, usual] = await Promise.all([locate(call.folder ?? '.', place), locate('.', place)]);
+  const settings = settingLines(call.settings ?? {});
+  // The command comes last, so that none of its lines can pass for a setting or push one out of sight.
+  const lines = (where: string[]) => [...where, ...settings, `$ ${command}`].join('\n');
+  const isMoved = folder.real !== usual.real;
+  const isPlain = !isMoved && settings.length === 0;
+  const isSure = folder.doubt === usual.doubt;
+  return {
+    content: {
+      title: `Run ${short(command)}`,
+      // A lock screen shows only the subject.
+      subject: isPlain ? command : lines(isMoved ? [`In ${quoteName(folder.real)}`] : []),
+      detail: lines([`In ${quoteName(folder.real)}`]),
+      preview: isPlain ? [`$ ${command}`] : [],
+      omitted: isSure ? null : `Its folder ${folder.doubt}.`,
+      risks: risksOf(
+        looksDestructive(command) && 'irreversible',
+        'runs_program',
+        folder.outside && 'outside_workspace',
+      ),
+      tool: call.tool,
+    },
+    act: { kind: 'command' },
+  };
+}
+
+async function describeOther(call: OtherCall, place: Place): Promise<Described> {
+  const { tool, title, input, notes = [], paths = [] } = call;
+  const files = await Promise.all(paths.slice(0, MAX_PATHS).map((path) => locate(path, place)));
+  const json = JSON.stringify(input, null, 2);
+  const unsaid = paths.filter((path) => !json?.includes(JSON.stringify(path)));
+  const rest = [...notes, unsaid.map((path) => `Path: ${quoteName(path)}`).join('\n')].filter(Boolean);
+  const name = title || tool;
+  return {
+    content: {
+      title: title && title !== tool ? short(title) : `Use ${short(tool)}`,
+      subject: json === undefined || rest.length > 0 ? null : `${tool} ${JSON.stringify(input)}`,
+      detail: [name, json, ...rest].filter(Boolean).join('\n\n'),
+      preview: [],
+      omitted: json === undefined ? 'The agent does not show the input of this call.' : null,
+      risks: risksOf(
+        call.runsProgram && 'runs_program',
+        files.some(({ outside }) => outside) && 'outside_workspace',
+        'unknown',
+      ),
+      tool,
+    },
+  };
+}
+
+function describePlan(plan: string): Described {
+  const heading = /^#+ +(.+)/.exec(plan.trimStart())?.[1]?.trim();
+  const title = heading ? `Go ahead with the plan: ${clip(heading, 80)}` : 'Go ahead with this plan';
+  return {
+    content: {
+      title,
+      subject: title,
+      detail: plan,
+      format: 'markdown',
+      preview: [],
+      omitted: null,
+      risks: [],
+      tool: null,
+    },
+  };
+}
+
+/** A coding agent's call as a card. The same call on the same files always gives the same content. */
+export async function describeAct(call: Call, place: Place): Promise<Described> {
+  if (call.kind === 'command') return describeCommand(call, place);
+  if (call.kind === 'edit') return describeEdit(call, place);
+  return call.kind === 'plan' ? describePlan(call.plan) : describeOther(call, place);
+}

@@ -1,0 +1,162 @@
+import { Risk } from '../../protocol/approval.ts';
+import { limits } from '../../protocol/limits.ts';
+import { clip, clipBytes } from '../../protocol/text.ts';
+import type { Described, EditCall, FileChange, Place } from './call.ts';
+import { type Location, locate, MAX_FILE_BYTES, read } from './files.ts';
+import { type Hunks, hunksOf } from './hunks.ts';
+import { isAsExpected, newTextOf } from './new-text.ts';
+import { quoteName, short } from './quoting.ts';
+
+interface Shown {
+  verb: string;
+  hunks: Hunks[];
+  /** True when `hunks` is the whole change, against the file on disk. */
+  exact: boolean;
+  gaps: string[];
+  irreversible: boolean;
+}
+
+const MAX_FILES = 200;
+const MAX_GAPS = 2;
+
+const label = ({ name }: Location) => clip(quoteName(name), 60);
+
+/** What is past the cut would be past the card's limit too. */
+const bounded = (text: string | null | undefined) => (text ?? '').slice(0, 2 * MAX_FILE_BYTES);
+const compare = (before?: string | null, after?: string | null, whole?: boolean) =>
+  hunksOf(bounded(before), bounded(after), whole);
+
+/** The change in the agent's own words, for a file that it cannot be checked against. */
+async function asSupplied(change: FileChange): Promise<Hunks[]> {
+  if (change.kind === 'write') return [await compare(change.oldText, change.text, true)];
+  if (change.kind === 'delete') return [await compare(change.oldText, '')];
+  if (change.kind === 'move') return [];
+  if (change.kind === 'unclear') {
+    const text = /^@@.*/ms.exec(change.diff ?? '')?.[0] ?? change.diff;
+    return text ? [{ text: text.replace(/\n?$/, '\n'), added: 0, removed: 0 }] : [];
+  }
+  const all: Hunks[] = [];
+  for (const fragment of change.fragments) {
+    const hunks = await compare(fragment.oldText, fragment.newText, true);
+    const heading = fragment.all ? '@@ everywhere it occurs @@' : '@@ somewhere in the file @@';
+    all.push({ ...hunks, text: hunks.text.replace(/^.*/, heading) });
+    await new Promise(setImmediate);
+  }
+  return all;
+}
+
+const VERBS = { write: 'Write', replace: 'Edit', delete: 'Delete', move: 'Move', unclear: 'Change' };
+
+async function unchecked(change: FileChange, file: Location, why: string): Promise<Shown> {
+  const hunks = await asSupplied(change);
+  const result = hunks.some(({ text }) => text)
+    ? 'so this is the agent’s own account, not checked against the file'
+    : 'so its content is not shown';
+  return {
+    verb: VERBS[change.kind],
+    hunks,
+    exact: false,
+    gaps: [`${label(file)} ${why}, ${result}.`],
+    irreversible: change.kind !== 'replace' && change.kind !== 'move',
+  };
+}
+
+async function show(change: FileChange, file: Location): Promise<Shown> {
+  const before = await read(file);
+  if ('why' in before) return unchecked(change, file, before.why);
+  const after = await newTextOf(before.text, change);
+  if ('why' in after) return unchecked(change, file, after.why);
+  const expected = isAsExpected(before.text, change);
+  return {
+    verb: after.text === null ? 'Delete' : before.text === null ? 'Create' : 'Edit',
+    // The agent may be looking at another copy, where lines that are unchanged here are new.
+    hunks: [await compare(before.text, after.text, !expected)],
+    exact: bounded(after.text) === (after.text ?? ''),
+    gaps: expected
+      ? []
+      : [`${label(file)} does not hold what the agent expects. This compares with what Nod finds on disk.`],
+    irreversible: after.text === null,
+  };
+}
+
+const side = (prefix: string, { name, outside }: Location) => quoteName(outside ? name : `${prefix}/${name}`);
+
+async function describeChange(change: FileChange, place: Place) {
+  const file = await locate(change.path, place, change.kind === 'delete' || change.to !== undefined);
+  const shown = await show(change, file);
+  const target = change.to === undefined ? file : await locate(change.to, place);
+  const moves = target.real !== file.real;
+  if (moves) {
+    const there = await read(target);
+    if ('why' in there || there.text !== null) {
+      shown.irreversible = true;
+      shown.gaps.push(`Whatever ${label(target)} holds is replaced, and is not shown.`);
+    }
+  }
+  const from = shown.verb === 'Create' ? '/dev/null' : side('a', file);
+  const to = shown.verb === 'Delete' ? '/dev/null' : side('b', target);
+  return {
+    ...shown,
+    verb: moves ? 'Move' : shown.verb,
+    files: moves ? [file, target] : [file],
+    name: moves ? `${quoteName(file.name)} to ${quoteName(target.name)}` : quoteName(file.name),
+    diff: `--- ${from}\n+++ ${to}\n${shown.hunks.map(({ text }) => text).join('')}`,
+  };
+}
+
+type Part = Awaited<ReturnType<typeof describeChange>>;
+
+function titleOf(parts: Part[], total: number) {
+  const hunks = parts.flatMap((part) => part.hunks);
+  const sum = (key: 'added' | 'removed') => hunks.reduce((lines, hunk) => lines + hunk[key], 0);
+  const counts = [sum('added') && `+${sum('added')}`, sum('removed') && `−${sum('removed')}`].filter(Boolean);
+  const isCounted = counts.length > 0 && parts.length === total && parts.every(({ exact }) => exact);
+  const [first] = parts;
+  const verb = first && parts.every(({ verb }) => verb === first.verb) ? first.verb : 'Change';
+  const what = first && total === 1 ? short(first.name) : `${total} files`;
+  return `${verb} ${what}${isCounted ? ` (${counts.join(' ')})` : ''}`;
+}
+
+export async function describeEdit({ tool, changes }: EditCall, place: Place): Promise<Described> {
+  const parts: Part[] = [];
+  let diff = '';
+  for (const change of changes.slice(0, MAX_FILES)) {
+    if (diff.length > limits.detailBytes) break;
+    const part = await describeChange(change, place);
+    parts.push(part);
+    diff += part.diff;
+  }
+  const detail = clipBytes(diff, limits.detailBytes);
+  const files = parts.flatMap((part) => part.files);
+  const paths = [...new Set(files.map(({ name }) => name))];
+  const unseen = changes.length - parts.length;
+  const gaps = [
+    changes.length === 0 && 'The agent does not say which files it will change.',
+    unseen > 0 && `Only the first ${parts.length} of ${changes.length} files are checked and shown.`,
+    detail !== diff && 'The diff is too long, so only its start is shown.',
+    paths.length < files.length && 'A file is changed more than once, and each change is shown on its own.',
+    ...parts.flatMap((part) => part.gaps),
+  ].filter(Boolean);
+  const more = gaps.length > MAX_GAPS ? ['More could not be checked.'] : [];
+  const omitted = [...gaps.slice(0, MAX_GAPS), ...more].join(' ') || null;
+  const outside = files.some((file) => file.outside);
+  const applies: Record<Risk, boolean> = {
+    irreversible: detail !== diff || parts.some((part) => part.irreversible),
+    runs_program: false,
+    outside_workspace: outside,
+    unknown: unseen > 0 || changes.length === 0,
+  };
+  return {
+    content: {
+      title: titleOf(parts, changes.length),
+      subject: applies.unknown ? null : parts.map(({ name }) => name).join('\n'),
+      detail,
+      format: 'diff',
+      preview: [],
+      omitted,
+      risks: Risk.options.filter((risk) => applies[risk]),
+      tool,
+    },
+    ...(!omitted && !outside && { act: { kind: 'edit', paths } }),
+  };
+}
