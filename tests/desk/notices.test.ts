@@ -6,7 +6,7 @@ import { startAgent } from './agent-rig.ts';
 test('a notice is settled in History, reaches every device once, and takes no answer', async () => {
   const { rig, call, pending } = await startAgent();
   const [viewer, discreet] = [rig.subscriber('viewer'), rig.subscriber('owner', { name: 'iPad' })];
-  expect((await discreet.api('PATCH', '/api/me', { preferences: { hideDetails: true } })).status).toBe(200);
+  expect((await discreet.api('PATCH', '/api/me', { hideDetails: true })).status).toBe(200);
   const notice = {
     text: 'Backup finished\nNo errors',
     detail: '1\n2\n3\n\x1b[32m4\x1b[0m\n',

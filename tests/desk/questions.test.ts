@@ -28,8 +28,16 @@ test('a plain question has the content, and so the digest, that it was released 
 
 test('a body loses its colours and nothing else', async () => {
   const { ask, content } = await startAsking();
-  await ask({ detail: '\x1b[1;38:5:9m-a\x1b[m\x1b[K\r\n+a\x1b(B\x1b[m\x1b[2K\x1b[1A\n' });
-  expect(content()).toMatchObject({ subject: 'Go?', format: 'text', detail: '-a\r\n+a\x1b[2K\x1b[1A\n' });
+  await ask({ format: 'diff', detail: '\x1b[1;38:5:9m-a\x1b[m\x1b[K\r\n+a\x1b(B\x1b[m\x1b[2K\x1b[1A\n' });
+  expect(content()).toMatchObject({ subject: 'Go?', format: 'diff', detail: '-a\r\n+a\x1b[2K\x1b[1A\n' });
+});
+
+test('line ends read the same however they were saved', async () => {
+  const { ask, content } = await startAsking();
+  for (const detail of ['a\r\nb\r\n', 'a\r\nb\n', 'a\rb\r']) {
+    await ask({ detail });
+    expect(content()).toMatchObject({ format: 'text', detail: 'a\nb\n' });
+  }
 });
 
 test('the whole answer comes back, and again for its key after a restart', async () => {

@@ -1,4 +1,4 @@
-import { type ApprovalContent, Risk } from '../../protocol/approval.ts';
+import { type ApprovalContent, type DetailFormat, Risk } from '../../protocol/approval.ts';
 import { withoutColours } from '../../protocol/colour-codes.ts';
 import type { AskRequest, Attachments, NotifyRequest, SpendRequest } from '../../protocol/desk.ts';
 import { NodError } from '../../protocol/errors.ts';
@@ -21,12 +21,15 @@ const whoAsks = ({ name }: Asker, { host, folder }: Where) => ({
   folder: folder ?? null,
 });
 
-/** Where only some lines end in CRLF, as in a diff that changes line endings, that is worth seeing. */
-const withPlainLineEnds = (text: string) => (/(?<!\r)\n/.test(text) ? text : text.replaceAll('\r\n', '\n'));
+function withPlainLineEnds(text: string, format: DetailFormat) {
+  if (!text.includes('\n')) return text.replaceAll('\r', '\n');
+  // In a diff where only some lines end in CRLF, that may be the very change.
+  return format === 'diff' && /(?<!\r)\n/.test(text) ? text : text.replaceAll('\r\n', '\n');
+}
 
 function describe(subject: string, request: Attachments & Where, asker: Asker): ApprovalContent {
   const { detail = '', format = 'text', link } = request;
-  const body = withPlainLineEnds(withoutColours(detail));
+  const body = withPlainLineEnds(withoutColours(detail), format);
   const hasBody = body.trim() !== '';
   return {
     title: clip((subject.split('\n', 1)[0] ?? '').trim(), 140),
