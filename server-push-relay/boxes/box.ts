@@ -114,7 +114,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   }
 
   get online() {
-    return this.#health.status === 'online';
+    return this.#health.status === 'online' || this.#health.status === 'paused';
   }
 
   info(): BoxInfo {

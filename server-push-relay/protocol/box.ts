@@ -3,7 +3,8 @@ import { typedText } from './fields.ts';
 import { limits } from './limits.ts';
 import { SpendingLimits } from './spending.ts';
 
-export const BoxStatus = z.enum(['online', 'unreachable', 'unauthorized']);
+/** A `paused` box is in touch and takes answers, as an `online` one does, but its agents do no work. */
+export const BoxStatus = z.enum(['online', 'paused', 'unreachable', 'unauthorized']);
 export type BoxStatus = z.infer<typeof BoxStatus>;
 
 export const Capability = z.enum([
