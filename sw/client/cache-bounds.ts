@@ -1,6 +1,8 @@
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+
 const MB = 1024 * 1024;
 
-/** How much of the sessions that were opened on this device is kept for reading offline. */
+/** How much is kept for reading offline: of the sessions opened on this device, and of long approvals. */
 export const bounds = {
   sessions: 50,
   bytes: 32 * MB,
@@ -8,7 +10,16 @@ export const bounds = {
   transcriptEntries: 5000,
   transcriptBytes: 8 * MB,
   drafts: 200,
+  texts: 30,
+  textChars: 2 * MB,
 };
+
+/** The open approvals whose whole text is kept: the first in the inbox that the state has only the start of. */
+export const textsToKeep = (open: Approval[]) =>
+  open
+    .filter(({ detailTruncated }) => detailTruncated)
+    .sort((a, b) => a.createdAt - b.createdAt)
+    .slice(0, bounds.texts);
 
 export interface TranscriptExtent {
   entries: number;

@@ -8,6 +8,7 @@ import { type Decision, queueDecision } from './outbox.ts';
 import { linkIsDown, pausePolling, poll } from './poll.ts';
 import { registerPush, unregisterPush } from './push-registration.ts';
 import { fetchDetail, followTranscript, stopFollowing } from './session-reads.ts';
+import { wholeText } from './whole-texts.ts';
 
 /** Long enough for a waiting worker to take over. If none does, this one carries on. */
 const RETIRE_MS = 10_000;
@@ -26,6 +27,7 @@ const commands = {
   registerPush,
   unregisterPush,
   fetchDetail,
+  wholeText,
   followTranscript,
   stopFollowing,
   withdraw: withdrawDecision,

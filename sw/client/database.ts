@@ -63,6 +63,9 @@ export interface Draft {
   editedAt: number;
 }
 
+/** All of an approval that the state has only the start of. */
+export type WholeText = Pick<Approval, 'subject' | 'detail' | 'preview'>;
+
 interface Schema extends DBSchema {
   account: { key: 'current'; value: Account };
   signedOut: { key: 'current'; value: { reason: string | null } };
@@ -75,8 +78,8 @@ interface Schema extends DBSchema {
   views: { key: string; value: SessionView };
   details: { key: string; value: FetchedDetail };
   transcripts: { key: [sessionKey: string, seq: number]; value: TranscriptEntry };
-  /** The whole text of an approval that the state has only the start of, by digest. */
-  texts: { key: string; value: Pick<Approval, 'subject' | 'detail' | 'preview'> };
+  /** By digest. */
+  texts: { key: string; value: WholeText };
   drafts: { key: string; value: Draft; indexes: { editedAt: number } };
 }
 

@@ -1,5 +1,6 @@
 import { reviewOutbox, startFlush } from './delivery.ts';
 import { type SyncMode, sync } from './sync.ts';
+import { keepTexts, stopDownloads } from './whole-texts.ts';
 
 export type PollResult = 'synced' | 'interrupted' | 'paused';
 
@@ -19,6 +20,7 @@ async function syncThenFlush(mode: SyncMode, signal: AbortSignal): Promise<PollR
   }
   lastFailed = false;
   await startFlush();
+  if (pauses === 0) keepTexts();
   return 'synced';
 }
 
@@ -43,9 +45,10 @@ export const linkIsDown = () => lastFailed || !navigator.onLine;
 
 export const isPaused = () => pauses > 0;
 
-/** Ends the open poll and refuses new ones until the returned function is called. */
+/** Ends the open poll and its downloads, and refuses new polls until the returned function is called. */
 export function pausePolling() {
   pauses++;
   open?.abort.abort();
+  stopDownloads();
   return () => void pauses--;
 }

@@ -59,14 +59,17 @@ test('hostile text stays text, shows its hidden characters and stays inside the 
   }
 });
 
-test('the end of a text too long for the state is one tap away', async () => {
+test('a text too long for the state shows its end, and its middle is one tap away', async () => {
   const { tole, phone } = await open();
-  tole.ask({ description: `Read this. ${'padding '.repeat(4000)}the very end` });
+  tole.ask({
+    description: `Read this. ${'padding '.repeat(3000)}the middle ${'padding '.repeat(1000)}the very end`,
+  });
 
   await phone.card('Shortened').waitFor();
-  expect(await phone.card('the very end').count()).toBe(0);
+  expect(await phone.card('the very end').count()).toBe(1);
+  expect(await phone.card('the middle').count()).toBe(0);
   await phone.tap('Read this', 'Show the whole text');
-  await expect.poll(() => phone.card('the very end').count()).toBe(1);
+  await expect.poll(() => phone.card('the middle').count()).toBe(1);
 });
 
 test('a tap is ignored just after a card appears, and just after it moves', async () => {

@@ -9,7 +9,7 @@ import {
   wholeOf,
 } from '../../web/approval/excerpt.ts';
 
-const excerpt = (fields: object) =>
+const ends = (fields: object) =>
   excerptOf({
     title: 'Deploy?',
     subject: null,
@@ -20,6 +20,11 @@ const excerpt = (fields: object) =>
     detailTruncated: false,
     ...fields,
   });
+
+function excerpt(fields: object) {
+  const found = ends(fields);
+  return { ...found, text: found.text.start.join('\n') };
+}
 
 test('a question that fits the title is said once', () => {
   expect(excerpt({ subject: 'Deploy?' })).toMatchObject({ text: '', shortened: false, hasMore: false });
@@ -56,6 +61,38 @@ test.each([
 ])('a %s at its limit is whole, and one past it is marked as shortened', (_, limit, sized) => {
   expect(excerpt(sized(limit)).shortened).toBe(false);
   expect(excerpt(sized(limit + 1))).toMatchObject({ shortened: true, hasMore: true });
+});
+
+const numbered = (sign = '') => Array.from({ length: 100 }, (_, index) => `${sign}${index + 1}`);
+
+test('a clipped text or preview shows its start, its end and how much lies between', () => {
+  expect(ends({ detail: numbered().join('\n') }).text).toEqual({
+    start: ['1', '2', '3', '4'],
+    gap: '92 lines',
+    end: ['97', '98', '99', '100'],
+  });
+  expect(ends({ preview: numbered('+') }).preview).toMatchObject({
+    gap: '92 lines',
+    end: numbered('+').slice(96),
+  });
+  expect(ends({ detail: `a${'x'.repeat(998)}z` }).text).toEqual({
+    start: [`a${'x'.repeat(98)}…`],
+    gap: '802 characters',
+    end: [`…${'x'.repeat(98)}z`],
+  });
+});
+
+test('where the state has only a start, its last lines do not pass for the end', () => {
+  const cut = { detail: numbered().join('\n'), detailTruncated: true };
+  expect(ends({ ...cut, detailEnd: '1 to destroy' }).text).toMatchObject({
+    gap: 'More',
+    end: ['1 to destroy'],
+  });
+  expect(ends(cut).text).toMatchObject({ gap: 'More', end: [] });
+  expect(ends({ preview: numbered('+'), detailTruncated: true }).preview).toMatchObject({
+    gap: 'More',
+    end: [],
+  });
 });
 
 test('a question from an agent needs no more, since the card names who asks', () => {

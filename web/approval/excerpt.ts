@@ -2,32 +2,41 @@ import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { formatCents } from '../../server-push-relay/protocol/money.ts';
 import type { Spend } from '../../server-push-relay/protocol/spending.ts';
 import { clip, isProse } from '../../server-push-relay/protocol/text.ts';
+import { type Ends, endsOf } from './ends.ts';
 
 export const TITLE_CHARS = 160;
 export const LINE_CHARS = 200;
 export const PAYEE_CHARS = 80;
 export const MAX_LINES = 8;
 
+/** Where `lines` may be only the start, `last` is how they really end, if that is known. */
+function shorten(lines: string[], truncated: boolean, last: string[] = []): Ends {
+  if (lines.length <= MAX_LINES && !lines.some((line) => exceeds(line, LINE_CHARS))) return { start: lines };
+  const half = { lines: MAX_LINES / 2, chars: (Math.min(lines.length, MAX_LINES / 2) * LINE_CHARS) / 2 };
+  return endsOf(lines, half, half, truncated ? last : undefined);
+}
+
 /** As much of an approval as a card shows unasked, and whether that is all of it. */
 export function excerptOf(approval: Approval) {
-  const { title, subject, preview, detailTruncated, spend } = approval;
+  const { title, subject, preview, detailTruncated, detailEnd, spend } = approval;
   const detail = unsigned(approval);
   const shortTitle = clip(title, TITLE_CHARS);
-  const shortPreview = shorten(preview);
+  const shortPreview = shorten(preview, detailTruncated);
 
   // The subject is what is being allowed, so it is shown even beside a preview, unless it is there already.
   const said = subject ?? (preview.length ? '' : detail);
   const lead = spend ? afterSpend(said, spend) : said;
   const repeated = (!spend && shortTitle.includes(lead)) || preview.some((line) => commandIn(line) === lead);
   const rest = repeated ? '' : underTitle(lead, approval);
-  const text = shorten(rest.split(isProse(approval) ? /\r?\n/ : '\n'));
+  const linesOf = (all?: string) => all?.split(isProse(approval) ? /\r?\n/ : '\n') ?? [];
+  const text = shorten(linesOf(rest), detailTruncated && subject === null, linesOf(detailEnd));
 
   const shortened =
-    detailTruncated || shortTitle !== title || shortPreview.cut || text.cut || (!!spend && isCut(spend));
+    detailTruncated || shortTitle !== title || !!(shortPreview.gap || text.gap) || (!!spend && isCut(spend));
   return {
     title: shortTitle,
-    text: text.lines.join('\n'),
-    preview: shortPreview.lines,
+    text,
+    preview: shortPreview,
     shortened,
     hasMore: shortened || !(lead.includes(detail) || title.includes(detail)),
   };
@@ -75,8 +84,3 @@ function afterSpend(text: string, { cents, payee, purpose }: Spend) {
 const exceeds = (text: string | null, chars: number) => !!text && clip(text, chars) !== text;
 
 const isCut = ({ payee, purpose }: Spend) => exceeds(payee, PAYEE_CHARS) || exceeds(purpose, LINE_CHARS);
-
-function shorten(all: string[]) {
-  const lines = all.slice(0, MAX_LINES).map((line) => clip(line, LINE_CHARS));
-  return { lines, cut: all.some((line, index) => line !== lines[index]) };
-}

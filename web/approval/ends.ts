@@ -1,0 +1,50 @@
+import { clip } from '../../server-push-relay/protocol/text.ts';
+import { count } from '../text/words.ts';
+
+/** Lines of a text. With no `gap`, `start` is all of them. */
+export interface Ends {
+  start: string[];
+  /** How much lies between the two. */
+  gap?: string;
+  end?: string[];
+}
+
+export interface Room {
+  lines: number;
+  chars: number;
+}
+
+export const amount = (number: number, unit: string) => `${count(number)} ${unit}${number === 1 ? '' : 's'}`;
+
+/** From the start of a word where one is near, so that no letter is parted from its marks. */
+const clipStart = (line: string, chars: number) =>
+  `…${line.slice(line.length - chars + 1).replace(/^\S{0,16} (?=.)|^[\p{Cs}\p{M}\p{DI}]+/u, '')}`;
+
+/** Whole lines while they fit, and then a part of one if that fills much of the room. */
+function take(lines: string[], { chars }: Room, cut: typeof clip) {
+  const taken: string[] = [];
+  let left = chars;
+  for (const line of lines) {
+    if (line.length > left) return left > chars / 2 ? [...taken, cut(line, left)] : taken;
+    taken.push(line);
+    left -= line.length;
+  }
+  return taken;
+}
+
+const size = (lines: string[]) => lines.join('').length;
+
+/** The start and the end of a text, since its total often comes last. With `last`, `lines` are only its start. */
+export function endsOf(lines: string[], head: Room, tail: Room, last?: string[]): Ends {
+  const start = take(lines.slice(0, head.lines), head, clip);
+  const end = take((last ?? lines).slice(-tail.lines).reverse(), tail, clipStart).reverse();
+  if (last) return { start, gap: 'More', end };
+
+  const cuts = +(start.at(-1) !== lines[start.length - 1]) + +(end[0] !== lines.at(-end.length));
+  const between = lines.length - start.length - end.length;
+  // Each cut line has an ellipsis.
+  const chars = size(lines) - size(start) - size(end) + cuts;
+  if (between <= 0 && chars <= 0) return { start: lines };
+  const parts = cuts && chars > 0;
+  return { start, gap: parts ? amount(chars, 'character') : amount(between, 'line'), end };
+}

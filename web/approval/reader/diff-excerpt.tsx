@@ -1,0 +1,74 @@
+import { amount, endsOf } from '../ends.ts';
+import { Gap } from '../preview.tsx';
+import { diffRow, FileName, gutterOf, isFile, Totals } from './diff-parts.tsx';
+import type { Row, Section } from './parse-diff.ts';
+
+/** A diff of this many lines, with its files' names, is shown whole. */
+const SHORT_LINES = 14;
+const SHORT_CHARS = 600;
+const END_LINES = 4;
+const ROW_ROOM = { lines: 1, chars: 50 };
+const FILES_BETWEEN = 2;
+
+const worthShowing = ({ rows }: Section) => rows.filter(({ kind }) => kind !== 'header');
+
+const name = (file: Section) =>
+  isFile(file) && (
+    <div class="diff-head">
+      <FileName file={file} />
+    </div>
+  );
+
+function shortRow(row: Row) {
+  const { start, gap, end = [] } = endsOf([row.text], ROW_ROOM, ROW_ROOM);
+  if (!gap) return diffRow(row);
+  return [
+    diffRow({ ...row, text: start.join('') }),
+    <Gap key="gap">{gap}</Gap>,
+    diffRow({ kind: row.kind, text: (/^[-+ ]/.exec(row.text)?.[0] ?? '') + end.join('') }),
+  ];
+}
+
+function firstAndLast(first: Section, between: Section[], last: Section) {
+  const opening = worthShowing(first);
+  const start = opening.slice(0, END_LINES + 1);
+  const closing = last === first ? opening.slice(start.length) : worthShowing(last);
+  const end = closing.slice(-END_LINES);
+  const files = between.filter(isFile);
+  const named = files.length <= FILES_BETWEEN ? files : [];
+  const all = new Set([first, ...between, last]);
+  const lines =
+    [...all].reduce((sum, part) => sum + worthShowing(part).length, 0) - start.length - end.length;
+  const left = [
+    files.length > named.length && amount(files.length, 'file'),
+    lines > 0 && amount(lines, 'line'),
+  ];
+  return (
+    <>
+      {name(first)}
+      {start.map(shortRow)}
+      <Gap>{left.filter(Boolean).join(' and ')}</Gap>
+      {named.map(name)}
+      {last !== first && name(last)}
+      {end.map(shortRow)}
+    </>
+  );
+}
+
+/** What a card shows of a diff unasked: all of a short one, or else its start and its end. */
+export function DiffExcerpt({ sections }: { sections: Section[] }) {
+  const [first, ...between] = sections;
+  const last = between.pop() ?? first;
+  const rows = sections.flatMap(worthShowing);
+  const short =
+    rows.length + sections.length <= SHORT_LINES &&
+    rows.reduce((sum, { text }) => sum + text.length, 0) <= SHORT_CHARS;
+  return (
+    <div class="diff" style={gutterOf(sections)}>
+      <Totals sections={sections} />
+      {short || !first || !last
+        ? sections.map((section) => [name(section), worthShowing(section).map(diffRow)])
+        : firstAndLast(first, between, last)}
+    </div>
+  );
+}

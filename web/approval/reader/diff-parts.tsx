@@ -1,0 +1,68 @@
+import './diff.css';
+import { visible, visibleLine } from '../../../server-push-relay/protocol/text.ts';
+import { inOrder, steady } from '../../text/direction.ts';
+import { drawn } from '../../text/prose.tsx';
+import { count } from '../../text/words.ts';
+import { amount } from '../ends.ts';
+import type { Row, Section } from './parse-diff.ts';
+
+const tones: Partial<Record<Row['kind'], string>> = { added: 'good', removed: 'bad', hunk: 'info' };
+
+export const isFile = ({ name }: Section) => name !== undefined;
+
+/** The style sheet draws the numbers, so that they are not copied with the lines. */
+export function diffRow({ kind, text, before, after }: Row) {
+  const signed = kind === 'added' || kind === 'removed' || (kind === 'same' && text[0] === ' ');
+  return (
+    <div class="diff-row" data-kind={kind} data-tone={tones[kind]} data-before={before} data-after={after}>
+      <b>{signed && text[0]}</b>
+      <span>{drawn(steady(visible(signed ? text.slice(1) : text), 'ltr'))}</span>
+    </div>
+  );
+}
+
+/** As wide as the largest line number. */
+export function gutterOf(sections: Section[]) {
+  let largest = 0;
+  for (const { rows } of sections)
+    for (const { before = 0, after = 0 } of rows) largest = Math.max(largest, before, after);
+  return { '--digits': `${largest}`.length };
+}
+
+const Counts = ({ added, removed }: Pick<Section, 'added' | 'removed'>) => (
+  <span class="diff-counts">
+    <span data-tone="good">+{count(added)}</span> <span data-tone="bad">−{count(removed)}</span>
+  </span>
+);
+
+const NAME_CHARS = 120;
+
+/** A path's end says most. The file's own lines have all of it. */
+const path = (name: string) =>
+  drawn(inOrder(visibleLine(name.length > NAME_CHARS ? `${name.slice(0, 40)}…${name.slice(-80)}` : name)));
+
+export function FileName({ file }: { file: Section }) {
+  const { name, from, status, miscounted } = file;
+  return (
+    <>
+      <span class="diff-name">
+        {from && [path(from), <i key="to"> → </i>]}
+        {name ? path(name) : <i>No file name</i>}
+        {status && <i> {status}</i>}
+        {miscounted && <i data-tone="warn"> wrong line counts</i>}
+      </span>
+      <Counts {...file} />
+    </>
+  );
+}
+
+export function Totals({ sections }: { sections: Section[] }) {
+  const files = sections.filter(isFile);
+  if (files.length < 2) return null;
+  const sum = (side: 'added' | 'removed') => files.reduce((total, file) => total + file[side], 0);
+  return (
+    <div class="diff-head diff-totals">
+      {amount(files.length, 'file')} <Counts added={sum('added')} removed={sum('removed')} />
+    </div>
+  );
+}

@@ -1,0 +1,42 @@
+import { clipBytes, prose, visible } from '../../../server-push-relay/protocol/text.ts';
+
+const PICTURE = '\\p{Extended_Pictographic}[\\ufe0e\\ufe0f\\p{Emoji_Modifier}\\u{e0020}-\\u{e007f}]{0,7}';
+const EMOJI = new RegExp(`(${PICTURE}(?:\\u200d${PICTURE}){0,4}|[\\d#*]\\ufe0f\\u20e3)`, 'u');
+
+/** As strict as a command, but for the joiners and selectors that emoji are made of. */
+export const marked = (text: string) =>
+  text
+    .split(EMOJI)
+    .map((part, index) => (index % 2 ? prose(part) : visible(part)))
+    .join('');
+
+/** A last line break ends the last line, and does not start another. */
+export const linesOf = (text: string) => text.replace(/\r?\n$/, '').split(/\r?\n/);
+
+const BLOCK_LINES = 50;
+const BLOCK_CHARS = 8000;
+
+/** Runs of lines, each small enough to lay out within a frame. */
+export function inBlocks<Line>(lines: Line[], sizeOf: (line: Line) => number): Line[][] {
+  const blocks: Line[][] = [];
+  let chars = 0;
+  for (const line of lines) {
+    const last = blocks.at(-1);
+    chars += sizeOf(line);
+    if (last && last.length < BLOCK_LINES && chars <= BLOCK_CHARS) last.push(line);
+    else {
+      blocks.push([line]);
+      chars = sizeOf(line);
+    }
+  }
+  return blocks;
+}
+
+/** A line too long for one block, in pieces that look like the same line wrapped. */
+export function inPieces(line: string): string[] {
+  if (line.length <= BLOCK_CHARS) return [line];
+  const pieces: string[] = [];
+  for (let at = 0; at < line.length; at += pieces.at(-1)?.length ?? 0)
+    pieces.push(clipBytes(line.slice(at, at + 2 * BLOCK_CHARS), BLOCK_CHARS));
+  return pieces;
+}

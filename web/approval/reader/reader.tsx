@@ -1,0 +1,43 @@
+import './reader.css';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { isOpen } from '../../../server-push-relay/protocol/outcome.ts';
+import { Asked, type Reading } from '../asked.tsx';
+import { useReportUnreadable } from '../use-unreadable.ts';
+import { Link } from './link.tsx';
+import { useBody } from './use-body.tsx';
+import { useWhole } from './use-whole.ts';
+
+/** The text of a card that has a body, a link, or more than the state carries. */
+export function Reader({ approval, open, toggle }: Reading) {
+  const { whole, problem, retry } = useWhole(approval);
+  const body = useBody(whole, open);
+  useReportUnreadable(approval, problem);
+
+  // Opening or closing a long text must leave it on screen, with the buttons under it.
+  const place = useRef<HTMLSpanElement>(null);
+  const wasOpen = useRef(open);
+  useLayoutEffect(() => {
+    if (wasOpen.current !== open) place.current?.closest('article')?.scrollIntoView({ block: 'nearest' });
+    wasOpen.current = open;
+  }, [open]);
+
+  // A body is drawn apart, so the question's own words are all that is left to say above it.
+  const words = body ? { ...whole, detail: whole.subject ?? '', detailTruncated: false } : whole;
+  return (
+    <>
+      <span ref={place} hidden />
+      <Asked approval={words} open={open && (!!body || !problem)} toggle={toggle} body={body} />
+      {problem && (retry || open) && (
+        <p class="reader-problem hint" role="status">
+          {retry ? 'This is only a part.' : problem} {retry && !isOpen(approval) && problem}{' '}
+          {retry && (
+            <button type="button" class="text-button" onClick={retry}>
+              Try again
+            </button>
+          )}
+        </p>
+      )}
+      {approval.link && <Link href={approval.link} />}
+    </>
+  );
+}

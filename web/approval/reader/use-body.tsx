@@ -1,0 +1,101 @@
+import '../../session/markdown/markdown.css';
+import type { ComponentChildren } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import { formatMarkdown } from '../../session/markdown/format.tsx';
+import { type Ends, endsOf } from '../ends.ts';
+import { around } from '../preview.tsx';
+import { DiffExcerpt } from './diff-excerpt.tsx';
+import { isFile } from './diff-parts.tsx';
+import { DiffView } from './diff-view.tsx';
+import { linesOf } from './lines.ts';
+import { parseDiff, type Section } from './parse-diff.ts';
+import { Frame, plainLines, WholeText } from './text-view.tsx';
+
+const HEAD = { lines: 5, chars: 200 };
+// Terraform has five lines of advice after its total.
+const TAIL = { lines: 7, chars: 320 };
+const MOST_FILES = 2000;
+
+/** A body as it will be drawn: a diff's `sections`, Markdown's `nodes`, or else its `lines`. */
+interface Prepared {
+  lines: string[];
+  ends: Ends;
+  sections?: Section[];
+  nodes?: ComponentChildren;
+  /** Why it is not drawn in its format. */
+  excuse?: string;
+}
+
+function prepare({ format, detail, detailEnd, detailTruncated }: Approval): Prepared {
+  // In a diff a carriage return is a change like any other.
+  const split = (text: string) => (format === 'diff' ? text.replace(/\n$/, '').split('\n') : linesOf(text));
+  const lines = split(detail);
+  const last = detailTruncated && detailEnd !== undefined ? split(detailEnd) : undefined;
+  const plain = { lines, ends: endsOf(lines, HEAD, TAIL, last) };
+  if (detailTruncated) return plain;
+  if (format === 'markdown') {
+    const nodes = formatMarkdown(detail);
+    return nodes ? { ...plain, nodes } : { ...plain, excuse: 'Too long or intricate to format' };
+  }
+  if (format !== 'diff') return plain;
+  const sections = parseDiff(detail);
+  if (!sections) return { ...plain, excuse: 'Not a unified diff' };
+  return sections.length > MOST_FILES
+    ? { ...plain, excuse: 'Too many files to list' }
+    : { ...plain, sections };
+}
+
+const formatted = (nodes: ComponentChildren) => <div class="markdown preview-text">{nodes}</div>;
+
+/** An end that starts inside a block of code would be read as prose, and its fence as the start of one. */
+function markdownEnds({ lines, ends }: Prepared) {
+  const before = lines.slice(0, lines.length - (ends.end?.length ?? 0));
+  const inCode = before.filter((line) => /^\s*(?:```|~~~)/.test(line)).length % 2 === 1;
+  return around(ends, (part) => {
+    const nodes = part.length > 0 && !(inCode && part === ends.end) && formatMarkdown(part.join('\n'));
+    return nodes ? formatted(nodes) : plainLines(part);
+  });
+}
+
+function excerpt(body: Prepared) {
+  if (body.sections) return <DiffExcerpt sections={body.sections} />;
+  return body.nodes ? markdownEnds(body) : around(body.ends, plainLines);
+}
+
+/** The body that goes with a question, if there is one, as `Asked` takes it. */
+export function useBody(approval: Approval, open: boolean) {
+  const { format, detail, detailTruncated } = approval;
+  const body = useMemo(() => format && detail && prepare(approval), [format, detail, detailTruncated]);
+  const short = useMemo(() => body && excerpt(body), [body]);
+  const [source, setSource] = useState(false);
+  const [folded, setFolded] = useState(false);
+  if (!body) return undefined;
+
+  const { lines, ends, sections, nodes, excuse } = body;
+  const whole = open && !detailTruncated;
+  const all = () => {
+    if (sections) return <DiffView sections={sections} folded={folded} />;
+    return nodes && !source ? formatted(nodes) : <WholeText lines={lines} />;
+  };
+  const action = (name: string, onClick: () => void) => (
+    <button type="button" class="text-button reader-action" onClick={onClick}>
+      {name}
+    </button>
+  );
+  return {
+    view: (
+      <>
+        <Frame whole={whole}>{whole ? all() : short}</Frame>
+        {excuse && <p class="hint">{excuse}, so it is shown as text.</p>}
+      </>
+    ),
+    hasMore: !!(ends.gap || sections || nodes),
+    actions:
+      whole &&
+      (nodes
+        ? action(source ? 'Formatted' : 'Source', () => setSource(!source))
+        : !!sections?.filter(isFile)[1] &&
+          action(folded ? 'Unfold all' : 'Fold all', () => setFolded(!folded))),
+  };
+}

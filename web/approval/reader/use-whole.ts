@@ -1,0 +1,39 @@
+import { useEffect, useState } from 'preact/hooks';
+import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import type { WholeText } from '../../../sw/client/database.ts';
+import { describeFailure, type Failure, OUT_OF_REACH } from '../../../sw/client/errors.ts';
+import { run } from '../../state/bridge.ts';
+import { link } from '../../state/cache.ts';
+import { label } from '../../text/words.ts';
+import { LOADING } from '../use-unreadable.ts';
+
+const explain = ({ code, message }: Failure) =>
+  OUT_OF_REACH.includes(code)
+    ? 'The whole text is not on this device yet, and getting it needs a connection.'
+    : `The whole text did not load. ${label(message, 300)}`;
+
+/** The approval with all its text, or as it came and why. Its component is keyed by the digest. */
+export function useWhole(approval: Approval) {
+  const { id, digest, detailTruncated } = approval;
+  const [text, setText] = useState<WholeText | null>(null);
+  const [failure, setFailure] = useState<string | null>(null);
+  const missing = detailTruncated && !text;
+
+  const load = () =>
+    run('wholeText', { id, digest }).then(setText, (error) => setFailure(explain(describeFailure(error))));
+  useEffect(() => void (missing && load()), [missing]);
+  // Each sync shows that the relay is in reach.
+  const syncedAt = missing && link.value.syncedAt;
+  useEffect(() => void (missing && failure && load()), [syncedAt]);
+
+  function retry() {
+    setFailure(null);
+    void load();
+  }
+
+  return {
+    whole: text ? { ...approval, ...text, detailTruncated: false, detailEnd: undefined } : approval,
+    problem: missing ? (failure ?? LOADING) : null,
+    retry: missing && failure ? retry : undefined,
+  };
+}
