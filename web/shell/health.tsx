@@ -15,7 +15,10 @@ import { working } from '../ui/use-stillness.ts';
 /** Younger data needs no warning in the moment that connecting takes. */
 const FRESH_MS = 60_000;
 
-export const troubledBoxes = computed(() => boxes.value.filter((box) => box.status !== 'online'));
+/** Those whose news may be missing. A paused box still reports. */
+export const troubledBoxes = computed(() =>
+  boxes.value.filter(({ status }) => status !== 'online' && status !== 'paused'),
+);
 
 const connectingOnOldData = computed(() => {
   const { status, syncedAt } = link.value;
@@ -44,9 +47,7 @@ export function Health() {
           Connecting… {age}
         </Banner>
       )}
-      {troubledBoxes.value.map((box) => (
-        <BoxTrouble key={box.id} box={box} />
-      ))}
+      {boxes.value.map((box) => box.status !== 'online' && <BoxTrouble key={box.id} box={box} />)}
       {updateReady.value && (
         <Banner tone="info" icon="refresh" role="status" action={<Action task={applyUpdate} name="Update" />}>
           A new version of Nod is ready.
@@ -75,9 +76,17 @@ const Action = ({ task, name }: { task: () => unknown; name: string }) => (
 
 function BoxTrouble({ box }: { box: BoxInfo }) {
   const trouble = lookUp(troubles, box.status) ?? `is ${plainWord(box.status)}`;
+  const title = `${label(box.name)} ${trouble}`;
+  const problem = box.problem && label(box.problem, 400);
+  if (box.status === 'paused')
+    return (
+      <Banner tone="warn" icon="hourglass" title={title}>
+        {problem}
+      </Banner>
+    );
   return (
-    <Banner tone="bad" icon="alert" title={`${label(box.name)} ${trouble}`}>
-      {box.problem && label(box.problem, 400)} This began <Ago time={box.since} />.
+    <Banner tone="bad" icon="alert" title={title}>
+      {problem} This began <Ago time={box.since} />.
     </Banner>
   );
 }

@@ -16,6 +16,20 @@ const TITLE_CHARS = 100;
 const HOOK_COMMAND_CHARS = 500;
 const MAY_BE_CUT = `GurtOS shows only the first ${HOOK_COMMAND_CHARS} characters of a command, so this one may go on.`;
 
+const KEPT_CHARS = [
+  ['question', 2_000],
+  ['purpose', 500],
+  ['payee', 200],
+] as const;
+// How GurtOS marks a cut is not known, so a text that all but fills its limit counts as one.
+const MARK_CHARS = 10;
+
+const cutsIn = (asked: Question) =>
+  KEPT_CHARS.filter(([field, chars]) => (asked[field]?.length ?? 0) >= chars - MARK_CHARS).map(
+    ([field, chars]) =>
+      `GurtOS cuts a ${field} at ${chars.toLocaleString('en-US')} characters, so the middle of this one may be missing.`,
+  );
+
 const endings: [Spend['why'][number], RegExp][] = [
   ['budget', /\? Budget \$\d+\.\d\d, spent \$\d+\.\d\d\.$/],
   ['daily_limit', / today, over its \$\d+\.\d\d a day\.$/],
@@ -39,13 +53,14 @@ export function describe(asked: Question): ApprovalContent {
     payee && `To: ${payee}`,
     purpose && `For: ${purpose}`,
   ];
+  // Nothing marks where the command starts, so any question this long could hold a cut one.
+  const cuts = [isHook && question.length >= HOOK_COMMAND_CHARS && MAY_BE_CUT, ...cutsIn(asked)];
   const content: ApprovalContent = {
     title: isHook ? 'Run a shell command' : clip(question, TITLE_CHARS),
     subject: question,
     detail: [question, ...facts].filter(Boolean).join('\n'),
     preview: [],
-    // Nothing marks where the command starts, so any question this long could hold a cut one.
-    omitted: isHook && question.length >= HOOK_COMMAND_CHARS ? MAY_BE_CUT : null,
+    omitted: cuts.filter(Boolean).join(' ') || null,
     risks: isHook ? ['runs_program'] : isKnown ? [] : ['unknown'],
     tool: /^(?:budget|shadow)\.(.+):[0-9a-f]{16}$/.exec(key)?.[1] ?? null,
   };

@@ -1,3 +1,4 @@
+import * as z from 'zod/mini';
 import { messageOf } from '../../protocol/errors.ts';
 import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
@@ -18,6 +19,9 @@ const UNPAIRED_RETRY_MS = 60_000;
 /** A connection that lasted this long was a working one, so its end starts a new count of failures. */
 const STEADY_MS = 5_000;
 
+const Pause = z.object({ paused: z.boolean() });
+const PAUSED = 'Its tasks wait until its owner resumes it in GurtOS. Your answers still reach it.';
+
 class Unrecorded extends Error {}
 
 export class GurtosBox extends Box {
@@ -32,6 +36,8 @@ export class GurtosBox extends Box {
   readonly #bell: Bell;
   #deviceName: string;
   #connection: Connection | undefined;
+  #paused = false;
+  #pauseReads = 0;
 
   constructor(identity: BoxIdentity, { url, token, deviceName }: Pairing, store: Store, world: World) {
     super(identity, world);
@@ -113,9 +119,9 @@ export class GurtosBox extends Box {
         clock: this.world.clock,
       },
       publish: (everything, readAt) => this.#publish(everything, readAt),
-      onSettingsNote: () => this.#refreshSpending(),
+      onSettingsNote: () => this.#refreshSettings(),
       onLive: () => {
-        this.setHealth('online');
+        this.#noteLive();
         this.setControls({ ...this.#controls, archive: true });
       },
     });
@@ -133,12 +139,26 @@ export class GurtosBox extends Box {
       // Ends the connection: left online, it would pass for a box with nothing to ask.
       throw new Unrecorded(whyUnrecorded(error));
     }
-    if (everything) this.#refreshSpending();
+    if (everything) this.#refreshSettings();
   }
 
   /** Beside the stream, so that it never delays an approval. The next check makes up for a failure. */
-  #refreshSpending() {
+  #refreshSettings() {
     this.#controls.spending.read().catch(() => {});
+    this.#readPause().catch(() => {});
+  }
+
+  async #readPause() {
+    const read = ++this.#pauseReads;
+    const { paused } = await this.#client.read('/pause', Pause);
+    if (read !== this.#pauseReads) return;
+    this.#paused = paused;
+    if (this.online) this.#noteLive();
+  }
+
+  #noteLive() {
+    if (this.#paused) this.setHealth('paused', PAUSED);
+    else this.setHealth('online');
   }
 
   #noteFailure(error: unknown, failures: number) {

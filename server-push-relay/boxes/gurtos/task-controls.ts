@@ -19,6 +19,11 @@ const MOST_TITLE_UNITS = 200;
 // Without a valid token, health answers 200 and leaves the tools out.
 const Health = z.object({ tools: List });
 
+function checkBudget(name: string, cents = 0) {
+  if (cents > MOST_BUDGET_CENTS)
+    throw new NodError('invalid', `${name} can be ${formatCents(MOST_BUDGET_CENTS)} at most.`);
+}
+
 export function gurtosControls(
   client: GurtosClient,
   journal: Journal,
@@ -46,11 +51,7 @@ export function gurtosControls(
   return {
     tasks: {
       async start({ title, goal, budgetCents, tools }) {
-        if (budgetCents > MOST_BUDGET_CENTS)
-          throw new NodError(
-            'invalid',
-            `A GurtOS task's budget can be ${formatCents(MOST_BUDGET_CENTS)} at most.`,
-          );
+        checkBudget("A GurtOS task's budget", budgetCents);
         const fitting = title.length > MOST_TITLE_UNITS ? clip(title, MOST_TITLE_UNITS / 2) : title;
         const task = await change('POST', '/tasks', Task, {
           title: fitting,
@@ -71,10 +72,13 @@ export function gurtosControls(
     },
     spending: {
       read: async () => noted(await read('/settings', SpendingLimits)),
-      change: async ({ approvalThresholdCents, defaultBudgetCents }) =>
-        noted(
+      async change({ approvalThresholdCents, defaultBudgetCents }) {
+        // GurtOS takes a larger one, and then refuses every task that names no budget.
+        checkBudget('The default budget on GurtOS', defaultBudgetCents);
+        return noted(
           await change('PATCH', '/settings', SpendingLimits, { approvalThresholdCents, defaultBudgetCents }),
-        ),
+        );
+      },
     },
     transcript: async (id, { after }) =>
       activityPage(

@@ -59,6 +59,8 @@ export function createGurtosMachine({
       box.answer(approval.id ?? approval, approved, by),
     changeSettings: (changes) =>
       box.handle({ method: 'PATCH', path: '/api/settings', headers: {}, body: JSON.stringify(changes) }),
+    pause: () => box.handle({ method: 'POST', path: '/api/pause', headers: {} }),
+    resume: () => box.handle({ method: 'POST', path: '/api/resume', headers: {} }),
     append: (fields, garble?) => box.log.append(fields, garble),
 
     tasks: () => [...box.work.tasks.values()],

@@ -7,6 +7,24 @@ export function createRoutes({ identity, access, log, work, settings, tools, ans
   const startedAt = new Date().toISOString();
   const ownerOnly = (caller) => insist(caller.owner, 'only the owner may do that', 403);
   const cursor = (text) => Math.trunc(Number(text)) || 0;
+  let pause = { by: null, at: null, via: null };
+  const pauseState = () => ({ paused: settings.paused, ...pause });
+
+  function setPaused(caller, paused: boolean) {
+    ownerOnly(caller);
+    if (paused === settings.paused) return pauseState();
+    const by = caller.device?.name ?? 'box screen';
+    settings.paused = paused;
+    pause = paused ? { by, at: new Date().toISOString(), via: by } : { by: null, at: null, via: null };
+    log.append({
+      type: 'note',
+      track: 'settings',
+      data: { changed: { paused: { from: !paused, to: paused } } },
+    });
+    log.append({ type: 'note', track: 'kill-switch', data: { paused, by, via: by } });
+    if (!paused) work.startQueued();
+    return pauseState();
+  }
 
   return {
     'GET health': ({ caller }) => ({
@@ -23,7 +41,12 @@ export function createRoutes({ identity, access, log, work, settings, tools, ans
       access.revoke(device.id);
       return { id: device.id, revoked: true };
     },
-    'GET me': ({ caller }) => ({ owner: caller.owner, edition: 'server', paused: null, person: null }),
+    'GET me': ({ caller }) => ({
+      owner: caller.owner,
+      edition: 'server',
+      paused: settings.paused ? pause : null,
+      person: null,
+    }),
     'GET system': () => ({ product: 'GurtOS', version: '0.2.0', boxId: identity.id, boxName: identity.name }),
 
     'GET approvals': ({ query }) =>
@@ -50,6 +73,10 @@ export function createRoutes({ identity, access, log, work, settings, tools, ans
     'GET log': ({ query }) => log.events(cursor(query.get('after')), query.get('task')),
     'GET log/stream': ({ query, headers }) =>
       log.follow(cursor(headers['last-event-id'] ?? query.get('after')), query.get('task')),
+
+    'GET pause': pauseState,
+    'POST pause': ({ caller }) => setPaused(caller, true),
+    'POST resume': ({ caller }) => setPaused(caller, false),
 
     'GET settings': () => settings,
     'PATCH settings': ({ body, caller }) => {

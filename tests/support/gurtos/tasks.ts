@@ -3,6 +3,9 @@ import { insist, isText, isWhole } from './wire.ts';
 
 const TASK_KEYS =
   'title prompt budgetCents tools hosts workspace worker agent model source droid seat files folder folders';
+const KEPT_CHARS = { question: 2000, purpose: 500, payee: 200 };
+// The real mark is not known.
+const twoEnds = (text: string, chars: number) => `${text.slice(0, chars / 2)}…${text.slice(1 - chars / 2)}`;
 export const isOver = ({ state }) => ['done', 'failed', 'undone'].includes(state);
 
 /** Tasks and approvals, which change only by an event in the log. */
@@ -54,11 +57,18 @@ export function createTasks(log, clock, settings, installedTools: string[]) {
       return settings.paused ? task : move(id, { state: 'running', layers: [] });
     },
 
+    startQueued() {
+      for (const { id, state } of tasks.values())
+        if (state === 'queued') move(id, { state: 'running', layers: [] });
+    },
+
     /** A key that the task has used before gives the stored approval, and no event. */
     raise(task: string, key: string, fields, garble = undefined) {
       const id = `${task}.${key}`;
       if (approvals.has(id)) return approvals.get(id);
       const approval = { id, task, costCents: 0, ...fields, state: 'pending' };
+      for (const [field, chars] of Object.entries(KEPT_CHARS))
+        if (approval[field]?.length > chars) approval[field] = twoEnds(approval[field], chars);
       approvals.set(id, approval);
       if (record(task, 'approval.asked', { approval }, {}, garble).state === 'running')
         move(task, { state: 'waiting' });
