@@ -1,8 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
-// Browsers and outside programs are heavy: one file at a time, with room for a slow machine.
+// Room for a slow machine.
 const heavy = {
-  fileParallelism: false,
   testTimeout: 90_000,
   hookTimeout: 120_000,
   globalSetup: 'tests/support/chromium.ts',
@@ -18,11 +17,31 @@ export default defineConfig({
           include: ['tests/**/*.test.ts'],
           exclude: ['tests/e2e/**', 'tests/real/**'],
           testTimeout: 45_000,
+          maxWorkers: '100%',
           expect,
         },
       },
-      { test: { name: 'e2e', include: ['tests/e2e/**/*.test.ts'], ...heavy, expect } },
-      { test: { name: 'real', include: ['tests/real/**/*.test.ts'], ...heavy, expect } },
+      // A browser test mostly waits, so three run side by side, once the unit tests have left the cores free.
+      {
+        test: {
+          name: 'e2e',
+          include: ['tests/e2e/**/*.test.ts'],
+          ...heavy,
+          maxWorkers: 3,
+          sequence: { groupOrder: 1 },
+          expect,
+        },
+      },
+      {
+        test: {
+          name: 'real',
+          include: ['tests/real/**/*.test.ts'],
+          ...heavy,
+          maxWorkers: 2,
+          sequence: { groupOrder: 2 },
+          expect,
+        },
+      },
     ],
   },
 });

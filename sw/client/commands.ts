@@ -5,7 +5,7 @@ import { describeFailure, type Failure } from './errors.ts';
 import { allowGated } from './gated-allow.ts';
 import { dismissNote } from './notes.ts';
 import { type Decision, queueDecision } from './outbox.ts';
-import { linkIsDown, pausePolling, poll } from './poll.ts';
+import { isPaused, linkIsDown, pausePolling, poll } from './poll.ts';
 import { registerPush, unregisterPush } from './push-registration.ts';
 import { fetchDetail, followTranscript, stopFollowing } from './session-reads.ts';
 import { wholeText } from './whole-texts.ts';
@@ -28,7 +28,8 @@ const commands = {
   unregisterPush,
   fetchDetail,
   wholeText,
-  followTranscript,
+  followTranscript: async (...place: Parameters<typeof followTranscript>) =>
+    isPaused() ? null : followTranscript(...place),
   stopFollowing,
   withdraw: withdrawDecision,
   call: callAndRemember,

@@ -3,7 +3,6 @@ import { callRelay, getAccount, isPairedWith } from './account.ts';
 import { getCursor, relayTime } from './cursor.ts';
 import { read, type Transaction, write } from './database.ts';
 import { notTheRelay, type RequestOptions } from './http.ts';
-import { isPaused } from './poll.ts';
 import { readSessionDetail, readTranscriptPage } from './replies.ts';
 import { keepDetail, keepPage } from './session-cache.ts';
 import { type SessionRef, sessionPath } from './session-path.ts';
@@ -30,7 +29,7 @@ export async function fetchDetail(session: SessionRef) {
   return fetched;
 }
 
-/** The entries past `after`, waiting for one if asked to. Null while polling is paused. */
+/** The entries past `after`, waiting for one if asked to. Null when it was stopped. */
 export async function followTranscript(
   watcher: string,
   session: SessionRef,
@@ -38,7 +37,6 @@ export async function followTranscript(
   waits: boolean,
   streamed?: number,
 ) {
-  if (isPaused()) return null;
   const abort = new AbortController();
   openPolls.set(watcher, abort);
   const place = `after=${after}${streamed === undefined ? '' : `&streamed=${streamed}`}`;

@@ -1,6 +1,6 @@
 import { callRelay, getAccount, isPairedWith } from './account.ts';
 import { applyState } from './apply-state.ts';
-import { announceChange } from './changes.ts';
+import { announceChange, type ChangedKeys } from './changes.ts';
 import { advanceCursor, getCursor, relayTime } from './cursor.ts';
 import { read, write } from './database.ts';
 import { notTheRelay } from './http.ts';
@@ -15,8 +15,8 @@ const WAIT_SECONDS = 25;
 const RETRY_WAIT_SECONDS = 2;
 const GRACE_SECONDS = 8;
 
-/** False when a newer write overtook the reply, which is then dropped. */
-async function fetchAndStore(mode: SyncMode, signal: AbortSignal) {
+/** Null when a newer write overtook the reply, which is then dropped. */
+async function fetchAndStore(mode: SyncMode, signal: AbortSignal): Promise<ChangedKeys | null> {
   const [{ token }, cursor, unsent] = await read((tx) =>
     Promise.all([getAccount(tx), getCursor(tx), tx.objectStore('outbox').count()]),
   );
@@ -40,11 +40,12 @@ async function fetchAndStore(mode: SyncMode, signal: AbortSignal) {
     return {};
   });
   if (changed) announceChange(changed);
-  return changed !== null;
+  return changed;
 }
 
 /** Brings the cache up to date with the relay. */
 export async function sync(mode: SyncMode, signal: AbortSignal) {
   let stored = await fetchAndStore(mode, signal);
   while (!stored) stored = await fetchAndStore(mode === 'wait' ? 'now' : mode, signal);
+  return stored;
 }

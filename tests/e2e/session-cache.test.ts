@@ -65,3 +65,17 @@ test('a newer schema opens while an older tab is open, and that tab says to relo
   await phone.page.evaluate(() => dispatchEvent(new Event('online')));
   await shows('A newer version of Nod is in use');
 });
+
+test('a turn that finished unseen, and the list of past sessions, can be read offline', async () => {
+  const { laptop, gateway, phone, page, stored, shows } = await startSessionScene();
+  await laptop.api('POST', '/api/boxes/tole/sessions', { requestId: 'from-laptop', goal: 'say hello' });
+  await expect.poll(async () => (await stored()).details[0]?.turns[0].answer).toBe('Done: say hello');
+  gateway.cut();
+  await shows('Offline');
+
+  await phone.goTo('Sessions');
+  await page.getByRole('link', { name: 'Past sessions' }).click();
+  await shows('Only those that this device knows of');
+  await page.getByRole('link', { name: 'say hello' }).click();
+  await page.getByRole('list', { name: 'Conversation' }).getByText('Done: say hello').waitFor();
+});

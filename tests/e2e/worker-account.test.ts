@@ -6,6 +6,7 @@ import { startScene, storedIn } from '../sw/scene.ts';
 
 const WIPED = {
   details: [],
+  texts: [],
   drafts: [],
   transcripts: [],
   views: [],
