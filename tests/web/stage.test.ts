@@ -15,7 +15,9 @@ test('each state that a person must tell apart has its own colour or icon', () =
       }),
     ),
     stageOf(approval('approved'), { note: 'Another device answered first.' }),
-    ...['sending', 'approved', 'denied', 'expired', 'withdrawn'].map((status) => stageOf(approval(status))),
+    ...['sending', 'approved', 'denied', 'expired', 'withdrawn', 'notice'].map((status) =>
+      stageOf(approval(status)),
+    ),
   ];
   expect(new Set(stages.map(({ tone, icon }) => `${tone} ${icon}`)).size).toBe(stages.length);
 });
@@ -31,4 +33,18 @@ test.each(['escalated', 'constructor'])('the unknown status %s is shown as it ca
 
 test('hidden characters in a device’s name are shown', () => {
   expect(stageOf(approval('approved', { answeredBy: 'a\u202eb' })).headline).toBe('Approved by a⟨U+202E⟩b');
+});
+
+test('a notice says that it needs no answer', () => {
+  expect(stageOf(approval('notice', { verdict: null, answeredBy: null }))).toMatchObject({
+    name: 'settled',
+    headline: 'Notice',
+    explanation: 'It needs no answer.',
+  });
+});
+
+test('an answer to a question is not called an approval', () => {
+  const unsent = { decision: 'allow', answers: [{ questionId: 'q', optionIds: ['eu'] }] };
+  const headline = (state) => stageOf(approval('pending'), { unsent: { ...unsent, state } }).headline;
+  expect(['queued', 'sending'].map(headline)).toEqual(['Answer queued', 'Sending your answer…']);
 });

@@ -1,13 +1,15 @@
 import './answer.css';
+import { useSignal } from '@preact/signals';
 import type { RefObject } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Verdict } from '../../server-push-relay/protocol/answer.ts';
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { messageOf } from '../../server-push-relay/protocol/errors.ts';
 import { formatCents } from '../../server-push-relay/protocol/money.ts';
+import { lazyPart } from '../shell/lazy.tsx';
 import { say } from '../shell/toast.tsx';
 import { allowWithPasskey, decide, dismissNote, withdrawDecision } from '../state/actions.ts';
-import { offline } from '../state/cache.ts';
+import { device, offline } from '../state/cache.ts';
 import { hasWebAuthn, NO_WEBAUTHN } from '../state/passkeys.ts';
 import { label } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
@@ -15,10 +17,12 @@ import { Failure, Notice } from '../ui/notice.tsx';
 import { shortcutsOn, useShortcuts } from '../ui/shortcuts.ts';
 import { useTask } from '../ui/use-task.ts';
 import { titleOf } from './body.tsx';
-import { mayDecide } from './lookups.ts';
+import type { Composed, PartsProps } from './composed.ts';
+import { boxCan, mayDecide } from './lookups.ts';
 import { doubtAbout, noteAnswer } from './press.ts';
 import type { Stage } from './stage.ts';
 import { noteOn } from './use-stage.ts';
+import { useUnreadable } from './use-unreadable.ts';
 
 interface Props {
   approval: Approval;
@@ -30,6 +34,14 @@ interface Props {
 }
 
 const ONLY_WATCH = 'This device can only watch.';
+const NO_QUESTIONS = 'The questions have not loaded. Reload Nod.';
+
+const Parts = lazyPart<PartsProps>(
+  async () => (await import('./parts/parts.tsx')).Parts,
+  (_failed, { offersMore }) => offersMore && <div class="card-more" />,
+);
+// Loaded once the cache is drawn, so that a card which comes later comes whole.
+device.subscribe((paired) => paired && Parts.load());
 
 function whyNoPasskey() {
   if (!hasWebAuthn) return NO_WEBAUTHN;
@@ -41,12 +53,17 @@ const dropRepeats = (event: KeyboardEvent) => event.repeat && event.key === 'Ent
 
 /** The foot of a card: its buttons, or where the answer stands. */
 export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }: Props) {
-  const { id, digest, needsPasskey: gated, spend } = approval;
+  const { id, digest, needsPasskey: gated, spend, questions } = approval;
   const deciding = useTask();
   const undoing = useTask();
   const asking = stage.name === 'waiting' && mayDecide.value;
   const keys = keyboard && asking && shortcutsOn.value;
-  const obstacle = gated ? whyNoPasskey() : null;
+  const composed = useSignal<Composed>({});
+  const { note, answers, refusals, remark = gated && 'with passkey' } = composed.value;
+  const obstacle = useUnreadable(approval) ?? (gated ? whyNoPasskey() : null);
+  // Once offered it keeps its room, which is held from before the parts arrive.
+  const offersMore = useRef(false);
+  offersMore.current ||= asking && (boxCan(approval.boxId, 'note') || !!approval.ruleOffers?.length);
   const askedAgain = approval.status === 'pending' ? new Set([approval.reason, noteOn(id)]) : [];
 
   // Text that has changed must be read, so the notice of that may not lie over it.
@@ -54,7 +71,12 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   useLayoutEffect(() => void foot.current?.style.removeProperty('height'), [digest]);
 
   /** Runs `work` for a press that was meant for this card, and otherwise says why not. */
-  function take(press: Event, task: typeof deciding, work: () => Promise<unknown>, refusal?: string | null) {
+  function take(
+    press: Event,
+    task: typeof deciding,
+    work: () => Promise<unknown>,
+    refusal?: string | false | null,
+  ) {
     const why =
       refusal ||
       doubtAbout(press, card.current, guarded) ||
@@ -74,16 +96,18 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   // A click with no count came from Enter or Space.
   const moveOn = (press: UIEvent) => onAnswered?.(id, !press.detail);
 
-  const answer = (verdict: Verdict) => (press: UIEvent) => {
+  const answer = (decision: Verdict) => (press: UIEvent, remember?: string) => {
     if ((press as KeyboardEvent).repeat) return;
     const notAsking = mayDecide.value ? 'This request is not waiting for an answer.' : ONLY_WATCH;
+    const allows = decision === 'allow';
+    const whole = { decision, note, answers: allows ? answers : undefined, remember };
     const work = async () => {
-      if (gated && verdict === 'allow')
-        return allowWithPasskey(approval, { decision: verdict }).then(() => moveOn(press));
+      if (gated && allows) return allowWithPasskey(approval, whole).then(() => moveOn(press));
       moveOn(press);
-      return decide(approval, { decision: verdict });
+      return decide(approval, whole);
     };
-    take(press, deciding, work, asking ? (verdict === 'allow' ? obstacle : null) : notAsking);
+    const unready = allows && (obstacle || (questions && !answers && NO_QUESTIONS));
+    take(press, deciding, work, asking ? unready || refusals?.[decision] : notAsking);
   };
   const needsShift = () => asking && say('Ignored. Hold Shift to answer.');
   useShortcuts(
@@ -109,52 +133,58 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   // Each failure is shown only while it still describes the card.
   const failure = stage.name === 'waiting' ? deciding.failure : undoing.failure;
 
+  const shared = { approval, card, asking, guarded, keyboard, obstacle, composed };
+
   return (
-    <div ref={foot} class="answer steady" onKeyDownCapture={dropRepeats}>
-      {[...askedAgain].map(
-        (why) =>
-          why && (
-            <Notice key={why} tone="info" icon="info" role="status">
-              {label(why, 400)}
-            </Notice>
-          ),
-      )}
-      <Failure message={failure} />
-      {asking && obstacle && <p class="hint">{obstacle}</p>}
-      {asking && (
-        <div class="answer-buttons">
-          <button
-            type="button"
-            class="button"
-            aria-disabled={guarded}
-            aria-keyshortcuts={keys ? 'Shift+D' : undefined}
-            onClick={answer('deny')}
-          >
-            <Icon name="cross" /> Deny
-          </button>
-          <button
-            type="button"
-            class="button primary"
-            disabled={obstacle !== null}
-            aria-disabled={guarded || (gated && deciding.busy)}
-            aria-keyshortcuts={keys ? 'Shift+A' : undefined}
-            onClick={answer('allow')}
-          >
-            {!spend && <Icon name={gated ? 'lock' : 'check'} />}{' '}
-            <span>
-              Approve{spend && ` ${formatCents(spend.cents)}`}
-              {gated && <small> with passkey</small>}
-            </span>
-          </button>
-        </div>
-      )}
-      <div role="status">
-        {!asking && (
-          <Notice tone={stage.tone} icon={stage.icon} title={headline} action={action}>
-            {stage.name === 'waiting' ? ONLY_WATCH : stage.explanation}
-          </Notice>
+    <>
+      <Parts {...shared} offersMore={offersMore.current} allow={answer('allow')} />
+      <div ref={foot} class="answer steady" onKeyDownCapture={dropRepeats}>
+        {[...askedAgain].map(
+          (why) =>
+            why && (
+              <Notice key={why} tone="info" icon="info" role="status">
+                {label(why, 400)}
+              </Notice>
+            ),
         )}
+        <Failure message={failure} />
+        {asking && obstacle && <p class="hint">{obstacle}</p>}
+        {asking && (
+          <div class="answer-buttons">
+            <button
+              type="button"
+              class="button"
+              aria-disabled={guarded}
+              aria-keyshortcuts={keys ? 'Shift+D' : undefined}
+              onClick={answer('deny')}
+            >
+              <Icon name="cross" /> <span>Deny{note && <small> with note</small>}</span>
+            </button>
+            <button
+              type="button"
+              class="button primary"
+              disabled={obstacle !== null}
+              aria-disabled={guarded || (gated && deciding.busy)}
+              aria-keyshortcuts={keys ? 'Shift+A' : undefined}
+              onClick={answer('allow')}
+            >
+              {!spend && <Icon name={gated ? 'lock' : 'check'} />}{' '}
+              <span>
+                {questions ? 'Send' : 'Approve'}
+                {spend && ` ${formatCents(spend.cents)}`}
+                {remark && <small> {remark}</small>}
+              </span>
+            </button>
+          </div>
+        )}
+        <div role="status">
+          {!asking && (
+            <Notice tone={stage.tone} icon={stage.icon} title={headline} action={action}>
+              {stage.name === 'waiting' ? ONLY_WATCH : stage.explanation}
+            </Notice>
+          )}
+        </div>
       </div>
-    </div>
+    </>
   );
 }

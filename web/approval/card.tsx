@@ -58,7 +58,7 @@ export function Card({ approval, position, alone, selected, expected, onChosen, 
       )}
       <Risks risks={approval.risks} />
       <Body approval={approval} />
-      <div class="steady">
+      <div class="card-source steady">
         <p class="card-origin hint">
           {asker && (
             <span class="card-asker">

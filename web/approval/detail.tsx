@@ -11,7 +11,13 @@ import { exactLabel, label, lookUp, plainWord } from '../text/words.ts';
 import { Empty } from '../ui/empty.tsx';
 import { Card, type CardProps } from './card.tsx';
 
-const channels = { app: 'The app', notification: 'A notification', api: 'The API', box: 'The box itself' };
+const channels = {
+  app: 'The app',
+  notification: 'A notification',
+  api: 'The API',
+  box: 'The box itself',
+  rule: 'A rule',
+};
 
 interface Props extends Pick<CardProps, 'expected' | 'onAnswered'> {
   id: string;
@@ -56,11 +62,12 @@ export function Detail({ id, listed, ...card }: Props) {
 function Facts({ approval }: { approval: Approval }) {
   const { createdAt, expiresAt, answeredAt, answeredBy, answeredVia, tool, sessionId, remoteId, asker } =
     approval;
+  const asks = approval.status !== 'notice';
   const facts = Object.entries({
-    Asked: dateAndTime(createdAt),
+    [asks ? 'Asked' : 'Sent']: dateAndTime(createdAt),
     Host: asker?.host && exactLabel(asker.host, 300),
     Folder: asker?.folder && exactLabel(asker.folder, 1000),
-    Deadline: expiresAt === null ? 'None' : dateAndTime(expiresAt),
+    Deadline: asks && (expiresAt === null ? 'None' : dateAndTime(expiresAt)),
     Answered: answeredAt && dateAndTime(answeredAt),
     By: answeredBy && label(answeredBy),
     Through: answeredVia && (lookUp(channels, answeredVia) ?? plainWord(answeredVia)),

@@ -45,7 +45,7 @@ export const mayRedirect = ({ boxId, sessionId }: Approval) =>
 
 export const boxName = (boxId: string) => label(boxes.value.find((box) => box.id === boxId)?.name ?? boxId);
 
-export function sessionName({ boxId, sessionId }: Approval): string | null {
+export function sessionName({ boxId, sessionId }: Pick<Approval, 'boxId' | 'sessionId'>): string | null {
   if (!sessionId) return null;
   // Generated ids differ at their end.
   const shortId = sessionId.length > 12 ? `…${sessionId.slice(-8)}` : sessionId;

@@ -6,7 +6,7 @@ import type { Look } from '../ui/look.ts';
 
 /** What this device knows beyond the relay's record. */
 export interface LocalFacts {
-  unsent?: Pick<OutboxEntry, 'decision' | 'state' | 'mayHaveArrived' | 'withdrawal'>;
+  unsent?: Pick<OutboxEntry, 'decision' | 'answers' | 'remember' | 'state' | 'mayHaveArrived' | 'withdrawal'>;
   /** Why this device's answer did not stand. */
   note?: string;
   overdue?: boolean;
@@ -23,6 +23,7 @@ const settledLooks: Record<string, Look> = {
   denied: { tone: 'bad', icon: 'cross' },
   expired: { tone: 'neutral', icon: 'hourglass' },
   withdrawn: { tone: 'neutral', icon: 'undo' },
+  notice: { tone: 'info', icon: 'bell' },
 };
 
 export function stageOf(approval: Approval, { unsent, note, overdue }: LocalFacts = {}): Stage {
@@ -47,17 +48,20 @@ export function stageOf(approval: Approval, { unsent, note, overdue }: LocalFact
     const explanation = reason ?? 'The relay is telling the box.';
     return { name: 'sending', tone: 'info', icon: 'send', headline, explanation };
   }
-  return { name: 'settled', ...(look ?? { tone: 'neutral', icon: 'info' }), headline, explanation: reason };
+  const explanation = approval.status === 'notice' ? 'It needs no answer.' : reason;
+  return { name: 'settled', ...(look ?? { tone: 'neutral', icon: 'info' }), headline, explanation };
 }
 
 function unsentStage({
   decision,
+  answers,
+  remember,
   state,
   mayHaveArrived,
   withdrawal,
 }: NonNullable<LocalFacts['unsent']>): Stage {
-  const [answer, queued] =
-    decision === 'allow' ? ['approval', 'Approval queued'] : ['denial', 'Denial queued'];
+  const kind = answers ? 'Answer' : decision === 'allow' ? 'Approval' : 'Denial';
+  const [answer, queued] = [kind.toLowerCase(), `${kind} queued`];
   if (withdrawal) {
     const explanation = `Your ${answer} may have arrived.`;
     return { name: 'withdrawing', tone: 'warn', icon: 'undo', headline: 'Not withdrawn yet', explanation };
@@ -72,7 +76,13 @@ function unsentStage({
       explanation: `${queued} to resend`,
     };
   return state === 'queued'
-    ? { name: 'queued', tone: 'warn', icon: 'clock', headline: queued, explanation: 'Not sent yet' }
+    ? {
+        name: 'queued',
+        tone: 'warn',
+        icon: 'clock',
+        headline: queued,
+        explanation: remember ? 'With its rule' : 'Not sent yet',
+      }
     : { name: 'sending', tone: 'info', icon: 'send', headline: `Sending your ${answer}…` };
 }
 

@@ -1,11 +1,17 @@
 import { computed } from '@preact/signals';
 import { useMemo } from 'preact/hooks';
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
 import { decisionNotes, outbox } from '../state/cache.ts';
 import { now } from '../state/clock.ts';
 import { stageOf } from './stage.ts';
 
 export const noteOn = (id: string) => decisionNotes.value[id];
+
+/** One that a rule is answering was never a person's to answer. */
+export const isAsking = (approval: Approval) => isOpen(approval) && !approval.rule;
+
+export const needsPerson = (approval: Approval) => isAsking(approval) || !!noteOn(approval.id);
 
 export function useStage(approval: Approval) {
   const { id, expiresAt } = approval;

@@ -1,10 +1,11 @@
 import './session.css';
 import { useRef, useState } from 'preact/hooks';
 import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
-import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';
 import { Card } from '../approval/card.tsx';
 import { boxCan } from '../approval/lookups.ts';
+import { isAsking, needsPerson } from '../approval/use-stage.ts';
+import { Rules } from '../rules/rules.tsx';
 import { Health } from '../shell/health.tsx';
 import { approvals, offline } from '../state/cache.ts';
 import { useDraft } from '../state/use-draft.ts';
@@ -36,7 +37,7 @@ export function SessionScreen({ boxId, id }: SessionRef) {
   useStickToEnd(element, tab === 'Conversation' && session?.kind !== 'mission');
 
   const hasCost = !!detail?.usage || (session?.kind === 'session' && boxCan(boxId, 'usage'));
-  const asking = approvals.value.filter((a) => isOpen(a) && a.boxId === boxId && a.sessionId === id);
+  const cards = approvals.value.filter((a) => needsPerson(a) && a.boxId === boxId && a.sessionId === id);
   const reuse = (text: string) => draft.edit({ text: [draft.text('text'), text].filter(Boolean).join('\n') });
   const retryButton = (
     <button type="button" class="button small" onClick={retry}>
@@ -64,7 +65,8 @@ export function SessionScreen({ boxId, id }: SessionRef) {
             <TaskSummary session={session} money={session.money} unsettledCalls={detail?.unsettledCalls} />
           )}
           <Conversation session={session} turns={detail?.turns} onReuse={reuse} />
-          {asking.map((approval, position) => (
+          <Rules session={{ boxId, id }} />
+          {cards.map((approval, position) => (
             <Card key={approval.id} approval={approval} position={position} />
           ))}
         </>
@@ -87,7 +89,7 @@ export function SessionScreen({ boxId, id }: SessionRef) {
         </p>
       )}
       {session && (
-        <div class="session-foot" hidden={tab !== 'Conversation'} data-asking={asking.length > 0}>
+        <div class="session-foot" hidden={tab !== 'Conversation'} data-asking={cards.some(isAsking)}>
           <WaitingPrompts session={session} turns={detail?.turns} onReuse={reuse} />
           <StatusLine session={session} />
           <Composer session={session} draft={draft} />

@@ -25,6 +25,7 @@ function openDraft(key: string) {
   }
 
   return {
+    fields: () => draft.value.fields,
     text: (name: string) => String(draft.value.fields[name] ?? ''),
     isOn: (name: string) => draft.value.fields[name] === true,
     /** Where these fields were posted, while it is not known whether they arrived. */

@@ -1,13 +1,22 @@
-import { useEffect, useState } from 'preact/hooks';
-import { useTask } from '../ui/use-task.ts';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { messageOf } from '../../server-push-relay/protocol/errors.ts';
 import { callRelay } from './actions.ts';
 import { link } from './cache.ts';
 
 /** Reads something that is not cached: now, when the connection returns, and when `cause` changes. */
 export function useRelayRead<T>(path: string, cause?: unknown) {
-  const [reply, setReply] = useState<T | null>(null);
-  const { run, failure } = useTask();
-  const reload = () => run(async () => setReply(await callRelay<T>('GET', path)));
+  const [read, setRead] = useState({ turn: 0, reply: null as T | null, failure: null as string | null });
+  const turns = useRef(0);
+
+  async function reload() {
+    const turn = ++turns.current;
+    const result = await callRelay<T>('GET', path).then(
+      (reply) => ({ reply, failure: null }),
+      (error) => ({ failure: messageOf(error) }),
+    );
+    // Replies can overtake one another.
+    setRead((last) => (turn > last.turn ? { ...last, ...result, turn } : last));
+  }
   useEffect(() => void reload(), [path, cause, link.value.status === 'offline']);
-  return { reply, failure, reload };
+  return { reply: read.reply, failure: read.failure, reload };
 }

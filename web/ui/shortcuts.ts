@@ -21,7 +21,8 @@ export function useShortcuts(handlers: Record<string, (event: KeyboardEvent) => 
     if (!active) return;
     const onKey = (event: KeyboardEvent) => {
       const typing =
-        event.target instanceof Element && event.target.closest('input, textarea, select, dialog');
+        event.target instanceof Element &&
+        event.target.closest('input:not(.option *), textarea, select, dialog');
       if (!shortcutsOn.peek() || typing || event.ctrlKey || event.metaKey || event.altKey) return;
       const handler = handlers[`${event.shiftKey ? 'Shift+' : ''}${event.key.toLowerCase()}`];
       if (!handler) return;

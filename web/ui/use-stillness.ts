@@ -1,7 +1,8 @@
 import { signal } from '@preact/signals';
 import { useLayoutEffect } from 'preact/hooks';
 
-const SIGNS_OF_WORK = ['pointerdown', 'pointermove', 'touchmove', 'wheel', 'keydown', 'click'];
+// Not `input`: a redraw between that and a field's own listener would undo what was pasted or dictated.
+const SIGNS_OF_WORK = ['pointerdown', 'pointermove', 'touchmove', 'wheel', 'keydown', 'beforeinput', 'click'];
 
 /** True from a touch or a key until the person has stopped. Whatever would move the list waits for that. */
 export const working = signal(false);
@@ -25,8 +26,10 @@ export function useStillness(restMs: number) {
     const work = () => {
       setWorking(true);
       clearTimeout(timer);
-      timer = setTimeout(setWorking, restMs, false);
+      timer = setTimeout(rest, restMs);
     };
+    // Whoever is writing on a card may stop to think.
+    const rest = () => (document.querySelector('.card :read-write:focus') ? work() : setWorking(false));
     // Heights hold for one width. A phone also reports a resize when its address bar slides away.
     let width = innerWidth;
     const resize = () => {

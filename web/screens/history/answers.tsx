@@ -1,5 +1,7 @@
 import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
 import type { GivenAnswer, HistoryItemReply } from '../../../server-push-relay/protocol/history.ts';
+import { visibleLine } from '../../../server-push-relay/protocol/text.ts';
+import { Said } from '../../approval/parts/said.tsx';
 import { useRelayRead } from '../../state/use-relay-read.ts';
 import { dateAndTime } from '../../text/time.ts';
 import { label, lookUp, plainWord } from '../../text/words.ts';
@@ -16,6 +18,16 @@ const ways = {
 };
 
 export const describeWay = (via: string) => lookUp(ways, via) ?? `through ${plainWord(via)}`;
+
+/** The labels that were chosen and the words that were typed, question by question. */
+export const inWords = ({ questions }: Pick<Approval, 'questions'>, answers: Approval['answers']) =>
+  answers
+    ?.map(({ questionId, optionIds, text }) => {
+      const options = questions?.find(({ id }) => id === questionId)?.options ?? [];
+      const labels = options.filter(({ id }) => optionIds.includes(id)).map((option) => option.label);
+      return [...labels, text].filter(Boolean).join(', ');
+    })
+    .join('; ');
 
 interface Props {
   id: string;
@@ -40,7 +52,12 @@ export function Answers({ id, listed, known }: Props) {
       {answers && (
         <ul class="panel">
           {answers.map((answer, index) => (
-            <AnswerRow key={index} answer={answer} stands={stands(answer, index)} />
+            <AnswerRow
+              key={index}
+              answer={answer}
+              chosen={inWords(approval, answer.answers)}
+              stands={stands(answer, index)}
+            />
           ))}
         </ul>
       )}
@@ -48,14 +65,26 @@ export function Answers({ id, listed, known }: Props) {
   );
 }
 
-function AnswerRow({ answer: { verdict, by, via, at }, stands }: { answer: GivenAnswer; stands: boolean }) {
+interface RowProps {
+  answer: GivenAnswer;
+  chosen?: string;
+  stands: boolean;
+}
+
+function AnswerRow({ answer: { verdict, by, via, at, note, rule }, chosen, stands }: RowProps) {
+  const who = by ? label(by) : 'Someone';
   const { tone, icon, word } =
     verdict === 'allow'
       ? ({ tone: 'good', icon: 'check', word: 'Approve' } as const)
       : ({ tone: 'bad', icon: 'cross', word: 'Deny' } as const);
+  const title = rule ? `A rule from ${who} approved` : chosen ? `${who} answered` : `${who} chose ${word}`;
   return (
-    <Row tone={stands ? tone : 'neutral'} icon={icon} title={`${by ? label(by) : 'Someone'} chose ${word}`}>
-      <time>{dateAndTime(at)}</time>, {describeWay(via)}
+    <Row tone={stands ? tone : 'neutral'} icon={icon} title={title}>
+      <time>{dateAndTime(at)}</time>
+      {!rule && `, ${describeWay(via)}`}
+      {rule && <Said name="Rule" text={visibleLine(rule.label)} />}
+      {chosen && <Said name="Answer" text={chosen} />}
+      {note && <Said name="Note" text={note} />}
       {!stands && <p>Not confirmed by the box</p>}
     </Row>
   );

@@ -9,7 +9,7 @@ import { calendarDay, clockTime } from '../../text/time.ts';
 import { exactLabel, label } from '../../text/words.ts';
 import { Section } from '../../ui/page.tsx';
 import { Row } from '../../ui/row.tsx';
-import { describeWay } from './answers.tsx';
+import { describeWay, inWords } from './answers.tsx';
 import { endOf } from './use-results.ts';
 
 export function Days({ approvals, chosen }: { approvals: Approval[]; chosen?: string }) {
@@ -31,9 +31,11 @@ export function Days({ approvals, chosen }: { approvals: Approval[]; chosen?: st
 }
 
 function HistoryRow({ approval, current }: { approval: Approval; current: boolean }) {
-  const { id, title, subject, detail, boxId, status, answeredVia } = approval;
+  const { id, title, subject, detail, boxId, status, answeredVia, rule, note, noteProblem } = approval;
   const { tone, icon, headline } = useStage(approval);
-  const way = answeredVia && (status === 'approved' || status === 'denied') && describeWay(answeredVia);
+  const way =
+    !rule && answeredVia && (status === 'approved' || status === 'denied') && describeWay(answeredVia);
+  const chosen = inWords(approval, approval.answers);
   // Many asks share a title such as "Run git", and a search result must be told from its neighbours.
   const about = subject ?? detail;
   const inTitle = title.includes(about) || about.startsWith(title.replace(/…$/, ''));
@@ -43,6 +45,13 @@ function HistoryRow({ approval, current }: { approval: Approval; current: boolea
       <p>
         {headline} {way}
       </p>
+      {rule && <p>Rule: {exactLabel(rule.label)}</p>}
+      {chosen && <p>Answer: {label(chosen)}</p>}
+      {note && (
+        <p>
+          {noteProblem ? 'Note, not delivered' : 'Note'}: {label(note)}
+        </p>
+      )}
       {boxName(boxId)} · <time>{clockTime(endOf(approval))}</time>
     </Row>
   );

@@ -3,9 +3,10 @@ import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
 import { messageOf } from '../../../server-push-relay/protocol/errors.ts';
 import type { HistoryItem, HistoryPage } from '../../../server-push-relay/protocol/history.ts';
 import { limits } from '../../../server-push-relay/protocol/limits.ts';
-import { asApproval, isOpen } from '../../../server-push-relay/protocol/outcome.ts';
+import { asApproval } from '../../../server-push-relay/protocol/outcome.ts';
 import { searchedTexts } from '../../../server-push-relay/protocol/search.ts';
 import { boxName, findSession } from '../../approval/lookups.ts';
+import { isAsking } from '../../approval/use-stage.ts';
 import { callRelay } from '../../state/actions.ts';
 import { approvals, offline } from '../../state/cache.ts';
 import { matcher } from '../sessions/search.ts';
@@ -50,7 +51,7 @@ export function useResults(query: string) {
   const { size, fetched, next, failure } = progress;
 
   // What still waits belongs in the inbox, unless it is searched for.
-  const belongs = (approval: Approval) => query !== '' || !isOpen(approval);
+  const belongs = (approval: Approval) => query !== '' || !isAsking(approval);
   const cached = useMemo(() => cachedMatches(query).filter(belongs), [query, approvals.value]);
   const fresh = new Map(approvals.value.map((approval) => [approval.id, approval]));
   const fromRelay = fetched.map((item) => fresh.get(item.id) ?? asApproval(item)).filter(belongs);

@@ -22,7 +22,8 @@ export function QueueRow({ approval, current }: { approval: Approval; current: b
         </span>
       )}
       <span class="one-line">
-        {boxName(approval.boxId)} · {stage.name === 'lost' && 'Yours did not count · '}
+        {boxName(approval.boxId)} ·{' '}
+        {stage.name === 'lost' && (approval.noteProblem ? 'Note not delivered · ' : 'Yours did not count · ')}
         {waiting ? <Countdown approval={approval} /> : stage.headline}
       </span>
     </Row>

@@ -2,7 +2,7 @@ import { useSignal } from '@preact/signals';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
 import { isOpen } from '../../../server-push-relay/protocol/outcome.ts';
-import { noteOn } from '../../approval/use-stage.ts';
+import { needsPerson } from '../../approval/use-stage.ts';
 import { approvals } from '../../state/cache.ts';
 import { useStillness, working } from '../../ui/use-stillness.ts';
 
@@ -10,7 +10,6 @@ const LINGER_MS = 4000;
 /** Long enough to read a card between two taps. */
 const REST_MS = 8000;
 
-const needsPerson = (approval: Approval) => isOpen(approval) || !!noteOn(approval.id);
 const oldestFirst = (a: Approval, b: Approval) => a.createdAt - b.createdAt || (a.id < b.id ? -1 : 1);
 
 /** A card keeps its place when its record goes, but can no longer be answered. */

@@ -1,18 +1,22 @@
 import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
 import { sessionKey } from '../../../server-push-relay/protocol/keys.ts';
 import type { RedirectReply } from '../../../server-push-relay/protocol/session.ts';
+import { answerDraftKey } from '../../../sw/client/answer-drafts.ts';
 import { titleOf } from '../../approval/body.tsx';
 import { findSession, mayRedirect } from '../../approval/lookups.ts';
+import { tooLong } from '../../approval/parts/compose.ts';
 import { useStage } from '../../approval/use-stage.ts';
 import { useOverBudget } from '../../session/budget/use-over-budget.tsx';
 import { goToSession } from '../../session/go-to.ts';
 import { approvalHref, route, sessionHref } from '../../shell/route.ts';
-import { approvals } from '../../state/cache.ts';
+import { decide } from '../../state/actions.ts';
+import { approvals, offline } from '../../state/cache.ts';
 import { useDraft } from '../../state/use-draft.ts';
 import { Empty } from '../../ui/empty.tsx';
-import { Field, NeedsConnection, useSubmit } from '../../ui/form.tsx';
+import { Field, NeedsConnection } from '../../ui/form.tsx';
 import { Failure, Notice } from '../../ui/notice.tsx';
 import { Page } from '../../ui/page.tsx';
+import { useTask } from '../../ui/use-task.ts';
 
 /** A screen of its own, because a denied card leaves the inbox and would take a refusal's message with it. */
 export function Redirect() {
@@ -39,33 +43,55 @@ function RedirectForm({ approval, sessionId }: { approval: Approval; sessionId: 
   const { id, boxId, digest } = approval;
   // The session's own draft: if the denial stands and the prompt does not, the text is waiting there.
   const draft = useDraft(sessionKey(boxId, sessionId));
-  const text = draft.text('text');
+  // One that is queued moves to the card's draft, and comes back from there if it is withdrawn.
+  const queued = useDraft(answerDraftKey(id));
+  const text = draft.text('text') || queued.text('note');
   const stage = useStage(approval);
   const path = `api/approvals/${encodeURIComponent(id)}/redirect`;
   const { sendOrAsk, question } = useOverBudget(
     findSession(boxId, sessionId),
     'Your denial stands, but your instruction has not been sent.',
   );
-  const { onSubmit, failure, button } = useSubmit(() =>
-    sendOrAsk((consent) => goToSession(draft.send<RedirectReply>(path, { text, digest, ...consent }))),
-  );
+  const { run, busy, failure } = useTask();
   const waiting = stage.name === 'waiting';
+  const maySend = waiting || draft.attemptedPath() === path;
+  const stuck = offline.value && !waiting;
+
+  const type = (typed: string) => Promise.all([draft.edit({ text: typed }), queued.edit({ note: '' })]);
+
+  async function queue() {
+    const note = text.trim();
+    const excess = tooLong(note);
+    if (!note) throw new Error('Say what it should do instead.');
+    if (excess) throw new Error(`This is ${excess}. Shorten it, or send it when you are online.`);
+    await queued.edit({ note });
+    await draft.edit({ text: '' });
+    await decide(approval, { decision: 'deny', note });
+  }
+
+  async function send() {
+    if (queued.text('note')) await type(text);
+    await sendOrAsk((consent) => goToSession(draft.send<RedirectReply>(path, { text, digest, ...consent })));
+  }
+
+  function onSubmit(event: Event) {
+    event.preventDefault();
+    if (maySend && !stuck) void run(offline.value ? queue : send);
+  }
 
   return (
     <>
       <form class="card form panel" onSubmit={onSubmit}>
         <h2>Deny: {titleOf(approval, 200)}</h2>
-        <Field
-          name="What should it do instead?"
-          lines={4}
-          value={text}
-          onChange={(typed) => draft.edit({ text: typed })}
-          required
-        />
-        {!waiting && <Notice tone={stage.tone} icon={stage.icon} title={stage.headline} role="status" />}
+        <Field name="What should it do instead?" lines={4} value={text} onChange={type} required />
+        {!waiting && (
+          <Notice tone={stage.tone} icon={stage.icon} title={stage.headline} role="status">
+            {!failure && stage.explanation}
+          </Notice>
+        )}
         <Failure message={failure} />
-        {waiting || draft.attemptedPath() === path ? (
-          <button type="submit" class="button primary" {...button}>
+        {maySend ? (
+          <button type="submit" class="button primary" disabled={stuck} aria-disabled={busy}>
             Deny and send
           </button>
         ) : (
@@ -73,7 +99,10 @@ function RedirectForm({ approval, sessionId }: { approval: Approval; sessionId: 
             Continue in the session
           </a>
         )}
-        <NeedsConnection />
+        {offline.value && waiting && (
+          <p class="hint">You are offline. Both are kept, and sent when you are back.</p>
+        )}
+        {stuck && maySend && <NeedsConnection />}
       </form>
       {question}
     </>

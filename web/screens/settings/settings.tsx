@@ -2,6 +2,7 @@ import './settings.css';
 import { useState } from 'preact/hooks';
 import type { Me } from '../../../server-push-relay/protocol/device.ts';
 import { isOwner, mayDecide } from '../../approval/lookups.ts';
+import { Rules } from '../../rules/rules.tsx';
 import { notificationState } from '../../state/notifications.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';
 import { label } from '../../text/words.ts';
@@ -21,6 +22,7 @@ export function Settings() {
     <Page title="Settings">
       <Notifications push={me?.device.push} preferences={me?.device.preferences} />
       <Boxes />
+      <Rules />
       <Spending />
       {isOwner.value && <Agents />}
       {mayDecide.value && <Passkeys revocations={revocations} />}

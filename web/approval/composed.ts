@@ -1,0 +1,26 @@
+import type { Signal } from '@preact/signals';
+import type { RefObject } from 'preact';
+import type { Answer, Verdict } from '../../server-push-relay/protocol/answer.ts';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+
+/** What a card's fields add to its yes or no. */
+export interface Composed extends Pick<Answer, 'note' | 'answers'> {
+  /** The small print of the button that allows. */
+  remark?: string;
+  /** Why it cannot be sent as it is. */
+  refusals?: Partial<Record<Verdict, string | false>>;
+}
+
+export interface PartsProps {
+  approval: Approval;
+  card: RefObject<HTMLElement | null>;
+  asking: boolean;
+  /** Whether the card has a row for a note or a rule. */
+  offersMore: boolean;
+  guarded: boolean;
+  keyboard: boolean;
+  /** Why no allow can be given. */
+  obstacle: string | null;
+  composed: Signal<Composed>;
+  allow: (press: UIEvent, remember?: string) => void;
+}

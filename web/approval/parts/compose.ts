@@ -1,0 +1,48 @@
+import type { Question, QuestionAnswer } from '../../../server-push-relay/protocol/answer.ts';
+import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import { limits } from '../../../server-push-relay/protocol/limits.ts';
+import { optionField, textField } from '../../../sw/client/answer-drafts.ts';
+import type { OpenDraft } from '../../state/use-draft.ts';
+import { count, label } from '../../text/words.ts';
+import type { Composed } from '../composed.ts';
+
+export function tooLong(text = '') {
+  const over = text.trim().length - limits.answerChars;
+  return over > 0 && `${count(over)} over the limit of ${count(limits.answerChars)} characters`;
+}
+
+export const draftedAnswers = ({ questions, digest }: Approval, draft: OpenDraft) =>
+  questions?.map(({ id, options }, question) => ({
+    questionId: id,
+    optionIds: options.flatMap(({ id }, option) =>
+      draft.isOn(optionField(digest, question, option)) ? id : [],
+    ),
+    text: draft.text(textField(digest, question)),
+  }));
+
+const isAnswered = (answer?: QuestionAnswer) => !!(answer?.optionIds.length || answer?.text);
+
+function faultIn({ text }: Question, answer?: QuestionAnswer) {
+  const about = `“${label(text, 40)}”`;
+  if (!isAnswered(answer)) return `${about} has no answer yet.`;
+  const excess = tooLong(answer?.text);
+  return excess && `Your answer to ${about} is ${excess}.`;
+}
+
+/** What the buttons would send, what they say of it, and why they cannot yet. */
+export function compose(
+  { questions, needsPasskey }: Approval,
+  typedNote: string,
+  drafted?: QuestionAnswer[],
+): Composed {
+  const note = typedNote.trim() || undefined;
+  const answers = drafted?.map((answer) => ({ ...answer, text: answer.text?.trim() || undefined }));
+  const excess = tooLong(note);
+  const deny = excess && `Your note is ${excess}.`;
+  const allow =
+    questions?.map((question, index) => faultIn(question, answers?.[index])).find(Boolean) || deny;
+  const done = answers?.filter(isAnswered).length ?? 0;
+  const progress = answers && done > 0 && done < answers.length && `${done} of ${answers.length} answered`;
+  const remark = progress || (note && `with note${needsPasskey ? ' and passkey' : ''}`);
+  return { note, answers, remark, refusals: { allow, deny } };
+}

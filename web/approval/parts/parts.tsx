@@ -1,0 +1,136 @@
+import '../../ui/form.css';
+import './parts.css';
+import { effect } from '@preact/signals';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { isOpen } from '../../../server-push-relay/protocol/outcome.ts';
+import { visibleLine } from '../../../server-push-relay/protocol/text.ts';
+import {
+  answerDraftKey,
+  reviewAnswerDrafts,
+  unsentWords,
+  wordsIn,
+} from '../../../sw/client/answer-drafts.ts';
+import { approvals, decisionNotes, device, outbox, readCache } from '../../state/cache.ts';
+import { useDraft } from '../../state/use-draft.ts';
+import { label } from '../../text/words.ts';
+import { Notice } from '../../ui/notice.tsx';
+import { working } from '../../ui/use-stillness.ts';
+import type { PartsProps } from '../composed.ts';
+import { boxCan } from '../lookups.ts';
+import { noteOn } from '../use-stage.ts';
+import { compose, draftedAnswers } from './compose.ts';
+import { catchStrayTyping, useSendKey } from './keys.ts';
+import { Questions } from './questions.tsx';
+import { Remember } from './remember.tsx';
+import { Said, SaidAnswers } from './said.tsx';
+import { WordsField } from './words-field.tsx';
+
+catchStrayTyping();
+
+effect(() => {
+  void [outbox.value, decisionNotes.value];
+  if (!device.value) return;
+  reviewAnswerDrafts(approvals.value, device.value.id).then(
+    (changed) => void (changed && readCache({})),
+    // Storage that fails is reported by the cache.
+    () => {},
+  );
+});
+
+/** True from the first time that `now` is. What a card has drawn keeps its room, so that the next card stays put. */
+function useOnce(now: boolean) {
+  const ever = useRef(false);
+  ever.current ||= now;
+  return ever.current;
+}
+
+/** All of an answer but its yes or no: questions, a note and a rule, before and after they are sent. */
+export function Parts(props: PartsProps) {
+  const { approval, asking, offersMore, guarded, keyboard, composed } = props;
+  const { id, digest, questions, status, noteProblem } = approval;
+  const draft = useDraft(answerDraftKey(id));
+  const takesNote = boxCan(approval.boxId, 'note');
+  const note = takesNote ? draft.text('note') : '';
+  const drafted = draftedAnswers(approval, draft);
+  const ready = compose(approval, note, drafted);
+  useLayoutEffect(() => {
+    composed.value = ready;
+  }, [JSON.stringify(ready)]);
+  useSendKey(props);
+
+  const queued = status === 'pending' && outbox.value.find(({ approvalId }) => approvalId === id);
+  const given = queued || (approval.verdict ? approval : undefined);
+  const unsent = queued
+    ? []
+    : status === 'pending'
+      ? wordsIn(draft.fields())
+      : unsentWords(approval, draft.fields(), device.value?.id);
+  /** The fields keep words that were not sent, whoever has answered. */
+  const showsGiven = !!given && !unsent.length;
+
+  const hasForm = useOnce(status === 'pending' && !queued) && !!questions;
+  const [noteWanted, setNoteWanted] = useState(false);
+  const hasNoteField = useOnce(asking && (noteWanted || !!note));
+  const offersRule = useOnce(!!approval.ruleOffers?.length);
+  const noteField = useRef<HTMLTextAreaElement>(null);
+  useLayoutEffect(() => void (noteWanted && noteField.current?.focus()), [noteWanted]);
+
+  const inField = (field: string) => (field === 'note' ? hasNoteField : hasForm && field.includes(digest));
+  const record = (
+    <>
+      {(!hasForm || (given?.answers && !showsGiven)) && (
+        <SaidAnswers approval={approval} answers={given?.answers} />
+      )}
+      {given?.note && !(hasNoteField && showsGiven) && <Said name="Note" text={given.note} />}
+      {noteProblem && !noteOn(id) && (
+        <Notice tone="warn" icon="alert" title="The note did not reach the agent">
+          {label(noteProblem, 400)}
+        </Notice>
+      )}
+      {approval.rule && <Said name="Rule" text={visibleLine(approval.rule.label)} />}
+      {unsent.map(
+        ({ field, text }) =>
+          inField(field) || <Said key={field} name="You typed, and did not send" text={text} />,
+      )}
+    </>
+  );
+  // It would push the cards below, so on a card that was asking it waits until the person rests.
+  const drawn = useRef(record);
+  if (!useOnce(asking) || asking || !working.value) drawn.current = record;
+
+  return (
+    <>
+      {hasForm && (
+        <Questions
+          key={digest}
+          approval={approval}
+          answers={showsGiven ? given.answers : drafted}
+          draft={asking ? draft : undefined}
+          guarded={guarded}
+          keyboard={keyboard}
+        />
+      )}
+      {drawn.current}
+      {hasNoteField && (
+        <WordsField
+          name={asking || showsGiven || isOpen(approval) ? 'Note' : 'Note, not sent'}
+          field={noteField}
+          value={showsGiven ? (given.note ?? '') : note}
+          onChange={asking ? (typed) => draft.edit({ note: typed }) : undefined}
+        />
+      )}
+      {offersMore && (offersRule || !hasNoteField) && (
+        <div class="card-more" inert={!asking}>
+          {takesNote && !hasNoteField && (
+            <button type="button" class="text-button" onClick={() => setNoteWanted(true)}>
+              Add a note
+            </button>
+          )}
+          {approval.ruleOffers?.map((offer) => (
+            <Remember key={digest + offer.id} {...props} offer={offer} />
+          ))}
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,59 @@
+import './said.css';
+import type { ComponentChildren } from 'preact';
+import type { QuestionAnswer } from '../../../server-push-relay/protocol/answer.ts';
+import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import { Prose } from '../../text/prose.tsx';
+import { label } from '../../text/words.ts';
+
+/** The card has just said a lone question, as its subject. */
+export const isRepeat = ({ questions, subject, title }: Approval, text: string) =>
+  questions?.length === 1 && (text === subject || text === title);
+
+export function Said({
+  name,
+  text,
+  children,
+}: {
+  name: string;
+  text?: string;
+  children?: ComponentChildren;
+}) {
+  return (
+    <div class="said">
+      <p class="hint">{name}</p>
+      {children}
+      {text && (
+        <p>
+          <Prose text={text} />
+        </p>
+      )}
+    </div>
+  );
+}
+
+/** Each question with what was answered or, when nothing was, with what it offered. */
+export function SaidAnswers({ approval, answers }: { approval: Approval; answers?: QuestionAnswer[] }) {
+  return (
+    <>
+      {approval.questions?.map(({ id, text, options }) => {
+        const answer = answers?.find(({ questionId }) => questionId === id);
+        const chosen = options.filter((option) => answer?.optionIds.includes(option.id));
+        const offered = options.map((option) => label(option.label)).join(', ');
+        return (
+          <Said
+            key={id}
+            name={isRepeat(approval, text) ? 'Answer' : label(text, Infinity)}
+            text={answer?.text}
+          >
+            {chosen.map((option) => (
+              <p key={option.id}>
+                <b>{label(option.label, Infinity)}</b>
+              </p>
+            ))}
+            {!answer && <p class="hint">None given.{offered && ` The options: ${offered}`}</p>}
+          </Said>
+        );
+      })}
+    </>
+  );
+}

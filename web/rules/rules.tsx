@@ -1,0 +1,104 @@
+import '../ui/row.css';
+import './rules.css';
+import { useComputed } from '@preact/signals';
+import { useState } from 'preact/hooks';
+import type { Rule, RuleList } from '../../server-push-relay/protocol/rule.ts';
+import { describeFailure } from '../../sw/client/errors.ts';
+import type { SessionRef } from '../../sw/client/session-path.ts';
+import { boxName, mayDecide, sessionName } from '../approval/lookups.ts';
+import { Preview } from '../approval/preview.tsx';
+import { callRelay } from '../state/actions.ts';
+import { approvals, offline } from '../state/cache.ts';
+import { now } from '../state/clock.ts';
+import { useRelayRead } from '../state/use-relay-read.ts';
+import { timeLeft } from '../text/time.ts';
+import { label } from '../text/words.ts';
+import { Failure } from '../ui/notice.tsx';
+import { Section } from '../ui/page.tsx';
+import { pageVisible } from '../ui/page-visible.ts';
+import { TaskButton } from '../ui/task-button.tsx';
+
+/** The state says nothing of a rule that is ended elsewhere. */
+const REREAD_MS = 5000;
+
+/** The rules of one session, if it has any, or else all of them. */
+export function Rules({ session }: { session?: SessionRef }) {
+  const cause = useComputed(() => {
+    const approved = approvals.value.filter(({ status, rule }) => status === 'approved' && !rule);
+    return pageVisible.value && `${Math.floor(now.value / REREAD_MS)} ${approved.length}`;
+  });
+  const { reply, failure } = useRelayRead<RuleList>('api/rules', cause.value);
+  // One that is ended here keeps its row, so that a second tap does not end the next.
+  const [ended, setEnded] = useState<Rule[]>([]);
+  const isEnded = ({ id }: Rule) => ended.some((rule) => rule.id === id);
+  const rules = [...ended, ...(reply?.rules ?? []).filter((rule) => !isEnded(rule))]
+    .filter(({ boxId, sessionId }) => !session || (boxId === session.boxId && sessionId === session.id))
+    .sort((a, b) => a.expiresAt - b.expiresAt);
+  if (session && !rules.length) return null;
+
+  async function end(rule: Rule) {
+    await callRelay('DELETE', `api/rules/${encodeURIComponent(rule.id)}`).catch((error) => {
+      if (describeFailure(error).code !== 'not_found') throw error;
+    });
+    setEnded((earlier) => [...earlier, rule]);
+  }
+
+  return (
+    <Section title="Rules">
+      {rules.length > 0 && (
+        <ul class="panel rules">
+          {rules.map((rule) => (
+            <RuleRow
+              key={rule.id}
+              rule={rule}
+              placed={!session}
+              ended={isEnded(rule)}
+              onEnd={() => end(rule)}
+            />
+          ))}
+        </ul>
+      )}
+      {offline.value ? (
+        <p class="hint">
+          Rules go on approving while you are offline. Reading or ending them needs a connection.
+        </p>
+      ) : (
+        <Failure message={failure && `The rules could not be read. ${failure}`} />
+      )}
+      {reply && !rules.length && !failure && (
+        <p class="hint">No rules. “Don’t ask again” on a request makes one, for its session.</p>
+      )}
+    </Section>
+  );
+}
+
+interface RowProps {
+  rule: Rule;
+  /** Whether to say where it holds. */
+  placed: boolean;
+  ended: boolean;
+  onEnd: () => Promise<void>;
+}
+
+function RuleRow({ rule, placed, ended, onEnd }: RowProps) {
+  const left = rule.expiresAt - now.value;
+  const over = ended || left <= 0;
+  return (
+    <li class="rule" data-over={over}>
+      <div class="row-text">
+        <strong>{rule.command === null ? label(rule.label) : 'This exact command'}</strong>
+        <span class="hint">
+          Made by {label(rule.madeBy)}
+          {placed && ` · ${boxName(rule.boxId)} · ${sessionName(rule)}`}
+        </span>
+        <span class="hint">{over ? 'Ended' : timeLeft(left)}</span>
+      </div>
+      {mayDecide.value && (
+        <TaskButton variant="small danger" disabled={over || offline.value} task={onEnd}>
+          End rule
+        </TaskButton>
+      )}
+      <Preview text={rule.command ?? ''} lines={[]} />
+    </li>
+  );
+}
