@@ -87,8 +87,19 @@ const FORMATS = new Map<string, [string, z.ZodMiniType]>([
   ['date-time', ['a time such as 2030-01-31T09:00:00Z', z.iso.datetime({ offset: true })]],
 ]);
 
-const isSecret = ({ format, writeOnly, _meta }: Field) =>
-  format === 'password' || !!writeOnly || !!_meta?.codex.isSecret;
+const SECRET_NAME = /(pass(word|phrase|code)|secret|(api|private)[ _-]?key|token)$/i;
+
+/** Codex marks its secrets. A form has no standard mark, so a field's name counts too. */
+function isSecret(key: string, field: Field) {
+  const { type, title, format, writeOnly, _meta } = field;
+  if (_meta) return !!_meta.codex.isSecret;
+  const isTyped = type === 'string' && optionsOf(field).length === 0;
+  return (
+    format === 'password' ||
+    !!writeOnly ||
+    (isTyped && [key, title ?? ''].some((name) => SECRET_NAME.test(name)))
+  );
+}
 
 function optionsOf(field: Field): Option[] {
   if (field.type === 'boolean')
@@ -192,7 +203,7 @@ export function readElicitation(params: unknown): Elicitation | undefined {
   const { properties, required } = form.requestedSchema;
   const fields = Object.entries(properties);
   // An answer is kept in History, and an agent's pattern could take for ever to try.
-  if (fields.some(([, field]) => isSecret(field) || field.pattern)) return undefined;
+  if (fields.some(([key, field]) => isSecret(key, field) || field.pattern)) return undefined;
   if (fields.length > 2 * limits.questionsPerAsk) return undefined;
 
   const choosers = fields.filter(([, field]) => optionsOf(field).length > 0).map(([key]) => key);

@@ -112,19 +112,22 @@ function codexChanges(diffs: Diff[], sources: string[]): FileChange[] {
   });
 }
 
+/**
+ * OpenCode drops the indentation that all lines of its diff share, and makes its whole-file text from that diff. So
+ * the tool's own input comes first. Without it, a file with no old lines to match is checked against the patch.
+ */
 function openCodeChanges(edit: z.infer<typeof OpenCodeEdit>, diffs: Diff[]): FileChange[] {
   const { filepath, diff, files, ...input } = edit;
   const exact = changeIn(input);
   if (exact) return [exact];
+  const isTrue = ({ oldText, newText }: Diff) =>
+    !!oldText?.trim() || `${input.patchText}`.includes(`\n+${newText.trimEnd().replaceAll('\n', '\n+')}`);
   return (files ?? [{ filePath: filepath, patch: diff, type: null }]).map((file): FileChange => {
     const { filePath: path, movePath: to } = file;
     if (file.type === 'delete') return { kind: 'delete', path };
-    const whole = diffs.find((diff) => diff.path === (to ?? path));
-    return {
-      ...(whole ? wholeFile(whole) : { kind: 'unclear', diff: file.patch ?? undefined }),
-      path,
-      ...(to && { to }),
-    };
+    const whole = diffs.find((diff) => diff.path === (to ?? path) && isTrue(diff));
+    const change = whole ? wholeFile(whole) : ({ kind: 'unclear', diff: file.patch ?? undefined } as const);
+    return { ...change, path, ...(to && { to }) };
   });
 }
 
@@ -157,8 +160,8 @@ function callOf(call: ToolCall): Call {
   if (command) return command;
   const changes = kind === 'edit' || kind === 'delete' ? changesOf(call) : [];
   if (changes.length > 0) return { kind: 'edit', tool, changes };
-  const plan = kind === 'switch_mode' && Plan.safeParse(rawInput).data?.plan;
-  if (plan) return { kind: 'plan', plan };
+  const plan = kind === 'switch_mode' ? Plan.safeParse(rawInput).data?.plan : undefined;
+  if (plan || tool === 'ExitPlanMode') return { kind: 'plan', plan: plan ?? textsOf(call).join('\n\n') };
   const diffs = readable(Diff, call.content).map((diff) => JSON.stringify(diff, null, 2));
   return {
     kind: 'other',
@@ -171,6 +174,9 @@ function callOf(call: ToolCall): Call {
   };
 }
 
-/** The card for a permission request, whose `toolCall` has been merged with the earlier updates of its id. */
+/**
+ * The card for a permission request, whose `toolCall` has been merged with the earlier updates of its id. `rawInput`
+ * must be merged key by key: OpenCode names a command's folder, and an edit's exact text, only in the earlier one.
+ */
 export const describePermission = (toolCall: object, place: Place): Promise<Described> =>
   describeAct(callOf(ToolCall.parse(toolCall)), place);

@@ -71,14 +71,15 @@ async function describeOther(call: OtherCall, place: Place): Promise<Described> 
 function describePlan(plan: string): Described {
   const heading = /^#+ +(.+)/.exec(plan.trimStart())?.[1]?.trim();
   const title = heading ? `Go ahead with the plan: ${clip(heading, 80)}` : 'Go ahead with this plan';
+  const isShown = plan.trim() !== '';
   return {
     content: {
       title,
-      subject: title,
+      subject: isShown ? title : null,
       detail: plan,
       format: 'markdown',
       preview: [],
-      omitted: null,
+      omitted: isShown ? null : 'The agent does not show its plan here. It may be in the session.',
       risks: [],
       tool: null,
     },

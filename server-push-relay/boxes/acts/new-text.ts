@@ -25,7 +25,7 @@ async function apply(
   tidy: (text: string) => string,
 ): Promise<Result> {
   if (change.kind === 'write') return { text: tidy(change.text) };
-  if (change.kind === 'unclear') return { why: 'is changed in a way that the agent does not spell out' };
+  if (change.kind === 'unclear') return { why: 'has a change that the agent does not give exactly' };
   const creates = change.kind === 'replace' && change.fragments[0]?.oldText === '';
   if (before === null && !creates) return { why: 'does not exist where Nod looks' };
   if (change.kind !== 'replace') return { text: change.kind === 'move' ? before : null };
