@@ -15,9 +15,14 @@ interface ServiceWorkerRegistration {
 }
 
 interface NotificationOptions {
-  actions?: { action: string; title: string }[];
+  actions?: { action: string; title: string; type?: 'text' }[];
   navigate?: string;
   renotify?: boolean;
+}
+
+interface NotificationEvent {
+  /** What was typed into an action of type `text`. */
+  readonly reply?: string | null;
 }
 
 interface PushEvent {

@@ -15,10 +15,17 @@ export type PushSubscriptionRequest = z.infer<typeof PushSubscriptionRequest>;
 export const NoticeAction = z.object({ action: z.enum(['allow', 'deny', 'review']), title: z.string() });
 export type NoticeAction = z.infer<typeof NoticeAction>;
 
+/** With options, it takes one of them. With none, it takes words. */
+export const NoticeQuestion = z.object({
+  id: z.string(),
+  options: z.array(z.object({ id: z.string(), label: z.string() })),
+});
+export type NoticeQuestion = z.infer<typeof NoticeQuestion>;
+
 export const NoticeData = z.object({
   /**
-   * `ask`, `outcome`, `summary`, `turn`, `budget`, `box` or `test`. Only `ask` has buttons, and a type that the reader does not
-   * know is shown as it is.
+   * `ask`, `outcome`, `summary`, `notice`, `note`, `turn`, `budget`, `box` or `test`. Only `ask` has buttons, and a type that
+   * the reader does not know is shown as it is.
    */
   type: z.string(),
   /** The approval's id. */
@@ -30,6 +37,11 @@ export const NoticeData = z.object({
   testId: z.optional(z.string()),
   /** The buttons to offer, two at most. */
   actions: z.optional(z.array(NoticeAction)),
+  /**
+   * On an `ask` whose question can be answered from the notification. `actions` is then Review and Deny, for a reader that
+   * does not know this field or has no room for every option.
+   */
+  question: z.optional(NoticeQuestion),
   /** How many approvals were pending when this was sent. */
   pending: z.number(),
   sentAt: z.number(),

@@ -1,11 +1,14 @@
 import type { Entry } from '../inbox/entry.ts';
-import type { ApprovalContent, Asker } from '../protocol/approval.ts';
+import { shortened, wholeView } from '../inbox/views.ts';
+import type { ApprovalContent, Asker, Risk } from '../protocol/approval.ts';
 import { limits } from '../protocol/limits.ts';
 import { formatCents, whyItAsks } from '../protocol/money.ts';
+import { answerLines } from '../protocol/notice-answers.ts';
 import { describeOutcome } from '../protocol/outcome.ts';
 import type { NoticeAction } from '../protocol/push.ts';
 import { clip, isProse } from '../protocol/text.ts';
 import { exactLine, line, type Notice, REVIEW } from './notice.ts';
+import { pressable } from './pressable.ts';
 
 const DENY: NoticeAction = { action: 'deny', title: 'Deny' };
 
@@ -13,6 +16,7 @@ export interface Audience {
   boxName: string;
   mayAnswer: boolean;
   needsPasskey: boolean;
+  now: number;
 }
 
 const about = ({ id, boxId, round }: Entry) => ({ tag: id, route: `#/approvals/${id}`, boxId, round });
@@ -38,22 +42,57 @@ const askedBy = ({ name, host, folder }: Asker) =>
     .filter(Boolean)
     .join(' ');
 
-export function askNotice(entry: Entry, { boxName, mayAnswer, needsPasskey }: Audience): Notice {
+const riskWords: Record<Risk, string> = {
+  irreversible: 'Cannot be undone.',
+  outside_workspace: 'Outside the workspace.',
+  runs_program: 'Runs a program.',
+  unknown: 'Effect unknown.',
+};
+
+/** A box's title says what kind of thing it does, while a caller's question may not. */
+const risksOf = ({ risks, asker, spend }: ApprovalContent) =>
+  risks
+    .filter((risk) => (asker && !spend) || risk === 'outside_workspace')
+    .map((risk) => riskWords[risk])
+    .join(' ');
+
+const lines = (first: string, rest: (string | null | undefined | false)[], chars: number) =>
+  [first, ...rest.map((text) => text && line(text, chars))].filter(Boolean).join('\n');
+
+/** What is asked, as a notification words it, and whether that is all of it and short enough to answer there. */
+function askedIn(entry: Entry) {
+  const { content } = entry;
+  const { subject, format, questions = [] } = content;
+  const [first, second] = questions;
+  const question = first && !second && first.text !== subject ? first.text : '';
+  const shown = [subjectOf(content), line(question, SUBJECT_CHARS)].filter(Boolean);
+  // Line ends shrink as they are shown, so a text that was cut can still come out short.
+  const isUncut = subject !== null && [subject, question].every((text) => clip(text, SUBJECT_CHARS) === text);
+  const hasMore =
+    format !== undefined ||
+    shortened(wholeView(entry, false)).detailTruncated ||
+    second !== undefined ||
+    first?.options.some(({ description }) => description);
+  const isWhole = isUncut && !hasMore && Array.from(shown.join('')).length <= limits.approvableChars;
+  return { text: shown.join('\n'), hasMore, isWhole };
+}
+
+export function askNotice(entry: Entry, { boxName, mayAnswer, needsPasskey, now }: Audience): Notice {
   const { id, digest, expiresAt, reason, content } = entry;
-  const subject = subjectOf(content);
-  // Line ends shrink as they are shown, so a subject that was cut can still come out short.
-  const isUncut = content.subject !== null && clip(content.subject, SUBJECT_CHARS) === content.subject;
-  const showsWhole = isUncut && Array.from(subject).length <= limits.approvableChars;
-  const { asker } = content;
+  const { asker, questions = [] } = content;
+  const { text, hasMore, isWhole } = askedIn(entry);
   const who = asker && asker.name !== 'terminal' ? asker.name : boxName;
   const isQuestion = !content.spend && content.subject?.startsWith(content.title.replace(/…$/, ''));
   const origin = asker ? askedBy(asker) : !isQuestion && `On ${line(boxName, 60)}`;
   const notes = [
-    content.risks.includes('outside_workspace') && 'Outside the workspace.',
+    risksOf(content),
+    hasMore && 'There is more to read in Nod.',
     ...(content.spend?.why ?? []).map((why) => whyItAsks[why]),
     content.omitted,
     reason,
   ];
+  const isOverdue = now >= (expiresAt ?? Infinity);
+  const mayAllow = mayAnswer && isWhole && !needsPasskey && !isOverdue;
   const approve: NoticeAction = {
     action: 'allow',
     title: content.spend ? `Approve ${formatCents(content.spend.cents)}` : 'Approve',
@@ -61,13 +100,14 @@ export function askNotice(entry: Entry, { boxName, mayAnswer, needsPasskey }: Au
   return {
     ...about(entry),
     title: isQuestion ? `${line(who, 60)} asks` : titleOf(content, 100),
-    body: [subject, ...notes.map((text) => text && line(text, 160)), origin].filter(Boolean).join('\n'),
+    body: [lines(text, notes, 160), origin].filter(Boolean).join('\n'),
     data: {
       type: 'ask',
       id,
       digest,
       expiresAt,
-      actions: mayAnswer ? [showsWhole && !needsPasskey ? approve : REVIEW, DENY] : [REVIEW],
+      actions: mayAnswer ? [mayAllow && questions.length === 0 ? approve : REVIEW, DENY] : [REVIEW],
+      question: mayAllow ? pressable(questions) : undefined,
     },
   };
 }
@@ -80,9 +120,18 @@ export function reminderNotice(entry: Entry, audience: Audience): Notice {
 export const outcomeNotice = (entry: Entry): Notice => ({
   ...about(entry),
   title: line(describeOutcome(entry), 100),
-  body: [titleOf(entry.content, 200), entry.reason && line(entry.reason, 200)].filter(Boolean).join('\n'),
+  body: lines(titleOf(entry.content, 200), [...answerLines({ ...entry, ...entry.content }), entry.reason], 200),
   silent: true,
   data: { type: 'outcome', id: entry.id },
+});
+
+/** Under a tag of its own, since an outcome is quiet and soon tidied away. */
+export const noteProblemNotice = (entry: Entry): Notice => ({
+  ...about(entry),
+  tag: `note-${entry.id}`,
+  title: 'Your note did not reach the agent',
+  body: lines(titleOf(entry.content, 200), [entry.noteProblem, ...answerLines({ note: entry.note })], 200),
+  data: { type: 'note', id: entry.id },
 });
 
 // It gives no count, which would be wrong a moment later.

@@ -31,6 +31,7 @@ export const exactLine = lineWith(visibleLine);
 const discreetBodies = new Map([
   ['ask', 'An approval is waiting.'],
   ['outcome', 'An approval no longer needs you.'],
+  ['note', 'Your note did not reach the agent.'],
 ]);
 
 /** The same notice for a device that hides details: it names the box and nothing else. */

@@ -9,6 +9,7 @@ import { backoff, repeat } from '../system/clock.ts';
 import { jobQueue } from '../system/queue.ts';
 import { newId } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';
+import { noteProblemNotice } from './approval-notices.ts';
 import type { Channel } from './channel.ts';
 import type { EndpointGuard } from './endpoint-guard.ts';
 import type { Announce } from './news.ts';
@@ -49,6 +50,12 @@ export class Notifier {
     this.#parts = parts;
     this.subscriptions = new Subscriptions(parts.store);
     parts.ledger.on('change', (entry) => entry.status !== 'sending' && this.#wakeAll());
+    parts.ledger.on('change', (entry) => {
+      if (!entry.noteProblem) return;
+      attempt(parts.world, 'report a note that was not passed on', () =>
+        this.announce(noteProblemNotice(entry), ({ id }) => id === entry.answeredByDeviceId),
+      );
+    });
     parts.devices.on('revoked', (id) => this.#halt(id));
   }
 

@@ -1,9 +1,10 @@
-import type { NoticeAction } from '../protocol/push.ts';
+import { buttonsFor, type NoticeButton } from '../protocol/notice-buttons.ts';
 import { clipBytes } from '../protocol/text.ts';
 import { parseStored } from '../store/stored-json.ts';
 import { newId } from '../system/secrets.ts';
 import type { Buttons } from './buttons.ts';
 import type { Channel } from './channel.ts';
+import { MOST_BUTTONS } from './pressable.ts';
 import type { Target } from './subscriptions.ts';
 
 export const BUTTON_PATH = 'ntfy/decision';
@@ -31,16 +32,18 @@ export const ntfyChannel = (buttons: Buttons): Channel => ({
   manners: () => ({ replacesQuietly: true, runsWorker: false }),
 
   request({ deviceId, endpoint, secrets }, notice, { publicUrl }) {
-    const { id = '', digest = '', actions = [] } = notice.data;
+    const { id = '', digest = '' } = notice.data;
+    const actions = buttonsFor(notice.data, MOST_BUTTONS, false);
     const click = publicUrl + notice.route;
-    const toAction = ({ action, title: label }: NoticeAction) => {
-      if (action === 'review') return { action: 'view', label, url: click };
+    const toAction = ({ answer, title: label }: NoticeButton) => {
+      if (!answer) return { action: 'view', label, url: click };
       const token = buttons.issue({
         deviceId,
         approvalId: id,
         round: notice.round ?? 0,
         digest,
-        verdict: action,
+        verdict: answer.decision,
+        answers: answer.answers,
       });
       const headers = { Authorization: `Bearer ${token}` };
       return { action: 'http', label, url: publicUrl + BUTTON_PATH, method: 'POST', headers, clear: true };

@@ -107,6 +107,7 @@ export class PushQueue {
           boxName: this.#boxName(entry.boxId),
           mayAnswer: hasRole(device.role, 'approver'),
           needsPasskey: this.#inbox.needsPasskey(entry),
+          now,
         }),
       done: () => this.#markShown(device.id, entry.id, entry.round, now),
     });

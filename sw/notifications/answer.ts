@@ -1,4 +1,5 @@
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import { answerLines } from '../../server-push-relay/protocol/notice-answers.ts';
 import { describeOutcome } from '../../server-push-relay/protocol/outcome.ts';
 import { isProse, proseLine, visibleLine } from '../../server-push-relay/protocol/text.ts';
 import { read } from '../client/database.ts';
@@ -61,14 +62,15 @@ export async function answerNotice(id: string, tag: string): Promise<Notice | nu
   );
   const discreet = account?.hideDetails;
   if (unsent) {
-    const answer = `Your ${nameOf(unsent.decision)}`;
+    const answer = `Your ${unsent.answers ? 'answer' : nameOf(unsent.decision)}`;
     const [title, kept] = unsent.mayHaveArrived
       ? [UNCONFIRMED, `${answer} may have arrived, but the relay did not answer.`]
       : ['Not sent', `${answer} is saved, but the relay cannot be reached.`];
+    const said = discreet || !approval ? [] : [titleOf(approval), ...answerLines({ questions: approval.questions, ...unsent })];
     const actions = [{ action: RETRY, title: 'Retry' }];
     return {
       title,
-      body: lines(discreet || !approval ? null : titleOf(approval), kept),
+      body: lines(...said, kept),
       tag,
       data: { type: IN_PROGRESS, id, actions },
     };
@@ -82,7 +84,7 @@ export async function answerNotice(id: string, tag: string): Promise<Notice | nu
       }
     : {
         title: proseLine(describeOutcome(approval)),
-        body: lines(titleOf(approval), note?.text, approval.reason),
+        body: lines(titleOf(approval), ...answerLines(approval), note?.text, approval.reason),
       };
   return {
     ...words,

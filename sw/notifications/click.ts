@@ -1,3 +1,4 @@
+import type { Answer } from '../../server-push-relay/protocol/answer.ts';
 import { catchUp, requestBackgroundSync } from '../background.ts';
 import { getAccount } from '../client/account.ts';
 import { read } from '../client/database.ts';
@@ -7,18 +8,17 @@ import { type Decision, queueDecision } from '../client/outbox.ts';
 import { poll } from '../client/poll.ts';
 import { answerNotice, failureNotice, IN_PROGRESS, RETRY, UNCONFIRMED } from './answer.ts';
 import { pairingProblem } from './late.ts';
+import { isTooLong, keepAsDraft } from './long-reply.ts';
 import { type Notice, noticeOf } from './notice.ts';
 import { openSubject } from './open.ts';
-import { showNotice } from './show.ts';
+import { buttonsOf, showNotice } from './show.ts';
 
-/** Only a button that this very notification offered decides. */
-function tappedDecision(
-  action: string,
-  { id, digest, expiresAt = null, actions }: Notice['data'],
-): Decision | null {
-  if (action !== 'allow' && action !== 'deny') return null;
-  if (!id || !digest || !actions?.some((offered) => offered.action === action)) return null;
-  return { approvalId: id, decision: action, digest, expiresAt, via: 'notification' };
+/** Only a button that this very notification offered decides, and a reply only when it has words. */
+function tappedAnswer(data: Notice['data'], action: string, text: string | undefined): Answer | undefined {
+  const button = buttonsOf(data).find((offered) => offered.action === action);
+  if (button?.type !== 'text') return button?.answer;
+  if (!text || !data.question) return undefined;
+  return { decision: 'allow', answers: [{ questionId: data.question.id, optionIds: [], text }] };
 }
 
 /** A stored allow is sent only once the relay has told its time, which its age is judged by. */
@@ -57,10 +57,14 @@ async function send(id: string, tag: string, decision: Decision | null) {
   await catchUp(notice?.data.type === IN_PROGRESS ? 'wait' : 'now');
 }
 
-export function onNotificationClick({ action, notification }: NotificationEvent) {
+export function onNotificationClick({ action, reply, notification }: NotificationEvent) {
   const { data, tag } = noticeOf(notification);
-  const decision = tappedDecision(action, data);
+  const { id, digest, expiresAt = null } = data;
+  const answer = tappedAnswer(data, action, reply?.trim());
   notification.close();
   // Retry sends what is stored and decides nothing anew, so it cannot make an old allow young again.
-  return data.id && (decision || action === RETRY) ? send(data.id, tag, decision) : openSubject(data);
+  if (id && action === RETRY) return send(id, tag, null);
+  if (!id || !digest || !answer) return openSubject(data);
+  const decision: Decision = { ...answer, approvalId: id, digest, expiresAt, via: 'notification' };
+  return isTooLong(answer) ? keepAsDraft(decision, tag) : send(id, tag, decision);
 }

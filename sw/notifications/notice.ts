@@ -2,6 +2,11 @@ import * as z from 'zod/mini';
 
 const Actions = z.array(z.object({ action: z.string(), title: z.string() }));
 
+const Question = z.object({
+  id: z.string(),
+  options: z.array(z.object({ id: z.string(), label: z.string() })),
+});
+
 const orMissing = <T extends z.ZodMiniType>(schema: T) => z.catch(z.optional(schema), undefined);
 
 /** The protocol's `NoticeData`, read so that a newer relay's words or one bad field cost only that field. */
@@ -12,7 +17,8 @@ const Data = z.catch(
     digest: orMissing(z.string()),
     expiresAt: orMissing(z.nullable(z.number())),
     actions: orMissing(Actions),
-    /** What an ask offered before it was judged overdue, by a clock that may turn out wrong. */
+    question: orMissing(Question),
+    /** What an ask offered before it was judged overdue, by a clock that may turn out wrong. Its question waits too. */
     withheld: orMissing(Actions),
     reminder: orMissing(z.boolean()),
     testId: orMissing(z.string()),
@@ -60,11 +66,16 @@ export function noticeOf({ title, body, tag, data: stored }: Notification): Noti
   return { title, body, tag: data.tag ?? tag, data };
 }
 
-export const offersApprove = ({ data }: Notice) => data.actions?.some(({ action }) => action === 'allow');
+/** The question that this notice takes an answer to. */
+export const openQuestion = ({ type, question, withheld }: Notice['data']) =>
+  type === 'ask' && !withheld ? question : undefined;
+
+export const offersApprove = ({ data }: Notice) =>
+  openQuestion(data) !== undefined || data.actions?.some(({ action }) => action === 'allow');
 
 export const isOverdue = ({ data: { expiresAt } }: Notice, now: number) => now >= (expiresAt ?? Infinity);
 
-/** An ask past its deadline: nothing to approve, and no reason to sound. */
+/** An ask past its deadline: nothing to approve or choose, and no reason to sound. */
 export function withoutApprove(ask: Notice): Notice {
   const actions = ask.data.actions?.map((offered) =>
     offered.action === 'allow' ? { action: 'review', title: 'Review' } : offered,

@@ -46,11 +46,19 @@ function hasServedItsPurpose({ data: { type, sentAt = 0 } }: Notice, { pending, 
 
 const isJustPushed = (notice: Notice) => [...delivering].some(({ tag = '' }) => tag === notice.tag);
 
+/** A note that failed can be sent again, as past a budget. */
+async function noteHasArrived({ data: { type, id, sentAt = 0 } }: Notice, { cursor }: Known) {
+  if (type !== 'note' || !id || (cursor.syncedAt ?? 0) <= sentAt) return false;
+  const approval = await read((tx) => tx.objectStore('approvals').get(id));
+  return approval !== undefined && !approval.noteProblem;
+}
+
 /** What should be on screen in place of `notice`: itself, another, or nothing. */
 async function revised(notice: Notice & { tag: string }, known: Known): Promise<Notice | null> {
   const { type, id, sentAt } = notice.data;
   const justPushed = isJustPushed(notice);
   if (!justPushed && (known.signedOut || hasServedItsPurpose(notice, known))) return null;
+  if (!justPushed && (await noteHasArrived(notice, known))) return null;
   if (!id || (type !== 'ask' && type !== IN_PROGRESS)) return notice;
   const problem = await pairingProblem();
   if (problem) return unpairedNotice(notice, problem);

@@ -1,5 +1,6 @@
+import { buttonsFor } from '../../server-push-relay/protocol/notice-buttons.ts';
 import { appUrl } from '../client/scope.ts';
-import { type Notice, noticeOf } from './notice.ts';
+import { type Notice, noticeOf, openQuestion } from './notice.ts';
 import { routeTo } from './open.ts';
 import { display, displayed } from './tray.ts';
 
@@ -13,8 +14,15 @@ export async function shownUnder(tag: string | undefined) {
 /** A notification that replaces another makes no sound unless it asks to. */
 const soundsAgain = ({ type, reminder }: Notice['data']) => reminder || type === 'test';
 
+const roomForButtons = () => self.Notification?.maxActions ?? 0;
+
+/** A browser does not say whether it has inline replies. One without them draws a plain button. */
+export const buttonsOf = (data: Notice['data']) =>
+  buttonsFor({ actions: data.actions, question: openQuestion(data) }, roomForButtons(), true);
+
 export async function showNotice({ title, body, tag, silent, data }: Notice) {
-  const buttons = self.Notification?.maxActions ?? 0;
+  const buttons = roomForButtons();
+  const actions = buttonsOf(data).map(({ answer: _answer, ...button }) => button);
   // On iOS, which has no buttons either, a tag does not replace.
   if (buttons === 0) for (const old of await shownUnder(tag)) old.close();
   await display(title, {
@@ -28,7 +36,7 @@ export async function showNotice({ title, body, tag, silent, data }: Notice) {
     // Safari requires `navigate` of a notification that replaces a declarative one.
     ...(buttons === 0
       ? { navigate: new URL(routeTo(data), appUrl).href }
-      : { actions: data.actions?.slice(0, buttons), requireInteraction: data.type === 'ask' }),
+      : { actions, requireInteraction: data.type === 'ask' }),
   });
 }
 

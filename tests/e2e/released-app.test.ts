@@ -49,6 +49,24 @@ test('the released app pairs, answers from a card and a notification, and shows 
   expect((await asked).code).toBe(1);
 });
 
+test('the released app cannot allow a question unanswered, and says to update', async () => {
+  const { relay, phone, pushService } = await withReleasedApp();
+  const subscriber = await phone.subscribe(pushService);
+  const asked = relay.nod('ask', 'Where to?', '--choice', 'eu', '--choice', 'us');
+  const push = await subscriber.next();
+  expect(push.payload.notification.data.question.options).toHaveLength(2);
+
+  await phone.tap('Where to?', 'Approve');
+  await phone.card('Where to?').getByText('Update Nod on this device').waitFor();
+  expect((await phone.api('GET', '/api/state')).body.approvals).toMatchObject([{ status: 'pending' }]);
+
+  await phone.closePages();
+  await phone.deliver(push);
+  expect(await phone.notification('Where to?')).toMatchObject({ buttons: ['Review', 'Deny'] });
+  await phone.press('Where to?', 'Deny');
+  expect(await asked).toMatchObject({ code: 1, stdout: '' });
+});
+
 test('an answer that the released app queued is sent by the app that replaces it', async () => {
   const { relay, gateway, phone, stopServing } = await withReleasedApp();
   const asked = relay.nod('ask', 'Deploy?');

@@ -121,6 +121,28 @@ describe.runIf(installed)('ntfy as a channel', () => {
     expect(agent.decisionPosts()).toHaveLength(1);
   });
 
+  test('three options are three buttons, and the first press is what the script prints', async () => {
+    const { relay, message } = await startChannel(await startNtfy());
+    const labels = ['a, b; "c"', '東京 🚀', String.raw`x\ny=1`];
+    const asked = relay.nod('ask', 'Where to?', ...labels.flatMap((label) => ['--choice', label]));
+    const { actions } = await message(0);
+    expect(actions.map(({ label }) => label)).toEqual(labels);
+
+    expect((await pressButton(actions[1])).status).toBe(200);
+
+    expect(await asked).toMatchObject({ code: 0, stdout: '東京 🚀\n' });
+    expect((await pressButton(actions[0])).status).toBe(409);
+    expect(await message(1)).toMatchObject({ title: 'Answered by Pocket', message: 'Where to?\nAnswer: 東京 🚀' });
+  });
+
+  test('words, and a label that ntfy would decode, get Review', async () => {
+    const { relay, message } = await startChannel(await startNtfy());
+    for (const [index, flags] of [['--text'], ['--choice', '=?utf-8?q?Deny?=', '--choice', 'us']].entries()) {
+      relay.nod('ask', 'Which?', ...flags);
+      expect((await message(index)).actions).toMatchObject([{ action: 'view', label: 'Review' }, { label: 'Deny' }]);
+    }
+  });
+
   test('a settled approval is updated quietly under the same sequence id, with no buttons', async () => {
     const { ask, buttons, message } = await askThroughChannel(await startNtfy());
 

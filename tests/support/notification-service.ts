@@ -22,8 +22,8 @@ export interface ShownNotification {
 /** Where notifications appear, and where a person presses them. */
 export interface NotificationTray {
   list(): Promise<ShownNotification[]>;
-  /** Presses the button with this label, or with none the notification's body. */
-  press(notification: ShownNotification, label?: string): Promise<void>;
+  /** Presses the button with this label, or with none the notification's body. `reply` is typed into it first. */
+  press(notification: ShownNotification, label?: string, reply?: string): Promise<void>;
 }
 
 export const hasDbus = () => process.platform === 'linux' && findProgram('dbus-daemon') !== undefined;
@@ -95,10 +95,13 @@ export async function startNotificationService({ capabilities = ['actions', 'bod
 
   const tray: NotificationTray = {
     list: async () => [...shown.values()],
-    async press({ id, keys, buttons }, label) {
+    async press({ id, keys, buttons }, label, reply) {
       const key = label === undefined ? 'default' : keys[label];
       if (key === undefined) throw new Error(`No "${label}" button among: ${buttons.join(', ')}`);
-      signal('ActionInvoked', 'us', id, key);
+      if (reply === undefined) return void signal('ActionInvoked', 'us', id, key);
+      // KDE's extension, which a browser uses when the capabilities list `inline-reply`.
+      if (key !== 'inline-reply') throw new Error(`"${label}" takes no reply`);
+      signal('NotificationReplied', 'us', id, reply);
     },
   };
   return { address, ...tray };

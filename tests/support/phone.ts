@@ -147,9 +147,9 @@ export async function openPhone(relay: Relay, options: PhoneOptions = {}) {
     },
 
     /** Presses a notification's button, or with no label its body. */
-    async press(notification: ShownNotification | string | RegExp, label?: string) {
+    async press(notification: ShownNotification | string | RegExp, label?: string, reply?: string) {
       const byText = typeof notification === 'string' || notification instanceof RegExp;
-      await tray.press(byText ? await phone.notification(notification) : notification, label);
+      await tray.press(byText ? await phone.notification(notification) : notification, label, reply);
     },
   };
 

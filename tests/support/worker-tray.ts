@@ -16,19 +16,19 @@ export function workerTray(runningWorker: () => Promise<Worker>): NotificationTr
       );
     },
 
-    async press({ tag }, label) {
+    async press({ tag }, label, reply) {
       const worker = await runningWorker();
       await worker.evaluate(
-        async ({ tag, label }) => {
+        async ({ tag, label, reply }) => {
           const [notification] = await self.registration.getNotifications({ tag });
           const button = notification.actions.find(({ title }) => title === label);
           if (label !== undefined && !button) throw new Error(`No "${label}" button`);
-          const event = new NotificationEvent('notificationclick', { notification, action: button?.action });
+          const event = new NotificationEvent('notificationclick', { notification, action: button?.action, reply });
           // The real `waitUntil` throws on an event that a script made.
           event.waitUntil = () => {};
           self.dispatchEvent(event);
         },
-        { tag, label },
+        { tag, label, reply },
       );
     },
   };

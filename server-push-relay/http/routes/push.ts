@@ -65,14 +65,14 @@ export const pushRoutes = ({ notifier, devices, gate, guard, inbox, store, descr
     method: 'POST',
     path: `/${BUTTON_PATH}`,
     access: 'button',
-    summary: 'Press an ntfy button. Its token names the approval and the verdict',
+    summary: 'Press an ntfy button. Its token names the approval and the answer',
     reply: z.object({ status: z.string(), message: z.string() }),
-    async handle({ button: { approvalId, round, digest, verdict, deviceId }, setStatus }) {
+    async handle({ button: { approvalId, round, digest, verdict, answers, deviceId }, setStatus }) {
       if (inbox.get(approvalId).round !== round)
         throw new NodError('too_late', 'This was asked again. Use the newer notification.');
       const by = { name: devices.get(deviceId)?.name ?? 'ntfy', deviceId, via: 'ntfy' };
       // Whoever holds the token learns how it went, and never what was asked.
-      const approval = await inbox.decide(approvalId, { decision: verdict, digest }, by).catch((error) => {
+      const approval = await inbox.decide(approvalId, { decision: verdict, answers, digest }, by).catch((error) => {
         throw error instanceof NodError ? new NodError(error.code, error.message) : error;
       });
       if (approval.status === 'sending') setStatus(202);

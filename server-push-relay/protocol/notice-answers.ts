@@ -1,0 +1,16 @@
+import type { Approval } from './approval.ts';
+import { clip } from './text.ts';
+
+const CHARS = 120;
+
+/** What was answered, a short line for each question and one for the note. Hidden characters are not marked yet. */
+export function answerLines({ questions = [], answers, note }: Pick<Approval, 'questions' | 'answers' | 'note'>) {
+  const lines = questions.flatMap(({ id, text: asked, options }) => {
+    const answer = answers?.find(({ questionId }) => questionId === id);
+    if (!answer) return [];
+    const labels = options.filter((option) => answer.optionIds.includes(option.id)).map(({ label }) => label);
+    const said = clip([...labels, answer.text].filter(Boolean).join(', '), CHARS);
+    return questions.length > 1 ? `${clip(asked, 40)} → ${said}` : `Answer: ${said}`;
+  });
+  return note ? [...lines, `Note: ${clip(note, CHARS)}`] : lines;
+}

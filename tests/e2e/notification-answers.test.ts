@@ -1,0 +1,93 @@
+import { expect, test } from 'vitest';
+import { hasDbus } from '../support/notification-service.ts';
+import { edited, startSubscribed } from '../sw/push-scene.ts';
+import { DECISION } from '../sw/scene.ts';
+
+const WITH_REPLY = { capabilities: ['actions', 'body', 'persistence', 'inline-reply'] };
+const WHERE = ['ask', 'Where to?', '--choice', 'eu', '--choice', 'us'];
+const NAME = ['ask', 'Release name?', '--text'];
+
+test("an option's button prints it, also after Retry, and three options get Review", async () => {
+  const { relay, phone, gateway, next } = await startSubscribed();
+  await phone.closePages();
+  const first = relay.nod(...WHERE, '--risk', 'irreversible');
+  await phone.deliver(await next('ask'));
+  expect(await phone.notification('Where to?\nCannot be undone.')).toMatchObject({ buttons: ['eu', 'us'] });
+  await phone.press('Where to?', 'us');
+  expect(await first).toMatchObject({ code: 0, stdout: 'us\n' });
+  await phone.notification('Answered by Phone\nWhere to?\nAnswer: us');
+
+  const second = relay.nod('ask', 'Which size?', '--choice', 'small', '--choice', 'large');
+  const push = await next('ask');
+  const reconnect = gateway.cut();
+  await phone.deliver(push);
+  await phone.press('Which size?', 'small');
+  const unsent = await phone.notification(/^Not confirmed.*Your answer may have arrived/s);
+  reconnect();
+  await phone.press(unsent, 'Retry');
+  expect(await second).toMatchObject({ code: 0, stdout: 'small\n' });
+
+  relay.nod('ask', 'Which day?', '--choice', 'Mon', '--choice', 'Tue', '--choice', 'Wed');
+  await phone.deliver(await next('ask'));
+  expect(await phone.notification('Which day?')).toMatchObject({ buttons: ['Review', 'Deny'] });
+});
+
+test('an inline reply is printed, a blank one opens the app, and one too long is kept', async () => {
+  const { relay, phone, gateway, next } = await startSubscribed(WITH_REPLY);
+  const asked = relay.nod(...NAME);
+  const push = await next('ask');
+  const reply = async (text: string) => {
+    await phone.goTo('History');
+    await phone.deliver(push);
+    await phone.press('Release name?', 'Reply', text);
+  };
+  const opened = () => phone.page.waitForURL(`**/#/approvals/${push.payload.notification.data.id}`);
+
+  await reply(' \n');
+  await opened();
+  await expect.poll(phone.notifications).toEqual([]);
+
+  await reply('a'.repeat(8_001));
+  await phone.press('Not sent\nYour reply is over 8,000 characters. It is kept');
+  await opened();
+  await expect.poll(phone.notifications).toEqual([]);
+  //DRAFT
+  expect(gateway.seen(DECISION)).toEqual([]);
+
+  await reply(' Émeraude 🚀 ');
+  expect(await asked).toMatchObject({ code: 0, stdout: 'Émeraude 🚀\n' });
+});
+
+test.runIf(hasDbus())('on a desktop with no inline reply, Reply opens the question, and Deny declines it', async () => {
+  const { relay, phone, gateway, next } = await startSubscribed();
+  const asked = relay.nod(...NAME);
+  const push = await next('ask');
+  await phone.deliver(push);
+  await phone.press('Release name?', 'Reply');
+  await phone.page.waitForURL(`**/#/approvals/${push.payload.notification.data.id}`);
+  await expect.poll(phone.notifications).toEqual([]);
+  expect(gateway.seen(DECISION)).toEqual([]);
+
+  await phone.deliver(push);
+  await phone.press('Release name?', 'Deny');
+  expect(await asked).toMatchObject({ code: 1, stdout: '' });
+});
+
+test('a choice that arrives past its deadline gets Review', async () => {
+  const { relay, phone, next } = await startSubscribed();
+  relay.nod(...WHERE);
+  await phone.deliver(edited(await next('ask'), { expiresAt: 1 }));
+  expect(await phone.notification('Where to?')).toMatchObject({ buttons: ['Review', 'Deny'] });
+});
+
+test('word of a failed note is cleared once the relay says that the note arrived', async () => {
+  const { phone, ask, answerOnLaptop, next, shows } = await startSubscribed();
+  const approval = await ask('Deploy?');
+  const push = await next('ask');
+  await phone.deliver(edited(push, { type: 'note' }, { title: 'Note lost', tag: 'note' }));
+  await phone.notification('Note lost');
+  await answerOnLaptop(approval, 'deny');
+  await shows('Denied');
+  await ask('Again?');
+  await expect.poll(phone.notifications).toEqual([]);
+});
