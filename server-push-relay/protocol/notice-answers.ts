@@ -4,7 +4,11 @@ import { clip } from './text.ts';
 const CHARS = 120;
 
 /** What was answered, a short line for each question and one for the note. Hidden characters are not marked yet. */
-export function answerLines({ questions = [], answers, note }: Pick<Approval, 'questions' | 'answers' | 'note'>) {
+export function answerLines({
+  questions = [],
+  answers,
+  note,
+}: Pick<Approval, 'questions' | 'answers' | 'note'>) {
   const lines = questions.flatMap(({ id, text: asked, options }) => {
     const answer = answers?.find(({ questionId }) => questionId === id);
     if (!answer) return [];

@@ -19,7 +19,9 @@ interface Offer {
 export function buttonsFor({ actions = [], question }: Offer, room: number, takesText: boolean) {
   const plain = actions.map(
     ({ action, title }): NoticeButton =>
-      action === 'allow' || action === 'deny' ? { action, title, answer: { decision: action } } : { action, title },
+      action === 'allow' || action === 'deny'
+        ? { action, title, answer: { decision: action } }
+        : { action, title },
   );
   if (!question) return plain.slice(0, room);
 

@@ -120,7 +120,11 @@ export function reminderNotice(entry: Entry, audience: Audience): Notice {
 export const outcomeNotice = (entry: Entry): Notice => ({
   ...about(entry),
   title: line(describeOutcome(entry), 100),
-  body: lines(titleOf(entry.content, 200), [...answerLines({ ...entry, ...entry.content }), entry.reason], 200),
+  body: lines(
+    titleOf(entry.content, 200),
+    [...answerLines({ ...entry, ...entry.content }), entry.reason],
+    200,
+  ),
   silent: true,
   data: { type: 'outcome', id: entry.id },
 });

@@ -25,7 +25,11 @@ export class Buttons {
   issue({ answers, ...button }: Button): string {
     const token = newToken('btn');
     this.#store.relaxed(() =>
-      this.#store.put('buttons', 'tokenHash', { tokenHash: sha256(token), ...button, answers: answers ? JSON.stringify(answers) : null }),
+      this.#store.put('buttons', 'tokenHash', {
+        tokenHash: sha256(token),
+        ...button,
+        answers: answers ? JSON.stringify(answers) : null,
+      }),
     );
     return token;
   }

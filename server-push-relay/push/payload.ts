@@ -25,7 +25,12 @@ export function buildPayload(notice: Notice, appUrl: string, pending: number, se
   const excess = byteLength(whole) - limits.pushBytes;
   // Review stands in for a question's buttons, so they go before any text does.
   if (excess > 0 && notice.data.question)
-    return buildPayload({ ...notice, data: { ...notice.data, question: undefined } }, appUrl, pending, sentAt);
+    return buildPayload(
+      { ...notice, data: { ...notice.data, question: undefined } },
+      appUrl,
+      pending,
+      sentAt,
+    );
   // The subject leads the body, so a cut takes the notes after it first.
   return excess <= 0
     ? whole

@@ -66,7 +66,10 @@ export async function answerNotice(id: string, tag: string): Promise<Notice | nu
     const [title, kept] = unsent.mayHaveArrived
       ? [UNCONFIRMED, `${answer} may have arrived, but the relay did not answer.`]
       : ['Not sent', `${answer} is saved, but the relay cannot be reached.`];
-    const said = discreet || !approval ? [] : [titleOf(approval), ...answerLines({ questions: approval.questions, ...unsent })];
+    const said =
+      discreet || !approval
+        ? []
+        : [titleOf(approval), ...answerLines({ questions: approval.questions, ...unsent })];
     const actions = [{ action: RETRY, title: 'Retry' }];
     return {
       title,

@@ -14,8 +14,13 @@ export const isTooLong = (answer: Answer) => replyIn(answer).length > limits.ans
 /** The relay would refuse it, and a notification cannot hand it back, so it goes into the card's own field. */
 export async function keepAsDraft(decision: Decision, tag: string) {
   const tooLong = `Your reply is over ${limits.answerChars.toLocaleString('en-US')} characters.`;
-  const fate = await saveDraft(`answer/${decision.approvalId}`, { fields: { text: replyIn(decision) }, editedAt: Date.now() })
+  const fate = await saveDraft(`answer/${decision.approvalId}`, {
+    fields: { text: replyIn(decision) },
+    editedAt: Date.now(),
+  })
     .then(pairingProblem)
     .catch((error) => describeFailure(error).message);
-  await showNotice(failureNotice(decision.approvalId, tag, `${tooLong} ${fate ?? 'It is kept: open Nod to shorten it.'}`));
+  await showNotice(
+    failureNotice(decision.approvalId, tag, `${tooLong} ${fate ?? 'It is kept: open Nod to shorten it.'}`),
+  );
 }

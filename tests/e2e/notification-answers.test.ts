@@ -58,20 +58,23 @@ test('an inline reply is printed, a blank one opens the app, and one too long is
   expect(await asked).toMatchObject({ code: 0, stdout: 'Émeraude 🚀\n' });
 });
 
-test.runIf(hasDbus())('on a desktop with no inline reply, Reply opens the question, and Deny declines it', async () => {
-  const { relay, phone, gateway, next } = await startSubscribed();
-  const asked = relay.nod(...NAME);
-  const push = await next('ask');
-  await phone.deliver(push);
-  await phone.press('Release name?', 'Reply');
-  await phone.page.waitForURL(`**/#/approvals/${push.payload.notification.data.id}`);
-  await expect.poll(phone.notifications).toEqual([]);
-  expect(gateway.seen(DECISION)).toEqual([]);
+test.runIf(hasDbus())(
+  'on a desktop with no inline reply, Reply opens the question, and Deny declines it',
+  async () => {
+    const { relay, phone, gateway, next } = await startSubscribed();
+    const asked = relay.nod(...NAME);
+    const push = await next('ask');
+    await phone.deliver(push);
+    await phone.press('Release name?', 'Reply');
+    await phone.page.waitForURL(`**/#/approvals/${push.payload.notification.data.id}`);
+    await expect.poll(phone.notifications).toEqual([]);
+    expect(gateway.seen(DECISION)).toEqual([]);
 
-  await phone.deliver(push);
-  await phone.press('Release name?', 'Deny');
-  expect(await asked).toMatchObject({ code: 1, stdout: '' });
-});
+    await phone.deliver(push);
+    await phone.press('Release name?', 'Deny');
+    expect(await asked).toMatchObject({ code: 1, stdout: '' });
+  },
+);
 
 test('a choice that arrives past its deadline gets Review', async () => {
   const { relay, phone, next } = await startSubscribed();

@@ -40,11 +40,14 @@ test.each([
   [choice(['eu', 'us', 'both', 'none']), REVIEW, REVIEW],
   [choice(['eu', 'us'], { multiple: true }), REVIEW, REVIEW],
   [words(), ['Reply', 'Deny'], REVIEW],
-])('a question gets all its options as buttons or none, and never a bare allow: %#', (question, two, three) => {
-  const notice = noticeFor({ questions: [question] });
-  expect([inChromium(notice), inNtfy(notice)]).toEqual([two, three]);
-  expect(titles(notice.data.actions)).toEqual(REVIEW);
-});
+])(
+  'a question gets all its options as buttons or none, and never a bare allow: %#',
+  (question, two, three) => {
+    const notice = noticeFor({ questions: [question] });
+    expect([inChromium(notice), inNtfy(notice)]).toEqual([two, three]);
+    expect(titles(notice.data.actions)).toEqual(REVIEW);
+  },
+);
 
 test.each([
   [['Да', 'Нет']],
@@ -72,19 +75,32 @@ test.each([
   ['the same in shape', ['v1', 'vl']],
   ['the same in two scripts', ['op', 'ор']],
   ['a mail-style encoded word', ['=?utf-8?q?Deny?=', 'us']],
-  ...['Deny', 'deny.', '❌ Deny', 'Deny all', 'Ｄｅｎｙ', 'D\u0435ny', 'ᴅᴇɴʏ', 'ꓓꓰꓠꓬ', 'REVIEW', 'Revlew', 'Settings'].map(
-    (label) => [`like another button (${label})`, [label]],
-  ),
+  ...[
+    'Deny',
+    'deny.',
+    '❌ Deny',
+    'Deny all',
+    'Ｄｅｎｙ',
+    'D\u0435ny',
+    'ᴅᴇɴʏ',
+    'ꓓꓰꓠꓬ',
+    'REVIEW',
+    'Revlew',
+    'Settings',
+  ].map((label) => [`like another button (${label})`, [label]]),
 ])('labels that are %s get Review', (_, labels) => {
   expect(inNtfy(noticeFor({ questions: [choice(labels)] }))).toEqual(REVIEW);
 });
 
-test.each([[choice(['eu', 'us'])], [words()]])('only who may allow it now can answer it there: %#', (question) => {
-  const fields = { questions: [question] };
-  expect(inChromium(noticeFor(fields, { needsPasskey: true }))).toEqual(REVIEW);
-  expect(inChromium(noticeFor(fields, { now: 100 }))).toEqual(REVIEW);
-  expect(inChromium(noticeFor(fields, { mayAnswer: false }))).toEqual(['Review']);
-});
+test.each([[choice(['eu', 'us'])], [words()]])(
+  'only who may allow it now can answer it there: %#',
+  (question) => {
+    const fields = { questions: [question] };
+    expect(inChromium(noticeFor(fields, { needsPasskey: true }))).toEqual(REVIEW);
+    expect(inChromium(noticeFor(fields, { now: 100 }))).toEqual(REVIEW);
+    expect(inChromium(noticeFor(fields, { mayAnswer: false }))).toEqual(['Review']);
+  },
+);
 
 test("a question's own text is shown after the subject, and both count towards the 120 characters", () => {
   const withText = (length) => noticeFor({ questions: [choice(['eu', 'us'], { text: 'é'.repeat(length) })] });
@@ -138,7 +154,8 @@ test('an outcome says what each question was answered, as text', () => {
 });
 
 async function askDesk(rig, choices, key = 'k') {
-  const ask = () => rig.terminal('POST', '/agent/ask', { question: 'Where to?', choices, key, waitSeconds: 0 });
+  const ask = () =>
+    rig.terminal('POST', '/agent/ask', { question: 'Where to?', choices, key, waitSeconds: 0 });
   await ask();
   await rig.advance();
   return ask;
@@ -191,6 +208,9 @@ test('with details hidden, neither the options nor the answer leave the relay', 
   await rig.pair().api('POST', `/api/approvals/${id}/decision`, { decision: 'allow', digest, answers });
   await rig.advance();
   expect(phone.received.map(({ data }) => data.type)).toEqual(['ask', 'outcome']);
-  expect(hidden.messages.map(({ actions }) => actions?.map(({ label }) => label))).toEqual([['Review'], undefined]);
+  expect(hidden.messages.map(({ actions }) => actions?.map(({ label }) => label))).toEqual([
+    ['Review'],
+    undefined,
+  ]);
   expect(JSON.stringify([phone.received, hidden.messages])).not.toMatch(/Frankfurt|Ohio|Where|"question"/);
 });

@@ -132,14 +132,20 @@ describe.runIf(installed)('ntfy as a channel', () => {
 
     expect(await asked).toMatchObject({ code: 0, stdout: '東京 🚀\n' });
     expect((await pressButton(actions[0])).status).toBe(409);
-    expect(await message(1)).toMatchObject({ title: 'Answered by Pocket', message: 'Where to?\nAnswer: 東京 🚀' });
+    expect(await message(1)).toMatchObject({
+      title: 'Answered by Pocket',
+      message: 'Where to?\nAnswer: 東京 🚀',
+    });
   });
 
   test('words, and a label that ntfy would decode, get Review', async () => {
     const { relay, message } = await startChannel(await startNtfy());
     for (const [index, flags] of [['--text'], ['--choice', '=?utf-8?q?Deny?=', '--choice', 'us']].entries()) {
       relay.nod('ask', 'Which?', ...flags);
-      expect((await message(index)).actions).toMatchObject([{ action: 'view', label: 'Review' }, { label: 'Deny' }]);
+      expect((await message(index)).actions).toMatchObject([
+        { action: 'view', label: 'Review' },
+        { label: 'Deny' },
+      ]);
     }
   });
 

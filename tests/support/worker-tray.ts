@@ -23,7 +23,11 @@ export function workerTray(runningWorker: () => Promise<Worker>): NotificationTr
           const [notification] = await self.registration.getNotifications({ tag });
           const button = notification.actions.find(({ title }) => title === label);
           if (label !== undefined && !button) throw new Error(`No "${label}" button`);
-          const event = new NotificationEvent('notificationclick', { notification, action: button?.action, reply });
+          const event = new NotificationEvent('notificationclick', {
+            notification,
+            action: button?.action,
+            reply,
+          });
           // The real `waitUntil` throws on an event that a script made.
           event.waitUntil = () => {};
           self.dispatchEvent(event);

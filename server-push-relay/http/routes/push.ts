@@ -72,9 +72,11 @@ export const pushRoutes = ({ notifier, devices, gate, guard, inbox, store, descr
         throw new NodError('too_late', 'This was asked again. Use the newer notification.');
       const by = { name: devices.get(deviceId)?.name ?? 'ntfy', deviceId, via: 'ntfy' };
       // Whoever holds the token learns how it went, and never what was asked.
-      const approval = await inbox.decide(approvalId, { decision: verdict, answers, digest }, by).catch((error) => {
-        throw error instanceof NodError ? new NodError(error.code, error.message) : error;
-      });
+      const approval = await inbox
+        .decide(approvalId, { decision: verdict, answers, digest }, by)
+        .catch((error) => {
+          throw error instanceof NodError ? new NodError(error.code, error.message) : error;
+        });
       if (approval.status === 'sending') setStatus(202);
       return { status: approval.status, message: describeOutcome(approval) };
     },
