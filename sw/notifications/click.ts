@@ -15,9 +15,11 @@ import { buttonsOf, showNotice } from './show.ts';
 
 /** Only a button that this very notification offered decides, and a reply only when it has words. */
 function tappedAnswer(data: Notice['data'], action: string, text: string | undefined): Answer | undefined {
-  const button = buttonsOf(data).find((offered) => offered.action === action);
-  if (button?.type !== 'text') return button?.answer;
-  if (!text || !data.question) return undefined;
+  const buttons = buttonsOf(data);
+  if (!text) return buttons.find((offered) => offered.action === action)?.answer;
+  // Chromium on Linux hands over a reply with no action.
+  const isReply = buttons.some((offered) => offered.type === 'text' && [offered.action, ''].includes(action));
+  if (!isReply || !data.question) return undefined;
   return { decision: 'allow', answers: [{ questionId: data.question.id, optionIds: [], text }] };
 }
 

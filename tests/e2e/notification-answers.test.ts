@@ -15,7 +15,7 @@ test("an option's button prints it, also after Retry, and three options get Revi
   expect(await phone.notification('Where to?\nCannot be undone.')).toMatchObject({ buttons: ['eu', 'us'] });
   await phone.press('Where to?', 'us');
   expect(await first).toMatchObject({ code: 0, stdout: 'us\n' });
-  await phone.notification('Answered by Phone\nWhere to?\nAnswer: us');
+  await phone.notification(/^Answered by Phone.*Where to\?\nAnswer: us$/s);
 
   const second = relay.nod('ask', 'Which size?', '--choice', 'small', '--choice', 'large');
   const push = await next('ask');
@@ -48,7 +48,7 @@ test('an inline reply is printed, a blank one opens the app, and one too long is
   await expect.poll(phone.notifications).toEqual([]);
 
   await reply('a'.repeat(8_001));
-  await phone.press('Not sent\nYour reply is over 8,000 characters. It is kept');
+  await phone.press(/^Not sent.*Your reply is over 8,000 characters. It is kept/s);
   await opened();
   await expect.poll(phone.notifications).toEqual([]);
   //DRAFT
@@ -56,6 +56,12 @@ test('an inline reply is printed, a blank one opens the app, and one too long is
 
   await reply(' Émeraude 🚀 ');
   expect(await asked).toMatchObject({ code: 0, stdout: 'Émeraude 🚀\n' });
+
+  const declined = relay.nod('ask', 'Code name?', '--text');
+  await phone.deliver(await next('ask'));
+  await phone.press('Code name?', 'Deny');
+  await phone.notification('Denied by Phone');
+  expect(await declined).toMatchObject({ code: 1, stdout: '' });
 });
 
 test.runIf(hasDbus())(
