@@ -15,6 +15,8 @@ interface Offer {
   question?: NoticeQuestion;
 }
 
+const REPLY: NoticeButton = { action: 'reply', title: 'Reply', type: 'text' };
+
 /** The buttons of a notification, on a platform with room for `room`. A question gets all its options or none. */
 export function buttonsFor({ actions = [], question }: Offer, room: number, takesText: boolean) {
   const plain = actions.map(
@@ -25,14 +27,16 @@ export function buttonsFor({ actions = [], question }: Offer, room: number, take
   );
   if (!question) return plain.slice(0, room);
 
-  const own = question.options.map(
+  const deny = plain.filter(({ action }) => action === 'deny');
+  const options = question.options.map(
     ({ id, label }, index): NoticeButton => ({
       action: `option-${index}`,
       title: label,
       answer: { decision: 'allow', answers: [{ questionId: question.id, optionIds: [id] }] },
     }),
   );
-  if (own.length === 0 && takesText) own.push({ action: 'reply', title: 'Reply', type: 'text' });
-  const fits = own.length > 0 && own.length <= room;
-  return (fits ? [...own, ...plain.filter(({ action }) => action === 'deny')] : plain).slice(0, room);
+  // Chromium on Linux leaves a reply field out when it numbers the buttons, so one after it would be taken for it.
+  if (options.length === 0 && takesText) return room > 0 ? [...deny.slice(0, room - 1), REPLY] : [];
+  const fits = options.length > 0 && options.length <= room;
+  return (fits ? [...options, ...deny] : plain).slice(0, room);
 }

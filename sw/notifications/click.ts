@@ -18,8 +18,7 @@ function tappedAnswer(data: Notice['data'], action: string, text: string | undef
   const buttons = buttonsOf(data);
   if (!text) return buttons.find((offered) => offered.action === action)?.answer;
   // Chromium on Linux hands over a reply with no action.
-  const isReply = buttons.some((offered) => offered.type === 'text' && [offered.action, ''].includes(action));
-  if (!isReply || !data.question) return undefined;
+  if (!data.question || !buttons.some(({ type }) => type === 'text')) return undefined;
   return { decision: 'allow', answers: [{ questionId: data.question.id, optionIds: [], text }] };
 }
 

@@ -39,7 +39,7 @@ test.each([
   [choice(['eu', 'us', 'both'], { freeText: true }), REVIEW, ['eu', 'us', 'both']],
   [choice(['eu', 'us', 'both', 'none']), REVIEW, REVIEW],
   [choice(['eu', 'us'], { multiple: true }), REVIEW, REVIEW],
-  [words(), ['Reply', 'Deny'], REVIEW],
+  [words(), ['Deny', 'Reply'], REVIEW],
 ])(
   'a question gets all its options as buttons or none, and never a bare allow: %#',
   (question, two, three) => {

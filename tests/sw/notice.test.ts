@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readNotice } from '../../sw/notifications/notice.ts';
+import { offersApprove, openQuestion, readNotice, restored, withoutApprove } from '../../sw/notifications/notice.ts';
 
 const actions = [{ action: 'deny', title: 'Deny' }];
 const ask = {
@@ -39,4 +39,15 @@ test('a notice that asks nothing leads where its address does, but only within t
     readNotice(pushOf({ notification: { title: 'Done', navigate, data: { type: 'turn' } } })).data.route;
   expect(routeOf('https://nod.example/app/#/sessions/tole/a%2Fb')).toBe('#/sessions/tole/a%2Fb');
   expect(routeOf('https://elsewhere.example/page')).toBeUndefined();
+});
+
+test("a question's buttons wait while it seems overdue, and one that cannot be read costs only them", () => {
+  const question = { id: 'q', options: [{ id: '1', label: 'eu' }] };
+  const read = (data) => readNotice(pushOf({ notification: { ...ask, data: { ...ask.data, ...data } } }));
+  const notice = read({ question });
+  const overdue = withoutApprove(notice);
+  expect([notice, overdue, restored(overdue)].map(({ data }) => openQuestion(data))).toEqual([question, undefined, question]);
+  expect([notice, overdue].map(offersApprove)).toEqual([true, false]);
+  expect(openQuestion(read({ question, type: 'outcome' }).data)).toBeUndefined();
+  expect(read({ question: { id: 'q', options: [{ id: '1' }] } })).toEqual(ask);
 });
