@@ -51,7 +51,7 @@ test('an inline reply is printed, a blank one opens the app, and one too long is
   await phone.press(/^Not sent.*Your reply is over 8,000 characters. It is kept/s);
   await opened();
   await expect.poll(phone.notifications).toEqual([]);
-  //DRAFT
+  await expect.poll(() => phone.page.getByLabel('Your answer').inputValue()).toBe('a'.repeat(8_001));
   expect(gateway.seen(DECISION)).toEqual([]);
 
   await reply(' Émeraude 🚀 ');

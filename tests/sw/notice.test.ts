@@ -1,6 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { offersApprove, openQuestion, readNotice, restored, withoutApprove } from '../../sw/notifications/notice.ts';
+import {
+  offersApprove,
+  openQuestion,
+  readNotice,
+  restored,
+  withoutApprove,
+} from '../../sw/notifications/notice.ts';
 
 const actions = [{ action: 'deny', title: 'Deny' }];
 const ask = {
@@ -46,7 +52,11 @@ test("a question's buttons wait while it seems overdue, and one that cannot be r
   const read = (data) => readNotice(pushOf({ notification: { ...ask, data: { ...ask.data, ...data } } }));
   const notice = read({ question });
   const overdue = withoutApprove(notice);
-  expect([notice, overdue, restored(overdue)].map(({ data }) => openQuestion(data))).toEqual([question, undefined, question]);
+  expect([notice, overdue, restored(overdue)].map(({ data }) => openQuestion(data))).toEqual([
+    question,
+    undefined,
+    question,
+  ]);
   expect([notice, overdue].map(offersApprove)).toEqual([true, false]);
   expect(openQuestion(read({ question, type: 'outcome' }).data)).toBeUndefined();
   expect(read({ question: { id: 'q', options: [{ id: '1' }] } })).toEqual(ask);
