@@ -38,7 +38,7 @@ export class Catalog {
   start() {
     for (const saved of this.#store.all<SavedBox>('SELECT * FROM boxes ORDER BY rowid')) {
       const box = this.#build(saved);
-      if (this.#twinOf(box.url))
+      if (!kinds[saved.kind].sharesAddress && this.#twinsOf(box.url).length > 0)
         this.#world.log(`${saved.name} has the same address as --tole, so it is not started twice.`);
       else this.#boxes.add(box);
     }
@@ -54,13 +54,15 @@ export class Catalog {
     const backEnd: BoxKind<unknown> = kinds[kind];
     const url = backEnd.urlOf(request);
     const chosenName = request.name && proseLine(request.name);
-    const known = this.#twinOf(url);
-    if (known?.kind === kind && backEnd.renew && (chosenName ?? known.name) === known.name)
-      return this.#renew(known, backEnd, request);
+    const known = this.#twinsOf(url).find(
+      (box) => box.kind === kind && (chosenName ?? box.name) === box.name,
+    );
+    if (known && backEnd.renew) return this.#renew(known, backEnd, request);
 
     const check = () => {
-      const twin = this.#twinOf(url);
-      if (twin) throw new NodError('conflict', `${twin.name} already has that address. Remove it first.`);
+      const [twin] = this.#twinsOf(url);
+      if (twin && !backEnd.sharesAddress)
+        throw new NodError('conflict', `${twin.name} already has that address. Remove it first.`);
       if (chosenName && this.#isTaken(chosenName))
         throw new NodError('conflict', `There is already a box named "${chosenName}". Choose another name.`);
       if (this.#boxes.all().length >= limits.boxes)
@@ -75,14 +77,14 @@ export class Catalog {
     const box = this.#build(saved);
     this.#store.put('boxes', 'id', saved);
     this.#boxes.add(box);
-    return this.#onceTried(box);
+    return this.#onceTried(box, backEnd);
   }
 
   remove(id: string) {
     if (this.#store.run('DELETE FROM boxes WHERE id = ?', id)) return this.#boxes.remove(id);
-    const { kind } = this.#boxes.require(id);
+    const { url } = this.#boxes.require(id);
     const why =
-      kind === 'desk'
+      url === null
         ? 'The desk is built in.'
         : 'That box comes from the flags of "nod serve". Restart without them.';
     throw new NodError('conflict', why);
@@ -93,15 +95,15 @@ export class Catalog {
     this.#boxes.require(box.id);
     this.#store.run('UPDATE boxes SET settings = ? WHERE id = ?', JSON.stringify(settings), box.id);
     backEnd.renew?.(box, settings);
-    return this.#onceTried(box);
+    return this.#onceTried(box, backEnd);
   }
 
-  async #onceTried(box: Box): Promise<BoxDetails> {
+  async #onceTried(box: Box, { firstContactMs = FIRST_CONTACT_MS }: BoxKind<unknown>): Promise<BoxDetails> {
     const bell = new Bell(this.#world.clock);
     const ring = () => bell.ring();
     const { problem: connecting } = box.info();
     box.on('info', ring);
-    await bell.until(() => box.info().problem !== connecting, FIRST_CONTACT_MS);
+    await bell.until(() => box.info().problem !== connecting, firstContactMs);
     box.off('info', ring);
     return { ...box.info(), url: box.url };
   }
@@ -115,8 +117,8 @@ export class Catalog {
     );
   }
 
-  #twinOf(url: string | null) {
-    return this.#boxes.all().find((box) => placeOf(box.url) === placeOf(url));
+  #twinsOf(url: string | null) {
+    return this.#boxes.all().filter((box) => placeOf(box.url) === placeOf(url));
   }
 
   #isTaken(name: string) {

@@ -1,6 +1,7 @@
 import type { AddBoxRequest } from '../protocol/box.ts';
 import type { Store } from '../store/store.ts';
 import type { World } from '../system/world.ts';
+import { acpKind } from './acp/kind.ts';
 import type { Box, BoxIdentity } from './box.ts';
 import { gurtosKind } from './gurtos/kind.ts';
 import { isPairingLink } from './gurtos/link.ts';
@@ -10,6 +11,10 @@ import { toleKind } from './tole/kind.ts';
 export interface BoxKind<Settings> {
   label: string;
   urlOf(request: AddBoxRequest): string;
+  /** Boxes with different names may have the same address, as each then runs a program of its own. */
+  sharesAddress?: boolean;
+  /** How long adding waits to hear from it, where that is longer than usual. */
+  firstContactMs?: number;
   /** Checks the request, pairs if need be, and gives what to keep. */
   connect(request: AddBoxRequest, world: World): Promise<Settings>;
   /** What the box calls itself. */
@@ -20,7 +25,7 @@ export interface BoxKind<Settings> {
   renew?(box: Box, settings: Settings): void;
 }
 
-export const kinds = { tole: toleKind, gurtos: gurtosKind };
+export const kinds = { tole: toleKind, gurtos: gurtosKind, acp: acpKind };
 
-export const kindFor = ({ url, code }: AddBoxRequest): keyof typeof kinds =>
-  code || isPairingLink(url) ? 'gurtos' : 'tole';
+export const kindFor = ({ kind, url = '', code }: AddBoxRequest): keyof typeof kinds =>
+  kind ?? (code || isPairingLink(url) ? 'gurtos' : 'tole');

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { NodError } from './errors.ts';
 import { typedText } from './fields.ts';
 import { limits } from './limits.ts';
 import { SpendingLimits } from './spending.ts';
@@ -50,17 +51,32 @@ export const BoxInfo = z.object({
 export type BoxInfo = z.infer<typeof BoxInfo>;
 
 export const AddBoxRequest = z.object({
+  /** Left out, it is `gurtos` for a pairing link or code, and otherwise `tole`. */
+  kind: z.optional(z.enum(['tole', 'gurtos', 'acp'])),
   name: z.optional(typedText(limits.nameChars)),
-  /** `http://…`, `https://…` or `unix:/path`; or a GurtOS pairing link. */
-  url: typedText(2048),
+  /** `http://…`, `https://…` or `unix:/path`; or a GurtOS pairing link. Needed for all but `acp`. */
+  url: z.optional(typedText(2048)),
   /** A GurtOS pairing code. */
   code: z.optional(typedText(64)),
   token: z.optional(typedText(4096)),
   tokenFile: z.optional(typedText(4096)),
   /** For HTTP Basic, where the token is the password. */
   user: z.optional(typedText(200)),
+  /** An ACP agent that Nod knows, such as `claude`. */
+  preset: z.optional(typedText(64)),
+  /** Any other ACP agent: its program and arguments. */
+  command: z.optional(z.array(z.string().check(z.maxLength(4096))).check(z.minLength(1), z.maxLength(200))),
+  /** The absolute path of the folder that an ACP agent's sessions stay in. */
+  workspace: z.optional(typedText(4096)),
+  /** The PATH in which to find the agent and what it runs. Left out, it is the relay's. */
+  searchPath: z.optional(z.string().check(z.maxLength(32_768))),
 });
 export type AddBoxRequest = z.infer<typeof AddBoxRequest>;
+
+export function addressIn({ url }: AddBoxRequest): string {
+  if (url) return url;
+  throw new NodError('invalid', 'url is missing.', { fields: [{ field: 'url', problem: 'is missing' }] });
+}
 
 export const BoxDetails = z.extend(BoxInfo, { url: z.nullable(z.string()) });
 export type BoxDetails = z.infer<typeof BoxDetails>;

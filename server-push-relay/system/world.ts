@@ -2,6 +2,7 @@ import { messageOf } from '../protocol/errors.ts';
 import { visibleLine } from '../protocol/text.ts';
 import { type Clock, systemClock } from './clock.ts';
 import { type Send, send } from './network.ts';
+import { type Processes, processes } from './processes.ts';
 import { type Stream, stream } from './stream.ts';
 
 /** Everything outside the process that the relay touches, passed in so that a test can stand in for it. */
@@ -9,6 +10,7 @@ export interface World {
   clock: Clock;
   send: Send;
   stream: Stream;
+  processes: Processes;
   log(line: string): void;
 }
 
@@ -16,6 +18,7 @@ export const realWorld: World = {
   clock: systemClock,
   send,
   stream,
+  processes,
   log: (line) => console.error(`nod: ${visibleLine(line)}`),
 };
 

@@ -1,6 +1,7 @@
 import { localRelay } from '../../server-push-relay/cli/relay-link.ts';
 import { runRelay } from '../../server-push-relay/cli/run-relay.ts';
 import { webPushTarget } from '../../server-push-relay/push/web-push.ts';
+import { wiredProcesses } from './acp/wired-processes.ts';
 import { afterTest } from './cleanup.ts';
 import { manualClock } from './manual-clock.ts';
 import { apiClient } from './relay-process.ts';
@@ -14,7 +15,7 @@ export const MINUTE = 60_000;
 
 /**
  * A whole relay in this process, with real SQLite and a real listener, on a manual clock. What it calls out to
- * (a simulated tole, push endpoints) is wired to it without sockets, so a test never sleeps.
+ * (a simulated tole, push endpoints, programs) is wired to it without sockets, so a test never sleeps.
  */
 export async function startRig({
   generation = 'current',
@@ -27,7 +28,9 @@ export async function startRig({
   const clock = manualClock(now);
   const network = wiredNetwork(clock);
   const logged: string[] = [];
-  const world = { clock, send: network.send, stream: network.stream, log: (line) => logged.push(line) };
+  const processes = wiredProcesses();
+  const { send, stream } = network;
+  const world = { clock, send, stream, processes, log: (line) => logged.push(line) };
   const tole = createToleMachine({ generation, now: () => clock.now() + boxClockOffset, ...toleOptions });
   network.hosts.set(TOLE_URL, tole.handle);
   const settings = {
@@ -47,7 +50,7 @@ export async function startRig({
   await clock.advance();
 
   const rig = {
-    ...{ clock, network, world, tole, logged, dataDir },
+    ...{ clock, network, processes, world, tole, logged, dataDir },
     advance: clock.advance,
     terminal: localRelay(dataDir),
     get relay() {

@@ -1,4 +1,4 @@
-import type { AddBoxRequest } from '../../protocol/box.ts';
+import { type AddBoxRequest, addressIn } from '../../protocol/box.ts';
 import { NodError } from '../../protocol/errors.ts';
 import { readWebAddress, WEB_ADDRESS_ADVICE } from '../../protocol/web-address.ts';
 
@@ -22,9 +22,8 @@ function readLink(link: string): { address?: string; scheme: 'http' | 'https'; c
 
 /** Where to pair and with which code, from a link or from an address and a code. */
 export function readInvitation(request: AddBoxRequest): { url: string; code: string } {
-  const given = isPairingLink(request.url)
-    ? readLink(request.url)
-    : { address: request.url, scheme: 'http' as const };
+  const address = addressIn(request);
+  const given = isPairingLink(address) ? readLink(address) : { address, scheme: 'http' as const };
   const code = request.code ?? given.code;
   if (!code) throw new NodError('invalid', 'That link has no pairing code. Copy all of it, in quotes.');
   if (!given.address) {

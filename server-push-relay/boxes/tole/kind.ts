@@ -1,3 +1,4 @@
+import { addressIn } from '../../protocol/box.ts';
 import { NodError } from '../../protocol/errors.ts';
 import type { World } from '../../system/world.ts';
 import type { Box } from '../box.ts';
@@ -20,9 +21,11 @@ function checked(address: ToleAddress): ToleAddress {
 
 export const toleKind: BoxKind<ToleAddress> = {
   label: 'tole',
-  urlOf: ({ url }) => url,
-  connect: async ({ url, token, tokenFile, user }) =>
-    checked(tokenFile ? { url, tokenFile, user } : { url, token, user }),
+  urlOf: addressIn,
+  connect: async (request) => {
+    const { token, tokenFile, user } = request;
+    return checked({ url: addressIn(request), ...(tokenFile ? { tokenFile } : { token }), user });
+  },
   create: (identity, address, _store, world) => new ToleBox(identity, address, world),
 };
 

@@ -1,46 +1,100 @@
-import { Command } from 'commander';
+import { existsSync } from 'node:fs';
+import { Command, InvalidArgumentError } from 'commander';
+import { presets } from '../../boxes/acp/presets.ts';
 import { DEFAULT_GURTOS_URL, isPairingLink } from '../../boxes/gurtos/link.ts';
-import type { BoxDetails, BoxList } from '../../protocol/box.ts';
-import { NodError } from '../../protocol/errors.ts';
+import type { AddBoxRequest, BoxDetails, BoxList } from '../../protocol/box.ts';
+import { messageOf, NodError } from '../../protocol/errors.ts';
 import { visibleLine } from '../../protocol/text.ts';
-import { boxAddress, dataOption, path, setting } from '../options.ts';
+import { boxAddress, dataOption, oneOf, path, setting } from '../options.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';
 import { localRelay } from '../relay-link.ts';
 
-const addressOrLink = (text: string) => (isPairingLink(text) ? text : boxAddress(text));
+type AddOptions = { data: string } & Partial<
+  Record<'acp' | 'workspace' | 'code' | 'name' | 'tokenFile' | 'toleUser', string>
+>;
+
+const PRESETS = [...presets.keys()];
+const ADD_MS = 60_000;
+
+const afterDivider = () =>
+  process.argv.includes('--') ? process.argv.slice(process.argv.indexOf('--') + 1) : [];
+
+function workspacePath(text: string) {
+  if (!text.trim()) throw new InvalidArgumentError('Name a folder.');
+  return path(text);
+}
+
+function agentRequest(words: string[], { acp, workspace, code }: AddOptions): AddBoxRequest {
+  const [program, ...args] = words;
+  if (code || words.length !== afterDivider().length || !acp === !program)
+    throw new NodError(
+      'invalid',
+      `Give either --acp with one of ${PRESETS.join(', ')}, or an agent's command after --.`,
+    );
+  if (!workspace) throw new NodError('invalid', 'Say which folder the agent works in, with --workspace DIR.');
+  const command = program ? [program.includes('/') ? path(program) : program, ...args] : undefined;
+  return { kind: 'acp', preset: acp, command, workspace, searchPath: process.env.PATH };
+}
+
+function serverRequest(
+  [address, ...rest]: string[],
+  { code, tokenFile, toleUser }: AddOptions,
+): AddBoxRequest {
+  if (rest.length > 0) throw new NodError('invalid', "Give one address. An agent's command goes after --.");
+  if (address && isPairingLink(address)) return { kind: 'gurtos', url: address, code };
+  const url = address === undefined ? undefined : readAddress(address);
+  if (code) return { kind: 'gurtos', url: url ?? DEFAULT_GURTOS_URL, code };
+  if (!url)
+    throw new NodError(
+      'invalid',
+      "Give a tole's address, a GurtOS pairing link, or --code with a GurtOS code. For a coding agent, use --acp.",
+    );
+  return {
+    kind: 'tole',
+    url,
+    tokenFile,
+    user: toleUser,
+    token: process.env.TOLE_SERVE_TOKEN?.trim() || undefined,
+  };
+}
+
+function readAddress(text: string) {
+  try {
+    return boxAddress(text);
+  } catch (error) {
+    throw new NodError('invalid', `"${text}" is not an address. ${messageOf(error)}`);
+  }
+}
 
 export function boxCommand() {
   const command = new Command('box').description('add, list or remove boxes, with no restart');
   command
     .command('add')
-    .description('watch another tole, or pair with a GurtOS box (again, if it was paired before)')
+    .description('drive a coding agent, watch another tole, or pair with a GurtOS box')
+    .usage('[options] [address] [-- command...]')
     .argument(
-      '[address]',
-      'such as 127.0.0.1:7802 or unix:/run/tole.sock, or a GurtOS pairing link in quotes',
-      addressOrLink,
+      '[address...]',
+      "such as 127.0.0.1:7802 or unix:/run/tole.sock, or a GurtOS pairing link in quotes; or after --, an ACP agent's command",
     )
+    .option('--acp <agent>', `a coding agent: ${PRESETS.join(', ')}`, oneOf(PRESETS))
+    .option('--workspace <dir>', "the folder that an ACP agent's sessions stay in", workspacePath)
     .option('--code <code>', `a GurtOS pairing code; the address is then ${DEFAULT_GURTOS_URL} unless given`)
     .option('--name <name>', 'what to call it in the app')
     .addOption(setting('--token-file <file>', "a file holding tole's token; or set TOLE_SERVE_TOKEN", path))
     .addOption(setting('--tole-user <user>', 'use HTTP Basic, with the token as the password'))
     .addOption(dataOption())
-    .action(async (address, { data, name, code, tokenFile, toleUser }) => {
-      if (!address && !code)
-        throw new NodError(
-          'invalid',
-          "Give a tole's address, a GurtOS pairing link, or --code with a GurtOS code.",
-        );
-      const request = {
-        url: address ?? DEFAULT_GURTOS_URL,
-        code,
-        name,
-        tokenFile,
-        user: toleUser,
-        token: process.env.TOLE_SERVE_TOKEN?.trim() || undefined,
-      };
-      const { box } = await localRelay(data)<{ box: BoxDetails }>('POST', '/api/boxes', request);
+    .action(async (words: string[], options: AddOptions) => {
+      const isAgent = options.acp || options.workspace || (afterDivider().length > 1 && !options.code);
+      const request = { name: options.name, ...(isAgent ? agentRequest : serverRequest)(words, options) };
+      const { box } = await localRelay(options.data)<{ box: BoxDetails }>('POST', '/api/boxes', request, {
+        timeoutMs: ADD_MS,
+      });
       console.log(visibleLine(`Added ${box.name}, which is ${box.status}. ${box.problem ?? ''}`.trim()));
+      if (request.workspace && !existsSync(request.workspace))
+        console.log(
+          visibleLine(`${request.workspace} is not here, so Nod takes it to be on the agent's machine.`),
+        );
     });
   command
     .command('list', { isDefault: true })

@@ -3,7 +3,7 @@ import { AddBoxRequest, BoxDetails, BoxList } from '../../protocol/box.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
-// Only the terminal: adding a box aims the relay at an address, and can name a file for it to read.
+// Only the terminal: adding a box aims the relay at an address, and can name a file for it to read or a program to run.
 export const boxRoutes = ({ catalog }: Relay) => [
   route({
     method: 'GET',

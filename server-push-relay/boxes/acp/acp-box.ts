@@ -1,0 +1,298 @@
+import { messageOf, NodError } from '../../protocol/errors.ts';
+import { limits } from '../../protocol/limits.ts';
+import { whyUnrecorded } from '../../store/errors.ts';
+import type { Store } from '../../store/store.ts';
+import { repeat } from '../../system/clock.ts';
+import { attempt, type World } from '../../system/world.ts';
+import { type Ask, Box, type BoxIdentity } from '../box.ts';
+import { Refusal } from './agent.ts';
+import { Agents } from './agents.ts';
+import { Cards } from './cards.ts';
+import { canReopen, Link, type LinkHost } from './link.ts';
+import { shown, startingMode } from './modes.ts';
+import { Outbox } from './outbox.ts';
+import { pastSessions } from './past.ts';
+import { traitsOf } from './presets.ts';
+import { Records, type SessionRecord } from './records.ts';
+import { LiveSession, type SessionHost } from './session.ts';
+import type { AcpSettings } from './settings.ts';
+import { Transcript } from './transcript.ts';
+import type { Greeting } from './wire.ts';
+import { folderIn } from './workspace.ts';
+
+const MINUTE = 60_000;
+const SWEEP_MS = 30_000;
+const IDLE_MS = 5 * MINUTE;
+/** After this a session shows as ended. An agent that cannot take one up again is kept running as long. */
+const UNUSED_MS = 24 * 60 * MINUTE;
+const MOST_IDLE_AGENTS = 3;
+
+/** Any agent that speaks the Agent Client Protocol, run as a child of the relay while it has work. */
+export class AcpBox extends Box {
+  readonly kind = 'acp';
+  readonly postLingersMs = 0;
+  readonly url: string;
+  readonly #store: Store;
+  readonly #records: Records;
+  readonly #agents: Agents;
+  readonly #cards: Cards;
+  readonly #outbox: Outbox;
+  readonly #past: ReturnType<typeof pastSessions>;
+  readonly #sessions = new Map<string, LiveSession>();
+  #greeting: Greeting | undefined;
+  #opening = 0;
+  #stopSweeping = () => {};
+
+  constructor(identity: BoxIdentity, settings: AcpSettings, store: Store, world: World) {
+    super(identity, world);
+    this.url = settings.address;
+    this.#store = store;
+    this.#records = new Records(store, this.id);
+    this.#outbox = new Outbox(world.clock, (error) =>
+      error ? this.setHealth('unreachable', whyUnrecorded(error)) : this.setHealth('online'),
+    );
+    this.#agents = new Agents(settings, world, {
+      greeted: (greeting) => this.#greeted(greeting),
+      failed: (problem) => this.setHealth('unreachable', problem),
+    });
+    this.#cards = new Cards(world.clock, (ask) => this.#reportAsks([ask], false));
+    this.#past = pastSessions(
+      this.#records,
+      () => this.#agents.settings.workspace,
+      (cursor) => this.#list(cursor),
+      world.clock,
+    );
+  }
+
+  start() {
+    attempt(this.world, `take up ${this.name}`, () => {
+      this.#greeting = this.#records.greeting();
+      for (const record of this.#records.live()) {
+        this.#transcriptOf(record.id).recover();
+        this.#rest(record);
+      }
+    });
+    this.#offer();
+    if (this.#greeting) this.setHealth('online');
+    else this.#tryAgent();
+    // No request outlives the relay that it was made to.
+    this.#reportAsks([], true);
+    this.#stopSweeping = repeat(this.world.clock, SWEEP_MS, () =>
+      attempt(this.world, 'stop an idle agent', () => this.#sweep()),
+    );
+  }
+
+  stop() {
+    this.#stopSweeping();
+    this.#outbox.close();
+    const sessions = [...this.#sessions.values()];
+    this.#agents.close();
+    for (const { link } of sessions) link.transcript?.saveDraft();
+  }
+
+  renew(settings: AcpSettings) {
+    this.#agents.settings = settings;
+    this.#agents.stopSpare();
+    this.setHealth('unreachable', 'Connecting…');
+    this.#tryAgent();
+  }
+
+  look(remoteId: string) {
+    return this.#cards.look(remoteId);
+  }
+
+  explainGone({ remoteId }: Pick<Ask, 'remoteId'>) {
+    return this.#cards.outcomeOf(remoteId);
+  }
+
+  #offer() {
+    const takesImages = this.#greeting?.agentCapabilities?.promptCapabilities?.image;
+    this.setControls({
+      start: (folder) => this.#startSession(folder),
+      prompt: (id, prompt) => this.#wake(id).prompt(prompt),
+      queue: true,
+      ...(takesImages && { images: true }),
+      cancel: async (id) => {
+        const session = this.#sessions.get(id);
+        if (!session) throw new NodError('no_turn', 'This session has no turn to cancel.');
+        session.cancel();
+      },
+      mode: (id, modeId) => this.#wake(id).link.setMode(modeId),
+      usage: async (id) => {
+        const usage = (this.#sessions.get(id)?.link.record ?? this.#records.find(id))?.usage;
+        return usage ? { ...structuredClone(usage), at: this.world.clock.now() } : null;
+      },
+      transcript: async (id, place) =>
+        (this.#sessions.get(id)?.link.transcript ?? this.#transcriptOf(id)).page(place),
+      archive: true,
+      past: this.#past.page,
+      resume: (id) => this.#resume(id),
+    });
+  }
+
+  #tryAgent() {
+    // A failure is the box's status.
+    this.#agents.borrow(async () => {}).catch(() => {});
+  }
+
+  #greeted(greeting: Greeting) {
+    this.#greeting = greeting;
+    this.#offer();
+    // An agent greets whether or not it is signed in.
+    if (this.info().status !== 'unauthorized') this.setHealth('online');
+    this.#outbox.send(() => this.#records.saveGreeting(greeting), 'greeting');
+  }
+
+  async #list(cursor: string | undefined) {
+    if (!this.#greeting?.agentCapabilities?.sessionCapabilities?.list) return undefined;
+    return this.#agents.borrow((agent) => agent.request('session/list', { cursor }));
+  }
+
+  async #startSession(typed: string | undefined) {
+    const record = this.#newRecord('', folderIn(this.#agents.settings, typed), null);
+    await this.#open(record).link.opened;
+    return { id: record.id, folder: record.folder };
+  }
+
+  async #resume(id: string) {
+    if (!this.#records.find(id)) {
+      const { folder, title } = await this.#past.find(id);
+      const record = this.#newRecord(id, folderIn(this.#agents.settings, folder ?? ''), title);
+      if (!this.#records.find(id)) this.#records.save(record);
+    }
+    await this.#wake(id).link.opened;
+  }
+
+  #newRecord(id: string, folder: string, title: string | null): SessionRecord {
+    return { id, remoteId: id, folder, title, live: false, updatedAt: this.world.clock.now(), turns: 0 };
+  }
+
+  #wake(id: string): LiveSession {
+    const running = this.#sessions.get(id);
+    if (running) return running;
+    const record = this.#records.find(id);
+    if (!record)
+      throw new NodError('not_found', `${this.name} has no record of this session. Resume it first.`);
+    folderIn(this.#agents.settings, record.folder);
+    return this.#open(record);
+  }
+
+  #open(record: SessionRecord): LiveSession {
+    this.#stopIdle(MOST_IDLE_AGENTS - 1);
+    if (this.#sessions.size + this.#opening >= limits.runningPromptsPerBox)
+      throw new NodError(
+        'at_capacity',
+        `${this.name} is running ${limits.runningPromptsPerBox} sessions. Wait for one to finish.`,
+      );
+    const host = this.#host();
+    const link = new Link(this.#agents.take(), record, host);
+    const session = new LiveSession(link, host);
+    const isNew = !record.id;
+    if (isNew) this.#opening++;
+    else this.#sessions.set(record.id, session);
+    link.opened
+      .finally(() => isNew && this.#opening--)
+      .then(
+        () => {
+          if (link.agent.running) this.#sessions.set(record.id, session);
+          this.setHealth('online');
+          this.#changed(record);
+        },
+        () => {},
+      );
+    link.agent.on('end', () => {
+      this.#sessions.delete(record.id);
+      if (!link.isOpen) return;
+      attempt(this.world, 'save an answer', () => link.transcript.endMessage());
+      this.#rest(record);
+    });
+    return session;
+  }
+
+  #host(): LinkHost & SessionHost {
+    return {
+      world: this.world,
+      records: this.#records,
+      cards: this.#cards,
+      preset: this.#agents.settings.preset,
+      workspace: this.#agents.settings,
+      transcriptOf: (id) => this.#transcriptOf(id),
+      changed: (record) => this.#changed(record),
+      ended: (sessionId, end) => this.#outbox.send(() => this.emit('turn', { sessionId, end })),
+      failed: (error, link) => this.#explain(error, link),
+      isSilent: (problem) => this.setHealth('unreachable', problem),
+      isWell: () => this.setHealth('online'),
+    };
+  }
+
+  #explain(error: unknown, { traits, agent }: Link): NodError {
+    if (!(error instanceof Refusal && error.needsSignIn))
+      return error instanceof NodError ? error : new NodError('unavailable', messageOf(error));
+    const advice = traits.signIn ?? 'Sign in to it in a terminal on its machine.';
+    const problem = `The agent is not signed in. ${advice} ${error.message}${agent.lastWords()}`;
+    this.setHealth('unauthorized', problem);
+    // It reads its credentials when it starts.
+    queueMicrotask(() => agent.stop());
+    return new NodError('refused', problem);
+  }
+
+  #transcriptOf(id: string) {
+    return new Transcript(this.#store, this.id, id, this.world, () => this.emit('transcript', id));
+  }
+
+  /** With no agent running, a session shows the mode that it will resume in. */
+  #rest(record: SessionRecord) {
+    const { modes } = record;
+    const traits = traitsOf(this.#agents.settings.preset, this.#greeting?.agentInfo?.name ?? null);
+    if (modes) modes.current = startingMode(modes, traits, modes.current);
+    if (this.#greeting && !canReopen(this.#greeting)) record.live = false;
+    this.#report(record);
+  }
+
+  #changed(record: SessionRecord) {
+    if (!record.id) return;
+    record.updatedAt = this.world.clock.now();
+    this.#report(record);
+  }
+
+  #report(record: SessionRecord) {
+    this.#outbox.send(() => {
+      this.#records.save(record);
+      const { id, folder, title, live, modes, turns, updatedAt } = record;
+      const session = {
+        ...{ id, folder, live, updatedAt, mode: modes && shown(modes) },
+        busy: this.#sessions.get(id)?.busy ?? false,
+        // The relay names those that it starts.
+        title: turns === 0 ? (title ?? undefined) : undefined,
+      };
+      this.emit('sessions', { sessions: [session], partial: true, readAt: this.world.clock.now() });
+    }, `session ${record.id}`);
+  }
+
+  #reportAsks(asks: Ask[], complete: boolean) {
+    const readAt = this.world.clock.now();
+    this.#outbox.send(() => this.emit('asks', { asks, complete, readAt }));
+  }
+
+  #stopIdle(mostKept: number) {
+    const reopens = this.#greeting && canReopen(this.#greeting);
+    const now = this.world.clock.now();
+    const idle = [...this.#sessions.values()]
+      .flatMap(({ link, idleSince }) => (idleSince === undefined ? [] : { link, idleMs: now - idleSince }))
+      .sort((one, other) => one.idleMs - other.idleMs);
+    const isFull = this.#sessions.size >= limits.runningPromptsPerBox;
+    for (const [index, { link, idleMs }] of idle.entries()) {
+      const isDue = reopens ? idleMs >= IDLE_MS || index >= mostKept : idleMs >= UNUSED_MS;
+      if (isDue || (isFull && index === idle.length - 1)) link.agent.stop();
+    }
+  }
+
+  #sweep() {
+    const now = this.world.clock.now();
+    this.#agents.stopSpare(now - IDLE_MS);
+    this.#stopIdle(MOST_IDLE_AGENTS);
+    for (const session of this.#sessions.values()) session.checkSilence();
+    for (const record of this.#records.live(now - UNUSED_MS))
+      if (!this.#sessions.has(record.id)) this.#report({ ...record, live: false });
+  }
+}

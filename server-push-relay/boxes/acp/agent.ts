@@ -1,0 +1,180 @@
+import { EventEmitter } from 'node:events';
+import type { AnyMessage, ClientConnection } from '@agentclientprotocol/sdk';
+import { messageOf, NodError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/text.ts';
+import { storageError } from '../../store/errors.ts';
+import type { Child } from '../../system/processes.ts';
+import type { World } from '../../system/world.ts';
+import { Output } from './output.ts';
+import { type AcpSettings, spawnAgent } from './settings.ts';
+import { Greeting, Notification, type Update } from './wire.ts';
+
+/** For anything but a prompt. OpenCode can take half of this to start. */
+export const REPLY_MS = 45_000;
+const EXIT_MS = 2_000;
+const AUTH_REQUIRED = -32000;
+
+/** The agent's own error reply. */
+export class Refusal extends NodError {
+  readonly needsSignIn: boolean;
+
+  constructor({ code, message, data }: { code?: unknown; message?: unknown; data?: unknown }) {
+    const more = typeof data === 'string' ? data : (Object(data).details ?? Object(data).message);
+    const said = [message, more].filter((part) => typeof part === 'string').join(': ');
+    super('refused', `The agent said: ${clip(said.trim(), 600)}`);
+    // Some agents use that code for any failure.
+    this.needsSignIn = code === AUTH_REQUIRED && /auth|log ?in|sign|key|credential/i.test(said);
+  }
+}
+
+export interface Asking {
+  kind: 'permission' | 'question';
+  params: unknown;
+  /** Aborts when the agent takes its request back. */
+  signal: AbortSignal;
+}
+
+interface AgentEvents {
+  update: [sessionId: string, Update];
+  /** With no problem, the relay stopped it in good order. */
+  end: [problem: string | null];
+}
+
+/** One running agent program, and the protocol on its standard input and output. */
+export class Agent extends EventEmitter<AgentEvents> {
+  readonly greeting: Promise<Greeting>;
+  /** Gives the reply to a request. Undefined cancels it. */
+  onAsk: (asking: Asking) => Promise<object | undefined> = async () => undefined;
+  readonly #world: World;
+  readonly #output: Output;
+  /** The ids of the requests that await a reply. The SDK would print any other reply to the relay's log. */
+  readonly #awaited = new Set<unknown>();
+  #child: Child | undefined;
+  #connection: ClientConnection | undefined;
+  #ending: NodError | undefined;
+
+  constructor(settings: AcpSettings, world: World) {
+    super();
+    this.#world = world;
+    this.#output = new Output(world.clock);
+    this.greeting = this.#greet(settings).catch((error) => {
+      this.fail(`The agent could not start: ${messageOf(error).replace(/\.$/, '')}.`);
+      throw this.#ending;
+    });
+  }
+
+  get running() {
+    return !this.#ending;
+  }
+
+  lastWords() {
+    return this.#output.lastWords();
+  }
+
+  /** Throws a `Refusal`, or why the agent ended. One that does not reply in time is stopped. */
+  async request(method: string, params: object, ms: number | null = REPLY_MS): Promise<unknown> {
+    if (this.#ending) throw this.#ending;
+    const giveUp = () =>
+      this.fail(`The agent did not reply within ${Number(ms) / 1000} seconds, so Nod stopped it.`);
+    const cancel = ms === null ? undefined : this.#world.clock.after(ms, giveUp);
+    try {
+      return await this.#connection?.agent.request(method, params);
+    } catch (error) {
+      throw this.#ending ?? new Refusal(Object(error));
+    } finally {
+      cancel?.();
+    }
+  }
+
+  notify(method: string, params: object) {
+    this.#connection?.agent.notify(method, params).catch(() => {});
+  }
+
+  stop() {
+    this.#end(null);
+  }
+
+  fail(problem: string) {
+    this.#end(problem + this.lastWords());
+  }
+
+  #end(problem: string | null) {
+    if (this.#ending) return;
+    this.#ending = new NodError('unavailable', problem ?? 'The agent was stopped.');
+    this.#child?.stop();
+    this.emit('end', problem);
+    this.#connection?.close();
+  }
+
+  async #greet(settings: AcpSettings): Promise<Greeting> {
+    const { client, PROTOCOL_VERSION } = await import('@agentclientprotocol/sdk');
+    if (this.#ending) throw this.#ending;
+    const child = spawnAgent(settings, this.#world);
+    this.#child = child;
+    // The SDK's own schemas would turn away a whole request for one odd field.
+    const asSent = (params: unknown) => params;
+    this.#connection = client({ name: 'nod' })
+      .onRequest('session/request_permission', asSent, async ({ params, signal }) => ({
+        outcome: (await this.onAsk({ kind: 'permission', params, signal })) ?? { outcome: 'cancelled' },
+      }))
+      .onRequest(
+        'elicitation/create',
+        asSent,
+        async ({ params, signal }) =>
+          (await this.onAsk({ kind: 'question', params, signal })) ?? { action: 'cancel' },
+      )
+      .connect(this.#streamTo(child));
+
+    const reply = await this.request('initialize', {
+      protocolVersion: PROTOCOL_VERSION,
+      clientCapabilities: { elicitation: { form: {} } },
+    });
+    const greeting = Greeting.safeParse(reply).data;
+    if (greeting?.protocolVersion === PROTOCOL_VERSION) return greeting;
+    throw new Error(`it does not speak version ${PROTOCOL_VERSION} of the Agent Client Protocol`);
+  }
+
+  #streamTo(child: Child) {
+    const flooded = (error: unknown) =>
+      this.fail(`Nod stopped the agent: ${messageOf(storageError(error) ?? error).replace(/\.$/, '')}.`);
+    // What it sent just before it ended still counts, so its end waits for that.
+    const endAfter = (wait: Promise<unknown>, how: Promise<string> | string) => {
+      const end = async () => this.fail(`The agent ${await Promise.race([child.ended, how])}.`);
+      const cancel = this.#world.clock.after(EXIT_MS, end);
+      void wait.then(end).finally(cancel);
+    };
+    const errors = this.#output.readErrors(child.errors).catch(flooded);
+    const messages = this.#output.messages(child.output);
+    void child.ended.then(
+      (how) => this.running && endAfter(new Promise((end) => this.once('end', end)), how),
+    );
+
+    const pull = async (controller: ReadableStreamDefaultController<AnyMessage>) => {
+      try {
+        for (let next = await messages.next(); !next.done && this.running; next = await messages.next())
+          if (this.#isForSdk(next.value)) return controller.enqueue(next.value as AnyMessage);
+        if (this.running) endAfter(Promise.all([child.ended, errors]), 'closed its output');
+      } catch (error) {
+        flooded(error);
+      }
+    };
+    const write = (message: AnyMessage) => {
+      if ('method' in message && 'id' in message) this.#awaited.add(message.id);
+      if (this.running) child.write(`${JSON.stringify(message)}\n`);
+    };
+    return {
+      readable: new ReadableStream<AnyMessage>({ pull }, { highWaterMark: 0 }),
+      writable: new WritableStream<AnyMessage>({ write }),
+    };
+  }
+
+  /** Updates are taken here: they are most of the traffic, and the SDK logs each kind that it does not know. */
+  #isForSdk({ id, method, params }: Record<string, unknown>): boolean {
+    if (method === undefined) return this.#awaited.delete(id);
+    if (id !== undefined) this.#output.count('requests');
+    if (method !== 'session/update') return id !== undefined || method === '$/cancel_request';
+    const { data } = Notification.safeParse(params);
+    if (data) this.emit('update', data.sessionId, data.update);
+    return false;
+  }
+}

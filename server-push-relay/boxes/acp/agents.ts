@@ -1,0 +1,67 @@
+import { NodError } from '../../protocol/errors.ts';
+import { jobQueue } from '../../system/queue.ts';
+import type { World } from '../../system/world.ts';
+import { Agent } from './agent.ts';
+import type { AcpSettings } from './settings.ts';
+import type { Greeting } from './wire.ts';
+
+interface Listener {
+  greeted(greeting: Greeting): void;
+  failed(problem: string): void;
+}
+
+/**
+ * A box's running agents. Each session has its own, so that one that hangs can be stopped at no cost to another. One
+ * that was started for anything else is kept for the next session.
+ */
+export class Agents {
+  settings: AcpSettings;
+  readonly #world: World;
+  readonly #listener: Listener;
+  readonly #running = new Set<Agent>();
+  readonly #oneAtATime = jobQueue(1);
+  #spare: { agent: Agent; since: number } | undefined;
+  #isClosed = false;
+
+  constructor(settings: AcpSettings, world: World, listener: Listener) {
+    this.settings = settings;
+    this.#world = world;
+    this.#listener = listener;
+  }
+
+  take(): Agent {
+    if (this.#isClosed) throw new NodError('unavailable', 'This box has stopped.');
+    const spare = this.#spare?.agent;
+    this.#spare = undefined;
+    if (spare?.running) return spare;
+    const agent = new Agent(this.settings, this.#world);
+    this.#running.add(agent);
+    agent.greeting.then(this.#listener.greeted, () => {});
+    agent.on('end', (problem) => {
+      this.#running.delete(agent);
+      if (problem) this.#listener.failed(problem);
+    });
+    return agent;
+  }
+
+  borrow<Result>(work: (agent: Agent) => Promise<Result>): Promise<Result> {
+    return this.#oneAtATime(async () => {
+      const agent = this.take();
+      try {
+        await agent.greeting;
+        return await work(agent);
+      } finally {
+        this.#spare = { agent, since: this.#world.clock.now() };
+      }
+    });
+  }
+
+  stopSpare(unusedSince = Number.POSITIVE_INFINITY) {
+    if (this.#spare && this.#spare.since <= unusedSince) this.#spare.agent.stop();
+  }
+
+  close() {
+    this.#isClosed = true;
+    for (const agent of this.#running) agent.stop();
+  }
+}

@@ -1,0 +1,134 @@
+import type { Answer } from '../../protocol/answer.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Clock } from '../../system/clock.ts';
+import { newId } from '../../system/secrets.ts';
+import type { Described } from '../acts/call.ts';
+import { type Ask, type Delivery, type Outcome, type Sighting, statusFor } from '../box.ts';
+
+export interface Request {
+  sessionId: string;
+  signal: AbortSignal;
+  describe(): Promise<Described>;
+  /** What the agent is told. Undefined cancels the request. Throws what to tell the person. */
+  reply(answer: Answer): object | undefined;
+  deadline?: { at: number; passed(): void };
+}
+
+interface Card {
+  request: Request;
+  createdAt: number;
+  shown?: Described;
+  close(reply: object | undefined): void;
+}
+
+const KEPT_OUTCOMES = 500;
+
+export const withdrawn = (reason: string): Outcome => ({ status: 'withdrawn', reason });
+
+/** The requests that a box's agents are waiting on. They last only as long as the agent that made them. */
+export class Cards {
+  readonly #clock: Clock;
+  readonly #report: (ask: Ask) => void;
+  readonly #open = new Map<string, Card>();
+  readonly #outcomes = new Map<string, Outcome>();
+
+  constructor(clock: Clock, report: (ask: Ask) => void) {
+    this.#clock = clock;
+    this.#report = report;
+  }
+
+  countOf(sessionId: string) {
+    return this.#of(sessionId).length;
+  }
+
+  /** Resolves with the reply for the agent. */
+  ask(request: Request): Promise<object | undefined> {
+    const { signal, deadline } = request;
+    const id = newId();
+    return new Promise((resolve, reject) => {
+      const expire = () => {
+        deadline?.passed();
+        this.#withdraw(id, { status: 'expired', reason: 'The agent stopped waiting for an answer.' });
+      };
+      const cancelExpiry = deadline && this.#clock.after(deadline.at - this.#clock.now(), expire);
+      const close = (reply: object | undefined) => {
+        cancelExpiry?.();
+        resolve(reply);
+      };
+      const card: Card = { request, createdAt: this.#clock.now(), close };
+      this.#open.set(id, card);
+      signal.addEventListener('abort', () =>
+        this.#withdraw(id, withdrawn('The agent took its request back.')),
+      );
+      request.describe().then(
+        (described) => {
+          if (!this.#open.has(id)) return;
+          card.shown = described;
+          this.#report(this.#askOf(id, card, described));
+        },
+        (error) => {
+          reject(error);
+          this.#withdraw(id, withdrawn(messageOf(error)));
+        },
+      );
+    });
+  }
+
+  /** It describes the call afresh, since a file may have changed under the card. */
+  async look(id: string): Promise<Sighting | undefined> {
+    const card = this.#open.get(id);
+    const described = await card?.request.describe();
+    if (!card || !described || !this.#open.has(id)) return undefined;
+    card.shown = described;
+    return { ...this.#askOf(id, card, described), decide: async (answer) => this.#decide(id, answer) };
+  }
+
+  outcomeOf(id: string): Outcome {
+    return this.#outcomes.get(id) ?? withdrawn('The relay restarted, which stopped the agent.');
+  }
+
+  withdrawAll(sessionId: string, reason: string) {
+    for (const [id] of this.#of(sessionId)) this.#withdraw(id, withdrawn(reason));
+  }
+
+  #of(sessionId: string) {
+    return [...this.#open].filter(([, { request }]) => request.sessionId === sessionId);
+  }
+
+  #decide(id: string, answer: Answer): Delivery {
+    const card = this.#open.get(id);
+    if (!card) return { result: 'settled', outcome: this.outcomeOf(id), elsewhere: true };
+    // A timer is late after the machine has slept.
+    if (this.#clock.now() >= (card.request.deadline?.at ?? Number.POSITIVE_INFINITY))
+      return { result: 'unsent' };
+    try {
+      const outcome: Outcome = { status: statusFor(answer.decision) };
+      this.#close(id, outcome, card.request.reply(answer));
+      return { result: 'settled', outcome };
+    } catch (error) {
+      return { result: 'refused', reason: messageOf(error) };
+    }
+  }
+
+  #withdraw(id: string, outcome: Outcome) {
+    const card = this.#open.get(id);
+    if (!card) return;
+    this.#close(id, outcome, undefined);
+    if (card.shown) this.#report({ ...this.#askOf(id, card, card.shown), outcome });
+  }
+
+  #close(id: string, outcome: Outcome, reply: object | undefined) {
+    this.#open.get(id)?.close(reply);
+    this.#open.delete(id);
+    this.#outcomes.set(id, outcome);
+    for (const oldest of this.#outcomes.keys()) {
+      if (this.#outcomes.size <= KEPT_OUTCOMES) break;
+      this.#outcomes.delete(oldest);
+    }
+  }
+
+  #askOf(remoteId: string, { request, createdAt }: Card, described: Described): Ask {
+    const expiresAt = request.deadline?.at ?? null;
+    return { ...described, remoteId, sessionId: request.sessionId, createdAt, expiresAt, outcome: null };
+  }
+}

@@ -1,0 +1,188 @@
+import { messageOf, NodError } from '../../protocol/errors.ts';
+import { Bell } from '../../system/bell.ts';
+import type { World } from '../../system/world.ts';
+import type { Agent } from './agent.ts';
+import { asksIn, type Modes, modelIn, nameIn, readModes, startingMode } from './modes.ts';
+import { type Traits, traitsOf } from './presets.ts';
+import type { Recorder } from './recorder.ts';
+import type { Records, SessionRecord } from './records.ts';
+import type { Transcript } from './transcript.ts';
+import { noteContext, noteModel } from './usage.ts';
+import { type Greeting, Opened, type Update } from './wire.ts';
+
+export interface LinkHost {
+  world: World;
+  records: Records;
+  preset: string | undefined;
+  transcriptOf(sessionId: string): Transcript;
+  changed(record: SessionRecord): void;
+  failed(error: unknown, link: Link): NodError;
+}
+
+const REPLAY_GAP_MS = 200;
+const MOST_REPLAY_GAPS = 50;
+
+export const canReopen = ({ agentCapabilities: can }: Greeting) =>
+  Boolean(can?.loadSession || can?.sessionCapabilities?.resume);
+
+/** One session as one run of the agent has it: opened or taken up, and kept in the mode that the person chose. */
+export class Link {
+  readonly agent: Agent;
+  /** A new session's has no id until it is open. */
+  readonly record: SessionRecord;
+  readonly opened: Promise<void>;
+  isOpen = false;
+  traits: Traits = {};
+  transcript!: Transcript;
+  recorder!: Recorder;
+  readonly #host: LinkHost;
+  /** Until its first prompt, all that the agent says of a session that it has taken up is the past. */
+  #replay: 'kept' | 'dropped' | undefined;
+  #updates = 0;
+  #switches = 0;
+  #chosenMode = '';
+
+  constructor(agent: Agent, record: SessionRecord, host: LinkHost) {
+    this.agent = agent;
+    this.record = record;
+    this.#host = host;
+    this.opened = this.#open().catch((error) => {
+      const refusal = host.failed(error, this);
+      agent.stop();
+      throw refusal;
+    });
+  }
+
+  beginTurn(text: string) {
+    if (!this.agent.running) throw new NodError('unavailable', 'The agent has just stopped. Try again.');
+    this.recorder.endTurn();
+    this.#replay = undefined;
+    this.recorder.isReplay = false;
+    this.recorder.add({ type: 'user', text });
+  }
+
+  async setMode(modeId: string) {
+    await this.opened;
+    const { modes } = this.record;
+    if (!modes?.available.some(({ id }) => id === modeId))
+      throw new NodError('invalid', 'This session has no such mode.');
+    await this.#switchTo(modes, modeId).finally(() => this.#host.changed(this.record));
+  }
+
+  async #open() {
+    const { agent, record } = this;
+    const [greeting, { Recorder }] = await Promise.all([agent.greeting, import('./recorder.ts')]);
+    this.traits = traitsOf(this.#host.preset, greeting.agentInfo?.name ?? null);
+    const listen = () => {
+      this.transcript = this.#host.transcriptOf(record.id);
+      this.recorder = new Recorder(this.transcript);
+      agent.on('update', (sessionId, update) => sessionId === record.remoteId && this.#take(update));
+    };
+    let offer: unknown;
+    if (record.id) {
+      listen();
+      offer = await this.#reopen(greeting);
+    } else {
+      offer = await agent.request('session/new', { cwd: record.folder, mcpServers: [] });
+      const { data } = Opened.safeParse(offer);
+      if (!data) throw new NodError('refused', 'The agent gave its new session no id.');
+      record.remoteId = data.sessionId;
+    }
+    noteModel(record, modelIn(offer));
+    await this.#startAsking(offer);
+    if (!record.id) {
+      record.id = this.#host.records.freeId(record.remoteId);
+      listen();
+    }
+    record.live = true;
+    this.#host.records.save(record);
+    this.isOpen = true;
+  }
+
+  async #reopen(greeting: Greeting) {
+    if (!canReopen(greeting))
+      throw new NodError('unsupported', 'This agent cannot take up an earlier session. Start a new one.');
+    const { remoteId: sessionId, folder: cwd } = this.record;
+    const can = greeting.agentCapabilities;
+    const isNewToNod = this.transcript.isEmpty;
+    const loads = can?.loadSession && (isNewToNod || !can.sessionCapabilities?.resume);
+    if (loads) this.#replay = isNewToNod ? 'kept' : 'dropped';
+    this.recorder.isReplay = this.#replay === 'kept';
+    const offer = await this.agent.request(loads ? 'session/load' : 'session/resume', {
+      sessionId,
+      cwd,
+      mcpServers: [],
+    });
+    // Some agents reply first and retell afterwards.
+    for (let gaps = 0, seen = -1; loads && seen !== this.#updates && gaps < MOST_REPLAY_GAPS; gaps++) {
+      seen = this.#updates;
+      await new Bell(this.#host.world.clock).sleep(REPLAY_GAP_MS);
+    }
+    this.recorder.endTurn();
+    return offer;
+  }
+
+  async #startAsking(offer: unknown) {
+    const before = this.record.modes;
+    const offered = readModes(offer, this.traits);
+    const modes = offered ?? (before && { ...before });
+    if (!modes) return;
+    const modeId = startingMode(modes, this.traits, before?.current);
+    if (this.traits.askingModes && !asksIn(modes, modeId))
+      throw new NodError(
+        'refused',
+        'The agent offers no mode that Nod knows to ask, so the session was not opened.',
+      );
+    this.#chosenMode = modeId;
+    if (offered?.current !== modeId) await this.#switchTo(modes, modeId);
+    this.record.modes = modes;
+  }
+
+  async #switchTo(modes: Modes, modeId: string) {
+    const { configId } = modes;
+    const sessionId = this.record.remoteId;
+    this.#switches++;
+    const reply = await (configId === undefined
+      ? this.agent.request('session/set_mode', { sessionId, modeId })
+      : this.agent.request('session/set_config_option', { sessionId, configId, value: modeId })
+    ).finally(() => this.#switches--);
+    modes.current = readModes(reply, this.traits)?.current ?? modeId;
+    if (modes.current !== modeId)
+      throw new NodError('refused', `The agent would not go into the mode "${nameIn(modes, modeId)}".`);
+    this.#chosenMode = modeId;
+  }
+
+  #take(update: Update) {
+    this.#updates++;
+    switch (update.sessionUpdate) {
+      case 'usage_update':
+        return this.#replay || noteContext(this.record, update);
+      case 'current_mode_update':
+        return this.#moved(update.currentModeId);
+      case 'config_option_update':
+        noteModel(this.record, modelIn(update));
+        return this.#moved(readModes(update, this.traits)?.current);
+      default:
+        return this.#replay === 'dropped' || this.recorder.take(update);
+    }
+  }
+
+  /** Only a person loosens a mode. One that the agent loosens shows as it is until it has been put back. */
+  #moved(modeId: unknown) {
+    const { modes } = this.record;
+    if (!this.isOpen || !modes || typeof modeId !== 'string' || modeId === modes.current) return;
+    modes.current = modeId.slice(0, 200);
+    this.#host.changed(this.record);
+    if (this.#switches > 0 || modeId === this.#chosenMode) return;
+    if (asksIn(modes, modeId)) {
+      this.#chosenMode = modeId;
+      return;
+    }
+    const [to, back] = [modes.current, this.#chosenMode].map((id) => nameIn(modes, id));
+    const text = `The agent switched itself to the mode "${to}". Nod is putting it back in "${back}".`;
+    this.recorder.add({ type: 'note', text });
+    this.setMode(this.#chosenMode).catch((error) =>
+      this.agent.fail(`Nod stopped the agent: it switched itself to the mode "${to}". ${messageOf(error)}`),
+    );
+  }
+}

@@ -1,0 +1,81 @@
+/** What Nod knows of an agent from having run it. */
+export interface Preset {
+  label: string;
+  command: string[];
+  install: string;
+  signIn: string;
+  /** What it calls itself, by which it is also known behind a custom command. */
+  agentName: RegExp;
+  /** The modes in which it asks before it writes. A session starts in the first. */
+  askingModes: string[];
+  /** What makes those modes ask, so that they are not known to behind a custom command. */
+  env?: Record<string, string>;
+  /** A plain rejection would leave the session refusing every later prompt. */
+  deniesByCancel?: boolean;
+  /** How long it waits for a permission. */
+  waitsMs?: number;
+}
+
+const ASK = { bash: 'ask', edit: 'ask' };
+
+export const presets = new Map<string, Preset>(
+  Object.entries({
+    tole: {
+      label: 'tole ACP',
+      command: ['tole', 'acp'],
+      install: 'cargo install tole-cli --locked',
+      signIn: "Set its model's key where the relay runs.",
+      agentName: /^tole$/,
+      askingModes: ['ask'],
+      deniesByCancel: true,
+      waitsMs: 600_000,
+    },
+    claude: {
+      label: 'Claude Code',
+      command: ['claude-agent-acp'],
+      install: 'npm install -g @agentclientprotocol/claude-agent-acp',
+      signIn: 'Run "claude" on its machine and sign in.',
+      agentName: /claude-(agent|code)-acp$/,
+      askingModes: ['default', 'plan'],
+    },
+    codex: {
+      label: 'Codex',
+      command: ['codex-acp'],
+      install: 'npm install -g @agentclientprotocol/codex-acp',
+      signIn: 'Run "codex login" on its machine.',
+      agentName: /codex-acp$/,
+      askingModes: ['read-only'],
+    },
+    gemini: {
+      label: 'Gemini CLI',
+      command: ['gemini', '--acp'],
+      install: 'npm install -g @google/gemini-cli',
+      signIn: 'Run "gemini" on its machine and sign in.',
+      agentName: /^gemini-cli$/,
+      askingModes: ['default', 'plan'],
+    },
+    opencode: {
+      label: 'OpenCode',
+      command: ['opencode', 'acp'],
+      install: 'npm install -g opencode-ai',
+      signIn: 'Run "opencode auth login" on its machine.',
+      agentName: /^OpenCode$/,
+      askingModes: ['build', 'plan'],
+      env: {
+        OPENCODE_PERMISSION: JSON.stringify(ASK),
+        // What a config says of one of its agents outranks what it says of all.
+        OPENCODE_CONFIG_CONTENT: JSON.stringify({
+          agent: Object.fromEntries(['build', 'plan', 'general'].map((name) => [name, { permission: ASK }])),
+        }),
+      },
+    },
+  }),
+);
+
+export type Traits = Partial<Pick<Preset, 'signIn' | 'askingModes' | 'deniesByCancel' | 'waitsMs'>>;
+
+export function traitsOf(preset: string | undefined, agentName: string | null): Traits {
+  if (preset) return presets.get(preset) ?? {};
+  const known = [...presets.values()].find((candidate) => candidate.agentName.test(agentName ?? ''));
+  return known?.env ? { ...known, askingModes: undefined } : (known ?? {});
+}

@@ -1,0 +1,161 @@
+import { isDeepStrictEqual } from 'node:util';
+import { limits } from '../../protocol/limits.ts';
+import { clip } from '../../protocol/text.ts';
+import { readable } from '../lenient.ts';
+import { bounded, type Call, callEntry, isWorthShowing, resultEntry } from './call-text.ts';
+import type { NewEntry, Transcript } from './transcript.ts';
+import { Chunk, list, PlanStep, type Update } from './wire.ts';
+
+const MOST_OPEN_CALLS = 200;
+const MOST_PLAN_STEPS = 100;
+const MOST_CHARS_PER_TURN = 64_000_000;
+/** What an entry costs beside its text, so that empty ones count too. */
+const ENTRY_CHARS = 1_000;
+
+interface OpenCall {
+  call: Call;
+  entryId?: string;
+}
+
+const merged = (call: Call | undefined, news: Call): Call => ({
+  ...call,
+  ...Object.fromEntries(
+    Object.entries(news).filter(([name, value]) => value != null && name !== 'sessionUpdate'),
+  ),
+});
+
+/** Turns an agent's updates into entries. It throws when a turn would fill the disk. */
+export class Recorder {
+  /** Counts what the agent has begun to say or do, which tells whether it went on after a denial. */
+  steps = 0;
+  /** The updates retell the past, so they include the person's words and have no time. */
+  isReplay = false;
+  readonly #transcript: Transcript;
+  readonly #calls = new Map<unknown, OpenCall>();
+  #message: { type: 'user' | 'assistant'; id: string | null; start: string } | undefined;
+  #answer = '';
+  #plan: unknown;
+  #chars = 0;
+
+  constructor(transcript: Transcript) {
+    this.#transcript = transcript;
+  }
+
+  get hasOpenCall() {
+    return this.#calls.size > 0;
+  }
+
+  take(update: Update) {
+    switch (update.sessionUpdate) {
+      case 'agent_message_chunk':
+        return this.#hear('assistant', update);
+      case 'user_message_chunk':
+        return this.isReplay && this.#hear('user', update);
+      case 'tool_call':
+      case 'tool_call_update':
+        return this.#follow(update);
+      case 'plan':
+        return this.#replan(update.entries);
+    }
+  }
+
+  /** The call that a permission is for, with all that was said of it before. */
+  asked(request: Call): Call {
+    const open = this.#calls.get(request.toolCallId);
+    const call = merged(open?.call, request);
+    // tole asks under another id than the one that it announced the call with.
+    const isAnnounced = () =>
+      request.rawInput !== undefined &&
+      [...this.#calls.values()].some((other) => isDeepStrictEqual(other.call.rawInput, request.rawInput));
+    if (open || !isAnnounced()) this.#show(this.#keep(call));
+    return call;
+  }
+
+  add(entry: NewEntry) {
+    this.#endMessage();
+    this.#count(entry.text.length + ENTRY_CHARS);
+    return this.#transcript.add(this.isReplay ? { ...entry, at: null } : entry);
+  }
+
+  /** Files what is unfinished, and gives the last message. */
+  endTurn(): string | null {
+    const calls = [...this.#calls.values()];
+    this.#calls.clear();
+    this.#chars = 0;
+    this.#endMessage();
+    for (const open of calls) this.#show(open);
+    const answer = this.#answer;
+    this.#answer = '';
+    return answer.trim() ? clip(answer, limits.entryChars) : null;
+  }
+
+  #count(chars: number) {
+    this.#chars += chars;
+    if (this.#chars > MOST_CHARS_PER_TURN) throw new Error('it wrote more in one turn than Nod keeps');
+  }
+
+  #hear(type: 'user' | 'assistant', update: Update) {
+    const { data } = Chunk.safeParse(update);
+    const text = data?.content.text ?? (data && `[${clip(data.content.type, 20)}]`);
+    if (!data || !text) return;
+    if (this.#message?.type !== type || this.#message.id !== data.messageId) {
+      if (!text.trim()) return;
+      this.#endMessage();
+      this.#count(ENTRY_CHARS);
+      this.#message = { type, id: data.messageId, start: '' };
+      this.steps++;
+    }
+    this.#count(text.length);
+    if (this.#message.start.length <= limits.entryChars)
+      this.#message.start += text.slice(0, 2 * limits.entryChars);
+    if (type === 'assistant') this.#transcript.write(text);
+  }
+
+  #endMessage() {
+    const message = this.#message;
+    this.#message = undefined;
+    if (message?.type === 'user')
+      this.#transcript.add({ type: 'user', at: null, ...bounded(message.start, limits.entryChars) });
+    else if (message) this.#answer = message.start;
+    this.#transcript.endMessage();
+  }
+
+  #follow(update: Update) {
+    const known = this.#calls.get(update.toolCallId);
+    if (!known && update.sessionUpdate === 'tool_call') this.steps++;
+    // A late word on a call that has ended.
+    else if (!known && !update.title) return;
+    const open = this.#keep(merged(known?.call, update));
+    const isOver = open.call.status === 'completed' || open.call.status === 'failed';
+    if (isOver || (!open.entryId && isWorthShowing(open.call))) this.#show(open);
+    if (!isOver) return;
+    this.#calls.delete(update.toolCallId);
+    this.add({ ...resultEntry(open.call), parentId: open.entryId });
+  }
+
+  #keep(call: Call): OpenCall {
+    const open = { ...this.#calls.get(call.toolCallId), call };
+    this.#calls.set(call.toolCallId, open);
+    for (const [id, oldest] of this.#calls) {
+      if (this.#calls.size <= MOST_OPEN_CALLS) break;
+      this.#calls.delete(id);
+      this.#show(oldest);
+    }
+    return open;
+  }
+
+  #show(open: OpenCall) {
+    open.entryId ??= this.add(callEntry(open.call));
+  }
+
+  #replan(entries: unknown) {
+    const all = readable(PlanStep, list.parse(entries));
+    const steps = all
+      .slice(0, MOST_PLAN_STEPS)
+      .map(({ content, status }) => ({ text: clip(content, 300), status }));
+    if (isDeepStrictEqual(steps, this.#plan)) return;
+    this.#plan = steps;
+    const text = steps.map((step) => step.text).join('\n');
+    this.add({ type: 'plan', text, steps, truncated: steps.length < all.length });
+  }
+}

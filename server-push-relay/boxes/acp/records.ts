@@ -1,0 +1,74 @@
+import type { Usage } from '../../protocol/usage.ts';
+import type { Store } from '../../store/store.ts';
+import { parseStored } from '../../store/stored-json.ts';
+import type { Modes } from './modes.ts';
+import type { Greeting } from './wire.ts';
+
+/** What the box keeps of a session, so that it can be listed, read and taken up with no agent running. */
+export interface SessionRecord {
+  id: string;
+  /** The agent's id for it, which is `id` unless two runs of the agent gave the same one. */
+  remoteId: string;
+  folder: string;
+  title: string | null;
+  live: boolean;
+  updatedAt: number;
+  turns: number;
+  /** Its mode here is the one that it resumes in. */
+  modes?: Modes;
+  usage?: Usage;
+  /** The agent's running total in dollars, as last heard. */
+  cost?: number;
+}
+
+export class Records {
+  readonly #store: Store;
+  readonly #boxId: string;
+
+  constructor(store: Store, boxId: string) {
+    this.#store = store;
+    this.#boxId = boxId;
+  }
+
+  /** What the agent last said that it can do. */
+  greeting(): Greeting | undefined {
+    const sql = "SELECT value FROM box_records WHERE boxId = ? AND key = 'greeting'";
+    const row = this.#store.get<{ value: string }>(sql, this.#boxId);
+    return row && parseStored(row.value);
+  }
+
+  saveGreeting(greeting: Greeting) {
+    const row = { boxId: this.#boxId, key: 'greeting', value: JSON.stringify(greeting) };
+    this.#store.relaxed(() => this.#store.put('box_records', 'boxId, key', row));
+  }
+
+  find(id: string): SessionRecord | undefined {
+    return this.#where('id = ?', id)[0];
+  }
+
+  live(unusedSince = Number.MAX_SAFE_INTEGER) {
+    return this.#where('live AND updatedAt <= ?', unusedSince);
+  }
+
+  newest(count: number, skipped: number) {
+    return this.#where('true ORDER BY updatedAt DESC, id LIMIT ? OFFSET ?', count, skipped);
+  }
+
+  freeId(remoteId: string, number = 1): string {
+    const id = number === 1 ? remoteId : `${remoteId}-${number}`;
+    return this.find(id) ? this.freeId(remoteId, number + 1) : id;
+  }
+
+  save(record: SessionRecord) {
+    const { id, live, updatedAt } = record;
+    const row = { boxId: this.#boxId, id, live: Number(live), updatedAt, record: JSON.stringify(record) };
+    this.#store.relaxed(() => this.#store.put('acp_sessions', 'boxId, id', row));
+  }
+
+  #where(condition: string, ...values: unknown[]): SessionRecord[] {
+    const sql = `SELECT record FROM acp_sessions WHERE boxId = ? AND ${condition}`;
+    return this.#store
+      .all<{ record: string }>(sql, this.#boxId, ...values)
+      .map(({ record }) => parseStored(record));
+  }
+}

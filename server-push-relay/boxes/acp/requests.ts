@@ -1,0 +1,34 @@
+import type { Answer } from '../../protocol/answer.ts';
+import type { Place } from '../acts/call.ts';
+import { readable } from '../lenient.ts';
+import type { Asking } from './agent.ts';
+import type { Request } from './cards.ts';
+import { readElicitation } from './elicitation.ts';
+import { describePermission } from './permission.ts';
+import type { Recorder } from './recorder.ts';
+import { PermissionOption, PermissionRequest } from './wire.ts';
+
+type Reading = Pick<Request, 'describe' | 'reply'>;
+
+function readPermission(params: unknown, recorder: Recorder, place: Place): Reading {
+  const { toolCall, options } = PermissionRequest.parse(params);
+  const call = recorder.asked(toolCall);
+  return {
+    describe: () => describePermission(call, place),
+    // Ids and order differ between agents. Their "always" is never chosen: Nod's rules do that job.
+    reply({ decision }: Answer) {
+      const wanted = decision === 'allow' ? 'allow_once' : 'reject_once';
+      const option = readable(PermissionOption, options).find(({ kind }) => kind === wanted);
+      if (!option && decision === 'allow')
+        throw new Error('The agent offers no way to allow this just once, so Nod cannot allow it.');
+      return option && { outcome: 'selected', optionId: option.optionId };
+    },
+  };
+}
+
+/** What to show for an agent's request, and how to answer it. Undefined for a form that Nod cannot ask. */
+export function readRequest({ kind, params }: Asking, recorder: Recorder, place: Place): Reading | undefined {
+  if (kind === 'permission') return readPermission(params, recorder, place);
+  const form = readElicitation(params);
+  return form && { describe: async () => ({ content: form.content }), reply: (answer) => form.reply(answer) };
+}

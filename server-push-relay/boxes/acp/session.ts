@@ -1,0 +1,225 @@
+import type { Answer } from '../../protocol/answer.ts';
+import { NodError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/text.ts';
+import { whyUnrecorded } from '../../store/errors.ts';
+import { attempt, type World } from '../../system/world.ts';
+import type { Prompt, TurnEnd } from '../controls.ts';
+import type { Asking } from './agent.ts';
+import type { Cards } from './cards.ts';
+import type { Link } from './link.ts';
+import type { SessionRecord } from './records.ts';
+import { readRequest } from './requests.ts';
+import { turnEnd } from './turn-end.ts';
+import { noteTokens } from './usage.ts';
+import { PromptReply } from './wire.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface SessionHost {
+  world: World;
+  cards: Cards;
+  workspace: Workspace;
+  /** Saves the record and reports the session. */
+  changed(record: SessionRecord): void;
+  ended(sessionId: string, end: TurnEnd): void;
+  /** Sets the box's status from an agent's failure, or from its being heard. */
+  failed(error: unknown, link: Link): NodError;
+  isSilent(problem: string): void;
+  isWell(): void;
+}
+
+interface Turn {
+  /** How it ends, whatever the agent replies, once Nod has told the agent to stop. */
+  ending?: TurnEnd;
+  /** How many steps the agent had taken at the last denial. */
+  deniedAt?: number;
+  cancelTimer?: () => void;
+}
+
+const MINUTE = 60_000;
+const CANCEL_MS = 5_000;
+const SILENT_MS = 5 * MINUTE;
+const SILENT_IN_CALL_MS = 30 * MINUTE;
+/** Nod gives up first, since the agent would take its own time-out for a rejection. */
+const DEADLINE_MARGIN_MS = 3_000;
+const MOST_CARDS = 50;
+
+/** The turns of a session that has an agent running, and what the agent asks during them. */
+export class LiveSession {
+  readonly link: Link;
+  readonly #host: SessionHost;
+  #turn: Turn | undefined;
+  #activeAt: number;
+  #seemsHung = false;
+
+  constructor(link: Link, host: SessionHost) {
+    this.link = link;
+    this.#host = host;
+    this.#activeAt = host.world.clock.now();
+    link.agent.onAsk = (asking) => this.#ask(asking);
+    link.agent.on('update', () => this.#touch());
+    link.agent.on('end', (problem) => {
+      host.cards.withdrawAll(link.record.id, 'The agent stopped before it had an answer.');
+      const note = problem ?? 'The agent was stopped.';
+      if (this.#turn && link.isOpen) this.#finish(this.#turn, { status: 'failed', note });
+    });
+  }
+
+  get busy() {
+    return this.#turn !== undefined;
+  }
+
+  /** Undefined while it has work or waits for a person. */
+  get idleSince() {
+    return this.busy || this.#isAsking || !this.link.isOpen ? undefined : this.#activeAt;
+  }
+
+  get #isAsking() {
+    return this.#host.cards.countOf(this.link.record.id) > 0;
+  }
+
+  async prompt({ text, images }: Prompt) {
+    if (this.#turn) throw new NodError('busy', 'This session is in the middle of a turn.');
+    const { agent, record } = this.link;
+    const turn: Turn = {};
+    this.#turn = turn;
+    this.#touch();
+    try {
+      await this.link.opened;
+      if (this.#turn !== turn) return;
+      this.link.beginTurn(text);
+    } catch (error) {
+      if (this.#turn !== turn) return;
+      this.#turn = undefined;
+      throw error;
+    }
+    record.turns++;
+    record.title ??= clip(text.trim().split('\n', 1)[0] ?? '', 160);
+    this.#host.changed(record);
+    const prompt = [{ type: 'text', text }, ...images.map((image) => ({ type: 'image', ...image }))];
+    agent.request('session/prompt', { sessionId: record.remoteId, prompt }, null).then(
+      (reply) => this.#replied(turn, reply),
+      (error) => {
+        if (this.#turn !== turn) return;
+        const note = turn.ending ? null : this.#host.failed(error, this.link).message;
+        this.#finish(turn, { status: 'failed', note });
+      },
+    );
+  }
+
+  cancel() {
+    if (!this.#turn) throw new NodError('no_turn', 'This session has no turn to cancel.');
+    if (this.link.isOpen) this.#interrupt({ status: 'cancelled' }, 'Its turn was cancelled.');
+    else this.#finish(this.#turn, { status: 'cancelled' });
+  }
+
+  /** A long command and a hung agent look the same, so this only tells, and leaves stopping it to a person. */
+  checkSilence() {
+    if (!this.#turn || !this.link.isOpen || this.#isAsking || this.#seemsHung) return;
+    const patience = this.link.recorder.hasOpenCall ? SILENT_IN_CALL_MS : SILENT_MS;
+    if (this.#host.world.clock.now() - this.#activeAt < patience) return;
+    this.#seemsHung = true;
+    const { record, agent } = this.link;
+    this.#host.isSilent(
+      `The agent has said nothing for ${patience / MINUTE} minutes in "${record.title}". Cancel that turn if it is stuck.${agent.lastWords()}`,
+    );
+  }
+
+  #touch() {
+    this.#activeAt = this.#host.world.clock.now();
+    if (this.#seemsHung) this.#host.isWell();
+    this.#seemsHung = false;
+  }
+
+  async #ask(asking: Asking): Promise<object | undefined> {
+    const { agent, record, recorder, traits } = this.link;
+    const { cards, workspace, world } = this.#host;
+    if (!agent.running || this.#turn?.ending || Object(asking.params).sessionId !== record.remoteId)
+      return undefined;
+    if (cards.countOf(record.id) >= MOST_CARDS) {
+      agent.fail(`Nod stopped the agent: it asked for more than ${MOST_CARDS} things at once.`);
+      return undefined;
+    }
+    this.#host.isWell();
+    const place = { folder: record.folder, workspace: workspace.workspace, remote: workspace.elsewhere };
+    const passed = () => {
+      this.#interrupt({ status: 'failed', note: 'Nobody answered its request in time.' });
+    };
+    try {
+      const reading = readRequest(asking, recorder, place);
+      if (!reading) {
+        recorder.add({
+          type: 'note',
+          text: 'The agent asked for a form that Nod cannot show, so Nod declined.',
+        });
+        return { action: 'decline' };
+      }
+      return await cards.ask({
+        sessionId: record.id,
+        signal: asking.signal,
+        describe: reading.describe,
+        reply: (answer) => this.#answered(answer, reading.reply(answer)),
+        deadline: traits.waitsMs
+          ? { at: world.clock.now() + traits.waitsMs - DEADLINE_MARGIN_MS, passed }
+          : undefined,
+      });
+    } catch (error) {
+      agent.fail(whyUnrecorded(error));
+      return undefined;
+    } finally {
+      this.#touch();
+    }
+  }
+
+  /** A note follows as the next prompt, so the agent must not go on without it. */
+  #answered({ decision, note }: Answer, reply: object | undefined) {
+    if (decision === 'allow') return reply;
+    if (this.#turn) this.#turn.deniedAt = this.link.recorder.steps;
+    if (reply && !note && !this.link.traits.deniesByCancel) return reply;
+    this.#interrupt({ status: 'denied' });
+    return undefined;
+  }
+
+  /** Without a `reason`, one card is the cause, and closes with its own outcome before the others are withdrawn. */
+  #interrupt(ending: TurnEnd, reason?: string) {
+    const { agent, record } = this.link;
+    const turn = this.#turn;
+    if (turn?.ending) return;
+    // Before any reply to a request: tole tells a cancel from a rejection by that order.
+    agent.notify('session/cancel', { sessionId: record.remoteId });
+    const withdraw = () =>
+      this.#host.cards.withdrawAll(record.id, reason ?? 'Its turn ended at another request.');
+    if (reason) withdraw();
+    else queueMicrotask(withdraw);
+    if (!turn) return;
+    turn.ending = ending;
+    turn.cancelTimer = this.#host.world.clock.after(CANCEL_MS, () => agent.stop());
+  }
+
+  #replied(turn: Turn, sent: unknown) {
+    if (this.#turn !== turn) return;
+    const reply = PromptReply.safeParse(sent).data;
+    if (reply) noteTokens(this.link.record, reply);
+    const isLast = turn.deniedAt === this.link.recorder.steps;
+    const denial = turn.deniedAt === undefined ? undefined : isLast ? 'last' : 'earlier';
+    this.#host.isWell();
+    this.#finish(turn, turnEnd(reply?.stopReason ?? null, denial));
+  }
+
+  #finish(turn: Turn, reported: TurnEnd) {
+    const { record } = this.link;
+    const end = { ...(turn.ending ?? reported) };
+    turn.cancelTimer?.();
+    this.#turn = undefined;
+    if (this.link.agent.running || turn.ending) this.#touch();
+    this.#host.cards.withdrawAll(record.id, 'Its turn ended before it had an answer.');
+    if (this.link.isOpen)
+      attempt(this.#host.world, 'record the end of a turn', () => {
+        const { recorder } = this.link;
+        const answer = recorder.endTurn();
+        if (end.status === 'answered' || end.status === 'ended') end.answer = answer;
+        if (end.note) recorder.add({ type: 'error', text: end.note });
+      });
+    this.#host.ended(record.id, end);
+    this.#host.changed(record);
+  }
+}

@@ -1,0 +1,22 @@
+import { clip } from '../../protocol/text.ts';
+import type { TurnEnd } from '../controls.ts';
+
+const shortOf = new Map([
+  ['max_tokens', 'The answer was cut off at the model’s limit on length.'],
+  ['max_turn_requests', 'The agent stopped at its limit on steps in one turn.'],
+  ['refusal', 'The agent refused to go on.'],
+]);
+
+/** `denial` is `last` when the agent has said and done nothing since it. */
+export function turnEnd(stopReason: string | null, denial: 'last' | 'earlier' | undefined): TurnEnd {
+  if (denial === 'last' || (denial && stopReason === 'cancelled')) return { status: 'denied' };
+  if (stopReason === 'end_turn') return { status: 'answered' };
+  if (stopReason === 'cancelled')
+    return { status: 'cancelled', note: 'The agent cancelled this turn itself.' };
+  const note = shortOf.get(stopReason ?? '');
+  if (note) return { status: 'failed', note };
+  const reason = stopReason
+    ? `for a reason that Nod does not know: ${clip(stopReason, 80)}`
+    : 'and did not say why';
+  return { status: 'ended', note: `The agent stopped ${reason}.` };
+}

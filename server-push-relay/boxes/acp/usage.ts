@@ -1,0 +1,69 @@
+import type { TurnUsage, Usage } from '../../protocol/usage.ts';
+import type { SessionRecord } from './records.ts';
+import { ContextReport, type PromptReply } from './wire.ts';
+
+const plus = (...figures: (number | null)[]) =>
+  figures.reduce((sum, figure) => (figure === null ? sum : (sum ?? 0) + figure), null);
+
+export const blankUsage = (): Usage => ({
+  ...{ at: 0, model: null, effort: null, contextUsed: null, contextWindow: null, steps: null },
+  ...{ promptTokens: null, completionTokens: null, reasoningTokens: null, cachedTokens: null },
+  ...{ cacheHitRate: null, requestSize: null, turns: [] },
+});
+
+function usageOf(record: SessionRecord): Usage {
+  record.usage ??= blankUsage();
+  return record.usage;
+}
+
+function lastTurnOf(record: SessionRecord): TurnUsage {
+  const { turns } = usageOf(record);
+  const last = turns.at(-1);
+  if (last?.turn === record.turns) return last;
+  const turn = {
+    ...{ turn: record.turns, steps: null, inputTokens: null, outputTokens: null, costUsd: null },
+    ...{ cacheReadTokens: null, cacheWriteTokens: null, reasoningTokens: null },
+  };
+  turns.push(turn);
+  return turn;
+}
+
+export function noteModel(record: SessionRecord, model: string | null) {
+  if (model) usageOf(record).model = model;
+}
+
+export function noteContext(record: SessionRecord, update: unknown) {
+  const { used, size, cost } = ContextReport.parse(update);
+  const usage = usageOf(record);
+  usage.contextUsed = used ?? usage.contextUsed;
+  usage.contextWindow = size ?? usage.contextWindow;
+  if (!cost || cost.amount < 0) return;
+  // The total is the session's, but some agents count from zero again when they restart.
+  const before = record.cost ?? 0;
+  const turn = lastTurnOf(record);
+  turn.costUsd = plus(turn.costUsd, cost.amount < before ? cost.amount : cost.amount - before);
+  record.cost = cost.amount;
+}
+
+export function noteTokens(record: SessionRecord, { usage: counts, _meta }: PromptReply) {
+  const quota = _meta?.quota.token_count;
+  if (!counts && !quota) return;
+  const input = counts?.inputTokens ?? quota?.input_tokens ?? null;
+  const turn = lastTurnOf(record);
+  turn.outputTokens = counts?.outputTokens ?? quota?.output_tokens ?? null;
+  turn.cacheReadTokens = counts?.cachedReadTokens ?? null;
+  turn.cacheWriteTokens = counts?.cachedWriteTokens ?? null;
+  turn.reasoningTokens = counts?.thoughtTokens ?? null;
+  // The total tells whether an agent's input already counts what was cached.
+  const withCache = plus(input, turn.cacheReadTokens, turn.cacheWriteTokens);
+  const isApart = (counts?.totalTokens ?? 0) >= (plus(withCache, turn.outputTokens) ?? 0);
+  turn.inputTokens = isApart ? withCache : input;
+
+  const usage = usageOf(record);
+  usage.promptTokens = plus(usage.promptTokens, turn.inputTokens);
+  usage.completionTokens = plus(usage.completionTokens, turn.outputTokens);
+  usage.reasoningTokens = plus(usage.reasoningTokens, turn.reasoningTokens);
+  usage.cachedTokens = plus(usage.cachedTokens, turn.cacheReadTokens);
+  if (usage.promptTokens && usage.cachedTokens !== null)
+    usage.cacheHitRate = Math.min(1, usage.cachedTokens / usage.promptTokens);
+}

@@ -1,0 +1,33 @@
+import { realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { NodError } from '../../protocol/errors.ts';
+
+export interface Workspace {
+  workspace: string;
+  /** It is on the agent's machine, so its paths can be checked only as they are written. */
+  elsewhere: boolean;
+}
+
+export function realFolder(path: string): string | undefined {
+  try {
+    return statSync(path).isDirectory() ? realpathSync(path) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function isInside(workspace: string, path: string) {
+  const way = relative(workspace, path);
+  return way.split(sep)[0] !== '..' && !isAbsolute(way);
+}
+
+/** The folder that a person means, from the workspace or from the root. */
+export function folderIn({ workspace, elsewhere }: Workspace, typed = ''): string {
+  const path = resolve(workspace, elsewhere ? typed : typed.replace(/^~(?=$|\/)/, homedir()));
+  const folder = elsewhere ? path : realFolder(path);
+  if (!isInside(workspace, folder ?? path))
+    throw new NodError('outside_workspace', `${typed} is outside the workspace, ${workspace}.`);
+  if (!folder) throw new NodError('invalid', `There is no folder ${path}.`);
+  return folder;
+}

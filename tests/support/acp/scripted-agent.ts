@@ -1,0 +1,188 @@
+import { randomUUID } from 'node:crypto';
+import { manners } from './manners.ts';
+import { peer } from './peer.ts';
+import { steps } from './steps.ts';
+
+/**
+ * An ACP agent with the manner of a real one, which follows the prompts of steps.ts. `run` is one run of its program:
+ * the sessions outlast it. Set `fault` to `hangs`, `crashes` or `signed out` for the runs that start from then on.
+ */
+export function scriptedAgent(like = 'claude', { sessions = {}, saved = () => {}, ...changes } = {}) {
+  const manner = { ...manners[like], ...changes };
+  const agent = {
+    sessions,
+    fault: undefined,
+    /** The commands that it ran, and every message that it got. */
+    ran: [],
+    heard: [],
+    held: new Set<() => void>(),
+    release() {
+      for (const go of agent.held) go();
+      agent.held.clear();
+    },
+    run: (io) => run(io, agent, manner, saved),
+  };
+  return agent;
+}
+
+function run(io, agent, manner, saved) {
+  const { fault, sessions } = agent;
+  if (fault === 'hangs') return void io.errors.write('waiting for a lock\n');
+  if (fault === 'crashes') return void steps.crash({ io });
+  const open = new Map();
+  let cost = 0;
+
+  function modesOf({ mode }) {
+    if (!manner.modeOption)
+      return { modes: { currentModeId: mode, availableModes: manner.modes.map((id) => ({ id, name: id })) } };
+    const options = manner.modes.map((value) => ({ value, name: value }));
+    return {
+      configOptions: [
+        { id: manner.modeOption, category: 'mode', type: 'select', currentValue: mode, options },
+      ],
+    };
+  }
+
+  function take(sessionId) {
+    if (fault === 'signed out') throw { code: -32000, message: 'Authentication required' };
+    if (!sessions[sessionId]) throw { code: -32002, message: 'Resource not found' };
+    sessions[sessionId].mode = manner.modes[0];
+    open.set(sessionId, {});
+    return modesOf(sessions[sessionId]);
+  }
+
+  function setMode({ sessionId, modeId, value }) {
+    if (manner.keepsMode) throw { message: 'The mode is locked' };
+    sessions[sessionId].mode = modeId ?? value;
+    return value ? modesOf(sessions[sessionId]) : {};
+  }
+
+  const handlers = {
+    initialize: () => ({
+      protocolVersion: 1,
+      agentInfo: { name: manner.name },
+      agentCapabilities: manner.can,
+    }),
+    'session/new'({ cwd }) {
+      const sessionId = manner.sessionId ?? randomUUID();
+      if (fault !== 'signed out') sessions[sessionId] = { cwd, history: [] };
+      saved();
+      return { sessionId, ...take(sessionId) };
+    },
+    'session/resume': ({ sessionId }) => take(sessionId),
+    'session/load'({ sessionId }) {
+      const modes = take(sessionId);
+      const replay = () => {
+        for (const update of sessions[sessionId].history)
+          link.notify('session/update', { sessionId, update });
+      };
+      if (manner.replay === 'late') setImmediate(replay);
+      else if (manner.replay !== 'none') replay();
+      return modes;
+    },
+    'session/list': () => ({
+      sessions: Object.entries(sessions).map(([sessionId, { cwd, history }]) => ({
+        sessionId,
+        cwd,
+        title: history[0]?.content.text,
+      })),
+    }),
+    [manner.modeOption ? 'session/set_config_option' : 'session/set_mode']: setMode,
+    'session/cancel': ({ sessionId }) => open.get(sessionId)?.cancel?.(),
+    async 'session/prompt'({ sessionId, prompt }) {
+      const session = open.has(sessionId) && sessions[sessionId];
+      if (!session) throw { code: -32002, message: 'Session not found' };
+      if (session.isStuck) throw { message: 'The session has an unanswered tool call' };
+      session.history.push({ sessionUpdate: 'user_message_chunk', content: prompt[0] });
+      const turn = newTurn({ io, agent, manner, link, sessionId, session });
+      open.set(sessionId, turn);
+      if (manner.sendsUnknown) {
+        link.notify('_codex/status', {});
+        link.notify('session/update', { sessionId, update: { sessionUpdate: 'something_new' } });
+      }
+      const stopReason = await follow(turn, prompt[0].text).finally(saved);
+      if (!manner.reportsUsage) return { stopReason };
+      cost += 0.25;
+      const update = {
+        sessionUpdate: 'usage_update',
+        used: 1_050,
+        size: 200_000,
+        cost: { amount: cost, currency: 'USD' },
+      };
+      link.notify('session/update', { sessionId, update });
+      return {
+        stopReason,
+        usage: { inputTokens: 400, cachedReadTokens: 600, outputTokens: 50, totalTokens: 1_050 },
+      };
+    },
+  };
+  const link = peer(io, handlers, (message) => agent.heard.push(message));
+}
+
+async function follow(turn, text) {
+  for (const step of text.split(' then ')) {
+    const [, word, rest] = /^(\S*) ?(.*)/s.exec(step);
+    const stopReason = await (Object.hasOwn(steps, word)
+      ? steps[word](turn, rest)
+      : turn.say(`Done: ${step}`));
+    if (turn.isCancelled) return 'cancelled';
+    if (stopReason) return stopReason;
+  }
+  return 'end_turn';
+}
+
+function newTurn(parts) {
+  const { io, manner, link, sessionId, session } = parts;
+  let messageId = randomUUID();
+  const turn = {
+    ...parts,
+    request: (method, params) => link.request(method, { sessionId, ...params }),
+    update(update) {
+      if (session.history.length < 200 && (update.content?.text?.length ?? 0) < 1_000)
+        session.history.push(update);
+      return link.notify('session/update', { sessionId, update });
+    },
+    chunk: (text) =>
+      turn.update({ sessionUpdate: 'agent_message_chunk', messageId, content: { type: 'text', text } }),
+    say(text) {
+      messageId = randomUUID();
+      return turn.chunk(text);
+    },
+    async act({ call, request = call, options = manner.options }, done, work) {
+      const toolCallId = randomUUID();
+      const update = (fields) => turn.update({ sessionUpdate: 'tool_call_update', toolCallId, ...fields });
+      const first = manner.announcesEmptyCalls ? { kind: call.kind, title: 'Preparing', rawInput: {} } : call;
+      update({ sessionUpdate: 'tool_call', status: 'pending', ...first });
+      if (first !== call) update(call);
+      if (manner.asksIn.includes(session.mode) && (!manner.asksOnlyWith || io.env[manner.asksOnlyWith])) {
+        const toolCall = {
+          kind: call.kind,
+          ...request,
+          toolCallId: manner.asksUnderAnotherId ? randomUUID() : toolCallId,
+        };
+        const { result } = await turn.request('session/request_permission', { toolCall, options });
+        if (
+          !options.find(({ optionId }) => optionId === result?.outcome.optionId)?.kind.startsWith('allow')
+        ) {
+          await update({ status: 'failed' });
+          if (turn.isCancelled) return 'cancelled';
+          session.isStuck = manner.sticksAfterReject;
+          return manner.afterReject ?? turn.say('I was not allowed to.');
+        }
+      }
+      await work();
+      await update({
+        status: 'completed',
+        content: [{ type: 'content', content: { type: 'text', text: 'ok' } }],
+      });
+      await turn.say(done);
+    },
+  };
+  turn.cancelled = new Promise<void>((resolve) => {
+    turn.cancel = () => {
+      turn.isCancelled = true;
+      resolve();
+    };
+  });
+  return turn;
+}
