@@ -55,7 +55,8 @@ export class Feed {
   readonly #bell: Bell;
   readonly #approvals = new Collection<Approval>();
   readonly #sessions = new Collection<Session>();
-  readonly #settledTail = new Set<string>();
+  /** Apart, so that a chatty script cannot push the outcome of an answer out of the state. */
+  readonly #tails = { settled: new Set<string>(), notices: new Set<string>() };
   readonly #firstRev: number;
   #rev: number;
   #gathering: NodeJS.Timeout | undefined;
@@ -70,7 +71,11 @@ export class Feed {
     this.#rev = clock.now() * 1000;
     const putSession = (session: Session) =>
       this.#sessions.change(sessionKey(session.boxId, session.id), session, this.#next());
-    for (const entry of [...ledger.lastSettled(limits.settledInState), ...ledger.open()])
+    for (const entry of [
+      ...ledger.lastSettled(limits.settledInState),
+      ...ledger.lastNotices(limits.noticesInState),
+      ...ledger.open(),
+    ])
       this.#putApproval(entry);
     sessions.all().forEach(putSession);
     this.#firstRev = this.#rev;
@@ -118,11 +123,15 @@ export class Feed {
 
   #putApproval(entry: Entry) {
     this.#approvals.change(entry.id, this.#inbox.view(entry), this.#next());
-    this.#settledTail.delete(entry.id);
-    if (!isOpen(entry)) this.#settledTail.add(entry.id);
-    for (const oldest of this.#settledTail) {
-      if (this.#settledTail.size <= limits.settledInState) break;
-      this.#settledTail.delete(oldest);
+    const [tail, most] =
+      entry.status === 'notice'
+        ? [this.#tails.notices, limits.noticesInState]
+        : [this.#tails.settled, limits.settledInState];
+    tail.delete(entry.id);
+    if (!isOpen(entry)) tail.add(entry.id);
+    for (const oldest of tail) {
+      if (tail.size <= most) break;
+      tail.delete(oldest);
       this.#approvals.change(oldest, undefined, this.#rev);
     }
   }

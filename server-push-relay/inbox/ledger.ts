@@ -55,10 +55,10 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
     return this.#select("settledAt >= ? AND parts ->> 'owesNote'", since);
   }
 
-  /** Oldest first. */
-  lastSettled(count: number): Entry[] {
-    return this.#select('settledAt IS NOT NULL ORDER BY settledAt DESC, seq DESC LIMIT ?', count).reverse();
-  }
+  /** Oldest first, with no notices. */
+  lastSettled = (count: number) => this.#last("status <> 'notice'", count);
+
+  lastNotices = (count: number) => this.#last("status = 'notice'", count);
 
   save(...entries: Entry[]) {
     if (entries.length === 0) return;
@@ -84,6 +84,13 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
     this.#store.put('approvals', 'id', toRow(entry));
     noteAnswer(this.#store, entry);
     return entry;
+  }
+
+  #last(kind: string, count: number): Entry[] {
+    return this.#select(
+      `settledAt IS NOT NULL AND ${kind} ORDER BY settledAt DESC, seq DESC LIMIT ?`,
+      count,
+    ).reverse();
   }
 
   #select(where: string, ...values: unknown[]): Entry[] {

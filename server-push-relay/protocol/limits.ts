@@ -55,6 +55,7 @@ export const limits = {
   /** The share of each agent token, and of the terminal, so that one caller in a loop leaves room for the rest. */
   pendingQuestionsPerToken: 1_000,
   settledInState: 100,
+  noticesInState: 20,
   pollSeconds: 60,
   openPollsPerDevice: 16,
   requestsPerSecond: 200,

@@ -49,6 +49,7 @@ export const inboxTables = `
   DROP TABLE answers_1;
   DROP TABLE approvals_1;
   CREATE INDEX approvals_by_settled ON approvals (settledAt);
+  CREATE INDEX notices_by_settled ON approvals (settledAt) WHERE status = 'notice';
   CREATE INDEX approvals_by_request ON approvals (boxId, remoteId);
 
   -- Answers that were withdrawn or have had their turn, so that a late copy of one is refused.

@@ -47,5 +47,19 @@ test("notices are limited for each token, which holds back neither a repeat, an 
   expect((await call('ask', { question: 'Go?', waitSeconds: 0 })).pending).toBe(true);
   await rig.advance(MINUTE / limits.noticesPerMinute);
   expect(await notify('more')).toHaveProperty('id');
-  expect(rig.state().approvals).toHaveLength(limits.noticesAtOnce + 3);
+  expect((await rig.pair().api('GET', '/api/history')).body.approvals).toHaveLength(limits.noticesAtOnce + 3);
+});
+
+test('however many notices follow it, an outcome stays in the state', async () => {
+  const { rig, call } = await startAgent();
+  const { id } = await rig.decide(await rig.asked(), 'deny');
+  for (let sent = 0; sent <= limits.settledInState; sent++) {
+    rig.clock.skip(MINUTE);
+    await call('notify', { text: 'Done' });
+  }
+  for (const step of [() => {}, rig.restart]) {
+    await step();
+    expect(rig.state().approvals).toHaveLength(limits.noticesInState + 1);
+    expect(rig.state().approvals.map((approval) => approval.id)).toContain(id);
+  }
 });

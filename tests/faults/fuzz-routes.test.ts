@@ -44,6 +44,7 @@ async function furnish({ rig, gurtos, phone, id: gurtosId }, toleId: string) {
     ],
     ids: { approvals: approval.id, agents: agent.id, devices: button.deviceId, boxes: 'desk' },
     known: {
+      link: ['https://ci.test/1'],
       tools: [[], ['web.search']],
       ...{ digest: [approval.digest], callId: [callId], endpoint: [endpoint], keys: [keys] },
       ...{
@@ -90,5 +91,7 @@ test('whatever a route is sent, it answers in its documented shape and never fai
   expect([...problems]).toEqual([]);
   expect(State.safeParse(rig.state()).error).toBeUndefined();
   // Requests that all stopped at validation would prove little.
-  expect(succeeded.size).toBeGreaterThan(0.8 * allRoutes(rig.relay).length);
-});
+  const names = allRoutes(rig.relay).map(({ method, path }) => `${method} ${path}`);
+  const failing = names.filter((name) => !succeeded.has(name));
+  expect(succeeded.size, failing.join('\n')).toBeGreaterThan(0.8 * names.length);
+}, 180_000);

@@ -22,7 +22,10 @@ function fitting(schema, known, name: string) {
     // It names a file for the relay to read, which a test has no business choosing at random.
     .filter(([key]) => key !== 'tokenFile')
     .map(([key, part]) => [key, nearly(part, known, key)]);
-  return fc.record(Object.fromEntries(fields), { requiredKeys: schema.required ?? [] });
+  const requiredKeys = schema.required ?? [];
+  // Optional fields that depend on each other seldom fit by chance.
+  const bare = fc.record(Object.fromEntries(fields.filter(([key]) => requiredKeys.includes(key))));
+  return mostly(fc.record(Object.fromEntries(fields), { requiredKeys }), bare);
 }
 
 const nearly = (schema, known, name = '') =>
@@ -47,7 +50,9 @@ export function randomRequests(route, params: object[], known) {
   return fc
     .tuple(mostly(real, odd), input(route.query), mostly(input(route.body).map(toJson), oddText))
     .map(([values, query, body]) => {
-      const path = route.path.replace(/:(\w+)/g, (_, key) => encodeURIComponent(values[key].toWellFormed()));
+      const path = route.path.replace(/:(\w+)/g, (_, key) =>
+        encodeURIComponent((values[key] ?? values.id).toWellFormed()),
+      );
       const search = Object.entries(query ?? {}).map(([key, value]) => [key, asText(value)]);
       return { path: `${path}?${new URLSearchParams(search)}`, body };
     });

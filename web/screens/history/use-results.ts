@@ -57,8 +57,11 @@ export function useResults(query: string) {
   const fromRelay = fetched.map((item) => fresh.get(item.id) ?? asApproval(item)).filter(belongs);
   const found = [...new Set([...cached, ...fromRelay])].sort((a, b) => endOf(b) - endOf(a));
 
-  const complete = next === null || (!query && cached.length < limits.settledInState);
-  const filled = fromRelay.length >= size || (!query && cached.length >= size);
+  // The cache has the latest of each kind, and is whole only as far back as neither has been cut off.
+  const notices = cached.filter(({ status }) => status === 'notice').length;
+  const hasAllNotices = !query && notices < limits.noticesInState;
+  const complete = next === null || (hasAllNotices && cached.length - notices < limits.settledInState);
+  const filled = fromRelay.length >= size || (hasAllNotices && cached.length >= size);
   const loading = !complete && !filled && !offline.value && !failure;
 
   useEffect(() => {
