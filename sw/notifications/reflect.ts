@@ -23,6 +23,9 @@ import { takeTurns } from './turns.ts';
 /** Firefox looks for a push's notification some seconds after the event. */
 const OUTCOME_STAYS_MS = 10_000;
 
+/** Android shows about 25 notifications of an app and drops the next, which could be an ask. */
+const NOTICES_SHOWN = 4;
+
 const delivering = new Set<Notice>();
 
 /** Keeps a push's notification up until its event ends, when browsers check that it showed something. */
@@ -97,7 +100,10 @@ async function reflectIn(notifications: Notification[], known: Known) {
       return { shown, notice, next: await revised(notice, known) };
     }),
   );
-  const surplus = await surplusOf(revisions.flatMap(({ next }) => (next?.data.type === 'ask' ? next : [])));
+  const ofType = (type: string) => revisions.flatMap(({ next }) => (next?.data.type === type ? next : []));
+  const newestFirst = ofType('notice').sort((a, b) => (b.data.sentAt ?? 0) - (a.data.sentAt ?? 0));
+  const oldNotices = newestFirst.slice(NOTICES_SHOWN).filter((notice) => !isJustPushed(notice));
+  const surplus = [...(await surplusOf(ofType('ask'))), ...oldNotices];
   await Promise.all(
     revisions.map(({ shown, notice, next }) => {
       if (wasReplaced(shown)) return undefined;

@@ -52,7 +52,8 @@ test("notices are limited for each token, which holds back neither a repeat, an 
 
 test('however many notices follow it, an outcome stays in the state', async () => {
   const { rig, call } = await startAgent();
-  const { id } = await rig.decide(await rig.asked(), 'deny');
+  await call('ask', { question: 'Go?', waitSeconds: 0 });
+  const { id } = await rig.decide(rig.state().approvals[0], 'deny');
   for (let sent = 0; sent <= limits.settledInState; sent++) {
     rig.clock.skip(MINUTE);
     await call('notify', { text: 'Done' });

@@ -25,3 +25,17 @@ test('the oldest notification makes room for the twenty-first, and the summary g
   await phone.page.reload();
   await expect.poll(onScreen).toEqual(steps.slice(1));
 });
+
+test('a notice shows as a notification, and only the newest four stay', async () => {
+  const { relay, phone, next } = await startSubscribed();
+  const pushesEnded = await watchPushEvents(phone);
+  const backups = [1, 2, 3, 4, 5].map((n) => `Backup ${n} finished`);
+  for (const text of backups) {
+    await relay.nod('notify', text);
+    await phone.deliver(await next('notice'));
+    await pushesEnded();
+  }
+  await expect
+    .poll(async () => (await phone.notifications()).map(({ title }) => title))
+    .toEqual(backups.slice(1));
+});

@@ -72,16 +72,14 @@ export function pastSessions(
       const listed = agentCursor === null ? undefined : await soon(agentCursor);
       const stored = skipped === null ? [] : records.newest(PAGE + 1, skipped);
       const sessions = [
-        ...stored
-          .slice(0, PAGE)
-          .map(({ id, title, folder, updatedAt, turns, live }) => ({
-            id,
-            title,
-            folder,
-            updatedAt,
-            turns: turns || null,
-            live,
-          })),
+        ...stored.slice(0, PAGE).map(({ id, title, folder, updatedAt, turns, live }) => ({
+          id,
+          title,
+          folder,
+          updatedAt,
+          turns: turns || null,
+          live,
+        })),
         ...(listed?.sessions.filter(({ id }) => !records.find(id)) ?? []),
       ].sort((one, other) => (other.updatedAt ?? 0) - (one.updatedAt ?? 0));
       const next = [stored.length > PAGE ? Number(skipped) + PAGE : null, listed?.next ?? null];

@@ -71,13 +71,11 @@ export const steps = {
   plan: (turn, names) =>
     turn.update({
       sessionUpdate: 'plan',
-      entries: names
-        .split(' ')
-        .map((content, index) => ({
-          content,
-          priority: 'medium',
-          status: index ? 'pending' : 'in_progress',
-        })),
+      entries: names.split(' ').map((content, index) => ({
+        content,
+        priority: 'medium',
+        status: index ? 'pending' : 'in_progress',
+      })),
     }),
   mode(turn, currentModeId) {
     turn.session.mode = currentModeId;
