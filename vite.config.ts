@@ -51,7 +51,8 @@ export default defineConfig({
     emptyOutDir: true,
     // The Content-Security-Policy need not allow `data:` URLs.
     assetsInlineLimit: 0,
-    modulePreload: { polyfill: false },
+    // What is loaded on demand is precached, so a list of each part's imports would only grow the entry.
+    modulePreload: false,
   },
   plugins: [
     alwaysProduction,

@@ -8,23 +8,25 @@ import {
   TITLE_CHARS,
   wholeOf,
 } from '../../web/approval/excerpt.ts';
+import { shortenedOf } from '../../web/approval/reader/ends.ts';
 
-const ends = (fields: object) =>
-  excerptOf({
-    title: 'Deploy?',
-    subject: null,
-    detail: 'Deploy?',
-    preview: [],
-    risks: [],
-    tool: null,
-    detailTruncated: false,
-    ...fields,
-  });
+const asking = (fields: object) => ({
+  title: 'Deploy?',
+  subject: null,
+  detail: 'Deploy?',
+  preview: [],
+  risks: [],
+  tool: null,
+  detailTruncated: false,
+  ...fields,
+});
 
 function excerpt(fields: object) {
-  const found = ends(fields);
-  return { ...found, text: found.text.start.join('\n') };
+  const found = excerptOf(asking(fields));
+  return { ...found, text: found.lines.join('\n') };
 }
+
+const ends = (fields: object) => shortenedOf(asking(fields));
 
 test('a question that fits the title is said once', () => {
   expect(excerpt({ subject: 'Deploy?' })).toMatchObject({ text: '', shortened: false, hasMore: false });

@@ -15,22 +15,24 @@ export interface Reading {
 }
 
 interface Props extends Reading {
+  /** Takes the place of an excerpt that is too long. */
+  clipped?: ComponentChildren;
   /** A body under the question, which opens with it. */
   body?: { view: ComponentChildren; hasMore: boolean; actions?: ComponentChildren };
 }
 
 /** An approval's own words: an excerpt, or all of them. */
-export function Asked({ approval, open, toggle, body }: Props) {
+export function Asked({ approval, open, toggle, clipped, body }: Props) {
   const excerpt = excerptOf(approval);
-  const whole = open && excerpt.hasMore && wholeOf(approval);
+  const { text, preview } =
+    open && excerpt.hasMore
+      ? wholeOf(approval)
+      : { text: excerpt.lines.join('\n'), preview: approval.preview };
   return (
     <>
-      <Preview
-        text={whole ? whole.text : excerpt.text}
-        lines={whole ? whole.preview : excerpt.preview}
-        words={isProse(approval)}
-        whole={!!whole}
-      />
+      {(!open && clipped) || (
+        <Preview text={text} lines={preview} words={isProse(approval)} scrolls={open && excerpt.hasMore} />
+      )}
       {body?.view}
       {approval.omitted && (
         <Notice tone="warn" icon="hidden">

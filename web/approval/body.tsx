@@ -6,8 +6,9 @@ import { directionOf, steady } from '../text/direction.ts';
 import { drawn } from '../text/prose.tsx';
 import { exactLabel, label } from '../text/words.ts';
 import { Asked, type Reading } from './asked.tsx';
-import { TITLE_CHARS } from './excerpt.ts';
-import { needsReader, useReportUnreadable } from './use-unreadable.ts';
+import { TITLE_CHARS, wholeOf } from './excerpt.ts';
+import { Preview } from './preview.tsx';
+import { NO_VIEW, needsReader, useReportUnreadable } from './use-unreadable.ts';
 
 /** An approval's title, for a list row or inside a sentence. That of a spend holds no command. */
 export const titleOf = (approval: Approval, chars?: number) =>
@@ -25,9 +26,10 @@ export function Heading({ approval, id }: { approval: Approval; id: string }) {
   );
 }
 
-function NoReader(reading: Reading) {
-  useReportUnreadable(reading.approval, 'The view for this text did not load. Reload to approve it.');
-  return <Asked {...reading} />;
+function NoReader({ approval }: Reading) {
+  useReportUnreadable(approval, NO_VIEW);
+  const { text, preview } = wholeOf(approval);
+  return <Preview text={text} lines={preview} scrolls />;
 }
 
 export const Reader = lazyPart(

@@ -2,45 +2,34 @@ import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { formatCents } from '../../server-push-relay/protocol/money.ts';
 import type { Spend } from '../../server-push-relay/protocol/spending.ts';
 import { clip, isProse } from '../../server-push-relay/protocol/text.ts';
-import { type Ends, endsOf } from './ends.ts';
 
 export const TITLE_CHARS = 160;
 export const LINE_CHARS = 200;
 export const PAYEE_CHARS = 80;
 export const MAX_LINES = 8;
 
-/** Where `lines` may be only the start, `last` is how they really end, if that is known. */
-function shorten(lines: string[], truncated: boolean, last: string[] = []): Ends {
-  if (lines.length <= MAX_LINES && !lines.some((line) => exceeds(line, LINE_CHARS))) return { start: lines };
-  const half = { lines: MAX_LINES / 2, chars: (Math.min(lines.length, MAX_LINES / 2) * LINE_CHARS) / 2 };
-  return endsOf(lines, half, half, truncated ? last : undefined);
-}
+/** Whether a card shows these lines in full. */
+export const fits = (lines: string[]) =>
+  lines.length <= MAX_LINES && !lines.some((line) => exceeds(line, LINE_CHARS));
 
-/** As much of an approval as a card shows unasked, and whether that is all of it. */
+/** The lines that a card shows unasked, whether they must be shortened, and whether the box gave more. */
 export function excerptOf(approval: Approval) {
-  const { title, subject, preview, detailTruncated, detailEnd, spend } = approval;
+  const { title, subject, preview, detailTruncated, spend } = approval;
   const detail = unsigned(approval);
   const shortTitle = clip(title, TITLE_CHARS);
-  const shortPreview = shorten(preview, detailTruncated);
 
   // The subject is what is being allowed, so it is shown even beside a preview, unless it is there already.
   const said = subject ?? (preview.length ? '' : detail);
   const lead = spend ? afterSpend(said, spend) : said;
   const repeated = (!spend && shortTitle.includes(lead)) || preview.some((line) => commandIn(line) === lead);
-  const rest = repeated ? '' : underTitle(lead, approval);
-  const linesOf = (all?: string) => all?.split(isProse(approval) ? /\r?\n/ : '\n') ?? [];
-  const text = shorten(linesOf(rest), detailTruncated && subject === null, linesOf(detailEnd));
+  const lines = linesIn(repeated ? '' : underTitle(lead, approval), approval);
 
   const shortened =
-    detailTruncated || shortTitle !== title || !!(shortPreview.gap || text.gap) || (!!spend && isCut(spend));
-  return {
-    title: shortTitle,
-    text,
-    preview: shortPreview,
-    shortened,
-    hasMore: shortened || !(lead.includes(detail) || title.includes(detail)),
-  };
+    detailTruncated || shortTitle !== title || !fits(preview) || !fits(lines) || (!!spend && isCut(spend));
+  return { lines, shortened, hasMore: shortened || !(lead.includes(detail) || title.includes(detail)) };
 }
+
+export const linesIn = (text: string, approval: Approval) => text.split(isProse(approval) ? /\r?\n/ : '\n');
 
 /** All that the box gave, to take the place of the excerpt. What the detail holds is not said a second time. */
 export function wholeOf(approval: Approval) {

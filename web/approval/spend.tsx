@@ -1,56 +1,7 @@
-import './spend.css';
-import { useRef } from 'preact/hooks';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { formatCents, whyItAsks } from '../../server-push-relay/protocol/money.ts';
-import type { Spend, TaskMoney } from '../../server-push-relay/protocol/spending.ts';
-import { BudgetBar } from '../money/budget-bar.tsx';
-import { label, lookUp, plainWord } from '../text/words.ts';
-import { Notice } from '../ui/notice.tsx';
-import { LINE_CHARS, PAYEE_CHARS } from './excerpt.ts';
-import { findSession } from './lookups.ts';
+import { lazyPart } from '../shell/lazy.tsx';
+import { label } from '../text/words.ts';
 
-/** Once allowed, the call is in its task's money too. So an answered card keeps the figures it was decided on. */
-function useMoneyBefore({ status, boxId, sessionId }: Approval) {
-  const money = useRef<TaskMoney | null | undefined>(undefined);
-  if (status === 'pending') money.current = (sessionId && findSession(boxId, sessionId)?.money) || null;
-  return money.current;
-}
-
-/** The head of a card about money. */
-export function SpendLead({
-  approval,
-  spend,
-  titleId,
-}: {
-  approval: Approval;
-  spend: Spend;
-  titleId: string;
-}) {
-  const { cents, payee, purpose, why } = spend;
-  const claimed = why.includes('claimed');
-  const money = useMoneyBefore(approval);
-  return (
-    <>
-      <h2 id={titleId} class="spend-title" data-claimed={claimed}>
-        <small>{claimed ? 'The agent says it will spend' : 'Spend'}</small>{' '}
-        <strong>{formatCents(cents)}</strong>
-        {payee && ` to ${label(payee, PAYEE_CHARS)}`}
-      </h2>
-      {purpose && <p class="spend-purpose">for {label(purpose, LINE_CHARS)}</p>}
-      {why.length > 0 && (
-        <Notice tone="warn" icon="alert">
-          {why.map((reason) => lookUp(whyItAsks, reason) ?? `Reason: ${plainWord(reason)}.`).join(' ')}
-        </Notice>
-      )}
-      {money !== undefined && (
-        <div class="steady">
-          {money ? (
-            <BudgetBar money={money} call={{ name: claimed ? 'Claimed' : 'This call', cents }} />
-          ) : (
-            <p class="hint">Its task’s budget and spending are unknown.</p>
-          )}
-        </div>
-      )}
-    </>
-  );
-}
+export const SpendLead = lazyPart(
+  async () => (await import('./spend-lead.tsx')).SpendLead,
+  (_failed, { approval, titleId }) => <h2 id={titleId}>{label(approval.title)}</h2>,
+);

@@ -1,8 +1,11 @@
 import { signal } from '@preact/signals';
 import { useLayoutEffect } from 'preact/hooks';
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import { excerptOf } from './excerpt.ts';
+import { SpendLead } from './spend.tsx';
 
 export const LOADING = 'Loading the whole text…';
+export const NO_VIEW = 'Part of this card did not load. Reload to approve it.';
 
 /** What each body on screen says of itself. One that has said nothing has shown nothing. */
 const reports = signal<Record<string, string | null>>({});
@@ -10,11 +13,13 @@ const reports = signal<Record<string, string | null>>({});
 const versionOf = ({ id, digest }: Approval) => id + digest;
 
 /** Whether showing it takes code or text that the device may not have. */
-export const needsReader = ({ format, link, detailTruncated }: Approval) =>
-  !!(format || link || detailTruncated);
+export const needsReader = (approval: Approval) =>
+  !!(approval.format || approval.link) || excerptOf(approval).shortened;
 
 /** Why Approve must wait, on a card that draws this approval's `Body`. Null once all of it can be read. */
 export function useUnreadable(approval: Approval): string | null {
+  const lead = approval.spend && SpendLead.state.value;
+  if (typeof lead === 'string') return lead === 'failed' ? NO_VIEW : LOADING;
   const why = needsReader(approval) ? reports.value[versionOf(approval)] : null;
   return why === undefined ? LOADING : why;
 }

@@ -1,8 +1,13 @@
 import './app.css';
 import type { ComponentType } from 'preact';
-import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
+import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
+import { Reader } from '../approval/body.tsx';
+import { SpendLead } from '../approval/spend.tsx';
+import { needsReader } from '../approval/use-unreadable.ts';
 import { Inbox } from '../screens/inbox/inbox.tsx';
-import { device, loaded } from '../state/cache.ts';
+import { approvals, device, loaded } from '../state/cache.ts';
 import { lookUp } from '../text/words.ts';
 import { Logo } from '../ui/logo.tsx';
 import { Broken, lazyScreen } from './lazy.tsx';
@@ -22,8 +27,31 @@ const screens: Record<string, ComponentType> = {
 
 const Pair = lazyScreen('Nod', async () => (await import('../screens/pair/pair.tsx')).Pair);
 
+/** Loading a precached part takes a few frames. Where it takes longer, a card with a stand-in beats none. */
+const PARTS_WAIT_MS = 500;
+
+/** Whether to draw: the cache is read, and so is the code for the cards in it, which would otherwise jump. */
+function useReady() {
+  const ready = useRef(false);
+  const [impatient, setImpatient] = useState(false);
+  const paired = !!device.value;
+  useLayoutEffect(() => {
+    if (!paired) return;
+    // Whatever is waiting, so that a card that comes later is drawn at once.
+    void Reader.load();
+    void SpendLead.load();
+    setTimeout(setImpatient, PARTS_WAIT_MS, true);
+  }, [paired]);
+  const lacksPart = (approval: Approval) =>
+    isOpen(approval) &&
+    ((approval.spend && SpendLead.state.value === 'loading') ||
+      (needsReader(approval) && Reader.state.value === 'loading'));
+  ready.current ||= loaded.value && (impatient || !approvals.value.some(lacksPart));
+  return ready.current;
+}
+
 export function App() {
-  if (!loaded.value) {
+  if (!useReady()) {
     return (
       <main class="splash" aria-busy="true">
         <Logo size={64} />

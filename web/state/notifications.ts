@@ -1,6 +1,5 @@
 import { computed, signal } from '@preact/signals';
 import { ClientError } from '../../sw/client/errors.ts';
-import { ensureSubscription } from '../../sw/client/subscription.ts';
 import { callRelay } from './actions.ts';
 import { run, workerRegistration } from './bridge.ts';
 import { pushWanted, readCache } from './cache.ts';
@@ -25,6 +24,7 @@ async function subscribe() {
   }
   // Subscribing fails until the worker is active.
   await navigator.serviceWorker.ready;
+  const { ensureSubscription } = await import('../../sw/client/subscription.ts');
   try {
     await run('registerPush', await ensureSubscription(pushManager, await callRelay('GET', 'api/me')));
   } finally {

@@ -1,6 +1,6 @@
-import { amount, endsOf } from '../ends.ts';
-import { Gap } from '../preview.tsx';
+import { Gap } from './clipped.tsx';
 import { diffRow, FileName, gutterOf, isFile, Totals } from './diff-parts.tsx';
+import { amount, endsOf } from './ends.ts';
 import type { Row, Section } from './parse-diff.ts';
 
 /** A diff of this many lines, with its files' names, is shown whole. */

@@ -3,7 +3,7 @@ import { visible, visibleLine } from '../../../server-push-relay/protocol/text.t
 import { inOrder, steady } from '../../text/direction.ts';
 import { drawn } from '../../text/prose.tsx';
 import { count } from '../../text/words.ts';
-import { amount } from '../ends.ts';
+import { amount } from './ends.ts';
 import type { Row, Section } from './parse-diff.ts';
 
 const tones: Partial<Record<Row['kind'], string>> = { added: 'good', removed: 'bad', hunk: 'info' };

@@ -3,11 +3,12 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import { isOpen } from '../../../server-push-relay/protocol/outcome.ts';
 import { Asked, type Reading } from '../asked.tsx';
 import { useReportUnreadable } from '../use-unreadable.ts';
+import { clipped } from './clipped.tsx';
 import { Link } from './link.tsx';
 import { useBody } from './use-body.tsx';
 import { useWhole } from './use-whole.ts';
 
-/** The text of a card that has a body, a link, or more than the state carries. */
+/** The text of a card that has a body, a link, or more than it has room for. */
 export function Reader({ approval, open, toggle }: Reading) {
   const { whole, problem, retry } = useWhole(approval);
   const body = useBody(whole, open);
@@ -26,7 +27,13 @@ export function Reader({ approval, open, toggle }: Reading) {
   return (
     <>
       <span ref={place} hidden />
-      <Asked approval={words} open={open && (!!body || !problem)} toggle={toggle} body={body} />
+      <Asked
+        approval={words}
+        open={open && (!!body || !problem)}
+        toggle={toggle}
+        clipped={clipped(words)}
+        body={body}
+      />
       {problem && (retry || open) && (
         <p class="reader-problem hint" role="status">
           {retry ? 'This is only a part.' : problem} {retry && !isOpen(approval) && problem}{' '}

@@ -1,5 +1,7 @@
-import { clip } from '../../server-push-relay/protocol/text.ts';
-import { count } from '../text/words.ts';
+import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import { clip } from '../../../server-push-relay/protocol/text.ts';
+import { count } from '../../text/words.ts';
+import { excerptOf, fits, LINE_CHARS, linesIn, MAX_LINES } from '../excerpt.ts';
 
 /** Lines of a text. With no `gap`, `start` is all of them. */
 export interface Ends {
@@ -47,4 +49,20 @@ export function endsOf(lines: string[], head: Room, tail: Room, last?: string[])
   if (between <= 0 && chars <= 0) return { start: lines };
   const parts = cuts && chars > 0;
   return { start, gap: parts ? amount(chars, 'character') : amount(between, 'line'), end };
+}
+
+function shorten(lines: string[], last?: string[]): Ends {
+  if (fits(lines)) return { start: lines };
+  const half = { lines: MAX_LINES / 2, chars: (Math.min(lines.length, MAX_LINES / 2) * LINE_CHARS) / 2 };
+  return endsOf(lines, half, half, last);
+}
+
+/** An approval's excerpt, cut to what a card has room for. */
+export function shortenedOf(approval: Approval) {
+  const { subject, preview, detailTruncated, detailEnd } = approval;
+  const last = detailEnd ? linesIn(detailEnd.replace(/\r?\n$/, ''), approval) : [];
+  return {
+    text: shorten(excerptOf(approval).lines, detailTruncated && subject === null ? last : undefined),
+    preview: shorten(preview, detailTruncated ? [] : undefined),
+  };
 }
