@@ -190,16 +190,16 @@ export class AcpBox extends Box {
     const isNew = !record.id;
     if (isNew) this.#opening++;
     else this.#sessions.set(record.id, session);
-    link.opened
-      .finally(() => isNew && this.#opening--)
-      .then(
-        () => {
-          if (link.agent.running) this.#sessions.set(record.id, session);
-          this.setHealth('online');
-          this.#changed(record);
-        },
-        () => {},
-      );
+    // First in line, so that whoever waits for the session to open then finds it.
+    link.opened.then(
+      () => {
+        if (isNew) this.#opening--;
+        if (link.agent.running) this.#sessions.set(record.id, session);
+        this.setHealth('online');
+        this.#changed(record);
+      },
+      () => isNew && this.#opening--,
+    );
     link.agent.on('end', () => {
       this.#sessions.delete(record.id);
       if (!link.isOpen) return;

@@ -63,6 +63,9 @@ export class Recorder {
   asked(request: Call): Call {
     const open = this.#calls.get(request.toolCallId);
     const call = merged(open?.call, request);
+    // OpenCode names a command's folder, and an edit's exact text, only in the earlier input.
+    const inputs = [open?.call.rawInput, request.rawInput];
+    if (inputs.every((input) => input?.constructor === Object)) call.rawInput = Object.assign({}, ...inputs);
     // tole asks under another id than the one that it announced the call with.
     const isAnnounced = () =>
       request.rawInput !== undefined &&
