@@ -174,6 +174,20 @@ describe('an edit', () => {
     });
   });
 
+  test('is bounded in lines too, and in a file that repeats itself', async () => {
+    const { edit } = workspaceWith({
+      most: `${'\n'.repeat(99_999)}x\n`,
+      over: `${'\n'.repeat(100_000)}x`,
+      same: 'a'.repeat(2e6),
+    });
+    expect((await edit(replace('most', 'x', 'y'))).omitted).toBeNull();
+    expect((await edit(replace('over', 'x', 'y'))).omitted).toContain('too large');
+    for (const path of ['new', 'over'])
+      expect((await edit(write(path, `${'\n'.repeat(200_000)}unseen`))).omitted).toContain('only its start');
+    const run = 'a'.repeat(100_000);
+    expect((await edit(replace('same', `${run}b${run}`, ''))).omitted).toContain('does not hold');
+  });
+
   test('too different to search is still exact', async () => {
     const lines = (step: number) =>
       Array.from({ length: 20_000 }, (_, index) => `${(index * step) % 977}\n`).join('');

@@ -10,6 +10,7 @@ const DESTRUCTIVE: [RegExp, ...RegExp[]][] = [
   [/^(drop|truncate)$/i, /^(table|database|schema)$/i],
 ];
 
+const READ_CHARS = 64_000;
 const WORD_CHARS = 100;
 
 function hasInOrder(words: string[], [program, ...rest]: (typeof DESTRUCTIVE)[number]) {
@@ -25,6 +26,7 @@ function hasInOrder(words: string[], [program, ...rest]: (typeof DESTRUCTIVE)[nu
 /** A hint and no guarantee: it knows a few plain spellings, and any program can destroy things. */
 export const looksDestructive = (command: string) =>
   command
+    .slice(0, READ_CHARS)
     .replaceAll('\\\n', ' ')
     .split(/[;&|\n]+/)
     .some((simple) => {

@@ -2,7 +2,7 @@ import { Risk } from '../../protocol/approval.ts';
 import { limits } from '../../protocol/limits.ts';
 import { clip, clipBytes } from '../../protocol/text.ts';
 import type { Described, EditCall, FileChange, Place } from './call.ts';
-import { type Location, locate, MAX_FILE_BYTES, read } from './files.ts';
+import { firstLines, type Location, locate, MAX_FILE_BYTES, MAX_FILE_LINES, read } from './files.ts';
 import { type Hunks, hunksOf } from './hunks.ts';
 import { isAsExpected, newTextOf } from './new-text.ts';
 import { quoteName, short } from './quoting.ts';
@@ -21,8 +21,11 @@ const MAX_GAPS = 2;
 
 const label = ({ name }: Location) => clip(quoteName(name), 60);
 
-/** What is past the cut would be past the card's limit too. */
-const bounded = (text: string | null | undefined) => (text ?? '').slice(0, 2 * MAX_FILE_BYTES);
+const TOO_LONG = 'The diff is too long, so only its start is shown.';
+
+/** Room for the largest file that is read to double. */
+const bounded = (text: string | null | undefined) =>
+  firstLines((text ?? '').slice(0, 2 * MAX_FILE_BYTES), 2 * MAX_FILE_LINES);
 const compare = (before?: string | null, after?: string | null, whole?: boolean) =>
   hunksOf(bounded(before), bounded(after), whole);
 
@@ -49,6 +52,10 @@ const VERBS = { write: 'Write', replace: 'Edit', delete: 'Delete', move: 'Move',
 
 async function unchecked(change: FileChange, file: Location, why: string): Promise<Shown> {
   const hunks = await asSupplied(change);
+  const supplied = change.kind === 'replace' ? change.fragments.map(({ newText }) => newText) : [];
+  const isCut = [...supplied, change.kind === 'write' ? change.text : ''].some(
+    (text) => bounded(text) !== text,
+  );
   const result = hunks.some(({ text }) => text)
     ? 'so this is the agent’s own account, not checked against the file'
     : 'so its content is not shown';
@@ -56,7 +63,7 @@ async function unchecked(change: FileChange, file: Location, why: string): Promi
     verb: VERBS[change.kind],
     hunks,
     exact: false,
-    gaps: [`${label(file)} ${why}, ${result}.`],
+    gaps: [`${label(file)} ${why}, ${result}.`, ...(isCut ? [TOO_LONG] : [])],
     irreversible: change.kind !== 'replace' && change.kind !== 'move',
   };
 }
@@ -67,14 +74,14 @@ async function show(change: FileChange, file: Location): Promise<Shown> {
   const after = await newTextOf(before.text, change);
   if ('why' in after) return unchecked(change, file, after.why);
   const expected = isAsExpected(before.text, change);
+  const exact = bounded(after.text) === (after.text ?? '');
+  const surprise = `${label(file)} does not hold what the agent expects. This compares with what Nod finds on disk.`;
   return {
     verb: after.text === null ? 'Delete' : before.text === null ? 'Create' : 'Edit',
     // The agent may be looking at another copy, where lines that are unchanged here are new.
     hunks: [await compare(before.text, after.text, !expected)],
-    exact: bounded(after.text) === (after.text ?? ''),
-    gaps: expected
-      ? []
-      : [`${label(file)} does not hold what the agent expects. This compares with what Nod finds on disk.`],
+    exact,
+    gaps: [...(exact ? [] : [TOO_LONG]), ...(expected ? [] : [surprise])],
     irreversible: after.text === null,
   };
 }
@@ -130,13 +137,14 @@ export async function describeEdit({ tool, changes }: EditCall, place: Place): P
   const files = parts.flatMap((part) => part.files);
   const paths = [...new Set(files.map(({ name }) => name))];
   const unseen = changes.length - parts.length;
-  const gaps = [
+  const found = [
     changes.length === 0 && 'The agent does not say which files it will change.',
     unseen > 0 && `Only the first ${parts.length} of ${changes.length} files are checked and shown.`,
-    detail !== diff && 'The diff is too long, so only its start is shown.',
+    detail !== diff && TOO_LONG,
     paths.length < files.length && 'A file is changed more than once, and each change is shown on its own.',
     ...parts.flatMap((part) => part.gaps),
-  ].filter(Boolean);
+  ];
+  const gaps = [...new Set(found.filter(Boolean))];
   const more = gaps.length > MAX_GAPS ? ['More could not be checked.'] : [];
   const omitted = [...gaps.slice(0, MAX_GAPS), ...more].join(' ') || null;
   const outside = files.some((file) => file.outside);

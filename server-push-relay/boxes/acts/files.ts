@@ -4,7 +4,15 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import type { Place } from './call.ts';
 
 export const MAX_FILE_BYTES = 2 * 1024 * 1024;
+export const MAX_FILE_LINES = 100_000;
 const MAX_LINKS = 40;
+
+export function firstLines(text: string, lines: number) {
+  let end = 0;
+  for (let left = lines; left > 0 && end < text.length; left--)
+    end = text.indexOf('\n', end) + 1 || text.length;
+  return text.slice(0, end);
+}
 
 export interface Location {
   /** Its real path, relative to the workspace where it is inside. */
@@ -74,8 +82,9 @@ async function readText(path: string): Promise<OnDisk> {
   try {
     const chunks = await file.createReadStream({ end: MAX_FILE_BYTES, autoClose: false }).toArray();
     const bytes = Buffer.concat(chunks);
-    if (bytes.length > MAX_FILE_BYTES) return { why: 'is too large to compare' };
     const text = bytes.toString();
+    if (bytes.length > MAX_FILE_BYTES || firstLines(text, MAX_FILE_LINES) !== text)
+      return { why: 'is too large to compare' };
     return bytes.includes(0) || !bytes.equals(Buffer.from(text)) ? { why: 'is not UTF-8 text' } : { text };
   } finally {
     await file.close();

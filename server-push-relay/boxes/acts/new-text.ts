@@ -7,13 +7,39 @@ type Result = { text: string | null } | { why: string };
 const toLf = (text: string) => text.replaceAll('\r\n', '\n');
 const toCrlf = (text: string) => text.replace(/\r?\n/g, '\r\n');
 
+/** Knuth–Morris–Pratt, since `indexOf` can take minutes over a long fragment in a repetitive file. */
+function placesOf(part: string, text: string) {
+  if (part.length > text.length) return [];
+  const borders = new Int32Array(part.length);
+  function extend(matched: number, char: number) {
+    let length = matched;
+    while (length > 0 && part.charCodeAt(length) !== char) length = borders[length - 1] ?? 0;
+    return part.charCodeAt(length) === char ? length + 1 : 0;
+  }
+  for (let at = 1; at < part.length; at++) borders[at] = extend(borders[at - 1] ?? 0, part.charCodeAt(at));
+  const places: number[] = [];
+  for (let at = 0, matched = 0; at < text.length; at++) {
+    matched = extend(matched, text.charCodeAt(at));
+    if (matched === part.length) places.push(at + 1 - matched);
+  }
+  return places;
+}
+
 function replace(text: string, { oldText, newText, all, takesLineEnd }: Fragment): Result {
   if (oldText === '') return text === '' ? { text: newText } : { why: 'is not empty, as the agent expects' };
-  const first = text.indexOf(oldText);
-  if (first < 0) return { why: 'does not hold the text to be replaced' };
-  if (!all && text.includes(oldText, first + 1))
-    return { why: 'holds the text to be replaced more than once' };
-  const parts = text.split(takesLineEnd && text.includes(`${oldText}\n`) ? `${oldText}\n` : oldText);
+  const found = placesOf(oldText, text);
+  if (found.length === 0) return { why: 'does not hold the text to be replaced' };
+  if (!all && found.length > 1) return { why: 'holds the text to be replaced more than once' };
+  const withEnd = takesLineEnd ? found.filter((at) => text[at + oldText.length] === '\n') : [];
+  const [places, length] = withEnd.length > 0 ? [withEnd, oldText.length + 1] : [found, oldText.length];
+  const parts: string[] = [];
+  let from = 0;
+  for (const at of places) {
+    if (at < from) continue;
+    parts.push(text.slice(from, at));
+    from = at + length;
+  }
+  parts.push(text.slice(from));
   if ((parts.length - 1) * (newText.length - oldText.length) + text.length > 2 * MAX_FILE_BYTES)
     return { why: 'would become too large to compare' };
   return { text: parts.join(newText) };
