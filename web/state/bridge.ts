@@ -28,17 +28,8 @@ async function register(workers: ServiceWorkerContainer) {
     if (data.openRoute) location.hash = data.openRoute;
     if (data.testShown) shownTests.value = [...shownTests.value, data.testShown];
   });
-  const { Workbox } = await import('workbox-window');
-  const workbox = new Workbox('./sw.js');
-  let controlled = ownController() !== undefined;
-  workbox.addEventListener('waiting', () => {
-    newerWorker.value = 'waiting';
-  });
-  workbox.addEventListener('controlling', () => {
-    if (controlled || newerWorker.value) newerWorker.value = 'active';
-    controlled = true;
-  });
-  return workbox.register({ immediate: true });
+  const { registerWorker } = await import('./register-worker.ts');
+  return registerWorker(ownController() !== undefined, newerWorker);
 }
 
 let registering: Promise<ServiceWorkerRegistration | undefined> | undefined;

@@ -1,7 +1,5 @@
 import { computed, signal } from '@preact/signals';
-import { ClientError } from '../../sw/client/errors.ts';
-import { callRelay } from './actions.ts';
-import { run, workerRegistration } from './bridge.ts';
+import { run } from './bridge.ts';
 import { pushWanted, readCache } from './cache.ts';
 
 export type NotificationState = 'unsupported' | 'insecure' | 'blocked' | 'off' | 'on';
@@ -17,20 +15,7 @@ export const notificationState = computed<NotificationState>(() => {
   return permission.value === 'granted' && pushWanted.value && !subscriptionLost.value ? 'on' : 'off';
 });
 
-async function subscribe() {
-  const pushManager = (await workerRegistration())?.pushManager;
-  if (!pushManager) {
-    throw new ClientError('no_worker', 'This browser refused the service worker that notifications need.');
-  }
-  // Subscribing fails until the worker is active.
-  await navigator.serviceWorker.ready;
-  const { ensureSubscription } = await import('../../sw/client/subscription.ts');
-  try {
-    await run('registerPush', await ensureSubscription(pushManager, await callRelay('GET', 'api/me')));
-  } finally {
-    subscriptionLost.value = (await pushManager.getSubscription()) === null;
-  }
-}
+const subscribe = async () => (await import('./subscribe.ts')).subscribe(subscriptionLost);
 
 /** Call it straight from a tap: Safari and Firefox ignore any other request for permission. */
 export async function turnOnNotifications() {

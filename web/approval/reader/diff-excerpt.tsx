@@ -5,9 +5,9 @@ import type { Row, Section } from './parse-diff.ts';
 
 /** A diff of this many lines, with its files' names, is shown whole. */
 const SHORT_LINES = 14;
-const SHORT_CHARS = 600;
-const END_LINES = 4;
-const ROW_ROOM = { lines: 1, chars: 50 };
+const SHORT_CHARS = 500;
+const END_LINES = 3;
+const ROW_ROOM = { lines: 1, chars: 45 };
 const FILES_BETWEEN = 2;
 
 const worthShowing = ({ rows }: Section) => rows.filter(({ kind }) => kind !== 'header');

@@ -12,7 +12,7 @@ import { linesOf } from './lines.ts';
 import { parseDiff, type Section } from './parse-diff.ts';
 import { Frame, plainLines, WholeText } from './text-view.tsx';
 
-const HEAD = { lines: 5, chars: 200 };
+const HEAD = { lines: 5, chars: 130 };
 // Terraform has five lines of advice after its total.
 const TAIL = { lines: 7, chars: 320 };
 const MOST_FILES = 2000;

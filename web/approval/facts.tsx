@@ -1,0 +1,40 @@
+import './facts.css';
+import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import { dateAndTime } from '../text/time.ts';
+import { exactLabel, label, lookUp, plainWord } from '../text/words.ts';
+
+const channels = {
+  app: 'The app',
+  notification: 'A notification',
+  api: 'The API',
+  box: 'The box itself',
+  rule: 'A rule',
+};
+
+export function Facts({ approval }: { approval: Approval }) {
+  const { createdAt, expiresAt, answeredAt, answeredBy, answeredVia, tool, sessionId, remoteId, asker } =
+    approval;
+  const asks = approval.status !== 'notice';
+  const facts = Object.entries({
+    [asks ? 'Asked' : 'Sent']: dateAndTime(createdAt),
+    Host: asker?.host && exactLabel(asker.host, 300),
+    Folder: asker?.folder && exactLabel(asker.folder, 1000),
+    Deadline: asks && (expiresAt === null ? 'None' : dateAndTime(expiresAt)),
+    Answered: answeredAt && dateAndTime(answeredAt),
+    By: answeredBy && label(answeredBy),
+    Through: answeredVia && (lookUp(channels, answeredVia) ?? plainWord(answeredVia)),
+    Tool: tool && exactLabel(tool),
+    Session: sessionId && exactLabel(sessionId),
+    Reference: exactLabel(remoteId),
+  }).filter(([, value]) => value);
+  return (
+    <dl class="facts">
+      {facts.map(([name, value]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
