@@ -72,7 +72,7 @@ test('Markdown is formatted with its source a tap away, and what cannot be forma
 test('a diff of 10,000 lines has counts, numbers and folds, offline, with the buttons on screen', async () => {
   const { phone, gateway, askWith, texts } = await start();
   const diff = `Before\n${file('a.ts', 5000)}Between\n${file('b.ts', 5000)}+\u202eend\r\nAfter\n`;
-  const { card, approve } = askWith('Merge?', diff, '--format', 'diff');
+  const { card, approve } = askWith('Merge?', diff, '--format', 'diff', '--link', 'https://ci.example');
   await expect.poll(texts).toHaveLength(1);
   gateway.cut();
   await phone.page.reload();

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bounds, isOverlong, overflowing } from '../../sw/client/cache-bounds.ts';
+import { bounds, isOverlong, overflowing, textsToKeep } from '../../sw/client/cache-bounds.ts';
 
 const view = (viewedAt: number, detailBytes = 1) => ({ key: `s${viewedAt}`, viewedAt, detailBytes });
 const extent = (entries: number, bytes: number) => ({
@@ -27,4 +27,13 @@ test('a transcript is bounded by entries and by bytes', () => {
   expect(isOverlong(extent(transcriptEntries, transcriptBytes))).toBe(false);
   expect(isOverlong(extent(transcriptEntries + 1, 1))).toBe(true);
   expect(isOverlong(extent(1, transcriptBytes + 1))).toBe(true);
+});
+
+test('whole texts are kept for the first approvals in the inbox that need one', () => {
+  const long = Array.from({ length: bounds.texts + 1 }, (_, createdAt) => ({
+    createdAt,
+    detailTruncated: true,
+  }));
+  const short = { createdAt: -1, detailTruncated: false };
+  expect(textsToKeep([short, ...long].reverse())).toEqual(long.slice(0, bounds.texts));
 });

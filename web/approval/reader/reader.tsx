@@ -18,8 +18,10 @@ export function Reader({ approval, open, toggle }: Reading) {
   const place = useRef<HTMLSpanElement>(null);
   const wasOpen = useRef(open);
   useLayoutEffect(() => {
-    if (wasOpen.current !== open) place.current?.closest('article')?.scrollIntoView({ block: 'nearest' });
+    if (wasOpen.current === open) return;
     wasOpen.current = open;
+    const card = place.current?.closest('article');
+    for (const part of [card, card?.lastElementChild]) part?.scrollIntoView({ block: 'nearest' });
   }, [open]);
 
   // A body is drawn apart, so the question's own words are all that is left to say above it.
