@@ -28,6 +28,10 @@ export interface Ask {
   sessionId: string | null;
   content: ApprovalContent;
   act?: Act;
+  /** Why a person has to look at it, so that no rule answers it. No part of the digest. */
+  reason?: string;
+  /** How to see what `omitted` says is left out. No part of the digest. */
+  advice?: string;
   createdAt: number;
   expiresAt: number | null;
   /** Null while it is pending. */
@@ -57,6 +61,8 @@ export type TurnReport = {
   /** What there is to say of the running one, should its end stay unclear. */
   | { note: string }
   | { end: TurnEnd }
+  /** What became of the oldest steering with this text that was still `queued`. */
+  | { steering: Pick<Turn, 'text' | 'status' | 'note'> }
 );
 
 export type RunningTurn = Pick<Turn, 'kind' | 'text' | 'startedAt'> & {
@@ -152,7 +158,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   /** What became of an ask that the box no longer lists. */
   abstract explainGone(ask: Pick<Ask, 'remoteId' | 'expiresAt'>): Outcome;
 
-  /** Takes up a turn that was running when the relay last stopped. Called before `start`. */
+  /** Takes up a turn that was running, or steering that was unread, when the relay last stopped. Called before `start`. */
   adopt({ sessionId }: RunningTurn) {
     this.emit('turn', {
       sessionId,

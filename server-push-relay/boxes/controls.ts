@@ -17,6 +17,8 @@ export interface BoxSession {
   money?: TaskMoney;
   undoable?: boolean;
   mode?: Session['mode'];
+  /** Makes it a mission, for one whose start was never confirmed. */
+  mission?: Mission;
 }
 
 export interface Prompt {
@@ -26,8 +28,9 @@ export interface Prompt {
   earlier(): Turn[];
 }
 
-export type TurnEnd = Pick<Turn, 'status'> & Partial<Pick<Turn, 'answer' | 'note'>>;
-export type MissionProgress = Pick<Mission, 'running' | 'outcome' | 'report'>;
+/** `text` is for a turn that began outside Nod, where the box learns only at its end what was sent. */
+export type TurnEnd = Pick<Turn, 'status'> & Partial<Pick<Turn, 'answer' | 'note' | 'wrote' | 'text'>>;
+export type MissionProgress = Omit<Mission, 'goal' | 'budget'>;
 
 type Open = (folder: string | undefined) => Promise<{ id: string; folder: string | null }>;
 

@@ -10,6 +10,7 @@ type Derived = 'detailTruncated' | 'detailEnd' | 'needsPasskey' | 'ruleOffers';
 export interface Entry extends Omit<Approval, keyof ApprovalContent | Derived> {
   content: ApprovalContent;
   act?: Act;
+  advice?: string;
   remember?: string;
   /** True until a note that the box did not take with the answer has been passed on, or given up. */
   owesNote?: boolean;
@@ -53,10 +54,10 @@ export const digestOf = (
 ) => sha256(JSON.stringify([boxId, remoteId, sessionId, content])).slice(0, 32);
 
 export function newEntry(boxId: string, ask: Ask): Entry {
-  const { remoteId, sessionId, content, act, createdAt, expiresAt } = ask;
+  const { remoteId, sessionId, content, act, advice, reason = null, createdAt, expiresAt } = ask;
   return {
-    ...{ id: newId(), boxId, remoteId, sessionId, content, act, createdAt, expiresAt },
-    ...{ digest: digestOf(boxId, ask), status: 'pending', reason: null, settledAt: null, round: 1 },
+    ...{ id: newId(), boxId, remoteId, sessionId, content, act, advice, createdAt, expiresAt },
+    ...{ digest: digestOf(boxId, ask), status: 'pending', reason, settledAt: null, round: 1 },
     ...unanswered,
   };
 }
@@ -109,11 +110,11 @@ export const replaced = (entry: Entry, now: number) =>
  * may have acted on keeps its approval, and the new request gets its own; otherwise the card changes in place.
  */
 export function nextVersion(known: Entry, ask: Ask, now: number, reason = CHANGED): Entry[] {
-  const { sessionId, content, act, expiresAt, outcome } = ask;
+  const { sessionId, content, act, advice, expiresAt, outcome } = ask;
   const digest = digestOf(known.boxId, ask);
   const inPlace = isOpen(known) && known.postedAt === null;
   const fresh = inPlace ? {} : { id: newId(), createdAt: now, expiresAt };
-  const next = { ...askedAgain(known, reason), ...fresh, sessionId, content, act, digest };
+  const next = { ...askedAgain(known, reason), ...fresh, sessionId, content, act, advice, digest };
   const earlier = isOpen(known) && !inPlace ? [replaced(known, now)] : [];
   return [...earlier, outcome ? settled(next, outcome, false, now) : next];
 }

@@ -12,13 +12,15 @@ function follow(known: Entry | undefined, boxId: string, ask: Ask, readAt: numbe
   if (known.status === 'sending') return [];
   if (known.settledAt !== null && readAt <= known.settledAt) return [];
   if (known.digest !== digestOf(boxId, ask)) return nextVersion(known, ask, now);
-  if (known.status === 'pending') return outcome ? [settled(known, outcome, false, now)] : [];
+  if (known.status === 'pending' && outcome) return [settled(known, outcome, false, now)];
+  // A box may find out later why it asks again, or that an allow ran nothing.
+  if (known.status === (outcome?.status ?? 'pending')) {
+    const { reason } = outcome ?? ask;
+    return reason && !known.reason ? [{ ...known, reason }] : [];
+  }
 
   // The box is the final truth about an ending that was only inferred.
-  if (outcome)
-    return known.verdict === null && known.status !== outcome.status
-      ? [settled(known, outcome, false, now)]
-      : [];
+  if (outcome) return known.verdict === null ? [settled(known, outcome, false, now)] : [];
   if (known.status === 'approved' || known.status === 'denied')
     return nextVersion(known, ask, now, STILL_WAITING);
   const expiresAt = known.expiresAt !== null && known.expiresAt > now ? known.expiresAt : ask.expiresAt;
@@ -28,7 +30,7 @@ function follow(known: Entry | undefined, boxId: string, ask: Ask, readAt: numbe
 /** Brings the ledger in line with what boxes report. */
 export class Reconciler {
   readonly #ledger: Ledger;
-  /** A box can keep listing what has ended, which need not be looked up at every poll. These are digests. */
+  /** A box can keep listing what has ended, which need not be looked up at every poll. These are digests and reasons. */
   readonly #ended = new WeakMap<Box, Set<string>>();
   readonly #arrivedAt = new WeakMap<Entry, number>();
 
@@ -45,7 +47,7 @@ export class Reconciler {
     for (const ask of asks) {
       if (listed.has(ask.remoteId)) continue;
       listed.add(ask.remoteId);
-      const ending = ask.outcome && digestOf(box.id, ask);
+      const ending = ask.outcome && digestOf(box.id, ask) + (ask.outcome.reason ?? '');
       if (ending && endedBefore?.has(ending)) {
         ended.add(ending);
         continue;

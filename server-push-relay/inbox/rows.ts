@@ -4,7 +4,7 @@ import { parseStored } from '../store/stored-json.ts';
 import type { Entry } from './entry.ts';
 
 /** What few entries have shares one JSON column. */
-type Parts = 'act' | 'note' | 'noteProblem' | 'owesNote' | 'answers' | 'remember' | 'rule';
+type Parts = 'act' | 'advice' | 'note' | 'noteProblem' | 'owesNote' | 'answers' | 'remember' | 'rule';
 
 export type EntryRow = Omit<Entry, 'content' | Parts> & {
   seq: number;
@@ -16,8 +16,8 @@ export type EntryRow = Omit<Entry, 'content' | Parts> & {
 const SEARCHED_CHARS = 4_000;
 
 export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
-  const { content, act, note, noteProblem, owesNote, answers, remember, rule, ...columns } = entry;
-  const parts = JSON.stringify({ act, note, noteProblem, owesNote, answers, remember, rule });
+  const { content, act, advice, note, noteProblem, owesNote, answers, remember, rule, ...columns } = entry;
+  const parts = JSON.stringify({ act, advice, note, noteProblem, owesNote, answers, remember, rule });
   const texts = searchedTexts({ ...entry, ...content }).map((text) => text?.slice(0, SEARCHED_CHARS));
   const searchText = searchKey(texts.join('\n').slice(0, SEARCHED_CHARS));
   return { ...columns, parts, content: JSON.stringify(content), searchText };
