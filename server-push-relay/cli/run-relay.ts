@@ -23,6 +23,7 @@ export interface ServeOptions {
   tokenFile?: string;
   toleToken?: string;
   toleUser?: string;
+  sessionsDir?: string;
   tlsCert?: string;
   tlsKey?: string;
   trustProxy?: boolean;
@@ -39,8 +40,8 @@ export async function runRelay(options: ServeOptions, world: World) {
   };
 
   try {
-    const { tole, toleToken, tokenFile, toleUser } = options;
-    const boxes = toleFromFlags({ url: tole, token: toleToken, tokenFile, user: toleUser }, world);
+    const { tole, toleToken, tokenFile, toleUser, sessionsDir } = options;
+    const flagged = toleFromFlags({ url: tole, token: toleToken, tokenFile, user: toleUser, sessionsDir });
     const tls = tlsFiles(options.tlsCert, options.tlsKey);
     const scheme = tls ? 'https' : 'http';
     const data = openDataDirectory(options.data);
@@ -60,7 +61,7 @@ export async function runRelay(options: ServeOptions, world: World) {
         holdSeconds: options.hold,
         keepDays: options.keepDays,
         allowedPushOrigins,
-        boxes,
+        boxes: flagged(data.store, world),
       },
       world,
     );

@@ -62,6 +62,8 @@ export const AddBoxRequest = z.object({
   tokenFile: z.optional(typedText(4096)),
   /** For HTTP Basic, where the token is the password. */
   user: z.optional(typedText(200)),
+  /** Where a tole that was started with `--sessions-dir` keeps its sessions, as the relay sees it. */
+  sessionsDir: z.optional(typedText(4096)),
   /** An ACP agent that Nod knows, such as `claude`. */
   preset: z.optional(typedText(64)),
   /** Any other ACP agent: its program and arguments. */

@@ -41,7 +41,8 @@ export function announceEndings(sessions: Sessions, announce: Announce) {
   }
   sessions.turns.on('ended', (turn, session) => {
     const verb = turnVerbs.get(turn.status);
-    if (verb && turn.by !== null) tell(session, verb, (turn.answer ?? turn.note ?? '').replace(/\s+/g, ' '));
+    if (verb && turn.by !== null)
+      tell(session, verb, [turn.note, turn.answer].filter(Boolean).join(' ').replace(/\s+/g, ' '));
   });
   sessions.budgets.on('passed', ({ boxId, id, title, budget }) => {
     const used = [

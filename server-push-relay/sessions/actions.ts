@@ -1,6 +1,4 @@
-import type { Box } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
-import type { Ledger } from '../inbox/ledger.ts';
 import { NodError } from '../protocol/errors.ts';
 import type {
   MissionRequest,
@@ -12,18 +10,13 @@ import type {
 } from '../protocol/session.ts';
 import type { SessionBudget } from '../protocol/spending.ts';
 import type { Clock } from '../system/clock.ts';
-import { remainderOf, standingOf } from './budget.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
-import { handoverPrompt } from './handover.ts';
 import type { Once } from './once.ts';
-import { newTurn, type TurnLog } from './turn-log.ts';
 import { headline, type Turns } from './turns.ts';
 
 interface Parts {
   boxes: Boxes;
   directory: SessionDirectory;
-  ledger: Ledger;
-  log: TurnLog;
   turns: Turns;
   once: Once;
   checkBudget(ref: SessionRef): Promise<void>;
@@ -31,7 +24,7 @@ interface Parts {
 }
 
 /** What a person can do to sessions. `by` is their device's name. */
-export function sessionActions({ boxes, directory, ledger, log, turns, once, checkBudget, clock }: Parts) {
+export function sessionActions({ boxes, directory, turns, once, checkBudget, clock }: Parts) {
   const boxOf = (ref: SessionRef) => boxes.require(directory.get(ref).boxId);
 
   async function justOnce(
@@ -46,52 +39,28 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, che
     return directory.view(directory.get(ref));
   }
 
-  async function open(
-    box: Box,
-    title: string | null,
-    folder: string | undefined,
-    planMode: boolean,
-    budget: SessionBudget | null,
-  ) {
-    const opened = await box.control(planMode ? 'plan' : 'start')(folder);
-    return directory.update(
-      { boxId: box.id, id: opened.id },
-      { title, folder: opened.folder, planMode, budget, live: true },
-    );
-  }
-
-  /** For a box that takes no prompt after a denial: the work goes on in a new session in the same folder. */
-  async function handOver(box: Box, ref: SessionRef, text: string, by: string, stuck: NodError) {
-    const { title, folder, planMode, budget, usage } = directory.get(ref);
-    if (folder === null) throw stuck;
-    const successor = await open(
-      box,
-      title,
-      folder,
-      planMode,
-      budget && remainderOf(standingOf(budget, usage)),
-    );
-    const denied = ledger.lastOfSession(ref.boxId, ref.id)?.content.title;
-    await turns.prompt(box, successor, { text, by }, handoverPrompt(log.of(ref), denied, text));
-    directory.update(ref, {
-      latest: 'Continued in a new session, since this box cannot go on after a denial.',
-    });
-    return successor;
-  }
-
   return {
     start: (boxId: string, { requestId, ...request }: StartRequest, by: string) =>
       justOnce(requestId, ['start', boxId, request], async () => {
         const box = boxes.require(boxId);
         if (request.images?.length) box.control('images');
-        const session = await open(
-          box,
-          headline(request.goal),
-          request.folder || undefined,
-          request.planMode ?? false,
-          request.budget ?? null,
+        const { goal, images, folder, planMode = false, budget = null } = request;
+        const opened = await box.control(planMode ? 'plan' : 'start')(folder || undefined);
+        const session = directory.update(
+          { boxId, id: opened.id },
+          {
+            title: headline(goal),
+            folder: opened.folder,
+            planMode,
+            budget,
+            live: true,
+            isDiscarded: undefined,
+          },
         );
-        await turns.prompt(box, session, { text: request.goal, images: request.images, by });
+        await turns.prompt(box, session, { text: goal, images, by }).catch((error) => {
+          directory.discard(session);
+          throw error;
+        });
         return session;
       }),
 
@@ -106,19 +75,13 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, che
         if (directory.isAsking(ref) && !box.can('queue'))
           throw new NodError('busy', 'This session is waiting for an approval. Answer that first.');
         if (!overBudget) await checkBudget(ref);
-        try {
-          await turns.prompt(box, ref, { text, images, by, isNext });
-          return ref;
-        } catch (error) {
-          if (error instanceof NodError && error.code === 'stuck') return handOver(box, ref, text, by, error);
-          throw error;
-        }
+        await turns.prompt(box, ref, { text, images, by, isNext });
+        return ref;
       }),
 
     steer: (ref: SessionRef, { requestId, text, urgent = false }: SteerRequest, by: string) =>
       justOnce(requestId, ['steer', ref, text, urgent], async () => {
-        await boxOf(ref).control('steer')(ref.id, text, urgent);
-        log.save({ ...newTurn(ref, 'steer', text, by, clock.now()), urgent, status: 'queued' });
+        await turns.steer(boxOf(ref), ref, text, urgent, by);
         return directory.update(ref, {});
       }),
 
@@ -170,9 +133,15 @@ export function sessionActions({ boxes, directory, ledger, log, turns, once, che
     },
 
     async cancel(ref: SessionRef): Promise<Session> {
-      const { mission, boxId } = directory.get(ref);
+      const { mission, boxId, cancelling: wasCancelling } = directory.get(ref);
       const box = boxes.require(boxId);
-      await (mission?.running ? box.control('missions').cancel : box.control('cancel'))(ref.id);
+      const cancel = mission?.running ? box.control('missions').cancel : box.control('cancel');
+      // Marked first, since the turn can stop before the box replies.
+      directory.noteCancelling(ref, true);
+      await cancel(ref.id).catch((error) => {
+        directory.noteCancelling(ref, wasCancelling);
+        throw error;
+      });
       return directory.view(directory.get(ref));
     },
 

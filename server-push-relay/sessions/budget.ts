@@ -27,14 +27,3 @@ export function isLooser(wanted: SessionBudget, current: SessionBudget | null): 
     (limit) => (wanted[limit] ?? Number.POSITIVE_INFINITY) > (current?.[limit] ?? Number.POSITIVE_INFINITY),
   );
 }
-
-/** What is left, for a session that takes over from another. */
-export const remainderOf = ({
-  maxTokens,
-  maxCents,
-  usedTokens,
-  usedCents,
-}: BudgetStanding): SessionBudget => ({
-  maxTokens: maxTokens === null ? null : Math.max(1, maxTokens - (usedTokens ?? 0)),
-  maxCents: maxCents === null ? null : Math.max(0, Math.floor(maxCents - (usedCents ?? 0))),
-});

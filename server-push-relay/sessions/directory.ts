@@ -88,11 +88,22 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
     return this.view(record);
   }
 
+  discard(ref: SessionRef) {
+    this.update(ref, { isDiscarded: true, live: false, title: null, budget: null });
+  }
+
+  /** A full disk must not keep a turn from being cancelled. */
+  noteCancelling(ref: SessionRef, cancelling: boolean | undefined) {
+    if (isRunning(this.get(ref)))
+      attempt(this.#world, 'note a cancel', () => this.update(ref, { cancelling }));
+  }
+
   follow(boxId: string, { sessions, partial, readAt }: SessionReport) {
     const held = this.#of(boxId);
     const changed: SessionRecord[] = [];
     for (const { id, ...listed } of sessions) {
       const known = this.find({ boxId, id });
+      if (known?.isDiscarded && !listed.busy) continue;
       const news = Object.entries({ ...listed, live: listed.live ?? true }).filter(
         ([field, value]) =>
           value !== undefined && !isDeepStrictEqual(known?.[field as keyof SessionRecord], value),
@@ -133,7 +144,9 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
     const now = this.#world.clock.now();
     const before = this.find(ref) ?? newRecord(ref.boxId, ref.id, now);
     const after = { ...before, updatedAt: now, ...changes, version: before.version + 1 };
-    return isRunning(after) ? { ...after, usageIsFresh: false } : after;
+    return isRunning(after)
+      ? { ...after, usageIsFresh: false, isDiscarded: undefined }
+      : { ...after, cancelling: undefined };
   }
 
   #noteApproval(entry: Entry) {
@@ -169,6 +182,11 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
   }
 
   #show(record: SessionRecord) {
+    if (record.isDiscarded && !this.isAsking(record)) {
+      this.#ended.delete(keyOf(record));
+      if (this.#of(record.boxId).delete(record.id)) this.emit('remove', keyOf(record));
+      return;
+    }
     const view = this.view(record);
     this.#of(record.boxId).set(record.id, record);
     if (view.state === 'ended') this.#ended.set(keyOf(record), record);

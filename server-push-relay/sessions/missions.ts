@@ -7,8 +7,10 @@ import type { Mission, Session } from '../protocol/session.ts';
 import { attempt, type World } from '../system/world.ts';
 import type { SessionDirectory } from './directory.ts';
 import type { SessionRecord } from './record.ts';
+import { headline } from './turns.ts';
 
 const CHECK_MS = 1_000;
+const STOPS = { cancelled: 'Cancelled', asked: 'Stopped to ask for an approval' };
 const FORGOTTEN: MissionProgress = {
   running: false,
   outcome: 'The box no longer knows it, and may have restarted',
@@ -47,10 +49,15 @@ export class Missions extends EventEmitter<{ ended: [Session, Mission] }> {
     if (!progress || progress.running) return;
 
     attempt(this.#world, 'record the end of a mission', () => {
-      const mission = { ...(this.#directory.get({ boxId, id }).mission as Mission), ...progress };
+      const { mission: before } = this.#directory.get({ boxId, id });
+      const mission = { ...(before as Mission), ...progress };
+      if (mission.stopped) mission.outcome = STOPS[mission.stopped];
       this.emit(
         'ended',
-        this.#directory.update({ boxId, id }, { mission, latest: mission.outcome }),
+        this.#directory.update(
+          { boxId, id },
+          { mission, latest: headline(mission.answer ?? mission.error ?? mission.outcome) },
+        ),
         mission,
       );
       this.#nextCheckAt.delete(key);

@@ -8,7 +8,16 @@ import { standingOf } from './budget.ts';
 export interface SessionRecord
   extends Pick<
     Session,
-    'id' | 'boxId' | 'title' | 'folder' | 'planMode' | 'latest' | 'updatedAt' | 'version' | 'mode'
+    | 'id'
+    | 'boxId'
+    | 'title'
+    | 'folder'
+    | 'planMode'
+    | 'latest'
+    | 'updatedAt'
+    | 'version'
+    | 'mode'
+    | 'cancelling'
   > {
   live: boolean;
   busy: boolean;
@@ -20,6 +29,8 @@ export interface SessionRecord
   mission: Mission | null;
   money: TaskMoney | null;
   undoable: boolean;
+  /** Its first prompt was refused. A box may go on listing it, but it is not shown. */
+  isDiscarded?: true;
   budget: SessionBudget | null;
 }
 
@@ -55,6 +66,7 @@ export function viewOf(record: SessionRecord, box: Box | undefined, asking: bool
     budget: record.budget && standingOf(record.budget, record.usage),
     state: asking ? 'needs_you' : running ? 'running' : live ? 'idle' : 'ended',
     resuming: record.turn === 'resume' && !asking,
+    cancelling: record.cancelling,
     actions: (Object.keys(possible) as SessionAction[]).filter(
       (action) => possible[action] && box?.can(action === 'budget' ? 'usage' : action),
     ),

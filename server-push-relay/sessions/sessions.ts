@@ -4,6 +4,7 @@ import type { Store } from '../store/store.ts';
 import type { World } from '../system/world.ts';
 import { sessionActions } from './actions.ts';
 import { BudgetWatch } from './budget-watch.ts';
+import { followDenials } from './denials.ts';
 import { SessionDirectory } from './directory.ts';
 import { Missions } from './missions.ts';
 import { noteDelivery } from './notes.ts';
@@ -24,11 +25,10 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: 
   const budgets = new BudgetWatch(directory, reading.refreshUsage);
   const checkBudget = budgets.check.bind(budgets);
   const turns = new Turns(log, directory, boxes, checkBudget, world);
+  followDenials(ledger, turns, log, directory, world);
   const actions = sessionActions({
     boxes,
     directory,
-    ledger,
-    log,
     turns,
     once: new Once(store, clock),
     checkBudget,

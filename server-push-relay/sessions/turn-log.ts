@@ -1,6 +1,7 @@
 import { limits } from '../protocol/limits.ts';
 import type { Turn } from '../protocol/session.ts';
 import type { Store } from '../store/store.ts';
+import { parseStored } from '../store/stored-json.ts';
 import { newId } from '../system/secrets.ts';
 import type { SessionRef } from './directory.ts';
 
@@ -9,8 +10,12 @@ export interface LoggedTurn extends Turn {
   sessionId: string;
 }
 
-type TurnRow = Omit<LoggedTurn, 'urgent'> & { urgent: number };
-const fromRow = (row: TurnRow): LoggedTurn => ({ ...row, urgent: row.urgent === 1 });
+type TurnRow = Omit<LoggedTurn, 'urgent' | 'wrote'> & { urgent: number; wrote: string | null };
+const fromRow = ({ wrote, ...row }: TurnRow): LoggedTurn => ({
+  ...row,
+  urgent: row.urgent === 1,
+  ...(wrote && { wrote: parseStored<Turn['wrote']>(wrote) }),
+});
 
 export const sessionOf = ({ boxId, sessionId }: LoggedTurn): SessionRef => ({ boxId, id: sessionId });
 
@@ -44,7 +49,8 @@ export class TurnLog {
   }
 
   save(turn: LoggedTurn) {
-    this.#store.put('turns', 'id', { ...turn, urgent: Number(turn.urgent) });
+    const wrote = turn.wrote ? JSON.stringify(turn.wrote) : null;
+    this.#store.put('turns', 'id', { ...turn, urgent: Number(turn.urgent), wrote });
   }
 
   forget({ id }: LoggedTurn) {
@@ -53,6 +59,19 @@ export class TurnLog {
 
   withStatus(status: Turn['status']): LoggedTurn[] {
     return this.#store.all<TurnRow>('SELECT * FROM turns WHERE status = ?', status).map(fromRow);
+  }
+
+  /** The latest that is a turn of its own, and has been sent. */
+  last({ boxId, id }: SessionRef): LoggedTurn | undefined {
+    const sql = `SELECT * FROM turns WHERE boxId = ? AND sessionId = ? AND kind <> 'steer'
+      AND status NOT IN ('waiting', 'refused') ORDER BY rowid DESC LIMIT 1`;
+    return this.#store.all<TurnRow>(sql, boxId, id).map(fromRow)[0];
+  }
+
+  /** Oldest first. */
+  queuedSteering({ boxId, id }: SessionRef): LoggedTurn[] {
+    const sql = "SELECT * FROM turns WHERE boxId = ? AND sessionId = ? AND status = 'queued' ORDER BY rowid";
+    return this.#store.all<TurnRow>(sql, boxId, id).map(fromRow);
   }
 
   of({ boxId, id }: SessionRef): Turn[] {

@@ -56,7 +56,14 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
     for (const turn of log.withStatus('waiting'))
       attempt(world, 'note a turn', () => this.#refuse(turn, 'The relay restarted before it was sent.'));
     boxes.on('added', (box) => {
-      for (const turn of this.#running.values())
+      // Steering with no note, from a turn that is over, was never followed: nothing can be said of it.
+      const unread = log
+        .withStatus('queued')
+        .filter(
+          (said) =>
+            said.note || said.startedAt >= (this.#running.get(keyOf(sessionOf(said)))?.startedAt ?? Infinity),
+        );
+      for (const turn of [...this.#running.values(), ...unread])
         if (turn.boxId === box.id)
           box.adopt({ ...turn, folder: directory.find(sessionOf(turn))?.folder ?? null });
     });
@@ -73,15 +80,26 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
     boxes.on('sessions', record);
   }
 
-  /** Resolves as soon as the turn is under way, or waits its turn. `sent` is what the box gets, where that adds to the text. */
-  async prompt(box: Box, session: SessionRef, { text, images = [], by, isNext }: Said, sent = text) {
+  /** Resolves as soon as the turn is under way, or waits its turn. */
+  async prompt(box: Box, session: SessionRef, { text, images = [], by, isNext }: Said) {
     box.control('prompt');
     if (images.length > 0) box.control('images');
     const turn = { ...newTurn(session, 'prompt', text, by, this.#world.clock.now()), images: images.length };
     const waiting = this.#waiting.get(keyOf(session));
     if (this.#running.has(keyOf(session)) || waiting) return this.#enqueue(box, { turn, images }, isNext);
-    await this.#begin(box, { turn, images }, sent).catch((error) => {
+    await this.#begin(box, { turn, images }).catch((error) => {
       this.#log.forget(turn);
+      throw error;
+    });
+  }
+
+  /** Logged first, since the box may report on it before it replies. */
+  async steer(box: Box, session: SessionRef, text: string, urgent: boolean, by: string) {
+    const steer = box.control('steer');
+    const said = newTurn(session, 'steer', text, by, this.#world.clock.now());
+    this.#log.save({ ...said, urgent, status: 'queued' });
+    await steer(session.id, text, urgent).catch((error) => {
+      this.#log.forget(said);
       throw error;
     });
   }
@@ -121,13 +139,13 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
     this.#directory.update(session, {});
   }
 
-  async #begin(box: Box, { turn, images }: Waiting, text = turn.text) {
+  async #begin(box: Box, { turn, images }: Waiting) {
     const session = sessionOf(turn);
     const earlier = () =>
       this.#log.of(session).filter(({ id, status }) => id !== turn.id && status !== 'waiting');
     this.#track(turn);
     try {
-      await box.control('prompt')(session.id, { text, images, earlier });
+      await box.control('prompt')(session.id, { text: turn.text, images, earlier });
     } catch (error) {
       this.#running.delete(keyOf(session));
       this.#directory.update(session, { turn: null });
@@ -148,8 +166,18 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
       const { kind, text, by } = report.began;
       if (running) this.#end(running, { status: 'ended' });
       this.#track(newTurn(session, kind, text, by, this.#world.clock.now()));
-    } else if (running && 'note' in report) this.#track({ ...running, note: report.note });
+    } else if ('steering' in report) this.#noteSteering(session, report.steering);
+    else if (running && 'note' in report) this.#track({ ...running, note: report.note });
     else if (running && 'end' in report) this.#end(running, report.end);
+  }
+
+  #noteSteering(session: SessionRef, news: Pick<LoggedTurn, 'text' | 'status' | 'note'>) {
+    const said = this.#log
+      .queuedSteering(session)
+      .find(({ text, status, note }) => text === news.text && (status !== news.status || note !== news.note));
+    if (!said) return;
+    this.#log.save({ ...said, ...news });
+    this.#directory.update(session, {});
   }
 
   #end(running: LoggedTurn, end: TurnEnd) {

@@ -16,6 +16,7 @@ export function prune(store: Store, keepDays: number, now: number) {
     );
     store.run('DELETE FROM sessions WHERE ended AND updatedAt < ?', cutoff);
     store.run('DELETE FROM acp_sessions WHERE (boxId, id) NOT IN (SELECT boxId, id FROM sessions)');
+    store.run('DELETE FROM tole_sessions WHERE (boxId, threadId) NOT IN (SELECT boxId, id FROM sessions)');
     store.run("DELETE FROM turns WHERE status <> 'running' AND coalesce(endedAt, startedAt) < ?", cutoff);
     store.run('DELETE FROM requests WHERE at < ?', cutoff);
     store.run('DELETE FROM push_news WHERE expiresAt < ?', now);

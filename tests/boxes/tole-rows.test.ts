@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { rowTimes } from '../../server-push-relay/boxes/tole/row-times.ts';
 import { readRow } from '../../server-push-relay/boxes/tole/rows.ts';
+import { readStop } from '../../server-push-relay/boxes/tole/turn-end.ts';
 import { ApprovalContent } from '../../server-push-relay/protocol/approval.ts';
 
 const read = (fields) =>
@@ -46,9 +47,31 @@ test.each([
     },
     { subject: 'a; b', preview: ['$ a; b'], omitted: null },
   ],
+  [
+    { tool: 'job_start', description: 'start job: sh -c echo one; echo two' },
+    {
+      title: 'Start a background job: sh -c echo one; echo two',
+      subject: null,
+      omitted: expect.stringContaining('drops the quotes'),
+    },
+  ],
+  [
+    {
+      tool: 'mail',
+      summary: { kind: 'use_connected_tool', effect: 'uses_connected_tool', insideWorkspace: false },
+    },
+    { title: 'Use the connected tool mail', risks: ['runs_program'] },
+  ],
   [{ summary: { kind: 3 } }, { subject: null, detail: expect.stringContaining('"kind": 3') }],
 ])('%j reads in plain words', (fields, content) => {
   expect(read(fields)).toMatchObject(content);
+});
+
+test('a problem is kept whatever the stop reason', () => {
+  const problem = { kind: 'loop', subject: 'read_file' };
+  expect(readStop({ stopReason: 'detached', problem }).note).toMatch(
+    /"detached".*repeating the same call: read_file/,
+  );
 });
 
 test('any JSON at all becomes something to review, with times that can be stored', () => {

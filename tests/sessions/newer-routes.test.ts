@@ -1,8 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MINUTE } from '../support/rig.ts';
 import { startSessionRig } from '../support/session-rig.ts';
+import { tempDir } from '../support/temp.ts';
 
 const CORE = ['start', 'prompt', 'cancel', 'usage'];
 
@@ -33,7 +34,12 @@ test('a mission that stops for an approval is resumed, so its write happens', as
   await rig.advance(2_000);
   expect(await rig.detail(mission)).toMatchObject({
     session: { kind: 'mission', state: 'needs_you' },
-    mission: { budget: { maxSteps: 5 }, running: false, report: { turns: 1, callsByRisk: { write: 0 } } },
+    mission: {
+      budget: { maxSteps: 5 },
+      running: false,
+      stopped: 'asked',
+      report: { turns: 1, callsByRisk: { write: 0 } },
+    },
   });
   expect(await rig.decide(rig.pendingOf(mission), 'allow', { ms: 2_000 })).toMatchObject({
     status: 'approved',
@@ -59,13 +65,81 @@ test('a mission is followed across a restart, cancelled, and never started twice
   await rig.restart();
   await rig.settle(rig.relay.sessions.cancel(mission));
   await rig.advance(2_000);
-  expect(phone.received).toMatchObject([{ title: 'Mission ended: wait', body: 'Stopped before its goal' }]);
+  expect(phone.received).toMatchObject([{ title: 'Mission ended: wait', body: 'Cancelled' }]);
+  expect((await rig.detail(mission)).mission.stopped).toBe('cancelled');
 
-  rig.tole.fault(/POST \/missions$/, 'drop-after', { times: 1 });
+  rig.tole.fault(/POST \/missions$/, 'drop-before', { times: 1 });
   rig.tole.requests.length = 0;
   for (const _try of [1, 2])
     expect(await rig.mission('hello', { requestId: 'lost-reply' })).toMatchObject({ code: 'unconfirmed' });
   expect(rig.tole.requests.filter(({ path }) => path === '/missions')).toHaveLength(1);
+});
+
+test('a mission gives its answer, or why it could not start', async () => {
+  const rig = await startSessionRig();
+  const [done, failed] = [await rig.mission('hello'), await rig.mission('cannot start')];
+  await rig.advance(2_000);
+  expect((await rig.detail(done)).mission).toMatchObject({
+    answer: 'Done: hello',
+    error: null,
+    stopped: null,
+  });
+  expect((await rig.detail(failed)).mission).toMatchObject({
+    outcome: 'Failed',
+    error: 'no model is configured',
+  });
+});
+
+test('a mission whose start reply was lost is found: at once, or when the box can be read again', async () => {
+  const rig = await startSessionRig();
+  rig.tole.fault(/POST \/missions$/, 'drop-after');
+  expect(await rig.mission('hello')).toMatchObject({ kind: 'mission', title: 'hello' });
+
+  rig.tole.fault(/GET \/missions\//, 'drop-before');
+  expect(await rig.mission('wait', { maxSteps: 5 })).toMatchObject({ code: 'unconfirmed' });
+  await rig.advance(MINUTE);
+  rig.tole.clearFaults();
+  await rig.advance(2_000);
+  const found = rig.state().sessions.find(({ title }) => title === 'wait');
+  expect(await rig.detail(found)).toMatchObject({ mission: { running: true, budget: { maxSteps: 5 } } });
+});
+
+test('a prompt settles a turn that a crash cut short, and goes on', async () => {
+  const rig = await startSessionRig();
+  const session = await rig.start('hello');
+  rig.tole.fault(/prompt/, { status: 409, body: { error: 'interrupted turn' } }, { times: 1 });
+  expect(await rig.prompt(session, 'again')).toMatchObject({ latest: 'Done: again' });
+  expect(rig.tole.requests.filter(({ body }) => body?.resume === session.id)).toHaveLength(1);
+});
+
+test('a read-only token is named as the trouble, until its file holds a full one', async () => {
+  const tokenFile = join(tempDir(), 'token');
+  writeFileSync(tokenFile, 'reader');
+  const rig = await startSessionRig({ tokenFile, toleOptions: { token: 'reader', readOnlyToken: 'reader' } });
+  const advice = expect.stringContaining('--scope full');
+  expect(rig.box()).toMatchObject({ status: 'unauthorized', problem: advice });
+  expect((await rig.start('hello')).message).toEqual(advice);
+  const asked = await rig.asked();
+  await rig.decide(asked, 'allow', { ms: 1_000 });
+  expect(rig.approval(asked.remoteId)).toMatchObject({ status: 'pending', reason: advice });
+
+  rig.tole.restart({ token: 'writer' });
+  writeFileSync(tokenFile, 'writer');
+  await rig.advance(3_000);
+  expect(rig.box()).toMatchObject({ status: 'online', problem: null });
+});
+
+test('the transcript of an allowed call does not say that it was denied', async () => {
+  const rig = await startSessionRig();
+  const session = await rig.start('write a.txt hi');
+  await rig.decide(rig.pendingOf(session), 'allow', { ms: 2_000 });
+  expect((await rig.transcript(session)).map(({ type }) => type)).toEqual([
+    'user',
+    'wait',
+    'call',
+    'result',
+    'assistant',
+  ]);
 });
 
 test('the transcript is paged, followed live, and read only while someone watches', async () => {
@@ -85,6 +159,7 @@ test('the transcript is paged, followed live, and read only while someone watche
   await rig.advance(3_000);
   rig.tole.release();
   expect((await rig.settle(waiting)).entries).toMatchObject([{ type: 'assistant', text: 'Done: wait' }]);
+  await rig.advance(1_000);
   const before = reads();
   await rig.advance(MINUTE);
   expect(reads()).toBe(before);

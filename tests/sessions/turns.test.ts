@@ -97,7 +97,7 @@ describe.each(['classic', 'current'])('turns on %s tole', (generation) => {
     const body = { requestId: 'instead-1', digest, text: 'write b.txt hi' };
     const reply = (await rig.settle(rig.pair().api('POST', `/api/approvals/${id}/redirect`, body))).body;
     expect(reply.approval.status).toBe('denied');
-    expect(reply.session.id === session.id).toBe(generation === 'current');
+    expect(reply.session.id).toBe(session.id);
     await rig.decide(rig.pendingOf(reply.session), 'allow', { ms: 2_000 });
     expect(['a.txt', 'b.txt'].map((name) => existsSync(join(rig.tole.workspace, 'app', name)))).toEqual([
       false,
@@ -134,7 +134,7 @@ describe.each(['classic', 'current'])('turns on %s tole', (generation) => {
       await rig.prompt(busy, 'x'),
       await rig.start('x', { folder: '/' }),
     ];
-    rig.tole.fault(/prompt/, { status: 409, body: { error: 'interrupted turn' } }, { times: 1 });
+    rig.tole.fault(/prompt/, { status: 409, body: { error: 'interrupted turn' } });
     refusals.push(await rig.prompt(idle, 'x'));
     rig.tole.fault(
       /POST \/sessions$/,

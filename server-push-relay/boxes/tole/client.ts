@@ -13,6 +13,8 @@ export interface ToleAddress {
   user?: string;
   token?: string;
   tokenFile?: string;
+  /** tole's `--sessions-dir`, as the relay sees it. */
+  sessionsDir?: string;
 }
 
 export interface ToleReply {
@@ -96,6 +98,12 @@ export class ToleClient {
     return parsed.data;
   }
 
+  /** Takes up a token that has replaced the one in use. True if there is one. */
+  rereadToken() {
+    const before = this.#token;
+    return this.#usableToken(true) !== before;
+  }
+
   /** Whether the box's files are on this machine, as far as its address shows. */
   get isLocal() {
     return /^(unix:|http:\/\/(localhost|127\.[\d.]+|\[::1\])(:|$))/.test(this.#address.url);
@@ -109,9 +117,9 @@ export class ToleClient {
     this.#closing.abort();
   }
 
-  #usableToken(): string {
+  #usableToken(reread = false): string {
     const since = this.#world.clock.now() - SAME_TOKEN_RETRY_MS;
-    if (this.#token && this.#failedLogins.length === 0) return this.#token;
+    if (this.#token && this.#failedLogins.length === 0 && !reread) return this.#token;
     try {
       this.#token = readToken(this.#address);
     } catch (error) {

@@ -4,6 +4,7 @@ import { limits } from '../../protocol/limits.ts';
 import { NetworkError } from '../../system/network.ts';
 import { type Delivery, statusFor } from '../box.ts';
 import type { ToleClient, ToleReply } from './client.ts';
+import { isReadOnly, READ_ONLY } from './refusals.ts';
 import { outcomeOf, type Row } from './rows.ts';
 
 export interface DecisionContext {
@@ -36,6 +37,7 @@ function readReply(
   }
   if (outcome) return { result: 'settled', outcome, elsewhere: outcome.status !== statusFor(verdict) };
   if (reply.status === 429) return { result: 'unsent' };
+  if (isReadOnly(reply)) return { result: 'refused', reason: READ_ONLY };
   if (reply.status >= 400 && reply.status < 500) {
     return { result: 'refused', reason: `tole refused the answer: ${reply.error}` };
   }

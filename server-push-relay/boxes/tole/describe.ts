@@ -19,6 +19,10 @@ type Wording = Pick<ApprovalContent, 'title' | 'subject' | 'risks'> & Partial<Ap
 const CONTENT_UNSEEN = 'tole does not show what will be written.';
 const CONTENT_CUT = 'tole shows only the start of what will be written.';
 
+const WRITE_UNSEEN = 'tole does not show what will be written, or whether it replaces a file.';
+const QUOTES_LOST =
+  'It keeps running in the background. tole drops the quotes from its command, so what runs may differ from how this reads.';
+
 const FILE_KINDS = ['create_file', 'replace_file', 'delete_file'];
 
 const short = (text: string) => clip(text, 80);
@@ -28,6 +32,7 @@ const risksByEffect = new Map<string, Risk[]>([
   ['replaces_no_backup', ['irreversible']],
   ['cannot_be_undone', ['irreversible']],
   ['runs_program', ['runs_program']],
+  ['uses_connected_tool', ['runs_program']],
   ['starts_discussion', []],
   ['starts_child', []],
 ]);
@@ -37,26 +42,32 @@ const otherTitles = new Map([
   ['delegate', 'Hand work to another agent'],
 ]);
 
-function running(description: string): Wording {
+function running(tool: string, description: string): Wording {
   const command = description.replace(/^(run|start job): /, '');
-  return {
+  const wording: Wording = {
     title: `Run ${short(command)}`,
     subject: command,
     preview: [`$ ${command}`],
     risks: ['runs_program'],
   };
+  if (tool !== 'job_start') return wording;
+  // With no subject, a notification offers Review in place of Approve.
+  return {
+    ...wording,
+    title: `Start a background job: ${short(command)}`,
+    subject: null,
+    omitted: QUOTES_LOST,
+  };
 }
 
 /** Without a summary there is only the sentence that each of tole's tools writes about its own call. */
 function fromDescription(tool: string, description: string): Wording {
-  if (tool === 'run_command' || tool === 'job_start') return running(description);
+  if (tool === 'run_command' || tool === 'job_start') return running(tool, description);
   const [, verb, rest = ''] = /^(write|edit|delete) file (.*)$/s.exec(description) ?? [];
   if (tool === `${verb}_file`) {
     if (verb === 'delete') return { title: `Delete ${short(rest)}`, subject: rest, risks: ['irreversible'] };
-    if (verb === 'write') {
-      const omitted = 'tole does not show what will be written, or whether it replaces a file.';
-      return { title: `Write ${short(rest)}`, subject: rest, omitted, risks: ['unknown'] };
-    }
+    if (verb === 'write')
+      return { title: `Write ${short(rest)}`, subject: rest, omitted: WRITE_UNSEEN, risks: ['unknown'] };
     // The path may itself hold the separator, so the subject stays whole.
     const title = `Edit ${short(rest.split(': "')[0] ?? rest)}`;
     return {
@@ -78,7 +89,7 @@ function fromSummary(tool: string, description: string, summary: Summary): Wordi
 
   if (kind === 'run_program') {
     // A cut command is whole in the description.
-    const whole = running(description);
+    const whole = running(tool, description);
     const uncut = preview.length > 0 && !previewTruncated;
     return {
       ...whole,
@@ -97,7 +108,9 @@ function fromSummary(tool: string, description: string, summary: Summary): Wordi
   }
   const omitted = previewTruncated ? 'tole cut this preview short.' : null;
   return {
-    title: otherTitles.get(kind) ?? `Use ${short(tool)}`,
+    title:
+      otherTitles.get(kind) ??
+      `Use ${kind === 'use_connected_tool' ? 'the connected tool ' : ''}${short(tool)}`,
     subject: description,
     preview,
     omitted,
@@ -113,6 +126,11 @@ export function describeCall(tool: string, description: string, summary?: Summar
     target && !description.includes(target) ? `${description}\n\nTarget: ${target}` : description;
   return { preview: [], omitted: null, detail, tool, ...wording };
 }
+
+export const adviceOn = ({ omitted }: ApprovalContent) =>
+  [CONTENT_UNSEEN, CONTENT_CUT, WRITE_UNSEEN].includes(omitted ?? '')
+    ? 'To see every write, use the box that "nod box add --acp tole" adds.'
+    : undefined;
 
 /** A job's description drops its quoting, so two different jobs can read the same. */
 export function actOf(tool: string, summary?: Summary): Act | undefined {

@@ -4,8 +4,10 @@ import { clip } from '../../protocol/text.ts';
 import type { TranscriptEntry } from '../../protocol/transcript.ts';
 import type { TurnEnd } from '../controls.ts';
 import { figure, readable, words } from '../lenient.ts';
+import { withoutRetelling } from './retelling.ts';
+import { OUT_OF_STEPS } from './turn-end.ts';
 
-const Entry = z.object({
+export const Entry = z.object({
   seq: z.number(),
   id: z.string(),
   parentId: words,
@@ -13,20 +15,34 @@ const Entry = z.object({
   timestamp: figure,
   payload: z.record(z.string(), z.unknown()),
 });
+export type Entry = z.infer<typeof Entry>;
 
 const asText = (value: unknown) =>
   typeof value === 'string' ? value : JSON.stringify(value ?? null, null, 2);
 
+const isUsers = ({ type, payload }: Entry) =>
+  type === 'message' && payload.role === 'user' && !payload.denial_note;
+export const isSteering = (entry: Entry) => isUsers(entry) && entry.payload.interrupt === true;
+export const isWait = ({ type, payload }: Entry) => type === 'error' && payload.error === 'approval required';
+
+export const promptOf = (entry: Entry) =>
+  isUsers(entry) && !isSteering(entry) ? withoutRetelling(asText(entry.payload.text)) : undefined;
+
+export function lastPromptOf(entries: Entry[]) {
+  const entry = entries.findLast((entry) => promptOf(entry) !== undefined);
+  return entry && { timestamp: entry.timestamp, text: clip(promptOf(entry) ?? '', limits.promptChars) };
+}
+
 function wording({
   type,
   payload,
-}: z.infer<typeof Entry>): Pick<TranscriptEntry, 'type' | 'text' | 'tool' | 'ok'> | undefined {
+}: Entry): Pick<TranscriptEntry, 'type' | 'text' | 'tool' | 'ok'> | undefined {
   switch (type) {
-    case 'message': {
-      const isNote =
-        payload.denial_note === true || (payload.role !== 'user' && payload.role !== 'assistant');
-      return { type: isNote ? 'note' : (payload.role as 'user' | 'assistant'), text: asText(payload.text) };
-    }
+    case 'message':
+      // tole says that a call "was denied" whenever it stops to ask, also of one that is then allowed.
+      if (payload.denial_note === true) return undefined;
+      if (payload.role === 'user') return { type: 'user', text: withoutRetelling(asText(payload.text)) };
+      return { type: payload.role === 'assistant' ? 'assistant' : 'note', text: asText(payload.text) };
     case 'intent':
       return { type: 'call', tool: clip(asText(payload.tool), 200), text: asText(payload.input) };
     case 'tool_result':
@@ -51,15 +67,15 @@ export const readEntries = (rows: unknown[]): TranscriptEntry[] =>
   });
 
 /** How the last turn among `entries` ended. With `prompt`, only if that is the turn it began. */
-export function lastTurnOf(entries: TranscriptEntry[], prompt?: string): TurnEnd | undefined {
-  const asked = entries.findLast(
-    ({ type, text }) => type === 'user' && !text.startsWith('[owner interrupt]'),
-  );
-  if (prompt !== undefined && asked?.text !== prompt) return undefined;
-  const last = entries.at(-1);
+export function lastTurnOf(entries: Entry[], prompt?: string): TurnEnd | undefined {
+  if (prompt !== undefined && lastPromptOf(entries)?.text !== prompt) return undefined;
+  const last = readEntries(entries).at(-1);
   if (last?.type === 'assistant') return { status: 'answered', answer: last.text };
+  if (last?.type === 'wait') return { status: 'asked' };
   if (last?.type !== 'error') return undefined;
-  return last.text.startsWith('cancelled')
-    ? { status: 'cancelled' }
-    : { status: 'failed', note: clip(last.text, 500) };
+  if (last.text.startsWith('cancelled')) return { status: 'cancelled' };
+  return {
+    status: 'failed',
+    note: last.text.startsWith('budget exhausted') ? OUT_OF_STEPS : clip(last.text, 500),
+  };
 }

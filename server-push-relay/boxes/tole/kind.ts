@@ -1,5 +1,7 @@
+import { statSync } from 'node:fs';
 import { addressIn } from '../../protocol/box.ts';
 import { NodError } from '../../protocol/errors.ts';
+import type { Store } from '../../store/store.ts';
 import type { World } from '../../system/world.ts';
 import type { Box } from '../box.ts';
 import type { BoxKind } from '../kinds.ts';
@@ -16,6 +18,12 @@ function checked(address: ToleAddress): ToleAddress {
     );
   }
   readToken(address);
+  const { sessionsDir } = address;
+  if (sessionsDir && statSync(sessionsDir, { throwIfNoEntry: false })?.isDirectory() === false)
+    throw new NodError(
+      'invalid',
+      `${sessionsDir} is not a folder. Name the one that tole's --sessions-dir names.`,
+    );
   return address;
 }
 
@@ -23,16 +31,20 @@ export const toleKind: BoxKind<ToleAddress> = {
   label: 'tole',
   urlOf: addressIn,
   connect: async (request) => {
-    const { token, tokenFile, user } = request;
-    return checked({ url: addressIn(request), ...(tokenFile ? { tokenFile } : { token }), user });
+    const { token, tokenFile, user, sessionsDir } = request;
+    return checked({
+      url: addressIn(request),
+      ...(tokenFile ? { tokenFile } : { token }),
+      user,
+      sessionsDir,
+    });
   },
-  create: (identity, address, _store, world) => new ToleBox(identity, address, world),
+  create: (identity, address, store, world) => new ToleBox(identity, address, store, world),
 };
 
-/** The box that the flags of `nod serve` name, if they name one. */
-export function toleFromFlags(flags: Partial<ToleAddress>, world: World): Box[] {
-  if (!flags.url && !flags.token && !flags.tokenFile) return [];
-  return [
-    new ToleBox({ id: 'tole', name: 'tole' }, checked({ ...flags, url: flags.url ?? DEFAULT_URL }), world),
-  ];
+/** The box that the flags of `nod serve` name, if they name one. They are checked before any store is opened. */
+export function toleFromFlags(flags: Partial<ToleAddress>): (store: Store, world: World) => Box[] {
+  if (!flags.url && !flags.token && !flags.tokenFile) return () => [];
+  const address = checked({ ...flags, url: flags.url ?? DEFAULT_URL });
+  return (store, world) => [toleKind.create({ id: 'tole', name: 'tole' }, address, store, world)];
 }

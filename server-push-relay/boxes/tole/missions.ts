@@ -1,16 +1,43 @@
 import * as z from 'zod/mini';
+import { NodError } from '../../protocol/errors.ts';
+import { limits } from '../../protocol/limits.ts';
 import { clip } from '../../protocol/text.ts';
-import type { MissionProgress } from '../controls.ts';
-import { figure, orNull } from '../lenient.ts';
+import { Bell } from '../../system/bell.ts';
+import type { Clock } from '../../system/clock.ts';
+import type { BoxSession, Controls, MissionProgress } from '../controls.ts';
+import { figure, orNull, RemoteId, readable, words } from '../lenient.ts';
+import { Entry, lastTurnOf } from './entries.ts';
+import type { Records } from './records.ts';
+import type { Release } from './release.ts';
+import type { ToleControls } from './session-controls.ts';
 
-export const MissionStatus = z.object({
+interface Parts {
+  controls: ToleControls;
+  records: Records;
+  release: Release;
+  clock: Clock;
+  signal: AbortSignal;
+  isAsking(sessionId: string): Promise<boolean>;
+  watchClosely(): void;
+  /** For one that turns up after its caller was told that the start is unconfirmed. */
+  report(mission: BoxSession): void;
+}
+
+const SEARCH_GAP_MS = 1_000;
+/** How often a box that answers is searched for a mission whose start got no reply. */
+const SEARCHES = 3;
+const CALLER_WAITS_MS = 3_000;
+
+const Started = z.object({ id: RemoteId });
+const MissionStatus = z.object({
   status: z.string(),
   running: z.boolean(),
+  error: words,
   turns: figure,
   steps: figure,
   tokens: figure,
   wallSeconds: figure,
-  summary: orNull(z.object({ tool_calls: orNull(z.record(z.string(), z.number())) })),
+  summary: orNull(z.object({ goal: words, tool_calls: orNull(z.record(z.string(), z.number())) })),
 });
 
 const outcomes = new Map([
@@ -18,25 +45,89 @@ const outcomes = new Map([
   ['complete', 'Complete'],
   ['stopped', 'Stopped before its goal'],
   ['error', 'Failed'],
+  ['exhausted_turn_cap', 'Reached tole’s limit on turns'],
 ]);
 
 function inWords(status: string): string {
   const [family, detail = ''] = clip(status, 60).split(/_(.*)/);
   const spaced = detail.replaceAll('_', ' ');
+  const known = outcomes.get(status);
+  if (known) return known;
   if (family === 'exhausted') return `Ran out of its budget of ${spaced}`;
   if (family === 'verify') return `Ended at its verification: ${spaced}`;
-  return outcomes.get(status) ?? `Ended as "${clip(status, 60)}"`;
+  return `Ended as "${clip(status, 60)}"`;
 }
 
-export function missionProgress({
-  status,
-  running,
-  summary,
-  ...totals
-}: z.infer<typeof MissionStatus>): MissionProgress {
+export function missionControls(parts: Parts): Controls['missions'] {
+  const { controls, records, release, clock, signal } = parts;
+  const path = (id: string) => `/missions/${encodeURIComponent(id)}`;
+  const newest = async () => (await controls.past()).sessions;
+
+  /** No route lists missions, but each has a session in the index, and only one runs at a time. */
+  async function search(goal: string, before: Set<string>) {
+    const giveUpAt = clock.now() + limits.allowShelfLifeMs;
+    for (let searches = 0; searches < SEARCHES && clock.now() < giveUpAt && !signal.aborted; ) {
+      try {
+        for (const { id } of (await newest()).filter(({ id }) => !before.has(id))) {
+          const found = await controls.ask(MissionStatus, path(id)).catch((error) => {
+            if (error.code !== 'not_found') throw error;
+          });
+          if (found && (found.summary?.goal ?? goal) === goal) return id;
+        }
+        searches++;
+      } catch {
+        // A box that cannot be read has not been searched.
+      }
+      await new Bell(clock).sleep(SEARCH_GAP_MS, signal);
+    }
+    return undefined;
+  }
+
+  /** tole gives the transcript only of a live session, and a mission's is not one until it is resumed. */
+  async function lastWords(id: string) {
+    const file = records.fileOf(id)?.tail();
+    if (!file && release.has('resume')) await controls.resume(id).catch(() => {});
+    return lastTurnOf(file ? readable(Entry, file) : ((await records.of(id)) ?? []));
+  }
+
   return {
-    running,
-    outcome: inWords(status),
-    report: running ? null : { ...totals, callsByRisk: summary?.tool_calls ?? null },
+    async start(goal, budget) {
+      const known = release.has('past') ? await newest().catch(() => undefined) : undefined;
+      const { maxSteps, maxMinutes, maxTokens } = budget;
+      const body = { goal, max_steps: maxSteps, max_minutes: maxMinutes, max_tokens: maxTokens };
+      try {
+        return (await controls.ask(Started, '/missions', body)).id;
+      } catch (error) {
+        if (!(error instanceof NodError) || error.code !== 'unconfirmed' || !known) throw error;
+        const searched = search(goal, new Set(known.map(({ id }) => id)));
+        const id = await Promise.race([searched, new Bell(clock).sleep(CALLER_WAITS_MS, signal)]);
+        if (id) return id;
+        const mission = { goal, budget, running: true, outcome: 'Running', report: null };
+        const title = clip(goal.split('\n', 1)[0] ?? '', 160);
+        void searched.then((id) => id && parts.report({ id, busy: false, live: false, title, mission }));
+        throw error;
+      }
+    },
+    async read(id) {
+      const { status, running, summary, error, ...totals } = await controls.ask(MissionStatus, path(id));
+      const progress: MissionProgress = { running, outcome: inWords(status), report: null };
+      if (running) {
+        // A mission is not in the session list, so nothing else shows that the box is busy.
+        parts.watchClosely();
+        return progress;
+      }
+      const asked = status === 'stopped' && (await parts.isAsking(id));
+      const end = asked ? ({ status: 'asked' } as const) : await lastWords(id);
+      const stopped = status === 'stopped' && (end?.status === 'asked' || end?.status === 'cancelled');
+      const failure = error ?? (end?.status === 'failed' ? end.note : null);
+      return {
+        ...progress,
+        stopped: stopped ? (end.status as 'asked' | 'cancelled') : null,
+        answer: (end?.status === 'answered' && end.answer) || null,
+        error: failure ? clip(failure, 500) : null,
+        report: { ...totals, callsByRisk: summary?.tool_calls ?? null },
+      };
+    },
+    cancel: async (id) => void (await controls.ask(z.unknown(), `${path(id)}/cancel`, {})),
   };
 }

@@ -33,7 +33,14 @@ const refusals: [RegExp, ErrorCode, string][] = [
   [/^not found$/, 'unsupported', 'This tole cannot do that. Upgrade it.'],
 ];
 
-export function refusalOf({ status, error }: ToleReply): NodError {
+export const READ_ONLY =
+  'This token is read-only, so Nod cannot answer or start anything. Make one with "tole serve token add nod --scope full".';
+export const isReadOnly = ({ status, error }: ToleReply) =>
+  status === 403 && /^this token is read-only/.test(error);
+
+export function refusalOf(reply: ToleReply): NodError {
+  const { status, error } = reply;
+  if (isReadOnly(reply)) return new NodError('refused', READ_ONLY);
   // These quote the folder, whose name could imitate any other refusal.
   if (status === 403 || /^(cwd|session cwd)\b/.test(error)) {
     const advice = 'Choose a folder that exists inside tole’s workspace, or leave it blank.';

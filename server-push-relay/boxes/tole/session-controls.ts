@@ -1,32 +1,34 @@
 import * as z from 'zod/mini';
 import { NodError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/text.ts';
+import type { TranscriptPage } from '../../protocol/transcript.ts';
 import type { Clock } from '../../system/clock.ts';
 import { jobQueue } from '../../system/queue.ts';
 import type { Controls, TurnEnd } from '../controls.ts';
 import { figure, RemoteId, readable, words } from '../lenient.ts';
 import type { ToleClient } from './client.ts';
-import { lastTurnOf, readEntries } from './entries.ts';
-import { MissionStatus, missionProgress } from './missions.ts';
+import { readEntries } from './entries.ts';
 import { failureOf, refusalOf } from './refusals.ts';
-import { sessionFileTail } from './session-file.ts';
 import { readStop } from './turn-end.ts';
 import { readUsage } from './usage.ts';
 
-type Direct =
-  'start' | 'plan' | 'steer' | 'cancel' | 'resume' | 'rename' | 'usage' | 'transcript' | 'past' | 'missions';
-
-export interface ToleControls extends Pick<Controls, Direct> {
+/** tole's routes, on its own sessions. */
+export interface ToleControls
+  extends Pick<Controls, 'steer' | 'cancel' | 'resume' | 'rename' | 'usage' | 'past'> {
+  /** A GET, or with a body a POST. Throws what to tell the person. */
+  ask<Shape>(schema: z.ZodMiniType<Shape>, path: string, body?: object): Promise<Shape>;
+  open(folder: string | undefined, planMode: boolean): ReturnType<Controls['start']>;
   /** Resolves when the turn ends, which can be hours later. */
   runTurn(id: string, text: string): Promise<TurnEnd>;
-  /** How a turn ended that nobody was connected to: a resumed one, or `prompt` whose connection was lost. */
-  lastWords(id: string, folder: string | null, prompt?: string): Promise<TurnEnd>;
+  entries(id: string, after: number): Promise<TranscriptPage>;
+  lastEntries(id: string): Promise<unknown[]>;
+  /** Null during a turn, and when tole does not say at once. */
+  countEntries(id: string): Promise<number | null>;
 }
 
 export interface ToleHost {
   client: ToleClient;
   clock: Clock;
-  hasTranscript(): boolean;
   /** Polls the box now, and says whether the session is waiting for an approval. */
   isAsking(sessionId: string): Promise<boolean>;
   watchClosely(): void;
@@ -36,11 +38,13 @@ export interface ToleHost {
 // Of tole's 32 connections, 16 may go to turns and these to everything else, which leaves room for decisions.
 const SIDE_CONNECTIONS = 4;
 const SIDE_TIMEOUT_MS = 10_000;
+// An allow waits for the count.
+const COUNT_TIMEOUT_MS = 1_000;
 const NO_TIMEOUT = 0;
 const PAGE = 500;
 
 const Opened = z.object({ sessionId: RemoteId, workspace: words });
-const Started = z.object({ id: RemoteId });
+const Counted = z.object({ entries: z.number() });
 const Entries = z.object({
   entries: z.array(z.unknown()),
   nextAfter: z.number(),
@@ -57,17 +61,9 @@ const Indexed = z.object({
   live: z.catch(z.boolean(), false),
 });
 
-export function toleControls({
-  client,
-  clock,
-  hasTranscript,
-  isAsking,
-  watchClosely,
-  noteRenamed,
-}: ToleHost): ToleControls {
+export function toleControls({ client, clock, isAsking, watchClosely, noteRenamed }: ToleHost): ToleControls {
   const queued = jobQueue(SIDE_CONNECTIONS);
   const session = (id: string) => `/sessions/${encodeURIComponent(id)}`;
-  const mission = (id: string) => `/missions/${encodeURIComponent(id)}`;
 
   async function call(path: string, body: object | undefined, timeoutMs: number): Promise<unknown> {
     const reply = await client.call(body ? 'POST' : 'GET', path, body, timeoutMs).catch((error) => {
@@ -91,21 +87,12 @@ export function toleControls({
   const entries = (id: string, after: number, limit = PAGE) =>
     ask(Entries, `${session(id)}/entries?after=${after}&limit=${limit}`);
 
-  async function lastRecords(id: string, folder: string | null): Promise<unknown[]> {
-    if (!hasTranscript()) return folder && client.isLocal ? sessionFileTail(folder, id) : [];
-    const { lastSeq } = await entries(id, 0, 1);
-    const page = await entries(id, Math.max(0, (lastSeq ?? 0) - PAGE));
-    return page.hasMore ? (await entries(id, (lastSeq ?? 1) - 1)).entries : page.entries;
-  }
-
-  const open = (planMode?: true) => async (folder: string | undefined) => {
-    const opened = await ask(Opened, '/sessions', { cwd: folder, plan_mode: planMode });
-    return { id: opened.sessionId, folder: opened.workspace };
-  };
-
   return {
-    start: open(),
-    plan: open(true),
+    ask,
+    async open(folder, planMode) {
+      const opened = await ask(Opened, '/sessions', { cwd: folder, plan_mode: planMode || undefined });
+      return { id: opened.sessionId, folder: opened.workspace };
+    },
     async runTurn(id, text) {
       const stopped = call(`${session(id)}/prompt`, { text }, NO_TIMEOUT);
       watchClosely();
@@ -119,21 +106,21 @@ export function toleControls({
           : { status: 'failed', note: 'tole stopped the turn without an answer.' })
       );
     },
-    async lastWords(id, folder, prompt) {
-      const end = lastTurnOf(readEntries(await lastRecords(id, folder).catch(() => [])), prompt);
-      return (
-        end ?? {
-          status: 'ended',
-          note: 'The turn is over, but tole does not say how it went. Ask it in a new prompt.',
-        }
-      );
+    async lastEntries(id) {
+      const { lastSeq } = await entries(id, 0, 1);
+      const page = await entries(id, Math.max(0, (lastSeq ?? 0) - PAGE));
+      return page.hasMore ? (await entries(id, (lastSeq ?? 1) - 1)).entries : page.entries;
+    },
+    async countEntries(id) {
+      const status = await call(`${session(id)}/status`, undefined, COUNT_TIMEOUT_MS).catch(() => null);
+      return Counted.safeParse(status).data?.entries ?? null;
     },
     steer: (id, text, urgent) => tell(`${session(id)}/interrupt`, { text, urgent }),
     cancel: (id) => tell(`${session(id)}/cancel`),
     resume: (id) => tell('/sessions', { resume: id }),
     rename: (id, name) => tell(`${session(id)}/name`, { name }).then(() => noteRenamed(id)),
     usage: async (id) => readUsage(await ask(z.unknown(), `${session(id)}/status`), clock.now()),
-    async transcript(id, { after }) {
+    async entries(id, after) {
       const page = await entries(id, after);
       return { entries: readEntries(page.entries), nextAfter: page.nextAfter, hasMore: page.hasMore };
     },
@@ -148,19 +135,6 @@ export function toleControls({
         updatedAt: lastActivity,
       }));
       return { sessions, nextCursor: page.nextCursor };
-    },
-    missions: {
-      async start(goal, { maxSteps, maxMinutes, maxTokens }) {
-        const budget = { max_steps: maxSteps, max_minutes: maxMinutes, max_tokens: maxTokens };
-        return (await ask(Started, '/missions', { goal, ...budget })).id;
-      },
-      async read(id) {
-        const progress = missionProgress(await ask(MissionStatus, mission(id)));
-        // A mission is not in the session list, so nothing else shows that the box is busy.
-        if (progress.running) watchClosely();
-        return progress;
-      },
-      cancel: (id) => tell(`${mission(id)}/cancel`),
     },
   };
 }

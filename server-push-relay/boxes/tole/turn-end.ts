@@ -13,6 +13,8 @@ const Stop = z.catch(
   { stopReason: null, text: null, problem: null },
 );
 
+export const OUT_OF_STEPS = 'The agent ran out of steps before it finished. Send a prompt to have it go on.';
+
 const problems = new Map([
   ['provider', 'The model’s provider failed'],
   ['loop', 'The agent kept repeating the same call'],
@@ -25,12 +27,12 @@ export function readStop(body: unknown): TurnEnd | undefined {
   if (stopReason === 'end_turn') return { status: 'answered', answer: clip(text ?? '', limits.entryChars) };
   if (stopReason === 'cancelled') return { status: 'cancelled' };
   if (stopReason === 'approval_required') return { status: 'asked' };
-  if (stopReason !== 'refusal')
-    return { status: 'ended', note: `tole ended the turn as "${clip(stopReason ?? 'unknown', 40)}".` };
-  if (!problem) return undefined;
-  const what = problems.get(problem.kind ?? '') ?? `The turn failed (${problem.kind ?? 'no reason given'})`;
-  return {
-    status: 'failed',
-    note: clip([what, problem.subject, problem.detail].filter(Boolean).join(': '), 500),
-  };
+  // tole's word for its limit on model calls in one turn.
+  if (stopReason === 'max_tokens') return { status: 'failed', note: OUT_OF_STEPS };
+  const what =
+    problem && (problems.get(problem.kind ?? '') ?? `The turn failed (${problem.kind ?? 'no reason given'})`);
+  const note = problem && clip([what, problem.subject, problem.detail].filter(Boolean).join(': '), 500);
+  if (stopReason === 'refusal') return note ? { status: 'failed', note } : undefined;
+  const ended = `tole ended the turn as "${clip(stopReason ?? 'unknown', 40)}".`;
+  return { status: 'ended', note: note ? `${ended} ${note}` : ended };
 }

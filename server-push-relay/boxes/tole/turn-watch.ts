@@ -4,13 +4,26 @@ import { Bell } from '../../system/bell.ts';
 import type { Clock } from '../../system/clock.ts';
 import type { RunningTurn, TurnReport } from '../box.ts';
 import type { BoxSession, TurnEnd } from '../controls.ts';
+import type { Allows } from './allows.ts';
+import { lastPromptOf, lastTurnOf } from './entries.ts';
+import type { Records } from './records.ts';
 import type { Row } from './rows.ts';
-import type { ToleControls } from './session-controls.ts';
+import type { Threads } from './threads.ts';
 
 interface Watched extends Omit<RunningTurn, 'folder'> {
   /** True while a call that will tell how it ended is open. Otherwise the polls have to show it. */
   connected: boolean;
   seenBusy: boolean;
+  /** The allow that resumed it. */
+  remoteId?: string;
+}
+
+interface Parts {
+  threads: Threads;
+  records: Records;
+  allows: Allows;
+  clock: Clock;
+  report(report: TurnReport): void;
 }
 
 /** tole refuses a prompt at once or not at all, so this long tells a refusal from a turn. */
@@ -19,25 +32,30 @@ const REFUSAL_WINDOW_MS = 250;
 const WIND_UP_MS = 1_200;
 const RESTARTED = 'The relay restarted during this turn. It was not sent again.';
 const DISCONNECTED = 'Nod lost its connection to this turn. It was not sent again.';
+const GONE = 'The box no longer has this session. It may have restarted.';
+const UNTOLD = 'The turn is over, but tole does not say how it went. Ask it in a new prompt.';
 
-/** tole's turns. One ends when it asks, and an allow resumes it with nobody connected to hear how that ends. */
+/** A turn that began outside Nod has no text until its record gives one. */
+const isOutside = ({ kind, text }: Watched) => kind === 'prompt' && text === '';
+
+/** tole's turns, by thread. One ends when it asks, and an allow resumes it with nobody connected to hear how that ends. */
 export class TurnWatch {
-  readonly #controls: ToleControls;
-  readonly #report: (report: TurnReport) => void;
-  readonly #clock: Clock;
+  readonly #parts: Parts;
   readonly #watched = new Map<string, Watched>();
-  /** tole says where a session works only when it opens it. */
-  readonly folders = new Map<string, string | null>();
+  /** Up to when each thread's turns are accounted for. */
+  #knownUntil = new Map<string, number>();
+  #lastReadAt: number;
 
-  constructor(controls: ToleControls, report: (report: TurnReport) => void, clock: Clock) {
-    this.#controls = controls;
-    this.#report = report;
-    this.#clock = clock;
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#lastReadAt = parts.clock.now();
   }
 
   /** Each running prompt holds one of tole's connections, and a decision must always find one. */
   checkRoom() {
-    const open = [...this.#watched.values()].filter(({ kind }) => kind === 'prompt').length;
+    const open = [...this.#watched.values()].filter(
+      (turn) => turn.kind === 'prompt' && !isOutside(turn),
+    ).length;
     if (open < limits.runningPromptsPerBox) return;
     throw new NodError(
       'at_capacity',
@@ -45,22 +63,25 @@ export class TurnWatch {
     );
   }
 
-  async prompt(sessionId: string, text: string) {
+  async prompt(sessionId: string, text: string, run: () => Promise<TurnEnd>) {
+    const { clock, report } = this.#parts;
     this.checkRoom();
-    const turn = this.#watch({ sessionId, kind: 'prompt', text, startedAt: this.#clock.now() }, true);
-    const bell = new Bell(this.#clock);
+    const turn = this.#watch(
+      { sessionId, kind: 'prompt', text, startedAt: clock.now() },
+      { connected: true },
+    );
+    const bell = new Bell(clock);
     let refusal: unknown;
     let callerIsWaiting = true;
     const refused = (error: unknown) => {
       turn.connected = false;
       if (error instanceof NodError && error.code === 'unconfirmed')
-        return this.#report({ sessionId, note: DISCONNECTED });
+        return report({ sessionId, note: DISCONNECTED });
       if (!callerIsWaiting) return this.#end(turn, { status: 'refused', note: messageOf(error) });
       refusal = error;
       this.#watched.delete(sessionId);
     };
-    void this.#controls
-      .runTurn(sessionId, text)
+    void run()
       .then((end) => this.#end(turn, end), refused)
       .finally(() => bell.ring());
     await bell.sleep(REFUSAL_WINDOW_MS);
@@ -68,55 +89,80 @@ export class TurnWatch {
     if (refusal) throw refusal;
   }
 
-  adopt({ folder, ...turn }: RunningTurn) {
-    this.folders.set(turn.sessionId, folder);
-    this.#watch(turn, false);
-    if (turn.kind === 'prompt') this.#report({ sessionId: turn.sessionId, note: RESTARTED });
+  adopt(running: RunningTurn) {
+    const turn = this.#watch(running);
+    if (turn.kind === 'prompt' && !isOutside(turn))
+      this.#parts.report({ sessionId: turn.sessionId, note: RESTARTED });
   }
 
-  noteAllowed({ sessionId, content }: Row, by: string) {
-    if (sessionId === null) return;
+  noteAllowed({ remoteId, sessionId: partId, content }: Row, by: string | null) {
+    if (partId === null) return;
+    const sessionId = this.#parts.threads.threadOf(partId);
     const earlier = this.#watched.get(sessionId);
+    // Two allows in quick succession resume one turn.
     if (earlier?.kind === 'resume' && !earlier.seenBusy) return;
     if (earlier) this.#end(earlier, { status: 'asked' });
-    const began = { kind: 'resume', text: content.title } as const;
-    this.#watch({ sessionId, ...began, startedAt: this.#clock.now() }, false);
-    this.#report({ sessionId, began: { ...began, by } });
+    this.#begin(sessionId, { kind: 'resume', text: content.title, by }).remoteId = remoteId;
   }
 
-  follow(sessions: BoxSession[], rows: Row[], readAt: number) {
+  /** `asking` are the threads with a pending row. */
+  follow(sessions: BoxSession[], asking: Set<string>, readAt: number) {
+    const knownUntil = (id: string) => this.#knownUntil.get(id) ?? this.#lastReadAt;
+    this.#knownUntil = new Map(sessions.map(({ id }) => [id, knownUntil(id)]));
+    this.#lastReadAt = readAt;
+    // A whole turn can fit between two polls.
+    const ranUnseen = (id: string) => this.#parts.records.promptedSince(id, knownUntil(id));
+    for (const { id, busy } of sessions) {
+      // A list that was read before a turn's end still calls its session busy.
+      if (this.#watched.has(id) || readAt <= knownUntil(id) || !(busy || ranUnseen(id))) continue;
+      const turn = this.#begin(id, { kind: 'prompt', text: '', by: null });
+      Object.assign(turn, { seenBusy: true, startedAt: readAt });
+    }
     for (const turn of this.#watched.values()) {
       if (turn.connected || readAt < turn.startedAt) continue;
       const listed = sessions.find(({ id }) => id === turn.sessionId);
       turn.seenBusy ||= listed?.busy === true;
-      if (rows.some(({ sessionId, outcome }) => sessionId === turn.sessionId && !outcome))
-        this.#end(turn, { status: 'asked' });
+      if (asking.has(turn.sessionId)) void this.#findOutEnd(turn, true);
       else if (listed?.busy || (!turn.seenBusy && readAt - turn.startedAt < WIND_UP_MS)) continue;
-      else if (listed) void this.#findOutEnd(turn);
-      else
-        this.#end(turn, {
-          status: 'failed',
-          note: 'The box no longer has this session. It may have restarted.',
-        });
+      else if (listed) void this.#findOutEnd(turn, false);
+      else this.#end(turn, { status: 'failed', note: GONE });
     }
   }
 
-  #watch(turn: Omit<RunningTurn, 'folder'>, connected: boolean): Watched {
+  #begin(sessionId: string, began: Extract<TurnReport, { began: unknown }>['began']) {
+    const turn = this.#watch({ sessionId, ...began, startedAt: this.#parts.clock.now() });
+    this.#parts.report({ sessionId, began });
+    return turn;
+  }
+
+  #watch(turn: Omit<RunningTurn, 'folder'>, { connected = false } = {}): Watched {
     const watched = { ...turn, connected, seenBusy: false };
     this.#watched.set(turn.sessionId, watched);
     return watched;
   }
 
-  async #findOutEnd(turn: Watched) {
-    const { sessionId, kind, text } = turn;
-    turn.connected = true;
-    const folder = this.folders.get(sessionId) ?? null;
-    this.#end(turn, await this.#controls.lastWords(sessionId, folder, kind === 'prompt' ? text : undefined));
+  async #findOutEnd(turn: Watched, asked: boolean) {
+    const { threads, records, allows } = this.#parts;
+    const { id } = threads.current(turn.sessionId);
+    Object.assign(turn, { connected: true, seenBusy: true });
+    if (turn.kind === 'resume') {
+      turn.remoteId ??= allows.lastAllowed(id);
+      await allows.review(id, !asked);
+    }
+    const entries = (asked && !isOutside(turn) ? undefined : await records.of(id)) ?? [];
+    const ours = turn.kind === 'prompt' && !isOutside(turn) ? turn.text : undefined;
+    const end = asked ? ({ status: 'asked' } as const) : lastTurnOf(entries, ours);
+    const text = isOutside(turn) && lastPromptOf(entries)?.text;
+    this.#end(turn, { ...(end ?? { status: 'ended', note: UNTOLD }), ...(text && { text }) });
   }
 
   #end(turn: Watched, end: TurnEnd) {
-    if (this.#watched.get(turn.sessionId) !== turn) return;
-    this.#watched.delete(turn.sessionId);
-    this.#report({ sessionId: turn.sessionId, end });
+    const { sessionId } = turn;
+    const { allows, clock, report } = this.#parts;
+    if (this.#watched.get(sessionId) !== turn) return;
+    this.#watched.delete(sessionId);
+    this.#knownUntil.set(sessionId, clock.now());
+    const { reason, wrote } = allows.effectOf(turn.remoteId);
+    report({ sessionId, end: { ...end, wrote, note: [reason, end.note].filter(Boolean).join(' ') || null } });
   }
 }

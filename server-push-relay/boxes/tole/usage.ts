@@ -76,3 +76,16 @@ export function readUsage(body: unknown, at: number): Usage | null {
     })),
   };
 }
+
+const SUMMED = ['steps', 'promptTokens', 'completionTokens', 'reasoningTokens', 'cachedTokens'] as const;
+
+/** The use of a thread's earlier sessions and of its latest, as one. */
+export function sumUsage(earlier: Usage | null, own: Usage | null): Usage | null {
+  if (!earlier || !own) return own ?? earlier;
+  const turns = [...earlier.turns, ...own.turns].map((turn, index) => ({ ...turn, turn: index + 1 }));
+  const first = earlier.requestSize?.first ?? null;
+  const sum = { ...own, turns, requestSize: own.requestSize && { ...own.requestSize, first } };
+  for (const key of SUMMED) sum[key] = own[key] === null ? earlier[key] : own[key] + (earlier[key] ?? 0);
+  const { cachedTokens, promptTokens } = sum;
+  return { ...sum, cacheHitRate: cachedTokens !== null && promptTokens ? cachedTokens / promptTokens : null };
+}

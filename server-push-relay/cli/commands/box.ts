@@ -11,7 +11,7 @@ import { printJson, printTable } from '../print.ts';
 import { localRelay } from '../relay-link.ts';
 
 type AddOptions = { data: string } & Partial<
-  Record<'acp' | 'workspace' | 'code' | 'name' | 'tokenFile' | 'toleUser', string>
+  Record<'acp' | 'workspace' | 'code' | 'name' | 'tokenFile' | 'toleUser' | 'sessionsDir', string>
 >;
 
 const PRESETS = [...presets.keys()];
@@ -39,7 +39,7 @@ function agentRequest(words: string[], { acp, workspace, code }: AddOptions): Ad
 
 function serverRequest(
   [address, ...rest]: string[],
-  { code, tokenFile, toleUser }: AddOptions,
+  { code, tokenFile, toleUser, sessionsDir }: AddOptions,
 ): AddBoxRequest {
   if (rest.length > 0) throw new NodError('invalid', "Give one address. An agent's command goes after --.");
   if (address && isPairingLink(address)) return { kind: 'gurtos', url: address, code };
@@ -55,6 +55,7 @@ function serverRequest(
     url,
     tokenFile,
     user: toleUser,
+    sessionsDir,
     token: process.env.TOLE_SERVE_TOKEN?.trim() || undefined,
   };
 }
@@ -83,6 +84,7 @@ export function boxCommand() {
     .option('--name <name>', 'what to call it in the app')
     .addOption(setting('--token-file <file>', "a file holding tole's token; or set TOLE_SERVE_TOKEN", path))
     .addOption(setting('--tole-user <user>', 'use HTTP Basic, with the token as the password'))
+    .addOption(setting('--sessions-dir <dir>', "tole's own --sessions-dir, if it was given one", path))
     .addOption(dataOption())
     .action(async (words: string[], options: AddOptions) => {
       const isAgent = options.acp || options.workspace || (afterDivider().length > 1 && !options.code);

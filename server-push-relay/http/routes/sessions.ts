@@ -10,6 +10,8 @@ import { answerer } from './approvals.ts';
 
 const BOX = '/api/boxes/:box';
 const SESSION = `${BOX}/sessions/:id`;
+/** Images travel as base64. */
+const WITH_IMAGES = limits.bodyBytes + limits.imagesPerPrompt * Math.ceil(limits.imageBytes / 3) * 4;
 const refOf = (param: (name: string) => string) => ({ boxId: param('box'), id: param('id') });
 const action = { method: 'POST', access: 'owner', reply: schema.SessionReply } as const;
 
@@ -29,6 +31,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     path: `${BOX}/sessions`,
     summary: 'Start a session and its first turn',
     body: schema.StartRequest,
+    bodyBytes: WITH_IMAGES,
     handle: async ({ param, body, device }) => ({
       session: await sessions.start(param('box'), body, device.name),
     }),
@@ -45,6 +48,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     path: `${SESSION}/prompt`,
     summary: 'Begin a turn. The reply comes at once, and the result is in the session later',
     body: schema.PromptRequest,
+    bodyBytes: WITH_IMAGES,
     async handle({ param, body, device }) {
       await guardBudget(relay, device, refOf(param), body);
       return { session: await sessions.prompt(refOf(param), body, device.name) };
@@ -158,11 +162,11 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     async handle({ param, query }) {
       const box = boxes.require(param('box'));
       const page = await box.control('past')(query.cursor);
-      const titleOf = (id: string) => sessions.directory.find({ boxId: box.id, id })?.title ?? null;
-      return {
-        ...page,
-        sessions: page.sessions.map((past) => ({ ...past, title: past.title ?? titleOf(past.id) })),
-      };
+      const shown = page.sessions.flatMap((past) => {
+        const known = sessions.directory.find({ boxId: box.id, id: past.id });
+        return known?.isDiscarded ? [] : { ...past, title: past.title ?? known?.title ?? null };
+      });
+      return { ...page, sessions: shown };
     },
   }),
 ];

@@ -38,7 +38,8 @@ export function createControls(state: State) {
       const custom = fields.description || (fields.tool && !runs && fields.tool !== 'write_file');
       const given = Object.entries(fields).filter(([, value]) => value !== undefined);
       const overrides = { ...(custom && { summary: null }), ...Object.fromEntries(given) };
-      return enqueue(state, asker, script, overrides);
+      asker.progress = { times: 1, ran: 0 };
+      return enqueue(state, asker, script, script.call, overrides);
     },
 
     askDelegated: (fields?: Json) => addDelegated(state, fields),
@@ -51,6 +52,13 @@ export function createControls(state: State) {
       const added = createSession(state, { name });
       if (busy) void startTurn(state, added, 'wait');
       return added.id;
+    },
+
+    /** Prompts as another client would, in a new session unless one is named. */
+    promptOutside(text: string, { sessionId = undefined, folder = state.workspace } = {}) {
+      const target = sessionId ? session(sessionId) : createSession(state, { folder });
+      void startTurn(state, target, text);
+      return target.id;
     },
 
     addEntries(sessionId: string, count: number) {

@@ -38,6 +38,15 @@ export function startMission(state: State, body: Json) {
 
 async function runMission(state: State, session: Session, goal: string, budget: Json) {
   const startedAt = state.now();
+  if (goal === 'cannot start') {
+    const { id } = session;
+    return void state.missions.set(id, {
+      id,
+      running: false,
+      status: 'error',
+      error: 'no model is configured',
+    });
+  }
   const outcome = await startTurn(state, session, goal);
   // A mission that a restart killed wrote no summary, and tole then does not know it.
   if (!outcome) return void state.missions.delete(session.id);

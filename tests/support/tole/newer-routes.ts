@@ -91,8 +91,14 @@ export function reopenSession(state: State, body: Json) {
   const alreadyLive = session.live;
   if (!alreadyLive && session.turn) return refuse(409, 'another writer holds this session');
   if (!alreadyLive && !makeRoom(state)) return atCapacity();
-  session.live = true;
-  return reply(200, { sessionId: session.id, resumed: true, alreadyLive });
+  const { interrupted } = session;
+  Object.assign(session, { live: true, interrupted: false });
+  return reply(200, {
+    sessionId: session.id,
+    resumed: true,
+    alreadyLive,
+    ...(interrupted && { interrupted }),
+  });
 }
 
 export function rename(session: Session, body: Json) {

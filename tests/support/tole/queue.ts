@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Script, ToolCall } from './script.ts';
 import { announce } from './sessions.ts';
 import type { Queued, Session, State } from './state.ts';
@@ -14,13 +15,19 @@ const PREVIEW_CHARS = 400;
 export const isInside = (folder: string, path: string) => path === folder || path.startsWith(folder + sep);
 
 /** Queues the script's call. `overrides` replace fields of the row. */
-export function enqueue(state: State, session: Session, script: Script, overrides: Json = {}) {
-  const { tool, input } = script.call as ToolCall;
+export function enqueue(
+  state: State,
+  session: Session,
+  script: Script,
+  call: ToolCall,
+  overrides: Json = {},
+) {
+  const { tool, input } = call;
   const row = {
     id: state.newId('apr'),
     sessionId: session.id,
     tool,
-    description: input.command ? `run: ${input.command}` : `write file ${input.path}`,
+    description: describe(call),
     status: 'pending',
     createdAtMs: state.now(),
     expiresInSeconds: LIFETIME_SECONDS,
@@ -28,10 +35,15 @@ export function enqueue(state: State, session: Session, script: Script, override
     ...overrides,
   };
   if (row.summary == null) delete row.summary;
-  state.queue.set(row.id, { row, script, granted: false, audited: false });
+  state.queue.set(row.id, { row, script, call, granted: false, audited: false });
   session.parked.add(script);
   announce(session, 'approval_requested', row);
   return structuredClone(row);
+}
+
+function describe({ tool, input }: ToolCall) {
+  if (tool === 'job_start') return `start job: ${input.command.replace(/['"]/g, '')}`;
+  return input.command ? `run: ${input.command}` : `write file ${input.path}`;
 }
 
 function summarize(session: Session, { command, path = '', content = '' }: ToolCall['input']) {
@@ -85,9 +97,11 @@ export function currentQueue(state: State) {
   return state.queue;
 }
 
-/** Spends the one-shot grant that an allow left for this script, if there is one. */
-export function takeGrant(state: State, script: Script) {
-  const grant = [...state.queue.values()].find((q) => q.granted && q.script === script);
+/** Spends the one-shot grant that an allow left for exactly this call, if there is one. */
+export function takeGrant(state: State, script: Script, call: ToolCall) {
+  const grant = [...state.queue.values()].find(
+    (q) => q.granted && q.script === script && isDeepStrictEqual(q.call, call),
+  );
   if (grant) grant.granted = false;
   return grant !== undefined;
 }

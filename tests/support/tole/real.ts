@@ -8,7 +8,7 @@ import { useFolder } from './workspace.ts';
 export { HOW_TO_INSTALL_TOLE, realToleBuilds, type ToleBuild } from './builds.ts';
 
 /** A real `tole serve` on loopback, with an empty home and a model that follows script.ts. */
-export async function startRealTole(build: ToleBuild, { token = 'real-tole-token' } = {}) {
+export async function startRealTole(build: ToleBuild, { token = 'real-tole-token', flags = [] } = {}) {
   const model = await startScriptedModel();
   const workspace = useFolder();
   const home = useFolder();
@@ -17,20 +17,24 @@ export async function startRealTole(build: ToleBuild, { token = 'real-tole-token
   let kill = async () => {};
 
   async function launch() {
-    const child = spawn(build.path, ['serve', '--workspace', workspace.path, '--port', String(port)], {
-      cwd: workspace.path,
-      stdio: ['ignore', 'ignore', 'pipe'],
-      env: {
-        PATH: process.env.PATH,
-        HOME: home.path,
-        TOLE_SERVE_TOKEN: handle.token,
-        TOLE_NO_UPDATE_CHECK: '1',
-        TOLE_BASE_URL: model.baseUrl,
-        TOLE_MODEL: 'scripted',
-        // tole blanks its key out of error texts, so a short one would garble them.
-        TOLE_API_KEY: 'scripted-model-key',
+    const child = spawn(
+      build.path,
+      ['serve', '--workspace', workspace.path, '--port', String(port), ...flags],
+      {
+        cwd: workspace.path,
+        stdio: ['ignore', 'ignore', 'pipe'],
+        env: {
+          PATH: process.env.PATH,
+          HOME: home.path,
+          TOLE_SERVE_TOKEN: handle.token,
+          TOLE_NO_UPDATE_CHECK: '1',
+          TOLE_BASE_URL: model.baseUrl,
+          TOLE_MODEL: 'scripted',
+          // tole blanks its key out of error texts, so a short one would garble them.
+          TOLE_API_KEY: 'scripted-model-key',
+        },
       },
-    });
+    );
     const ended = new Promise((resolve) => child.on('close', resolve).on('error', resolve));
     kill = async () => {
       child.kill('SIGKILL');

@@ -1,3 +1,4 @@
+import { isReadOnly } from './auth.ts';
 import { decide } from './decide.ts';
 import { decideDelegated, pendingDelegatedRows } from './delegated.ts';
 import { cancelMission, missionStatus, startMission } from './missions.ts';
@@ -25,7 +26,8 @@ export function route(state: State, { method, path, body, auditFails }: Call) {
 
   const routes: Record<string, Handler | false> = {
     'GET /health': () => reply(200, health(state)),
-    'GET /info': state.hasInfo && (() => reply(200, info(state))),
+    'GET /info':
+      state.hasInfo && (() => reply(200, { ...info(state), scope: isReadOnly(state) ? 'read' : 'full' })),
     'GET /models': has('models') && (() => reply(200, { models: ['scripted'], default: 'scripted' })),
     'GET /approvals': () => reply(200, { approvals: listApprovals(state, query.get('session')) }),
     'POST /approvals/:id/decision': (id) =>

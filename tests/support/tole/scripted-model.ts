@@ -3,7 +3,7 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { Gate } from './gate.ts';
-import { parseScript, TOKENS_PER_STEP, type ToolCall } from './script.ts';
+import { nextCall, parseScript, TOKENS_PER_STEP, type ToolCall } from './script.ts';
 import type { Json } from './wire.ts';
 
 type Move = { call: ToolCall } | { answer: string } | 'fail';
@@ -21,11 +21,12 @@ export async function startScriptedModel() {
   const gate = new Gate();
   const steered: string[] = [];
   const lastMoves = new Map<string, Move>();
+  const times = new Map<string, number>();
   let wakeNext = false;
   let idleCalls = 0;
 
   async function nextMove(messages: Json[]): Promise<Move> {
-    const { key, script, fresh, toolRan, newSteering } = readTurn(messages);
+    const { key, script, fresh, ran, newSteering } = readTurn(messages);
     steered.push(...newSteering);
     // A resume after an allow sends the very request that began the turn, so only memory tells
     // that its wait is over. The same prompt in a second session, before the first has run its
@@ -37,8 +38,11 @@ export async function startScriptedModel() {
       wakeNext = false;
       if (woken) return { call: { tool: IDLE_TOOL, input: { path: `idle-${++idleCalls}` } } };
     }
-    const { call, answer, fails } = script;
-    const move = fails ? 'fail' : call && !toolRan ? { call } : { answer };
+    if (script.quirk === 'ramble')
+      return { call: { tool: IDLE_TOOL, input: { path: `idle-${++idleCalls}` } } };
+    times.set(key, (times.get(key) ?? 0) + 1);
+    const call = nextCall(script, times.get(key) ?? 1, ran);
+    const move = script.fails ? 'fail' : call ? { call } : { answer: script.answer };
     lastMoves.set(key, move);
     return move;
   }
@@ -89,7 +93,8 @@ function readTurn(messages: Json[]) {
     key: `${start} ${messages[start].content}`,
     script: parseScript(urgent?.[2] ?? messages[start].content),
     fresh: since.length === 0,
-    toolRan: since.some((message) => message.tool_calls?.some((c: Json) => c.function.name !== IDLE_TOOL)),
+    ran: since.filter((message) => message.tool_calls?.some((c: Json) => c.function.name !== IDLE_TOOL))
+      .length,
     newSteering: unanswered.flatMap((message) => steeringIn(message)?.[2] ?? []),
   };
 }

@@ -15,6 +15,7 @@ export function createSession(state: State, fields: Partial<Session> = {}): Sess
     cancelled: false,
     interrupted: false,
     parked: new Set(),
+    progress: { times: 0, ran: 0 },
     steering: [],
     entries: [],
     turns: [],
@@ -24,6 +25,7 @@ export function createSession(state: State, fields: Partial<Session> = {}): Sess
     ...fields,
   };
   state.sessions.set(session.id, session);
+  writeDown(state, session, { v: 1, kind: 'header', id: session.id });
   return session;
 }
 
@@ -70,19 +72,19 @@ export function appendEntry(
   const id = `${type === 'intent' ? 'intent' : 'e'}_${seq}`;
   const entry = { seq, id, parentId, type, timestamp: state.now(), payload };
   session.entries.push(entry);
-  if (!state.isCurrent) writeDown(session, entry);
+  writeDown(state, session, [
+    { kind: 'entry', ...entry },
+    { kind: 'state', seq, pc: 'planning' },
+  ]);
   session.lastActivity = entry.timestamp;
   announce(session, 'entry', entry, seq);
   return entry;
 }
 
 /** tole keeps each session in its folder, a commit to a line. */
-function writeDown({ folder, id }: Session, entry: Json) {
-  if (!existsSync(folder)) return;
-  mkdirSync(join(folder, '.tole/sessions'), { recursive: true });
-  const commit = [
-    { kind: 'entry', ...entry },
-    { kind: 'state', seq: entry.seq, pc: 'planning' },
-  ];
-  appendFileSync(join(folder, '.tole/sessions', `${id}.jsonl`), `${JSON.stringify(commit)}\n`);
+function writeDown({ isCurrent, sessionsDir }: State, { folder, id }: Session, commit: Json) {
+  if (isCurrent || !existsSync(folder)) return;
+  const dir = sessionsDir ?? join(folder, '.tole/sessions');
+  mkdirSync(dir, { recursive: true });
+  appendFileSync(join(dir, `${id}.jsonl`), `${JSON.stringify(commit)}\n`);
 }

@@ -1,5 +1,5 @@
 import { Gate } from './gate.ts';
-import type { Script } from './script.ts';
+import type { Script, ToolCall } from './script.ts';
 import type { Decision, EventSink, Json } from './wire.ts';
 
 export type Generation = 'classic' | 'current';
@@ -21,6 +21,10 @@ export type MachineOptions = {
   /** False on 0.8, which opens a session in any folder. */
   confinesFolders?: boolean;
   protocol?: number;
+  /** Current only: every POST is refused while the token is this one. */
+  readOnlyToken?: string;
+  /** tole's `--sessions-dir`. */
+  sessionsDir?: string;
 };
 
 export type Session = {
@@ -36,6 +40,8 @@ export type Session = {
   interrupted: boolean;
   /** Scripts that stopped for an approval and have not run since. */
   parked: Set<Script>;
+  /** How often the model has been asked in this turn, and how many of its calls have run. */
+  progress: { times: number; ran: number };
   steering: { text: string; urgent: boolean }[];
   entries: Json[];
   turns: { userEntry: string; steps: number }[];
@@ -48,6 +54,7 @@ export type Session = {
 export type Queued = {
   row: Json;
   script: Script;
+  call: ToolCall;
   granted: boolean;
   audited: boolean;
   expiredAt?: number;
@@ -83,6 +90,8 @@ export function createState(options: MachineOptions, workspace: string) {
     now,
     token: options.token ?? 'simulated-tole-token',
     basic: options.basic,
+    readOnlyToken: options.readOnlyToken,
+    sessionsDir: options.sessionsDir,
     features: options.features ?? FEATURES[generation],
     hasInfo: options.info ?? isCurrent,
     hasUsageReport: options.usageReport ?? true,

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { setImmediate as nextTurnOfLoop } from 'node:timers/promises';
 import { enqueue, isInside, takeGrant } from './queue.ts';
-import { parseScript, type Script, type ToolCall } from './script.ts';
+import { nextCall, parseScript, type Script, type ToolCall } from './script.ts';
 import { announce, appendEntry } from './sessions.ts';
 import type { Session, State } from './state.ts';
 import { recordModelCall } from './usage.ts';
@@ -13,14 +13,13 @@ export function startTurn(state: State, session: Session, text: string) {
   const { id } = appendEntry(state, session, 'message', { role: 'user', text });
   session.turns.push({ userEntry: id, steps: 0 });
   session.parked.clear();
+  session.progress = { times: 0, ran: 0 };
   const script = parseScript(text);
   return occupy(state, session, script, script.waits);
 }
 
 export function resumeTurn(state: State, session: Session, script: Script) {
   if (session.turn || !session.parked.delete(script)) return;
-  const note = { role: 'user', text: '[tole] That call was refused.', denial_note: true };
-  appendEntry(state, session, 'message', note);
   void occupy(state, session, script, false);
 }
 
@@ -59,30 +58,39 @@ function actOn(state: State, session: Session, script: Script): Json {
     logError('cancelled');
     return { stopReason: 'cancelled' };
   }
+  if (script.quirk === 'ramble') {
+    logError('budget exhausted', '32 steps');
+    return { stopReason: 'max_tokens' };
+  }
+  const call = nextCall(script, ++session.progress.times, session.progress.ran);
   // Any steering withdraws an answer; only urgent steering withdraws a tool call.
   const urgent = session.steering.findLast((steer) => steer.urgent);
-  if (urgent || (!script.call && session.steering.length > 0)) {
+  if (urgent || (!call && session.steering.length > 0)) {
     logError('superseded by owner interrupt');
     deliverSteering(state, session);
+    if (urgent) session.progress = { times: 0, ran: 0 };
     return actOn(state, session, urgent ? parseScript(urgent.text) : script);
   }
-  if (!script.call) {
+  if (!call) {
     announce(session, 'text_delta', { text: script.answer });
     appendEntry(state, session, 'message', { role: 'assistant', text: script.answer });
     return { stopReason: 'end_turn', text: script.answer };
   }
-  const { tool } = script.call;
+  const { tool } = call;
   if (session.planMode) {
     logError('unknown tool', tool);
     return stop('refusal', { kind: 'unknown_tool', subject: tool, retryable: false });
   }
-  if (!takeGrant(state, script)) {
+  if (!takeGrant(state, script, call)) {
     logError('approval required', tool);
+    const text = `[tole] The call to ${tool} was denied.`;
+    if (state.isCurrent) appendEntry(state, session, 'message', { role: 'user', text, denial_note: true });
     const problem = { kind: 'approval', subject: tool, retryable: false };
-    return stop('approval_required', problem, { approval: enqueue(state, session, script) });
+    return stop('approval_required', problem, { approval: enqueue(state, session, script, call) });
   }
-  runTool(state, session, script.call);
-  return actOn(state, session, { ...script, call: undefined });
+  runTool(state, session, call);
+  session.progress.ran++;
+  return actOn(state, session, script);
 }
 
 function deliverSteering(state: State, session: Session) {

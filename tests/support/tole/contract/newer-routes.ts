@@ -87,11 +87,11 @@ function presentContract(box: Box) {
     expect((await box.post('/sessions', { resume: 'gone' })).status).toBe(404);
   });
 
-  it('refuses a prompt after a crash in mid-turn', async () => {
+  it('settles a turn that a crash cut short when its session is resumed', async () => {
     const { id } = await box.startWaiting();
     await box.tole.restart();
-    await box.post('/sessions', { resume: id });
-    expect(await box.prompt(id, 'hello')).toMatchObject({ status: 409, body: { error: 'interrupted turn' } });
+    expect((await box.post('/sessions', { resume: id })).body.interrupted).toBe(true);
+    expect((await box.prompt(id, 'hello')).body.stopReason).toBe('end_turn');
   });
 
   it('takes a name of up to 120 characters, between turns', async () => {

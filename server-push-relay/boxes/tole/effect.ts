@@ -1,0 +1,57 @@
+import { limits } from '../../protocol/limits.ts';
+import type { Turn } from '../../protocol/session.ts';
+import { clip } from '../../protocol/text.ts';
+import { type Entry, isWait, promptOf } from './entries.ts';
+import type { Row } from './rows.ts';
+
+/** What an allow came to. Empty when that is not known, or when the call ran and there is no more to say. */
+export interface Effect {
+  /** Why nothing ran. */
+  reason?: string;
+  /** The next request took this one's place. */
+  asksAgain?: boolean;
+  wrote?: Turn['wrote'];
+}
+
+const CHANGED = 'Allowed, but the agent changed its request and nothing ran.';
+const ENDED = 'Allowed, but the turn ended and nothing ran.';
+export const ASKS_AGAIN =
+  'The request before this one was allowed, but the agent changed its request and nothing ran.';
+/** How far apart tole's times for a request and for its entry can be. */
+const SAME_MOMENT_MS = 5_000;
+
+function written({ id, payload: { tool, input } }: Entry, entries: Entry[]): Effect {
+  const { path, content } = (input ?? {}) as Record<string, unknown>;
+  const succeeded = entries.some(
+    ({ type, parentId, payload }) => type === 'tool_result' && parentId === id && payload.ok === true,
+  );
+  if (tool !== 'write_file' || !succeeded || typeof path !== 'string' || typeof content !== 'string')
+    return {};
+  const shown = clip(content, limits.entryChars);
+  return { wrote: { path: clip(path, 4_096), content: shown, truncated: shown !== content } };
+}
+
+/**
+ * tole keeps no call: after an allow it asks the model again, and runs only an identical one. Each request has one
+ * entry, so the one for `row` is found by counting back past the `later` requests of its session.
+ */
+export function effectIn(entries: Entry[], { content, timing }: Row, later: number): Effect {
+  const wait = entries.filter(isWait).at(-1 - later);
+  const gap = Math.abs((wait?.timestamp ?? Number.NaN) - (timing.createdAtMs ?? Number.NaN));
+  if (!wait || wait.payload.detail !== content.tool || !(gap <= SAME_MOMENT_MS)) return {};
+  const since = entries.slice(entries.indexOf(wait) + 1);
+  for (const entry of since) {
+    const { type, payload } = entry;
+    if (type === 'intent' && payload.tool === content.tool) return written(entry, since);
+    if (isWait(entry)) return { reason: CHANGED, asksAgain: true };
+    if (type === 'message' && payload.role === 'assistant') return { reason: CHANGED };
+    if (promptOf(entry) !== undefined) return { reason: ENDED };
+  }
+  return since.at(-1)?.type === 'error' ? { reason: ENDED } : {};
+}
+
+/** From no more than the number of entries since the allow. A call and its result are two, and a turn's end a third. */
+export function effectOfGrowth(entries: number, asksAgain: boolean): Effect {
+  if (entries < 1 || entries > 2) return {};
+  return asksAgain ? { reason: CHANGED, asksAgain } : { reason: ENDED };
+}

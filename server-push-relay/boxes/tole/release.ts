@@ -1,0 +1,125 @@
+import * as z from 'zod/mini';
+import type { Capability } from '../../protocol/box.ts';
+import { NodError } from '../../protocol/errors.ts';
+import type { Clock } from '../../system/clock.ts';
+import { words } from '../lenient.ts';
+import type { ToleClient } from './client.ts';
+
+const REPROBE_MS = 60_000;
+
+const Health = z.object({ protocol: z.optional(z.unknown()), version: z.optional(z.unknown()) });
+const Info = z.object({ features: z.array(z.unknown()), scope: words });
+
+const capabilityByFeature = {
+  interrupt: 'steer',
+  entries: 'transcript',
+  'sessions.index': 'past',
+  resume: 'resume',
+  'session.name': 'rename',
+  missions: 'missions',
+} as const;
+
+/** Names no session or mission, so a route that exists refuses it in its own words and does nothing. */
+const NOBODY = 'nod-probe';
+
+async function probe(client: ToleClient): Promise<z.infer<typeof Info>> {
+  const ask = async (method: string, path: string, body?: object) => {
+    const reply = await client.call(method, path, body);
+    if (reply.status === 429 || reply.status >= 500) throw new Error(reply.error);
+    return reply;
+  };
+  const info = Info.safeParse((await ask('GET', '/info')).body).data;
+  if (info) return info;
+
+  const exists = async (method: string, path: string, body?: object) =>
+    (await ask(method, path, body)).error !== 'not found';
+  // Classic takes "index" for a session's id, and answers a resume by opening a new session, so neither is probed that way.
+  const hasIndex = (await ask('GET', '/sessions/index?limit=1')).status === 200;
+  const features = Object.entries({
+    interrupt: await exists('POST', `/sessions/${NOBODY}/interrupt`, { text: 'probe' }),
+    entries: await exists('GET', `/sessions/${NOBODY}/entries`),
+    'session.name': await exists('POST', `/sessions/${NOBODY}/name`, { name: 'probe' }),
+    missions: await exists('GET', `/missions/${NOBODY}`),
+    'sessions.index': hasIndex,
+    resume: hasIndex,
+  }).flatMap(([feature, found]) => (found ? feature : []));
+  return { features, scope: null };
+}
+
+/** Which tole this is, and what it and its token can do. */
+export class Release {
+  readonly #client: ToleClient;
+  readonly #clock: Clock;
+  readonly #offer: (capabilities: Capability[]) => void;
+  #probe:
+    | { current: boolean; version: unknown; at: number; explored?: Promise<void>; workspace?: string }
+    | undefined;
+  #capabilities: Capability[] = [];
+  isReadOnly = false;
+
+  constructor(client: ToleClient, clock: Clock, offer: (capabilities: Capability[]) => void) {
+    this.#client = client;
+    this.#clock = clock;
+    this.#offer = offer;
+  }
+
+  has(capability: Capability) {
+    return this.#capabilities.includes(capability);
+  }
+
+  /** For when it may come back as another release. */
+  forget() {
+    this.#probe = undefined;
+  }
+
+  async generation(): Promise<{ current: boolean }> {
+    const now = this.#clock.now();
+    if (this.isReadOnly && this.#client.rereadToken()) this.forget();
+    if (this.#probe && now - this.#probe.at < REPROBE_MS) return this.#probe;
+    const { protocol, version } = await this.#client.read('/health', Health);
+    if (protocol != null && protocol !== 1) {
+      const spoken = JSON.stringify(protocol).slice(0, 20);
+      throw new NodError(
+        'refused',
+        `This tole speaks protocol ${spoken}, and Nod knows only 1. Upgrade Nod.`,
+      );
+    }
+    const explored = this.#probe?.version === version ? this.#probe?.explored : undefined;
+    this.#probe = { current: protocol === 1, version, at: now, explored };
+    return this.#probe;
+  }
+
+  /** Finds out what it can do, once. This runs beside the polls, so that it never delays an approval. */
+  async explore() {
+    const known = this.#probe;
+    if (!known) return;
+    known.explored ??= probe(this.#client).then(
+      ({ features, scope }) => {
+        const found = Object.entries(capabilityByFeature).flatMap(([feature, can]) =>
+          features.includes(feature) ? can : [],
+        );
+        // Classic ignores `plan_mode` and opens a session that can write.
+        const plan = known.current ? (['plan'] as const) : [];
+        this.#capabilities = ['start', 'prompt', 'cancel', 'usage', ...plan, ...found];
+        this.isReadOnly = /^read/.test(scope ?? '');
+        this.#offer(this.#capabilities);
+      },
+      () => {
+        known.explored = undefined;
+      },
+    );
+    await known.explored;
+  }
+
+  /** No route gives it, but 0.9 names it in refusing a folder outside it. 0.8, which has no steering, refuses none. */
+  async workspace(): Promise<string | undefined> {
+    await this.explore();
+    const known = this.#probe;
+    if (!known || known.current || !this.has('steer')) return undefined;
+    known.workspace ??= await this.#client.call('POST', '/sessions', { cwd: '/' }).then(
+      ({ error }) => /workspace root (\/.*)$/s.exec(error)?.[1] ?? '',
+      () => undefined,
+    );
+    return known.workspace;
+  }
+}

@@ -1,0 +1,116 @@
+import type { Usage } from '../../protocol/usage.ts';
+import type { Store } from '../../store/store.ts';
+import { parseStored } from '../../store/stored-json.ts';
+import type { BoxSession } from '../controls.ts';
+
+/** One of tole's own sessions. */
+export interface Part {
+  id: string;
+  threadId: string;
+  /** How many came before it in its thread. */
+  position: number;
+  folder: string | null;
+  planMode: boolean;
+  /** True until a prompt has told it what went before. */
+  owesContext: boolean;
+  goal: string | null;
+  /** The sum over the parts before it. */
+  earlierUsage: Usage | null;
+}
+
+interface PartRow extends Omit<Part, 'planMode' | 'owesContext' | 'earlierUsage'> {
+  planMode: number;
+  owesContext: number;
+  earlierUsage: string | null;
+}
+
+const fromRow = (row: PartRow): Part => ({
+  ...row,
+  planMode: row.planMode === 1,
+  owesContext: row.owesContext === 1,
+  earlierUsage: parseStored(row.earlierUsage ?? 'null'),
+});
+
+/**
+ * Classic tole takes no prompt after a denial, so one conversation can run through several of its sessions. The relay
+ * knows such a thread as one session, by the id of its first part.
+ */
+export class Threads {
+  readonly #store: Store;
+  readonly #boxId: string;
+  /** The thread of each part but a first. Every poll asks this of every row. */
+  readonly #threadIds: Map<string, string>;
+  #opening = 0;
+  #listed = new Set<string>();
+
+  constructor(store: Store, boxId: string) {
+    this.#store = store;
+    this.#boxId = boxId;
+    this.#threadIds = new Map(this.#select('position > ?', 0).map(({ id, threadId }) => [id, threadId]));
+  }
+
+  threadOf(id: string) {
+    return this.#threadIds.get(id) ?? id;
+  }
+
+  find(id: string): Part | undefined {
+    return this.#select('id = ?', id)[0];
+  }
+
+  /** A session that nothing is kept of is a thread of its own. */
+  part(id: string): Part {
+    const blank = { folder: null, planMode: false, owesContext: false, goal: null, earlierUsage: null };
+    return this.find(id) ?? { id, threadId: id, position: 0, ...blank };
+  }
+
+  /** Oldest first, and never empty. */
+  partsOf(threadId: string): Part[] {
+    const parts = this.#select('threadId = ? ORDER BY position', threadId);
+    return parts.length > 0 ? parts : [this.part(threadId)];
+  }
+
+  current(threadId: string): Part {
+    return this.partsOf(threadId).at(-1) as Part;
+  }
+
+  recentFolders(): string[] {
+    const sql = `SELECT folder FROM tole_sessions WHERE boxId = ? AND folder IS NOT NULL
+      GROUP BY folder ORDER BY max(rowid) DESC LIMIT 20`;
+    return this.#store.all<{ folder: string }>(sql, this.#boxId).map(({ folder }) => folder);
+  }
+
+  save({ planMode, owesContext, earlierUsage, ...part }: Part) {
+    this.#store.put('tole_sessions', 'boxId, id', {
+      ...{ ...part, boxId: this.#boxId, planMode: Number(planMode), owesContext: Number(owesContext) },
+      earlierUsage: earlierUsage && JSON.stringify(earlierUsage),
+    });
+  }
+
+  /** Opens the next part of a thread. A poll can list it before its id is known, and must not show it apart. */
+  async extend(last: Part, open: () => Promise<Pick<Part, 'id'> & Partial<Part>>) {
+    this.#opening++;
+    try {
+      const next = { ...last, position: last.position + 1, owesContext: true, ...(await open()) };
+      this.#store.transaction(() => [last, next].forEach((part) => void this.save(part)));
+      this.#threadIds.set(next.id, next.threadId);
+    } finally {
+      this.#opening--;
+    }
+  }
+
+  /** tole's list of its sessions, as threads. */
+  merge(sessions: BoxSession[]): BoxSession[] {
+    const sure = sessions.filter(({ id }) => this.#opening === 0 || this.#listed.has(id) || this.find(id));
+    this.#listed = new Set(sure.map(({ id }) => id));
+    const threads = new Map<string, BoxSession>();
+    const parts = sure.map((session) => ({ session, ...this.part(session.id) }));
+    for (const { session, threadId, folder } of parts.sort((a, b) => a.position - b.position))
+      threads.set(threadId, { ...session, id: threadId, ...(folder && { folder }) });
+    return [...threads.values()];
+  }
+
+  #select(where: string, value: unknown): Part[] {
+    const sql = `SELECT * FROM tole_sessions WHERE boxId = ? AND ${where}`;
+    return this.#store.all<PartRow>(sql, this.#boxId, value).map(fromRow);
+  }
+}
