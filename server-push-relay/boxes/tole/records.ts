@@ -49,7 +49,7 @@ export class Records {
   /** Whether a thread's file shows a prompt later than `time`. A file within reach is on the relay's clock. */
   promptedSince(threadId: string, time: number) {
     const file = this.fileOf(this.#threads.current(threadId).id);
-    if (!file || file.size === this.#sizes.get(threadId)) return false;
+    if (!file?.isFresh || file.size === this.#sizes.get(threadId)) return false;
     this.#sizes.set(threadId, file.size);
     return (lastPromptOf(readable(Entry, file.tail() ?? []))?.timestamp ?? 0) > time;
   }

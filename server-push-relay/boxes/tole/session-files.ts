@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { jsonOf } from '../../system/network.ts';
 
 const TAIL_BYTES = 1024 * 1024;
+const FRESH_MS = 60_000;
 const SEARCHED_FOLDERS = 500;
 
 const isFileName = (id: string) => /^[\w-]+$/.test(id);
@@ -35,6 +36,8 @@ export function findFolder(id: string, roots: string[]): string | undefined {
 
 export interface SessionFile {
   size: number;
+  /** Written to in the last minute. */
+  isFresh: boolean;
   /** Its last records. Undefined when it cannot be read. */
   tail(): unknown[] | undefined;
 }
@@ -60,5 +63,5 @@ export function sessionFile(
     // A line is one record, or a list of those that were committed together.
     return `${bytes}`.split('\n').flatMap((text) => jsonOf({ text }) ?? []);
   };
-  return { size: info.size, tail: () => orNothing(read) };
+  return { size: info.size, isFresh: Date.now() - info.mtimeMs < FRESH_MS, tail: () => orNothing(read) };
 }
