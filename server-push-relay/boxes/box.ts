@@ -65,10 +65,7 @@ export type TurnReport = {
   | { steering: Pick<Turn, 'text' | 'status' | 'note'> }
 );
 
-export type RunningTurn = Pick<Turn, 'kind' | 'text' | 'startedAt'> & {
-  sessionId: string;
-  folder: string | null;
-};
+export type RunningTurn = Pick<Turn, 'kind' | 'text' | 'startedAt'> & { sessionId: string };
 
 export type Delivery =
   /** `elsewhere`: the box already had this outcome from someone else. */

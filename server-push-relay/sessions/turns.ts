@@ -63,9 +63,7 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
           (said) =>
             said.note || said.startedAt >= (this.#running.get(keyOf(sessionOf(said)))?.startedAt ?? Infinity),
         );
-      for (const turn of [...this.#running.values(), ...unread])
-        if (turn.boxId === box.id)
-          box.adopt({ ...turn, folder: directory.find(sessionOf(turn))?.folder ?? null });
+      for (const turn of [...this.#running.values(), ...unread]) if (turn.boxId === box.id) box.adopt(turn);
     });
     // A box tells each thing once, so what a full disk refuses is kept and tried again at its next report.
     const unrecorded: [Box, TurnReport][] = [];

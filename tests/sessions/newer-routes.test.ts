@@ -66,7 +66,10 @@ test('a mission is followed across a restart, cancelled, and never started twice
   await rig.settle(rig.relay.sessions.cancel(mission));
   await rig.advance(2_000);
   expect(phone.received).toMatchObject([{ title: 'Mission ended: wait', body: 'Cancelled' }]);
-  expect((await rig.detail(mission)).mission.stopped).toBe('cancelled');
+  expect(await rig.detail(mission)).toMatchObject({
+    session: { state: 'ended' },
+    mission: { stopped: 'cancelled' },
+  });
 
   rig.tole.fault(/POST \/missions$/, 'drop-before', { times: 1 });
   rig.tole.requests.length = 0;

@@ -4,7 +4,7 @@ import { limits } from '../../protocol/limits.ts';
 import { clip } from '../../protocol/text.ts';
 import { Bell } from '../../system/bell.ts';
 import type { Clock } from '../../system/clock.ts';
-import type { BoxSession, Controls, MissionProgress } from '../controls.ts';
+import type { BoxSession, Controls, MissionProgress, TurnEnd } from '../controls.ts';
 import { figure, orNull, RemoteId, readable, words } from '../lenient.ts';
 import { Entry, lastTurnOf } from './entries.ts';
 import type { Records } from './records.ts';
@@ -61,6 +61,7 @@ function inWords(status: string): string {
 export function missionControls(parts: Parts): Controls['missions'] {
   const { controls, records, release, clock, signal } = parts;
   const path = (id: string) => `/missions/${encodeURIComponent(id)}`;
+  const cancelled = new Set<string>();
   const newest = async () => (await controls.past()).sessions;
 
   /** No route lists missions, but each has a session in the index, and only one runs at a time. */
@@ -116,18 +117,24 @@ export function missionControls(parts: Parts): Controls['missions'] {
         parts.watchClosely();
         return progress;
       }
-      const asked = status === 'stopped' && (await parts.isAsking(id));
-      const end = asked ? ({ status: 'asked' } as const) : await lastWords(id);
-      const stopped = status === 'stopped' && (end?.status === 'asked' || end?.status === 'cancelled');
+      const wasCancelled = cancelled.delete(id) && status === 'stopped';
+      let end: TurnEnd | undefined;
+      if (status === 'stopped' && (await parts.isAsking(id))) end = { status: 'asked' };
+      else if (wasCancelled) end = { status: 'cancelled' };
+      else if (!error) end = await lastWords(id);
+      const cause = end?.status === 'asked' || end?.status === 'cancelled' ? end.status : null;
       const failure = error ?? (end?.status === 'failed' ? end.note : null);
       return {
         ...progress,
-        stopped: stopped ? (end.status as 'asked' | 'cancelled') : null,
+        stopped: status === 'stopped' ? cause : null,
         answer: (end?.status === 'answered' && end.answer) || null,
         error: failure ? clip(failure, 500) : null,
         report: { ...totals, callsByRisk: summary?.tool_calls ?? null },
       };
     },
-    cancel: async (id) => void (await controls.ask(z.unknown(), `${path(id)}/cancel`, {})),
+    async cancel(id) {
+      await controls.ask(z.unknown(), `${path(id)}/cancel`, {});
+      cancelled.add(id);
+    },
   };
 }

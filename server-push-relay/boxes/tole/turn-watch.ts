@@ -10,7 +10,7 @@ import type { Records } from './records.ts';
 import type { Row } from './rows.ts';
 import type { Threads } from './threads.ts';
 
-interface Watched extends Omit<RunningTurn, 'folder'> {
+interface Watched extends RunningTurn {
   /** True while a call that will tell how it ended is open. Otherwise the polls have to show it. */
   connected: boolean;
   seenBusy: boolean;
@@ -135,7 +135,7 @@ export class TurnWatch {
     return turn;
   }
 
-  #watch(turn: Omit<RunningTurn, 'folder'>, { connected = false } = {}): Watched {
+  #watch(turn: RunningTurn, { connected = false } = {}): Watched {
     const watched = { ...turn, connected, seenBusy: false };
     this.#watched.set(turn.sessionId, watched);
     return watched;
