@@ -45,6 +45,7 @@ const setups = {
         check_for_update_on_startup = false
         analytics.enabled = false
         features.default_mode_request_user_input = true
+        suppress_unstable_features_warning = true
         features.plugins = false
         projects.${JSON.stringify(workspace)}.trust_level = "trusted"
 
