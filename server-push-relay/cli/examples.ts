@@ -21,7 +21,12 @@ const examples: Record<string, string[]> = {
   task: ['nod task', 'nod task end toner --as failed'],
   agent: ['nod agent add builder --ceiling 20'],
   limits: ['nod limits --threshold 25 --default-budget 5'],
-  box: ['nod box add 127.0.0.1:7802 --name staging --token-file ~/.staging-token', 'nod box add --code CODE'],
+  box: [
+    'nod box add 127.0.0.1:7802 --name staging --token-file ~/.staging-token',
+    'nod box add --code CODE',
+    'nod box add --acp claude --workspace ~/project',
+    'nod box add --name mine --workspace /srv/app -- ssh build my-agent --acp',
+  ],
   devices: ['nod devices revoke "Chrome on Android"'],
   passkey: ['nod passkey policy risky'],
   log: ['nod log denied --since 7d', 'nod log --csv > history.csv'],

@@ -77,7 +77,9 @@ export type AddBoxRequest = z.infer<typeof AddBoxRequest>;
 
 export function addressIn({ url }: AddBoxRequest): string {
   if (url) return url;
-  throw new NodError('invalid', 'url is missing.', { fields: [{ field: 'url', problem: 'is missing' }] });
+  throw new NodError('invalid', 'The address must be given.', {
+    fields: [{ field: 'url', problem: 'must be given' }],
+  });
 }
 
 export const BoxDetails = z.extend(BoxInfo, { url: z.nullable(z.string()) });

@@ -85,9 +85,8 @@ export class AcpBox extends Box {
   stop() {
     this.#stopSweeping();
     this.#outbox.close();
-    const sessions = [...this.#sessions.values()];
     this.#agents.close();
-    for (const { link } of sessions) link.transcript?.saveDraft();
+    for (const { link } of this.#sessions.values()) link.transcript?.saveDraft();
   }
 
   renew(settings: AcpSettings) {
@@ -168,6 +167,7 @@ export class AcpBox extends Box {
   }
 
   #wake(id: string): LiveSession {
+    this.#sessions.get(id)?.stopIfDeaf();
     const running = this.#sessions.get(id);
     if (running) return running;
     const record = this.#records.find(id);
@@ -184,6 +184,8 @@ export class AcpBox extends Box {
         'at_capacity',
         `${this.name} is running ${limits.runningPromptsPerBox} sessions. Wait for one to finish.`,
       );
+    // It may have started before the person signed in.
+    if (this.info().status === 'unauthorized') this.#agents.stopSpare();
     const host = this.#host();
     const link = new Link(this.#agents.take(), record, host);
     const session = new LiveSession(link, host);

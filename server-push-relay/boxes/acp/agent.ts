@@ -13,6 +13,7 @@ import { Greeting, Notification, type Update } from './wire.ts';
 export const REPLY_MS = 45_000;
 const EXIT_MS = 2_000;
 const AUTH_REQUIRED = -32000;
+const TOLE_HAS_NO_KEY = 'missing provider config';
 
 /** The agent's own error reply. */
 export class Refusal extends NodError {
@@ -23,7 +24,8 @@ export class Refusal extends NodError {
     const said = [message, more].filter((part) => typeof part === 'string').join(': ');
     super('refused', `The agent said: ${clip(said.trim(), 600)}`);
     // Some agents use that code for any failure.
-    this.needsSignIn = code === AUTH_REQUIRED && /auth|log ?in|sign|key|credential/i.test(said);
+    const isAboutAuth = code === AUTH_REQUIRED && /auth|log ?in|sign|key|credential/i.test(said);
+    this.needsSignIn = isAboutAuth || said.startsWith(TOLE_HAS_NO_KEY);
   }
 }
 
@@ -74,6 +76,8 @@ export class Agent extends EventEmitter<AgentEvents> {
   /** Throws a `Refusal`, or why the agent ended. One that does not reply in time is stopped. */
   async request(method: string, params: object, ms: number | null = REPLY_MS): Promise<unknown> {
     if (this.#ending) throw this.#ending;
+    // What it printed before a turn does not explain that turn.
+    if (method === 'session/prompt') this.#output.forgetLastWords();
     const giveUp = () =>
       this.fail(`The agent did not reply within ${Number(ms) / 1000} seconds, so Nod stopped it.`);
     const cancel = ms === null ? undefined : this.#world.clock.after(ms, giveUp);

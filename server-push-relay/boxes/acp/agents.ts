@@ -62,6 +62,7 @@ export class Agents {
 
   close() {
     this.#isClosed = true;
-    for (const agent of this.#running) agent.stop();
+    // The store may be closing too. The next start finds what was cut short.
+    for (const agent of this.#running) agent.removeAllListeners().stop();
   }
 }

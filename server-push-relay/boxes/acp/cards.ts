@@ -46,11 +46,8 @@ export class Cards {
     const { signal, deadline } = request;
     const id = newId();
     return new Promise((resolve, reject) => {
-      const expire = () => {
-        deadline?.passed();
-        this.#withdraw(id, { status: 'expired', reason: 'The agent stopped waiting for an answer.' });
-      };
-      const cancelExpiry = deadline && this.#clock.after(deadline.at - this.#clock.now(), expire);
+      const cancelExpiry =
+        deadline && this.#clock.after(deadline.at - this.#clock.now(), () => this.#expire(id));
       const close = (reply: object | undefined) => {
         cancelExpiry?.();
         resolve(reply);
@@ -96,11 +93,11 @@ export class Cards {
   }
 
   #decide(id: string, answer: Answer): Delivery {
+    // A timer is late after the machine has slept.
+    if (this.#clock.now() >= (this.#open.get(id)?.request.deadline?.at ?? Number.POSITIVE_INFINITY))
+      this.#expire(id);
     const card = this.#open.get(id);
     if (!card) return { result: 'settled', outcome: this.outcomeOf(id), elsewhere: true };
-    // A timer is late after the machine has slept.
-    if (this.#clock.now() >= (card.request.deadline?.at ?? Number.POSITIVE_INFINITY))
-      return { result: 'unsent' };
     try {
       const outcome: Outcome = { status: statusFor(answer.decision) };
       this.#close(id, outcome, card.request.reply(answer));
@@ -108,6 +105,11 @@ export class Cards {
     } catch (error) {
       return { result: 'refused', reason: messageOf(error) };
     }
+  }
+
+  #expire(id: string) {
+    this.#open.get(id)?.request.deadline?.passed();
+    this.#withdraw(id, { status: 'expired', reason: 'The agent stopped waiting for an answer.' });
   }
 
   #withdraw(id: string, outcome: Outcome) {

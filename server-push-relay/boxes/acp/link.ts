@@ -1,11 +1,13 @@
 import { messageOf, NodError } from '../../protocol/errors.ts';
 import { Bell } from '../../system/bell.ts';
 import type { World } from '../../system/world.ts';
+import type { Prompt } from '../controls.ts';
 import type { Agent } from './agent.ts';
 import { asksIn, type Modes, modelIn, nameIn, readModes, startingMode } from './modes.ts';
 import { type Traits, traitsOf } from './presets.ts';
 import type { Recorder } from './recorder.ts';
 import type { Records, SessionRecord } from './records.ts';
+import { retold } from './retelling.ts';
 import type { Transcript } from './transcript.ts';
 import { noteContext, noteModel } from './usage.ts';
 import { type Greeting, Opened, type Update } from './wire.ts';
@@ -19,6 +21,8 @@ export interface LinkHost {
   failed(error: unknown, link: Link): NodError;
 }
 
+const RETOLD =
+  'The agent could not go on after a turn that was cut short, so Nod started it afresh and told it the latest prompts and answers.';
 const REPLAY_GAP_MS = 200;
 const MOST_REPLAY_GAPS = 50;
 
@@ -41,6 +45,7 @@ export class Link {
   #updates = 0;
   #switches = 0;
   #chosenMode = '';
+  #movedWhileOpening = false;
 
   constructor(agent: Agent, record: SessionRecord, host: LinkHost) {
     this.agent = agent;
@@ -59,6 +64,33 @@ export class Link {
     this.#replay = undefined;
     this.recorder.isReplay = false;
     this.recorder.add({ type: 'user', text });
+  }
+
+  /** Gives the agent's reply. Where its session is stuck, a new one takes over under the same id in Nod. */
+  async send({ text, images, earlier }: Prompt, isWanted: () => boolean): Promise<unknown> {
+    const attached = images.map((image) => ({ type: 'image', ...image }));
+    const request = (text: string) => {
+      const prompt = [{ type: 'text', text }, ...attached];
+      return this.agent.request('session/prompt', { sessionId: this.record.remoteId, prompt }, null);
+    };
+    if (!this.record.isForgotten) {
+      try {
+        return await request(text);
+      } catch (error) {
+        if (!this.traits.stuckError?.test(messageOf(error)) || !isWanted()) throw error;
+      }
+      const offer = await this.#create();
+      this.record.isForgotten = true;
+      await this.#startAsking(offer).catch((error) => {
+        this.agent.fail(messageOf(error));
+        throw error;
+      });
+    }
+    if (!isWanted()) return undefined;
+    this.record.isForgotten = false;
+    this.#host.changed(this.record);
+    this.recorder.add({ type: 'note', text: RETOLD });
+    return request(retold(text, earlier()));
   }
 
   async setMode(modeId: string) {
@@ -83,10 +115,7 @@ export class Link {
       listen();
       offer = await this.#reopen(greeting);
     } else {
-      offer = await agent.request('session/new', { cwd: record.folder, mcpServers: [] });
-      const { data } = Opened.safeParse(offer);
-      if (!data) throw new NodError('refused', 'The agent gave its new session no id.');
-      record.remoteId = data.sessionId;
+      offer = await this.#create();
     }
     noteModel(record, modelIn(offer));
     await this.#startAsking(offer);
@@ -97,6 +126,14 @@ export class Link {
     record.live = true;
     this.#host.records.save(record);
     this.isOpen = true;
+  }
+
+  async #create() {
+    const offer = await this.agent.request('session/new', { cwd: this.record.folder, mcpServers: [] });
+    const { data } = Opened.safeParse(offer);
+    if (!data) throw new NodError('refused', 'The agent gave its new session no id.');
+    this.record.remoteId = data.sessionId;
+    return offer;
   }
 
   async #reopen(greeting: Greeting) {
@@ -134,7 +171,7 @@ export class Link {
         'The agent offers no mode that Nod knows to ask, so the session was not opened.',
       );
     this.#chosenMode = modeId;
-    if (offered?.current !== modeId) await this.#switchTo(modes, modeId);
+    if (offered?.current !== modeId || this.#movedWhileOpening) await this.#switchTo(modes, modeId);
     this.record.modes = modes;
   }
 
@@ -170,18 +207,20 @@ export class Link {
   /** Only a person loosens a mode. One that the agent loosens shows as it is until it has been put back. */
   #moved(modeId: unknown) {
     const { modes } = this.record;
+    this.#movedWhileOpening ||= !this.isOpen && modeId !== undefined;
     if (!this.isOpen || !modes || typeof modeId !== 'string' || modeId === modes.current) return;
     modes.current = modeId.slice(0, 200);
     this.#host.changed(this.record);
     if (this.#switches > 0 || modeId === this.#chosenMode) return;
-    if (asksIn(modes, modeId)) {
+    const careful = startingMode(modes, this.traits, this.#chosenMode);
+    if (asksIn(modes, modeId) || modes.current === careful) {
       this.#chosenMode = modeId;
       return;
     }
-    const [to, back] = [modes.current, this.#chosenMode].map((id) => nameIn(modes, id));
+    const [to, back] = [modes.current, careful].map((id) => nameIn(modes, id));
     const text = `The agent switched itself to the mode "${to}". Nod is putting it back in "${back}".`;
     this.recorder.add({ type: 'note', text });
-    this.setMode(this.#chosenMode).catch((error) =>
+    this.setMode(careful).catch((error) =>
       this.agent.fail(`Nod stopped the agent: it switched itself to the mode "${to}". ${messageOf(error)}`),
     );
   }

@@ -79,6 +79,10 @@ export class Output {
     return lines.length > 0 ? ` It last printed: ${lines.map((line) => clip(line, 200)).join(' | ')}` : '';
   }
 
+  forgetLastWords() {
+    this.#complaints = '';
+  }
+
   #keep(text: string) {
     this.#complaints = (this.#complaints + text).slice(-KEPT_CHARS);
   }

@@ -12,6 +12,8 @@ export interface Preset {
   env?: Record<string, string>;
   /** A plain rejection would leave the session refusing every later prompt. */
   deniesByCancel?: boolean;
+  /** Its error for every prompt to a session that it was stopped in the middle of. */
+  stuckError?: RegExp;
   /** How long it waits for a permission. */
   waitsMs?: number;
 }
@@ -28,6 +30,7 @@ export const presets = new Map<string, Preset>(
       agentName: /^tole$/,
       askingModes: ['ask'],
       deniesByCancel: true,
+      stuckError: /requires pc Idle/,
       waitsMs: 600_000,
     },
     claude: {
@@ -64,15 +67,21 @@ export const presets = new Map<string, Preset>(
       env: {
         OPENCODE_PERMISSION: JSON.stringify(ASK),
         // What a config says of one of its agents outranks what it says of all.
-        OPENCODE_CONFIG_CONTENT: JSON.stringify({
-          agent: Object.fromEntries(['build', 'plan', 'general'].map((name) => [name, { permission: ASK }])),
-        }),
+        OPENCODE_CONFIG_CONTENT:
+          process.env.OPENCODE_CONFIG_CONTENT ??
+          JSON.stringify({
+            agent: Object.fromEntries(
+              ['build', 'plan', 'general'].map((name) => [name, { permission: ASK }]),
+            ),
+          }),
       },
     },
   }),
 );
 
-export type Traits = Partial<Pick<Preset, 'signIn' | 'askingModes' | 'deniesByCancel' | 'waitsMs'>>;
+export type Traits = Partial<
+  Pick<Preset, 'signIn' | 'askingModes' | 'deniesByCancel' | 'stuckError' | 'waitsMs'>
+>;
 
 export function traitsOf(preset: string | undefined, agentName: string | null): Traits {
   if (preset) return presets.get(preset) ?? {};

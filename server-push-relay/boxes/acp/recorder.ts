@@ -7,6 +7,7 @@ import type { NewEntry, Transcript } from './transcript.ts';
 import { Chunk, list, PlanStep, type Update } from './wire.ts';
 
 const MOST_OPEN_CALLS = 200;
+const MOST_OPEN_CHARS = 32_000_000;
 const MOST_PLAN_STEPS = 100;
 const MOST_CHARS_PER_TURN = 64_000_000;
 /** What an entry costs beside its text, so that empty ones count too. */
@@ -14,7 +15,10 @@ const ENTRY_CHARS = 1_000;
 
 interface OpenCall {
   call: Call;
+  chars: number;
   entryId?: string;
+  /** It is known only from a request for permission. */
+  isUnannounced?: boolean;
 }
 
 const merged = (call: Call | undefined, news: Call): Call => ({
@@ -66,11 +70,8 @@ export class Recorder {
     // OpenCode names a command's folder, and an edit's exact text, only in the earlier input.
     const inputs = [open?.call.rawInput, request.rawInput];
     if (inputs.every((input) => input?.constructor === Object)) call.rawInput = Object.assign({}, ...inputs);
-    // tole asks under another id than the one that it announced the call with.
-    const isAnnounced = () =>
-      request.rawInput !== undefined &&
-      [...this.#calls.values()].some((other) => isDeepStrictEqual(other.call.rawInput, request.rawInput));
-    if (open || !isAnnounced()) this.#show(this.#keep(call));
+    const twin = open ? undefined : this.#withInput(request.rawInput);
+    if (!twin) this.#show(Object.assign(this.#keep(call), { isUnannounced: !open }));
     return call;
   }
 
@@ -129,6 +130,11 @@ export class Recorder {
     // A late word on a call that has ended.
     else if (!known && !update.title) return;
     const open = this.#keep(merged(known?.call, update));
+    const asked = known ? undefined : this.#withInput(update.rawInput);
+    if (asked?.isUnannounced) {
+      this.#calls.delete(asked.call.toolCallId);
+      open.entryId = asked.entryId;
+    }
     const isOver = open.call.status === 'completed' || open.call.status === 'failed';
     if (isOver || (!open.entryId && isWorthShowing(open.call))) this.#show(open);
     if (!isOver) return;
@@ -136,11 +142,19 @@ export class Recorder {
     this.add({ ...resultEntry(open.call), parentId: open.entryId });
   }
 
+  /** tole asks about a call under one id, and then runs it under another. */
+  #withInput(rawInput: unknown) {
+    if (rawInput === undefined) return undefined;
+    return [...this.#calls.values()].find(({ call }) => isDeepStrictEqual(call.rawInput, rawInput));
+  }
+
   #keep(call: Call): OpenCall {
-    const open = { ...this.#calls.get(call.toolCallId), call };
+    const open = { ...this.#calls.get(call.toolCallId), call, chars: JSON.stringify(call).length };
     this.#calls.set(call.toolCallId, open);
+    let chars = [...this.#calls.values()].reduce((sum, other) => sum + other.chars, 0);
     for (const [id, oldest] of this.#calls) {
-      if (this.#calls.size <= MOST_OPEN_CALLS) break;
+      if (this.#calls.size <= MOST_OPEN_CALLS && chars <= MOST_OPEN_CHARS) break;
+      chars -= oldest.chars;
       this.#calls.delete(id);
       this.#show(oldest);
     }

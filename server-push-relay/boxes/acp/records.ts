@@ -7,8 +7,10 @@ import type { Greeting } from './wire.ts';
 /** What the box keeps of a session, so that it can be listed, read and taken up with no agent running. */
 export interface SessionRecord {
   id: string;
-  /** The agent's id for it, which is `id` unless two runs of the agent gave the same one. */
+  /** The agent's id for it, which is `id` unless that was taken, or a new session has taken over. */
   remoteId: string;
+  /** The session that has taken over has yet to be told what came before. */
+  isForgotten?: boolean;
   folder: string;
   title: string | null;
   live: boolean;

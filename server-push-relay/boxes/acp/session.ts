@@ -50,6 +50,8 @@ export class LiveSession {
   #turn: Turn | undefined;
   #activeAt: number;
   #seemsHung = false;
+  /** The agent has yet to end a turn that is over for Nod. */
+  #isDeaf = false;
 
   constructor(link: Link, host: SessionHost) {
     this.link = link;
@@ -77,9 +79,10 @@ export class LiveSession {
     return this.#host.cards.countOf(this.link.record.id) > 0;
   }
 
-  async prompt({ text, images }: Prompt) {
+  async prompt(prompt: Prompt) {
     if (this.#turn) throw new NodError('busy', 'This session is in the middle of a turn.');
-    const { agent, record } = this.link;
+    const { record } = this.link;
+    const { text } = prompt;
     const turn: Turn = {};
     this.#turn = turn;
     this.#touch();
@@ -90,26 +93,36 @@ export class LiveSession {
     } catch (error) {
       if (this.#turn !== turn) return;
       this.#turn = undefined;
+      if (this.link.isOpen) this.#host.changed(record);
       throw error;
     }
     record.turns++;
     record.title ??= clip(text.trim().split('\n', 1)[0] ?? '', 160);
     this.#host.changed(record);
-    const prompt = [{ type: 'text', text }, ...images.map((image) => ({ type: 'image', ...image }))];
-    agent.request('session/prompt', { sessionId: record.remoteId, prompt }, null).then(
-      (reply) => this.#replied(turn, reply),
-      (error) => {
-        if (this.#turn !== turn) return;
-        const note = turn.ending ? null : this.#host.failed(error, this.link).message;
-        this.#finish(turn, { status: 'failed', note });
-      },
-    );
+    const sent = this.link.send(prompt, () => !turn.ending);
+    sent
+      .finally(() => {
+        this.#isDeaf = false;
+      })
+      .then(
+        (reply) => this.#replied(turn, reply),
+        (error) => {
+          // An agent that has gone ends its turn by its own event.
+          if (this.#turn !== turn || !this.link.agent.running) return;
+          const note = turn.ending ? null : this.#host.failed(error, this.link).message;
+          this.#finish(turn, { status: 'failed', note });
+        },
+      );
   }
 
   cancel() {
     if (!this.#turn) throw new NodError('no_turn', 'This session has no turn to cancel.');
     if (this.link.isOpen) this.#interrupt({ status: 'cancelled' }, 'Its turn was cancelled.');
     else this.#finish(this.#turn, { status: 'cancelled' });
+  }
+
+  stopIfDeaf() {
+    if (this.#isDeaf) this.link.agent.stop();
   }
 
   /** A long command and a hung agent look the same, so this only tells, and leaves stopping it to a person. */
@@ -133,7 +146,12 @@ export class LiveSession {
   async #ask(asking: Asking): Promise<object | undefined> {
     const { agent, record, recorder, traits } = this.link;
     const { cards, workspace, world } = this.#host;
-    if (!agent.running || this.#turn?.ending || Object(asking.params).sessionId !== record.remoteId)
+    if (
+      !agent.running ||
+      this.#isDeaf ||
+      this.#turn?.ending ||
+      Object(asking.params).sessionId !== record.remoteId
+    )
       return undefined;
     if (cards.countOf(record.id) >= MOST_CARDS) {
       agent.fail(`Nod stopped the agent: it asked for more than ${MOST_CARDS} things at once.`);
@@ -192,7 +210,16 @@ export class LiveSession {
     else queueMicrotask(withdraw);
     if (!turn) return;
     turn.ending = ending;
-    turn.cancelTimer = this.#host.world.clock.after(CANCEL_MS, () => agent.stop());
+    turn.cancelTimer = this.#host.world.clock.after(CANCEL_MS, () => {
+      // tole notices a cancel only when its model replies, and is stuck if it is stopped before. It has until the next use.
+      if (this.link.traits.stuckError) {
+        this.#isDeaf = true;
+        return this.#finish(turn, ending);
+      }
+      const forced = `The agent did not stop when told to, so Nod ended it.${agent.lastWords()}`;
+      turn.ending = { ...ending, note: [ending.note, forced].filter(Boolean).join(' ') };
+      agent.stop();
+    });
   }
 
   #replied(turn: Turn, sent: unknown) {
@@ -202,7 +229,7 @@ export class LiveSession {
     const isLast = turn.deniedAt === this.link.recorder.steps;
     const denial = turn.deniedAt === undefined ? undefined : isLast ? 'last' : 'earlier';
     this.#host.isWell();
-    this.#finish(turn, turnEnd(reply?.stopReason ?? null, denial));
+    this.#finish(turn, turnEnd(reply?.stopReason ?? null, denial, this.link.agent.lastWords()));
   }
 
   #finish(turn: Turn, reported: TurnEnd) {

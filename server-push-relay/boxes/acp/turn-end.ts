@@ -4,15 +4,21 @@ import type { TurnEnd } from '../controls.ts';
 const shortOf = new Map([
   ['max_tokens', 'The answer was cut off at the model’s limit on length.'],
   ['max_turn_requests', 'The agent stopped at its limit on steps in one turn.'],
-  ['refusal', 'The agent refused to go on.'],
 ]);
 
 /** `denial` is `last` when the agent has said and done nothing since it. */
-export function turnEnd(stopReason: string | null, denial: 'last' | 'earlier' | undefined): TurnEnd {
+export function turnEnd(
+  stopReason: string | null,
+  denial: 'last' | 'earlier' | undefined,
+  lastWords: string,
+): TurnEnd {
   if (denial === 'last' || (denial && stopReason === 'cancelled')) return { status: 'denied' };
   if (stopReason === 'end_turn') return { status: 'answered' };
   if (stopReason === 'cancelled')
     return { status: 'cancelled', note: 'The agent cancelled this turn itself.' };
+  // tole says this of a model that failed too, and prints why.
+  if (stopReason === 'refusal')
+    return { status: 'failed', note: `The agent would not or could not go on.${lastWords}` };
   const note = shortOf.get(stopReason ?? '');
   if (note) return { status: 'failed', note };
   const reason = stopReason

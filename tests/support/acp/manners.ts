@@ -20,7 +20,7 @@ export const manners = {
     modeOption: 'approval',
     options: options('allow_once', 'allow_always', 'reject_once'),
     afterReject: 'refusal',
-    sticksAfterReject: true,
+    sticks: true,
     asksUnderAnotherId: true,
     replay: 'none',
     edit: ({ name, text }) => ({ call: { name: 'write_file', rawInput: { path: name, content: text } } }),

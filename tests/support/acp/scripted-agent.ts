@@ -92,7 +92,8 @@ function run(io, agent, manner, saved) {
     async 'session/prompt'({ sessionId, prompt }) {
       const session = open.has(sessionId) && sessions[sessionId];
       if (!session) throw { code: -32002, message: 'Session not found' };
-      if (session.isStuck) throw { message: 'The session has an unanswered tool call' };
+      if (session.isStuck)
+        throw { message: 'invalid commit: run_turn requires pc Idle or Final, found Planning' };
       session.history.push({ sessionUpdate: 'user_message_chunk', content: prompt[0] });
       const turn = newTurn({ io, agent, manner, link, sessionId, session });
       open.set(sessionId, turn);
@@ -100,7 +101,13 @@ function run(io, agent, manner, saved) {
         link.notify('_codex/status', {});
         link.notify('session/update', { sessionId, update: { sessionUpdate: 'something_new' } });
       }
-      const stopReason = await follow(turn, prompt[0].text).finally(saved);
+      session.isStuck = manner.sticks;
+      saved();
+      // Context from an earlier session is not an instruction.
+      const stopReason = await follow(turn, prompt[0].text.replace(/^\[Context .*\n\n/, '')).finally(() => {
+        if (!io.signal.aborted) session.isStuck &&= turn.isRejected;
+        saved();
+      });
       if (!manner.reportsUsage) return { stopReason };
       cost += 0.25;
       const update = {
@@ -152,7 +159,8 @@ function newTurn(parts) {
       const toolCallId = randomUUID();
       const update = (fields) => turn.update({ sessionUpdate: 'tool_call_update', toolCallId, ...fields });
       const first = manner.announcesEmptyCalls ? { kind: call.kind, title: 'Preparing', rawInput: {} } : call;
-      update({ sessionUpdate: 'tool_call', status: 'pending', ...first });
+      const announce = () => update({ sessionUpdate: 'tool_call', status: 'pending', ...first });
+      if (!manner.asksUnderAnotherId) announce();
       if (first !== call) update(call);
       if (manner.asksIn.includes(session.mode) && (!manner.asksOnlyWith || io.env[manner.asksOnlyWith])) {
         const toolCall = {
@@ -166,10 +174,11 @@ function newTurn(parts) {
         ) {
           await update({ status: 'failed' });
           if (turn.isCancelled) return 'cancelled';
-          session.isStuck = manner.sticksAfterReject;
+          turn.isRejected = true;
           return manner.afterReject ?? turn.say('I was not allowed to.');
         }
       }
+      if (manner.asksUnderAnotherId) announce();
       await work();
       await update({
         status: 'completed',
