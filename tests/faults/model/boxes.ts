@@ -1,3 +1,4 @@
+import { addScriptedAgent } from '../../support/acp/rig.ts';
 import { afterTest } from '../../support/cleanup.ts';
 import { createGurtosMachine } from '../../support/gurtos/machine.ts';
 import { TOLE_URL } from '../../support/rig.ts';
@@ -90,7 +91,37 @@ function spendingDesk(rig) {
   };
 }
 
-/** Adds a classic tole and a GurtOS to the rig's current tole and desk. */
+async function acpBox(rig, dice) {
+  // Its workspace counts as another machine's, so that no read of a real disk comes between the model's events.
+  const request = { preset: undefined, command: ['claude-agent-acp', 'ssh'] };
+  const { agent, boxId } = await addScriptedAgent(rig, 'claude', { request });
+  const runs = new Map();
+  const said = ({ remoteId }) => JSON.stringify(agent.sessions[runs.get(remoteId).id].history);
+  return {
+    ...{ name: 'ACP agent', id: boxId },
+    /** Undefined when all its sessions are busy. */
+    async ask(text: string) {
+      const start = { requestId: text.padEnd(8, '-'), goal: `run ${text}` };
+      const { id } = await rig.settle(rig.relay.sessions.start(boxId, start, 'owner'));
+      await rig.advance();
+      const entry = id && rig.relay.inbox.ledger.lastOfSession(boxId, id);
+      if (entry) runs.set(entry.remoteId, { id, child: rig.processes.children.at(-1) });
+      return entry?.remoteId;
+    },
+    status(ask) {
+      if (agent.ran.includes(ask.text)) return 'approved';
+      if (said(ask).includes('I was not allowed')) return 'denied';
+      return runs.get(ask.remoteId).child.running && !said(ask).includes('failed') ? 'pending' : 'withdrawn';
+    },
+    end({ remoteId }) {
+      const { id, child } = runs.get(remoteId);
+      if (dice.chance(0.5)) child.exit(1);
+      else rig.relay.sessions.cancel({ boxId, id }).catch(() => {});
+    },
+  };
+}
+
+/** Adds a classic tole, a GurtOS and an ACP agent to the rig's current tole and desk. */
 export async function connectBoxes(rig, dice) {
   const classic = createToleMachine({ generation: 'classic', now: rig.clock.now });
   afterTest(classic.stop);
@@ -104,5 +135,6 @@ export async function connectBoxes(rig, dice) {
     gurtosBox(await add({ url: gurtos.link() }), gurtos, dice),
     deskBox(rig, dice),
     spendingDesk(rig),
+    await acpBox(rig, dice),
   ];
 }

@@ -50,7 +50,7 @@ function possibleEvents(world, people) {
       onTole.findLast((ask) => world.rules.has(ruleKey(ask)) && dice.chance(0.5)) ?? onTole.at(-1);
     if (!earlier) return false;
     const { box, text, sessionId } = earlier;
-    world.ask(box, dice.chance(0.8) ? text : undefined, dice.chance(0.8) ? sessionId : undefined);
+    return world.ask(box, dice.chance(0.8) ? text : undefined, dice.chance(0.8) ? sessionId : undefined);
   }
 
   function endRule() {

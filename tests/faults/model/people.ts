@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MINUTE } from '../../support/rig.ts';
 import { wiredNtfy } from '../../support/wired-ntfy.ts';
 import { checkReply, TEXT } from './invariants.ts';
@@ -17,9 +18,11 @@ export async function gatherPeople(world) {
     const { ask, token, path, body } = tap;
     const sent = { ...tap, at: rig.clock.now() - (body?.ageMs ?? 0), round: world.entryOf(ask).round };
     ask.taps.push(sent);
-    call(token, 'POST', path, body).then((reply) => {
+    call(token, 'POST', path, body).then(async (reply) => {
       if (world.call !== call) return count('replies', 'lost in a restart');
       count('replies', `${reply.status} ${reply.body.error?.code ?? ''}`.trim());
+      // An agent reads its pipe a moment after the relay has written to it.
+      await nextTurn();
       checkReply(world, sent, reply);
     });
   }

@@ -30,8 +30,9 @@ export async function createWorld(seed: string, count: (group: string, name: str
       if (!holds) violations.push(`${promise}: ${box.name} ${remoteId} (${text})`);
     },
 
-    ask(box, text = world.newText(), inSession = undefined) {
-      const remoteId = box.ask(text, inSession);
+    async ask(box, text = world.newText(), inSession = undefined) {
+      const remoteId = await box.ask(text, inSession);
+      if (!remoteId) return false;
       const sessionId = box.sessionOf?.({ remoteId });
       // `excuses` counts what entitles the relay to ask again, and `runs` the times that its posts set the agent going.
       // `past` has the requests that had this id before.
