@@ -1,6 +1,7 @@
 import { precacheAndRoute } from 'workbox-precaching';
 import { catchUp, onSync, registerPeriodicSync } from './background.ts';
 import { renewPush } from './client/push-registration.ts';
+import { textsKept } from './client/whole-texts.ts';
 import { onCommand } from './messages.ts';
 import { onNotificationClick } from './notifications/click.ts';
 import { onPush } from './notifications/push.ts';
@@ -16,10 +17,10 @@ self.addEventListener('activate', (event) =>
 self.addEventListener('message', (event) =>
   event.waitUntil(event.data?.type === 'SKIP_WAITING' ? self.skipWaiting() : onCommand(event)),
 );
-self.addEventListener('push', (event) => event.waitUntil(onPush(event)));
+self.addEventListener('push', (event) => event.waitUntil(onPush(event).then(textsKept)));
 self.addEventListener('notificationclick', (event) => event.waitUntil(onNotificationClick(event)));
 self.addEventListener('pushsubscriptionchange', (event) =>
   event.waitUntil(renewPush(self.registration.pushManager)),
 );
 self.addEventListener('sync', (event) => event.waitUntil(onSync()));
-self.addEventListener('periodicsync', (event) => event.waitUntil(catchUp()));
+self.addEventListener('periodicsync', (event) => event.waitUntil(catchUp().then(textsKept)));

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { readDollars } from '../protocol/money.ts';
+import { readDollars } from '../protocol/dollars.ts';
 import { readWebAddress, WEB_ADDRESS_ADVICE } from '../protocol/web-address.ts';
 
 function defaultDataDir(): string {

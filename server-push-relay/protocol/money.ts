@@ -8,29 +8,6 @@ export function formatCents(cents: number): string {
   return dollars.format(Math.ceil(Number(cents.toFixed(6))) / 100);
 }
 
-/** Dollars as a person types them, in whole cents. It works on the digits, so no float is ever involved. */
-export function readDollars(typed: string): { cents: number } | { problem: string } {
-  const text = typed.replace(/^\s*(US)?\$?\s*|\s*(\$|USD)?\s*$/gi, '');
-  if (/^[-−(]/.test(text)) return { problem: 'An amount cannot be negative.' };
-  // Nobody starts thousands with a zero, so 0.005 can only be a fraction.
-  if (/^[1-9]\d{0,2}[.,]\d{3}$/.test(text)) {
-    const advice = 'Write thousands with no separator, and cents with two decimals.';
-    return { problem: `"${text}" could be thousands or a fraction. ${advice}` };
-  }
-  if (/^0*[.,]00+[1-9]\d*$/.test(text))
-    return {
-      problem: 'That is less than a cent. Write whole cents, with at most two decimals, such as 0.01.',
-    };
-  const [, whole = '', fraction = ''] =
-    /^(\d*)(?:[.,](\d{0,2}))?$/.exec(text) ??
-    /^([1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d{1,2}))?$/.exec(text) ??
-    /^([1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d{1,2}))?$/.exec(text) ??
-    [];
-  if (!whole && !fraction) return { problem: 'Write dollars with at most two decimals, such as 3 or 3.50.' };
-  const cents = Number(whole.replace(/\D/g, '') + fraction.padEnd(2, '0'));
-  return cents <= MAX_CENTS ? { cents } : { problem: `An amount can be ${formatCents(MAX_CENTS)} at most.` };
-}
-
 export const whyItAsks = {
   budget: 'Over the task’s budget.',
   threshold: 'Over the approval threshold.',

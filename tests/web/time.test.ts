@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { ago, dateAndTime, timeLeft } from '../../web/text/time.ts';
+import { dateAndTime } from '../../web/text/dates.ts';
+import { ago, timeLeft } from '../../web/text/time.ts';
 
 test.each([
   [0, 'Time is up'],

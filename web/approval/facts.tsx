@@ -1,6 +1,6 @@
 import './facts.css';
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { dateAndTime } from '../text/time.ts';
+import { dateAndTime } from '../text/dates.ts';
 import { exactLabel, label, lookUp, plainWord } from '../text/words.ts';
 
 const channels = {

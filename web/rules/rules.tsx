@@ -14,8 +14,8 @@ import { useRelayRead } from '../state/use-relay-read.ts';
 import { timeLeft } from '../text/time.ts';
 import { label } from '../text/words.ts';
 import { Failure } from '../ui/notice.tsx';
-import { Section } from '../ui/page.tsx';
 import { pageVisible } from '../ui/page-visible.ts';
+import { Section } from '../ui/section.tsx';
 import { TaskButton } from '../ui/task-button.tsx';
 
 /** The state says nothing of a rule that is ended elsewhere. */

@@ -31,15 +31,6 @@ export function Page({ title, summary, back, children }: Props) {
   );
 }
 
-export function Section({ title, children }: { title: string; children: ComponentChildren }) {
-  return (
-    <section class="section">
-      <h2>{title}</h2>
-      {children}
-    </section>
-  );
-}
-
 interface SplitProps {
   list: ComponentChildren;
   /** Names the chosen item, so that the next one is shown from its top. */

@@ -3,10 +3,10 @@ import type { GivenAnswer, HistoryItemReply } from '../../../server-push-relay/p
 import { visibleLine } from '../../../server-push-relay/protocol/text.ts';
 import { Said } from '../../approval/parts/said.tsx';
 import { useRelayRead } from '../../state/use-relay-read.ts';
-import { dateAndTime } from '../../text/time.ts';
+import { dateAndTime } from '../../text/dates.ts';
 import { label, lookUp, plainWord } from '../../text/words.ts';
-import { Section } from '../../ui/page.tsx';
 import { Row } from '../../ui/row.tsx';
+import { Section } from '../../ui/section.tsx';
 
 const ways = {
   app: 'in the app',

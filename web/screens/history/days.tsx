@@ -5,10 +5,10 @@ import { boxName } from '../../approval/lookups.ts';
 import { useStage } from '../../approval/use-stage.ts';
 import { historyHref } from '../../shell/route.ts';
 import { now } from '../../state/clock.ts';
-import { calendarDay, clockTime } from '../../text/time.ts';
+import { calendarDay, clockTime } from '../../text/dates.ts';
 import { exactLabel, label } from '../../text/words.ts';
-import { Section } from '../../ui/page.tsx';
 import { Row } from '../../ui/row.tsx';
+import { Section } from '../../ui/section.tsx';
 import { describeWay, inWords } from './answers.tsx';
 import { endOf } from './use-results.ts';
 

@@ -7,8 +7,8 @@ import { troubledBoxes } from '../../shell/health.tsx';
 import { boxes, link, sessions } from '../../state/cache.ts';
 import { Empty } from '../../ui/empty.tsx';
 import { Icon } from '../../ui/icon.tsx';
-import { Section } from '../../ui/page.tsx';
 import { usePaging } from '../../ui/paging.tsx';
+import { Section } from '../../ui/section.tsx';
 import { matcher } from './search.ts';
 import { SessionRow } from './session-row.tsx';
 

@@ -8,8 +8,8 @@ import { centsIn } from '../../text/amounts.ts';
 import { label } from '../../text/words.ts';
 import { Dialog, DialogButton } from '../../ui/dialog.tsx';
 import { Failure } from '../../ui/notice.tsx';
-import { Section } from '../../ui/page.tsx';
 import { Row } from '../../ui/row.tsx';
+import { Section } from '../../ui/section.tsx';
 
 interface Props {
   agent: Agent;

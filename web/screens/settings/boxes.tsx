@@ -1,7 +1,7 @@
 import { boxes, link } from '../../state/cache.ts';
 import { label, lookUp, plainWord } from '../../text/words.ts';
-import { Section } from '../../ui/page.tsx';
 import { Row } from '../../ui/row.tsx';
+import { Section } from '../../ui/section.tsx';
 
 const statuses = { online: 'Online', unreachable: 'Unreachable', unauthorized: 'Token refused' };
 

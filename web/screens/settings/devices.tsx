@@ -3,7 +3,7 @@ import type { DeviceList } from '../../../server-push-relay/protocol/device.ts';
 import { device, offline } from '../../state/cache.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';
 import { Failure } from '../../ui/notice.tsx';
-import { Section } from '../../ui/page.tsx';
+import { Section } from '../../ui/section.tsx';
 import { AddNtfy } from './add-ntfy.tsx';
 import { DeviceRow } from './device-row.tsx';
 import { PairAnother } from './pair-another.tsx';

@@ -3,7 +3,7 @@ import { hasWebAuthn, NO_WEBAUTHN } from '../../state/passkeys.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';
 import { exactLabel } from '../../text/words.ts';
 import { Failure, Notice } from '../../ui/notice.tsx';
-import { Section } from '../../ui/page.tsx';
+import { Section } from '../../ui/section.tsx';
 import { AddPasskey } from './add-passkey.tsx';
 import { PasskeyPolicy } from './passkey-policy.tsx';
 import { PasskeyRow } from './passkey-row.tsx';

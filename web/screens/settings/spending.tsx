@@ -9,8 +9,8 @@ import { callProtected } from '../../state/actions.ts';
 import { centsIn } from '../../text/amounts.ts';
 import { label } from '../../text/words.ts';
 import { Dialog, DialogButton } from '../../ui/dialog.tsx';
-import { Section } from '../../ui/page.tsx';
 import { Row } from '../../ui/row.tsx';
+import { Section } from '../../ui/section.tsx';
 
 const limits = [
   { key: 'approvalThresholdCents', name: 'Threshold', meaning: 'A single call above this always asks.' },
