@@ -6,13 +6,13 @@ import { descendantsOf, stillRunning } from '../support/agents/processes.ts';
 import { openPhone } from '../support/phone.ts';
 import { skipLoudly } from '../support/skipped.ts';
 
-/** Where the agents differ. The table in docs/boxes.md says the same. */
+/** Where the agents differ, as in the table of docs/boxes.md. `goesOn`: a denial with no note does not end the turn. */
 const agents = {
-  tole: { edits: false, questions: false, images: false, tokens: false, lists: false },
-  claude: { edits: true, questions: true, images: true, tokens: true, lists: true },
-  codex: { edits: true, questions: true, images: true, tokens: true, lists: true },
-  gemini: { edits: true, questions: false, images: true, tokens: true, lists: false },
-  opencode: { edits: true, questions: false, images: true, tokens: true, lists: true },
+  tole: { goesOn: false, edits: false, questions: false, images: false, tokens: false, lists: false },
+  claude: { goesOn: true, edits: true, questions: true, images: true, tokens: true, lists: true },
+  codex: { goesOn: false, edits: true, questions: true, images: true, tokens: true, lists: true },
+  gemini: { goesOn: true, edits: true, questions: false, images: true, tokens: true, lists: false },
+  opencode: { goesOn: false, edits: true, questions: false, images: true, tokens: true, lists: true },
 };
 
 const ALLOW = { decision: 'allow' };
@@ -60,10 +60,10 @@ async function passesOnADenialsNote({ box, session }) {
   expect([denied.status, denied.noteProblem, box.read('denied.txt')]).toEqual(['denied', undefined, null]);
 }
 
-async function goesOnAfterABareDenial({ box, session }) {
+async function takesABareDenial({ box, session, can }) {
   await session.prompt('run touch denied.txt');
   await box.answer(await session.asked(), { decision: 'deny' });
-  expect((await session.finished()).status).toMatch(/^(denied|answered)$/);
+  expect((await session.finished()).status).toBe(can.goesOn ? 'answered' : 'denied');
   expect(box.read('denied.txt')).toBeNull();
 }
 
@@ -176,7 +176,7 @@ for (const [preset, can] of Object.entries(agents)) {
     await writesOnlyWhatWasAllowed(scene);
     await showsAChangeAgainstTheDisk(scene);
     await passesOnADenialsNote(scene);
-    await goesOnAfterABareDenial(scene);
+    await takesABareDenial(scene);
     await showsAndRunsAWholeCommand(scene);
     if (can.questions) await asksAQuestion(scene);
     await streamsAnAnswer(scene);
@@ -190,8 +190,8 @@ for (const [preset, can] of Object.entries(agents)) {
   test('a write on real tole shows its content on the phone, and Approve writes exactly that', async () => {
     const box = await startAcpBox(preset, bin);
     const phone = await openPhone(box.relay);
-    const session = await box.start('write notes.md Ship <b>it</b> on "Friday"');
-    await phone.card('notes.md').getByText('Ship <b>it</b> on "Friday"').waitFor();
+    const session = await box.start('Keep notes\nwrite notes.md Ship <b>it</b> on "Friday"');
+    await phone.card('notes.md').getByText('Ship <b>it</b> on "Friday"', { exact: true }).waitFor();
     expect(box.read('notes.md')).toBeNull();
     await phone.tap('notes.md', 'Approve');
     expect(await session.finished()).toMatchObject(FINISHED);
