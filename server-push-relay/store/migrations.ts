@@ -1,8 +1,4 @@
-import { acpTables } from './acp-migration.ts';
-import { deskTables } from './desk-migration.ts';
-import { deviceTables } from './devices-migration.ts';
-import { inboxTables } from './inbox-migration.ts';
-import { toleTables } from './tole-migration.ts';
+import { migration2 } from './migration-2.ts';
 
 /** Migration n is entry n - 1. A released entry never changes: add another. */
 export const migrations: readonly string[] = [
@@ -202,5 +198,5 @@ export const migrations: readonly string[] = [
     PRIMARY KEY (deviceId, tag)
   ) STRICT;
   `,
-  `${inboxTables}${deskTables}${deviceTables}${acpTables}${toleTables}`,
+  migration2,
 ];

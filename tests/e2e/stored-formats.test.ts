@@ -35,6 +35,11 @@ test.each(samples)('%s opens whole with no relay, and its queued answer is sent'
   await phone.card('Rotate the keys?').getByText('This device may not answer.').waitFor();
   await phone.card('Drop the table?').getByText('Denial queued').waitFor();
 
+  if (dump.stores.texts) {
+    await phone.card('Apply the plan?').getByRole('button', { name: 'Show the whole text' }).click();
+    await phone.card('Apply the plan?').getByRole('button', { name: 'Approve' }).click({ trial: true });
+  }
+
   await phone.goTo('Sessions');
   await page.getByRole('link', { name: 'say hello' }).click();
   await shows('Done: say hello');

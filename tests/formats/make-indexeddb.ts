@@ -3,8 +3,9 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { chromiumFlags, chromiumPath } from '../support/chromium.ts';
-import { startRelay } from '../support/relay-process.ts';
+import { runNod, startRelay } from '../support/relay-process.ts';
 import { sessionScreens } from '../support/session-scenarios.ts';
+import { tempDir } from '../support/temp.ts';
 import { startSimulatedTole } from '../support/tole/simulator.ts';
 import { startGateway } from '../sw/gateway.ts';
 import { DECISION } from '../sw/scene.ts';
@@ -22,6 +23,8 @@ const tap = (card: string, name: string) =>
 await page.goto(`${gateway.origin}/nod/#/pair/${await relay.pairingCode()}`);
 await page.getByLabel('Device name').fill('Phone');
 await page.getByRole('button', { name: 'Pair this device' }).click();
+// A card names its caller's folder.
+const ask = (...words: string[]) => runNod(['ask', ...words, '--data', relay.dataDir], { cwd: '/tmp' });
 const { start, shows } = sessionScreens(page);
 
 await start('say hello');
@@ -30,9 +33,17 @@ await page.getByLabel('Next prompt').fill('half a thought');
 await page.getByRole('link', { name: 'Inbox' }).click();
 
 for (const question of ['Deploy “naïve” 🚀?', 'Drop the table?', 'Rotate the keys?', 'Send the invoice?']) {
-  relay.nod('ask', question);
+  ask(question);
   await shows(question);
 }
+const plan = join(tempDir(), 'plan');
+writeFileSync(plan, `${'+ a line\n'.repeat(1900)}1 to destroy`);
+ask('Apply the plan?', '--detail-file', plan);
+await page
+  .getByRole('article')
+  .filter({ hasText: 'Apply the plan?' })
+  .getByRole('button', { name: 'Approve', exact: true })
+  .click({ trial: true });
 await tap('Send the invoice?', 'Approve');
 await shows('Approved');
 gateway.intercept(DECISION, () =>

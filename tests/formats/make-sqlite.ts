@@ -2,7 +2,9 @@
 // The tokens and keys in a sample belong to a relay that exists only while this runs.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { migrations } from '../../server-push-relay/store/migrations.ts';
+import { addScriptedAgent } from '../support/acp/rig.ts';
 import { withPasskey } from '../support/authenticator.ts';
 import { createGurtosMachine } from '../support/gurtos/machine.ts';
 import { apiClient } from '../support/relay-process.ts';
@@ -29,6 +31,19 @@ gurtos.spend(gurtos.addTask({ budgetCents: 200 }), { cents: 420, payee: 'Acme Gl
 const session = await rig.start('say hello', { requestId: 'first-request' });
 await rig.decide(await rig.asked(), 'deny');
 
+const { boxId } = await addScriptedAgent(rig, 'claude', { request: { searchPath: '/usr/bin' } });
+const realTime = async (check) => {
+  while (!check()) await setTimeout(5);
+  return check();
+};
+const goal = { requestId: 'agent-request', goal: 'write a.txt one then write b.txt two' };
+const agentSession = await rig.settle(relay.sessions.start(boxId, goal, 'Pixel'));
+const { id, digest } = await realTime(() => rig.pendingOf(agentSession));
+const answer = { decision: 'allow', digest, answerId: 'with-a-rule', remember: 'edits' };
+await phone.api('POST', `/api/approvals/${id}/withdrawal`, { answerId: 'withdrawn' });
+await phone.api('POST', `/api/approvals/${id}/decision`, answer);
+await realTime(() => rig.session(agentSession).state === 'idle');
+
 const agentToken = relay.agents.add('builder').token;
 const agent = async (path, body) =>
   (await apiClient(rig.url, agentToken)('POST', `/agent/${path}`, body)).body;
@@ -39,10 +54,32 @@ await agent('spend', { ...call, key: 'reserved', cents: 250 });
 await agent('spend', { ...call, key: 'asking', cents: 300 });
 const openQuestion = { question: 'Deploy “naïve” 🚀?', key: 'deploy', waitSeconds: 0 };
 await agent('ask', openQuestion);
+const choice = {
+  question: 'Where to?',
+  choices: ['eu', 'us'],
+  detail: '+ a line\n'.repeat(20),
+  waitSeconds: 0,
+  key: 'where',
+};
+await agent('ask', choice);
+await rig.advance(100);
+const offered = rig.state().approvals.find(({ questions }) => questions);
+const [where] = offered.questions;
+await phone.api('POST', `/api/approvals/${offered.id}/decision`, {
+  decision: 'allow',
+  digest: offered.digest,
+  note: 'Closer to home',
+  answers: [{ questionId: where.id, optionIds: [where.options[0].id] }],
+});
+await agent('notify', { text: 'Backup finished' });
 
 const undelivered = await rig.asked();
-rig.network.down.add(TOLE_URL);
-await rig.decide(undelivered, 'allow', { ms: 1_000 });
+const serve = rig.network.hosts.get(TOLE_URL);
+rig.network.hosts.set(TOLE_URL, (request) =>
+  request.method === 'POST' ? new Promise(() => {}) : serve(request),
+);
+void rig.decide(undelivered, 'allow', { ms: 1_000 });
+await realTime(() => relay.store.get('SELECT 1 FROM tole_allows'));
 
 const read = async (path) => (await phone.api('GET', path)).body;
 const question = ntfy.messages.find((message) => JSON.stringify(message).includes('Deploy'));
@@ -51,14 +88,28 @@ const facts = {
   tokens: { phone: phone.token, agent: agentToken, tole: tole.token },
   pairingCode: relay.invite('approver').code,
   approveButton: question.actions.find(({ label }) => label === 'Approve').headers,
-  ...{ paidCall, openQuestion, sessionId: session.id },
+  ...{ paidCall, openQuestion, choice, sessionId: session.id },
   approvals: rig.state().approvals,
+  boxKinds: rig
+    .state()
+    .boxes.map(({ kind }) => kind)
+    .sort(),
   replies: {},
 };
-for (const path of ['/api/me', '/api/devices', '/api/gate', '/api/agents', '/api/history'])
+for (const path of [
+  '/api/me',
+  '/api/devices',
+  '/api/gate',
+  '/api/agents',
+  '/api/history',
+  '/api/rules',
+  `/api/boxes/${boxId}/sessions/${agentSession.id}/transcript`,
+])
   facts.replies[path] = await read(path);
 // The relay tries it again as soon as it starts.
-delete facts.replies['/api/devices'].devices.find(({ name }) => name === 'Tablet').push.lastError;
+const { push } = facts.replies['/api/devices'].devices.find(({ name }) => name === 'Tablet');
+delete push.lastError;
+delete push.lastAttemptAt;
 // A spend is gated until its box has said what the threshold is.
 for (const approval of facts.replies['/api/history'].approvals) delete approval.needsPasskey;
 facts.turns = (await read(`/api/boxes/tole/sessions/${session.id}`)).turns;

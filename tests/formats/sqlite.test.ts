@@ -52,7 +52,7 @@ describe.each(samples)('%s', (sample) => {
     const { approvals, boxes, sessions } = (await phone('GET', '/api/state')).body;
     for (const { id, digest, status, detail } of facts.approvals)
       expect(approvals.find((approval) => approval.id === id)).toMatchObject({ digest, status, detail });
-    expect(boxes.map(({ kind }) => kind).sort()).toEqual(['desk', 'gurtos', 'tole']);
+    expect(boxes.map(({ kind }) => kind).sort()).toEqual(facts.boxKinds ?? ['desk', 'gurtos', 'tole']);
     expect(boxes.find(({ kind }) => kind === 'desk').spending.approvalThresholdCents).toBe(5_000);
     expect(sessions.map(({ title }) => title)).toEqual(
       expect.arrayContaining(['say hello', 'Restock the lab']),
@@ -84,6 +84,11 @@ describe.each(samples)('%s', (sample) => {
       granted: false,
       status: 'settled',
     });
+    if (facts.choice)
+      expect((await agent('POST', '/agent/ask', facts.choice)).body).toMatchObject({
+        choices: ['eu'],
+        note: 'Closer to home',
+      });
     const retried = rig.relay.sessions.start(
       'tole',
       { requestId: 'first-request', goal: 'say hello' },

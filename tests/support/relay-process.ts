@@ -14,6 +14,7 @@ interface NodOptions {
   env?: Record<string, string>;
   /** Node's arguments for running `nod`. The default is the built one. */
   program?: string[];
+  cwd?: string;
 }
 
 export interface RelayOptions extends NodOptions {
@@ -25,10 +26,10 @@ export interface RelayOptions extends NodOptions {
 }
 
 /** Runs `nod` untouched by the developer's own settings. A run still going after the test is killed. */
-export function runNod(args: string[], { env, program = [builtNod] }: NodOptions = {}) {
+export function runNod(args: string[], { env, program = [builtNod], cwd = projectRoot }: NodOptions = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(NOD|TOLE)_/i.test(name));
   const child = spawn(process.execPath, [...program, ...args], {
-    cwd: projectRoot,
+    cwd,
     env: { ...Object.fromEntries(inherited), ...env },
   });
   const printed = { stdout: '', stderr: '', both: '' };
