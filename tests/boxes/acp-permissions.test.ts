@@ -63,6 +63,10 @@ describe.each(Object.keys(manners))('an agent like %s', (like) => {
       ['answered', 'Done: use ninja'],
       ['answered', 'Done: later'],
     ]);
+    expect(rig.agent.heard.flatMap(({ params }) => params?.prompt?.[0].text ?? []).slice(1)).toEqual([
+      expect.stringMatching(/denied .*"make".*\n\nuse ninja$/),
+      'later',
+    ]);
     expect(rig.agent.ran).toEqual([]);
   });
 

@@ -55,6 +55,7 @@ async function passesOnADenialsNote({ box, session }) {
   const approval = await session.asked();
   await box.answer(approval, { decision: 'deny', note: 'say Moved to the wiki' });
   await expect.poll(box.model.told).toContain('say Moved to the wiki');
+  expect(box.model.told()).toMatch(/denied this request.{1,200}denied\.txt/);
   expect(await session.finished()).toMatchObject({ status: 'answered', answer: 'Moved to the wiki' });
   const denied = await box.approval(approval);
   expect([denied.status, denied.noteProblem, box.read('denied.txt')]).toEqual(['denied', undefined, null]);

@@ -10,7 +10,7 @@ export interface Request {
   signal: AbortSignal;
   describe(): Promise<Described>;
   /** What the agent is told. Undefined cancels the request. Throws what to tell the person. */
-  reply(answer: Answer): object | undefined;
+  reply(answer: Answer, shown: Described): object | undefined;
   deadline?: { at: number; passed(): void };
 }
 
@@ -77,7 +77,10 @@ export class Cards {
     const described = await card?.request.describe();
     if (!card || !described || !this.#open.has(id)) return undefined;
     card.shown = described;
-    return { ...this.#askOf(id, card, described), decide: async (answer) => this.#decide(id, answer) };
+    return {
+      ...this.#askOf(id, card, described),
+      decide: async (answer) => this.#decide(id, answer, described),
+    };
   }
 
   outcomeOf(id: string): Outcome {
@@ -92,7 +95,7 @@ export class Cards {
     return [...this.#open].filter(([, { request }]) => request.sessionId === sessionId);
   }
 
-  #decide(id: string, answer: Answer): Delivery {
+  #decide(id: string, answer: Answer, shown: Described): Delivery {
     // A timer is late after the machine has slept.
     if (this.#clock.now() >= (this.#open.get(id)?.request.deadline?.at ?? Number.POSITIVE_INFINITY))
       this.#expire(id);
@@ -100,7 +103,7 @@ export class Cards {
     if (!card) return { result: 'settled', outcome: this.outcomeOf(id), elsewhere: true };
     try {
       const outcome: Outcome = { status: statusFor(answer.decision) };
-      this.#close(id, outcome, card.request.reply(answer));
+      this.#close(id, outcome, card.request.reply(answer, shown));
       return { result: 'settled', outcome };
     } catch (error) {
       return { result: 'refused', reason: messageOf(error) };

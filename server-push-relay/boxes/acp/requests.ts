@@ -8,7 +8,7 @@ import { describePermission } from './permission.ts';
 import type { Recorder } from './recorder.ts';
 import { PermissionOption, PermissionRequest } from './wire.ts';
 
-type Reading = Pick<Request, 'describe' | 'reply'>;
+type Reading = Pick<Request, 'describe'> & { reply(answer: Answer): object | undefined };
 
 function readPermission(params: unknown, recorder: Recorder, place: Place): Reading {
   const { toolCall, options } = PermissionRequest.parse(params);

@@ -3,6 +3,7 @@ import { NodError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/text.ts';
 import { whyUnrecorded } from '../../store/errors.ts';
 import { attempt, type World } from '../../system/world.ts';
+import type { Described } from '../acts/call.ts';
 import type { Prompt, TurnEnd } from '../controls.ts';
 import type { Asking } from './agent.ts';
 import type { Cards } from './cards.ts';
@@ -52,6 +53,7 @@ export class LiveSession {
   #seemsHung = false;
   /** The agent has yet to end a turn that is over for Nod. */
   #isDeaf = false;
+  #denial: { note: string; request: string } | undefined;
 
   constructor(link: Link, host: SessionHost) {
     this.link = link;
@@ -99,7 +101,7 @@ export class LiveSession {
     record.turns++;
     record.title ??= clip(text.trim().split('\n', 1)[0] ?? '', 160);
     this.#host.changed(record);
-    const sent = this.link.send(prompt, () => !turn.ending);
+    const sent = this.link.send({ ...prompt, text: this.#withDenial(text) }, () => !turn.ending);
     sent
       .finally(() => {
         this.#isDeaf = false;
@@ -113,6 +115,14 @@ export class LiveSession {
           this.#finish(turn, { status: 'failed', note });
         },
       );
+  }
+
+  /** Most agents tell their model only that the call was cut short, which invites it to try again. */
+  #withDenial(text: string) {
+    const denial = this.#denial;
+    this.#denial = undefined;
+    if (denial?.note !== text) return text;
+    return `[Context from Nod: the person denied this request, so it did not run: ${JSON.stringify(denial.request)}. Their note follows.]\n\n${text}`;
   }
 
   cancel() {
@@ -175,7 +185,7 @@ export class LiveSession {
         sessionId: record.id,
         signal: asking.signal,
         describe: reading.describe,
-        reply: (answer) => this.#answered(answer, reading.reply(answer)),
+        reply: (answer, shown) => this.#answered(answer, reading.reply(answer), shown),
         deadline: traits.waitsMs
           ? { at: world.clock.now() + traits.waitsMs - DEADLINE_MARGIN_MS, passed }
           : undefined,
@@ -189,8 +199,9 @@ export class LiveSession {
   }
 
   /** A note follows as the next prompt, so the agent must not go on without it. */
-  #answered({ decision, note }: Answer, reply: object | undefined) {
+  #answered({ decision, note }: Answer, reply: object | undefined, { content }: Described) {
     if (decision === 'allow') return reply;
+    this.#denial = note ? { note, request: clip(content.subject ?? content.title, 500) } : undefined;
     if (this.#turn) this.#turn.deniedAt = this.link.recorder.steps;
     if (reply && !note && !this.link.traits.deniesByCancel) return reply;
     this.#interrupt({ status: 'denied' });

@@ -103,7 +103,7 @@ function run(io, agent, manner, saved) {
       }
       session.isStuck = manner.sticks;
       saved();
-      // Context from an earlier session is not an instruction.
+      // Context is not an instruction.
       const stopReason = await follow(turn, prompt[0].text.replace(/^\[Context .*\n\n/, '')).finally(() => {
         if (!io.signal.aborted) session.isStuck &&= turn.isRejected;
         saved();
