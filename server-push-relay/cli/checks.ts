@@ -37,7 +37,7 @@ export function checkFiles(dataDir: string): Finding[] {
 export const checkBox = ({ name, status, problem }: BoxDetails): Finding =>
   status === 'online'
     ? { level: 'ok', what: `${name} is online` }
-    : { level: 'fail', what: `${name} is ${status}`, fix: problem ?? '' };
+    : { level: status === 'paused' ? 'warn' : 'fail', what: `${name} is ${status}`, fix: problem ?? '' };
 
 export async function checkPublicUrl({ publicUrl, instance }: RelayInfo): Promise<Finding> {
   if (!publicUrl.startsWith('https:')) {

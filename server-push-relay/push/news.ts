@@ -82,7 +82,7 @@ export function announceOutages(boxes: Boxes, store: Store, announce: Announce, 
       const { id, name, status, since, problem } = box.info();
       downSince.set(id, downSince.get(id) ?? since);
       if (now - (downSince.get(id) as number) < BOX_DOWN_MS) continue;
-      const title = `${line(name, 60)} ${status === 'unauthorized' ? 'refuses its token' : 'cannot be reached'}`;
+      const title = `${line(name, 60)} ${status === 'unauthorized' ? 'has a sign-in problem' : 'cannot be reached'}`;
       const body = `Its approvals are not getting through. ${line(problem ?? '', 240)}`;
       announce(
         { title, body, tag: tagOf(id), route: '#/settings', boxId: id, data: { type: 'box' } },

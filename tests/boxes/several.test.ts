@@ -54,7 +54,7 @@ test('owners get one push per outage, after two minutes, across restarts too', a
   await rig.advance(3 * MINUTE);
   expect(owner.received.map(({ title }) => title)).toEqual([
     'tole cannot be reached',
-    'tole refuses its token',
+    'tole has a sign-in problem',
   ]);
   expect(approver.received).toEqual([]);
 });

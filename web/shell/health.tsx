@@ -25,7 +25,7 @@ const connectingOnOldData = computed(() => {
   return status === 'connecting' && !!syncedAt && now.value - syncedAt > FRESH_MS;
 });
 
-const troubles = { unreachable: 'cannot be reached', unauthorized: 'refuses the relay’s token' };
+const troubles = { unreachable: 'cannot be reached', unauthorized: 'has a sign-in problem' };
 
 /** Every reason why the screen below may not be the whole truth. */
 export function Health() {

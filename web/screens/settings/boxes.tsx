@@ -3,7 +3,7 @@ import { label, lookUp, plainWord } from '../../text/words.ts';
 import { Row } from '../../ui/row.tsx';
 import { Section } from '../../ui/section.tsx';
 
-const statuses = { online: 'Online', unreachable: 'Unreachable', unauthorized: 'Token refused' };
+const statuses = { online: 'Online', unreachable: 'Unreachable', unauthorized: 'Sign-in problem' };
 
 export function Boxes() {
   const current = link.value.status === 'online';
@@ -12,7 +12,8 @@ export function Boxes() {
     <Section title="Boxes">
       <ul class="panel">
         {boxes.value.map(({ id, name, status }) => {
-          const tone = status !== 'online' ? 'bad' : current ? 'good' : 'neutral';
+          const trouble = status === 'paused' ? 'warn' : 'bad';
+          const tone = status !== 'online' ? trouble : current ? 'good' : 'neutral';
           return (
             <Row key={id} tone={tone} icon="box" title={label(name)}>
               {lookUp(statuses, status) ?? plainWord(status)}
