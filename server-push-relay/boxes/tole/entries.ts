@@ -4,7 +4,7 @@ import { clip } from '../../protocol/text.ts';
 import type { TranscriptEntry } from '../../protocol/transcript.ts';
 import type { TurnEnd } from '../controls.ts';
 import { figure, readable, words } from '../lenient.ts';
-import { withoutRetelling } from './retelling.ts';
+import { withoutRetelling } from '../retelling.ts';
 import { OUT_OF_STEPS } from './turn-end.ts';
 
 export const Entry = z.object({

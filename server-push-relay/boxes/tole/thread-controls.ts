@@ -3,10 +3,10 @@ import { limits } from '../../protocol/limits.ts';
 import { clip } from '../../protocol/text.ts';
 import type { TranscriptPage } from '../../protocol/transcript.ts';
 import type { Controls, Prompt, TurnEnd } from '../controls.ts';
+import { retold } from '../retelling.ts';
 import { promptOf } from './entries.ts';
 import type { Records } from './records.ts';
 import type { Release } from './release.ts';
-import { retold } from './retelling.ts';
 import type { ToleControls } from './session-controls.ts';
 import type { Steering } from './steering.ts';
 import type { Part, Threads } from './threads.ts';
@@ -51,7 +51,7 @@ export function threadControls({ controls, threads, records, release, turns, ste
 
   async function send(part: Part, { text, earlier }: Prompt) {
     if (!part.owesContext) return controls.runTurn(part.id, text);
-    const whole = retold(text, part.goal, earlier(), steering.unread(part.threadId));
+    const whole = retold(text, earlier(), { goal: part.goal, unread: steering.unread(part.threadId) });
     threads.save({ ...part, owesContext: false });
     steering.retell(part.threadId);
     return controls.runTurn(part.id, whole).catch((error) => {
