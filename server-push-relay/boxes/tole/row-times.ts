@@ -1,6 +1,9 @@
-import type { Row } from './rows.ts';
+import type { Ask, Outcome } from '../box.ts';
+import { IDLE_POLL_MS } from './poller.ts';
+import { expired, type Row } from './rows.ts';
 
 const SLACK_MS = 2_000;
+const DEADLINE_SLACK_MS = 3_000;
 
 /**
  * A row's times on the relay's clock. tole never says what time it is, but a row first seen now was made since
@@ -17,4 +20,21 @@ export function rowTimes({ timing }: Row, lastReadAt: number, now: number) {
   const clocksAgree = createdAtMs >= earliest - SLACK_MS && createdAtMs <= now + SLACK_MS;
   const createdAt = clocksAgree ? createdAtMs : now;
   return { createdAt, expiresAt: span === null ? null : createdAt + span };
+}
+
+/** What became of a row that tole has stopped listing. */
+export function whyGone(
+  { remoteId, expiresAt }: Pick<Ask, 'remoteId' | 'expiresAt'>,
+  lastReadAt: number,
+  now: number,
+): Outcome {
+  if (expiresAt !== null && now >= expiresAt - DEADLINE_SLACK_MS) {
+    const watched = lastReadAt >= expiresAt - DEADLINE_SLACK_MS - IDLE_POLL_MS;
+    if (watched) return expired;
+    return { status: 'expired', reason: 'Its time ran out while Nod could not see the box.' };
+  }
+  // An ordinary row stays listed until its deadline, answered or not, so only a restart removes it early.
+  if (remoteId.startsWith('apr-'))
+    return { status: 'withdrawn', reason: 'tole restarted and forgot this request.' };
+  return { status: 'withdrawn', reason: 'It was answered on the box, or its agent stopped waiting.' };
 }

@@ -1,17 +1,13 @@
 import * as z from 'zod/mini';
-import type { Verdict } from '../../protocol/answer.ts';
 import type { Capability } from '../../protocol/box.ts';
 import { messageOf, NodError } from '../../protocol/errors.ts';
 import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
-import { Bell } from '../../system/bell.ts';
-import { backoff } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
 import {
   type Ask,
   Box,
   type BoxIdentity,
-  type Delivery,
   type Outcome,
   type RunningTurn,
   type Sighting,
@@ -21,27 +17,22 @@ import type { BoxSession, Controls } from '../controls.ts';
 import { RemoteId, readable } from '../lenient.ts';
 import { Allows } from './allows.ts';
 import { TokenRefused, type ToleAddress, ToleClient } from './client.ts';
-import { postDecision } from './decide.ts';
+import { deliverer } from './deliver.ts';
 import { adviceOn } from './describe.ts';
 import { Labels } from './labels.ts';
 import { missionControls } from './missions.ts';
+import { Poller } from './poller.ts';
 import { Records } from './records.ts';
 import { READ_ONLY } from './refusals.ts';
 import { Release } from './release.ts';
 import { Resumes } from './resumes.ts';
-import { rowTimes } from './row-times.ts';
-import { expired, type Row, readRow } from './rows.ts';
+import { rowTimes, whyGone } from './row-times.ts';
+import { type Row, readRow } from './rows.ts';
 import { type ToleControls, toleControls } from './session-controls.ts';
 import { Steering } from './steering.ts';
 import { threadControls } from './thread-controls.ts';
 import { Threads } from './threads.ts';
 import { TurnWatch } from './turn-watch.ts';
-
-const IDLE_POLL_MS = 1_000;
-const BUSY_POLL_MS = 150;
-// Just after an allow, `busy` may not have turned true yet.
-const EAGER_MS = 2_000;
-const DEADLINE_SLACK_MS = 3_000;
 
 const Queue = z.object({ approvals: z.array(z.unknown()) });
 const SessionList = z.object({ sessions: z.array(z.unknown()) });
@@ -63,21 +54,22 @@ export class ToleBox extends Box {
   readonly #turns: TurnWatch;
   readonly #offered: Partial<Controls>;
   readonly #labels = new Labels();
-  readonly #bell: Bell;
+  readonly #poller: Poller;
+  readonly #deliver: ReturnType<typeof deliverer>;
   /** As tole lists them, and not as threads. */
   #sessions: BoxSession[] = [];
   #lastReadAt = 0;
-  #eagerUntil = 0;
   #unrecorded = false;
 
   constructor(identity: BoxIdentity, address: ToleAddress, store: Store, world: World) {
     super(identity, world);
     const { clock } = world;
     const client = new ToleClient(address, world);
+    const poller = new Poller(clock);
     const host = {
       clock,
       isAsking: (sessionId: string) => this.#isAsking(sessionId),
-      watchClosely: () => this.#watchClosely(),
+      watchClosely: () => poller.watchClosely(),
     };
     const report = (news: TurnReport) => {
       this.emit('turn', news);
@@ -109,11 +101,23 @@ export class ToleBox extends Box {
     this.#steering = steering;
     this.#turns = turns;
     this.#resumes = new Resumes(store, this.id, (row, by) => turns.noteAllowed(row, by));
-    this.#bell = new Bell(clock);
+    this.#poller = poller;
+    this.#deliver = deliverer({
+      ...parts,
+      world,
+      client,
+      allows,
+      resumes: this.#resumes,
+      isListed: (id) => this.#isListed(id),
+      reread: (remoteId) => this.#readRow(remoteId),
+    });
   }
 
   start() {
-    void this.#pollForever();
+    void this.#poller.run(
+      { poll: () => this.#poll(), failed: (error, failures) => this.#noteFailure(error, failures) },
+      this.#client.signal,
+    );
   }
 
   stop() {
@@ -129,60 +133,12 @@ export class ToleBox extends Box {
     const { current } = await this.#release.generation();
     const row = await this.#readRow(remoteId);
     return (
-      row && { ...this.#toAsk(row), decide: ({ decision }, by) => this.#decide(row, decision, by, current) }
+      row && { ...this.#toAsk(row), decide: ({ decision }, by) => this.#deliver(row, decision, by, current) }
     );
   }
 
-  explainGone({ remoteId, expiresAt }: Pick<Ask, 'remoteId' | 'expiresAt'>): Outcome {
-    if (expiresAt !== null && this.world.clock.now() >= expiresAt - DEADLINE_SLACK_MS) {
-      const watched = this.#lastReadAt >= expiresAt - DEADLINE_SLACK_MS - IDLE_POLL_MS;
-      if (watched) return expired;
-      return { status: 'expired', reason: 'Its time ran out while Nod could not see the box.' };
-    }
-    // An ordinary row stays listed until its deadline, answered or not, so only a restart removes it early.
-    if (remoteId.startsWith('apr-'))
-      return { status: 'withdrawn', reason: 'tole restarted and forgot this request.' };
-    return { status: 'withdrawn', reason: 'It was answered on the box, or its agent stopped waiting.' };
-  }
-
-  async #decide(row: Row, verdict: Verdict, by: string, current: boolean): Promise<Delivery> {
-    const { sessionId } = row;
-    const sessionIsLive = sessionId === null || this.#isListed(sessionId);
-    // A mission's session is not live, and tole spends an allow for such a session without running anything.
-    if (verdict === 'allow' && !sessionIsLive) {
-      await this.#release.explore();
-      const problem = this.can('resume')
-        ? await this.#controls.resume(sessionId).catch((error: NodError) => error)
-        : undefined;
-      if (problem && ['unavailable', 'unconfirmed'].includes(problem.code)) return { result: 'unsent' };
-      if (problem && problem.code !== 'not_found') {
-        return {
-          result: 'refused',
-          reason: `Its session could not be resumed, so the allow was not sent. ${problem.message}`,
-        };
-      }
-    }
-    if (verdict === 'allow') {
-      await this.#allows.beforeAllow(row);
-      this.#resumes.notePosting(row, by);
-    }
-    const reread = () => this.#readRow(row.remoteId);
-    const delivery = await postDecision(row, verdict, {
-      client: this.#client,
-      repeatIsSafe: current,
-      sessionIsLive,
-      reread,
-    });
-    if (delivery.result === 'unknown') return delivery;
-    if (delivery.result !== 'settled' || delivery.elsewhere) this.#resumes.forget(row.remoteId);
-    if (delivery.result !== 'settled') return delivery;
-    this.#watchClosely();
-    // An allow that comes with a reason ran nothing.
-    const { status, reason } = delivery.outcome;
-    attempt(this.world, 'note a turn', () =>
-      this.#resumes.noteSettled(row, status === 'approved' && !reason),
-    );
-    return delivery;
+  explainGone(ask: Pick<Ask, 'remoteId' | 'expiresAt'>): Outcome {
+    return whyGone(ask, this.#lastReadAt, this.world.clock.now());
   }
 
   #isListed(sessionId: string) {
@@ -218,31 +174,6 @@ export class ToleBox extends Box {
     );
   }
 
-  #watchClosely() {
-    this.#eagerUntil = this.world.clock.now() + EAGER_MS;
-    this.#bell.ring();
-  }
-
-  async #pollForever() {
-    const { signal } = this.#client;
-    for (let failures = 0; !signal.aborted; ) {
-      let pause: number;
-      try {
-        await this.#poll();
-        failures = 0;
-        const busy =
-          this.#sessions.some((session) => session.busy) || this.world.clock.now() < this.#eagerUntil;
-        pause = busy ? BUSY_POLL_MS : IDLE_POLL_MS;
-      } catch (error) {
-        if (signal.aborted) return;
-        this.#noteFailure(error, ++failures);
-        // After a refused token, a poll only re-reads the token file until it is time to try again.
-        pause = error instanceof TokenRefused ? IDLE_POLL_MS : backoff(failures, 250, 5_000);
-      }
-      await this.#bell.sleep(pause, signal);
-    }
-  }
-
   async #poll() {
     await this.#release.generation();
     const readAt = this.world.clock.now();
@@ -275,6 +206,7 @@ export class ToleBox extends Box {
     void this.#release.explore();
     this.#meanwhile('find a session’s file', this.#records.locate(this.#sessions.map(({ id }) => id)));
     if (this.can('past')) void this.#labels.learn(this.#sessions, this.#controls.past, readAt);
+    return this.#sessions.some(({ busy }) => busy);
   }
 
   #noteAnswering() {
