@@ -19,14 +19,16 @@ const { all } = parseArgs({ options: { all: { type: 'string' } } }).values;
 const folder = all ?? join(projectRoot, 'docs/images');
 
 const browser = await chromium.launch({ executablePath: chromiumPath(), args: chromiumFlags });
-try {
+/** The app shows its shortcuts where there is no touch screen, and looks for one only as it starts. */
+async function takePictures(hasTouch: boolean) {
   const page = await browser.newPage({
+    hasTouch,
     deviceScaleFactor: all ? 1 : 2,
     locale: 'en-US',
     permissions: ['notifications'],
   });
   await tourScreens(page, async (screen) => {
-    for (const size of Object.values(sizes)) {
+    for (const size of Object.values(sizes).filter(({ width }) => width < 1000 === hasTouch)) {
       for (const colorScheme of ['light', 'dark'] as const) {
         const view = `${screen}-${size.width}-${colorScheme}`;
         const name = all ? view : readmePictures[view];
@@ -42,6 +44,10 @@ try {
       }
     }
   });
+}
+
+try {
+  for (const hasTouch of [true, false]) await takePictures(hasTouch);
 } finally {
   await browser.close();
 }
