@@ -79,7 +79,7 @@ async function tourSessions(page: Page, tole: SimulatedTole, stopAt: StopAt) {
   await page.getByLabel('Tokens').fill('150k');
   await stopAt('new-mission', '150,000 tokens');
   await press('Start mission');
-  await stopAt('mission', 'Ended');
+  await stopAt('mission', 'Done: Tidy');
 
   tole.evict(tole.addSession({ name: 'Move the docs to the new theme' }));
   await open('Past sessions');
