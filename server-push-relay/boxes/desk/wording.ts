@@ -6,6 +6,7 @@ import { formatCents } from '../../protocol/money.ts';
 import type { Spend } from '../../protocol/spending.ts';
 import { clip } from '../../protocol/text.ts';
 import { sha256 } from '../../system/secrets.ts';
+import { commandLine } from '../acts/quoting.ts';
 import { type Asker, isTerminal } from './books.ts';
 import { questionsOf } from './choices.ts';
 
@@ -74,12 +75,6 @@ export function gistOf({ subject, detail, format, link, risks, questions }: Appr
       : ` ${JSON.stringify([subject, format, format && detail, link, risks, questions])}`,
   );
 }
-
-/** Quoted as a shell would need it, so that where one argument ends is never in doubt. */
-export const commandLine = (words: string[]) =>
-  words
-    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(' ');
 
 export function spendTitle({ cents, payee, purpose }: Pick<SpendRequest, 'cents' | 'payee' | 'purpose'>) {
   return `Spend ${formatCents(cents)}${payee ? ` to ${clip(payee, 60)}` : purpose ? ` for ${clip(purpose, 60)}` : ''}`;

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { commandLine } from '../../boxes/desk/wording.ts';
+import { commandLine } from '../../boxes/acts/quoting.ts';
 import { messageOf, NodError } from '../../protocol/errors.ts';
 import { clip, visibleLine } from '../../protocol/text.ts';
 import { type DeskFlags, deskLink, withDeskOptions } from '../desk-link.ts';
