@@ -1,3 +1,4 @@
+import { looksDestructive } from '../boxes/acts/destructive.ts';
 import type { RuleName } from '../protocol/rule.ts';
 import { visibleLine } from '../protocol/text.ts';
 import { sha256 } from '../system/secrets.ts';
@@ -11,8 +12,12 @@ export interface Reach {
 }
 
 /** Writing to one of these can make git or an agent run things without asking. */
-const GUARDED =
-  /^(\.(git|gitconfig|gitmodules|husky|tole|claude|codex|gemini|opencode|agents|cursor|vscode|mcp)(\..*)?|git~\d+|opencode\.jsonc?|(agents|claude|gemini|tole)(\.\w+)?\.md)$/i;
+const GUARDED = [
+  /^\.(git|gitconfig|gitmodules|githooks|husky|pre-commit-config|config)(\..*)?$/i,
+  /^(git~\d+|\.?lefthook(-local)?(\.(ya?ml|toml|json))?)$/i,
+  /^\.(tole|claude|codex|gemini|opencode|qwen|copilot|agents|cursor|cursorrules|vscode|mcp)(\..*)?$/i,
+  /^(opencode\.jsonc?|(agents|claude|gemini|tole|qwen|copilot-instructions)(\.\w+)?\.md)$/i,
+];
 
 const isOrdinary = (path: string) =>
   visibleLine(path) === path &&
@@ -20,7 +25,7 @@ const isOrdinary = (path: string) =>
     .normalize('NFKC')
     .split(/[\\/:]/)
     // Windows drops the dots and spaces at a name's end.
-    .every((name) => name !== '..' && !GUARDED.test(name.replace(/[. ]+$/, '')));
+    .every((name) => name !== '..' && !GUARDED.some((guarded) => guarded.test(name.replace(/[. ]+$/, ''))));
 
 /** Undefined for what no rule may cover, whatever the passkey policy. */
 export function reachOf({ act, sessionId, content }: Entry): Reach | undefined {
@@ -31,7 +36,8 @@ export function reachOf({ act, sessionId, content }: Entry): Reach | undefined {
     const isPlain = risks.length === 0 && act.paths.length > 0 && act.paths.every(isOrdinary);
     return isPlain ? { offer, scope: 'edits', command: null } : undefined;
   }
-  if (risks.some((risk) => risk !== 'runs_program')) return undefined;
+  // Not every box marks a command that cannot be undone.
+  if (risks.some((risk) => risk !== 'runs_program') || looksDestructive(subject)) return undefined;
   const offer = { id: 'command', label: 'This exact command again' };
   return { offer, scope: sha256(JSON.stringify(content)), command: subject };
 }

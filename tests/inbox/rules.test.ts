@@ -80,6 +80,8 @@ test('what no rule may cover is offered none, and waits for a person under one',
     '.git./config',
     '.claude/settings.json',
     '.tole/config.toml',
+    ...['.githooks/pre-push', '.pre-commit-config.yaml', 'lefthook.yml', '.config/git/config'],
+    ...['.cursorrules', '.qwen/settings.json', '.github/copilot-instructions.md'],
   ];
   const summaries = [
     ...[...paths, '.mcp.json', 'AGENTS.md', 'a/../../b', 'a\u202eb'].map((target) => ({ target })),
@@ -100,7 +102,10 @@ test('what no rule may cover is offered none, and waits for a person under one',
     expect([approval.status, approval.ruleOffers], JSON.stringify(row)).toEqual(['pending', undefined]);
     expect((await answer(approval, { remember: 'edits' })).status).toBe(400);
   }
-  expect((await rig.asked({ sessionId: session.id, summary: plain })).answeredVia).toBe('rule');
+  for (const target of ['b', '.gitignore', 'src/config.ts'])
+    expect((await rig.asked({ sessionId: session.id, summary: { ...plain, target } })).answeredVia).toBe(
+      'rule',
+    );
 
   await rig.relay.desk.counter().spend({ task: 't', tool: 'command', command: ['ls'], cents: 1 }, 0);
   expect(rig.state().approvals.at(-1)).not.toHaveProperty('ruleOffers');
@@ -158,3 +163,14 @@ test('an allow from a rule that ends before the box can be told is not sent', as
   await rig.advance(MINUTE);
   expect([rig.approval(remoteId).status, rig.tole.row(remoteId).status]).toEqual(['pending', 'pending']);
 });
+
+test.each(['rm -rf build', 'git push --force', 'npm test && git reset --hard'])(
+  '“%s” is offered no rule, though its box does not mark it',
+  async (command) => {
+    const { asks, answer } = await withSession();
+    const approval = await asks(`run ${command}`);
+    expect([approval.subject, approval.risks]).toEqual([command, ['runs_program']]);
+    expect(approval).not.toHaveProperty('ruleOffers');
+    expect((await answer(approval, { remember: 'command' })).status).toBe(400);
+  },
+);
