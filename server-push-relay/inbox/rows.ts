@@ -1,3 +1,4 @@
+import { toldOf } from '../boxes/desk/choices.ts';
 import { searchKey } from '../protocol/names.ts';
 import { searchedTexts } from '../protocol/search.ts';
 import { parseStored } from '../store/stored-json.ts';
@@ -15,12 +16,21 @@ export type EntryRow = Omit<Entry, 'content' | Parts> & {
 
 const SEARCHED_CHARS = 4_000;
 
+function searchTextOf(entry: Entry) {
+  const { content, rule } = entry;
+  const asked = content.questions?.map(({ text }) => text) ?? [];
+  const said = toldOf(entry, content.questions).answers.flatMap(({ choices, text }) => [...choices, text]);
+  const texts = [...searchedTexts({ ...entry, ...content }), ...asked, ...said, rule?.label]
+    .flatMap((text) => (text ? text.slice(0, SEARCHED_CHARS) : []))
+    // Shortest first, so that a long note or detail crowds out nothing else.
+    .sort((a, b) => a.length - b.length);
+  return searchKey([...new Set(texts)].join('\n').slice(0, SEARCHED_CHARS));
+}
+
 export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
   const { content, act, advice, note, noteProblem, owesNote, answers, remember, rule, ...columns } = entry;
   const parts = JSON.stringify({ act, advice, note, noteProblem, owesNote, answers, remember, rule });
-  const texts = searchedTexts({ ...entry, ...content }).map((text) => text?.slice(0, SEARCHED_CHARS));
-  const searchText = searchKey(texts.join('\n').slice(0, SEARCHED_CHARS));
-  return { ...columns, parts, content: JSON.stringify(content), searchText };
+  return { ...columns, parts, content: JSON.stringify(content), searchText: searchTextOf(entry) };
 }
 
 export const fromRow = ({ seq: _seq, searchText: _searchText, parts, content, ...row }: EntryRow): Entry => ({

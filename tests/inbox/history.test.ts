@@ -54,6 +54,22 @@ test('search finds the task and the asker that the card names, with or without a
   expect(await found('reunion strasse')).toEqual([]);
 });
 
+test('search finds a question by what was answered, and a long note hides nothing', async () => {
+  const rig = await startRig();
+  const { api } = rig.pair('approver');
+  const found = async (q) => (await api('GET', `/api/history?q=${q}`)).body.approvals.length;
+  const questions = [{ text: 'Which region?', options: ['Zürich', 'Ohio'], freeText: true }];
+  rig.relay.desk.counter().ask({ question: 'Set up the release', questions });
+  const [{ id, digest }] = rig.state().approvals;
+  const answers = [{ questionId: 'q1', optionIds: ['o1'], text: 'after midnight' }];
+  const note = 'because '.repeat(900);
+  await rig.settle(
+    api('POST', `/api/approvals/${id}/decision`, { decision: 'allow', digest, answers, note }),
+  );
+  for (const q of ['zurich', 'midnight', 'region', 'release', 'because']) expect(await found(q), q).toBe(1);
+  expect(await found('ohio')).toBe(0);
+});
+
 test('what ended before the retention is deleted, and what is pending or paid is not', async () => {
   const rig = await startRig({ keepDays: 30 });
   const desk = () => rig.relay.desk.counter();
