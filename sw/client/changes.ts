@@ -4,6 +4,8 @@ import { scoped } from './scope.ts';
 export interface ChangedKeys {
   approvals?: string[];
   sessions?: string[];
+  /** True when the worker wrote a draft, which an open form has to read. */
+  drafts?: boolean;
 }
 
 const CHANNEL = scoped('changes');

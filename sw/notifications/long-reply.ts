@@ -1,6 +1,7 @@
 import type { Answer } from '../../server-push-relay/protocol/answer.ts';
 import { limits } from '../../server-push-relay/protocol/limits.ts';
 import { answerDraftKey, textField } from '../client/answer-drafts.ts';
+import { announceChange } from '../client/changes.ts';
 import { readDraft, saveDraft } from '../client/drafts.ts';
 import { describeFailure } from '../client/errors.ts';
 import type { Decision } from '../client/outbox.ts';
@@ -17,6 +18,7 @@ async function putOnCard(decision: Decision) {
   const key = answerDraftKey(decision.approvalId);
   const fields = { ...(await readDraft(key))?.fields, [textField(decision.digest, 0)]: replyIn(decision) };
   await saveDraft(key, { fields, editedAt: Date.now() });
+  announceChange({ drafts: true });
   return pairingProblem();
 }
 

@@ -1,5 +1,6 @@
 import { signal } from '@preact/signals';
-import { useMemo } from 'preact/hooks';
+import { useLayoutEffect, useMemo } from 'preact/hooks';
+import { onCacheChange } from '../../sw/client/changes.ts';
 import type { Draft } from '../../sw/client/database.ts';
 import { deleteDraft, readDraft, saveDraft } from '../../sw/client/drafts.ts';
 import { describeFailure, OUT_OF_REACH } from '../../sw/client/errors.ts';
@@ -10,13 +11,22 @@ const UNANSWERED = [...OUT_OF_REACH, 'worker_stopped'];
 
 const BLANK: Draft = { fields: {}, editedAt: 0 };
 
+/** Counts the times that a notification's reply or another window may have written a draft. */
+const writtenElsewhere = signal(0);
+onCacheChange((changed) => changed?.drafts && writtenElsewhere.value++);
+addEventListener('focus', () => writtenElsewhere.value++);
+document.addEventListener('visibilitychange', () => document.hidden || writtenElsewhere.value++);
+
 function openDraft(key: string) {
   const draft = signal(BLANK);
   // Where storage fails, a draft still lasts as long as its screen.
   const ignore = () => {};
-  readDraft(key).then((kept) => {
-    if (kept && draft.peek() === BLANK) draft.value = kept;
-  }, ignore);
+
+  async function read() {
+    const shown = draft.peek();
+    const kept = await readDraft(key).catch(ignore);
+    if (kept && kept.editedAt > shown.editedAt && draft.peek() === shown) draft.value = kept;
+  }
 
   function change(next: Omit<Draft, 'editedAt'>) {
     draft.value = { ...next, editedAt: Date.now() };
@@ -25,6 +35,7 @@ function openDraft(key: string) {
   }
 
   return {
+    read,
     fields: () => draft.value.fields,
     text: (name: string) => String(draft.value.fields[name] ?? ''),
     isOn: (name: string) => draft.value.fields[name] === true,
@@ -53,4 +64,8 @@ function openDraft(key: string) {
 export type OpenDraft = ReturnType<typeof openDraft>;
 
 /** A form's fields, kept on the device. Only a component that reads one is redrawn by typing. */
-export const useDraft = (key: string) => useMemo(() => openDraft(key), [key]);
+export function useDraft(key: string) {
+  const draft = useMemo(() => openDraft(key), [key]);
+  useLayoutEffect(() => writtenElsewhere.subscribe(draft.read), [draft]);
+  return draft;
+}
