@@ -46,18 +46,18 @@ async function attempt(approvalId: string): Promise<boolean> {
 
   const { entry, token, cursor, cached } = claimed;
   const reply = await (entry.withdrawal ? postWithdrawal(entry, token) : postDecision(entry, token, cursor));
-  const withdrawsNext = await write(async (tx) => {
+  const postsAgain = await write(async (tx) => {
     const current = await tx.objectStore('outbox').get(approvalId);
     if (!current) return false;
     if (reply?.approval) await storeReply(tx, reply.approval, cached);
-    // The person asked for it back while this post was open.
-    const isWanted = current.withdrawal && !entry.withdrawal;
-    const isOver = reply && !isWanted && (await isPairedWith(tx, token));
+    // The person asked for it back, or gave another answer, while this post was open.
+    const isOutdated = (current.withdrawal && !entry.withdrawal) || current.decidedAt !== entry.decidedAt;
+    const isOver = reply && !isOutdated && (await isPairedWith(tx, token));
     await (isOver ? finish(tx, entry, reply.note) : requeue(tx, current));
-    return isWanted;
+    return isOutdated;
   });
   announceChange({ approvals: [approvalId] });
-  return withdrawsNext ? attempt(approvalId) : reply !== null;
+  return postsAgain ? attempt(approvalId) : reply !== null;
 }
 
 /** Tries to send one stored decision, or joins the try under way. False when it must be tried again. */

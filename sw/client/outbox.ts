@@ -13,15 +13,19 @@ export async function newEntry(tx: Transaction, decision: Decision): Promise<Out
   return { ...decision, ...timing, answerId: randomId(), state: 'queued', mayHaveArrived: false };
 }
 
-/** Stores a decision, replacing a queued one for that approval. One already on its way stands. */
+/** Stores a decision, replacing a queued one. Of those on their way, only an allow gives way, and only to a denial. */
 export async function queueDecision(decision: Decision) {
   await write(async (tx) => {
     await getAccount(tx);
     const outbox = tx.objectStore('outbox');
     const earlier = await outbox.get(decision.approvalId);
-    if (earlier?.state === 'sending') return;
+    const isOnItsWay = earlier?.state === 'sending';
+    if (isOnItsWay && (earlier.decision === 'deny' || decision.decision === 'allow')) return;
     // Under one id, a withdrawal takes back both.
-    const inherited = earlier?.mayHaveArrived && { answerId: earlier.answerId, mayHaveArrived: true };
+    const inherited = (isOnItsWay || earlier?.mayHaveArrived) && {
+      answerId: earlier.answerId,
+      mayHaveArrived: true,
+    };
     await outbox.put({ ...(await newEntry(tx, decision)), ...inherited });
     await tx.objectStore('notes').delete(decision.approvalId);
   });

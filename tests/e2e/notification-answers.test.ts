@@ -100,3 +100,37 @@ test('word of a failed note is cleared once the relay says that the note arrived
   await ask('Again?');
   await expect.poll(phone.notifications).toEqual([]);
 });
+
+test.each([
+  ['is lost', () => new Response('Bad gateway', { status: 502 }), 1, /^Denied by Phone/],
+  ['arrives', (forward) => forward(), 0, /^Approved by Phone.*Your denial did not count/s],
+])('Deny is not dropped while an approval is on its way, which then %s', async (_fate, then, code, told) => {
+  const { relay, phone, gateway, next, stored } = await startSubscribed();
+  const asked = relay.nod('ask', 'Deploy?');
+  await phone.deliver(await next('ask'));
+  const notification = await phone.notification('Deploy?');
+  let release: () => void;
+  const held = new Promise<void>((done) => {
+    release = done;
+  });
+  const stopHolding = gateway.intercept(DECISION, (forward) => held.then(() => then(forward)));
+  await phone.tap('Deploy?', 'Approve');
+  await expect.poll(() => gateway.seen(DECISION)).toHaveLength(1);
+  stopHolding();
+
+  await phone.press(notification, 'Deny');
+  await expect.poll(stored).toMatchObject({ outbox: [{ decision: 'deny' }] });
+  release();
+  expect((await asked).code).toBe(code);
+  await phone.notification(told);
+});
+
+test('a reply that is too long appears on a card that is already open', async () => {
+  const { relay, phone, next } = await startSubscribed(WITH_REPLY);
+  relay.nod(...NAME);
+  await phone.deliver(await next('ask'));
+  const field = phone.page.getByLabel('Your answer');
+  await field.fill('typed earlier');
+  await phone.press('Release name?', 'Reply', 'a'.repeat(8_001));
+  await expect.poll(() => field.inputValue()).toBe('a'.repeat(8_001));
+});
