@@ -37,7 +37,9 @@ test('a rule takes two presses, answers past the inbox, shows in History and end
   await shows('A rule from Phone approved');
 
   await phone.goTo('Settings');
-  const row = page.getByRole('listitem').filter({ hasText: /Made by Phone.*7 hr left.*npm test/s });
+  const row = page
+    .getByRole('listitem')
+    .filter({ hasText: /Made by Phone.*7 hr left, until \d+:\d\d.*npm test/s });
   await row.waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
   await press('End rule');

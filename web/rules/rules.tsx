@@ -11,6 +11,7 @@ import { callRelay } from '../state/actions.ts';
 import { approvals, offline } from '../state/cache.ts';
 import { now } from '../state/clock.ts';
 import { useRelayRead } from '../state/use-relay-read.ts';
+import { clockTime } from '../text/dates.ts';
 import { timeLeft } from '../text/time.ts';
 import { label } from '../text/words.ts';
 import { Failure } from '../ui/notice.tsx';
@@ -91,7 +92,7 @@ function RuleRow({ rule, placed, ended, onEnd }: RowProps) {
           Made by {label(rule.madeBy)}
           {placed && ` · ${boxName(rule.boxId)} · ${sessionName(rule)}`}
         </span>
-        <span class="hint">{over ? 'Ended' : timeLeft(left)}</span>
+        <span class="hint">{over ? 'Ended' : `${timeLeft(left)}, until ${clockTime(rule.expiresAt)}`}</span>
       </div>
       {mayDecide.value && (
         <TaskButton variant="small danger" disabled={over || offline.value} task={onEnd}>
