@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { startAcpRig } from '../support/acp/rig.ts';
 import { MINUTE } from '../support/rig.ts';
 
-const CRASH = 'The agent exited with code 3. It last printed: panic: out of cheese';
+const CRASH = 'The agent exited with code 3. It last printed: “panic: out of cheese”.';
 
 async function expectRecovery(rig, session?) {
   rig.agent.fault = undefined;
@@ -16,7 +16,7 @@ test.each([
   ['crashes', CRASH],
   [
     'hangs',
-    'The agent did not reply within 45 seconds, so Nod stopped it. It last printed: waiting for a lock',
+    'The agent did not reply within 45 seconds, so Nod stopped it. It last printed: “waiting for a lock”.',
   ],
 ])('an agent that %s at its start says so when it is added and when it is used', async (fault, problem) => {
   const rig = await startAcpRig('claude', { fault });

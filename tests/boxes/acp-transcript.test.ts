@@ -104,3 +104,19 @@ test('a transcript goes with its session, or with its box', async () => {
   expect([count(rig, 'acp_entries'), rig.processes.running()]).toEqual([0, []]);
   expect(rig.logged.join()).not.toContain('Could not');
 });
+
+test.each(['claude', 'tole'])(
+  'on %s a denied call is recorded as denied, and not as failed',
+  async (like) => {
+    const rig = await startAcpRig(like);
+    const session = await rig.start('write a.txt hi');
+    await rig.answer(await rig.card(session), 'deny');
+    await rig.ended(session);
+    const { entries } = await rig.page(session);
+    const [call, ...others] = entries.filter(({ type }) => type === 'call');
+    expect([call.text.split('\n')[0], others]).toEqual(['--- a.txt', []]);
+    expect(entries.filter(({ parentId }) => parentId === call.id)).toMatchObject([
+      { type: 'note', text: 'Denied' },
+    ]);
+  },
+);

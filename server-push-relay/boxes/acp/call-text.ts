@@ -56,9 +56,11 @@ export function isWorthShowing(call: Call) {
   return call.status === 'in_progress' || (call.kind !== 'execute' && list.parse(call.locations).length > 0);
 }
 
-export function callEntry(call: Call): NewEntry {
+export function callEntry(call: Call, folder: string): NewEntry {
   const tool = clip(textOf(call.name) ?? textOf(call.kind) ?? 'tool', 80);
-  const changes = changesOf(call);
+  // A phone has room for only the start of a path.
+  const brief = (path: string) => (path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : path);
+  const changes = changesOf(call).map((change) => ({ ...change, path: brief(change.path) }));
   const diffs = changes.slice(0, 20).map(diffOf);
   if (diffs.length > 0 && diffs.every(Boolean)) {
     const { text, truncated } = bounded(diffs.flat().join('\n'));

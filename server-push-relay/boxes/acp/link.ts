@@ -58,12 +58,12 @@ export class Link {
     });
   }
 
-  beginTurn(text: string) {
+  beginTurn({ text, images }: Prompt) {
     if (!this.agent.running) throw new NodError('unavailable', 'The agent has just stopped. Try again.');
     this.recorder.endTurn();
     this.#replay = undefined;
     this.recorder.isReplay = false;
-    this.recorder.add({ type: 'user', text });
+    this.recorder.add({ type: 'user', text: [text, ...images.map(() => '[image]')].join('\n') });
   }
 
   /** Gives the agent's reply. Where its session is stuck, a new one takes over under the same id in Nod. */
@@ -107,7 +107,7 @@ export class Link {
     this.traits = traitsOf(this.#host.preset, greeting.agentInfo?.name ?? null);
     const listen = () => {
       this.transcript = this.#host.transcriptOf(record.id);
-      this.recorder = new Recorder(this.transcript);
+      this.recorder = new Recorder(this.transcript, record.folder);
       agent.on('update', (sessionId, update) => sessionId === record.remoteId && this.#take(update));
     };
     let offer: unknown;

@@ -76,7 +76,7 @@ export class Output {
       // A stack trace would push out the error that it belongs to.
       .filter((line) => line && !/^at .*(:\d+\)?|\))( \{)?$/.test(line))
       .slice(-SHOWN_LINES);
-    return lines.length > 0 ? ` It last printed: ${lines.map((line) => clip(line, 200)).join(' | ')}` : '';
+    return lines.length > 0 ? ` It last printed: “${lines.map((line) => clip(line, 200)).join(' | ')}”.` : '';
   }
 
   forgetLastWords() {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Verdict } from '../../protocol/answer.ts';
 import { limits } from '../../protocol/limits.ts';
 import { clip } from '../../protocol/text.ts';
 import { readable } from '../lenient.ts';
@@ -19,6 +20,7 @@ interface OpenCall {
   entryId?: string;
   /** It is known only from a request for permission. */
   isUnannounced?: boolean;
+  isDenied?: boolean;
 }
 
 const merged = (call: Call | undefined, news: Call): Call => ({
@@ -35,13 +37,15 @@ export class Recorder {
   /** The updates retell the past, so they include the person's words and have no time. */
   isReplay = false;
   readonly #transcript: Transcript;
+  readonly #folder: string;
   readonly #calls = new Map<unknown, OpenCall>();
   #message: { type: 'user' | 'assistant'; id: string | null; start: string } | undefined;
   #answer = '';
   #plan: unknown;
   #chars = 0;
 
-  constructor(transcript: Transcript) {
+  constructor(transcript: Transcript, folder: string) {
+    this.#folder = folder;
     this.#transcript = transcript;
   }
 
@@ -73,6 +77,16 @@ export class Recorder {
     const twin = open ? undefined : this.#withInput(request.rawInput);
     if (!twin) this.#show(Object.assign(this.#keep(call), { isUnannounced: !open }));
     return call;
+  }
+
+  /** Agents report a denied call as failed, or not at all, so Nod says it in a note under the call. */
+  answered({ toolCallId, rawInput }: Call, decision: Verdict) {
+    const open = this.#calls.get(toolCallId) ?? this.#withInput(rawInput);
+    if (!open) return;
+    open.isDenied = decision === 'deny';
+    if (!open.isDenied) return;
+    this.#show(open);
+    this.add({ type: 'note', text: 'Denied', parentId: open.entryId });
   }
 
   add(entry: NewEntry) {
@@ -139,6 +153,7 @@ export class Recorder {
     if (isOver || (!open.entryId && isWorthShowing(open.call))) this.#show(open);
     if (!isOver) return;
     this.#calls.delete(update.toolCallId);
+    if (open.isDenied && open.call.status === 'failed') return;
     this.add({ ...resultEntry(open.call), parentId: open.entryId });
   }
 
@@ -162,7 +177,7 @@ export class Recorder {
   }
 
   #show(open: OpenCall) {
-    open.entryId ??= this.add(callEntry(open.call));
+    open.entryId ??= this.add(callEntry(open.call, this.#folder));
   }
 
   #replan(entries: unknown) {

@@ -8,13 +8,18 @@ import { describePermission } from './permission.ts';
 import type { Recorder } from './recorder.ts';
 import { PermissionOption, PermissionRequest } from './wire.ts';
 
-type Reading = Pick<Request, 'describe'> & { reply(answer: Answer): object | undefined };
+interface Reading extends Pick<Request, 'describe'> {
+  reply(answer: Answer): object | undefined;
+  /** Puts the answer in the transcript. */
+  record?(answer: Answer): void;
+}
 
 function readPermission(params: unknown, recorder: Recorder, place: Place): Reading {
   const { toolCall, options } = PermissionRequest.parse(params);
   const call = recorder.asked(toolCall);
   return {
     describe: () => describePermission(call, place),
+    record: ({ decision }) => recorder.answered(call, decision),
     // Ids and order differ between agents. Their "always" is never chosen: Nod's rules do that job.
     reply({ decision }: Answer) {
       const wanted = decision === 'allow' ? 'allow_once' : 'reject_once';

@@ -91,7 +91,7 @@ export class LiveSession {
     try {
       await this.link.opened;
       if (this.#turn !== turn) return;
-      this.link.beginTurn(text);
+      this.link.beginTurn(prompt);
     } catch (error) {
       if (this.#turn !== turn) return;
       this.#turn = undefined;
@@ -185,7 +185,11 @@ export class LiveSession {
         sessionId: record.id,
         signal: asking.signal,
         describe: reading.describe,
-        reply: (answer, shown) => this.#answered(answer, reading.reply(answer), shown),
+        reply: (answer, shown) => {
+          const reply = reading.reply(answer);
+          attempt(world, 'record an answer', () => reading.record?.(answer));
+          return this.#answered(answer, reply, shown);
+        },
         deadline: traits.waitsMs
           ? { at: world.clock.now() + traits.waitsMs - DEADLINE_MARGIN_MS, passed }
           : undefined,

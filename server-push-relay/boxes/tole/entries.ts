@@ -17,6 +17,9 @@ export const Entry = z.object({
 });
 export type Entry = z.infer<typeof Entry>;
 
+/** tole logs a cancel as an error. */
+const CANCELLED = 'Cancelled';
+
 const asText = (value: unknown) =>
   typeof value === 'string' ? value : JSON.stringify(value ?? null, null, 2);
 
@@ -24,6 +27,8 @@ const isUsers = ({ type, payload }: Entry) =>
   type === 'message' && payload.role === 'user' && !payload.denial_note;
 export const isSteering = (entry: Entry) => isUsers(entry) && entry.payload.interrupt === true;
 export const isWait = ({ type, payload }: Entry) => type === 'error' && payload.error === 'approval required';
+
+const isCancel = (payload: Entry['payload']) => `${payload.error}`.startsWith('cancelled');
 
 export const promptOf = (entry: Entry) =>
   isUsers(entry) && !isSteering(entry) ? withoutRetelling(asText(entry.payload.text)) : undefined;
@@ -51,6 +56,7 @@ function wording({
       // Logged even when the call is later allowed.
       if (payload.error === 'approval required')
         return { type: 'wait', text: asText(payload.detail ?? 'a tool call') };
+      if (isCancel(payload)) return { type: 'note', text: CANCELLED };
       return { type: 'error', text: [payload.error, payload.detail].filter(Boolean).map(asText).join(': ') };
     default:
       return undefined;
@@ -72,8 +78,8 @@ export function lastTurnOf(entries: Entry[], prompt?: string): TurnEnd | undefin
   const last = readEntries(entries).at(-1);
   if (last?.type === 'assistant') return { status: 'answered', answer: last.text };
   if (last?.type === 'wait') return { status: 'asked' };
+  if (last?.type === 'note' && last.text === CANCELLED) return { status: 'cancelled' };
   if (last?.type !== 'error') return undefined;
-  if (last.text.startsWith('cancelled')) return { status: 'cancelled' };
   return {
     status: 'failed',
     note: last.text.startsWith('budget exhausted') ? OUT_OF_STEPS : clip(last.text, 500),

@@ -13,7 +13,9 @@ const remarks = {
   note: { tone: 'neutral', icon: 'info' },
 } as const;
 
-function contentOf({ entry, result }: Folded) {
+type Props = Folded & { inOpenTurn: boolean };
+
+function contentOf({ entry, result, note, inOpenTurn }: Props) {
   switch (entry.type) {
     case 'user':
     case 'assistant':
@@ -23,7 +25,7 @@ function contentOf({ entry, result }: Folded) {
         </Message>
       );
     case 'call':
-      return <ToolCall call={entry} result={result} />;
+      return <ToolCall call={entry} result={result} note={note} inOpenTurn={inOpenTurn} />;
     case 'plan':
       return <Plan steps={entry.steps ?? []} />;
     case 'result':
@@ -38,8 +40,11 @@ function contentOf({ entry, result }: Folded) {
   }
 }
 
-export function EntryRow(row: Folded) {
-  const { entry, result } = row;
+export function EntryRow(row: Props) {
+  const { entry, result, note, inOpenTurn } = row;
   // By value, because every read of the cache makes new objects of the same entries.
-  return useMemo(() => <li>{contentOf(row)}</li>, [entry.id, entry.text, result?.id, result?.text]);
+  return useMemo(
+    () => <li>{contentOf(row)}</li>,
+    [entry.id, entry.text, result?.id, result?.text, note?.id, inOpenTurn],
+  );
 }

@@ -5,13 +5,23 @@ import type { TranscriptEntry } from '../../../server-push-relay/protocol/transc
 import { Preview } from '../../approval/preview.tsx';
 import { inOrder, steady } from '../../text/direction.ts';
 import { drawn } from '../../text/prose.tsx';
-import { exactLabel } from '../../text/words.ts';
+import { exactLabel, label } from '../../text/words.ts';
 import { Icon } from '../../ui/icon.tsx';
 import type { Look } from '../../ui/look.ts';
 import { Truncated } from './truncated.tsx';
 
-function outcomeOf(result?: TranscriptEntry): Look & { word: string } {
-  if (!result) return { tone: 'neutral', icon: 'hourglass', word: 'No result' };
+interface Props {
+  call?: TranscriptEntry;
+  result?: TranscriptEntry;
+  note?: TranscriptEntry;
+  /** Its turn is still going on. */
+  inOpenTurn?: boolean;
+}
+
+function outcomeOf({ result, note, inOpenTurn }: Props): Look & { word: string } {
+  if (!result && note) return { tone: 'neutral', icon: 'cross', word: label(note.text, 20) };
+  if (!result && inOpenTurn) return { tone: 'neutral', icon: 'hourglass', word: 'Pending' };
+  if (!result) return { tone: 'neutral', icon: 'info', word: 'No result' };
   if (result.ok === false) return { tone: 'bad', icon: 'cross', word: 'Failed' };
   return result.ok
     ? { tone: 'good', icon: 'check', word: 'Done' }
@@ -49,9 +59,10 @@ function Part({ title, entry }: { title: string; entry?: TranscriptEntry }) {
   );
 }
 
-export function ToolCall({ call, result }: { call?: TranscriptEntry; result?: TranscriptEntry }) {
+export function ToolCall(props: Props) {
+  const { call, result } = props;
   const [open, setOpen] = useState(false);
-  const { tone, icon, word } = outcomeOf(result);
+  const { tone, icon, word } = outcomeOf(props);
   return (
     <details class="tool-call" onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>

@@ -1,4 +1,5 @@
 import './transcript.css';
+import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { TranscriptEntry } from '../../../server-push-relay/protocol/transcript.ts';
 import { count } from '../../text/words.ts';
@@ -10,13 +11,16 @@ import { useFollow } from './use-follow.ts';
 
 const PAGE_SIZE = 40;
 
-export function Transcript({
-  entries,
-  streaming,
-}: {
+interface Props {
   entries: readonly TranscriptEntry[];
   streaming?: string;
-}) {
+  /** Its last turn is still going on. */
+  busy?: boolean;
+  /** What follows the last entry, and scrolls with it. */
+  children?: ComponentChildren;
+}
+
+export function Transcript({ entries, streaming, busy = false, children }: Props) {
   const rows = useMemo(() => fold(entries), [entries]);
   const { scroller, following, away, setFollowing, keepUp } = useFollow();
   const [revealedSeq, setRevealedSeq] = useState(Number.POSITIVE_INFINITY);
@@ -27,6 +31,7 @@ export function Transcript({
   if (following.current) firstSeq.current = rows.at(-PAGE_SIZE)?.entry.seq ?? 0;
   const fromSeq = Math.min(firstSeq.current, revealedSeq);
   const earlier = rows.findLastIndex(({ entry }) => entry.seq < fromSeq) + 1;
+  const lastPromptSeq = entries.findLast(({ type }) => type === 'user')?.seq ?? 0;
 
   useLayoutEffect(() => {
     const box = scroller.current;
@@ -64,7 +69,7 @@ export function Transcript({
           {rows.length === 0 && <p class="hint">Nothing yet. Messages and tool calls will appear here.</p>}
           <ul>
             {rows.slice(earlier).map((row) => (
-              <EntryRow key={row.entry.seq} {...row} />
+              <EntryRow key={row.entry.seq} {...row} inOpenTurn={busy && row.entry.seq > lastPromptSeq} />
             ))}
             {streaming && (
               <li aria-busy="true">
@@ -72,6 +77,7 @@ export function Transcript({
               </li>
             )}
           </ul>
+          {children}
         </div>
       </section>
       {away && (
