@@ -48,6 +48,8 @@ test('an answer streams in with its plan, prompts wait in view, and it all reads
   await press('Cancel turn');
   await press('Yes, cancel it');
   await shows('The turn before it was cancelled.');
+  await transcript.getByText('Cancelled', { exact: true }).waitFor();
+  await transcript.getByText('what follows', { exact: true }).waitFor();
   await press('Reuse text');
   await press('Send');
   await transcript.getByText('Done: what follows').waitFor();
@@ -69,7 +71,10 @@ test('a picture goes with a prompt, a write shows its diff, and a looser mode is
   await shows('cannot read notes.png as a picture');
   await picker.setInputFiles(join(projectRoot, 'docs/images/laptop.png'));
   await page.getByRole('button', { name: 'Remove image 1' }).waitFor();
+  await press('Send');
+  await shows('Add a few words to go with the image.');
   await send('write a.txt the content', 'Send');
+  await transcript.getByText('[image]').waitFor();
   await phone.card('a.txt').getByText('the content').waitFor();
   const { images } = JSON.parse(gateway.seen(/POST .*\/prompt/)[0].body);
   expect(images.map(({ data }) => Buffer.from(data, 'base64').readUInt32BE(16))).toEqual([1600]);
@@ -83,4 +88,35 @@ test('a picture goes with a prompt, a write shows its diff, and a looser mode is
   await page.getByRole('radio', { name: /acceptEdits: may act without asking/ }).check();
   await press('Use this mode');
   await shows('In this mode the agent may write and run things without asking you.');
+});
+
+test('a call says that it is pending or denied, a taken-back image is not lost unsaid, and a crash is told once', async () => {
+  const { page, phone, gateway, start, send, press, shows, transcript } = await withAgent();
+  await start('run make');
+  await transcript.getByText('Pending').waitFor();
+  await send('first', 'Queue');
+  await shows('Queued first');
+  await page.getByLabel('Attach an image').setInputFiles(join(projectRoot, 'docs/images/laptop.png'));
+  await page.getByRole('button', { name: 'Remove image 1' }).waitFor();
+  await send('look', 'Queue');
+  await shows('Queued with 1 image look');
+  const takeBack = page.getByRole('button', { name: 'Take back' });
+  await takeBack.last().click();
+  await shows('Attach its images again.');
+  await page.getByText('Queued with').waitFor({ state: 'detached' });
+  await takeBack.and(page.locator('[aria-disabled=false]')).dispatchEvent('click', { detail: 2 });
+
+  await phone.tap('make', 'Deny');
+  await transcript.getByText('Done: first').waitFor();
+  expect(gateway.seen(/DELETE .*turns/)).toHaveLength(1);
+  expect(await transcript.locator('summary .chip').allInnerTexts()).toEqual([
+    expect.stringContaining('Denied'),
+  ]);
+
+  await page.getByLabel('Next prompt').fill('crash');
+  await press('Send');
+  await transcript.getByText('out of cheese').first().waitFor();
+  await page.locator('.session-status').getByText('Idle').waitFor();
+  await expect.poll(() => page.locator('.session .notice', { hasText: 'cheese' }).count()).toBe(2);
+  expect(await transcript.getByText('out of cheese').count()).toBe(1);
 });

@@ -75,3 +75,25 @@ test('pushes for finished turns are a setting of this device', async () => {
     hideDetails: false,
   });
 });
+
+test('a cancel is no error, and steering that the box has lost does not read as queued', async () => {
+  const { tole, page, laptop, start, press, shows, reaches } = await startSessionScene();
+  await start('wait');
+  await page.getByLabel('Steer this turn').fill('be brief');
+  await press('Steer');
+  await shows('Steering, queued');
+  await press('Cancel turn');
+  await press('Yes, cancel it');
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  tole.release();
+  await reaches('Idle');
+  await shows('the next prompt will bring it along');
+  await expect
+    .poll(() => page.locator('.session .notice', { hasText: /cancelled/i }).allInnerTexts())
+    .toEqual(['Cancelled']);
+
+  tole.evict((await laptop.api('GET', '/api/state')).body.sessions[0].id);
+  await shows('no later prompt will bring this along');
+  await shows('Steering, no longer queued');
+  expect(await page.getByText('The turn is over').count()).toBe(0);
+});

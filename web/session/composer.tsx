@@ -34,6 +34,7 @@ export function Composer({ session, draft }: { session: Session; draft: OpenDraf
   const attachments = useAttachments(session.boxId);
   const { sendOrAsk, question } = useOverBudget(session);
   const { onSubmit, failure, button } = useSubmit(async () => {
+    if (!text.trim() && attachments.images()) throw new Error('Add a few words to go with the image.');
     if (!action || !text.trim()) return;
     const body = action === 'steer' ? { text, urgent } : { text, images: attachments.images() };
     await sendOrAsk((consent) =>

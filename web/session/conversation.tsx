@@ -40,8 +40,7 @@ export function Conversation({ session, turns: all, onReuse }: Props) {
     );
   }
 
-  const unseen = ({ text }: Turn) =>
-    !entries.some((entry) => entry.type === 'user' && entry.text.includes(text));
+  const busy = session.state === 'running' || session.state === 'needs_you';
   const loadAll = live && (
     <button type="button" class="button small" disabled={offline.value} onClick={readFromStart}>
       Load it all
@@ -54,14 +53,15 @@ export function Conversation({ session, turns: all, onReuse }: Props) {
           The start of this transcript is not kept on this device.
         </Notice>
       )}
-      <Transcript entries={entries} streaming={streaming} />
-      <TurnNotes turns={turns ?? []} unseen={unseen} onReuse={onReuse} />
+      <Transcript entries={entries} streaming={streaming} busy={busy}>
+        <TurnNotes turns={turns ?? []} entries={entries} onReuse={onReuse} />
+        {(!following || failure) && (
+          <p class="hint">
+            Transcript read <Ago time={fetchedAt} />.
+          </p>
+        )}
+      </Transcript>
       <Failure message={failure} />
-      {(!following || failure) && (
-        <p class="hint">
-          Transcript read <Ago time={fetchedAt} />.
-        </p>
-      )}
     </>
   );
 }

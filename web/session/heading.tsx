@@ -21,12 +21,10 @@ export function Heading({ session }: { session: Session }) {
   return (
     <>
       <div class="session-heading">
-        <div>
-          <h2 dir="ltr">{label(title ?? id, 120)}</h2>
-          <p class="hint">{facts.filter(Boolean).join(' · ')}</p>
-        </div>
+        <h2 dir="ltr">{label(title ?? id, 120)}</h2>
         {offers(session, 'rename') && <Rename session={session} />}
         <Mode session={session} />
+        <p class="hint">{facts.filter(Boolean).join(' · ')}</p>
       </div>
       <ModeWarning session={session} />
     </>

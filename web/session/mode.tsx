@@ -45,6 +45,7 @@ function ModeDialog({ session, mode, onClose }: { session: Session; mode: Modes;
           </span>
         </label>
       ))}
+      <p class="hint">A mode that may not ask lasts until the agent stops, as it does when left idle.</p>
     </Dialog>
   );
 }

@@ -90,7 +90,12 @@ export function SessionScreen({ boxId, id }: SessionRef) {
       )}
       {session && (
         <div class="session-foot" hidden={tab !== 'Conversation'} data-asking={cards.some(isAsking)}>
-          <WaitingPrompts session={session} turns={detail?.turns} onReuse={reuse} />
+          <WaitingPrompts
+            session={session}
+            turns={detail?.turns}
+            isEditing={!!draft.text('text')}
+            onReuse={reuse}
+          />
           <StatusLine session={session} />
           <Composer session={session} draft={draft} />
         </div>

@@ -1,6 +1,7 @@
 import './turns.css';
 import { Fragment } from 'preact';
 import type { Turn } from '../../server-push-relay/protocol/session.ts';
+import type { TranscriptEntry } from '../../server-push-relay/protocol/transcript.ts';
 import { isOwner } from '../approval/lookups.ts';
 import { Preview } from '../approval/preview.tsx';
 import { clockTime } from '../text/dates.ts';
@@ -18,6 +19,8 @@ const endings: Record<string, Look & { title: string }> = {
   refused: { title: 'It did not run', tone: 'warn', icon: 'alert' },
   ended: { title: 'The turn is over', tone: 'neutral', icon: 'info' },
 };
+
+export const imageCount = (images: number) => `${images} ${images === 1 ? 'image' : 'images'}`;
 
 interface Props {
   turns: Turn[];
@@ -51,8 +54,8 @@ export function Turns({ turns, onReuse }: Props) {
 function Sent({ turn: { kind, status, text, urgent, images, by, startedAt } }: { turn: Turn }) {
   const what =
     kind === 'steer' &&
-    `${urgent ? 'Urgent steering' : 'Steering'}, ${status === 'read' ? 'read' : 'queued'}`;
-  const attached = !!images && `${images} ${images === 1 ? 'image' : 'images'}`;
+    `${urgent ? 'Urgent steering' : 'Steering'}, ${status === 'queued' || status === 'read' ? status : 'no longer queued'}`;
+  const attached = !!images && imageCount(images);
   const byline = [what, attached, by && label(by), clockTime(startedAt)].filter(Boolean).join(' · ');
   return (
     <div class="turn-sent">
@@ -85,7 +88,9 @@ const hasNote = ({ status, note }: Turn) => !!note || !!lookUp(endings, status);
 
 function TurnNote({ turn, onReuse }: { turn: Turn; onReuse: Props['onReuse'] }) {
   if (!hasNote(turn)) return null;
-  const look = lookUp(endings, turn.status) ?? ({ tone: 'neutral', icon: 'info' } as const);
+  // Steering is not a turn, so only its note says what became of it.
+  const ending = turn.kind === 'steer' ? undefined : lookUp(endings, turn.status);
+  const look = ending ?? ({ tone: 'neutral', icon: 'info' } as const);
   const reuse = turn.status === 'refused' && turn.kind !== 'resume' && isOwner.value && (
     <button type="button" class="button small" onClick={() => onReuse(turn.text)}>
       Reuse text
@@ -98,27 +103,34 @@ function TurnNote({ turn, onReuse }: { turn: Turn; onReuse: Props['onReuse'] }) 
   );
 }
 
-/** What only the relay knows, to go under a transcript: how turns ended, and steering the box has not shown yet. */
-export function TurnNotes({ turns, unseen, onReuse }: Props & { unseen: (steering: Turn) => boolean }) {
-  const latestStart = Math.max(0, turns.map(({ kind }) => kind !== 'steer').lastIndexOf(true));
+/** What only the relay knows, to go under a transcript: how turns ended, and what was sent that the box does not show. */
+export function TurnNotes({ turns, entries, onReuse }: Props & { entries: TranscriptEntry[] }) {
+  const latestStart = Math.max(
+    0,
+    turns.findLastIndex(({ kind, status }) => kind !== 'steer' && status !== 'refused'),
+  );
   const earlier = turns.slice(0, latestStart).filter(hasNote);
+  const isMissing = ({ kind, status, text }: Turn) =>
+    status === 'refused' ||
+    (kind === 'steer' &&
+      status !== 'read' &&
+      !entries.some((entry) => entry.type === 'user' && entry.text.includes(text)));
+  const last = entries.at(-1);
+  const remark = last?.type === 'error' || last?.type === 'note' ? last.text : undefined;
+  const isSaid = ({ status, note }: Turn) => remark === (note ?? lookUp(endings, status)?.title);
   return (
     <>
+      {turns.slice(latestStart).map((turn) => (
+        <Fragment key={turn.id}>
+          {isMissing(turn) && <Sent turn={turn} />}
+          {(isMissing(turn) || !isSaid(turn)) && <TurnNote turn={turn} onReuse={onReuse} />}
+        </Fragment>
+      ))}
       {earlier.length > 0 && (
         <details class="turn-notes">
           <summary class="hint">Notes on earlier turns ({earlier.length})</summary>
           <Turns turns={earlier.map((turn) => ({ ...turn, answer: null }))} onReuse={onReuse} />
         </details>
-      )}
-      {turns.slice(latestStart).map((turn) =>
-        turn.status === 'queued' && unseen(turn) ? (
-          <Fragment key={turn.id}>
-            <Sent turn={turn} />
-            <TurnNote turn={turn} onReuse={onReuse} />
-          </Fragment>
-        ) : (
-          <TurnNote key={turn.id} turn={turn} onReuse={onReuse} />
-        ),
       )}
     </>
   );

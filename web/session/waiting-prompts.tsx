@@ -1,3 +1,4 @@
+import { useEffect, useState } from 'preact/hooks';
 import type { Session, Turn } from '../../server-push-relay/protocol/session.ts';
 import { sessionPath } from '../../sw/client/session-path.ts';
 import { isOwner } from '../approval/lookups.ts';
@@ -6,24 +7,32 @@ import { offline } from '../state/cache.ts';
 import { label } from '../text/words.ts';
 import { Failure, Notice } from '../ui/notice.tsx';
 import { useTask } from '../ui/use-task.ts';
+import { imageCount } from './turns.tsx';
 
 interface Props {
   session: Session;
   turns?: Turn[];
+  /** The composer has text in it. */
+  isEditing: boolean;
   onReuse: (text: string) => void;
 }
 
 /** What will be sent when the running turn ends. Taking one back returns its text to the composer. */
-export function WaitingPrompts({ session, turns = [], onReuse }: Props) {
+export function WaitingPrompts({ session, turns = [], isEditing, onReuse }: Props) {
   // One task for all, since a prompt that was sent just before the press has no row left to say so.
   const { run, busy, failure } = useTask();
-  const takeBack = ({ id, text }: Turn) =>
+  const [lostImages, setLostImages] = useState(false);
+  useEffect(() => {
+    if (!isEditing) setLostImages(false);
+  }, [isEditing]);
+  const takeBack = ({ id, text, images }: Turn) =>
     run(async () => {
       await callRelay('DELETE', `${sessionPath(session)}/turns/${encodeURIComponent(id)}`);
       onReuse(text);
+      setLostImages(!!images);
     });
   const waiting = turns.filter(({ status }) => status === 'waiting');
-  if (!waiting.length && !failure) return null;
+  if (!waiting.length && !failure && !lostImages) return null;
   return (
     <div class="waiting-prompts stack">
       {waiting.map((turn) => (
@@ -31,7 +40,7 @@ export function WaitingPrompts({ session, turns = [], onReuse }: Props) {
           key={turn.id}
           tone="neutral"
           icon="clock"
-          title="Queued"
+          title={turn.images ? `Queued with ${imageCount(turn.images)}` : 'Queued'}
           action={
             isOwner.value && (
               <button
@@ -39,7 +48,8 @@ export function WaitingPrompts({ session, turns = [], onReuse }: Props) {
                 class="button small"
                 disabled={offline.value}
                 aria-disabled={busy}
-                onClick={() => takeBack(turn)}
+                // The second press of a double one lands on the row that has moved into this place.
+                onClick={({ detail }) => detail < 2 && takeBack(turn)}
               >
                 Take back
               </button>
@@ -49,6 +59,11 @@ export function WaitingPrompts({ session, turns = [], onReuse }: Props) {
           {label(turn.text, 120)}
         </Notice>
       ))}
+      {lostImages && (
+        <p class="hint" role="status">
+          Only the text came back. Attach its images again.
+        </p>
+      )}
       <Failure message={failure} />
     </div>
   );

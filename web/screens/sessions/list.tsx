@@ -81,7 +81,7 @@ function Group({ state, members, chosen }: { state: string; members: Session[]; 
   if (!members.length) return null;
   return (
     <Section title={describeState(state).name}>
-      <ul class="panel">
+      <ul class="panel session-rows">
         {shown.map((session) => {
           const key = sessionKey(session.boxId, session.id);
           return <SessionRow key={key} session={session} current={key === chosen} />;

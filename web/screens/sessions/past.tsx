@@ -57,7 +57,7 @@ function Pages({ boxId }: { boxId: string }) {
   return (
     <>
       {rows.length > 0 && (
-        <ul class="panel">
+        <ul class="panel session-rows">
           {rows.map((past) => (
             <PastRow key={past.id} boxId={boxId} past={past} />
           ))}
