@@ -3,7 +3,7 @@ import { advanceCursor } from './cursor.ts';
 import { type OutboxEntry, read, stores, type Transaction, write } from './database.ts';
 import { ClientError, EVICTED } from './errors.ts';
 import { notTheRelay, type RequestOptions, request } from './http.ts';
-import { nameOf } from './notes.ts';
+import { nameOf } from './note-words.ts';
 import { readPairReply } from './replies.ts';
 import { dropSubscription } from './subscription.ts';
 

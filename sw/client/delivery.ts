@@ -5,7 +5,7 @@ import { sameRecord } from './apply-state.ts';
 import { announceChange } from './changes.ts';
 import { advanceCursor, getCursor, relayTime } from './cursor.ts';
 import { type OutboxEntry, read, type Transaction, write } from './database.ts';
-import { didNotCount } from './notes.ts';
+import { didNotCount } from './note-words.ts';
 import { finish, takeBack } from './outbox.ts';
 import { postDecision, postWithdrawal } from './post-decision.ts';
 import { whyTooOld } from './shelf-life.ts';

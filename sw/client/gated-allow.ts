@@ -6,7 +6,7 @@ import { write } from './database.ts';
 import { storeReply } from './delivery.ts';
 import { ClientError, OUT_OF_REACH } from './errors.ts';
 import { notTheRelay } from './http.ts';
-import { didNotCount } from './notes.ts';
+import { didNotCount } from './note-words.ts';
 import { newEntry, takeBack } from './outbox.ts';
 import { approvalPath, explainRefusal } from './post-decision.ts';
 import { readApprovalReply } from './replies.ts';

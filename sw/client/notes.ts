@@ -1,12 +1,7 @@
-import type { Verdict } from '../../server-push-relay/protocol/answer.ts';
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { announceChange } from './changes.ts';
 import { type Transaction, write } from './database.ts';
-
-export const nameOf = (decision: Verdict) => (decision === 'allow' ? 'approval' : 'denial');
-
-export const didNotCount = (decision: Verdict, why?: string | null) =>
-  [`Your ${nameOf(decision)} did not count.`, why].filter(Boolean).join(' ');
+import { didNotCount } from './note-words.ts';
 
 /** Notes an answer that the relay took from this device, and that has since failed to reach the box. */
 export async function noteIfOverturned(tx: Transaction, deviceId: string, before: Approval, after: Approval) {

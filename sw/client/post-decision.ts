@@ -5,7 +5,7 @@ import { callRelay } from './account.ts';
 import { relayTime } from './cursor.ts';
 import type { Cursor, OutboxEntry } from './database.ts';
 import { ClientError } from './errors.ts';
-import { didNotCount, nameOf } from './notes.ts';
+import { didNotCount, nameOf } from './note-words.ts';
 import { readApprovalReply } from './replies.ts';
 
 /** Refusals that come with no approval, and that no retry would change. */

@@ -3,7 +3,7 @@ import { answerLines } from '../../server-push-relay/protocol/notice-answers.ts'
 import { describeOutcome } from '../../server-push-relay/protocol/outcome.ts';
 import { isProse, proseLine, visibleLine } from '../../server-push-relay/protocol/text.ts';
 import { read } from '../client/database.ts';
-import { nameOf } from '../client/notes.ts';
+import { nameOf, tellsOfLoss } from '../client/note-words.ts';
 import type { Notice } from './notice.ts';
 
 /** The type of a notice about an answer that may yet change, which each sync keeps true. */
@@ -11,7 +11,10 @@ export const IN_PROGRESS = 'answer-in-progress';
 export const RETRY = 'retry';
 export const UNCONFIRMED = 'Not confirmed';
 
-const DID_NOT_STAND = 'Your answer did not stand. Open Nod to see why.';
+const discreetNote = (note: string) =>
+  tellsOfLoss(note)
+    ? 'Your answer did not stand. Open Nod to see why.'
+    : 'Open Nod to see what became of your answer.';
 
 const NEEDS_NOBODY = 'An approval no longer needs you.';
 
@@ -78,12 +81,13 @@ export async function answerNotice(id: string, tag: string): Promise<Notice | nu
       data: { type: IN_PROGRESS, id, actions },
     };
   }
-  if (!approval) return note ? failureNotice(id, tag, discreet ? DID_NOT_STAND : lines(note.text)) : null;
+  if (!approval)
+    return note ? failureNotice(id, tag, discreet ? discreetNote(note.text) : lines(note.text)) : null;
   if (approval.status === 'pending' && !note && !approval.reason) return null;
   const words = discreet
     ? {
         title: proseLine(boxes?.find((box) => box.id === approval.boxId)?.name ?? 'Nod'),
-        body: note ? DID_NOT_STAND : discreetOutcome(approval),
+        body: note ? discreetNote(note.text) : discreetOutcome(approval),
       }
     : {
         title: proseLine(describeOutcome(approval)),

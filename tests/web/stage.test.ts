@@ -48,3 +48,12 @@ test('an answer to a question is not called an approval', () => {
   const headline = (state) => stageOf(approval('pending'), { unsent: { ...unsent, state } }).headline;
   expect(['queued', 'sending'].map(headline)).toEqual(['Answer queued', 'Sending your answer…']);
 });
+
+test.each([
+  ['Your denial did not count.', 'lost'],
+  ['Too late to withdraw: your approval had already arrived.', 'noted'],
+  ['Your approval may have arrived. There is no such approval.', 'noted'],
+  ['Your text was not sent.', 'noted'],
+])('an answer is called lost only when it did not count: %s', (note, name) => {
+  expect(stageOf(approval('approved'), { note })).toMatchObject({ name, explanation: note });
+});

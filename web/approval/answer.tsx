@@ -128,7 +128,8 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   const withdrawable = stage.name === 'queued' || stage.name === 'unsure';
   const action = withdrawable
     ? smallButton('Withdraw', () => withdrawDecision(id))
-    : stage.name === 'lost' && smallButton('Dismiss', (press) => dismissNote(id).then(() => moveOn(press)));
+    : (stage.name === 'lost' || stage.name === 'noted') &&
+      smallButton('Dismiss', (press) => dismissNote(id).then(() => moveOn(press)));
   const headline = undoing.busy && approval.status === 'pending' ? 'Withdrawing…' : stage.headline;
   // Each failure is shown only while it still describes the card.
   const failure = stage.name === 'waiting' ? deciding.failure : undoing.failure;

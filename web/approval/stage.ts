@@ -1,5 +1,6 @@
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
 import { describeOutcome } from '../../server-push-relay/protocol/outcome.ts';
+import { tellsOfLoss } from '../../sw/client/note-words.ts';
 import type { OutboxEntry } from '../state/cache.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import type { Look } from '../ui/look.ts';
@@ -13,7 +14,17 @@ export interface LocalFacts {
 }
 
 export interface Stage extends Look {
-  name: 'waiting' | 'overdue' | 'queued' | 'unsure' | 'withdrawing' | 'sending' | 'lost' | 'settled';
+  /** `lost`: this device's answer, or its note, did not count. `noted`: there is other news of it to dismiss. */
+  name:
+    | 'waiting'
+    | 'overdue'
+    | 'queued'
+    | 'unsure'
+    | 'withdrawing'
+    | 'sending'
+    | 'lost'
+    | 'noted'
+    | 'settled';
   headline: string;
   explanation?: string;
 }
@@ -37,7 +48,7 @@ export function stageOf(approval: Approval, { unsent, note, overdue }: LocalFact
   if (note) {
     const icon = look?.tone === 'neutral' ? look.icon : 'people';
     return {
-      name: 'lost',
+      name: tellsOfLoss(note) || approval.noteProblem ? 'lost' : 'noted',
       tone: 'warn',
       icon,
       headline,

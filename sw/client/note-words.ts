@@ -1,0 +1,9 @@
+import type { Verdict } from '../../server-push-relay/protocol/answer.ts';
+
+export const nameOf = (decision: Verdict) => (decision === 'allow' ? 'approval' : 'denial');
+
+export const didNotCount = (decision: Verdict, why?: string | null) =>
+  [`Your ${nameOf(decision)} did not count.`, why].filter(Boolean).join(' ');
+
+/** Other notes are about an answer that may well have counted, such as one that was too late to withdraw. */
+export const tellsOfLoss = (note: string) => /^Your \w+ did not count/.test(note);
