@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
+import { scriptedCommand } from '../support/acp/rig.ts';
 import { openPhone } from '../support/phone.ts';
-import { startRelay } from '../support/relay-process.ts';
+import { runNod, startRelay } from '../support/relay-process.ts';
+import { sessionScreens } from '../support/session-scenarios.ts';
+import { tempDir } from '../support/temp.ts';
 import { addAuthenticator } from '../sw/authenticator.ts';
 import { startGateway } from '../sw/gateway.ts';
 import { DECISION, storedIn } from '../sw/scene.ts';
@@ -144,4 +147,26 @@ test('at another address, settings names the one where passkeys work', async () 
   await goTo('Settings');
   await page.getByText('Passkeys work only at https://nod.example').waitFor();
   expect(await page.getByRole('button', { name: 'Add a passkey' }).count()).toBe(0);
+});
+
+test('loosening an agent’s mode takes a verified passkey, and tightening it takes none', async () => {
+  const { relay, page, authenticator, press } = await startGated();
+  const flags = ['--name', 'Agent', '--workspace', tempDir(), '--data', relay.dataDir];
+  await runNod(['box', 'add', ...flags, '--', ...scriptedCommand('claude')]);
+  await sessionScreens(page).start('hello');
+
+  await authenticator.skipVerification(true);
+  await press('Mode: default');
+  await page.getByRole('radio', { name: 'acceptEdits' }).check();
+  await press('Use this mode');
+  await page.getByRole('dialog').getByRole('alert').waitFor();
+  expect(await page.getByText('In this mode the agent may').count()).toBe(0);
+  await authenticator.skipVerification(false);
+  await press('Use this mode');
+
+  await press('Mode: acceptEdits');
+  await authenticator.skipVerification(true);
+  await page.getByRole('radio', { name: 'plan' }).check();
+  await press('Use this mode');
+  await page.getByRole('button', { name: 'Mode: plan' }).waitFor();
 });
