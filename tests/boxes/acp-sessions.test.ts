@@ -80,7 +80,7 @@ test.each([
   ['stop max_turn_requests', 'failed', 'The agent stopped at its limit on steps in one turn.'],
   ['stop refusal', 'failed', 'The agent would not or could not go on.'],
   ['stop bored', 'ended', 'The agent stopped for a reason that Nod does not know: bored.'],
-  ['fail The model is overloaded', 'failed', 'The agent said: The model is overloaded'],
+  ['fail The model is overloaded', 'failed', 'The agent said: “The model is overloaded”.'],
 ])('"%s" reads as a sentence', async (prompt, status, note) => {
   const rig = await startAcpRig();
   const session = await rig.start(prompt);

@@ -22,7 +22,7 @@ export class Refusal extends NodError {
   constructor({ code, message, data }: { code?: unknown; message?: unknown; data?: unknown }) {
     const more = typeof data === 'string' ? data : (Object(data).details ?? Object(data).message);
     const said = [message, more].filter((part) => typeof part === 'string').join(': ');
-    super('refused', `The agent said: ${clip(said.trim(), 600)}`);
+    super('refused', `The agent said: “${clip(said.trim(), 600)}”.`);
     // Some agents use that code for any failure.
     const isAboutAuth = code === AUTH_REQUIRED && /auth|log ?in|sign|key|credential/i.test(said);
     this.needsSignIn = isAboutAuth || said.startsWith(TOLE_HAS_NO_KEY);
