@@ -1,4 +1,3 @@
-import { toldOf } from '../boxes/desk/choices.ts';
 import { searchKey } from '../protocol/names.ts';
 import { searchedTexts } from '../protocol/search.ts';
 import { parseStored } from '../store/stored-json.ts';
@@ -17,10 +16,7 @@ export type EntryRow = Omit<Entry, 'content' | Parts> & {
 const SEARCHED_CHARS = 4_000;
 
 function searchTextOf(entry: Entry) {
-  const { content, rule } = entry;
-  const asked = content.questions?.map(({ text }) => text) ?? [];
-  const said = toldOf(entry, content.questions).answers.flatMap(({ choices, text }) => [...choices, text]);
-  const texts = [...searchedTexts({ ...entry, ...content }), ...asked, ...said, rule?.label]
+  const texts = searchedTexts({ ...entry, ...entry.content })
     .flatMap((text) => (text ? text.slice(0, SEARCHED_CHARS) : []))
     // Shortest first, so that a long note or detail crowds out nothing else.
     .sort((a, b) => a.length - b.length);

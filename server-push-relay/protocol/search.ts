@@ -8,17 +8,22 @@ export function searchedTexts(approval: Omit<Approval, 'detailTruncated' | 'need
   const {
     boxId,
     sessionId,
+    asker,
     status,
     answeredBy,
     reason,
     note,
-    asker,
-    title,
-    format,
-    subject,
-    detail,
-    preview,
+    rule,
+    questions = [],
+    answers = [],
   } = approval;
+  const { title, format, subject, detail, preview } = approval;
   const origin = [boxId, sessionId, asker?.name, asker?.host, asker?.folder];
-  return [...origin, status, answeredBy, reason, note, title, format && subject, detail, ...preview];
+  const exchange = questions.flatMap(({ id, text, options }) => {
+    const answer = answers.find(({ questionId }) => questionId === id);
+    const chosen = options.filter((option) => answer?.optionIds.includes(option.id));
+    return [text, answer?.text, ...chosen.map(({ label }) => label)];
+  });
+  const outcome = [status, answeredBy, reason, note, rule?.label];
+  return [...origin, ...outcome, ...exchange, title, format && subject, detail, ...preview];
 }

@@ -32,7 +32,7 @@ export function Nav({ current }: { current: string }) {
         <a
           key={name}
           href={`#/${screen}`}
-          title={screen === '' && lost ? 'An answer of yours did not count' : undefined}
+          title={screen === '' && lost ? 'There is news of an answer of yours' : undefined}
           aria-current={screen === current ? 'page' : undefined}
         >
           <span class="nav-icon">
