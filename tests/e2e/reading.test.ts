@@ -124,7 +124,8 @@ test('Approve waits for a text that is out of reach or of another version, and D
 
   reconnect();
   restore();
-  await phone.tap('Second?', 'Try again');
+  // The app also tries by itself, and may get there first.
+  await Promise.race([phone.tap('Second?', 'Try again'), approve.click({ trial: true })]);
   await approve.click({ trial: true });
 });
 

@@ -70,7 +70,8 @@ describe.runIf(installed)('Firefox', () => {
     const { body } = await notification('asks');
     expect(body).not.toContain('<');
     const entities = { lt: '<', gt: '>', amp: '&', quot: '"' };
-    expect(body.replace(/&(lt|gt|amp|quot);/g, (_, name) => entities[name])).toBe(question);
+    const shown = body.replace(/&(lt|gt|amp|quot);/g, (_, name) => entities[name]);
+    expect(shown.split('\n')).toEqual([question, expect.stringMatching(/^From terminal on /)]);
     const card = await page.waitForSelector('article');
     expect(await card.evaluate((element) => element.textContent)).toContain(question);
     expect(await card.$('img')).toBeNull();

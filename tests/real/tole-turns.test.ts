@@ -92,7 +92,10 @@ describe.each(builds)('with tole $version', (build) => {
     expect((await relay.sessions.detail(session)).usage.turns).toHaveLength(3);
   });
 
-  test.skipIf(oldest)('with --sessions-dir: steering, a cancel, a job and running out of steps', async () => {
+  // The oldest release has no steering.
+  if (oldest) return;
+
+  test('with --sessions-dir: steering, a cancel, a job and running out of steps', async () => {
     const stack = await startStack(build, { sessionsDir: tempDir() });
     const { tole, relay, start, prompt, steer, answer, pending, turnsAre } = stack;
     const session = await start('wait');
