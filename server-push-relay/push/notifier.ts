@@ -49,6 +49,10 @@ export class Notifier {
   constructor(parts: Parts) {
     this.#parts = parts;
     this.subscriptions = new Subscriptions(parts.store);
+    parts.ledger.on('change', ({ status, answeredByDeviceId, rule }) => {
+      if ((status !== 'approved' && status !== 'denied') || !answeredByDeviceId || rule) return;
+      for (const pacer of this.#pacers.values()) pacer.answered();
+    });
     parts.ledger.on('change', (entry) => entry.status !== 'sending' && this.#wakeAll());
     parts.ledger.on('change', (entry) => {
       if (!entry.noteProblem) return;

@@ -57,6 +57,11 @@ export class Pacer {
     this.#refused.set(key, !before || before === 'waiting' ? 'waiting' : 'suspect');
   }
 
+  /** Asks that a person keeps up with are no flood, so each answer pays for one. */
+  answered() {
+    this.#asksPaidAt -= ASK_GAP_MS;
+  }
+
   #countAsk(now: number) {
     this.#asksPaidAt = Math.max(this.#asksPaidAt, now) + ASK_GAP_MS;
   }

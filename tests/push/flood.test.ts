@@ -46,6 +46,18 @@ test("a flood of 300 is paced, and another box's approval goes ahead of it", asy
   expect(phone.attempts).toBeLessThan(50);
 });
 
+test('asks that a person keeps answering are never paced', async () => {
+  const rig = await startRig();
+  const phone = rig.subscriber();
+  for (const question of numbered(1, 40)) {
+    askAll(rig, [question]);
+    await rig.advance(100);
+    expect(questionsOf(phone).at(-1)).toBe(question);
+    const { id, digest } = rig.state().approvals.find(({ status }) => status === 'pending');
+    await phone.api('POST', `/api/approvals/${id}/decision`, { decision: 'allow', digest });
+  }
+});
+
 test('an older one gets its own when there is room, and only then is an ntfy channel told it has caught up', async () => {
   const rig = await startRig();
   const questions = askAll(rig, numbered(1, 21));
