@@ -77,13 +77,20 @@ export class PushQueue {
 
   /** All that `device` is owed, the most pressing first. */
   owed(device: PairedDevice, manners: Manners, now: number): Due[] {
-    const rows = this.#store.all<Shown>('SELECT * FROM push_sent WHERE deviceId = ?', device.id);
+    const rows = this.#store.all<Shown>(
+      'SELECT * FROM push_sent WHERE deviceId = ? ORDER BY sentAt',
+      device.id,
+    );
     const shown = new Map(rows.map((row) => [row.approvalId, row]));
     const asks = this.#asks(device, shown, now);
+    const outcomes = rows.flatMap(({ approvalId }) => this.#outcome(device.id, approvalId, manners, now));
+    // Asks go first, so outcomes could pile up behind them. A worker clears what is stale at any push.
+    if (manners.runsWorker)
+      for (const due of outcomes.splice(0, outcomes.length - OWN_NOTIFICATIONS)) due.done();
     const owed = [
       ...asks,
       ...this.#summary(device.id, shown.has(SUMMARY), asks.length > 0, manners, now),
-      ...rows.flatMap(({ approvalId }) => this.#outcome(device.id, approvalId, manners, now)),
+      ...outcomes,
       ...this.#news(device.id, now),
     ];
     if (!device.preferences.hideDetails) return owed;

@@ -58,6 +58,20 @@ test('asks that a person keeps answering are never paced', async () => {
   }
 });
 
+test('a worker is owed only the newest twenty outcomes', async () => {
+  const rig = await startRig();
+  const phone = rig.subscriber();
+  const asked = [];
+  for (const question of numbered(1, 30)) {
+    asked.push(...askAll(rig, [question]));
+    await rig.advance(5_000);
+  }
+  for (const question of asked) rig.relay.desk.counter().withdraw(question);
+  await rig.advance(MINUTE);
+  const idsOf = (type) => ofType(phone, type).map(({ tag }) => tag);
+  expect(idsOf('outcome')).toEqual(idsOf('ask').slice(10));
+});
+
 test('an older one gets its own when there is room, and only then is an ntfy channel told it has caught up', async () => {
   const rig = await startRig();
   const questions = askAll(rig, numbered(1, 21));
