@@ -35,18 +35,17 @@ function useReady() {
   const ready = useRef(false);
   const [impatient, setImpatient] = useState(false);
   const paired = !!device.value;
-  useLayoutEffect(() => {
-    if (!paired) return;
-    // Whatever is waiting, so that a card that comes later is drawn at once.
-    void Reader.load();
-    void SpendLead.load();
-    setTimeout(setImpatient, PARTS_WAIT_MS, true);
-  }, [paired]);
   const lacksPart = (approval: Approval) =>
     isOpen(approval) &&
     ((approval.spend && SpendLead.state.value === 'loading') ||
       (needsReader(approval) && Reader.state.value === 'loading'));
-  ready.current ||= loaded.value && (impatient || !approvals.value.some(lacksPart));
+  const lacking = approvals.value.some(lacksPart);
+  useLayoutEffect(() => void (paired && setTimeout(setImpatient, PARTS_WAIT_MS, true)), [paired]);
+  useLayoutEffect(() => {
+    // Unneeded parts follow the first draw, so that a card that comes later is drawn at once.
+    if (lacking || impatient) for (const part of [Reader, SpendLead]) void part.load();
+  }, [lacking, impatient]);
+  ready.current ||= loaded.value && (impatient || !lacking);
   return ready.current;
 }
 
