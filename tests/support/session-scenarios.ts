@@ -32,7 +32,7 @@ export function sessionScreens(page: Page) {
       await openForm();
       await page.getByLabel('Goal').fill(goal);
       await press('Start session');
-      await page.getByRole('heading', { name: goal }).waitFor();
+      await page.getByRole('heading', { name: goal }).first().waitFor();
     },
     async prompt(text: string) {
       await page.getByLabel('Next prompt').fill(text);

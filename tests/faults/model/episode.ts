@@ -20,6 +20,8 @@ function possibleEvents(world, people) {
 
   function answerOnBox(ask) {
     ask.outcome = dice.pick(['approved', 'denied']);
+    // After a post with no reply, the relay cannot tell this allow from its own.
+    if (ask.outcome === 'approved' && world.entryOf(ask)?.postedAt) world.expectRule(ask);
     ask.box.answer(ask, ask.outcome);
   }
 

@@ -52,10 +52,13 @@ export async function createWorld(seed: string, count: (group: string, name: str
     /** The box has just taken an answer from the relay. */
     applied(ask, status: string) {
       checkApplied(world, ask, status);
-      const remembered = ask.taps.findLast(({ entitled, body }) => entitled && body?.remember);
-      if (status === 'approved' && remembered)
-        world.rules.set(ruleKey(ask), remembered.at + limits.ruleLifeMs);
+      if (status === 'approved') world.expectRule(ask);
       Object.assign(ask, { outcome: status, byRelay: true });
+    },
+
+    expectRule(ask) {
+      const remembered = ask.taps.findLast(({ entitled, body }) => entitled && body?.remember);
+      if (remembered) world.rules.set(ruleKey(ask), remembered.at + limits.ruleLifeMs);
     },
 
     setDiskFull(full: boolean) {
