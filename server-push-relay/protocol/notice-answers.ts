@@ -1,4 +1,5 @@
 import type { Approval } from './approval.ts';
+import { chosenOf } from './chosen.ts';
 import { clip } from './text.ts';
 
 const CHARS = 120;
@@ -12,7 +13,7 @@ export function answerLines({
   const lines = questions.flatMap(({ id, text: asked, options }) => {
     const answer = answers?.find(({ questionId }) => questionId === id);
     if (!answer) return [];
-    const labels = options.filter((option) => answer.optionIds.includes(option.id)).map(({ label }) => label);
+    const labels = chosenOf(options, answer).map(({ label }) => label);
     const said = clip([...labels, answer.text].filter(Boolean).join(', '), CHARS);
     return questions.length > 1 ? `${clip(asked, 40)} → ${said}` : `Answer: ${said}`;
   });

@@ -1,4 +1,5 @@
 import type { Approval } from './approval.ts';
+import { chosenOf } from './chosen.ts';
 import { searchKey } from './names.ts';
 
 export const searchWords = (query: string) => searchKey(query).split(/\s+/).filter(Boolean);
@@ -21,8 +22,7 @@ export function searchedTexts(approval: Omit<Approval, 'detailTruncated' | 'need
   const origin = [boxId, sessionId, asker?.name, asker?.host, asker?.folder];
   const exchange = questions.flatMap(({ id, text, options }) => {
     const answer = answers.find(({ questionId }) => questionId === id);
-    const chosen = options.filter((option) => answer?.optionIds.includes(option.id));
-    return [text, answer?.text, ...chosen.map(({ label }) => label)];
+    return [text, answer?.text, ...chosenOf(options, answer).map(({ label }) => label)];
   });
   const outcome = [status, answeredBy, reason, note, rule?.label];
   return [...origin, ...outcome, ...exchange, title, format && subject, detail, ...preview];

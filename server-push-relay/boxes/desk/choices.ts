@@ -1,4 +1,5 @@
 import type { Answer, Question } from '../../protocol/answer.ts';
+import { chosenOf } from '../../protocol/chosen.ts';
 import type { AskReply, AskRequest } from '../../protocol/desk.ts';
 import { NodError } from '../../protocol/errors.ts';
 import { nameKey } from '../../protocol/names.ts';
@@ -63,7 +64,7 @@ export function toldOf(
     const options = questions.find(({ id }) => id === answer.questionId)?.options ?? [];
     return {
       ...answer,
-      choices: options.filter(({ id }) => answer.optionIds.includes(id)).map(({ label }) => label),
+      choices: chosenOf(options, answer).map(({ label }) => label),
     };
   });
   const only = answers.length === 1 ? answers[0] : undefined;

@@ -2,6 +2,7 @@ import './said.css';
 import type { ComponentChildren } from 'preact';
 import type { QuestionAnswer } from '../../../server-push-relay/protocol/answer.ts';
 import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import { chosenOf } from '../../../server-push-relay/protocol/chosen.ts';
 import { Prose } from '../../text/prose.tsx';
 import { label } from '../../text/words.ts';
 
@@ -37,7 +38,7 @@ export function SaidAnswers({ approval, answers }: { approval: Approval; answers
     <>
       {approval.questions?.map(({ id, text, options }) => {
         const answer = answers?.find(({ questionId }) => questionId === id);
-        const chosen = options.filter((option) => answer?.optionIds.includes(option.id));
+        const chosen = chosenOf(options, answer);
         const offered = options.map((option) => label(option.label)).join(', ');
         return (
           <Said

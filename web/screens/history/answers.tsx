@@ -1,4 +1,5 @@
 import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import { chosenOf } from '../../../server-push-relay/protocol/chosen.ts';
 import type { GivenAnswer, HistoryItemReply } from '../../../server-push-relay/protocol/history.ts';
 import { visibleLine } from '../../../server-push-relay/protocol/text.ts';
 import { Said } from '../../approval/parts/said.tsx';
@@ -22,10 +23,10 @@ export const describeWay = (via: string) => lookUp(ways, via) ?? `through ${plai
 /** The labels that were chosen and the words that were typed, question by question. */
 export const inWords = ({ questions }: Pick<Approval, 'questions'>, answers: Approval['answers']) =>
   answers
-    ?.map(({ questionId, optionIds, text }) => {
-      const options = questions?.find(({ id }) => id === questionId)?.options ?? [];
-      const labels = options.filter(({ id }) => optionIds.includes(id)).map((option) => option.label);
-      return [...labels, text].filter(Boolean).join(', ');
+    ?.map((answer) => {
+      const options = questions?.find(({ id }) => id === answer.questionId)?.options ?? [];
+      const labels = chosenOf(options, answer).map((option) => option.label);
+      return [...labels, answer.text].filter(Boolean).join(', ');
     })
     .join('; ');
 
