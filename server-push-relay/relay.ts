@@ -56,7 +56,9 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const desk = new Desk(store, world);
   const devices = new Devices(store, world);
   const agents = new Agents(store, world);
-  agents.on('revoked', (agent) => desk.dismiss(agent));
+  agents.on('revoked', (agent) => {
+    for (const box of boxes.all()) box.dismiss(agent);
+  });
   const pairing = new Pairing(store, devices, clock);
   const gate = new Gate(store, new Passkeys(store, publicUrl, clock), pairing, clock);
   const inbox = new Inbox(store, boxes, gate.covers.bind(gate), world);

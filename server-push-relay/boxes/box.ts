@@ -19,8 +19,8 @@ export interface Outcome {
 export type Act =
   /** All that decides what runs is in the content. */
   | { kind: 'command' }
-  /** The box has confirmed that each path is inside the session's workspace. */
-  | { kind: 'edit'; paths: string[] };
+  /** The box has confirmed that each path is inside the session's workspace, which it names if that can change. */
+  | { kind: 'edit'; paths: string[]; workspace?: string };
 
 /** A box's question, as the box has it now. Times are on the relay's clock. */
 export interface Ask {
@@ -32,6 +32,8 @@ export interface Ask {
   reason?: string;
   /** How to see what `omitted` says is left out. No part of the digest. */
   advice?: string;
+  /** Someone at a terminal may answer it, so its push waits. */
+  alsoInTerminal?: boolean;
   createdAt: number;
   expiresAt: number | null;
   /** Null while it is pending. */
@@ -87,6 +89,8 @@ interface BoxEvents {
   turn: [TurnReport];
   /** There is more of this session's transcript to read. */
   transcript: [sessionId: string];
+  /** A session waits for something that only its terminal can answer. Null once it has moved on. */
+  stuck: [sessionId: string, text: string | null];
   info: [];
 }
 
@@ -148,6 +152,9 @@ export abstract class Box extends EventEmitter<BoxEvents> {
 
   /** Called after `stop` when the box is removed for good, to give up whatever the relay holds for it. */
   forget() {}
+
+  /** Closes everything of an asker whose token was revoked, on a box that such tokens can call. */
+  dismiss(_asker: { id: string }) {}
 
   /** Undefined when the box no longer has it. Throws when the box cannot be read. */
   abstract look(remoteId: string): Promise<Sighting | undefined>;

@@ -7,6 +7,7 @@ interface BoxesEvents {
   sessions: [Box, SessionReport];
   turn: [Box, TurnReport];
   transcript: [Box, sessionId: string];
+  stuck: [Box, sessionId: string, text: string | null];
   added: [Box];
   removed: [id: string];
   info: [Box];
@@ -37,6 +38,7 @@ export class Boxes extends EventEmitter<BoxesEvents> {
     box.on('info', () => this.emit('info', box));
     box.on('turn', (report) => this.emit('turn', box, report));
     box.on('transcript', (sessionId) => this.emit('transcript', box, sessionId));
+    box.on('stuck', (sessionId, text) => this.emit('stuck', box, sessionId, text));
     this.emit('added', box);
     this.emit('info', box);
     box.start();

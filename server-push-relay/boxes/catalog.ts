@@ -1,6 +1,8 @@
 import type { AddBoxRequest, BoxDetails } from '../protocol/box.ts';
 import { NodError } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
+import { agentLabels } from '../protocol/names.ts';
+import type { TerminalAgent } from '../protocol/terminal.ts';
 import { clip, proseLine } from '../protocol/text.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
@@ -9,11 +11,12 @@ import type { World } from '../system/world.ts';
 import type { Box } from './box.ts';
 import type { Boxes } from './boxes.ts';
 import { type BoxKind, kindFor, kinds } from './kinds.ts';
+import { TerminalBox } from './terminal/terminal-box.ts';
 
 interface SavedBox {
   id: string;
   name: string;
-  kind: keyof typeof kinds;
+  kind: keyof typeof kinds | 'terminal';
   settings: string;
 }
 
@@ -22,7 +25,7 @@ const FIRST_CONTACT_MS = 6_000;
 /** Two boxes on one address would each ask for, and post, an answer to the same approval. */
 const placeOf = (url: string | null) => url?.replace('//localhost', '//127.0.0.1');
 
-/** The boxes that were added by command, which are kept across restarts. */
+/** The boxes that were added by command, or by a terminal's first call. They are kept across restarts. */
 export class Catalog {
   readonly #store: Store;
   readonly #boxes: Boxes;
@@ -38,7 +41,7 @@ export class Catalog {
   start() {
     for (const saved of this.#store.all<SavedBox>('SELECT * FROM boxes ORDER BY rowid')) {
       const box = this.#build(saved);
-      if (!kinds[saved.kind].sharesAddress && this.#twinsOf(box.url).length > 0)
+      if (saved.kind !== 'terminal' && !kinds[saved.kind].sharesAddress && this.#twinsOf(box.url).length > 0)
         this.#world.log(`${saved.name} has the same address as --tole, so it is not started twice.`);
       else this.#boxes.add(box);
     }
@@ -73,11 +76,16 @@ export class Catalog {
     check();
     const ownName = clip(proseLine(backEnd.nameOf?.(settings) ?? backEnd.label), limits.nameChars);
     const name = chosenName ?? this.#freeName(ownName);
-    const saved = { id: this.#freeId(name), name, kind, settings: JSON.stringify(settings) };
-    const box = this.#build(saved);
-    this.#store.put('boxes', 'id', saved);
-    this.#boxes.add(box);
+    const box = this.#keep({ id: this.#freeId(name), name, kind, settings: JSON.stringify(settings) });
     return this.#onceTried(box, backEnd);
+  }
+
+  terminal(agent: TerminalAgent): TerminalBox {
+    // No id that is made from a name has an underscore.
+    const id = `${agent}_terminal`;
+    const name = () => this.#freeName(`${agentLabels[agent]} terminal`);
+    const box = this.#boxes.get(id) ?? this.#keep({ id, name: name(), kind: 'terminal', settings: '{}' });
+    return box as TerminalBox;
   }
 
   remove(id: string) {
@@ -108,7 +116,15 @@ export class Catalog {
     return { ...box.info(), url: box.url };
   }
 
+  #keep(saved: SavedBox): Box {
+    const box = this.#build(saved);
+    this.#store.put('boxes', 'id', saved);
+    this.#boxes.add(box);
+    return box;
+  }
+
   #build({ id, name, kind, settings }: SavedBox): Box {
+    if (kind === 'terminal') return new TerminalBox({ id, name }, this.#world);
     return (kinds[kind] as BoxKind<unknown>).create(
       { id, name },
       parseStored(settings),

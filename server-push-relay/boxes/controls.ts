@@ -9,6 +9,8 @@ export interface BoxSession {
   busy: boolean;
   title?: string;
   folder?: string;
+  agent?: string;
+  host?: string;
   /** False for one that has ended but is still listed. */
   live?: boolean;
   latest?: string;
@@ -50,6 +52,8 @@ export interface Controls extends Record<Capability, unknown> {
   queue: true;
   /** `Sighting.decide` hands the agent an answer's note. */
   note: true;
+  /** The same, for a denial alone. */
+  denialNote: true;
   steer(id: string, text: string, urgent: boolean): Promise<void>;
   cancel(id: string): Promise<void>;
   resume(id: string): Promise<void>;

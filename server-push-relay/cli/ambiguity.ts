@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { NodError } from '../protocol/errors.ts';
 import { clip } from '../protocol/text.ts';
 import { DATABASE_FILE } from '../store/files.ts';
-import { path } from './options.ts';
+import { path } from './typed.ts';
 import type { Word } from './words.ts';
 
 const quoted = ({ text }: Word) => `"${clip(text, 40)}"`;

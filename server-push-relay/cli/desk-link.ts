@@ -1,7 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Command } from 'commander';
 import { messageOf, NodError } from '../protocol/errors.ts';
-import { address, dataOption, path, setting } from './options.ts';
 import { type CallRelay, localRelay, remoteRelay } from './relay-link.ts';
 
 export interface DeskFlags {
@@ -9,19 +7,6 @@ export interface DeskFlags {
   relay?: string;
   agentTokenFile?: string;
 }
-
-/** The options of a command that also works from another machine. */
-export const withDeskOptions = (command: Command) =>
-  command
-    .addOption(setting('--relay <url>', 'a relay on another machine, or of another user', address('https')))
-    .addOption(
-      setting(
-        '--agent-token-file <file>',
-        'a file holding the token for --relay; or set NOD_AGENT_TOKEN',
-        path,
-      ),
-    )
-    .addOption(dataOption());
 
 function agentToken(file: string | undefined): string | undefined {
   try {

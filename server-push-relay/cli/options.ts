@@ -1,15 +1,7 @@
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { readDollars } from '../protocol/dollars.ts';
 import { readWebAddress, WEB_ADDRESS_ADVICE } from '../protocol/web-address.ts';
-
-function defaultDataDir(): string {
-  const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
-  if (XDG_STATE_HOME) return join(XDG_STATE_HOME, 'nod');
-  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Application Support', 'nod');
-  return join((process.platform === 'win32' && LOCALAPPDATA) || join(homedir(), '.local', 'state'), 'nod');
-}
+import { defaultDataDir, path, readSeconds, SECONDS_ADVICE } from './typed.ts';
 
 /** An option that can also be set by its NOD_* variable. */
 export function setting<Value>(
@@ -22,18 +14,24 @@ export function setting<Value>(
   return read ? option.argParser(read) : option;
 }
 
-/** A path as typed where the person is: `npm start` moves to the package's folder, and a variable expands no `~`. */
-export function path(text: string): string {
-  const { INIT_CWD, npm_package_name } = process.env;
-  const from = (npm_package_name === 'nod-approvals' && INIT_CWD) || '.';
-  return resolve(from, text.trim().replace(/^~(?=$|\/)/, homedir()));
-}
-
 export const dataOption = () =>
   setting('--data <dir>', "the relay's data directory", path).default(
     defaultDataDir(),
     'your state directory',
   );
+
+/** The options of a command that also works from another machine. */
+export const withDeskOptions = (command: Command) =>
+  command
+    .addOption(setting('--relay <url>', 'a relay on another machine, or of another user', address('https')))
+    .addOption(
+      setting(
+        '--agent-token-file <file>',
+        'a file holding the token for --relay; or set NOD_AGENT_TOKEN',
+        path,
+      ),
+    )
+    .addOption(dataOption());
 
 /** A subcommand that takes --data. The one named "list" is the default. */
 export const subcommand = (parent: Command, name: string, description: string) =>
@@ -62,14 +60,8 @@ export function port(text: string): number {
 }
 
 export function seconds(text: string): number {
-  // Three digits after a comma could be a thousands separator, so that is refused.
-  const [, amount = '', unit = 's'] =
-    /^(\d*(?:\.\d+|,\d\d?)?)\s*([smh])?$/.exec(text.trim().toLowerCase()) ?? [];
-  const value = Number(amount.replace(',', '.')) * { s: 1, m: 60, h: 3600 }[unit as 's' | 'm' | 'h'];
-  if (!(value > 0))
-    throw new InvalidArgumentError(
-      'Use a time above zero with no thousands separator, such as 90, 1.5 or 10m.',
-    );
+  const value = readSeconds(text);
+  if (!value) throw new InvalidArgumentError(SECONDS_ADVICE);
   return value;
 }
 

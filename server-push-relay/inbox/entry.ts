@@ -11,6 +11,7 @@ export interface Entry extends Omit<Approval, keyof ApprovalContent | Derived> {
   content: ApprovalContent;
   act?: Act;
   advice?: string;
+  alsoInTerminal?: boolean;
   remember?: string;
   /** True until a note that the box did not take with the answer has been passed on, or given up. */
   owesNote?: boolean;
@@ -58,6 +59,7 @@ export function newEntry(boxId: string, ask: Ask): Entry {
   return {
     ...{ id: newId(), boxId, remoteId, sessionId, content, act, advice, createdAt, expiresAt },
     ...{ digest: digestOf(boxId, ask), status: 'pending', reason, settledAt: null, round: 1 },
+    ...(ask.alsoInTerminal && { alsoInTerminal: true }),
     ...unanswered,
   };
 }

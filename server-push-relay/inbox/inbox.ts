@@ -178,7 +178,7 @@ export class Inbox {
     if (remember !== undefined && !this.wholeView(entry).ruleOffers?.some(({ id }) => id === remember))
       throw new NodError('invalid', 'That rule is not offered for this request.');
     const box = this.#boxes.get(entry.boxId);
-    if (!note || box?.can('note')) return undefined;
+    if (!note || box?.can('note') || (decision === 'deny' && box?.can('denialNote'))) return undefined;
     const takesPrompts = entry.sessionId !== null && box?.can('prompt');
     // A denial does not wait for a box that has yet to say what it can do.
     if (decision === 'allow' || !(takesPrompts || box?.info().capabilities.length === 0))

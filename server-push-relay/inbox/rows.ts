@@ -4,7 +4,8 @@ import { parseStored } from '../store/stored-json.ts';
 import type { Entry } from './entry.ts';
 
 /** What few entries have shares one JSON column. */
-type Parts = 'act' | 'advice' | 'note' | 'noteProblem' | 'owesNote' | 'answers' | 'remember' | 'rule';
+type Parts =
+  'act' | 'advice' | 'alsoInTerminal' | 'note' | 'noteProblem' | 'owesNote' | 'answers' | 'remember' | 'rule';
 
 export type EntryRow = Omit<Entry, 'content' | Parts> & {
   seq: number;
@@ -24,8 +25,20 @@ function searchTextOf(entry: Entry) {
 }
 
 export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
-  const { content, act, advice, note, noteProblem, owesNote, answers, remember, rule, ...columns } = entry;
-  const parts = JSON.stringify({ act, advice, note, noteProblem, owesNote, answers, remember, rule });
+  const { act, advice, alsoInTerminal, note, noteProblem, owesNote, answers, remember, rule, ...rest } =
+    entry;
+  const { content, ...columns } = rest;
+  const parts = JSON.stringify({
+    act,
+    advice,
+    alsoInTerminal,
+    note,
+    noteProblem,
+    owesNote,
+    answers,
+    remember,
+    rule,
+  });
   return { ...columns, parts, content: JSON.stringify(content), searchText: searchTextOf(entry) };
 }
 

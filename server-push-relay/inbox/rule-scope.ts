@@ -34,7 +34,8 @@ export function reachOf({ act, sessionId, content }: Entry): Reach | undefined {
   if (act.kind === 'edit') {
     const offer = { id: 'edits', label: 'Edits inside this workspace' };
     const isPlain = risks.length === 0 && act.paths.length > 0 && act.paths.every(isOrdinary);
-    return isPlain ? { offer, scope: 'edits', command: null } : undefined;
+    const scope = act.workspace ? `edits ${act.workspace}` : 'edits';
+    return isPlain ? { offer, scope, command: null } : undefined;
   }
   // Not every box marks a command that cannot be undone.
   if (risks.some((risk) => risk !== 'runs_program') || looksDestructive(subject)) return undefined;

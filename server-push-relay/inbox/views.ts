@@ -5,7 +5,14 @@ import type { Entry } from './entry.ts';
 
 export function wholeView(kept: Entry, needsPasskey: boolean): Approval {
   const { content, round: _round, postedAt: _postedAt, answerKey: _answerKey, ...entry } = kept;
-  const { act: _act, remember: _remember, owesNote: _owesNote, advice, ...shown } = entry;
+  const {
+    act: _act,
+    remember: _remember,
+    owesNote: _owesNote,
+    alsoInTerminal: _also,
+    advice,
+    ...shown
+  } = entry;
   const omitted = content.omitted && advice ? `${content.omitted} ${advice}` : content.omitted;
   return { ...shown, ...content, omitted, needsPasskey, detailTruncated: false };
 }

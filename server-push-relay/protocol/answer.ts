@@ -30,7 +30,10 @@ export type QuestionAnswer = z.infer<typeof QuestionAnswer>;
 export const Answer = z.object({
   /** To questions, `allow` comes with `answers`, and `deny` declines to answer. */
   decision: Verdict,
-  /** A box with the capability `note` takes one with any answer. One with `prompt` takes an owner's with a denial. */
+  /**
+   * A box with the capability `note` takes one with any answer, and one with `denialNote` with a denial. One with
+   * `prompt` takes an owner's with a denial.
+   */
   note: z.optional(words),
   answers: z.optional(z.array(QuestionAnswer).check(z.maxLength(limits.questionsPerAsk))),
   /** The id of one of the approval's `ruleOffers`. The rule begins once the box has confirmed this allow. */

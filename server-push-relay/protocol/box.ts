@@ -24,6 +24,7 @@ export const Capability = z.enum([
   'undo',
   'spending',
   'note',
+  'denialNote',
   'archive',
   'images',
   'queue',
@@ -37,7 +38,7 @@ export type Capability = z.infer<typeof Capability>;
 export const BoxInfo = z.object({
   id: z.string(),
   name: z.string(),
-  kind: z.enum(['tole', 'gurtos', 'desk', 'acp']),
+  kind: z.enum(['tole', 'gurtos', 'desk', 'acp', 'terminal']),
   status: BoxStatus,
   /** When the status last changed. What a box that is not online shows is no newer than this. */
   since: z.number(),

@@ -41,6 +41,10 @@ export const limits = {
   turnsInDetail: 200,
   endedSessionsInState: 200,
   boxes: 100,
+  /** The open sessions of each agent. Past it, the one heard from longest ago shows as ended. */
+  terminalSessionsPerToken: 100,
+  /** A session whose terminal has been silent this long shows as ended. */
+  silentTerminalMs: 12 * 60 * MINUTE,
   keepDays: 365,
   historyPage: 50,
   agents: 200,

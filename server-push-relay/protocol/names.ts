@@ -13,3 +13,5 @@ export const searchKey = (text: string) =>
     .normalize('NFD')
     .replace(/[\u0300-\u036f]/g, '')
     .normalize('NFC');
+
+export const agentLabels = { claude: 'Claude Code', codex: 'Codex', opencode: 'OpenCode' };

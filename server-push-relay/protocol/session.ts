@@ -32,6 +32,9 @@ export const Session = z.object({
   kind: z.enum(['session', 'mission', 'task']),
   title: z.nullable(z.string()),
   folder: z.nullable(z.string()),
+  /** On a session in a terminal: `claude`, `codex` or `opencode`, and its machine. Both are the caller's own word. */
+  agent: z.optional(z.string()),
+  host: z.optional(z.string()),
   planMode: z.boolean(),
   state: SessionState,
   /** True from an allow until the session is idle or asks again. `state` is then `running`. */

@@ -9,10 +9,11 @@ import type {
   TaskRequest,
 } from '../protocol/session.ts';
 import type { SessionBudget } from '../protocol/spending.ts';
+import { headline } from '../protocol/text.ts';
 import type { Clock } from '../system/clock.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 import type { Once } from './once.ts';
-import { headline, type Turns } from './turns.ts';
+import type { Turns } from './turns.ts';
 
 interface Parts {
   boxes: Boxes;

@@ -1,9 +1,10 @@
 import type { Entry } from '../inbox/entry.ts';
 import type { Ledger } from '../inbox/ledger.ts';
+import { headline } from '../protocol/text.ts';
 import { attempt, type World } from '../system/world.ts';
 import type { SessionDirectory } from './directory.ts';
 import type { TurnLog } from './turn-log.ts';
-import { headline, type Turns } from './turns.ts';
+import type { Turns } from './turns.ts';
 
 /** A turn that stopped to ask goes no further when the answer is no, or none comes. This gives it that result. */
 export function followDenials(

@@ -4,10 +4,10 @@ import type { MissionProgress } from '../boxes/controls.ts';
 import { NodError } from '../protocol/errors.ts';
 import { sessionKey } from '../protocol/keys.ts';
 import type { Mission, Session } from '../protocol/session.ts';
+import { headline } from '../protocol/text.ts';
 import { attempt, type World } from '../system/world.ts';
 import type { SessionDirectory } from './directory.ts';
 import type { SessionRecord } from './record.ts';
-import { headline } from './turns.ts';
 
 const CHECK_MS = 1_000;
 const STOPS = { cancelled: 'Cancelled', asked: 'Stopped to ask for an approval' };

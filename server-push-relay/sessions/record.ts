@@ -12,6 +12,8 @@ export interface SessionRecord
     | 'boxId'
     | 'title'
     | 'folder'
+    | 'agent'
+    | 'host'
     | 'planMode'
     | 'latest'
     | 'updatedAt'
@@ -61,6 +63,7 @@ export function viewOf(record: SessionRecord, box: Box | undefined, asking: bool
   };
   return {
     ...{ id, boxId, title, folder, planMode, latest, updatedAt, version, mode },
+    ...(record.agent && { agent: record.agent, host: record.host }),
     kind: mission ? 'mission' : record.money ? 'task' : 'session',
     money: record.money,
     budget: record.budget && standingOf(record.budget, record.usage),

@@ -6,7 +6,7 @@ import { messageOf, NodError } from '../protocol/errors.ts';
 import { sessionKey } from '../protocol/keys.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Image, Session } from '../protocol/session.ts';
-import { clip } from '../protocol/text.ts';
+import { headline } from '../protocol/text.ts';
 import { attempt, type World } from '../system/world.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 import { type LoggedTurn, newTurn, sessionOf, type TurnLog } from './turn-log.ts';
@@ -25,7 +25,6 @@ interface Waiting {
   images: Image[];
 }
 
-export const headline = (text: string) => clip(text.trim().split('\n', 1)[0] ?? '', 160);
 const keyOf = ({ boxId, id }: SessionRef) => sessionKey(boxId, id);
 
 /** Each session's running turn, as its box reports it, and the prompts that wait for its end. */

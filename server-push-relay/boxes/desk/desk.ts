@@ -83,8 +83,7 @@ export class Desk extends Box {
     return unaskedToday(this.#books, askerId);
   }
 
-  /** Closes everything of an asker whose token was revoked. */
-  dismiss(asker: Asker) {
+  override dismiss(asker: Pick<Asker, 'id'>) {
     this.#books.commit(() => {
       closeQuestions(
         this.#books,

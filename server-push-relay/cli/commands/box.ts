@@ -5,10 +5,11 @@ import { DEFAULT_GURTOS_URL, isPairingLink } from '../../boxes/gurtos/link.ts';
 import type { AddBoxRequest, BoxDetails, BoxList } from '../../protocol/box.ts';
 import { messageOf, NodError } from '../../protocol/errors.ts';
 import { visibleLine } from '../../protocol/text.ts';
-import { boxAddress, dataOption, oneOf, path, setting } from '../options.ts';
+import { boxAddress, dataOption, oneOf, setting } from '../options.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';
 import { localRelay } from '../relay-link.ts';
+import { path } from '../typed.ts';
 
 type AddOptions = { data: string } & Partial<
   Record<'acp' | 'workspace' | 'code' | 'name' | 'tokenFile' | 'toleUser' | 'sessionsDir', string>

@@ -1,6 +1,7 @@
 import { checkNotice } from '../ambiguity.ts';
-import { type DeskFlags, deskLink, withDeskOptions } from '../desk-link.ts';
+import { type DeskFlags, deskLink } from '../desk-link.ts';
 import { type DetailFlags, readDetail, withDetailOptions } from '../detail.ts';
+import { withDeskOptions } from '../options.ts';
 import { interruption, orAfter } from '../patience.ts';
 import { NOTICE_SECONDS, sendNotice } from '../send-notice.ts';
 import { GuardedCommand } from '../words.ts';

@@ -1,7 +1,8 @@
 import { Command } from 'commander';
 import { visibleLine } from '../../protocol/text.ts';
-import { dataOption, path } from '../options.ts';
+import { dataOption } from '../options.ts';
 import { interruption } from '../patience.ts';
+import { path } from '../typed.ts';
 
 export const restoreCommand = () =>
   new Command('restore')

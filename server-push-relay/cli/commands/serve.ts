@@ -8,7 +8,6 @@ import {
   dataOption,
   email,
   origins,
-  path,
   port,
   seconds,
   setting,
@@ -16,6 +15,7 @@ import {
 } from '../options.ts';
 import { printInvitation } from '../print.ts';
 import type { ServeOptions } from '../run-relay.ts';
+import { path } from '../typed.ts';
 
 async function serve(flags: ServeOptions, appDir: URL) {
   const stopRequested = new Promise((resolve) => {

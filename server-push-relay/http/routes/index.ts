@@ -9,6 +9,7 @@ import { pushRoutes } from './push.ts';
 import { sessionRoutes } from './sessions.ts';
 import { spendingRoutes } from './spending.ts';
 import { stateRoutes } from './state.ts';
+import { terminalRoutes } from './terminal.ts';
 
 export const allRoutes = (relay: Relay): Route[] =>
   [
@@ -21,4 +22,5 @@ export const allRoutes = (relay: Relay): Route[] =>
     pushRoutes,
     spendingRoutes,
     deskRoutes,
+    terminalRoutes,
   ].flatMap((routes) => routes(relay));

@@ -1,0 +1,26 @@
+import type { Finding } from '../checks.ts';
+
+/** How Nod is written into one agent's own user settings. Each method reads the files afresh. */
+export interface Connection {
+  /** The agent's command. */
+  program: string;
+  /**
+   * Makes the settings run `command`, which is `[node, nod.js, 'hook', agent, …flags]`, or with null takes Nod out.
+   * It writes nothing: it gives each file's new text, or throws a `NodError` for a file that it cannot parse.
+   */
+  plan(command: string[] | null): Rewrite[];
+  /** The command that the settings run now, if Nod is in them. */
+  connected(): string[] | undefined;
+  /** What the person must still do or know after connecting. */
+  advice: string[];
+  /** For `nod doctor`, once connected: what is particular to this agent, such as a mode that never asks. */
+  check(): Promise<Finding[]>;
+}
+
+export interface Rewrite {
+  file: string;
+  /** Null deletes it. The same text as now means no change. */
+  text: string | null;
+  /** What this puts in or takes out, such as "hooks". */
+  what: string;
+}

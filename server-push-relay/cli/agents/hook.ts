@@ -1,0 +1,67 @@
+import { parseArgs } from 'node:util';
+import { messageOf, NodError } from '../../protocol/errors.ts';
+import type { TerminalAgent } from '../../protocol/terminal.ts';
+import { visibleLine } from '../../protocol/text.ts';
+import { readWebAddress, WEB_ADDRESS_ADVICE } from '../../protocol/web-address.ts';
+import { type DeskFlags, deskLink } from '../desk-link.ts';
+import { defaultDataDir, path, readSeconds, SECONDS_ADVICE } from '../typed.ts';
+import { AgentLink, DEFAULT_PATIENCE_MS, type LinkOptions } from './link.ts';
+
+export interface HookFlags extends DeskFlags {
+  /** In seconds. */
+  patience?: number;
+}
+
+/** Reads its agent's JSON on standard input. `connect` gives the link to the relay. */
+export type Hook = (connect: (options?: Pick<LinkOptions, 'stays'>) => AgentLink) => Promise<void>;
+
+export const hooks: Record<TerminalAgent, () => Promise<{ hook: Hook }>> = {
+  claude: () => import('./claude/hook.ts'),
+  codex: () => import('./codex/hook.ts'),
+  opencode: () => import('./opencode/hook.ts'),
+};
+
+export const isHooked = (agent: string): agent is TerminalAgent => Object.hasOwn(hooks, agent);
+
+export function agentLink(flags: HookFlags, options?: Pick<LinkOptions, 'stays'>) {
+  const patienceMs = flags.patience ? flags.patience * 1000 : DEFAULT_PATIENCE_MS;
+  return new AgentLink(deskLink(flags), { patienceMs, ...options });
+}
+
+const text = { type: 'string' } as const;
+const OPTIONS = { data: text, relay: text, 'agent-token-file': text, patience: text };
+
+/** The flags in the words after `nod hook AGENT`, or in their NOD_ variables. */
+export function flagsIn(args: string[], env: NodeJS.ProcessEnv): HookFlags {
+  const { values } = parseArgs({ args, options: OPTIONS });
+  function read<Value>(name: keyof typeof OPTIONS, reader: (text: string) => Value | undefined, advice = '') {
+    const given = values[name] ?? env[`NOD_${name.toUpperCase().replaceAll('-', '_')}`];
+    const value = given === undefined ? undefined : reader(given);
+    if (given !== undefined && !value) throw new NodError('invalid', `--${name}: ${advice}`);
+    return value;
+  }
+  return {
+    data: read('data', path) ?? defaultDataDir(),
+    relay: read('relay', (typed) => readWebAddress(typed, 'https'), WEB_ADDRESS_ADVICE),
+    agentTokenFile: read('agent-token-file', path),
+    patience: read('patience', readSeconds, SECONDS_ADVICE),
+  };
+}
+
+/** Every failure exits 0 with nothing on standard output, which is "no decision". Codex takes exit 2 for a denial. */
+export async function runHook(agent: TerminalAgent, args: string[]) {
+  // An agent that a box started loads the user's hooks too, and its prompts already reach Nod.
+  if (process.env.STARTED_BY_NOD) return;
+  function giveUp(error: unknown) {
+    console.error(`nod: ${visibleLine(messageOf(error))}`);
+    process.exit(0);
+  }
+  process.on('uncaughtException', giveUp);
+  try {
+    const flags = flagsIn(args, process.env);
+    const { hook } = await hooks[agent]();
+    await hook((options) => agentLink(flags, options));
+  } catch (error) {
+    giveUp(error);
+  }
+}

@@ -1,0 +1,3 @@
+import type { Hook } from '../hook.ts';
+
+export const hook: Hook = async () => {};

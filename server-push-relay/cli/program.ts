@@ -1,0 +1,75 @@
+import { Command, CommanderError } from 'commander';
+import { description, version } from '../../package.json';
+import { visibleLine } from '../protocol/text.ts';
+import { agentCommand } from './commands/agent.ts';
+import { askCommand } from './commands/ask.ts';
+import { backupCommand } from './commands/backup.ts';
+import { boxCommand } from './commands/box.ts';
+import { devicesCommand } from './commands/devices.ts';
+import { doctorCommand } from './commands/doctor.ts';
+import { hookCommand } from './commands/hook.ts';
+import { limitsCommand } from './commands/limits.ts';
+import { logCommand } from './commands/log.ts';
+import { notifyCommand } from './commands/notify.ts';
+import { pairCommand } from './commands/pair.ts';
+import { passkeyCommand } from './commands/passkey.ts';
+import { restoreCommand } from './commands/restore.ts';
+import { runAndNotifyCommand } from './commands/run.ts';
+import { serveCommand } from './commands/serve.ts';
+import { spendCommand } from './commands/spend.ts';
+import { taskCommand } from './commands/task.ts';
+import { complaint } from './complaint.ts';
+import { addExamples } from './examples.ts';
+import { asksOnlyAboutNod, asksOnlyForVersion } from './words.ts';
+
+/** Exit 1 means "denied", so no error may use it. */
+const ERROR_EXIT = 2;
+
+const args = process.argv.slice(2);
+let running: Command | undefined;
+
+function fail(error: unknown) {
+  if (!(error instanceof CommanderError)) console.error(`nod: ${visibleLine(complaint(error, running))}`);
+  else if (error.exitCode === 0) {
+    if (asksOnlyAboutNod(program, args)) process.exit(0);
+    const shown = error.code === 'commander.version' ? 'the version' : 'help';
+    console.error(`nod: One of the arguments asks for ${shown}, so nothing else was done.`);
+  }
+  process.exit(ERROR_EXIT);
+}
+
+function throwInsteadOfExit(command: Command) {
+  command.exitOverride().commands.forEach(throwInsteadOfExit);
+}
+
+// Positional, so that nothing after a command's name, such as "--for -VAT", is taken for the program's own -V.
+const program = new Command('nod').description(description).version(version).enablePositionalOptions();
+program.hook('preAction', (_program, command) => {
+  running = command;
+});
+for (const command of [
+  serveCommand(new URL('../app/', import.meta.url)),
+  pairCommand(),
+  askCommand(),
+  notifyCommand(),
+  runAndNotifyCommand(),
+  hookCommand(),
+  spendCommand(),
+  taskCommand(),
+  agentCommand(),
+  limitsCommand(),
+  boxCommand(),
+  devicesCommand(),
+  passkeyCommand(),
+  logCommand(),
+  backupCommand(),
+  restoreCommand(),
+  doctorCommand(),
+]) {
+  program.addCommand(command);
+}
+addExamples(program);
+throwInsteadOfExit(program);
+
+process.on('uncaughtException', fail);
+program.parseAsync(asksOnlyForVersion(program, args) ? ['--version'] : args, { from: 'user' }).catch(fail);

@@ -1,0 +1,53 @@
+import { TERMINAL } from '../../boxes/desk/books.ts';
+import { ownId } from '../../boxes/terminal/terminal-box.ts';
+import { limits } from '../../protocol/limits.ts';
+import * as schema from '../../protocol/terminal.ts';
+import type { Relay } from '../../relay.ts';
+import { route } from '../route.ts';
+
+const post = { method: 'POST', access: 'agent' } as const;
+
+export function terminalRoutes({ catalog, holdSeconds }: Relay) {
+  return [
+    route({
+      ...post,
+      path: '/agent/terminal/ask',
+      summary: 'Show a prompt of an agent in a terminal. It lasts while its caller keeps waiting for it',
+      body: schema.TerminalAsk,
+      bodyBytes: limits.bodyWithDetailBytes,
+      reply: schema.TerminalReply,
+      handle({ agent = TERMINAL, body }) {
+        const box = catalog.terminal(body.session.agent);
+        box.ask(agent, body);
+        return box.prompts.wait(ownId(agent, body.key), 0);
+      },
+    }),
+    route({
+      ...post,
+      path: '/agent/terminal/wait',
+      summary: 'Wait for the answer to a prompt. After `pending`, call again at once; after a 404, ask again',
+      body: schema.TerminalWait,
+      reply: schema.TerminalReply,
+      handle({ agent = TERMINAL, body, hold }) {
+        const ms = Math.min(body.waitSeconds ?? holdSeconds, holdSeconds) * 1000;
+        return catalog.terminal(body.agent).prompts.wait(ownId(agent, body.key), ms, hold());
+      },
+    }),
+    route({
+      ...post,
+      path: '/agent/terminal/settle',
+      summary: 'Say how a prompt ended',
+      body: schema.TerminalSettle,
+      handle: ({ agent = TERMINAL, body }) =>
+        void catalog.terminal(body.agent).prompts.settle(ownId(agent, body.key), body),
+    }),
+    route({
+      ...post,
+      path: '/agent/terminal/report',
+      summary: 'Say what a session in a terminal is doing',
+      body: schema.TerminalReport,
+      bodyBytes: limits.bodyWithDetailBytes,
+      handle: ({ agent = TERMINAL, body }) => void catalog.terminal(body.session.agent).report(agent, body),
+    }),
+  ];
+}

@@ -1,0 +1,88 @@
+import * as z from 'zod/mini';
+import { Answer } from './answer.ts';
+import { ApprovalContent } from './approval.ts';
+import { typedText } from './fields.ts';
+import { limits } from './limits.ts';
+
+/** The agents whose own terminal can hand its prompts to Nod. Each has a box, from its first use. */
+export const TerminalAgent = z.enum(['claude', 'codex', 'opencode']);
+export type TerminalAgent = z.infer<typeof TerminalAgent>;
+
+const name = typedText(limits.keyChars);
+const words = z.string().check(z.maxLength(limits.entryChars));
+const waitSeconds = z.optional(z.number().check(z.nonnegative()));
+
+export const TerminalSession = z.object({
+  agent: TerminalAgent,
+  /** The agent's own id for it. */
+  id: name,
+  host: z.optional(typedText(255)),
+  /** The workspace, which is what a rule for edits covers. */
+  folder: z.optional(typedText(4096)),
+});
+export type TerminalSession = z.infer<typeof TerminalSession>;
+
+const OfSession = z.object({
+  session: TerminalSession,
+  /** When it happened, on the caller's clock. Hooks run side by side, so they can arrive out of order. */
+  at: z.number(),
+});
+
+/** Made up by the caller, once per prompt. An answer goes only to whoever gives its key. */
+const Keyed = z.object({ agent: TerminalAgent, key: name });
+
+export const TerminalAsk = z.extend(OfSession, {
+  key: name,
+  content: z.omit(ApprovalContent, { spend: true, asker: true, link: true }),
+  /** What it does, where the caller knows that well enough for a rule to cover it. */
+  act: z.optional(
+    z.discriminatedUnion('kind', [
+      z.object({ kind: z.literal('command') }),
+      z.object({ kind: z.literal('edit'), paths: z.array(z.string()) }),
+    ]),
+  ),
+  /** The same for the same tool and input. A `ran` event names it. */
+  call: z.optional(name),
+  /** True when a terminal shows this prompt too, so that its push waits. */
+  alsoInTerminal: z.optional(z.boolean()),
+});
+export type TerminalAsk = z.infer<typeof TerminalAsk>;
+
+export const TerminalWait = z.extend(Keyed, { waitSeconds });
+export type TerminalWait = z.infer<typeof TerminalWait>;
+
+/** With an `answer`, hand it to the agent and then settle. With neither that nor `pending`, the prompt is over. */
+export const TerminalReply = z.object({ pending: z.boolean(), answer: z.optional(Answer) });
+export type TerminalReply = z.infer<typeof TerminalReply>;
+
+/** `taken`: the agent has the answer from Nod. `approved` and `denied`: the terminal's answer came first. */
+export const PromptEnd = z.object({
+  result: z.enum(['taken', 'approved', 'denied', 'withdrawn']),
+  reason: z.optional(typedText(500)),
+});
+export type PromptEnd = z.infer<typeof PromptEnd>;
+
+export const TerminalSettle = z.extend(Keyed, PromptEnd.shape);
+export type TerminalSettle = z.infer<typeof TerminalSettle>;
+
+export const TerminalEvent = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('opened'), title: z.optional(words) }),
+  /** A turn began, with this prompt. */
+  z.object({ type: z.literal('began'), text: words }),
+  /** A call has run, so a prompt for it was answered. */
+  z.object({ type: z.literal('ran'), call: name }),
+  /** It waits for something that only the terminal can answer. */
+  z.object({ type: z.literal('stuck'), text: words }),
+  /** The turn is over. `answer` is the agent's last message. */
+  z.object({
+    type: z.literal('ended'),
+    status: z.enum(['answered', 'cancelled', 'failed', 'ended']),
+    answer: z.optional(words),
+    note: z.optional(words),
+  }),
+  z.object({ type: z.literal('closed') }),
+]);
+export type TerminalEvent = z.infer<typeof TerminalEvent>;
+
+export const TerminalReport = z.extend(OfSession, { event: TerminalEvent });
+export type TerminalReport = z.infer<typeof TerminalReport>;
