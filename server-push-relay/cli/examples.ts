@@ -4,6 +4,11 @@ const examples: Record<string, string[]> = {
   nod: ['nod serve', 'nod pair', 'nod ask "Deploy?" && ./deploy.sh', 'nod help spend'],
   serve: ['nod serve --token-file ~/.tole-token', 'nod serve --url https://nod.example.org --trust-proxy'],
   pair: ['nod pair --role approver'],
+  connect: [
+    'nod connect claude',
+    'NOD_AGENT_TOKEN=… nod connect codex --relay https://nod.example.org',
+    'nod connect opencode --remove',
+  ],
   ask: [
     'nod ask "Deploy?" --timeout 10m && ./deploy.sh',
     'nod ask "Ship v2?" --key ship-v2',

@@ -5,6 +5,7 @@ import { agentCommand } from './commands/agent.ts';
 import { askCommand } from './commands/ask.ts';
 import { backupCommand } from './commands/backup.ts';
 import { boxCommand } from './commands/box.ts';
+import { connectCommand } from './commands/connect.ts';
 import { devicesCommand } from './commands/devices.ts';
 import { doctorCommand } from './commands/doctor.ts';
 import { hookCommand } from './commands/hook.ts';
@@ -50,10 +51,10 @@ program.hook('preAction', (_program, command) => {
 for (const command of [
   serveCommand(new URL('../app/', import.meta.url)),
   pairCommand(),
+  connectCommand(),
   askCommand(),
   notifyCommand(),
   runAndNotifyCommand(),
-  hookCommand(),
   spendCommand(),
   taskCommand(),
   agentCommand(),
@@ -65,6 +66,7 @@ for (const command of [
   backupCommand(),
   restoreCommand(),
   doctorCommand(),
+  hookCommand(),
 ]) {
   program.addCommand(command);
 }

@@ -27,10 +27,12 @@ export interface RelayOptions extends NodOptions {
 
 /** Runs `nod` untouched by the developer's own settings. A run still going after the test is killed. */
 export function runNod(args: string[], { env, program = [builtNod], cwd = projectRoot }: NodOptions = {}) {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(NOD|TOLE)_/i.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(NOD|TOLE|XDG|CLAUDE|CODEX|OPENCODE)/i.test(name),
+  );
   const child = spawn(process.execPath, [...program, ...args], {
     cwd,
-    env: { ...Object.fromEntries(inherited), ...env },
+    env: { ...Object.fromEntries(inherited), HOME: tempDir(), ...env },
   });
   const printed = { stdout: '', stderr: '', both: '' };
   for (const stream of ['stdout', 'stderr'] as const) {

@@ -1,9 +1,12 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { Command } from 'commander';
 import type { BoxList } from '../../protocol/box.ts';
 import type { DeviceList } from '../../protocol/device.ts';
 import { messageOf, NodError } from '../../protocol/errors.ts';
 import type { RelayInfo } from '../../protocol/state.ts';
 import { visibleLine } from '../../protocol/text.ts';
+import { DATABASE_FILE } from '../../store/files.ts';
 import { checkBox, checkDevice, checkFiles, checkPublicUrl, checkSubject, type Finding } from '../checks.ts';
 import { dataOption } from '../options.ts';
 import { type CallRelay, localRelay } from '../relay-link.ts';
@@ -39,17 +42,25 @@ async function checkRelay(relay: CallRelay): Promise<Finding[]> {
   ];
 }
 
+async function checkAll(data: string): Promise<Finding[]> {
+  const { checkConnections, usesRemoteRelay } = await import('../agents/connections.ts');
+  const ofAgents = await checkConnections();
+  // A machine that only runs agents has no relay of its own to miss.
+  if (usesRemoteRelay() && !existsSync(join(data, DATABASE_FILE))) return ofAgents;
+  const ofRelay = await checkRelay(localRelay(data)).catch((error): Finding[] => [
+    { level: 'fail', what: 'The relay does not answer', fix: messageOf(error) },
+  ]);
+  return [...ofRelay, ...ofAgents, ...checkFiles(data)];
+}
+
 export const doctorCommand = () =>
   new Command('doctor')
     .description(
-      'check the database, boxes, the public address, pushes and file modes; exits 1 if anything fails',
+      'check the database, boxes, connected agents, the public address, pushes and file modes; exits 1 if anything fails',
     )
     .addOption(dataOption())
     .action(async ({ data }) => {
-      const ofRelay = await checkRelay(localRelay(data)).catch((error): Finding[] => [
-        { level: 'fail', what: 'The relay does not answer', fix: messageOf(error) },
-      ]);
-      const findings = [...ofRelay, ...checkFiles(data)];
+      const findings = await checkAll(data);
       for (const finding of findings) {
         console.log(`${finding.level.padEnd(5)} ${visibleLine(finding.what)}`);
         if (finding.level !== 'ok') console.log(`      Fix: ${visibleLine(finding.fix)}`);

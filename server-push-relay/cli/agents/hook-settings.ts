@@ -1,0 +1,90 @@
+import { isDeepStrictEqual } from 'node:util';
+import { getNodeValue, type Node } from 'jsonc-parser';
+import { commandLine } from '../../boxes/acts/quoting.ts';
+import { messageOf, NodError } from '../../protocol/errors.ts';
+import type { Rewrite } from './connection.ts';
+import { treeOf, valueAt, withAdded, withRemoved } from './jsonc.ts';
+import { textOf } from './settings-files.ts';
+
+/** By event, what goes beside a hook's `type` and `command`, such as its `timeout`. */
+export type HookEvents = Record<string, object>;
+
+const NOD_HOOK = /\bnod(\.[jt]s)?['"]? hook (claude|codex)\b/;
+const EMPTY = '{}\n';
+
+const plain = (node: Node) => JSON.parse(JSON.stringify(getNodeValue(node)));
+const itemsOf = (node: Node | undefined) => (node?.type === 'array' && node.children) || [];
+
+function unusable(file: string, why: string) {
+  return new NodError('invalid', `Cannot use ${file}: ${why}. It was left as it is.`);
+}
+
+function load(file: string) {
+  const saved = textOf(file);
+  const text = saved?.trim() ? saved : EMPTY;
+  try {
+    return { saved, text, root: treeOf(text) };
+  } catch (error) {
+    throw unusable(file, messageOf(error));
+  }
+}
+
+/** A settings file in JSON with comments. A missing one is empty. */
+export const readSettings = (file: string): Record<string, unknown> => plain(load(file).root);
+
+function nodHooks(root: Node) {
+  return (valueAt(root, 'hooks')?.children ?? []).flatMap(({ children: [key, groups] = [] }) =>
+    itemsOf(groups).flatMap((group) =>
+      itemsOf(valueAt(group, 'hooks'))
+        .filter((hook) => NOD_HOOK.test(`${valueAt(hook, 'command')?.value}`))
+        .map((hook) => ({ event: `${key?.value}`, groups: groups as Node, group, hook })),
+    ),
+  );
+}
+
+/** The words of the command that Nod's hooks run. */
+export function hookCommandIn(file: string): string[] | undefined {
+  const command: string | undefined = valueAt(nodHooks(load(file).root)[0]?.hook, 'command')?.value;
+  return command
+    ?.match(/(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+/g)
+    ?.map((word) => word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, '$1$2$3'));
+}
+
+/** Whatever held nothing else goes with it. */
+function withoutHook(text: string, { groups, group, hook }: ReturnType<typeof nodHooks>[number]) {
+  const holders = [hook, group, groups];
+  const outermost = holders.find((node) => {
+    const parent = node.parent?.type === 'property' ? node.parent.parent : node.parent;
+    return parent?.children?.length !== 1;
+  });
+  return withRemoved(text, outermost ?? (groups.parent?.parent as Node));
+}
+
+function withHook(file: string, text: string, event: string, hook: object) {
+  const root = treeOf(text);
+  const group = { hooks: [hook] };
+  const hooks = valueAt(root, 'hooks');
+  if (!hooks) return withAdded(text, root, { [event]: [group] }, 'hooks');
+  if (hooks.type !== 'object') throw unusable(file, '"hooks" is not an object');
+  const groups = valueAt(hooks, event);
+  if (!groups) return withAdded(text, hooks, [group], event);
+  if (groups.type !== 'array') throw unusable(file, `"hooks.${event}" is not a list`);
+  return withAdded(text, groups, group);
+}
+
+/** Puts Nod's hooks in a file of the shape that Claude Code and Codex share, or with no command takes them out. */
+export function planHooks(file: string, events: HookEvents, command: string[] | null): Rewrite {
+  const { saved = null, text: before, root } = load(file);
+  const wanted = Object.entries(command ? events : {}).map(([event, settings]) => ({
+    event,
+    hook: { type: 'command', command: commandLine(command ?? []), ...settings },
+  }));
+  const present = nodHooks(root).map(({ event, hook }) => ({ event, hook: plain(hook) }));
+  const what = "Nod's hooks";
+  if (isDeepStrictEqual(new Set(present), new Set(wanted))) return { file, text: saved, what };
+
+  let text = before;
+  for (let [found] = nodHooks(root); found; [found] = nodHooks(treeOf(text))) text = withoutHook(text, found);
+  for (const { event, hook } of wanted) text = withHook(file, text, event, hook);
+  return { file, text: /^\{\s*\}\s*$/.test(text) ? EMPTY : text, what };
+}
