@@ -19,6 +19,7 @@ import { Notifier } from './push/notifier.ts';
 import { ntfyChannel } from './push/ntfy.ts';
 import { PushQueue } from './push/queue.ts';
 import { noticePoster } from './push/script-notices.ts';
+import { TerminalWait } from './push/terminal-wait.ts';
 import { Vapid, vapidSubject } from './push/vapid.ts';
 import { webPushChannel } from './push/web-push.ts';
 import { createSessions } from './sessions/sessions.ts';
@@ -71,8 +72,19 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const buttons = new Buttons(store);
   const guard = new EndpointGuard(options.allowedPushOrigins, world.send);
   const channels = { webpush: webPushChannel(vapid), ntfy: ntfyChannel(buttons) };
-  const queue = new PushQueue(store, inbox, boxes);
-  const notifier = new Notifier({ store, ledger, queue, devices, guard, channels, publicUrl, world });
+  const terminalWait = new TerminalWait(store, clock);
+  const queue = new PushQueue(store, inbox, boxes, terminalWait);
+  const notifier = new Notifier({
+    store,
+    ledger,
+    queue,
+    terminalWait,
+    devices,
+    guard,
+    channels,
+    publicUrl,
+    world,
+  });
 
   const feed = new Feed(boxes, inbox, sessions.directory, clock);
   const instance = newId();
@@ -83,7 +95,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
 
   return {
     ...{ world, store, boxes, catalog, desk, inbox, sessions, feed },
-    ...{ devices, agents, pairing, gate, vapid, buttons, guard, notifier },
+    ...{ devices, agents, pairing, gate, vapid, buttons, guard, notifier, terminalWait },
     postNotice: noticePoster(desk.id, ledger, notifier.announce, clock),
     holdSeconds: options.holdSeconds ?? limits.holdSeconds,
     info: () => ({ instance, publicUrl: publicUrl(), vapidSubject: subject, acceptedByApple }),

@@ -45,6 +45,8 @@ export const limits = {
   terminalSessionsPerToken: 100,
   /** A session whose terminal has been silent this long shows as ended. */
   silentTerminalMs: 12 * 60 * MINUTE,
+  /** The most that an owner can have a terminal's pushes wait. */
+  terminalWaitSeconds: 3_600,
   keepDays: 365,
   historyPage: 50,
   agents: 200,

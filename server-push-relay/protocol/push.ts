@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { limits } from './limits.ts';
 
 const webUrl = z
   .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
@@ -63,6 +64,12 @@ export const PushPayload = z.object({
   }),
 });
 export type PushPayload = z.infer<typeof PushPayload>;
+
+export const PushSettings = z.object({
+  /** How long the push waits for a prompt that a terminal also shows. */
+  terminalWaitSeconds: z.int().check(z.nonnegative(), z.lte(limits.terminalWaitSeconds)),
+});
+export type PushSettings = z.infer<typeof PushSettings>;
 
 export const PushTestRequest = z.object({ deviceId: z.optional(z.string().check(z.maxLength(64))) });
 

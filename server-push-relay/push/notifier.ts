@@ -18,11 +18,13 @@ import { Pacer } from './pacer.ts';
 import type { PushQueue } from './queue.ts';
 import { resultOf } from './result.ts';
 import { type Subscription, Subscriptions, type Target } from './subscriptions.ts';
+import type { TerminalWait } from './terminal-wait.ts';
 
 interface Parts {
   store: Store;
   ledger: Ledger;
   queue: PushQueue;
+  terminalWait: TerminalWait;
   devices: Devices;
   guard: EndpointGuard;
   channels: Record<Subscription['channel'], Channel>;
@@ -45,6 +47,7 @@ export class Notifier {
   /** Encrypting for many devices at once would hold up a tap, so senders take turns with everything else. */
   readonly #inTurn = jobQueue(1);
   #stopRechecking: (() => void) | undefined;
+  #cancelRelease: (() => void) | undefined;
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -60,6 +63,7 @@ export class Notifier {
         this.announce(noteProblemNotice(entry), ({ id }) => id === entry.answeredByDeviceId),
       );
     });
+    parts.terminalWait.on('change', () => this.#wakeAll());
     parts.devices.on('revoked', (id) => this.#halt(id));
   }
 
@@ -71,6 +75,7 @@ export class Notifier {
   stop() {
     this.#stopRechecking?.();
     this.#stopRechecking = undefined;
+    this.#cancelRelease?.();
     for (const deviceId of [...this.#senders.keys()]) this.#halt(deviceId);
   }
 
@@ -131,6 +136,7 @@ export class Notifier {
 
   #wakeAll() {
     if (!this.#stopRechecking) return;
+    this.#wakeAtNextRelease();
     attempt(this.#parts.world, 'look for pushes to send', () => {
       for (const deviceId of this.subscriptions.activeDeviceIds()) {
         if (this.#senders.has(deviceId)) continue;
@@ -139,6 +145,13 @@ export class Notifier {
         void this.#drain(deviceId, sender.signal);
       }
     });
+  }
+
+  #wakeAtNextRelease() {
+    const { ledger, terminalWait, world } = this.#parts;
+    const ms = terminalWait.msToNextRelease(ledger.pending(), world.clock.now());
+    this.#cancelRelease?.();
+    this.#cancelRelease = ms === Infinity ? undefined : world.clock.after(ms, () => this.#wakeAll());
   }
 
   async #drain(deviceId: string, signal: AbortSignal) {

@@ -16,6 +16,7 @@ import {
 } from './approval-notices.ts';
 import type { Manners } from './channel.ts';
 import { type Notice, withoutDetails } from './notice.ts';
+import type { TerminalWait } from './terminal-wait.ts';
 
 export interface Due {
   /** The same for as long as this very thing is owed. */
@@ -61,13 +62,15 @@ export class PushQueue {
   readonly #store: Store;
   readonly #inbox: Inbox;
   readonly #boxes: Boxes;
+  readonly #wait: TerminalWait;
   /** By the ledger's list, which stays the same until an approval changes, so that devices share the work. */
   readonly #deserving = new WeakMap<readonly Entry[], Entry[]>();
 
-  constructor(store: Store, inbox: Inbox, boxes: Boxes) {
+  constructor(store: Store, inbox: Inbox, boxes: Boxes, wait: TerminalWait) {
     this.#store = store;
     this.#inbox = inbox;
     this.#boxes = boxes;
+    this.#wait = wait;
   }
 
   addNews(deviceId: string, notice: Notice, now: number) {
@@ -82,14 +85,15 @@ export class PushQueue {
       device.id,
     );
     const shown = new Map(rows.map((row) => [row.approvalId, row]));
-    const asks = this.#asks(device, shown, now);
+    const pending = this.#wait.released(this.#inbox.ledger.pending(), now);
+    const asks = this.#asks(device, pending, shown, now);
     const outcomes = rows.flatMap(({ approvalId }) => this.#outcome(device.id, approvalId, manners, now));
     // Asks go first, so outcomes could pile up behind them. A worker clears what is stale at any push.
     if (manners.runsWorker)
       for (const due of outcomes.splice(0, outcomes.length - OWN_NOTIFICATIONS)) due.done();
     const owed = [
       ...asks,
-      ...this.#summary(device.id, shown.has(SUMMARY), asks.length > 0, manners, now),
+      ...this.#summary(device.id, pending, shown.has(SUMMARY), asks.length > 0, manners, now),
       ...outcomes,
       ...this.#news(device.id, now),
     ];
@@ -97,8 +101,7 @@ export class PushQueue {
     return owed.map((due) => ({ ...due, notice: () => this.#discreet(due.notice()) }));
   }
 
-  #asks(device: PairedDevice, shown: Map<string, Shown>, now: number): Due[] {
-    const pending = this.#inbox.ledger.pending();
+  #asks(device: PairedDevice, pending: readonly Entry[], shown: Map<string, Shown>, now: number): Due[] {
     const deserving =
       this.#deserving.get(pending) ??
       mostDeserving(pending, ({ boxId, content }) => sourceOf(boxId, content));
@@ -128,8 +131,15 @@ export class PushQueue {
     ];
   }
 
-  #summary(deviceId: string, isShown: boolean, owesAsks: boolean, manners: Manners, now: number): Due[] {
-    if (this.#inbox.ledger.pending().length > OWN_NOTIFICATIONS) {
+  #summary(
+    deviceId: string,
+    pending: readonly Entry[],
+    isShown: boolean,
+    owesAsks: boolean,
+    manners: Manners,
+    now: number,
+  ): Due[] {
+    if (pending.length > OWN_NOTIFICATIONS) {
       const done = () => this.#markShown(deviceId, SUMMARY, 0, now);
       return isShown ? [] : [{ key: SUMMARY, notice: () => summaryNotice, done }];
     }

@@ -31,6 +31,8 @@ const whoMay = {
   'POST /api/passkeys/:id/confirm': 'owner terminal',
   'POST /api/passkeys/:id/remove': 'owner terminal',
   'POST /api/passkey-codes': 'terminal',
+  'GET /api/push/settings': `${DEVICES} terminal`,
+  'PUT /api/push/settings': 'owner terminal',
   'POST /api/push/test': DEVICES,
   'POST /api/ntfy-channels': 'owner terminal',
   'POST /ntfy/decision': 'button',

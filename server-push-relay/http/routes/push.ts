@@ -2,13 +2,22 @@ import * as z from 'zod/mini';
 import { DeviceReply, NtfyRequest, PushStatus } from '../../protocol/device.ts';
 import { NodError } from '../../protocol/errors.ts';
 import { describeOutcome } from '../../protocol/outcome.ts';
-import { PushSubscriptionRequest, PushTest, PushTestRequest } from '../../protocol/push.ts';
+import { PushSettings, PushSubscriptionRequest, PushTest, PushTestRequest } from '../../protocol/push.ts';
 import { BUTTON_PATH, ntfyTarget } from '../../push/ntfy.ts';
 import { webPushTarget } from '../../push/web-push.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
-export const pushRoutes = ({ notifier, devices, gate, guard, inbox, store, describeDevice }: Relay) => [
+export const pushRoutes = ({
+  notifier,
+  terminalWait,
+  devices,
+  gate,
+  guard,
+  inbox,
+  store,
+  describeDevice,
+}: Relay) => [
   route({
     method: 'PUT',
     path: '/api/push',
@@ -27,6 +36,26 @@ export const pushRoutes = ({ notifier, devices, gate, guard, inbox, store, descr
     access: 'viewer',
     summary: 'Stop pushing to this device',
     handle: ({ device }) => notifier.unsubscribe(device.id),
+  }),
+  route({
+    method: 'GET',
+    path: '/api/push/settings',
+    access: 'reader',
+    summary: 'How long the push waits for a prompt that a terminal also shows',
+    reply: PushSettings,
+    handle: () => ({ terminalWaitSeconds: terminalWait.seconds }),
+  }),
+  route({
+    method: 'PUT',
+    path: '/api/push/settings',
+    access: 'admin',
+    summary: 'Set that wait, for every device. 0 pushes at once',
+    body: PushSettings,
+    reply: PushSettings,
+    handle({ body }) {
+      terminalWait.set(body.terminalWaitSeconds);
+      return body;
+    },
   }),
   route({
     method: 'POST',
