@@ -22,6 +22,10 @@ const examples: Record<string, string[]> = {
     'nod notify "Nightly report" --detail-file report.md --format markdown',
   ],
   run: ['nod run -- make test', "nod run -- sh -c 'make && make install'"],
+  mcp: [
+    'claude mcp add nod -- nod mcp',
+    'nod mcp --relay https://nod.example.org --agent-token-file ~/.nod-token',
+  ],
   spend: ['nod spend 3.50 --task toner --budget 10 --to Inkwell -- ./order.sh'],
   task: ['nod task', 'nod task end toner --as failed'],
   agent: ['nod agent add builder --ceiling 20'],

@@ -11,6 +11,7 @@ import { doctorCommand } from './commands/doctor.ts';
 import { hookCommand } from './commands/hook.ts';
 import { limitsCommand } from './commands/limits.ts';
 import { logCommand } from './commands/log.ts';
+import { mcpCommand } from './commands/mcp.ts';
 import { notifyCommand } from './commands/notify.ts';
 import { pairCommand } from './commands/pair.ts';
 import { passkeyCommand } from './commands/passkey.ts';
@@ -67,6 +68,7 @@ for (const command of [
   restoreCommand(),
   doctorCommand(),
   hookCommand(),
+  mcpCommand(),
 ]) {
   program.addCommand(command);
 }

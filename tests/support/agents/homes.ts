@@ -29,6 +29,7 @@ const setups = {
       '.claude/settings.json': asks ? { permissions: { defaultMode: 'default' } } : {},
       '.claude.json': {
         hasCompletedOnboarding: true,
+        hasSeenAutoDefaultNudge: true,
         customApiKeyResponses: { approved: [KEY.slice(-20)] },
         projects: { [workspace]: { hasTrustDialogAccepted: true } },
       },

@@ -2,7 +2,8 @@ export type Act =
   | { does: 'write'; path: string; content: string }
   | { does: 'edit'; path: string; from: string; to: string }
   | { does: 'run'; command: string }
-  | { does: 'ask'; question: string; options: string[] };
+  | { does: 'ask'; question: string; options: string[] }
+  | { does: 'call'; name: string; input: object };
 
 /** What the model does with a prompt: maybe an act, then an answer in chunks. */
 export type Script = { act?: Act; answer: string[] };
@@ -17,6 +18,7 @@ export const WAIT = 'wait';
  *   edit <path> <old> <new>    asks to replace one line with another
  *   run <command>              asks to run it
  *   ask <question>? <a> <b>…   asks the person to choose
+ *   call <tool> <json>         calls one of the agent's own tools
  *   say <words>                answers with a chunk for each word, and holds at the word `wait`
  *
  * After an act, however it went, the answer is `Finished.`
@@ -36,6 +38,8 @@ export function parseScript(prompt: string): Script | undefined {
       const [question, options] = words.join(' ').split(/(?<=\?) /);
       return acting({ does: verb, question, options: options.split(' ') });
     }
+    case 'call':
+      return acting({ does: verb, name: path, input: JSON.parse(rest.join(' ')) });
     case 'say':
       return { answer: words.map((word, index) => (index === 0 || word === WAIT ? word : ` ${word}`)) };
   }

@@ -56,5 +56,6 @@ const byAct = {
 
 /** The calls, in order, with which an agent does an act. */
 export function callsFor(agent: keyof typeof byAct, act: Act, workspace: string): Call[] {
+  if (act.does === 'call') return [call(act.name, act.input)];
   return byAct[agent][act.does](act, 'path' in act ? join(workspace, act.path) : undefined);
 }

@@ -1,0 +1,79 @@
+import type { Call, Described, Place } from '../../../boxes/acts/call.ts';
+import { describeAct } from '../../../boxes/acts/describe.ts';
+import { commandIn } from '../../../boxes/acts/inputs.ts';
+import type { Answer } from '../../../protocol/answer.ts';
+import { clip } from '../../../protocol/text.ts';
+import { sha256 } from '../../../system/secrets.ts';
+
+/** A call of one of Claude Code's tools, as a hook or the permission-prompt tool is told of it. */
+export interface ToolUse {
+  tool: string;
+  input: Record<string, unknown>;
+  subagent?: { id: string; type: string };
+}
+
+export type Decision =
+  | { behavior: 'allow'; updatedInput?: object; updatedPermissions?: object[] }
+  | { behavior: 'deny'; message: string };
+
+const QUESTIONS = 'AskUserQuestion';
+const PLAN = 'ExitPlanMode';
+const EDITORS = ['Edit', 'MultiEdit', 'Write'];
+const RUNNERS = ['Bash', 'Monitor', 'PowerShell'];
+
+/** Claude Code ignores the allow of a plan that names no mode to go on in. This one asks before every change. */
+const KEEP_ASKING = { type: 'setMode', mode: 'default', destination: 'session' };
+
+// Commands are most prompts, and what the other kinds need is slow to load.
+const questions = () => import('./questions.ts');
+const inputs = () => import('../../../boxes/acts/inputs.ts');
+
+/** By the tool's name, since an MCP tool can take the same input as a built-in one and do anything with it. */
+async function callOf({ tool, input }: ToolUse): Promise<Call> {
+  const command = tool === 'Bash' && commandIn(tool, input);
+  if (command) return command;
+  const change = EDITORS.includes(tool) && (await inputs()).changeIn(input);
+  if (change) return { kind: 'edit', tool, changes: [change] };
+  if (tool === PLAN) return { kind: 'plan', plan: typeof input.plan === 'string' ? input.plan : '' };
+  const named = tool.startsWith('mcp__') ? [] : [input.file_path, input.notebook_path, input.path];
+  const paths = named.filter((path) => typeof path === 'string');
+  return { kind: 'other', tool, input, paths, runsProgram: RUNNERS.includes(tool) };
+}
+
+export async function describeUse(use: ToolUse, place: Place): Promise<Described> {
+  const shown =
+    use.tool === QUESTIONS
+      ? (await questions()).describeQuestions(use.input)
+      : await describeAct(await callOf(use), place);
+  if (!use.subagent) return shown;
+  const who = `Subagent ${clip(use.subagent.type, 30)}`.trim();
+  return { ...shown, content: { ...shown.content, title: `${who}: ${shown.content.title}` } };
+}
+
+function denial(tool: string, note: string | undefined) {
+  const what =
+    tool === PLAN
+      ? 'sent the plan back, so keep planning'
+      : tool === QUESTIONS
+        ? 'declined to answer'
+        : 'denied this';
+  return `The user ${what}.${note ? ` They said: ${note}` : ''}`;
+}
+
+export async function decisionFor({ tool, input }: ToolUse, answer: Answer): Promise<Decision> {
+  if (answer.decision !== 'allow') return { behavior: 'deny', message: denial(tool, answer.note) };
+  if (tool === PLAN) return { behavior: 'allow', updatedInput: input, updatedPermissions: [KEEP_ASKING] };
+  if (tool !== QUESTIONS) return { behavior: 'allow' };
+  return {
+    behavior: 'allow',
+    updatedInput: { ...input, answers: (await questions()).answersTo(input, answer) },
+  };
+}
+
+/** The same when a call is asked about and when it has run, since the request has no id of its own. */
+export function callKey({ tool, input, subagent }: ToolUse) {
+  // Answering adds to the input of these two.
+  const asked = tool === QUESTIONS ? { questions: input.questions } : tool === PLAN ? {} : input;
+  const fields = Object.keys(asked).sort();
+  return sha256(JSON.stringify([subagent?.id, tool, fields.map((field) => [field, input[field]])]));
+}

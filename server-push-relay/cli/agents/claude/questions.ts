@@ -1,0 +1,58 @@
+import * as z from 'zod/mini';
+import type { Described } from '../../../boxes/acts/call.ts';
+import type { Answer, Question } from '../../../protocol/answer.ts';
+import { chosenOf } from '../../../protocol/chosen.ts';
+import { NodError } from '../../../protocol/errors.ts';
+import { limits } from '../../../protocol/limits.ts';
+import { headline } from '../../../protocol/text.ts';
+
+const maybe = z.nullish(z.string());
+
+const Asked = z.object({
+  question: z.string().check(z.regex(/\S/), z.maxLength(limits.questionChars)),
+  options: z
+    .array(z.object({ label: z.string(), description: maybe, preview: maybe }))
+    .check(z.maxLength(limits.optionsPerQuestion)),
+  multiSelect: z.nullish(z.boolean()),
+});
+
+const Input = z.object({
+  questions: z.array(Asked).check(z.minLength(1), z.maxLength(limits.questionsPerAsk)),
+});
+
+function questionsIn(input: unknown): Question[] {
+  const asked = Input.safeParse(input).data?.questions;
+  // Answers go back under each question's text.
+  if (!asked || new Set(asked.map(({ question }) => question)).size < asked.length)
+    throw new NodError('unsupported', 'Nod cannot put these questions to a person.');
+  return asked.map(({ question, options, multiSelect }, index) => ({
+    id: `${index + 1}`,
+    text: question,
+    options: options.map(({ label, description, preview }, index) => ({
+      id: `${index + 1}`,
+      label,
+      description: [description, preview].filter(Boolean).join('\n') || undefined,
+    })),
+    multiple: !!multiSelect,
+    freeText: true,
+  }));
+}
+
+/** The card for the input of `AskUserQuestion`. */
+export function describeQuestions(input: unknown): Described {
+  const questions = questionsIn(input);
+  const subject =
+    (questions.length === 1 && questions[0]?.text) || `Claude has ${questions.length} questions`;
+  const plain = { preview: [], omitted: null, risks: [], tool: null };
+  return { content: { title: headline(subject), subject, detail: subject, ...plain, questions } };
+}
+
+export function answersTo(input: unknown, { answers = [] }: Answer): Record<string, string> {
+  return Object.fromEntries(
+    questionsIn(input).map(({ id, text, options }) => {
+      const answer = answers.find(({ questionId }) => questionId === id);
+      const labels = chosenOf(options, answer).map(({ label }) => label);
+      return [text, [...labels, answer?.text].filter(Boolean).join(', ')];
+    }),
+  );
+}

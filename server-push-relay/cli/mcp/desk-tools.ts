@@ -1,0 +1,83 @@
+import * as z from 'zod/mini';
+import { DetailFormat } from '../../protocol/approval.ts';
+import type { AskReply, AskRequest } from '../../protocol/desk.ts';
+import { newId } from '../../system/secrets.ts';
+import { askingLink } from '../asking-link.ts';
+import { lastMoment, orAfter } from '../patience.ts';
+import type { CallRelay } from '../relay-link.ts';
+import { NOTICE_SECONDS, sendNotice } from '../send-notice.ts';
+import { caller, persist, waitForAnswer } from '../wait.ts';
+
+const optional = <Schema extends z.ZodMiniType>(schema: Schema, meaning: string) =>
+  z.optional(schema).check(z.describe(meaning));
+
+const attachments = {
+  detail: optional(z.string(), 'A longer body, such as a plan, a diff or a log'),
+  format: optional(DetailFormat, 'How to draw the detail. The default is text'),
+};
+
+// Strict, so that a misspelt field is an error and not a question asked without it.
+export const AskInput = z.strictObject({
+  question: z.string().check(z.describe('Short, and clear to someone who has not seen this conversation')),
+  ...attachments,
+  choices: optional(
+    z.array(z.string()),
+    'Options to pick from. Without these or text, the answer is yes or no',
+  ),
+  multiple: optional(z.boolean(), 'Let several choices be picked'),
+  text: optional(z.boolean(), 'Take an answer in words'),
+  timeout: optional(z.number().check(z.positive()), 'Seconds to wait. The default is no limit'),
+});
+
+export const AskOutput = z.object({
+  status: z.enum(['approved', 'answered', 'denied', 'unanswered']),
+  answeredBy: z.nullable(z.string()),
+  choices: z.array(z.string()),
+  text: z.nullable(z.string()),
+  note: z.nullable(z.string()),
+});
+
+export const NotifyInput = z.strictObject({
+  text: z.string().check(z.describe('What the notification says')),
+  ...attachments,
+});
+
+type Attached = Pick<AskRequest, 'detail' | 'format'>;
+
+/** Models fill in fields that they have no use for. */
+const attached = ({ detail, format }: Attached): Attached => (detail?.trim() ? { detail, format } : {});
+
+function outputOf(reply: AskReply | undefined): z.infer<typeof AskOutput> {
+  if (reply?.status !== 'approved' && reply?.status !== 'denied')
+    return { status: 'unanswered', answeredBy: null, choices: [], text: null, note: null };
+  // A relay of the first release sends none of the last four.
+  const { status, answeredBy, choices = [], text = null, note = null, answers = [] } = reply;
+  return {
+    status: status === 'approved' && answers.length > 0 ? 'answered' : status,
+    answeredBy,
+    choices,
+    text,
+    note,
+  };
+}
+
+export async function ask(link: CallRelay, input: z.infer<typeof AskInput>, cancelled: AbortSignal) {
+  const relay = askingLink(link);
+  const { question, choices, multiple, text, timeout } = input;
+  const newRequest = () => ({
+    ...caller(false),
+    question,
+    ...attached(input),
+    ...(choices?.length ? { choices, multiple } : {}),
+    text: text || undefined,
+    key: newId(16),
+  });
+  const stop = orAfter(cancelled, timeout);
+  const { request, reply } = await waitForAnswer<AskReply, AskRequest>(relay, '/agent/ask', newRequest, stop);
+  if (reply && !reply.pending) return outputOf(reply);
+  // An answer can land just before the withdrawal, and then it counts.
+  return outputOf(await persist<AskReply>(relay, '/agent/withdraw', { key: request.key }, lastMoment()));
+}
+
+export const notify = (relay: CallRelay, input: z.infer<typeof NotifyInput>, cancelled: AbortSignal) =>
+  sendNotice(relay, { text: input.text, ...attached(input) }, orAfter(cancelled, NOTICE_SECONDS));
