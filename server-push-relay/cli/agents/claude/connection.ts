@@ -10,11 +10,11 @@ const UNAWAITED = { async: true };
 const EVENTS: HookEvents = {
   PermissionRequest: { timeout: DAY_SECONDS },
   SessionStart: UNAWAITED,
-  UserPromptSubmit: UNAWAITED,
   PostToolUse: UNAWAITED,
   PostToolUseFailure: UNAWAITED,
   Notification: UNAWAITED,
-  // With -p the program exits straight after these, and they must arrive, in this order.
+  // Awaited, once a turn, so that they arrive in order and before a run with -p exits.
+  UserPromptSubmit: {},
   Stop: {},
   StopFailure: {},
   SessionEnd: {},
@@ -56,7 +56,6 @@ export const connection: Connection = {
   plan: (command) => [planHooks(settingsFile(), EVENTS, command)],
   connected: () => hookCommandIn(settingsFile()),
   advice: [
-    'Restart any Claude Code that is running.',
     'In auto mode it decides most calls itself. To be asked each time, switch to manual mode with Shift+Tab.',
   ],
   check,
