@@ -34,7 +34,7 @@ export async function catchUp(mode: SyncMode = 'now') {
 export async function onSync() {
   await catchUp();
   // A rejection is how the browser is asked to try again later.
-  if (await hasUnsent()) throw new Error('The outbox is not empty yet.');
+  if ((await hasUnsent().catch(unlessStorage)) !== false) throw new Error('The outbox is not empty yet.');
 }
 
 /** Best effort: only Chromium has it, and it refuses when no window is open. */

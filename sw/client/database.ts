@@ -127,6 +127,10 @@ const upgrades: ((db: IDBPDatabase<Schema>, tx: Upgrading) => unknown)[] = [
   },
 ];
 
+async function upgradeFrom(version: number, db: IDBPDatabase<Schema>, tx: Upgrading) {
+  for (const upgrade of upgrades.slice(version)) await upgrade(db, tx);
+}
+
 let opened: Promise<IDBPDatabase<Schema>> | undefined;
 
 function forgetConnection() {
@@ -135,8 +139,10 @@ function forgetConnection() {
 
 function database() {
   opened ??= openDB<Schema>(scoped('cache'), upgrades.length, {
-    async upgrade(db, oldVersion, _newVersion, tx) {
-      for (const upgrade of upgrades.slice(oldVersion)) await upgrade(db, tx);
+    upgrade(db, oldVersion, _newVersion, tx) {
+      // The opening fails with the transaction, and reports it. One that has failed already cannot be aborted.
+      const upgraded = upgradeFrom(oldVersion, db, tx).catch(() => tx.abort());
+      void Promise.allSettled([upgraded, tx.done]);
     },
     blocking(_current, _wanted, event) {
       (event.target as IDBDatabase).close();

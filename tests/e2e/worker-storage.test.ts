@@ -104,3 +104,39 @@ test('with storage full a tap says so and sends nothing, and works once there is
   await phone.tap('Deploy?', 'Approve');
   await expect.poll(() => statusOf('Deploy?')).toBe('approved');
 });
+
+// An uncaught error in the worker or the page fails any browser test.
+test('storage that gives way in a background sync, or while it is being made, leaves an app that pairs', async () => {
+  const { phone, evict, shows } = await withStorage();
+  const worker = await phone.worker.running();
+  const interruptNext = (method: string, mode: string) =>
+    worker.evaluate(
+      ([method, mode]) => {
+        const real = IDBObjectStore.prototype[method];
+        globalThis.wasInterrupted = false;
+        IDBObjectStore.prototype[method] = function (...args) {
+          const request = real.apply(this, args);
+          if (this.name !== 'outbox' || this.transaction.mode !== mode) return request;
+          IDBObjectStore.prototype[method] = real;
+          this.transaction.abort();
+          globalThis.wasInterrupted = true;
+          return request;
+        };
+      },
+      [method, mode],
+    );
+  const interrupted = () => expect.poll(() => worker.evaluate(() => globalThis.wasInterrupted)).toBe(true);
+
+  await interruptNext('count', 'readonly');
+  await phone.worker.sync('outbox');
+  await interrupted();
+
+  await phone.page.goto('about:blank');
+  await evict();
+  await interruptNext('getAll', 'versionchange');
+  await phone.worker.sync('outbox');
+  await interrupted();
+  await phone.page.goBack();
+  await shows(CLEARED);
+  await phone.pair();
+});

@@ -42,6 +42,10 @@ export async function controlWorker(context: BrowserContext, blankTab: Page) {
       await expect.poll(() => ours().filter(({ runningStatus }) => runningStatus !== 'stopped')).toEqual([]);
     },
 
+    async sync(tag: string) {
+      await cdp.send('ServiceWorker.dispatchSyncEvent', { ...(await activated()), tag, lastChance: true });
+    },
+
     async push(data: string) {
       await cdp.send('ServiceWorker.deliverPushMessage', { ...(await activated()), data });
     },
