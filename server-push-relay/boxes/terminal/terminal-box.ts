@@ -15,6 +15,8 @@ interface Heard {
   /** Of its latest news of a turn, on the caller's clock. */
   turnAt: number;
   isRunning: boolean;
+  /** The agent's own, or else its first prompt. */
+  title?: string;
 }
 
 const SWEEP_MS = 1_000;
@@ -118,11 +120,12 @@ export class TerminalBox extends Box {
   #hear(asker: Asker, { id: given, agent, host, folder }: TerminalSession, event?: TerminalEvent) {
     const id = ownId(asker, given);
     const known = this.#sessions.get(id) ?? { turnAt: 0, isRunning: false };
-    const heard = { ...known, askerId: asker.id, heardAt: this.world.clock.now() };
+    const heard: Heard = { ...known, askerId: asker.id, heardAt: this.world.clock.now() };
     this.#sessions.delete(id);
     this.#sessions.set(id, heard);
-    const title = event?.type === 'began' ? event.text : event?.type === 'opened' ? event.title : undefined;
-    this.#reportSession({ id, busy: heard.isRunning, agent, host, folder, title: title && headline(title) });
+    if (event?.type === 'opened' && event.title) heard.title = headline(event.title);
+    if (event?.type === 'began') heard.title ??= headline(event.text) || undefined;
+    this.#reportSession({ id, busy: heard.isRunning, agent, host, folder, title: heard.title });
     if (event?.type !== 'stuck') this.emit('stuck', id, null);
 
     const own = [...this.#sessions].filter(([, { askerId }]) => askerId === asker.id);

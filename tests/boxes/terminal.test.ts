@@ -1,0 +1,178 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
+import { AgentLink } from '../../server-push-relay/cli/agents/link.ts';
+import { remoteRelay } from '../../server-push-relay/cli/relay-link.ts';
+import { afterTest } from '../support/cleanup.ts';
+import { MINUTE, startRig } from '../support/rig.ts';
+import { tempDir } from '../support/temp.ts';
+
+async function startScene() {
+  const rig = await startRig({ tole: undefined, toleToken: undefined });
+  const phone = rig.pair();
+  const folder = tempDir();
+  const linkTo = (relay) => new AgentLink(relay, { patienceMs: 30_000 });
+  const link = linkTo(rig.terminal);
+  const session = (id: string) => ({ agent: 'claude', id, folder }) as const;
+  const pending = () => rig.state().approvals.filter(({ status }) => status === 'pending');
+  const now = ({ id }) => rig.state().approvals.find((approval) => approval.id === id);
+
+  function prompt(call, { id = 'one', via = link, alsoInTerminal = true } = {}) {
+    const ending = new AbortController();
+    const applied = [];
+    const done = via.ask({
+      session: session(id),
+      describe: () => describeAct(call, { folder, workspace: folder }),
+      apply: async (answer) => void applied.push(answer),
+      call: JSON.stringify(call).slice(0, 100),
+      alsoInTerminal,
+      ended: ending.signal,
+    });
+    const outcome = done.catch((error) => error);
+    afterTest(() => {
+      ending.abort({ result: 'withdrawn' });
+      return outcome;
+    });
+    return { applied, outcome, end: (result) => ending.abort({ result }) };
+  }
+
+  async function shown(call, options?) {
+    const before = pending().map(({ id }) => id);
+    const asked = prompt(call, options);
+    const fresh = () => pending().find(({ id }) => !before.includes(id));
+    await expect.poll(fresh).toBeDefined();
+    return { ...asked, card: fresh() };
+  }
+
+  async function agentToken(name: string) {
+    const { token, agent } = await rig.terminal('POST', '/api/agents', { name });
+    return { id: agent.id, relay: remoteRelay(`${rig.url}`, token) };
+  }
+
+  const answer = ({ id, digest }, decision, more = {}) =>
+    phone.api('POST', `/api/approvals/${id}/decision`, { decision, digest, ...more });
+  return { rig, folder, link, linkTo, session, pending, now, prompt, shown, answer, agentToken };
+}
+
+const run = (command: string) => ({ kind: 'command', tool: 'Bash', command });
+
+test('the same request in two sessions of one folder gets two cards, and each answer goes to its own', async () => {
+  const { shown, answer, now } = await startScene();
+  const [one, two] = [await shown(run('make')), await shown(run('make'), { id: 'two' })];
+  await answer(two.card, 'deny', { note: 'Not now' });
+  expect(two.applied).toMatchObject([{ decision: 'deny', note: 'Not now' }]);
+  expect([one.applied, now(one.card).status]).toEqual([[], 'pending']);
+  expect((await answer(one.card, 'allow')).body.approval.status).toBe('approved');
+  expect(one.applied).toMatchObject([{ decision: 'allow' }]);
+});
+
+test('a prompt answered in the terminal leaves the inbox, and a late tap loses', async () => {
+  const { shown, answer, now } = await startScene();
+  const { card, end, outcome, applied } = await shown(run('make'));
+  end('denied');
+  await outcome;
+  expect(now(card)).toMatchObject({ status: 'denied', answeredBy: 'the terminal', answeredVia: 'box' });
+  expect((await answer(card, 'allow')).status).toBe(409);
+  expect(applied).toEqual([]);
+});
+
+test('a call that ran ends one waiting prompt of its own session, and no other', async () => {
+  const { shown, link, session, now } = await startScene();
+  const asked = [await shown(run('make'), { id: 'two' }), await shown(run('make')), await shown(run('make'))];
+  await link.report(session('one'), { type: 'ran', call: JSON.stringify(run('make')) });
+  expect(asked.map(({ card }) => now(card).status)).toEqual(['pending', 'approved', 'pending']);
+  await asked[1].outcome;
+  expect(asked[1].applied).toEqual([]);
+});
+
+test('a denial that came after the terminal had allowed it says that the call ran', async () => {
+  const { rig, shown, link, session, answer, now } = await startScene();
+  const { card } = await shown(run('make'));
+  await answer(card, 'deny');
+  await rig.advance(1);
+  await link.report(session('one'), { type: 'ran', call: JSON.stringify(run('make')) });
+  expect(now(card).reason).toMatch(/ran anyway/);
+});
+
+test('an allow of a diff whose file has changed since is not handed over, and is asked again', async () => {
+  const { shown, answer, folder, pending, now } = await startScene();
+  writeFileSync(join(folder, 'a.txt'), 'old\n');
+  const write = { kind: 'edit', tool: 'Write', changes: [{ kind: 'write', path: 'a.txt', text: 'new\n' }] };
+  const { card, applied } = await shown(write);
+  writeFileSync(join(folder, 'a.txt'), 'precious\n');
+  await answer(card, 'allow');
+  await expect.poll(() => pending()[0]?.detail).toContain('-precious');
+  expect([applied, now(card).status]).toEqual([[], 'withdrawn']);
+});
+
+test('a rule covers its own session only', async () => {
+  const { shown, prompt, answer } = await startScene();
+  const { card } = await shown(run('make test'));
+  await answer(card, 'allow', { remember: card.ruleOffers[0].id });
+  const again = prompt(run('make test'));
+  await expect.poll(() => again.applied).toMatchObject([{ decision: 'allow' }]);
+  expect((await shown(run('make test'), { id: 'two' })).applied).toEqual([]);
+});
+
+test('a prompt outlasts a restart of the relay as the same card, unless no terminal shows it', async () => {
+  const { rig, shown, now } = await startScene();
+  const [kept, headless] = [await shown(run('make')), await shown(run('ls'), { alsoInTerminal: false })];
+  await rig.stop();
+  expect(await headless.outcome).toMatchObject({ code: 'unavailable' });
+  await rig.restart();
+  await expect.poll(() => rig.relay.catalog.terminal('claude').prompts.all()).toHaveLength(1);
+  await rig.advance(4_000);
+  expect([now(kept.card).status, now(headless.card).status]).toEqual(['pending', 'withdrawn']);
+  const { id, digest } = kept.card;
+  await rig.pair().api('POST', `/api/approvals/${id}/decision`, { decision: 'allow', digest });
+  expect([kept.applied.length, headless.applied.length]).toEqual([1, 0]);
+});
+
+test('a prompt whose caller has gone is withdrawn', async () => {
+  const { rig, folder, session, pending, now } = await startScene();
+  const described = await describeAct(run('make'), { folder, workspace: folder });
+  await rig.terminal('POST', '/agent/terminal/ask', {
+    session: session('one'),
+    at: 1,
+    key: 'k',
+    ...described,
+  });
+  const [card] = pending();
+  await rig.advance(3_000);
+  expect(now(card).status).toBe('pending');
+  await rig.advance(2_000);
+  expect(now(card).status).toBe('withdrawn');
+});
+
+test('one token can neither collect nor end the prompt of another, and revoking it ends its own', async () => {
+  const { rig, shown, linkTo, session, agentToken, now } = await startScene();
+  const [mine, other] = [await agentToken('mine'), await agentToken('other')];
+  const { card, applied } = await shown(run('make'), { via: linkTo(mine.relay) });
+  expect(card.asker.name).toBe('mine');
+  for (const key of [card.remoteId, card.remoteId.slice(mine.id.length + 1)]) {
+    const keyed = { agent: 'claude', key };
+    await expect(other.relay('POST', '/agent/terminal/wait', keyed)).rejects.toMatchObject({
+      code: 'not_found',
+    });
+    await other.relay('POST', '/agent/terminal/settle', { ...keyed, result: 'approved' });
+  }
+  await linkTo(other.relay).report(session(card.sessionId), { type: 'closed' });
+  expect(now(card).status).toBe('pending');
+  await rig.terminal('DELETE', `/api/agents/${mine.id}`);
+  expect([now(card).status, applied]).toEqual(['withdrawn', []]);
+});
+
+test('a session is a row with its agent, host, folder and state, whatever order its hooks arrive in', async () => {
+  const { rig, link, session, folder } = await startScene();
+  const row = () => rig.state().sessions[0];
+  await link.report(session('one'), { type: 'began', text: 'Fix the build' }, 10);
+  expect(row()).toMatchObject({ agent: 'claude', folder, title: 'Fix the build', state: 'running' });
+  expect(row().host).toBeTruthy();
+  await link.report(session('one'), { type: 'ended', status: 'answered', answer: 'It is green.' }, 30);
+  await link.report(session('one'), { type: 'began', text: 'Late news' }, 20);
+  expect(row()).toMatchObject({ state: 'idle', latest: 'It is green.', title: 'Fix the build' });
+  rig.clock.skip(12 * 60 * MINUTE);
+  await rig.advance(2 * MINUTE);
+  expect(row().state).toBe('ended');
+});
