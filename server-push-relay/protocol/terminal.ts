@@ -86,3 +86,24 @@ export type TerminalEvent = z.infer<typeof TerminalEvent>;
 
 export const TerminalReport = z.extend(OfSession, { event: TerminalEvent });
 export type TerminalReport = z.infer<typeof TerminalReport>;
+
+/** What a person tells a session to do. Only Codex's bridge asks for these. */
+export const TerminalOrder = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('prompt'), text: z.string() }),
+  z.object({ type: z.literal('cancel') }),
+]);
+export type TerminalOrder = z.infer<typeof TerminalOrder>;
+
+export const TerminalListen = z.object({ session: TerminalSession, waitSeconds });
+
+export const TerminalOrders = z.object({ next: z.optional(z.object({ key: name, order: TerminalOrder })) });
+export type TerminalOrders = z.infer<typeof TerminalOrders>;
+
+export const OrderProblem = z.object({ message: typedText(500), mayHaveActed: z.boolean() });
+export type OrderProblem = z.infer<typeof OrderProblem>;
+
+export const TerminalConfirm = z.object({
+  session: TerminalSession,
+  key: name,
+  problem: z.optional(OrderProblem),
+});

@@ -12,7 +12,13 @@ type Prompt = (ref: SessionRef, request: PromptRequest, by: string, isNext?: boo
 const DAY_MS = 86_400_000;
 
 /** On a box that takes no note with an answer, a denial's note goes to its session as the next prompt, once. */
-export function noteDelivery(inbox: Inbox, boxes: Boxes, prompt: Prompt, world: World) {
+export function noteDelivery(
+  inbox: Inbox,
+  boxes: Boxes,
+  prompt: Prompt,
+  view: (ref: SessionRef) => Session,
+  world: World,
+) {
   const { ledger } = inbox;
 
   function record(id: string, noteProblem?: string) {
@@ -73,6 +79,9 @@ export function noteDelivery(inbox: Inbox, boxes: Boxes, prompt: Prompt, world: 
           approval: approval(),
         });
       }
+      // The note went with the denial, and must not be said twice.
+      if (isNote && boxes.require(boxId).can('denialNote'))
+        return { session: view(ref), approval: approval() };
       try {
         await consent(ref);
         const session = await (isNote

@@ -51,7 +51,7 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: 
     budgets,
     ...reading,
     ...actions,
-    ...noteDelivery(inbox, boxes, actions.prompt, world),
+    ...noteDelivery(inbox, boxes, actions.prompt, (ref) => directory.view(directory.get(ref)), world),
     endOrphans,
   };
 }

@@ -5,8 +5,9 @@ import { headline } from '../../protocol/text.ts';
 import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
 import { type Ask, Box, type BoxIdentity, type RunningTurn, type Sighting } from '../box.ts';
-import type { BoxSession, TurnEnd } from '../controls.ts';
+import type { BoxSession, Controls, TurnEnd } from '../controls.ts';
 import { type Asker, isTerminal } from '../desk/books.ts';
+import { Orders } from './orders.ts';
 import { GONE, LEASE_MS, Prompts } from './prompts.ts';
 
 interface Heard {
@@ -31,6 +32,7 @@ export class TerminalBox extends Box {
   readonly postLingersMs = 0;
   readonly url = null;
   readonly prompts: Prompts;
+  readonly orders: Orders;
   /** The one heard from longest ago comes first. */
   readonly #sessions = new Map<string, Heard>();
   /** False until the callers from before a restart have had time to ask again. */
@@ -39,6 +41,7 @@ export class TerminalBox extends Box {
 
   constructor(identity: BoxIdentity, world: World) {
     super(identity, world);
+    this.orders = new Orders(world.clock);
     this.prompts = new Prompts(world.clock, (ask) => this.#reportAsks([ask], false));
   }
 
@@ -51,7 +54,11 @@ export class TerminalBox extends Box {
       repeat(clock, RECHECK_MS, reportAll),
       repeat(clock, SWEEP_MS, sweep),
     ];
-    this.setControls({ denialNote: true });
+    const ordered: Partial<Controls> = {
+      prompt: (id, { text }) => this.#prompt(id, text),
+      cancel: (id) => this.orders.give(id, { type: 'cancel' }),
+    };
+    this.setControls({ denialNote: true, ...(this.id === 'codex_terminal' && ordered) });
     this.setHealth('online');
   }
 
@@ -115,6 +122,19 @@ export class TerminalBox extends Box {
     const reason = 'Its agent’s token was revoked.';
     this.prompts.dismiss(asker.id, reason);
     for (const [id, { askerId }] of this.#sessions) if (askerId === asker.id) this.#close(id, 0, reason);
+  }
+
+  /** The relay logs this turn itself, so the bridge reports only its end, which can overtake its confirmation. */
+  async #prompt(id: string, text: string) {
+    const heard = this.#sessions.get(id) ?? { heardAt: this.world.clock.now(), turnAt: 0, isRunning: false };
+    this.#sessions.set(id, { ...heard, isRunning: true });
+    await this.orders.give(id, { type: 'prompt', text }).catch((error) => {
+      const since = this.#sessions.get(id);
+      if (since?.turnAt === heard.turnAt) since.isRunning = heard.isRunning;
+      // One that was never heard from would otherwise be listed as open.
+      if (since && !since.askerId && !since.isRunning) this.#sessions.delete(id);
+      throw error;
+    });
   }
 
   #hear(asker: Asker, { id: given, agent, host, folder }: TerminalSession, event?: TerminalEvent) {

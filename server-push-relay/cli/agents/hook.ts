@@ -51,7 +51,7 @@ export function flagsIn(args: string[], env: NodeJS.ProcessEnv): HookFlags {
 /** Every failure exits 0 with nothing on standard output, which is "no decision". Codex takes exit 2 for a denial. */
 export async function runHook(agent: TerminalAgent, args: string[]) {
   // An agent that a box started loads the user's hooks too, and its prompts already reach Nod.
-  if (process.env.STARTED_BY_NOD) return;
+  if (process.env.STARTED_BY_NOD && !process.env.NOD_CODEX_BRIDGE) return;
   function giveUp(error: unknown) {
     console.error(`nod: ${visibleLine(messageOf(error))}`);
     process.exit(0);

@@ -2,14 +2,17 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Described } from '../../boxes/acts/call.ts';
 import type { Answer } from '../../protocol/answer.ts';
-import { NodError } from '../../protocol/errors.ts';
+import { messageOf, NodError } from '../../protocol/errors.ts';
 import type {
   PromptEnd,
   TerminalAsk,
   TerminalEvent,
+  TerminalOrder,
+  TerminalOrders,
   TerminalReply,
   TerminalSession,
 } from '../../protocol/terminal.ts';
+import { headline } from '../../protocol/text.ts';
 import { type CallRelay, NoReply } from '../relay-link.ts';
 
 /** One thing that an agent in a terminal is waiting to be told. */
@@ -23,6 +26,14 @@ export interface Prompt {
   alsoInTerminal: boolean;
   /** Aborted, with a `PromptEnd` as its reason, when the prompt ends on the agent's side. */
   ended?: AbortSignal;
+}
+
+export interface Follower {
+  /** Throws `unconfirmed` when the agent may have acted all the same. */
+  obey(order: TerminalOrder): Promise<void>;
+  /** Called each time that the relay has replied. */
+  onContact(): unknown;
+  ended: AbortSignal;
 }
 
 export interface LinkOptions {
@@ -77,6 +88,30 @@ export class AgentLink {
       shown = current;
       // Whoever just answered is not at the desk.
       alsoInTerminal = false;
+    }
+  }
+
+  /** Takes a session's prompts and cancels from the phone until `ended`, through any absence of the relay. */
+  async follow(session: TerminalSession, { obey, onContact, ended }: Follower) {
+    let waitSeconds = 0;
+    while (!ended.aborted) {
+      try {
+        const listen = { session, waitSeconds };
+        const { next } = await this.#post<TerminalOrders>('orders', listen, waitSeconds * 1000, ended);
+        onContact();
+        waitSeconds = HOLD_SECONDS;
+        if (!next) continue;
+        const problem = await obey(next.order).catch((error) => ({
+          message: headline(messageOf(error)),
+          mayHaveActed: hasCode(error, 'unconfirmed'),
+        }));
+        await this.#post('confirm', { session, key: next.key, problem });
+      } catch (error) {
+        // A token that is refused stays refused, and each try counts against this address.
+        if (hasCode(error, 'unauthorized')) throw error;
+        waitSeconds = 0;
+        await sleep(2 * RECONNECT_MS);
+      }
     }
   }
 

@@ -49,5 +49,25 @@ export function terminalRoutes({ catalog, holdSeconds }: Relay) {
       bodyBytes: limits.bodyWithDetailBytes,
       handle: ({ agent = TERMINAL, body }) => void catalog.terminal(body.session.agent).report(agent, body),
     }),
+    route({
+      ...post,
+      path: '/agent/terminal/orders',
+      summary:
+        'Wait for a prompt or a cancel for a session of your own. Each is given once. Call again at once',
+      body: schema.TerminalListen,
+      reply: schema.TerminalOrders,
+      handle({ agent = TERMINAL, body: { session, waitSeconds = holdSeconds }, hold }) {
+        const ms = Math.min(waitSeconds, holdSeconds) * 1000;
+        return catalog.terminal(session.agent).orders.take(ownId(agent, session.id), ms, hold());
+      },
+    }),
+    route({
+      ...post,
+      path: '/agent/terminal/confirm',
+      summary: 'Say that an order was carried out, or why not',
+      body: schema.TerminalConfirm,
+      handle: ({ agent = TERMINAL, body: { session, key, problem } }) =>
+        void catalog.terminal(session.agent).orders.confirm(ownId(agent, session.id), key, problem),
+    }),
   ];
 }

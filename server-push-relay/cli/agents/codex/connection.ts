@@ -1,9 +1,101 @@
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { messageOf } from '../../../protocol/errors.ts';
+import type { Finding } from '../../checks.ts';
 import type { Connection } from '../connection.ts';
+import { hookCommandIn, planHooks } from '../hook-settings.ts';
+import type { AppServer } from './app-server.ts';
+import { configFile, configuredBridge, planBridge, readConfig } from './config.ts';
+import { codexHome } from './home.ts';
+
+const EVENTS = {
+  PermissionRequest: { timeout: 86_400 },
+  UserPromptSubmit: { timeout: 60 },
+  Stop: { timeout: 60 },
+  SessionEnd: { timeout: 3 },
+};
+const DAEMON_MS = 5_000;
+
+const hooksFile = () => join(codexHome(), 'hooks.json');
+
+const HOW_TO_TRUST = 'Start "codex", and trust Nod\'s hooks when it asks you to review them.';
+const UNTRUSTED: Finding = {
+  level: 'warn',
+  what: 'Codex does not trust Nod\'s hooks yet, so "codex exec" refuses whatever needs approval',
+  fix: HOW_TO_TRUST,
+};
+
+const Hook = z.object({ command: z.nullish(z.string()), trustStatus: z.string(), enabled: z.boolean() });
+const HookList = z.object({ data: z.array(z.object({ hooks: z.array(Hook) })) });
+
+function checkSettings(): Finding[] {
+  const { settings } = readConfig();
+  const never = (key: string, value: string, effect: string): Finding[] =>
+    settings[key] === value
+      ? [
+          {
+            level: 'warn',
+            what: `Codex has ${key} = "${value}", so ${effect}`,
+            fix: `Take that out of ${configFile()}.`,
+          },
+        ]
+      : [];
+  const fix = 'Run "nod connect codex" again.';
+  const missing = (what: string): Finding[] => [{ level: 'fail', what, fix }];
+  return [
+    ...never('approval_policy', 'never', 'it asks nobody'),
+    ...never('sandbox_mode', 'danger-full-access', 'most commands run without asking'),
+    ...never('approvals_reviewer', 'auto_review', 'a model answers its prompts'),
+    ...(configuredBridge()?.isEnabled
+      ? []
+      : missing(`Nod's bridge is missing or disabled in ${configFile()}`)),
+    ...(hookCommandIn(hooksFile()) ? [] : missing(`Nod's hooks are missing from ${hooksFile()}`)),
+  ];
+}
+
+/** Only the daemon can tell whether a hook has changed since it was trusted. */
+async function isTrusted(server: AppServer | undefined) {
+  if (!server)
+    return JSON.stringify(readConfig().settings.hooks ?? {}).includes('hooks.json:permission_request:');
+  const { data } = HookList.parse(await server.call('hooks/list', { cwds: [codexHome()] }, DAEMON_MS));
+  return data
+    .flatMap(({ hooks }) => hooks)
+    .every(
+      ({ command, trustStatus, enabled }) =>
+        !command?.includes(' hook codex') || (enabled && trustStatus === 'trusted'),
+    );
+}
+
+async function checkBridge(server: AppServer | undefined): Promise<Finding> {
+  if (!server) return { level: 'ok', what: "Codex's daemon is not running, so its version was not checked" };
+  const isNeeded = (await server.loadedThreads(DAEMON_MS)).length > 0;
+  const stepDown = isNeeded && (await import('./lock.ts')).takeLock();
+  if (!stepDown) return { level: 'ok', what: `Codex ${server.version} answers on its socket` };
+  stepDown();
+  return {
+    level: 'warn',
+    what: "Codex is running without Nod's bridge",
+    fix: 'Start a new "codex" session.',
+  };
+}
+
+async function checkDaemon(): Promise<Finding[]> {
+  let server: AppServer | undefined;
+  try {
+    server = await (await import('./app-server.ts')).AppServer.open(DAEMON_MS);
+    return [await checkBridge(server), ...((await isTrusted(server)) ? [] : [UNTRUSTED])];
+  } catch (error) {
+    const fix = 'Update Codex and Nod, then run "codex app-server daemon restart".';
+    return [{ level: 'fail', what: `Nod cannot use Codex's socket. ${messageOf(error)}`, fix }];
+  } finally {
+    server?.close();
+  }
+}
 
 export const connection: Connection = {
   program: 'codex',
-  plan: () => [],
-  connected: () => undefined,
-  advice: [],
-  check: async () => [],
+  plan: (command) => [planBridge(command), planHooks(hooksFile(), EVENTS, command)],
+  connected: () => configuredBridge()?.command ?? hookCommandIn(hooksFile()),
+  advice: [`For "codex exec" too: ${HOW_TO_TRUST} Only you can give that consent.`],
+  check: async () => [...checkSettings(), ...(await checkDaemon())],
 };

@@ -1,0 +1,89 @@
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { parse, TomlError } from 'smol-toml';
+import * as z from 'zod/mini';
+import { NodError } from '../../../protocol/errors.ts';
+import type { Rewrite } from '../connection.ts';
+import { textOf } from '../settings-files.ts';
+import { codexHome } from './home.ts';
+
+/** Not "nod", which is what people call `nod mcp`. */
+const NAME = 'nod_bridge';
+const OWN_HEADER = new RegExp(`^\\s*\\[\\s*mcp_servers\\s*\\.\\s*["']?${NAME}["']?\\s*[.\\]]`);
+
+const Server = z.object({ command: z.string(), args: z.array(z.string()), enabled: z.optional(z.boolean()) });
+
+export const configFile = () => join(codexHome(), 'config.toml');
+
+const unusable = (why: string) =>
+  new NodError('invalid', `Cannot use ${configFile()}: ${why}. It was left as it is.`);
+
+function split(text: string) {
+  const { mcp_servers = {}, ...settings } = parse(text.replace(/^\ufeff/, ''), {
+    integersAsBigInt: 'asNeeded',
+  });
+  const { [NAME]: own, ...servers } = mcp_servers as Record<string, unknown>;
+  return { own, settings, servers };
+}
+
+export function readConfig() {
+  const saved = textOf(configFile());
+  try {
+    return { saved, ...split(saved ?? '') };
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    throw unusable(`line ${error.line} is not valid TOML`);
+  }
+}
+
+/** The bridge as the settings have it now. */
+export function configuredBridge() {
+  const server = Server.safeParse(readConfig().own).data;
+  return server && { command: [server.command, ...server.args], isEnabled: server.enabled !== false };
+}
+
+/** Comments stay, since one after the table is about whatever follows. */
+function withoutBridge(text: string) {
+  const lines = text.split(/(?<=\n)/);
+  let kept = '';
+  let isOwn = false;
+  for (const line of lines) {
+    if (/^\s*\[/.test(line)) isOwn = OWN_HEADER.test(line);
+    if (OWN_HEADER.test(line)) kept = kept.replace(/(?<=\n)\r?\n$/, '');
+    if (!isOwn || /^\s*(#|$)/.test(line)) kept += line;
+  }
+  return kept;
+}
+
+function bridgeTable([program, ...args]: string[]) {
+  // A JSON string is a TOML string too.
+  const quoted = (word?: string) => JSON.stringify(word);
+  return [
+    `[mcp_servers.${NAME}] # Brings prompts to your phone. Undo with: nod connect codex --remove`,
+    `command = ${quoted(program)}`,
+    `args = [${args.map(quoted).join(', ')}]`,
+    `env = { NOD_CODEX_BRIDGE = "1", CODEX_HOME = ${quoted(codexHome())} }`,
+    // Codex gives a server next to nothing of its own environment.
+    'env_vars = ["STARTED_BY_NOD", "NODE_EXTRA_CA_CERTS"]',
+    '',
+  ];
+}
+
+/** Has Codex start the bridge with each thread, as an MCP server, or with no command takes that out. */
+export function planBridge(command: string[] | null): Rewrite {
+  const { saved = null, ...before } = readConfig();
+  const plan = { file: configFile(), what: "Nod's bridge" };
+  const table = command ? bridgeTable(command) : [];
+  const { own } = split(table.join('\n'));
+  if (isDeepStrictEqual(own, before.own)) return { ...plan, text: saved };
+
+  const rest = withoutBridge(saved ?? '');
+  const lineEnd = rest.includes('\r\n') ? '\r\n' : '\n';
+  const text = rest + (rest && command ? lineEnd : '') + table.join(lineEnd);
+  try {
+    if (isDeepStrictEqual(split(text), { ...before, own })) return { ...plan, text: text || null };
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+  }
+  throw unusable('Nod can only edit MCP servers that are each written as a table, like [mcp_servers.name]');
+}

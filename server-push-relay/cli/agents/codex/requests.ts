@@ -1,0 +1,133 @@
+import * as z from 'zod/mini';
+import { readElicitation } from '../../../boxes/acp/elicitation.ts';
+import type { Call, Described, Place } from '../../../boxes/acts/call.ts';
+import { describeAct } from '../../../boxes/acts/describe.ts';
+import type { Answer } from '../../../protocol/answer.ts';
+import { chosenOf } from '../../../protocol/chosen.ts';
+import { limits } from '../../../protocol/limits.ts';
+import { headline } from '../../../protocol/text.ts';
+import type { News } from './app-server.ts';
+import { changesInItem } from './changes.ts';
+
+/** One of the app-server's requests, as a card and as the reply to each answer. */
+export interface Askable {
+  describe(): Promise<Described>;
+  /** Throws what to tell the person when an answer does not fit. */
+  reply(answer: Answer): object;
+}
+
+type Params = News['params'];
+
+/** What identifies a request, or only offers choices that Nod never takes. */
+const BESIDE_THE_POINT =
+  /^((thread|turn|item|approval)Id|startedAtMs|commandActions|availableDecisions|proposed\w+)$/;
+
+const essenceOf = (params: Params) =>
+  Object.fromEntries(
+    Object.entries(params).filter(
+      ([key, value]) =>
+        value !== null && !BESIDE_THE_POINT.test(key) && !(key === 'environmentId' && value === 'local'),
+    ),
+  );
+
+const isAllow = (answer: Answer) => answer.decision === 'allow';
+const decision = (answer: Answer) => ({ decision: isAllow(answer) ? 'accept' : 'decline' });
+
+/** Codex wraps each command in the user's shell. Only a wrapping that can be read one way is taken off. */
+function unwrapped(command: string) {
+  const [, quoted, bare] = /^(?:\/usr)?\/bin\/(?:ba|z)?sh -lc (?:'([^']+)'|([\w./-]+))$/.exec(command) ?? [];
+  return quoted ?? bare ?? command;
+}
+
+function commandCall(input: Params): Call {
+  const { kind = 'command', command, cwd = '.', reason: _why, ...settings } = input;
+  const isPlain = kind === 'command' && !settings.networkApprovalContext;
+  return isPlain && typeof command === 'string' && typeof cwd === 'string'
+    ? { kind: 'command', tool: 'Bash', command: unwrapped(command), folder: cwd, settings }
+    : { kind: 'other', tool: 'Bash', title: 'Allow what a command asks for', input, runsProgram: true };
+}
+
+async function editCall(input: Params, changes: unknown, place: Place): Promise<Call> {
+  const { reason: _why, ...more } = input;
+  // Such as `grantRoot`, which allows later writes too.
+  if (Object.keys(more).length > 0)
+    return { kind: 'other', tool: 'apply_patch', input: { ...input, changes } };
+  return { kind: 'edit', tool: 'apply_patch', changes: await changesInItem(changes, place) };
+}
+
+const Questions = z
+  .array(
+    z.object({
+      id: z.string(),
+      question: z.string(),
+      isOther: z.nullish(z.boolean()),
+      // An answer is kept in History.
+      isSecret: z.nullish(z.literal(false)),
+      options: z.nullish(
+        z
+          .array(z.object({ label: z.string(), description: z.optional(z.string()) }))
+          .check(z.maxLength(limits.optionsPerQuestion)),
+      ),
+    }),
+  )
+  .check(z.minLength(1), z.maxLength(limits.questionsPerAsk));
+
+function askQuestions(given: z.infer<typeof Questions>): Askable {
+  const questions = given.map(({ question, options, isOther }, index) => ({
+    id: `${index + 1}`,
+    text: question,
+    options: (options ?? []).map((option, index) => ({ id: `${index + 1}`, ...option })),
+    multiple: false,
+    freeText: !!isOther || !options?.length,
+  }));
+  const subject = questions.map(({ text }) => text).join('\n');
+  const plain = { preview: [], omitted: null, risks: [], tool: null };
+  const content = { title: headline(subject) || 'Codex asks', subject, detail: subject, ...plain, questions };
+  return {
+    describe: async () => ({ content }),
+    reply(answer) {
+      const entries = questions.map(({ id, options }, index) => {
+        const said = answer.answers?.find(({ questionId }) => questionId === id);
+        const labels = chosenOf(options, said).map(({ label }) => label);
+        return [given[index]?.id, { answers: said?.text ? [...labels, `user_note: ${said.text}`] : labels }];
+      });
+      return { answers: isAllow(answer) ? Object.fromEntries(entries) : {} };
+    },
+  };
+}
+
+/** Undefined for what only the terminal can answer. `changes` are those of the item that the request names. */
+export function readRequest({ method, params }: News, changes: unknown, folder: string): Askable | undefined {
+  const input = essenceOf(params);
+  const place = { folder, workspace: folder, remote: 'environmentId' in input };
+  const whole = (tool: string, title: string) => () =>
+    describeAct({ kind: 'other', tool, title, input }, place);
+  switch (method) {
+    case 'item/commandExecution/requestApproval':
+      return { describe: () => describeAct(commandCall(input), place), reply: decision };
+    case 'item/fileChange/requestApproval':
+      return {
+        describe: async () => describeAct(await editCall(input, changes, place), place),
+        reply: decision,
+      };
+    case 'item/permissions/requestApproval':
+      return {
+        describe: whole('request_permissions', 'Grant more permissions for this turn'),
+        reply: (answer) => ({ permissions: isAllow(answer) ? params.permissions : {}, scope: 'turn' }),
+      };
+    case 'item/tool/requestUserInput': {
+      const questions = Questions.safeParse(params.questions).data;
+      return questions && askQuestions(questions);
+    }
+    case 'mcpServer/elicitation/request': {
+      const form = readElicitation(params);
+      if (!form) return undefined;
+      const { content, reply } = form;
+      // A form with no fields is how Codex asks to call an MCP tool.
+      const describe = content.questions
+        ? async () => ({ content })
+        : whole(`${input.serverName}`, content.title);
+      return { describe, reply };
+    }
+  }
+}
