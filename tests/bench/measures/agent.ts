@@ -5,11 +5,10 @@ import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { tempDir } from '../../support/temp.ts';
 import { openInbox } from '../support/browser.ts';
-import { megabytes, p95, type Row, spread, times } from '../support/figures.ts';
+import { megabytes, type Row } from '../support/figures.ts';
 import { type BenchRelay, decide, nextPending, residentBytes, startBenchRelay } from '../support/relay.ts';
+import { compared, inTurns } from '../support/turns.ts';
 
-const WARM_UP = 20;
-const REST_MS = 40;
 const LONG_TURN = { chunks: 10_000, chars: 1_000 };
 
 /** A session in the middle of a turn, whose agent sends the relay whatever it is given. */
@@ -44,38 +43,6 @@ async function startPuppet(relay: BenchRelay, api) {
       );
     },
   };
-}
-
-/** Taken in turns, so that a busy moment on the machine falls on all alike. */
-async function inTurns(count: number, ...timers: ((text: string) => Promise<number>)[]) {
-  const samples = timers.map((): number[] => []);
-  for (let round = -WARM_UP; round < count; round++) {
-    for (const [index, time] of timers.entries()) {
-      await pause(REST_MS);
-      const took = await time(`step${round}.${index};`);
-      if (round >= 0) samples[index].push(took);
-    }
-  }
-  return samples;
-}
-
-function compared(
-  measure: string,
-  samples: number[],
-  against: string,
-  baseline: number[],
-  most: number,
-): Row[] {
-  const ratio = p95(samples) / p95(baseline);
-  return [
-    {
-      measure,
-      value: `${spread(samples)}; ${times(ratio)}`,
-      target: `p95 ≤ ${most}× the next row`,
-      holds: ratio <= most,
-    },
-    { measure: `  ${against}`, value: spread(baseline) },
-  ];
 }
 
 async function toPush() {
