@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import type { Call, Described, FileChange, Place } from '../acts/call.ts';
 import { describeAct } from '../acts/describe.ts';
-import { changeIn, commandIn } from '../acts/inputs.ts';
+import { changeIn, commandIn, OpenCodeEdit } from '../acts/inputs.ts';
 import { orNull, readable, words } from '../lenient.ts';
 
 const list = z.catch(z.array(z.unknown()), []);
@@ -34,15 +34,6 @@ type Diff = z.infer<typeof Diff>;
 const Text = z.object({ content: z.object({ text: z.string() }) });
 const Path = z.object({ path: z.string() });
 const Plan = z.object({ plan: z.string().check(z.regex(/\S/)) });
-
-/** OpenCode's own account of an edit. `files` comes with a patch, which can delete and move too. */
-const OpenCodeEdit = z.looseObject({
-  filepath: z.string(),
-  diff: z.string(),
-  files: z.optional(
-    z.array(z.object({ filePath: z.string(), type: words, patch: words, movePath: z.optional(z.string()) })),
-  ),
-});
 
 const textsOf = ({ content }: ToolCall) => readable(Text, content).map(({ content }) => content.text);
 const pathsOf = ({ locations }: ToolCall) => [...new Set(readable(Path, locations).map(({ path }) => path))];
@@ -116,7 +107,7 @@ function codexChanges(diffs: Diff[], sources: string[]): FileChange[] {
  * OpenCode drops the indentation that all lines of its diff share, and makes its whole-file text from that diff. So
  * the tool's own input comes first. Without it, a file with no old lines to match is checked against the patch.
  */
-function openCodeChanges(edit: z.infer<typeof OpenCodeEdit>, diffs: Diff[]): FileChange[] {
+function openCodeChanges(edit: OpenCodeEdit, diffs: Diff[]): FileChange[] {
   const { filepath, diff, files, ...input } = edit;
   const exact = changeIn(input);
   if (exact) return [exact];

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { words } from '../lenient.ts';
 import type { CommandCall, FileChange, Fragment } from './call.ts';
 
 const text = z.string();
@@ -14,6 +15,16 @@ export function commandIn(tool: string, input: unknown): CommandCall | undefined
   const { command, cwd, workdir, description: _description, justification: _why, ...settings } = given;
   return { kind: 'command', tool, command, folder: workdir ?? cwd ?? undefined, settings };
 }
+
+/** OpenCode's own account of an edit. `files` comes with a patch, which can delete and move too. */
+export const OpenCodeEdit = z.looseObject({
+  filepath: z.string(),
+  diff: z.string(),
+  files: z.optional(
+    z.array(z.object({ filePath: z.string(), type: words, patch: words, movePath: z.optional(z.string()) })),
+  ),
+});
+export type OpenCodeEdit = z.infer<typeof OpenCodeEdit>;
 
 const ClaudeFragment = z.strictObject({ old_string: text, new_string: text, replace_all: flag });
 

@@ -1,0 +1,64 @@
+import * as z from 'zod/mini';
+import type { Described } from '../../../boxes/acts/call.ts';
+import { words } from '../../../boxes/lenient.ts';
+import type { Answer, Question } from '../../../protocol/answer.ts';
+import { chosenOf } from '../../../protocol/chosen.ts';
+import { limits } from '../../../protocol/limits.ts';
+import { headline } from '../../../protocol/text.ts';
+
+const Questions = z
+  .array(
+    z.object({
+      question: z.string(),
+      options: z
+        .array(z.object({ label: z.string(), description: words }))
+        .check(z.maxLength(limits.optionsPerQuestion)),
+      multiple: z.nullish(z.boolean()),
+      custom: z.nullish(z.boolean()),
+    }),
+  )
+  .check(z.minLength(1), z.maxLength(limits.questionsPerAsk));
+
+/** Undefined for questions that a card cannot hold. */
+export const readQuestions = (given: unknown): Question[] | undefined =>
+  Questions.safeParse(given).data?.map(({ question, options, multiple, custom }, index) => ({
+    id: `${index + 1}`,
+    text: question,
+    options: options.map(({ label, description }, place) => ({
+      id: `${place + 1}`,
+      label,
+      ...(description && { description }),
+    })),
+    multiple: !!multiple,
+    freeText: custom !== false,
+  }));
+
+export function describeQuestions(questions: Question[]): Described {
+  const subject = questions.map(({ text }) => text).join('\n');
+  const title = questions.length > 1 ? `${questions.length} questions` : headline(subject) || 'A question';
+  return {
+    content: {
+      title,
+      subject,
+      detail: subject,
+      preview: [],
+      omitted: null,
+      risks: [],
+      tool: null,
+      questions,
+    },
+  };
+}
+
+/** The labels and words for each question. Undefined to dismiss them, which takes no message. */
+export function answersTo(questions: Question[], { decision, note, answers = [] }: Answer) {
+  // Where a question takes no words, as on leaving plan mode, any answer but "No" can count as yes.
+  if (decision === 'deny')
+    return note && questions.every(({ freeText }) => freeText)
+      ? questions.map(() => [`I decline to answer. ${note}`])
+      : undefined;
+  return questions.map(({ id, options }) => {
+    const answer = answers.find(({ questionId }) => questionId === id);
+    return [...chosenOf(options, answer).map(({ label }) => label), ...(answer?.text ? [answer.text] : [])];
+  });
+}

@@ -1,0 +1,32 @@
+import { expect } from 'vitest';
+import type { Relay } from '../relay-process.ts';
+
+/** What an owner's phone sees of OpenCode's terminals, and does about it. */
+export async function watchOpenCode(relay: Relay, timeout = 20_000) {
+  const { api } = await relay.pair();
+  const patience = { timeout, interval: 30 };
+  const get = async (path: string) => (await api('GET', path)).body;
+  const pending = async () =>
+    (await get('/api/state')).approvals.filter(({ status }) => status === 'pending');
+  const rows = async () => (await get('/api/state')).sessions.filter(({ agent }) => agent === 'opencode');
+  async function lastTurn() {
+    const [row] = await rows();
+    return row && (await get(`/api/boxes/${row.boxId}/sessions/${row.id}`)).turns.at(-1);
+  }
+  const becomes = (read: () => Promise<unknown>, expected: object) =>
+    expect.poll(read, patience).toMatchObject(expected);
+  return {
+    pending,
+    /** Waits for that many cards, and gives them by title. */
+    async cards(count = 1) {
+      await expect.poll(pending, patience).toHaveLength(count);
+      return (await pending()).sort((one, other) => one.title.localeCompare(other.title));
+    },
+    answer: ({ id, digest }, answer: object) =>
+      api('POST', `/api/approvals/${id}/decision`, { digest, ...answer }),
+    seesCard: ({ id }, expected: object) =>
+      becomes(async () => (await get(`/api/approvals/${id}`)).approval, expected),
+    seesRows: (...expected: object[]) => becomes(rows, expected),
+    seesTurn: (expected: object) => becomes(lastTurn, expected),
+  };
+}
