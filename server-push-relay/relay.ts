@@ -18,7 +18,9 @@ import { announceEndings, announceOutages } from './push/news.ts';
 import { Notifier } from './push/notifier.ts';
 import { ntfyChannel } from './push/ntfy.ts';
 import { PushQueue } from './push/queue.ts';
+import { QuietTimes } from './push/quiet-times.ts';
 import { noticePoster } from './push/script-notices.ts';
+import { StuckSessions } from './push/stuck-sessions.ts';
 import { TerminalWait } from './push/terminal-wait.ts';
 import { Vapid, vapidSubject } from './push/vapid.ts';
 import { webPushChannel } from './push/web-push.ts';
@@ -73,12 +75,15 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const guard = new EndpointGuard(options.allowedPushOrigins, world.send);
   const channels = { webpush: webPushChannel(vapid), ntfy: ntfyChannel(buttons) };
   const terminalWait = new TerminalWait(store, clock);
-  const queue = new PushQueue(store, inbox, boxes, terminalWait);
+  const quietTimes = new QuietTimes(store);
+  const stuck = new StuckSessions(store, boxes, sessions.directory, terminalWait, world);
+  const queue = new PushQueue({ store, inbox, boxes, terminalWait, quietTimes, stuck });
   const notifier = new Notifier({
     store,
     ledger,
     queue,
     terminalWait,
+    quietTimes,
     devices,
     guard,
     channels,
@@ -91,15 +96,20 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   gate.on('tightening', () => inbox.rules.endAll());
   gate.on('change', () => feed.refreshOpen());
   announceEndings(sessions, notifier.announce);
+  stuck.on('due', (notice) => notifier.announce(notice, () => true));
   let stopTimers: (() => void)[] = [];
 
   return {
     ...{ world, store, boxes, catalog, desk, inbox, sessions, feed },
-    ...{ devices, agents, pairing, gate, vapid, buttons, guard, notifier, terminalWait },
+    ...{ devices, agents, pairing, gate, vapid, buttons, guard, notifier, terminalWait, quietTimes },
     postNotice: noticePoster(desk.id, ledger, notifier.announce, clock),
     holdSeconds: options.holdSeconds ?? limits.holdSeconds,
     info: () => ({ instance, publicUrl: publicUrl(), vapidSubject: subject, acceptedByApple }),
-    describeDevice: (device: PairedDevice) => ({ ...device, push: notifier.subscriptions.status(device.id) }),
+    describeDevice: (device: PairedDevice) => ({
+      ...device,
+      push: notifier.subscriptions.status(device.id),
+      quiet: quietTimes.status(device.id, clock.now()),
+    }),
     invite(role: Role, issuedBy?: string): PairingCode {
       const { code, expiresAt } = pairing.issue(role, issuedBy);
       // In the fragment, the code reaches no proxy's log.
@@ -112,9 +122,11 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
       stopTimers = [announceOutages(boxes, store, notifier.announce, world), repeat(clock, TIDY_MS, tidy)];
       inbox.start();
       notifier.start();
+      stuck.start();
     },
     stop() {
       for (const stop of stopTimers) stop();
+      stuck.stop();
       notifier.stop();
       inbox.stop();
       boxes.stop();

@@ -6,7 +6,7 @@ import { messageOf } from '../protocol/errors.ts';
 import type { RelayInfo } from '../protocol/state.ts';
 import { isNodFile } from '../store/files.ts';
 import { jsonOf, send } from '../system/network.ts';
-import { when } from './print.ts';
+import { describePause, when } from './print.ts';
 
 /** `warn` works as far as it goes, and `fail` does not work. Both come with a fix. */
 export type Finding = { level: 'ok'; what: string } | { level: 'warn' | 'fail'; what: string; fix: string };
@@ -70,7 +70,8 @@ export const checkSubject = ({ vapidSubject, acceptedByApple }: RelayInfo): Find
         fix: 'Pass --contact with your email, or a public https --url.',
       };
 
-export function checkDevice({ name, push }: DeviceDetails): Finding {
+export function checkDevice(device: DeviceDetails): Finding {
+  const { id, name, push } = device;
   if (!push)
     return {
       level: 'warn',
@@ -87,6 +88,13 @@ export function checkDevice({ name, push }: DeviceDetails): Finding {
     const fix = `Check that this machine can reach ${push.endpointHost}${push.channel === 'ntfy' ? ' and that its token is right' : ''}, then send a test notification.`;
     return { level: 'fail', what: `The last push to ${name} failed. ${push.lastError}`, fix };
   }
+  const pause = describePause(device);
+  if (pause)
+    return {
+      level: 'warn',
+      what: `Notifications to ${name} are ${pause}`,
+      fix: `To resume now, run "nod devices resume ${id}".`,
+    };
   return {
     level: 'ok',
     what: push.lastAttemptAt

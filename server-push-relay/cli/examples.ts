@@ -36,7 +36,11 @@ const examples: Record<string, string[]> = {
     'nod box add --acp claude --workspace ~/project',
     'nod box add --name mine --workspace /srv/app -- ssh build my-agent --acp',
   ],
-  devices: ['nod devices revoke "Chrome on Android"'],
+  devices: [
+    'nod devices revoke "Chrome on Android"',
+    'nod devices pause ntfy morning',
+    'nod devices wait 30s',
+  ],
   passkey: ['nod passkey policy risky'],
   log: ['nod log denied --since 7d', 'nod log --csv > history.csv'],
   backup: ['nod backup ~/nod-backup.db'],

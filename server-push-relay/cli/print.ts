@@ -1,11 +1,18 @@
 import { renderUnicodeCompact } from 'uqr';
-import type { PairingCode } from '../protocol/device.ts';
+import type { DeviceDetails, PairingCode } from '../protocol/device.ts';
 import { prose, proseLine } from '../protocol/text.ts';
 
 const dateTime = () => new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 export const when = (at: number | null) =>
   at === null ? 'never' : dateTime().format(at).replace(/\s/g, ' ');
+
+/** Undefined for a device that is being notified. */
+export function describePause({ quiet }: DeviceDetails) {
+  if (!quiet?.paused) return undefined;
+  const { by, until } = quiet.paused;
+  return `paused ${by === 'hours' ? 'for quiet hours ' : ''}until ${until === null ? 'resumed' : when(until)}`;
+}
 
 const escaped = (char: string) =>
   char

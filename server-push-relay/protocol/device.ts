@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { typedText } from './fields.ts';
 import { Proof } from './gate.ts';
 import { limits } from './limits.ts';
+import { QuietStatus } from './quiet.ts';
 import { roles } from './roles.ts';
 import { readWebAddress, WEB_ADDRESS_ADVICE } from './web-address.ts';
 
@@ -24,7 +25,7 @@ export const PushStatus = z.object({
 export type PushStatus = z.infer<typeof PushStatus>;
 
 export const Preferences = z.object({
-  /** Push when a turn that Nod started or resumed finishes or fails. */
+  /** Push when a turn that Nod started or resumed finishes or fails, or a long one in a terminal. */
   turnPushes: z.boolean(),
   /** Notifications name only the box, and offer only Review. */
   hideDetails: z.boolean(),
@@ -37,6 +38,7 @@ export const DeviceDetails = z.extend(Device, {
   pairedAt: z.number(),
   lastSeenAt: z.nullable(z.number()),
   push: z.nullable(PushStatus),
+  quiet: z.optional(QuietStatus),
 });
 export type DeviceDetails = z.infer<typeof DeviceDetails>;
 

@@ -77,6 +77,12 @@ function askedIn(entry: Entry) {
   return { text: shown.join('\n'), hasMore, isWhole };
 }
 
+/** One line that tells an approval from the others in a list. */
+export function gistOf({ content }: Entry) {
+  const isCommand = !isProse(content) && content.subject && !content.title.includes(content.subject);
+  return clip(titleOf(content, 100) + (isCommand ? `: ${subjectOf(content)}` : ''), 100);
+}
+
 export function askNotice(entry: Entry, { boxName, mayAnswer, needsPasskey, now }: Audience): Notice {
   const { id, digest, expiresAt, reason, content } = entry;
   const { asker, questions = [] } = content;

@@ -1,7 +1,7 @@
 import type { Boxes } from '../boxes/boxes.ts';
 import type { PairedDevice } from '../devices/devices.ts';
 import { formatCents } from '../protocol/money.ts';
-import type { Session } from '../protocol/session.ts';
+import type { Session, Turn } from '../protocol/session.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { Store } from '../store/store.ts';
 import { repeat } from '../system/clock.ts';
@@ -11,6 +11,7 @@ import { line, type Notice } from './notice.ts';
 
 export type Announce = (notice: Notice, to: (device: PairedDevice) => boolean) => void;
 
+const SHORT_TURN_MS = 30_000;
 const BOX_DOWN_MS = 2 * 60_000;
 const BOX_CHECK_MS = 5_000;
 
@@ -26,22 +27,29 @@ const turnVerbs = new Map([
   ['refused', 'Not started'],
 ]);
 
-/** Tells the devices that want it when a turn or mission that Nod set going is over. */
+/** A newer one about the same session takes its place. */
+export const sessionNotice = ({ boxId, id, title, folder, agent }: Session, verb: string, type: string) => ({
+  title: `${verb}: ${line(title || (agent && folder) || id, 80)}`,
+  tag: tagOf(boxId, id),
+  route: routeTo(boxId, id),
+  boxId,
+  data: { type },
+});
+
+/** Whether whoever typed a turn into a terminal may have left. One that ends with nothing said gave way to the next. */
+const outlastsPatience = ({ startedAt, endedAt, status, answer, note }: Turn) =>
+  (endedAt ?? 0) - startedAt >= SHORT_TURN_MS && (status !== 'ended' || !!(answer || note));
+
+/** Tells the devices that want it when a turn or mission that Nod set going is over, or a long turn in a terminal. */
 export function announceEndings(sessions: Sessions, announce: Announce) {
-  function tell({ boxId, id, title }: Session, verb: string, body: string) {
-    const route = routeTo(boxId, id);
-    const notice = {
-      title: `${verb}: ${line(title ?? id, 80)}`,
-      body: line(body, 240),
-      tag: tagOf(boxId, id),
-      route,
-      boxId,
-    };
-    announce({ ...notice, data: { type: 'turn' } }, (device) => device.preferences.turnPushes);
-  }
+  const tell = (session: Session, verb: string, body: string) =>
+    announce(
+      { ...sessionNotice(session, verb, 'turn'), body: line(body, 240) },
+      (device) => device.preferences.turnPushes,
+    );
   sessions.turns.on('ended', (turn, session) => {
     const verb = turnVerbs.get(turn.status);
-    if (verb && turn.by !== null)
+    if (verb && (turn.by !== null || (session.agent && outlastsPatience(turn))))
       tell(session, verb, [turn.note, turn.answer].filter(Boolean).join(' ').replace(/\s+/g, ' '));
   });
   sessions.budgets.on('passed', ({ boxId, id, title, budget }) => {
@@ -65,10 +73,13 @@ export function announceEndings(sessions: Sessions, announce: Announce) {
   });
 }
 
+/** The boxes whose outage has been announced. */
+export const outagesTold = (store: Store) => store.setting<string[]>('outagesTold') ?? [];
+
 /** Tells owners, once per outage, when a box has been down for two minutes. Returns a function that stops it. */
 export function announceOutages(boxes: Boxes, store: Store, announce: Announce, world: World): () => void {
   const downSince = new Map<string, number>();
-  const told = new Set(store.setting<string[]>('outagesTold'));
+  const told = new Set(outagesTold(store));
   const remember = () => store.saveSetting('outagesTold', [...told]);
 
   function check() {

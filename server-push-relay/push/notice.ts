@@ -31,6 +31,7 @@ export const exactLine = lineWith(visibleLine);
 const discreetBodies = new Map([
   ['ask', 'An approval is waiting.'],
   ['outcome', 'An approval no longer needs you.'],
+  ['stuck', 'An agent is waiting in its terminal.'],
   ['note', 'Your note did not reach the agent.'],
 ]);
 

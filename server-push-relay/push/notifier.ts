@@ -16,6 +16,7 @@ import type { Announce } from './news.ts';
 import type { Notice } from './notice.ts';
 import { Pacer } from './pacer.ts';
 import type { PushQueue } from './queue.ts';
+import type { QuietTimes } from './quiet-times.ts';
 import { resultOf } from './result.ts';
 import { type Subscription, Subscriptions, type Target } from './subscriptions.ts';
 import type { TerminalWait } from './terminal-wait.ts';
@@ -25,6 +26,7 @@ interface Parts {
   ledger: Ledger;
   queue: PushQueue;
   terminalWait: TerminalWait;
+  quietTimes: QuietTimes;
   devices: Devices;
   guard: EndpointGuard;
   channels: Record<Subscription['channel'], Channel>;
@@ -33,7 +35,7 @@ interface Parts {
 }
 
 const LONGEST_RETRY_MS = 5 * 60_000;
-/** Reminders and retries of what was refused fall due by the clock alone. */
+/** Reminders, retries of what was refused and the end of a pause fall due by the clock alone. */
 const RECHECK_MS = 10_000;
 const PACED_RECHECK_MS = 1_000;
 
@@ -64,6 +66,7 @@ export class Notifier {
       );
     });
     parts.terminalWait.on('change', () => this.#wakeAll());
+    parts.quietTimes.on('change', () => this.#wakeAll());
     parts.devices.on('revoked', (id) => this.#halt(id));
   }
 
@@ -80,10 +83,11 @@ export class Notifier {
   }
 
   readonly announce: Announce = (notice, to) => {
-    const { store, queue, devices, world } = this.#parts;
+    const { store, queue, devices, quietTimes, world } = this.#parts;
     const listeners = devices
       .all()
-      .filter((device) => to(device) && this.subscriptions.get(device.id)?.active);
+      .filter((device) => to(device) && this.subscriptions.get(device.id)?.active)
+      .filter(({ id }) => !quietTimes.isQuiet(id, world.clock.now()));
     store.transaction(() => {
       for (const { id } of listeners) queue.addNews(id, notice, world.clock.now());
     });

@@ -12,6 +12,7 @@ export const BUTTON_PATH = 'ntfy/decision';
 /** ntfy turns a longer message into an attachment. */
 const MESSAGE_BYTES = 4_000;
 const PRIORITY = { quiet: 1, news: 3, ask: 4 };
+const NEEDS_SOMEONE = ['ask', 'stuck', 'waiting'];
 
 /**
  * ntfy decodes a title once, as it would a mail header, which would let "=?…?=" bring hidden characters back.
@@ -52,7 +53,11 @@ export const ntfyChannel = (buttons: Buttons): Channel => ({
       topic: endpoint.slice(endpoint.lastIndexOf('/') + 1),
       title: literalTitle(notice.title),
       message: clipBytes(notice.body, MESSAGE_BYTES) || notice.title,
-      priority: notice.silent ? PRIORITY.quiet : notice.data.type === 'ask' ? PRIORITY.ask : PRIORITY.news,
+      priority: notice.silent
+        ? PRIORITY.quiet
+        : NEEDS_SOMEONE.includes(notice.data.type)
+          ? PRIORITY.ask
+          : PRIORITY.news,
       click,
       sequence_id: notice.tag,
       actions: actions.length > 0 ? actions.map(toAction) : undefined,

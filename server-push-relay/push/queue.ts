@@ -15,8 +15,12 @@ import {
   summaryNotice,
 } from './approval-notices.ts';
 import type { Manners } from './channel.ts';
+import { outagesTold } from './news.ts';
 import { type Notice, withoutDetails } from './notice.ts';
+import type { QuietTimes } from './quiet-times.ts';
+import type { StuckSessions } from './stuck-sessions.ts';
 import type { TerminalWait } from './terminal-wait.ts';
+import { waitingNotice } from './waiting-notice.ts';
 
 export interface Due {
   /** The same for as long as this very thing is owed. */
@@ -32,9 +36,22 @@ interface Shown {
   approvalId: string;
   round: number;
   sentAt: number;
+  /** It was only counted in the summary after a pause, so there is no notification to replace. */
+  isListed: number;
+}
+
+interface Parts {
+  store: Store;
+  inbox: Inbox;
+  boxes: Boxes;
+  terminalWait: TerminalWait;
+  quietTimes: QuietTimes;
+  stuck: StuckSessions;
 }
 
 const SUMMARY = 'summary';
+/** Among what a device was shown, this stands for a pause that it has had no summary of. */
+const PAUSE = 'pause';
 const REMINDER_MS = 3 * 60_000;
 /** A reminder on the heels of the first push would only be noise. */
 const REMINDER_GAP_MS = 60_000;
@@ -63,14 +80,19 @@ export class PushQueue {
   readonly #inbox: Inbox;
   readonly #boxes: Boxes;
   readonly #wait: TerminalWait;
+  readonly #quietTimes: QuietTimes;
+  readonly #stuck: StuckSessions;
   /** By the ledger's list, which stays the same until an approval changes, so that devices share the work. */
   readonly #deserving = new WeakMap<readonly Entry[], Entry[]>();
 
-  constructor(store: Store, inbox: Inbox, boxes: Boxes, wait: TerminalWait) {
+  constructor({ store, inbox, boxes, terminalWait, quietTimes, stuck }: Parts) {
     this.#store = store;
     this.#inbox = inbox;
     this.#boxes = boxes;
-    this.#wait = wait;
+    this.#wait = terminalWait;
+    this.#quietTimes = quietTimes;
+    this.#stuck = stuck;
+    stuck.on('over', (notice) => store.run('DELETE FROM push_news WHERE notice = ?', JSON.stringify(notice)));
   }
 
   addNews(deviceId: string, notice: Notice, now: number) {
@@ -86,19 +108,49 @@ export class PushQueue {
     );
     const shown = new Map(rows.map((row) => [row.approvalId, row]));
     const pending = this.#wait.released(this.#inbox.ledger.pending(), now);
+    if (this.#quietTimes.isQuiet(device.id, now)) {
+      this.#passOver(device.id, shown, now);
+      return [];
+    }
+    const afterPause = shown.has(PAUSE) && this.#afterPause(device, pending, shown, now);
+    if (afterPause) return [afterPause];
+
     const asks = this.#asks(device, pending, shown, now);
-    const outcomes = rows.flatMap(({ approvalId }) => this.#outcome(device.id, approvalId, manners, now));
+    const outcomes = rows.flatMap((row) => this.#outcome(device.id, row, manners, now));
     // Asks go first, so outcomes could pile up behind them. A worker clears what is stale at any push.
     if (manners.runsWorker)
       for (const due of outcomes.splice(0, outcomes.length - OWN_NOTIFICATIONS)) due.done();
     const owed = [
       ...asks,
-      ...this.#summary(device.id, pending, shown.has(SUMMARY), asks.length > 0, manners, now),
+      ...this.#summary(device.id, pending, shown.get(SUMMARY), asks.length > 0, manners, now),
       ...outcomes,
       ...this.#news(device.id, now),
     ];
     if (!device.preferences.hideDetails) return owed;
     return owed.map((due) => ({ ...due, notice: () => this.#discreet(due.notice()) }));
+  }
+
+  /** What is over by the end of a pause is never sent. */
+  #passOver(deviceId: string, shown: Map<string, Shown>, now: number) {
+    if (!shown.has(PAUSE)) this.#markShown(deviceId, PAUSE, 0, now);
+    for (const due of this.#news(deviceId, now)) due.done();
+    for (const id of shown.keys())
+      if (id !== PAUSE && !this.#inbox.ledger.getOpen(id)) this.#forget(deviceId, id);
+  }
+
+  /** The one push that stands for everything that still waits. */
+  #afterPause(device: PairedDevice, pending: readonly Entry[], shown: Map<string, Shown>, now: number) {
+    const outages = device.role === 'owner' ? outagesTold(this.#store).map((id) => this.#boxName(id)) : [];
+    const waiting = { approvals: pending, stuck: this.#stuck.notices(), outages };
+    const notice = waitingNotice(waiting, device.preferences.hideDetails);
+    const listed = pending.length > OWN_NOTIFICATIONS ? [...pending, { id: SUMMARY, round: 0 }] : pending;
+    const done = () =>
+      this.#store.relaxed(() => {
+        for (const { id, round } of listed)
+          this.#markShown(device.id, id, round, now, shown.get(id)?.isListed ?? 1);
+        this.#forget(device.id, PAUSE);
+      });
+    return notice ? { key: PAUSE, notice: () => notice, done } : done();
   }
 
   #asks(device: PairedDevice, pending: readonly Entry[], shown: Map<string, Shown>, now: number): Due[] {
@@ -134,29 +186,29 @@ export class PushQueue {
   #summary(
     deviceId: string,
     pending: readonly Entry[],
-    isShown: boolean,
+    shown: Shown | undefined,
     owesAsks: boolean,
     manners: Manners,
     now: number,
   ): Due[] {
     if (pending.length > OWN_NOTIFICATIONS) {
       const done = () => this.#markShown(deviceId, SUMMARY, 0, now);
-      return isShown ? [] : [{ key: SUMMARY, notice: () => summaryNotice, done }];
+      return shown ? [] : [{ key: SUMMARY, notice: () => summaryNotice, done }];
     }
-    if (!isShown) return [];
+    if (!shown) return [];
     const done = () => this.#forget(deviceId, SUMMARY);
-    if (!manners.runsWorker)
+    if (!manners.runsWorker && !shown.isListed)
       return owesAsks ? [] : [{ key: 'caught up', notice: () => summaryEndNotice, done }];
     done();
     return [];
   }
 
-  #outcome(deviceId: string, approvalId: string, manners: Manners, now: number): Due[] {
-    if (approvalId === SUMMARY) return [];
+  #outcome(deviceId: string, { approvalId, isListed }: Shown, manners: Manners, now: number): Due[] {
+    if (approvalId === SUMMARY || approvalId === PAUSE) return [];
     const entry = this.#inbox.ledger.get(approvalId);
     if (entry && isOpen(entry)) return [];
     const done = () => this.#forget(deviceId, approvalId);
-    const isNews = entry && now - (entry.settledAt ?? now) < OUTCOME_LIFE_MS;
+    const isNews = entry && !isListed && now - (entry.settledAt ?? now) < OUTCOME_LIFE_MS;
     if (isNews && manners.replacesQuietly && !(manners.runsWorker && sawOutcome(deviceId, entry)))
       return [{ key: `outcome ${approvalId}`, notice: () => outcomeNotice(entry), done }];
     done();
@@ -181,8 +233,8 @@ export class PushQueue {
     return this.#boxes.get(boxId)?.name ?? boxId;
   }
 
-  #markShown(deviceId: string, approvalId: string, round: number, sentAt: number) {
-    this.#store.put('push_sent', 'deviceId, approvalId', { deviceId, approvalId, round, sentAt });
+  #markShown(deviceId: string, approvalId: string, round: number, sentAt: number, isListed = 0) {
+    this.#store.put('push_sent', 'deviceId, approvalId', { deviceId, approvalId, round, sentAt, isListed });
   }
 
   #forget(deviceId: string, approvalId: string) {

@@ -42,7 +42,7 @@ export const webPushChannel = (vapid: Vapid): Channel => ({
 
   request({ endpoint, secrets, appUrl }, notice, { publicUrl, pending, now }) {
     const { type, expiresAt } = notice.data;
-    const waits = type === 'ask' || type === 'summary';
+    const waits = type === 'ask' || type === 'summary' || type === 'waiting';
     const secondsLeft = expiresAt
       ? Math.max(1, Math.ceil((expiresAt - now) / 1000))
       : waits

@@ -173,4 +173,13 @@ export const migration2 = `
   ) STRICT, WITHOUT ROWID;
 
   ALTER TABLE turns ADD COLUMN wrote TEXT;
+
+  -- push/quiet-times.ts says what the columns mean.
+  CREATE TABLE push_quiet (
+    deviceId TEXT PRIMARY KEY REFERENCES devices ON DELETE CASCADE,
+    pausedUntil INTEGER NOT NULL,
+    hours TEXT NOT NULL,
+    resumedUntil INTEGER NOT NULL
+  ) STRICT;
+  ALTER TABLE push_sent ADD COLUMN isListed INTEGER NOT NULL DEFAULT 0;
 `;

@@ -17,6 +17,10 @@ const { relay, tole } = rig;
 const phone = await withPasskey(rig, rig.subscriber('owner', { host: 'phone.push.test' }));
 const tablet = rig.subscriber('viewer', { name: 'Tablet', host: 'tablet.push.test' });
 await tablet.api('PATCH', '/api/me', { hideDetails: true });
+await phone.api('PATCH', '/api/push/quiet', {
+  hours: { from: '03:00', to: '03:01' },
+  timeZone: 'Europe/Berlin',
+});
 // What it has not been sent stays in the queue.
 tablet.reply = 503;
 const ntfy = await wiredNtfy(rig);

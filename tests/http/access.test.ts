@@ -33,6 +33,7 @@ const whoMay = {
   'POST /api/passkey-codes': 'terminal',
   'GET /api/push/settings': `${DEVICES} terminal`,
   'PUT /api/push/settings': 'owner terminal',
+  'PATCH /api/push/quiet': `${DEVICES} terminal`,
   'POST /api/push/test': DEVICES,
   'POST /api/ntfy-channels': 'owner terminal',
   'POST /ntfy/decision': 'button',

@@ -1,15 +1,36 @@
-import { Command } from 'commander';
-import type { DeviceDetails, DeviceList } from '../../protocol/device.ts';
-import { dataOption } from '../options.ts';
+import { Command, InvalidArgumentError } from 'commander';
+import type { DeviceDetails, DeviceList, DeviceReply } from '../../protocol/device.ts';
+import { limits } from '../../protocol/limits.ts';
+import type { PushSettings } from '../../protocol/push.ts';
+import type { QuietRequest } from '../../protocol/quiet.ts';
+import { dataOption, oneOf, seconds, subcommand } from '../options.ts';
 import { pick } from '../pick.ts';
-import { printJson, printTable, when } from '../print.ts';
+import { describePause, printJson, printTable, when } from '../print.ts';
 import { localRelay } from '../relay-link.ts';
 
-const pushColumn = ({ push }: DeviceDetails) =>
-  push ? (push.lastError ?? `on (${push.endpointHost})`) : 'off';
+function pushColumn(device: DeviceDetails) {
+  const { push } = device;
+  if (!push) return 'off';
+  return [describePause(device), push.lastError].filter(Boolean).join('; ') || `on (${push.endpointHost})`;
+}
+
+function wait(text: string) {
+  const value = /^0+\s*s?$/i.test(text.trim()) ? 0 : Math.ceil(seconds(text));
+  if (value > limits.terminalWaitSeconds) throw new InvalidArgumentError('Use an hour at most.');
+  return value;
+}
+
+async function setPause(data: string, typed: string, pause: QuietRequest['pause']) {
+  const relay = localRelay(data);
+  const { id, quiet } = pick((await relay<DeviceList>('GET', '/api/devices')).devices, typed, 'device');
+  // This machine may be in another zone than the device.
+  const timeZone = quiet?.hours?.timeZone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const { device } = await relay<DeviceReply>('PATCH', '/api/push/quiet', { deviceId: id, pause, timeZone });
+  console.log(`Notifications to ${device.name} are ${describePause(device) ?? 'not paused'}.`);
+}
 
 export function devicesCommand() {
-  const command = new Command('devices').description('list or revoke paired devices');
+  const command = new Command('devices').description('list, pause or revoke paired devices');
   command
     .command('list', { isDefault: true })
     .description('list the paired devices')
@@ -40,6 +61,28 @@ export function devicesCommand() {
       const { id, name } = pick((await relay<DeviceList>('GET', '/api/devices')).devices, typed, 'device');
       await relay('DELETE', `/api/devices/${id}`);
       console.log(`Revoked ${name}.`);
+    });
+  subcommand(command, 'pause', "pause a device's notifications")
+    .argument('<device>', 'its id or name')
+    .argument(
+      '[length]',
+      'hour, morning or indefinite',
+      oneOf(['hour', 'morning', 'indefinite']),
+      'indefinite',
+    )
+    .action((typed, length, { data }) => setPause(data, typed, length));
+  subcommand(command, 'resume', "resume a device's notifications")
+    .argument('<device>', 'its id or name')
+    .action((typed, { data }) => setPause(data, typed, 'off'));
+  subcommand(command, 'wait', 'show or set how long the push waits for a prompt that a terminal also shows')
+    .argument('[time]', 'such as 30s or 2m; 0 pushes at once', wait)
+    .action(async (terminalWaitSeconds, { data }) => {
+      const relay = localRelay(data);
+      const now = await (terminalWaitSeconds === undefined
+        ? relay<PushSettings>('GET', '/api/push/settings')
+        : relay<PushSettings>('PUT', '/api/push/settings', { terminalWaitSeconds }));
+      const delay = now.terminalWaitSeconds ? `after ${now.terminalWaitSeconds} s` : 'at once';
+      console.log(`A prompt that a terminal also shows is pushed ${delay}.`);
     });
   return command;
 }

@@ -3,6 +3,7 @@ import { DeviceReply, NtfyRequest, PushStatus } from '../../protocol/device.ts';
 import { NodError } from '../../protocol/errors.ts';
 import { describeOutcome } from '../../protocol/outcome.ts';
 import { PushSettings, PushSubscriptionRequest, PushTest, PushTestRequest } from '../../protocol/push.ts';
+import { QuietRequest } from '../../protocol/quiet.ts';
 import { BUTTON_PATH, ntfyTarget } from '../../push/ntfy.ts';
 import { webPushTarget } from '../../push/web-push.ts';
 import type { Relay } from '../../relay.ts';
@@ -11,6 +12,8 @@ import { route } from '../route.ts';
 export const pushRoutes = ({
   notifier,
   terminalWait,
+  quietTimes,
+  world,
   devices,
   gate,
   guard,
@@ -55,6 +58,23 @@ export const pushRoutes = ({
     handle({ body }) {
       terminalWait.set(body.terminalWaitSeconds);
       return body;
+    },
+  }),
+  route({
+    method: 'PATCH',
+    path: '/api/push/quiet',
+    access: 'reader',
+    summary: "Pause or resume this device's notifications, or set its quiet hours; as an owner, another's",
+    body: QuietRequest,
+    reply: DeviceReply,
+    handle({ device: caller, body }) {
+      const { deviceId = caller?.id ?? '' } = body;
+      if (caller && deviceId !== caller.id && caller.role !== 'owner')
+        throw new NodError('forbidden', 'Only an owner can pause or resume another device.');
+      const device = devices.get(deviceId);
+      if (!device) throw new NodError('not_found', 'There is no such device.');
+      quietTimes.change(deviceId, body, world.clock.now());
+      return { device: describeDevice(device) };
     },
   }),
   route({
