@@ -5,18 +5,18 @@ const TimeOfDay = z.pipe(
   z.transform((time) => time.padStart(5, '0')),
 );
 
-function knownZone(timeZone: string) {
+function isZone(timeZone: string) {
   try {
-    return new Intl.DateTimeFormat('en-GB', { timeZone }).resolvedOptions().timeZone;
+    return !!new Intl.DateTimeFormat('en-GB', { timeZone });
   } catch {
-    return undefined;
+    return false;
   }
 }
 
-const TimeZone = z.pipe(
-  z.pipe(z.string().check(z.trim(), z.maxLength(64)), z.transform(knownZone)),
-  z.string('must be a time zone, such as Europe/Berlin'),
-);
+/** Kept as given: a device compares it with its own, and runtimes differ on a zone's proper name. */
+const TimeZone = z
+  .string()
+  .check(z.trim(), z.maxLength(64), z.refine(isZone, 'must be a time zone, such as Europe/Berlin'));
 
 export const QuietHours = z.object({ from: z.string(), to: z.string(), timeZone: z.string() });
 export type QuietHours = z.infer<typeof QuietHours>;

@@ -35,6 +35,8 @@ export const Session = z.object({
   /** On a session in a terminal: `claude`, `codex` or `opencode`, and its machine. Both are the caller's own word. */
   agent: z.optional(z.string()),
   host: z.optional(z.string()),
+  /** What it waits for, while only its terminal can answer that. `state` is then `needs_you`. */
+  stuck: z.optional(z.string()),
   planMode: z.boolean(),
   state: SessionState,
   /** True from an allow until the session is idle or asks again. `state` is then `running`. */

@@ -12,8 +12,9 @@ const formats = new Map<string, Intl.DateTimeFormat>();
 
 /** Minutes past midnight in `timeZone`. It stands still through an hour that is repeated, so no time comes twice. */
 function minuteAt(at: number, timeZone: string) {
-  const format = formats.get(timeZone) ?? new Intl.DateTimeFormat('en-GB', { timeZone, timeStyle: 'short' });
-  formats.set(timeZone, format);
+  const key = timeZone.toLowerCase();
+  const format = formats.get(key) ?? new Intl.DateTimeFormat('en-GB', { timeZone, timeStyle: 'short' });
+  formats.set(key, format);
   const minute = minutesOf(format.format(at));
   const isRepeat = minute === minutesOf(format.format(at - 60 * MINUTE_MS));
   return isRepeat ? minute - (minute % 60) + 59 : minute;

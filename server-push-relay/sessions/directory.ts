@@ -9,12 +9,15 @@ import { sessionKey } from '../protocol/keys.ts';
 import { limits } from '../protocol/limits.ts';
 import { isOpen } from '../protocol/outcome.ts';
 import type { Session } from '../protocol/session.ts';
+import { clip } from '../protocol/text.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import { attempt, type World } from '../system/world.ts';
 import { isRunning, newRecord, type SessionRecord, viewOf } from './record.ts';
 
 export type SessionRef = Pick<Session, 'boxId' | 'id'>;
+
+const STUCK_CHARS = 400;
 
 const keyOf = ({ boxId, id }: SessionRef) => sessionKey(boxId, id);
 const parse = ({ record }: { record: string }): SessionRecord => parseStored(record);
@@ -43,6 +46,7 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
 
     ledger.on('change', (entry) => this.#noteApproval(entry));
     boxes.on('sessions', (box, report) => this.follow(box.id, report));
+    boxes.on('stuck', (box, id, text) => this.#noteStuck({ boxId: box.id, id }, text));
     boxes.on('info', (box) => this.records(box.id).forEach((record) => void this.#show(record)));
   }
 
@@ -147,6 +151,12 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
     return isRunning(after)
       ? { ...after, usageIsFresh: false, isDiscarded: undefined }
       : { ...after, cancelling: undefined };
+  }
+
+  #noteStuck(ref: SessionRef, text: string | null) {
+    const stuck = text === null ? undefined : clip(text, STUCK_CHARS);
+    const record = this.find(ref);
+    if (record && record.stuck !== stuck) this.update(ref, { stuck });
   }
 
   #noteApproval(entry: Entry) {

@@ -14,6 +14,7 @@ export interface SessionRecord
     | 'folder'
     | 'agent'
     | 'host'
+    | 'stuck'
     | 'planMode'
     | 'latest'
     | 'updatedAt'
@@ -48,6 +49,7 @@ export const isRunning = ({ busy, turn, mission }: SessionRecord) =>
 export function viewOf(record: SessionRecord, box: Box | undefined, asking: boolean): Session {
   const { id, boxId, title, folder, planMode, latest, updatedAt, version, mode, live, mission } = record;
   const running = isRunning(record);
+  const stuck = live && record.stuck;
   const possible: Record<SessionAction, boolean> = {
     prompt: live && (!!box?.can('queue') || (!running && !asking)),
     steer: live && running,
@@ -64,10 +66,11 @@ export function viewOf(record: SessionRecord, box: Box | undefined, asking: bool
   return {
     ...{ id, boxId, title, folder, planMode, latest, updatedAt, version, mode },
     ...(record.agent && { agent: record.agent, host: record.host }),
+    ...(stuck && { stuck }),
     kind: mission ? 'mission' : record.money ? 'task' : 'session',
     money: record.money,
     budget: record.budget && standingOf(record.budget, record.usage),
-    state: asking ? 'needs_you' : running ? 'running' : live ? 'idle' : 'ended',
+    state: asking || stuck ? 'needs_you' : running ? 'running' : live ? 'idle' : 'ended',
     resuming: record.turn === 'resume' && !asking,
     cancelling: record.cancelling,
     actions: (Object.keys(possible) as SessionAction[]).filter(

@@ -1,3 +1,4 @@
+import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
 import {
   mostDeserving,
   OWN_NOTIFICATIONS,
@@ -59,12 +60,23 @@ async function noteHasArrived({ data: { type, id, sentAt = 0 } }: Notice, { curs
   return approval !== undefined && !approval.noteProblem;
 }
 
+/** Its route names its session. */
+async function hasMovedOn({ data: { type, route = '', sentAt = 0 } }: Notice, { cursor }: Known) {
+  if (type !== 'stuck' || (cursor.syncedAt ?? 0) <= sentAt) return false;
+  const [, , boxId = '', id = ''] = route.split('/');
+  const session = await read((tx) =>
+    tx.objectStore('sessions').get(sessionKey(boxId, decodeURIComponent(id))),
+  );
+  return !session?.stuck;
+}
+
 /** What should be on screen in place of `notice`: itself, another, or nothing. */
 async function revised(notice: Notice & { tag: string }, known: Known): Promise<Notice | null> {
   const { type, id, sentAt } = notice.data;
   const justPushed = isJustPushed(notice);
   if (!justPushed && (known.signedOut || hasServedItsPurpose(notice, known))) return null;
-  if (!justPushed && (await noteHasArrived(notice, known))) return null;
+  if (!justPushed && ((await noteHasArrived(notice, known)) || (await hasMovedOn(notice, known))))
+    return null;
   if (!id || (type !== 'ask' && type !== IN_PROGRESS)) return notice;
   const problem = await pairingProblem();
   if (problem) return unpairedNotice(notice, problem);

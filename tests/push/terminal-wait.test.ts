@@ -75,3 +75,57 @@ test('a prompt answered while the relay was stopped does not ring when it starts
   expect(rig.approval('build').status).toBe('withdrawn');
   expect(counts()).toEqual([0, 0]);
 });
+
+const stuck = { type: 'stuck', text: 'Sign in to the MCP server' };
+
+test('a stuck session notifies once after the wait, across a restart, unless it has moved on', async () => {
+  const { rig, phone, counts, terminal } = await start();
+  await terminal.report(stuck);
+  expect(rig.state().sessions).toMatchObject([{ state: 'needs_you', stuck: stuck.text }]);
+  await rig.advance(14_000);
+  await terminal.report({ type: 'ran', call: 'any' });
+  await rig.advance(MINUTE);
+  expect(rig.state().sessions).toMatchObject([{ state: 'idle' }]);
+
+  await terminal.report(stuck);
+  await rig.advance(5_000);
+  await rig.restart();
+  await rig.advance(9_999);
+  expect(counts()).toEqual([0, 0]);
+  await rig.advance(1);
+  await terminal.report(stuck);
+  await rig.advance(MINUTE);
+  expect(counts()).toEqual([1, 1]);
+  expect(phone.received[0]).toMatchObject({
+    title: 'Go to the terminal: /home/ada/shop',
+    body: 'Sign in to the MCP server\nOn laptop in /home/ada/shop',
+  });
+});
+
+test('a session that got stuck during a pause is in its summary', async () => {
+  const { rig, phone, terminal } = await start();
+  await phone.api('PATCH', '/api/push/quiet', { pause: 'indefinite' });
+  await terminal.report(stuck);
+  await rig.advance(MINUTE);
+  await phone.api('PATCH', '/api/push/quiet', { pause: 'off' });
+  await rig.advance();
+  expect(phone.received).toMatchObject([{ body: 'Go to the terminal: /home/ada/shop' }]);
+});
+
+test('only a long turn that ran to its end is announced, with its last message', async () => {
+  const { rig, phone, terminal } = await start();
+  const ended = (status: string) => ({ type: 'ended', status, answer: 'All 12 tests\npass.' });
+  const began = { type: 'began', text: 'Fix the tests' };
+  for (const [ms, end] of [
+    [29_999, ended('answered')],
+    [MINUTE, ended('cancelled')],
+    [MINUTE, began],
+    [30_000, ended('answered')],
+    [MINUTE, { type: 'closed' }],
+  ] as const) {
+    await terminal.report(began);
+    await rig.advance(ms);
+    await terminal.report(end);
+  }
+  expect(phone.received).toMatchObject([{ title: 'Finished: Fix the tests', body: 'All 12 tests pass.' }]);
+});

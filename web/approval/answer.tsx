@@ -18,7 +18,7 @@ import { shortcutsOn, useShortcuts } from '../ui/shortcuts.ts';
 import { useTask } from '../ui/use-task.ts';
 import { titleOf } from './body.tsx';
 import type { Composed, PartsProps } from './composed.ts';
-import { boxCan, mayDecide } from './lookups.ts';
+import { mayDecide, takesNote } from './lookups.ts';
 import { doubtAbout, noteAnswer } from './press.ts';
 import type { Stage } from './stage.ts';
 import { noteOn } from './use-stage.ts';
@@ -63,7 +63,7 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   const obstacle = useUnreadable(approval) ?? (gated ? whyNoPasskey() : null);
   // Once offered it keeps its room, which is held from before the parts arrive.
   const offersMore = useRef(false);
-  offersMore.current ||= asking && (boxCan(approval.boxId, 'note') || !!approval.ruleOffers?.length);
+  offersMore.current ||= asking && (takesNote(approval.boxId) || !!approval.ruleOffers?.length);
   const askedAgain = approval.status === 'pending' ? new Set([approval.reason, noteOn(id)]) : [];
 
   // Text that has changed must be read, so the notice of that may not lie over it.

@@ -2,7 +2,7 @@ import type { Asker as Who } from '../../server-push-relay/protocol/approval.ts'
 import { exactLabel, label } from '../text/words.ts';
 
 /** Folders differ at their end. */
-function endOf(folder: string, chars: number) {
+export function endOf(folder: string, chars: number) {
   const letters = [...folder];
   if (letters.length <= chars) return exactLabel(folder, Infinity);
   const end = letters.slice(-chars).join('');

@@ -36,11 +36,14 @@ export const boxesThatCan = (capability: Capability) =>
 export const boxCan = (boxId: string, capability: Capability) =>
   boxesThatCan(capability).some((box) => box.id === boxId);
 
-/** A mission takes no prompts, whatever its box can do. */
+export const takesNote = (boxId: string) => boxCan(boxId, 'note') || boxCan(boxId, 'denialNote');
+
+/** A mission takes no prompts, whatever its box can do. Where a denial carries a note, that says it. */
 export const mayRedirect = ({ boxId, sessionId }: Approval) =>
   isOwner.value &&
   !!sessionId &&
   boxCan(boxId, 'prompt') &&
+  !boxCan(boxId, 'denialNote') &&
   findSession(boxId, sessionId)?.kind !== 'mission';
 
 export const boxName = (boxId: string) => label(boxes.value.find((box) => box.id === boxId)?.name ?? boxId);

@@ -34,7 +34,11 @@ export function Conversation({ session, turns: all, onReuse }: Props) {
         <Failure message={failure} />
         {!!turns?.length && <Turns turns={turns} onReuse={onReuse} />}
         {turns?.length === 0 && session.kind === 'session' && session.state !== 'needs_you' && (
-          <p class="hint">Nothing has been said through Nod in this session yet.</p>
+          <p class="hint">
+            {session.agent
+              ? 'Nod has seen no turn of this session.'
+              : 'Nothing has been said through Nod in this session yet.'}
+          </p>
         )}
       </>
     );

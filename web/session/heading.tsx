@@ -1,14 +1,14 @@
 import type { Session } from '../../server-push-relay/protocol/session.ts';
 import { boxName } from '../approval/lookups.ts';
 import { troubledBoxes } from '../shell/health.tsx';
-import { exactLabel, label } from '../text/words.ts';
+import { exactLabel } from '../text/words.ts';
 import { describeUse } from './budget/limits.ts';
 import { Rename } from './controls.tsx';
 import { Mode, ModeWarning } from './mode.tsx';
-import { offers } from './standing.ts';
+import { nameOf, offers } from './standing.ts';
 
 export function Heading({ session }: { session: Session }) {
-  const { id, boxId, title, folder, kind, planMode, budget } = session;
+  const { boxId, folder, kind, planMode, budget } = session;
   const facts = [
     kind === 'mission' && 'Mission',
     kind === 'task' && 'Task',
@@ -21,7 +21,7 @@ export function Heading({ session }: { session: Session }) {
   return (
     <>
       <div class="session-heading">
-        <h2 dir="ltr">{label(title ?? id, 120)}</h2>
+        <h2 dir="ltr">{nameOf(session)}</h2>
         {offers(session, 'rename') && <Rename session={session} />}
         <Mode session={session} />
         <p class="hint">{facts.filter(Boolean).join(' · ')}</p>

@@ -19,6 +19,7 @@ import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
 import { CostReport } from './cost/cost-report.tsx';
 import { Heading } from './heading.tsx';
+import { InTerminal, Stuck } from './in-terminal.tsx';
 import { MissionSummary } from './mission-summary.tsx';
 import { StatusLine } from './status-line.tsx';
 import { TaskSummary } from './task-summary.tsx';
@@ -64,7 +65,9 @@ export function SessionScreen({ boxId, id }: SessionRef) {
           {session.money && (
             <TaskSummary session={session} money={session.money} unsettledCalls={detail?.unsettledCalls} />
           )}
+          {session.agent && <InTerminal session={session} />}
           <Conversation session={session} turns={detail?.turns} onReuse={reuse} />
+          {session.stuck && <Stuck text={session.stuck} />}
           <Rules session={{ boxId, id }} />
           {cards.map((approval, position) => (
             <Card key={approval.id} approval={approval} position={position} />

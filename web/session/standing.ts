@@ -1,6 +1,6 @@
 import type { Session, SessionAction, SessionState } from '../../server-push-relay/protocol/session.ts';
 import { isOwner, mayDecide } from '../approval/lookups.ts';
-import { lookUp, plainWord } from '../text/words.ts';
+import { label, lookUp, plainWord } from '../text/words.ts';
 import type { Look } from '../ui/look.ts';
 
 type Standing = Look & { name: string };
@@ -11,6 +11,10 @@ export const states: Record<SessionState, Standing> = {
   idle: { name: 'Idle', tone: 'neutral', icon: 'clock' },
   ended: { name: 'Ended', tone: 'neutral', icon: 'check' },
 };
+
+/** A terminal's session has no title until its first prompt, and its id means nothing to anyone. */
+export const nameOf = ({ id, title, agent, folder }: Session) =>
+  label(title || (agent && folder?.split(/[/\\]/).findLast(Boolean)) || id, 120);
 
 export const describeState = (state: string): Standing =>
   lookUp(states, state) ?? { name: plainWord(state), tone: 'neutral', icon: 'info' };

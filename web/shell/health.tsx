@@ -11,6 +11,9 @@ import { Ago } from '../ui/ago.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { TaskButton } from '../ui/task-button.tsx';
 import { working } from '../ui/use-stillness.ts';
+import { lazyPart } from './lazy.tsx';
+
+const Paused = lazyPart(async () => (await import('../quiet/paused.tsx')).Paused);
 
 /** Younger data needs no warning in the moment that connecting takes. */
 const FRESH_MS = 60_000;
@@ -48,6 +51,7 @@ export function Health() {
         </Banner>
       )}
       {boxes.value.map((box) => box.status !== 'online' && <BoxTrouble key={box.id} box={box} />)}
+      <Paused />
       {updateReady.value && (
         <Banner tone="info" icon="refresh" role="status" action={<Action task={applyUpdate} name="Update" />}>
           A new version of Nod is ready.
@@ -58,7 +62,7 @@ export function Health() {
 }
 
 /** One that comes while someone is working has only the heading's room, so it keeps to two lines until then. */
-function Banner(notice: ComponentProps<typeof Notice>) {
+export function Banner(notice: ComponentProps<typeof Notice>) {
   const late = useRef(true);
   late.current &&= working.value;
   return (

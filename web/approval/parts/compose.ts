@@ -34,15 +34,20 @@ export function compose(
   { questions, needsPasskey }: Approval,
   typedNote: string,
   drafted?: QuestionAnswer[],
+  noteOnlyWithDeny = false,
 ): Composed {
   const note = typedNote.trim() || undefined;
   const answers = drafted?.map((answer) => ({ ...answer, text: answer.text?.trim() || undefined }));
   const excess = tooLong(note);
   const deny = excess && `Your note is ${excess}.`;
+  const strandsNote = noteOnlyWithDeny && !!note;
   const allow =
-    questions?.map((question, index) => faultIn(question, answers?.[index])).find(Boolean) || deny;
+    (strandsNote && 'This agent takes a note only with Deny. Clear the note first.') ||
+    questions?.map((question, index) => faultIn(question, answers?.[index])).find(Boolean) ||
+    deny;
   const done = answers?.filter(isAnswered).length ?? 0;
   const progress = answers && done > 0 && done < answers.length && `${done} of ${answers.length} answered`;
-  const remark = progress || (note && `with note${needsPasskey ? ' and passkey' : ''}`);
+  const remark =
+    progress || (note && !strandsNote ? `with note${needsPasskey ? ' and passkey' : ''}` : undefined);
   return { note, answers, remark, refusals: { allow, deny } };
 }

@@ -16,7 +16,7 @@ import { label } from '../../text/words.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { working } from '../../ui/use-stillness.ts';
 import type { PartsProps } from '../composed.ts';
-import { boxCan } from '../lookups.ts';
+import { boxCan, takesNote } from '../lookups.ts';
 import { noteOn } from '../use-stage.ts';
 import { compose, draftedAnswers } from './compose.ts';
 import { catchStrayTyping, useSendKey } from './keys.ts';
@@ -49,10 +49,11 @@ export function Parts(props: PartsProps) {
   const { approval, asking, offersMore, guarded, keyboard, composed } = props;
   const { id, digest, questions, status, noteProblem } = approval;
   const draft = useDraft(answerDraftKey(id));
-  const takesNote = boxCan(approval.boxId, 'note');
-  const note = takesNote ? draft.text('note') : '';
+  const offersNote = takesNote(approval.boxId);
+  const onlyWithDeny = !boxCan(approval.boxId, 'note');
+  const note = offersNote ? draft.text('note') : '';
   const drafted = draftedAnswers(approval, draft);
-  const ready = compose(approval, note, drafted);
+  const ready = compose(approval, note, drafted, onlyWithDeny);
   useLayoutEffect(() => {
     composed.value = ready;
   }, [JSON.stringify(ready)]);
@@ -75,6 +76,7 @@ export function Parts(props: PartsProps) {
   const noteField = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => void (noteWanted && noteField.current?.focus()), [noteWanted]);
 
+  const noteName = asking || showsGiven || isOpen(approval) ? 'Note' : 'Note, not sent';
   const inField = (field: string) => (field === 'note' ? hasNoteField : hasForm && field.includes(digest));
   const record = (
     <>
@@ -113,7 +115,7 @@ export function Parts(props: PartsProps) {
       {drawn.current}
       {hasNoteField && (
         <WordsField
-          name={asking || showsGiven || isOpen(approval) ? 'Note' : 'Note, not sent'}
+          name={asking && onlyWithDeny ? 'Note, sent with Deny' : noteName}
           field={noteField}
           value={showsGiven ? (given.note ?? '') : note}
           onChange={asking ? (typed) => draft.edit({ note: typed }) : undefined}
@@ -121,9 +123,9 @@ export function Parts(props: PartsProps) {
       )}
       {offersMore && (offersRule || !hasNoteField) && (
         <div class="card-more" inert={!asking}>
-          {takesNote && !hasNoteField && (
+          {offersNote && !hasNoteField && (
             <button type="button" class="text-button" onClick={() => setNoteWanted(true)}>
-              Add a note
+              {onlyWithDeny ? 'Add a note to Deny' : 'Add a note'}
             </button>
           )}
           {approval.ruleOffers?.map((offer) => (

@@ -1,6 +1,7 @@
 import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
 import { chosenOf } from '../../../server-push-relay/protocol/chosen.ts';
 import type { GivenAnswer, HistoryItemReply } from '../../../server-push-relay/protocol/history.ts';
+import { isInTerminal } from '../../../server-push-relay/protocol/outcome.ts';
 import { visibleLine } from '../../../server-push-relay/protocol/text.ts';
 import { Said } from '../../approval/parts/said.tsx';
 import { useRelayRead } from '../../state/use-relay-read.ts';
@@ -73,7 +74,8 @@ interface RowProps {
 }
 
 function AnswerRow({ answer: { verdict, by, via, at, note, rule }, chosen, stands }: RowProps) {
-  const who = by ? label(by) : 'Someone';
+  const inTerminal = isInTerminal(by, via);
+  const who = by && !inTerminal ? label(by) : 'Someone';
   const { tone, icon, word } =
     verdict === 'allow'
       ? ({ tone: 'good', icon: 'check', word: 'Approve' } as const)
@@ -82,7 +84,7 @@ function AnswerRow({ answer: { verdict, by, via, at, note, rule }, chosen, stand
   return (
     <Row tone={stands ? tone : 'neutral'} icon={icon} title={title}>
       <time>{dateAndTime(at)}</time>
-      {!rule && `, ${describeWay(via)}`}
+      {!rule && `, ${inTerminal ? 'in the terminal' : describeWay(via)}`}
       {rule && <Said name="Rule" text={visibleLine(rule.label)} />}
       {chosen && <Said name="Answer" text={chosen} />}
       {note && <Said name="Note" text={note} />}

@@ -1,4 +1,5 @@
 import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import { isInTerminal } from '../../../server-push-relay/protocol/outcome.ts';
 import { isProse } from '../../../server-push-relay/protocol/text.ts';
 import { titleOf } from '../../approval/body.tsx';
 import { boxName } from '../../approval/lookups.ts';
@@ -34,7 +35,11 @@ function HistoryRow({ approval, current }: { approval: Approval; current: boolea
   const { id, title, subject, detail, boxId, status, answeredVia, rule, note, noteProblem } = approval;
   const { tone, icon, headline } = useStage(approval);
   const way =
-    !rule && answeredVia && (status === 'approved' || status === 'denied') && describeWay(answeredVia);
+    !rule &&
+    !isInTerminal(approval.answeredBy, answeredVia) &&
+    answeredVia &&
+    (status === 'approved' || status === 'denied') &&
+    describeWay(answeredVia);
   const chosen = inWords(approval, approval.answers);
   // Many asks share a title such as "Run git", and a search result must be told from its neighbours.
   const about = subject ?? detail;

@@ -18,8 +18,8 @@ const query = signal('');
 export function SessionList({ chosen }: { chosen?: string }) {
   const matches = matcher(query.value);
   const boxNames = new Map(boxes.value.map(({ id, name }) => [id, name]));
-  const found = sessions.value.filter(({ id, boxId, title, folder, latest }) =>
-    matches([title, folder, latest, id, boxNames.get(boxId) ?? null]),
+  const found = sessions.value.filter(({ id, boxId, title, folder, host = null, latest }) =>
+    matches([title, folder, host, latest, id, boxNames.get(boxId) ?? null]),
   );
   const groups = new Set([...Object.keys(states), ...found.map(({ state }) => state)]);
   const mayStart = isOwner.value && boxesThatCan('start').length + boxesThatCan('missions').length > 0;
@@ -106,7 +106,8 @@ function NoSessions({ mayStart }: { mayStart: boolean }) {
         <p>Start one and put the phone away. Nod tells you when it needs you.</p>
       ) : (
         <p>
-          Each session of a box appears here. Add a box with <code>nod box add</code>.
+          Each session of a box appears here. Add a box with <code>nod box add</code>, or an agent in a
+          terminal with <code>nod connect</code>.
         </p>
       )}
     </Empty>

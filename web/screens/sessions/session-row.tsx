@@ -1,32 +1,30 @@
 import { formatCents } from '../../../server-push-relay/protocol/money.ts';
 import type { Session } from '../../../server-push-relay/protocol/session.ts';
 import type { TaskMoney } from '../../../server-push-relay/protocol/spending.ts';
+import { endOf } from '../../approval/asker.tsx';
 import { titleOf } from '../../approval/body.tsx';
 import { boxName } from '../../approval/lookups.ts';
-import { standingOf } from '../../session/standing.ts';
+import { nameOf, standingOf } from '../../session/standing.ts';
 import { troubledBoxes } from '../../shell/health.tsx';
 import { sessionHref } from '../../shell/route.ts';
 import { approvals } from '../../state/cache.ts';
-import { label } from '../../text/words.ts';
+import { exactLabel, label } from '../../text/words.ts';
 import { Ago } from '../../ui/ago.tsx';
 import { Row } from '../../ui/row.tsx';
 
 export function SessionRow({ session, current }: { session: Session; current: boolean }) {
-  const { id, boxId, title, latest, kind, resuming, updatedAt, money, budget } = session;
+  const { id, boxId, agent, host, folder, stuck, latest, kind, resuming, updatedAt, money, budget } = session;
   const { tone, icon } = standingOf(session);
   const asking = approvals.value.find(
     (a) => a.status === 'pending' && a.boxId === boxId && a.sessionId === id,
   );
-  const line = asking ? `Asks: ${titleOf(asking)}` : latest && label(latest, 100);
+  const news = stuck ? `Go to the terminal: ${stuck}` : latest;
+  const line = asking ? `Asks: ${titleOf(asking)}` : news && label(news, 100);
+  const place = [host && exactLabel(host, 40), folder && endOf(folder, 40)].filter(Boolean).join(' · ');
   return (
-    <Row
-      tone={tone}
-      icon={icon}
-      title={label(title ?? id, 120)}
-      href={sessionHref(session)}
-      current={current}
-    >
+    <Row tone={tone} icon={icon} title={nameOf(session)} href={sessionHref(session)} current={current}>
       {line && <p>{line}</p>}
+      {agent && place && <p>{place}</p>}
       {money && <Spending {...money} />}
       {budget?.passed && 'Over budget · '}
       {resuming && 'Resuming · '}

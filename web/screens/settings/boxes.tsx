@@ -1,9 +1,17 @@
-import { boxes, link } from '../../state/cache.ts';
-import { label, lookUp, plainWord } from '../../text/words.ts';
+import { boxes, link, sessions } from '../../state/cache.ts';
+import { count, label, lookUp, plainWord } from '../../text/words.ts';
 import { Row } from '../../ui/row.tsx';
 import { Section } from '../../ui/section.tsx';
 
 const statuses = { online: 'Online', unreachable: 'Unreachable', unauthorized: 'Sign-in problem' };
+
+/** The relay does not reach out to terminals, so "Online" would say nothing of them. */
+function describeTerminals(boxId: string) {
+  const heard = sessions.value.filter((session) => session.boxId === boxId && session.agent);
+  if (heard.length === 0) return undefined;
+  const open = heard.filter(({ state }) => state !== 'ended').length;
+  return open === 1 ? '1 session open' : `${open ? count(open) : 'No'} sessions open`;
+}
 
 export function Boxes() {
   const current = link.value.status === 'online';
@@ -14,9 +22,10 @@ export function Boxes() {
         {boxes.value.map(({ id, name, status }) => {
           const trouble = status === 'paused' ? 'warn' : 'bad';
           const tone = status !== 'online' ? trouble : current ? 'good' : 'neutral';
+          const terminals = status === 'online' ? describeTerminals(id) : undefined;
           return (
-            <Row key={id} tone={tone} icon="box" title={label(name)}>
-              {lookUp(statuses, status) ?? plainWord(status)}
+            <Row key={id} tone={tone} icon={terminals ? 'terminal' : 'box'} title={label(name)}>
+              {terminals ?? lookUp(statuses, status) ?? plainWord(status)}
               {!current && ' when last checked'}
             </Row>
           );

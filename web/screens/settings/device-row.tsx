@@ -1,16 +1,25 @@
 import type { DeviceDetails } from '../../../server-push-relay/protocol/device.ts';
+import { describePause, pauseOf } from '../../quiet/quiet.ts';
 import { callRelay } from '../../state/actions.ts';
 import { exactLabel, label, plainWord } from '../../text/words.ts';
 import { Ago } from '../../ui/ago.tsx';
 import { Row } from '../../ui/row.tsx';
 import { ConfirmRemoval } from './confirm-removal.tsx';
 import { PasskeyLoss } from './passkey-loss.tsx';
+import { describeHours, HoursButton, PauseButton } from './quiet.tsx';
 import { TestNotification } from './test-notification.tsx';
 
-export function DeviceRow({ other, onRevoked }: { other: DeviceDetails; onRevoked: () => Promise<void> }) {
+interface Props {
+  other: DeviceDetails;
+  onChanged: () => Promise<void>;
+  onRevoked: () => Promise<void>;
+}
+
+export function DeviceRow({ other, onChanged, onRevoked }: Props) {
   const { id, role, push, lastSeenAt, preferences } = other;
   const name = label(other.name);
   const topicUrl = push?.topicUrl;
+  const pause = pauseOf(other);
 
   async function revoke() {
     await callRelay('DELETE', `api/devices/${encodeURIComponent(id)}`);
@@ -19,6 +28,9 @@ export function DeviceRow({ other, onRevoked }: { other: DeviceDetails; onRevoke
 
   const buttons = (
     <>
+      {/* A channel has no Settings of its own. */}
+      {(topicUrl || pause) && <PauseButton of={other} onChanged={onChanged} />}
+      {topicUrl && <HoursButton of={other} onChanged={onChanged} text="Quiet hours" />}
       {topicUrl && <TestNotification channelId={id} />}
       <ConfirmRemoval verb="Revoke" name={name} task={revoke}>
         {topicUrl ? (
@@ -37,7 +49,7 @@ export function DeviceRow({ other, onRevoked }: { other: DeviceDetails; onRevoke
   );
   return (
     <Row
-      tone={push?.lastError ? 'warn' : 'neutral'}
+      tone={push?.lastError || pause ? 'warn' : 'neutral'}
       icon={topicUrl ? 'bell' : 'device'}
       title={name}
       end={buttons}
@@ -62,6 +74,8 @@ export function DeviceRow({ other, onRevoked }: { other: DeviceDetails; onRevoke
           )}
         </>
       )}
+      {pause && <p>Notifications paused. {describePause(pause)}</p>}
+      {other.quiet?.hours && <p>Quiet from {describeHours(other.quiet.hours)}</p>}
       {push?.lastError && <p>Last push failed: {label(push.lastError, 200)}</p>}
     </Row>
   );

@@ -19,7 +19,12 @@ export function Devices({ onRevoked }: { onRevoked: () => void }) {
       {others.length > 0 ? (
         <ul class="panel">
           {others.map((other) => (
-            <DeviceRow key={other.id} other={other} onRevoked={() => reload().then(onRevoked)} />
+            <DeviceRow
+              key={other.id}
+              other={other}
+              onChanged={reload}
+              onRevoked={() => reload().then(onRevoked)}
+            />
           ))}
         </ul>
       ) : (

@@ -1,6 +1,7 @@
 import type { Preferences, PushStatus } from '../../../server-push-relay/protocol/device.ts';
 import { mayDecide } from '../../approval/lookups.ts';
 import { TestApprovalButton } from '../../approval/test-approval-button.tsx';
+import { described, pauseOf } from '../../quiet/quiet.ts';
 import {
   type NotificationState,
   notificationState,
@@ -62,12 +63,13 @@ export function Notifications({
 }) {
   const state = notificationState.value;
   const { tone, title, advice } = wording[state];
+  const isPaused = state === 'on' && described.value && pauseOf(described.value);
   return (
     <Section title="Notifications">
       <div class="panel">
         <ul>
-          <Row tone={tone} icon="bell" title={title}>
-            {advice}
+          <Row tone={isPaused ? 'warn' : tone} icon="bell" title={title}>
+            {isPaused ? 'They are paused, so only a test gets through.' : advice}
           </Row>
         </ul>
         <div class="settings-actions">

@@ -1,9 +1,12 @@
 import { useState } from 'preact/hooks';
 import type { Me, Preferences } from '../../../server-push-relay/protocol/device.ts';
+import { described } from '../../quiet/quiet.ts';
 import { callRelay } from '../../state/actions.ts';
 import { offline } from '../../state/cache.ts';
 import { Row } from '../../ui/row.tsx';
 import { TaskButton } from '../../ui/task-button.tsx';
+import { QuietRows } from './quiet.tsx';
+import { TerminalWait } from './terminal-wait.tsx';
 
 export function NotificationPreferences({ preferences }: { preferences: Preferences }) {
   const [saved, setSaved] = useState<Preferences | null>(null);
@@ -24,15 +27,17 @@ export function NotificationPreferences({ preferences }: { preferences: Preferen
   );
   return (
     <ul class="panel">
+      {described.value?.quiet && <QuietRows of={described.value} />}
       <Row tone={turnPushes ? 'good' : 'neutral'} icon="terminal" title="Finished turns" end={mute}>
         {turnPushes ? 'Notifies' : 'Does not notify'} this device when a turn that Nod started or resumed
-        finishes or fails.
+        finishes or fails, or one of 30 s or more in a terminal.
       </Row>
       <Row tone={hideDetails ? 'good' : 'neutral'} icon="hidden" title="Lock screen" end={hide}>
         {hideDetails
           ? 'Notifications name only the box, and offer only Review.'
           : 'Notifications show what is asked, to anyone who sees this screen.'}
       </Row>
+      <TerminalWait />
     </ul>
   );
 }

@@ -1,0 +1,46 @@
+import { computed, effect, untracked } from '@preact/signals';
+import { Banner } from '../shell/health.tsx';
+import { callRelay } from '../state/actions.ts';
+import { connection, device, offline } from '../state/cache.ts';
+import { now } from '../state/clock.ts';
+import { pageVisible } from '../ui/page-visible.ts';
+import { TaskButton } from '../ui/task-button.tsx';
+import { changeQuiet, described, describeFrom, describePause, pauseOf, timeZoneHere } from './quiet.ts';
+
+const mine = computed(() => (described.value?.id === device.value?.id ? described.value : null));
+
+async function read() {
+  await describeFrom(callRelay('GET', 'api/me'));
+  const { id = '', quiet } = mine.value ?? {};
+  // Quiet hours travel with the device.
+  if (quiet?.hours && quiet.hours.timeZone !== timeZoneHere())
+    await changeQuiet(id, { timeZone: timeZoneHere() });
+}
+
+const mayRead = computed(() => connection.value.status === 'online' && pageVisible.value && device.value?.id);
+/** Quiet hours begin by the clock, and a pause can be ended from elsewhere. */
+const minute = computed(() => {
+  const quiet = mine.value?.quiet;
+  return quiet?.hours || quiet?.paused ? Math.floor(now.value / 60_000) : 0;
+});
+effect(() => {
+  void minute.value;
+  // The link has a banner of its own.
+  if (mayRead.value) untracked(read).catch(() => {});
+});
+
+export function Paused() {
+  const me = mine.value;
+  const pause = me?.push && pauseOf(me);
+  if (!pause) return null;
+  const resume = (
+    <TaskButton task={() => changeQuiet(me.id, { pause: 'off' })} variant="small" disabled={offline.value}>
+      Resume
+    </TaskButton>
+  );
+  return (
+    <Banner tone="warn" icon="bell" title="Notifications paused" action={resume}>
+      {describePause(pause)}
+    </Banner>
+  );
+}

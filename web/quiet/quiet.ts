@@ -1,0 +1,39 @@
+import { signal } from '@preact/signals';
+import type { DeviceDetails, DeviceReply } from '../../server-push-relay/protocol/device.ts';
+import type { QuietRequest, QuietStatus } from '../../server-push-relay/protocol/quiet.ts';
+import { callRelay } from '../state/actions.ts';
+import { device } from '../state/cache.ts';
+import { now } from '../state/clock.ts';
+import { calendarDay, clockTime } from '../text/dates.ts';
+
+/** This device as the relay last described it, shared by the banner and Settings. */
+export const described = signal<DeviceDetails | null>(null);
+
+export const timeZoneHere = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+let calls = 0;
+let shownCall = 0;
+
+/** Replies can overtake one another. */
+export async function describeFrom(reply: Promise<DeviceReply>) {
+  const call = ++calls;
+  const details = (await reply).device;
+  if (details.id !== device.peek()?.id || call < shownCall) return;
+  shownCall = call;
+  described.value = details;
+}
+
+export const changeQuiet = (deviceId: string, change: QuietRequest) =>
+  describeFrom(callRelay('PATCH', 'api/push/quiet', { ...change, deviceId }));
+
+/** The pause that holds now. The relay's word on it may be older than its end. */
+export function pauseOf({ quiet }: DeviceDetails) {
+  const paused = quiet?.paused;
+  return paused && (paused.until === null || now.value < paused.until) ? paused : null;
+}
+
+export function describePause({ by, until }: NonNullable<QuietStatus['paused']>) {
+  if (until === null) return 'Until resumed.';
+  const day = calendarDay(until) === calendarDay(now.peek()) ? '' : ' tomorrow';
+  return `${by === 'hours' ? 'Quiet hours, until' : 'Until'} ${clockTime(until)}${day}.`;
+}
