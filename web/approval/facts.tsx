@@ -1,5 +1,6 @@
 import './facts.css';
 import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import { isInTerminal } from '../../server-push-relay/protocol/outcome.ts';
 import { dateAndTime } from '../text/dates.ts';
 import { exactLabel, label, lookUp, plainWord } from '../text/words.ts';
 
@@ -15,14 +16,17 @@ export function Facts({ approval }: { approval: Approval }) {
   const { createdAt, expiresAt, answeredAt, answeredBy, answeredVia, tool, sessionId, remoteId, asker } =
     approval;
   const asks = approval.status !== 'notice';
+  const inTerminal = isInTerminal(answeredBy, answeredVia);
   const facts = Object.entries({
     [asks ? 'Asked' : 'Sent']: dateAndTime(createdAt),
     Host: asker?.host && exactLabel(asker.host, 300),
     Folder: asker?.folder && exactLabel(asker.folder, 1000),
     Deadline: asks && (expiresAt === null ? 'None' : dateAndTime(expiresAt)),
     Answered: answeredAt && dateAndTime(answeredAt),
-    By: answeredBy && label(answeredBy),
-    Through: answeredVia && (lookUp(channels, answeredVia) ?? plainWord(answeredVia)),
+    By: !inTerminal && answeredBy && label(answeredBy),
+    Through: inTerminal
+      ? 'The terminal'
+      : answeredVia && (lookUp(channels, answeredVia) ?? plainWord(answeredVia)),
     Tool: tool && exactLabel(tool),
     Session: sessionId && exactLabel(sessionId),
     Reference: exactLabel(remoteId),

@@ -1,15 +1,19 @@
 import { Card } from '../../approval/card.tsx';
 import { Detail } from '../../approval/detail.tsx';
 import { lostCount, pendingCount } from '../../approval/lookups.ts';
+import { lazyPart } from '../../shell/lazy.tsx';
 import { count } from '../../text/words.ts';
 import { Page, Split } from '../../ui/page.tsx';
 import { usePaging } from '../../ui/paging.tsx';
 import { hasKeyboard, shortcutsOn } from '../../ui/shortcuts.ts';
 import { wide } from '../../ui/viewport.ts';
-import { KeyLegend } from './key-legend.tsx';
 import { NothingWaiting } from './nothing-waiting.tsx';
 import { QueueRow } from './queue-row.tsx';
 import { useSelection } from './selection.ts';
+
+const KeyLegend = lazyPart(async () => (await import('./key-legend.tsx')).KeyLegend);
+// Ahead of the first draw, so that the cards do not move for it.
+if (hasKeyboard.peek()) void KeyLegend.load();
 
 function summary() {
   if (pendingCount.value) return `${count(pendingCount.value)} waiting`;
