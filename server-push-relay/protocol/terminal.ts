@@ -67,8 +67,8 @@ export type TerminalSettle = z.infer<typeof TerminalSettle>;
 
 export const TerminalEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('opened'), title: z.optional(words) }),
-  /** A turn began, with this prompt. */
-  z.object({ type: z.literal('began'), text: words }),
+  /** A turn began, with this prompt. With `earlier`, it began before its caller did, and may have been reported. */
+  z.object({ type: z.literal('began'), text: words, earlier: z.optional(z.boolean()) }),
   /** A call has run, so a prompt for it was answered. */
   z.object({ type: z.literal('ran'), call: name }),
   /** It waits for something that only the terminal can answer. */

@@ -112,6 +112,7 @@ export class TerminalBox extends Box {
     if (event.type === 'ended') this.prompts.endAll(id, at, 'The agent went on without an answer from Nod.');
     if ((event.type !== 'began' && event.type !== 'ended') || at < heard.turnAt) return;
     heard.turnAt = at;
+    if (event.type === 'began' && event.earlier && heard.isRunning) return;
     if (event.type === 'began') return this.#begin(id, heard, event.text);
     const { status, answer = null, note = null } = event;
     if (answer && !heard.isRunning) this.#begin(id, heard, '');

@@ -1,14 +1,13 @@
-import { createReadStream, existsSync } from 'node:fs';
-import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod/mini';
-import type { Call, Place } from '../../../boxes/acts/call.ts';
+import type { Call } from '../../../boxes/acts/call.ts';
 import { describeAct } from '../../../boxes/acts/describe.ts';
 import { commandIn } from '../../../boxes/acts/inputs.ts';
 import type { Answer } from '../../../protocol/answer.ts';
 import { NodError } from '../../../protocol/errors.ts';
 import type { AgentLink } from '../link.ts';
 import { changesInPatch } from './changes.ts';
+import { isDirectPatch, workspaceOfExec } from './transcript.ts';
 import { fitted } from './wire.ts';
 
 const DAEMON_MS = 2_000;
@@ -27,29 +26,31 @@ type Input = z.infer<typeof Input>;
 
 const Patch = z.strictObject({ command: z.string() });
 
-/** Anything but `codex exec` has a prompt of its own, which Codex hides for as long as a hook waits. */
-async function isExec({ transcript_path, session_id }: Input) {
-  if (!transcript_path || !existsSync(transcript_path)) return false;
-  const input = createReadStream(transcript_path);
-  const { value: firstLine } = await createInterface({ input })[Symbol.asyncIterator]().next();
-  input.destroy();
-  if (JSON.parse(firstLine ?? '{}').payload?.originator !== 'codex_exec') return false;
-  // It began as one, but may since have been resumed in a terminal.
+async function isInDaemon(sessionId: string) {
   const server = await (await import('./app-server.ts')).AppServer.open(DAEMON_MS).catch((error) => {
     if (error.code !== 'unsupported') throw error;
   });
   try {
-    return !(await server?.loadedThreads(DAEMON_MS))?.includes(session_id);
+    return (await server?.loadedThreads(DAEMON_MS))?.includes(sessionId);
   } finally {
     server?.close();
   }
 }
 
-async function callOf(tool: string, input: unknown, place: Place): Promise<Call> {
-  const patch = tool === 'apply_patch' && Patch.safeParse(input).data;
-  const changes = patch && (await changesInPatch(patch.command, place));
-  if (changes) return { kind: 'edit', tool, changes };
-  return (tool === 'Bash' && commandIn(tool, input)) || { kind: 'other', tool, input };
+async function callOf(
+  tool: string,
+  { tool_input: input, cwd, transcript_path }: Input,
+  workspace: string,
+): Promise<Call> {
+  const command = tool === 'Bash' && commandIn(tool, input);
+  // Here `cwd` is the command's own folder.
+  if (command) return { ...command, folder: command.folder ?? cwd };
+  const patch = tool === 'apply_patch' && Patch.safeParse(input).data?.command;
+  if (!patch) return { kind: 'other', tool, input };
+  if (!(await isDirectPatch(transcript_path ?? '', patch)))
+    return { kind: 'other', tool, input, notes: ['Codex does not say which folder these paths start from.'] };
+  const changes = await changesInPatch(patch, { folder: cwd, workspace });
+  return changes ? { kind: 'edit', tool, changes } : { kind: 'other', tool, input };
 }
 
 function print({ decision, note }: Answer) {
@@ -68,9 +69,12 @@ function print({ decision, note }: Answer) {
 export async function serveExec(connect: () => AgentLink) {
   const input = Input.safeParse(await json(process.stdin).catch(() => undefined)).data;
   if (!input) throw new NodError('invalid', 'Standard input is not what Codex gives a hook.');
-  if (!(await isExec(input))) return;
+  // Anything but `codex exec` has a prompt of its own, which Codex hides for as long as a hook waits.
+  const workspace = await workspaceOfExec(input.transcript_path ?? '');
+  // One that began as `codex exec` may since have been resumed in a terminal.
+  if (!workspace || (await isInDaemon(input.session_id))) return;
   const { hook_event_name: event, cwd, tool_name: tool, last_assistant_message: answer } = input;
-  const session = { agent: 'codex', id: input.session_id, folder: cwd } as const;
+  const session = { agent: 'codex', id: input.session_id, folder: workspace } as const;
   const link = connect();
   if (event === 'UserPromptSubmit')
     await link.report(session, { type: 'began', text: fitted(input.prompt ?? '') });
@@ -83,8 +87,8 @@ export async function serveExec(connect: () => AgentLink) {
   if (event === 'SessionEnd') await link.report(session, { type: 'closed' });
   if (event !== 'PermissionRequest' || !tool) return;
 
-  const place = { folder: cwd, workspace: cwd };
-  const describe = async () => describeAct(await callOf(tool, input.tool_input, place), place);
+  const place = { folder: tool === 'Bash' ? workspace : cwd, workspace };
+  const describe = async () => describeAct(await callOf(tool, input, workspace), place);
   // A Codex that is killed leaves its hook behind.
   const parent = process.ppid;
   const orphaned = new AbortController();

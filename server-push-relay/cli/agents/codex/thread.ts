@@ -31,6 +31,7 @@ export class Thread {
   #unreported: { event: TerminalEvent; at: number } | undefined;
   #isActive = false;
   #isSubscribed = false;
+  #wasFoundRunning: boolean;
   #runningTurn: string | undefined;
   #endedTurn: string | undefined;
 
@@ -39,6 +40,7 @@ export class Thread {
     this.#link = link;
     this.#session = { agent: 'codex', id, folder: cwd };
     this.#isSubagent = !!parentThreadId;
+    this.#wasFoundRunning = status.type === 'active';
     this.#report({ type: 'opened', title: fitted(preview ?? '') || undefined });
     this.hear({ method: 'thread/status/changed', params: { status } });
     if (!this.#isSubagent) this.#followOrders().catch(complain);
@@ -109,7 +111,8 @@ export class Thread {
     if (turnId !== this.#runningTurn && turnId !== this.#endedTurn) {
       this.#runningTurn = turnId;
       const said = type === 'userMessage' ? content.flatMap(({ text }) => text ?? []).join('\n') : '';
-      if (!this.#isSubagent) this.#report({ type: 'began', text: fitted(said) });
+      if (!this.#isSubagent)
+        this.#report({ type: 'began', text: fitted(said), earlier: this.#wasFoundRunning });
     }
     if (changes) this.#changes.set(id, changes);
     if (status !== 'declined' && status !== 'completed') return;
@@ -134,6 +137,7 @@ export class Thread {
       });
     }
     this.#endedTurn = id;
+    this.#wasFoundRunning = false;
     if (this.#runningTurn === id) this.#runningTurn = undefined;
     // The next turn may have been announced first.
     if (!this.#isActive) await this.#unsubscribe();
