@@ -61,7 +61,10 @@ export const connection: Connection = {
     return text && isNodsPlugin(text) ? commandInPlugin(text) : undefined;
   },
 
-  advice: [`A fresh OpenCode asks about almost nothing. To be asked, put ${SETTING} in its opencode.json.`],
+  advice: [
+    `A fresh OpenCode asks about almost nothing. To be asked, put ${SETTING} in its opencode.json.`,
+    'Start it once while online: with any plugin, it waits for a package of its own from the npm registry.',
+  ],
 
   async check(): Promise<Finding[]> {
     const { OPENCODE_CONFIG } = process.env;

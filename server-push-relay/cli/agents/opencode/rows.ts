@@ -61,9 +61,9 @@ export class Rows {
     const row = this.#row(id);
     if (row.busy.size === 0) {
       this.replying(id);
-      this.#report(id, { type: 'began', text: row.prompt ?? '' });
-      // A turn's prompt becomes its row's title, and OpenCode's own is the better one.
+      // At every turn, since a relay that has restarted would take the prompt for the title.
       this.open(id);
+      this.#report(id, { type: 'began', text: row.prompt ?? '' });
     }
     row.busy.add(sessionId);
     if (id === sessionId) row.prompt = undefined;
