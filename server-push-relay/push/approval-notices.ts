@@ -89,7 +89,9 @@ export function askNotice(entry: Entry, { boxName, mayAnswer, needsPasskey, now 
   const { text, hasMore, isWhole } = askedIn(entry);
   const who = asker && asker.name !== 'terminal' ? asker.name : boxName;
   const isQuestion = !content.spend && content.subject?.startsWith(content.title.replace(/…$/, ''));
-  const origin = asker ? askedBy(asker) : !isQuestion && `On ${line(boxName, 60)}`;
+  // The box of a terminal says which agent it is, which the name of whoever connected it does not.
+  const agent = entry.boxId === 'desk' ? asker?.name : who === boxName ? who : `${who} (${boxName})`;
+  const origin = asker ? askedBy({ ...asker, name: agent ?? who }) : !isQuestion && `On ${line(boxName, 60)}`;
   const notes = [
     risksOf(content),
     hasMore && 'There is more to read in Nod.',
