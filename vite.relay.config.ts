@@ -1,13 +1,31 @@
-import { defineConfig } from 'vite';
+import { defineConfig, type Plugin } from 'vite';
+
+/** An agent waits for its hook to start, and Node's loader of ES modules alone would add half of Node's own start. */
+const asCommonJs: Plugin = {
+  name: 'as-commonjs',
+  generateBundle() {
+    this.emitFile({ type: 'asset', fileName: 'package.json', source: '{ "type": "commonjs" }\n' });
+  },
+};
 
 export default defineConfig({
   publicDir: false,
+  plugins: [asCommonJs],
   build: {
     ssr: 'server-push-relay/cli/nod.ts',
     outDir: 'dist/relay',
     target: 'node20',
     license: { fileName: 'licenses.md' },
-    rolldownOptions: { output: { chunkFileNames: '[name]-[hash].js' } },
+    rolldownOptions: {
+      output: {
+        format: 'cjs',
+        strict: true,
+        entryFileNames: '[name].js',
+        chunkFileNames: '[name]-[hash].js',
+        // All that Claude Code's hook needs for a command is one file.
+        codeSplitting: { groups: [{ name: 'hook', test: /cli[\\/]agents[\\/](claude[\\/])?hook\.ts$/ }] },
+      },
+    },
   },
   // Bundled, packages start faster and need no install. A native one cannot be.
   ssr: { noExternal: true, external: ['better-sqlite3'], resolve: { mainFields: ['module', 'main'] } },

@@ -5,10 +5,13 @@ for (const [name, value] of Object.entries(process.env)) {
 }
 
 // An agent waits for its hook, so that starts without the rest of the command line.
-const [command, typedAgent = '', ...args] = process.argv.slice(2);
-const agent = typedAgent.trim().toLowerCase();
-const hook = command === 'hook' && !args.includes('--help') ? await import('./agents/hook.ts') : undefined;
-if (hook?.isHooked(agent)) await hook.runHook(agent, args);
-else await import('./program.ts');
+async function start([command, typedAgent = '', ...args]: string[]) {
+  const agent = typedAgent.trim().toLowerCase();
+  const hook = command === 'hook' && !args.includes('--help') ? await import('./agents/hook.ts') : undefined;
+  if (hook?.isHooked(agent)) await hook.runHook(agent, args);
+  else await import('./program.ts');
+}
+
+void start(process.argv.slice(2));
 
 export {};

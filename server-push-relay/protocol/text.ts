@@ -1,4 +1,7 @@
 import type { ApprovalContent } from './approval.ts';
+import { clip } from './clip.ts';
+
+export { clip, clipBytes } from './clip.ts';
 
 // Controls, format characters (bidi, zero-width, tags), lone surrogates, line separators, and characters that
 // draw as nothing or pass for a plain space.
@@ -74,32 +77,5 @@ export function isProse({ subject, detail, preview, risks, tool, spend }: Asked)
 }
 
 export const byteLength = (text: string) => new TextEncoder().encode(text).length;
-
-// Inside an emoji, a flag, a letter with its marks, or a CRLF.
-const JOINED =
-  /(?<=[\r\xad\u200c\u200d])|\u200d|[\p{M}\p{Emoji_Modifier}\u{e0020}-\u{e007f}]|(?<=(?<!\p{RI})(?:\p{RI}{2}){0,40}\p{RI})\p{RI}/uy;
-const LONGEST_EMOJI = 16;
-
-/** The start of `text` up to `end`, or a little less where that would cut through what is drawn as one. */
-function cutAt(text: string, end: number) {
-  for (let at = end; at >= 0 && at > end - LONGEST_EMOJI; at--) {
-    JOINED.lastIndex = at;
-    const inPair = (text.codePointAt(at - 1) ?? 0) > 0xffff;
-    if (!inPair && !JOINED.test(text)) return text.slice(0, at);
-  }
-  return text.slice(0, end);
-}
-
-/** The longest start of `text` that fits in `bytes` of UTF-8, never ending inside a character. */
-export function clipBytes(text: string, bytes: number): string {
-  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytes));
-  return read === text.length ? text : cutAt(text, read);
-}
-
-/** At most `chars` code points, ending in an ellipsis when something was cut. */
-export function clip(text: string, chars: number): string {
-  const start = Array.from(text.slice(0, 2 * chars + 1));
-  return start.length <= chars ? text : `${cutAt(text, start.slice(0, chars - 1).join('').length)}…`;
-}
 
 export const headline = (text: string) => clip(text.trim().split('\n', 1)[0] ?? '', 160);

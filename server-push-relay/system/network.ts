@@ -1,5 +1,4 @@
 import http, { type IncomingHttpHeaders } from 'node:http';
-import https from 'node:https';
 import type { LookupFunction } from 'node:net';
 import { limits } from '../protocol/limits.ts';
 
@@ -57,7 +56,9 @@ export const send: Send = (outbound) =>
   new Promise((resolve, reject) => {
     const { method, url, socketPath, body, timeoutMs, lookup, signal } = outbound;
     const length = body === undefined ? {} : { 'Content-Length': Buffer.byteLength(body) };
-    const request = (url.startsWith('https:') ? https : http).request(url, {
+    // Loading TLS takes a hook longer than its whole exchange with a local relay.
+    const client = url.startsWith('https:') ? process.getBuiltinModule('node:https') : http;
+    const request = client.request(url, {
       method,
       socketPath,
       lookup,

@@ -1,8 +1,7 @@
 import type { Risk } from '../../protocol/approval.ts';
-import { clip } from '../../protocol/text.ts';
+import { clip } from '../../protocol/clip.ts';
 import type { Call, CommandCall, Described, OtherCall, Place } from './call.ts';
 import { looksDestructive } from './destructive.ts';
-import { describeEdit } from './edit.ts';
 import { locate } from './files.ts';
 import { commandLine, quoteName, short } from './quoting.ts';
 
@@ -89,6 +88,7 @@ function describePlan(plan: string): Described {
 /** A coding agent's call as a card. The same call on the same files always gives the same content. */
 export async function describeAct(call: Call, place: Place): Promise<Described> {
   if (call.kind === 'command') return describeCommand(call, place);
-  if (call.kind === 'edit') return describeEdit(call, place);
+  // A hook that asks about a command has no time to load it.
+  if (call.kind === 'edit') return (await import('./edit.ts')).describeEdit(call, place);
   return call.kind === 'plan' ? describePlan(call.plan) : describeOther(call, place);
 }

@@ -1,7 +1,6 @@
 import { parseArgs } from 'node:util';
 import { messageOf, NodError } from '../../protocol/errors.ts';
 import type { TerminalAgent } from '../../protocol/terminal.ts';
-import { visibleLine } from '../../protocol/text.ts';
 import { readWebAddress, WEB_ADDRESS_ADVICE } from '../../protocol/web-address.ts';
 import { type DeskFlags, deskLink } from '../desk-link.ts';
 import { defaultDataDir, path, readSeconds, SECONDS_ADVICE } from '../typed.ts';
@@ -52,7 +51,8 @@ export function flagsIn(args: string[], env: NodeJS.ProcessEnv): HookFlags {
 export async function runHook(agent: TerminalAgent, args: string[]) {
   // An agent that a box started loads the user's hooks too, and its prompts already reach Nod.
   if (process.env.STARTED_BY_NOD && !process.env.NOD_CODEX_BRIDGE) return;
-  function giveUp(error: unknown) {
+  async function giveUp(error: unknown) {
+    const { visibleLine } = await import('../../protocol/text.ts');
     console.error(`nod: ${visibleLine(messageOf(error))}`);
     process.exit(0);
   }
@@ -62,6 +62,6 @@ export async function runHook(agent: TerminalAgent, args: string[]) {
     const { hook } = await hooks[agent]();
     await hook((options) => agentLink(flags, options));
   } catch (error) {
-    giveUp(error);
+    await giveUp(error);
   }
 }

@@ -44,7 +44,7 @@ async function askPermission(link: AgentLink, session: Session, input: HookInput
     },
     startedAt,
   );
-  if (alsoInTerminal && ended.signal.reason === STOPPED) await reportEsc(link, session);
+  if (alsoInTerminal && ended.signal.aborted) await reportEsc(link, session);
 }
 
 /** Esc at a prompt ends the turn too, and no hook says so. */
@@ -56,7 +56,7 @@ async function reportEsc(link: AgentLink, session: Session) {
 }
 
 export const hook: Hook = async (connect) => {
-  const input = await readInput();
+  const input = readInput();
   const folder = process.env.CLAUDE_PROJECT_DIR || textIn(input.cwd) || process.cwd();
   const session = { agent: 'claude', id: input.session_id, folder } as const;
   if (input.hook_event_name === 'PermissionRequest') return askPermission(connect(), session, input);

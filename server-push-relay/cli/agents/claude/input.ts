@@ -1,3 +1,4 @@
+import { readSync } from 'node:fs';
 import { NodError } from '../../../protocol/errors.ts';
 import type { ToolUse } from './permission.ts';
 
@@ -12,17 +13,22 @@ const isObject = (value: unknown): value is Record<string, unknown> =>
 
 export const textIn = (value: unknown) => (typeof value === 'string' ? value : '');
 
-export async function readInput(): Promise<HookInput> {
-  const chunks: Buffer[] = [];
-  let room = MAX_BYTES;
-  for await (const chunk of process.stdin) {
-    room -= chunk.length;
-    if (room < 0) throw unreadable('it is over 32 MiB');
-    chunks.push(chunk);
+/** Not through `process.stdin`, which takes longer to set up than the rest of a hook's work. */
+function readAll(): string {
+  const buffer = Buffer.allocUnsafe(MAX_BYTES + 1);
+  for (let length = 0; length <= MAX_BYTES; ) {
+    const read = readSync(0, buffer, length, buffer.length - length, null);
+    if (read === 0) return buffer.toString('utf8', 0, length);
+    length += read;
   }
+  throw unreadable('it is over 32 MiB');
+}
+
+export function readInput(): HookInput {
+  const text = readAll().trim();
   let input: unknown;
   try {
-    input = JSON.parse(Buffer.concat(chunks).toString().trim());
+    input = JSON.parse(text);
   } catch {
     throw unreadable('it is not JSON');
   }

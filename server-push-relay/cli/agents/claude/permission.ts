@@ -1,8 +1,7 @@
 import type { Call, Described, Place } from '../../../boxes/acts/call.ts';
 import { describeAct } from '../../../boxes/acts/describe.ts';
-import { commandIn } from '../../../boxes/acts/inputs.ts';
 import type { Answer } from '../../../protocol/answer.ts';
-import { clip } from '../../../protocol/text.ts';
+import { clip } from '../../../protocol/clip.ts';
 import { sha256 } from '../../../system/secrets.ts';
 
 /** A call of one of Claude Code's tools, as a hook or the permission-prompt tool is told of it. */
@@ -30,8 +29,8 @@ const inputs = () => import('../../../boxes/acts/inputs.ts');
 
 /** By the tool's name, since an MCP tool can take the same input as a built-in one and do anything with it. */
 async function callOf({ tool, input }: ToolUse): Promise<Call> {
-  const command = tool === 'Bash' && commandIn(tool, input);
-  if (command) return command;
+  const { command, description: _modelsAccount, ...settings } = input;
+  if (tool === 'Bash' && typeof command === 'string') return { kind: 'command', tool, command, settings };
   const change = EDITORS.includes(tool) && (await inputs()).changeIn(input);
   if (change) return { kind: 'edit', tool, changes: [change] };
   if (tool === PLAN) return { kind: 'plan', plan: typeof input.plan === 'string' ? input.plan : '' };

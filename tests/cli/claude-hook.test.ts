@@ -1,0 +1,145 @@
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { startDesk } from '../support/desk.ts';
+import { loopbackServer } from '../support/loopback-server.ts';
+import { runNod } from '../support/relay-process.ts';
+import { tempDir } from '../support/temp.ts';
+
+const ALLOW = { decision: 'allow' };
+const SILENT = { code: 0, stdout: '' };
+const bash = (command: string) => ({ tool_name: 'Bash', tool_input: { command } });
+const request = (use: object) => ({ session_id: 'one', hook_event_name: 'PermissionRequest', ...use });
+const decisionOf = async (run) => JSON.parse((await run).stdout).hookSpecificOutput.decision;
+
+function runHook(input: object | string, args: string[], env = {}) {
+  const blank = { STARTED_BY_NOD: '', CLAUDE_CODE_ENTRYPOINT: 'cli', CLAUDE_PID: '7' };
+  const run = runNod(['hook', 'claude', ...args], { env: { ...blank, ...env } });
+  // It stops reading what is too long.
+  run.child.stdin.on('error', () => {}).end(typeof input === 'string' ? input : JSON.stringify(input));
+  return run;
+}
+
+async function startScene() {
+  const desk = await startDesk();
+  const [workspace, config] = [tempDir(), tempDir()];
+  const env = { CLAUDE_PROJECT_DIR: workspace, CLAUDE_CONFIG_DIR: config };
+  const hook = (input) => runHook(input, ['--data', desk.relay.dataDir, '--patience', '30'], env);
+  const get = async (path: string) => (await desk.api('GET', path)).body;
+  mkdirSync(join(config, 'sessions'));
+  return {
+    ...{ workspace, hook, relay: desk.relay, pending: desk.pending, approvals: desk.approvals },
+    tell: (hook_event_name: string, fields = {}) => hook({ session_id: 'one', hook_event_name, ...fields }),
+    asked: async () => (await desk.pending(1))[0],
+    answer: ({ id, digest }, answer) =>
+      desk.api('POST', `/api/approvals/${id}/decision`, { digest, ...answer }),
+    outcome: async ({ id }) => (await get(`/api/approvals/${id}`)).approval,
+    async session() {
+      const [{ boxId, id }] = (await get('/api/state')).sessions;
+      return get(`/api/boxes/${boxId}/sessions/${id}`);
+    },
+    setStatus(status: string) {
+      writeFileSync(
+        join(config, 'next'),
+        JSON.stringify({ sessionId: 'one', status, statusUpdatedAt: Date.now() }),
+      );
+      renameSync(join(config, 'next'), join(config, 'sessions/7.json'));
+    },
+  };
+}
+
+test('identical requests of two sessions each get their own answer', async () => {
+  const { hook, pending, answer } = await startScene();
+  const [one, two] = ['one', 'two'].map((session_id) => hook(request({ ...bash('make'), session_id })));
+  const cards = await pending(2);
+  const cardOf = (id: string) => cards.find(({ sessionId }) => sessionId === id);
+  await answer(cardOf('two'), { decision: 'deny', note: 'Use "just"\ninstead' });
+  expect(await decisionOf(two)).toEqual({
+    behavior: 'deny',
+    message: 'The user denied this. They said: Use "just"\ninstead',
+  });
+  expect(one.child.exitCode).toBeNull();
+  await answer(cardOf('one'), ALLOW);
+  expect(await decisionOf(one)).toEqual({ behavior: 'allow' });
+});
+
+test('a prompt that ends in the terminal leaves the phone, as approved only once it is known to have run', async () => {
+  const { hook, tell, asked, outcome, setStatus, session } = await startScene();
+  async function endsAs(expected: object, end: (run: ReturnType<typeof hook>) => unknown) {
+    setStatus('waiting');
+    const run = hook(request(bash('make')));
+    const card = await asked();
+    await end(run);
+    expect(await run).toMatchObject(SILENT);
+    expect(await outcome(card)).toMatchObject(expected);
+  }
+  await tell('UserPromptSubmit', { prompt: 'Build it' });
+  await endsAs({ status: 'withdrawn', reason: 'It was answered in the terminal.' }, () => setStatus('busy'));
+  await endsAs({ status: 'approved', answeredBy: 'the terminal' }, async () => {
+    // Another command, a subagent's, and one that began before this prompt.
+    for (const other of [bash('ls'), { agent_id: 'helper' }, { duration_ms: 600_000 }])
+      await tell('PostToolUse', { ...bash('make'), ...other });
+    await asked();
+    await tell('PostToolUseFailure', bash('make'));
+  });
+  await endsAs({ reason: 'Claude Code stopped waiting for an answer.' }, (run) => run.child.kill('SIGTERM'));
+  await endsAs({ status: 'withdrawn' }, (run) => {
+    setStatus('idle');
+    run.child.kill('SIGTERM');
+  });
+  expect((await session()).turns).toMatchObject([{ text: 'Build it', status: 'cancelled' }]);
+});
+
+test('a turn lasts until its background tasks are done, and ends with the last message', async () => {
+  const { tell, session, workspace, setStatus } = await startScene();
+  await tell('UserPromptSubmit', { prompt: `Long\n${'😀'.repeat(70_000)}` });
+  await tell('Stop', { last_assistant_message: 'Started.', background_tasks: [{ type: 'subagent' }] });
+  setStatus('busy');
+  await tell('Notification', { notification_type: 'idle_prompt' });
+  expect((await session()).session).toMatchObject({ state: 'running', title: 'Long', folder: workspace });
+  await tell('Notification', { notification_type: 'permission_prompt', message: 'Needs you' });
+  expect((await session()).session.latest).toBe('In the terminal: Needs you');
+  await tell('UserPromptSubmit', { prompt: '<task-notification>\nDone' });
+  await tell('Stop', { last_assistant_message: 'All done.', background_tasks: [] });
+  setStatus('idle');
+  await tell('Notification', { notification_type: 'idle_prompt' });
+  await tell('SessionEnd');
+  expect(await session()).toMatchObject({
+    session: { state: 'ended' },
+    turns: [{ status: 'answered', answer: 'All done.' }],
+  });
+});
+
+test('input that is unreadable or too large gives no decision and no card', async () => {
+  const { hook, approvals } = await startScene();
+  const inputs = [
+    '{"session_id":',
+    'null',
+    request({ tool_name: 'Bash', tool_input: 'make' }),
+    request({ tool_name: 'AskUserQuestion', tool_input: { questions: [] } }),
+    request(bash('x'.repeat(3_000_000))),
+    `{"session_id":"one","hook_event_name":"PermissionRequest","tool_name":"X","tool_input":{"a":${'['.repeat(50_000)}${']'.repeat(50_000)}}}`,
+    ' '.repeat(33 * 2 ** 20),
+  ];
+  for (const run of await Promise.all(inputs.map(hook)))
+    expect(run).toEqual({ ...SILENT, stderr: expect.stringMatching(/^nod: .+\n$/) });
+  expect(await approvals()).toEqual([]);
+});
+
+test('no relay, a bad token or a relay that hangs gives no decision', async () => {
+  const { relay } = await startScene();
+  const hung = await loopbackServer(() => {});
+  const ask = (...args: string[]) =>
+    runHook(request(bash('make')), args, args[0] === '--relay' ? { NOD_AGENT_TOKEN: 'wrong' } : {});
+  const runs = [
+    ask('--data', tempDir()),
+    ask('--relay', relay.url, '--patience', '30'),
+    ask('--relay', hung.url),
+  ];
+  expect(await Promise.all(runs)).toEqual(
+    [/No relay/, /token/, /did not reply|Cannot reach/].map((why) => ({
+      ...SILENT,
+      stderr: expect.stringMatching(why),
+    })),
+  );
+});
