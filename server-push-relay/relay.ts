@@ -16,7 +16,9 @@ import { Buttons } from './push/buttons.ts';
 import { EndpointGuard } from './push/endpoint-guard.ts';
 import { announceEndings, announceOutages } from './push/news.ts';
 import { Notifier } from './push/notifier.ts';
-import { ntfyChannel } from './push/ntfy.ts';
+import { ntfyChannel } from './push/ntfy/channel.ts';
+import { Followers } from './push/ntfy/followers.ts';
+import { Presses } from './push/ntfy/presses.ts';
 import { PushQueue } from './push/queue.ts';
 import { QuietTimes } from './push/quiet-times.ts';
 import { noticePoster } from './push/script-notices.ts';
@@ -73,15 +75,17 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const vapid = new Vapid(store, subject, clock);
   const buttons = new Buttons(store);
   const guard = new EndpointGuard(options.allowedPushOrigins, world.send);
-  const channels = { webpush: webPushChannel(vapid), ntfy: ntfyChannel(buttons) };
+  const channels = { webpush: webPushChannel(vapid), ntfy: ntfyChannel(buttons, guard, world) };
   const terminalWait = new TerminalWait(store, clock);
   const quietTimes = new QuietTimes(store);
   const stuck = new StuckSessions(store, boxes, sessions.directory, terminalWait, world);
-  const queue = new PushQueue({ store, inbox, boxes, terminalWait, quietTimes, stuck });
+  const presses = new Presses({ store, buttons, inbox, devices, world });
+  const queue = new PushQueue({ store, inbox, boxes, terminalWait, quietTimes, stuck, presses });
   const notifier = new Notifier({
     store,
     ledger,
     queue,
+    presses,
     terminalWait,
     quietTimes,
     devices,
@@ -90,6 +94,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
     publicUrl,
     world,
   });
+  const followers = new Followers({ subscriptions: notifier.subscriptions, presses, devices, world });
 
   const feed = new Feed(boxes, inbox, sessions.directory, clock);
   const instance = newId();
@@ -101,13 +106,25 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
 
   return {
     ...{ world, store, boxes, catalog, desk, inbox, sessions, feed },
-    ...{ devices, agents, pairing, gate, vapid, buttons, guard, notifier, terminalWait, quietTimes },
+    ...{
+      devices,
+      agents,
+      pairing,
+      gate,
+      vapid,
+      buttons,
+      guard,
+      notifier,
+      followers,
+      terminalWait,
+      quietTimes,
+    },
     postNotice: noticePoster(desk.id, ledger, notifier.announce, clock),
     holdSeconds: options.holdSeconds ?? limits.holdSeconds,
     info: () => ({ instance, publicUrl: publicUrl(), vapidSubject: subject, acceptedByApple }),
     describeDevice: (device: PairedDevice) => ({
       ...device,
-      push: notifier.subscriptions.status(device.id),
+      push: followers.withReplies(device.id, notifier.subscriptions.status(device.id)),
       quiet: quietTimes.status(device.id, clock.now()),
     }),
     invite(role: Role, issuedBy?: string): PairingCode {
@@ -122,11 +139,13 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
       stopTimers = [announceOutages(boxes, store, notifier.announce, world), repeat(clock, TIDY_MS, tidy)];
       inbox.start();
       notifier.start();
+      followers.start();
       stuck.start();
     },
     stop() {
       for (const stop of stopTimers) stop();
       stuck.stop();
+      followers.stop();
       notifier.stop();
       inbox.stop();
       boxes.stop();

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 const examples: Record<string, string[]> = {
   nod: ['nod serve', 'nod pair', 'nod ask "Deploy?" && ./deploy.sh', 'nod help spend'],
   serve: ['nod serve --token-file ~/.tole-token', 'nod serve --url https://nod.example.org --trust-proxy'],
-  pair: ['nod pair --role approver'],
+  pair: ['nod pair --role approver', 'nod pair --ntfy', 'nod pair --ntfy ntfy.example.org --ntfy-user me'],
   connect: [
     'nod connect claude',
     'NOD_AGENT_TOKEN=… nod connect codex --relay https://nod.example.org',

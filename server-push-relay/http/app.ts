@@ -4,7 +4,7 @@ import { type Context, Hono } from 'hono';
 import { cors } from 'hono/cors';
 import { messageOf, NodError } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
-import { BUTTON_PATH } from '../push/ntfy.ts';
+import { BUTTON_PATH } from '../push/ntfy/channel.ts';
 import type { Relay } from '../relay.ts';
 import { storageError } from '../store/errors.ts';
 import { appFiles } from './app-files.ts';

@@ -4,7 +4,6 @@ import { Proof } from './gate.ts';
 import { limits } from './limits.ts';
 import { QuietStatus } from './quiet.ts';
 import { roles } from './roles.ts';
-import { readWebAddress, WEB_ADDRESS_ADVICE } from './web-address.ts';
 
 export const RoleName = z.enum(roles);
 
@@ -21,6 +20,8 @@ export const PushStatus = z.object({
   lastAttemptAt: z.nullable(z.number()),
   /** Null when the last push was accepted. */
   lastError: z.nullable(z.string()),
+  /** On an ntfy channel whose buttons answer through ntfy. `error` says why the relay cannot hear them now. */
+  replies: z.optional(z.object({ error: z.nullable(z.string()) })),
 });
 export type PushStatus = z.infer<typeof PushStatus>;
 
@@ -67,17 +68,3 @@ export type PairingCode = z.infer<typeof PairingCode>;
 
 export const DeviceReply = z.object({ device: DeviceDetails });
 export type DeviceReply = z.infer<typeof DeviceReply>;
-
-export const NtfyRequest = z.extend(Proof, {
-  server: z.pipe(
-    z.pipe(
-      typedText(300),
-      z.transform((text) => readWebAddress(text, 'https')),
-    ),
-    z.string(WEB_ADDRESS_ADVICE),
-  ),
-  /** For a server that needs a bearer token to publish. */
-  token: z.optional(z.string().check(z.trim(), z.regex(/^[!-~]{0,500}$/, 'must be one word of plain ASCII'))),
-  name: z._default(typedText(limits.nameChars), 'ntfy'),
-  hideDetails: z._default(z.boolean(), false),
-});

@@ -16,6 +16,8 @@ export interface Audience {
   boxName: string;
   mayAnswer: boolean;
   needsPasskey: boolean;
+  /** It has no app in which to read more. */
+  standsAlone?: boolean;
   now: number;
 }
 
@@ -42,7 +44,7 @@ const askedBy = ({ name, host, folder }: Asker) =>
     .filter(Boolean)
     .join(' ');
 
-const riskWords: Record<Risk, string> = {
+export const riskWords: Record<Risk, string> = {
   irreversible: 'Cannot be undone.',
   outside_workspace: 'Outside the workspace.',
   runs_program: 'Runs a program.',
@@ -60,7 +62,7 @@ const lines = (first: string, rest: (string | null | undefined | false)[], chars
   [first, ...rest.map((text) => text && line(text, chars))].filter(Boolean).join('\n');
 
 /** What is asked, as a notification words it, and whether that is all of it and short enough to answer there. */
-function askedIn(entry: Entry) {
+export function askedIn(entry: Entry) {
   const { content } = entry;
   const { subject, format, questions = [] } = content;
   const [first, second] = questions;
@@ -83,28 +85,36 @@ export function gistOf({ content }: Entry) {
   return clip(titleOf(content, 100) + (isCommand ? `: ${subjectOf(content)}` : ''), 100);
 }
 
-export function askNotice(entry: Entry, { boxName, mayAnswer, needsPasskey, now }: Audience): Notice {
-  const { id, digest, expiresAt, reason, content } = entry;
-  const { asker, questions = [] } = content;
-  const { text, hasMore, isWhole } = askedIn(entry);
+/** Who asks, for a title, and the line that says from where. */
+export function originOf({ boxId, content }: Entry, boxName: string) {
+  const { asker } = content;
   const who = asker && asker.name !== 'terminal' ? asker.name : boxName;
   const isQuestion = !content.spend && content.subject?.startsWith(content.title.replace(/…$/, ''));
   // The box of a terminal says which agent it is, which the name of whoever connected it does not.
-  const agent = entry.boxId === 'desk' ? asker?.name : who === boxName ? who : `${who} (${boxName})`;
+  const agent = boxId === 'desk' ? asker?.name : who === boxName ? who : `${who} (${boxName})`;
   const origin = asker ? askedBy({ ...asker, name: agent ?? who }) : !isQuestion && `On ${line(boxName, 60)}`;
+  return { who, isQuestion, origin };
+}
+
+export const approveLabel = ({ spend }: ApprovalContent) =>
+  spend ? `Approve ${formatCents(spend.cents)}` : 'Approve';
+
+export function askNotice(entry: Entry, audience: Audience): Notice {
+  const { boxName, mayAnswer, needsPasskey, standsAlone, now } = audience;
+  const { id, digest, expiresAt, reason, content } = entry;
+  const { questions = [] } = content;
+  const { text, hasMore, isWhole } = askedIn(entry);
+  const { who, isQuestion, origin } = originOf(entry, boxName);
   const notes = [
     risksOf(content),
-    hasMore && 'There is more to read in Nod.',
+    hasMore && (standsAlone ? 'There is more to read.' : 'There is more to read in Nod.'),
     ...(content.spend?.why ?? []).map((why) => whyItAsks[why]),
     content.omitted,
     reason,
   ];
   const isOverdue = now >= (expiresAt ?? Infinity);
   const mayAllow = mayAnswer && isWhole && !needsPasskey && !isOverdue;
-  const approve: NoticeAction = {
-    action: 'allow',
-    title: content.spend ? `Approve ${formatCents(content.spend.cents)}` : 'Approve',
-  };
+  const approve: NoticeAction = { action: 'allow', title: approveLabel(content) };
   return {
     ...about(entry),
     title: isQuestion ? `${line(who, 60)} asks` : titleOf(content, 100),

@@ -1,5 +1,6 @@
 import type { Outbound } from '../system/network.ts';
 import type { Notice } from './notice.ts';
+import type { PushResult } from './result.ts';
 import type { Subscription } from './subscriptions.ts';
 
 export interface Moment {
@@ -14,9 +15,13 @@ export interface Manners {
   replacesQuietly: boolean;
   /** Whether Nod's own worker runs there, and so tidies up and shows the outcome of its own taps. */
   runsWorker: boolean;
+  /** Whether it has no app to open, so that all reading and answering happens in its notifications. */
+  standsAlone?: boolean;
 }
 
 export interface Channel {
   manners(subscription: Subscription): Manners;
   request(subscription: Subscription, notice: Notice, moment: Moment): Outbound;
+  /** For a channel that sends a request, or reads the reply, in its own way. */
+  send?(subscription: Subscription, request: Outbound): Promise<PushResult>;
 }

@@ -1,5 +1,9 @@
+import type { Answer } from '../protocol/answer.ts';
 import type { NoticeAction, NoticeData } from '../protocol/push.ts';
 import { clip, proseLine, visibleLine } from '../protocol/text.ts';
+
+/** It gives an answer, or asks for the whole text with that page of its answers as buttons. */
+export type OwnButton = { title: string } & ({ answer: Answer } | { page: number });
 
 /** What one notification says, before a channel puts it in its own format. Its text is already safe to show. */
 export interface Notice {
@@ -14,6 +18,8 @@ export interface Notice {
   /** Which asking of the approval it is about. */
   round?: number;
   silent?: boolean;
+  /** For a channel that stands alone, in place of those that `data` offers. */
+  buttons?: OwnButton[];
   data: Omit<NoticeData, 'pending' | 'sentAt'>;
 }
 
@@ -42,6 +48,7 @@ export function withoutDetails(notice: Notice, boxName: string): Notice {
     ...notice,
     title: line(boxName, 60),
     body: discreetBodies.get(type) ?? 'There is news. Open Nod to read it.',
+    buttons: undefined,
     data: { type, id, expiresAt, reminder, actions: type === 'ask' ? [REVIEW] : undefined },
   };
 }

@@ -14,6 +14,7 @@ import type { Channel } from './channel.ts';
 import type { EndpointGuard } from './endpoint-guard.ts';
 import type { Announce } from './news.ts';
 import type { Notice } from './notice.ts';
+import type { Presses } from './ntfy/presses.ts';
 import { Pacer } from './pacer.ts';
 import type { PushQueue } from './queue.ts';
 import type { QuietTimes } from './quiet-times.ts';
@@ -25,6 +26,7 @@ interface Parts {
   store: Store;
   ledger: Ledger;
   queue: PushQueue;
+  presses: Presses;
   terminalWait: TerminalWait;
   quietTimes: QuietTimes;
   devices: Devices;
@@ -66,6 +68,7 @@ export class Notifier {
       );
     });
     parts.terminalWait.on('change', () => this.#wakeAll());
+    parts.presses.on('change', () => this.#wakeAll());
     parts.quietTimes.on('change', () => this.#wakeAll());
     parts.devices.on('revoked', (id) => this.#halt(id));
   }
@@ -201,8 +204,8 @@ export class Notifier {
   #send(subscription: Subscription, notice: Notice, signal?: AbortSignal) {
     const { ledger, guard, channels, publicUrl, world } = this.#parts;
     const moment = { publicUrl: publicUrl(), pending: ledger.pending().length, now: world.clock.now() };
-    return resultOf(
-      guard.send({ ...channels[subscription.channel].request(subscription, notice, moment), signal }),
-    );
+    const channel = channels[subscription.channel];
+    const request = { ...channel.request(subscription, notice, moment), signal };
+    return channel.send?.(subscription, request) ?? resultOf(guard.send(request));
   }
 }

@@ -8,6 +8,7 @@ import { hasRole } from '../protocol/roles.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import {
+  type Audience,
   askNotice,
   outcomeNotice,
   reminderNotice,
@@ -17,6 +18,8 @@ import {
 import type { Manners } from './channel.ts';
 import { outagesTold } from './news.ts';
 import { type Notice, withoutDetails } from './notice.ts';
+import { pressNotice, standaloneSummary, withOwnButtons } from './ntfy/notices.ts';
+import type { Presses } from './ntfy/presses.ts';
 import type { QuietTimes } from './quiet-times.ts';
 import type { StuckSessions } from './stuck-sessions.ts';
 import type { TerminalWait } from './terminal-wait.ts';
@@ -47,6 +50,7 @@ interface Parts {
   terminalWait: TerminalWait;
   quietTimes: QuietTimes;
   stuck: StuckSessions;
+  presses: Presses;
 }
 
 const SUMMARY = 'summary';
@@ -82,16 +86,18 @@ export class PushQueue {
   readonly #wait: TerminalWait;
   readonly #quietTimes: QuietTimes;
   readonly #stuck: StuckSessions;
+  readonly #presses: Presses;
   /** By the ledger's list, which stays the same until an approval changes, so that devices share the work. */
   readonly #deserving = new WeakMap<readonly Entry[], Entry[]>();
 
-  constructor({ store, inbox, boxes, terminalWait, quietTimes, stuck }: Parts) {
+  constructor({ store, inbox, boxes, terminalWait, quietTimes, stuck, presses }: Parts) {
     this.#store = store;
     this.#inbox = inbox;
     this.#boxes = boxes;
     this.#wait = terminalWait;
     this.#quietTimes = quietTimes;
     this.#stuck = stuck;
+    this.#presses = presses;
     stuck.on('over', (notice) => store.run('DELETE FROM push_news WHERE notice = ?', JSON.stringify(notice)));
   }
 
@@ -102,6 +108,27 @@ export class PushQueue {
 
   /** All that `device` is owed, the most pressing first. */
   owed(device: PairedDevice, manners: Manners, now: number): Due[] {
+    // Whoever presses a button is looking, so the response goes first, and also during a pause.
+    const responses = manners.standsAlone ? this.#responses(device, manners, now) : [];
+    const owed = [...responses, ...this.#unprompted(device, manners, now)];
+    if (!device.preferences.hideDetails) return owed;
+    return owed.map((due) => ({ ...due, notice: () => this.#discreet(due.notice()) }));
+  }
+
+  /** Each stands in for the ask or outcome that it repeats, since a server counts messages. */
+  #responses(device: PairedDevice, manners: Manners, now: number): Due[] {
+    return this.#presses.unanswered(device.id, now).map(({ press, entry }) => ({
+      key: `press ${press.id}`,
+      notice: () => pressNotice(press, entry, this.#audience(device, manners, entry, now)),
+      done: () => {
+        this.#presses.answered(press);
+        if (isOpen(entry)) this.#markShown(device.id, entry.id, entry.round, now);
+        else this.#forget(device.id, entry.id);
+      },
+    }));
+  }
+
+  #unprompted(device: PairedDevice, manners: Manners, now: number): Due[] {
     const rows = this.#store.all<Shown>(
       'SELECT * FROM push_sent WHERE deviceId = ? ORDER BY sentAt',
       device.id,
@@ -112,22 +139,22 @@ export class PushQueue {
       this.#passOver(device.id, shown, now);
       return [];
     }
-    const afterPause = shown.has(PAUSE) && this.#afterPause(device, pending, shown, now);
+    // With no app to answer in, each approval needs its own buttons.
+    const listable = manners.standsAlone ? [] : pending;
+    const afterPause = shown.has(PAUSE) && this.#afterPause(device, listable, shown, now);
     if (afterPause) return [afterPause];
 
-    const asks = this.#asks(device, pending, shown, now);
+    const asks = this.#asks(device, pending, shown, manners, now);
     const outcomes = rows.flatMap((row) => this.#outcome(device.id, row, manners, now));
     // Asks go first, so outcomes could pile up behind them. A worker clears what is stale at any push.
     if (manners.runsWorker)
       for (const due of outcomes.splice(0, outcomes.length - OWN_NOTIFICATIONS)) due.done();
-    const owed = [
+    return [
       ...asks,
       ...this.#summary(device.id, pending, shown.get(SUMMARY), asks.length > 0, manners, now),
       ...outcomes,
       ...this.#news(device.id, now),
     ];
-    if (!device.preferences.hideDetails) return owed;
-    return owed.map((due) => ({ ...due, notice: () => this.#discreet(due.notice()) }));
   }
 
   /** What is over by the end of a pause is never sent. */
@@ -153,7 +180,13 @@ export class PushQueue {
     return notice ? { key: PAUSE, notice: () => notice, done } : done();
   }
 
-  #asks(device: PairedDevice, pending: readonly Entry[], shown: Map<string, Shown>, now: number): Due[] {
+  #asks(
+    device: PairedDevice,
+    pending: readonly Entry[],
+    shown: Map<string, Shown>,
+    manners: Manners,
+    now: number,
+  ): Due[] {
     const deserving =
       this.#deserving.get(pending) ??
       mostDeserving(pending, ({ boxId, content }) => sourceOf(boxId, content));
@@ -164,13 +197,11 @@ export class PushQueue {
     const due = (entry: Entry, kind: string, word: typeof askNotice): Due => ({
       key: `${kind} ${entry.id} ${entry.round}`,
       isAsk: true,
-      notice: () =>
-        word(entry, {
-          boxName: this.#boxName(entry.boxId),
-          mayAnswer: hasRole(device.role, 'approver'),
-          needsPasskey: this.#inbox.needsPasskey(entry),
-          now,
-        }),
+      notice: () => {
+        const audience = this.#audience(device, manners, entry, now);
+        const notice = word(entry, audience);
+        return manners.standsAlone ? withOwnButtons(notice, entry, audience) : notice;
+      },
       done: () => this.#markShown(device.id, entry.id, entry.round, now),
     });
     // Short of a flood they go in the order asked, which leaves the newest on top.
@@ -193,7 +224,8 @@ export class PushQueue {
   ): Due[] {
     if (pending.length > OWN_NOTIFICATIONS) {
       const done = () => this.#markShown(deviceId, SUMMARY, 0, now);
-      return shown ? [] : [{ key: SUMMARY, notice: () => summaryNotice, done }];
+      const notice = manners.standsAlone ? standaloneSummary : summaryNotice;
+      return shown ? [] : [{ key: SUMMARY, notice: () => notice, done }];
     }
     if (!shown) return [];
     const done = () => this.#forget(deviceId, SUMMARY);
@@ -223,6 +255,16 @@ export class PushQueue {
       done: () =>
         this.#store.run('DELETE FROM push_news WHERE deviceId = ? AND notice = ?', deviceId, notice),
     }));
+  }
+
+  #audience({ role }: PairedDevice, { standsAlone }: Manners, entry: Entry, now: number): Audience {
+    return {
+      boxName: this.#boxName(entry.boxId),
+      mayAnswer: hasRole(role, 'approver'),
+      needsPasskey: this.#inbox.needsPasskey(entry),
+      standsAlone,
+      now,
+    };
   }
 
   #discreet(notice: Notice) {

@@ -36,6 +36,7 @@ const whoMay = {
   'PATCH /api/push/quiet': `${DEVICES} terminal`,
   'POST /api/push/test': DEVICES,
   'POST /api/ntfy-channels': 'owner terminal',
+  'POST /api/ntfy-pairings': 'terminal',
   'POST /ntfy/decision': 'button',
   'POST /api/boxes/:box/sessions': 'owner',
   'POST /api/boxes/:box/missions': 'owner',

@@ -5,6 +5,7 @@ import { boxRoutes } from './boxes.ts';
 import { deskRoutes } from './desk.ts';
 import { deviceRoutes } from './devices.ts';
 import { gateRoutes } from './gate.ts';
+import { ntfyRoutes } from './ntfy.ts';
 import { pushRoutes } from './push.ts';
 import { sessionRoutes } from './sessions.ts';
 import { spendingRoutes } from './spending.ts';
@@ -20,6 +21,8 @@ export const allRoutes = (relay: Relay): Route[] =>
     deviceRoutes,
     gateRoutes,
     pushRoutes,
+    ntfyRoutes,
+    ntfyRoutes,
     spendingRoutes,
     deskRoutes,
     terminalRoutes,

@@ -1,26 +1,13 @@
 import * as z from 'zod/mini';
-import { DeviceReply, NtfyRequest, PushStatus } from '../../protocol/device.ts';
+import { DeviceReply, PushStatus } from '../../protocol/device.ts';
 import { NodError } from '../../protocol/errors.ts';
-import { describeOutcome } from '../../protocol/outcome.ts';
 import { PushSettings, PushSubscriptionRequest, PushTest, PushTestRequest } from '../../protocol/push.ts';
 import { QuietRequest } from '../../protocol/quiet.ts';
-import { BUTTON_PATH, ntfyTarget } from '../../push/ntfy.ts';
 import { webPushTarget } from '../../push/web-push.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
-export const pushRoutes = ({
-  notifier,
-  terminalWait,
-  quietTimes,
-  world,
-  devices,
-  gate,
-  guard,
-  inbox,
-  store,
-  describeDevice,
-}: Relay) => [
+export const pushRoutes = ({ notifier, terminalWait, quietTimes, world, devices, describeDevice }: Relay) => [
   route({
     method: 'PUT',
     path: '/api/push',
@@ -88,46 +75,6 @@ export const pushRoutes = ({
       if (deviceId !== device.id && device.role !== 'owner')
         throw new NodError('forbidden', 'Only an owner can test another device.');
       return notifier.test(deviceId);
-    },
-  }),
-  route({
-    method: 'POST',
-    path: '/api/ntfy-channels',
-    access: 'admin',
-    summary: 'Add an ntfy topic as a device that can answer',
-    body: NtfyRequest,
-    reply: DeviceReply,
-    async handle({ device, body: { passkey, ...channel } }) {
-      const target = ntfyTarget(channel.server, channel.token || undefined);
-      guard.check(target.endpoint);
-      await gate.protect(device, ['ntfy', channel], passkey);
-      return store.transaction(() => {
-        // Nobody is given this device's token: it acts only through its buttons.
-        const { id } = devices.add(channel.name, 'approver').device;
-        const added = devices.prefer(id, { hideDetails: channel.hideDetails });
-        notifier.subscribe(id, target);
-        return { device: describeDevice(added) };
-      });
-    },
-  }),
-  route({
-    method: 'POST',
-    path: `/${BUTTON_PATH}`,
-    access: 'button',
-    summary: 'Press an ntfy button. Its token names the approval and the answer',
-    reply: z.object({ status: z.string(), message: z.string() }),
-    async handle({ button: { approvalId, round, digest, verdict, answers, deviceId }, setStatus }) {
-      if (inbox.get(approvalId).round !== round)
-        throw new NodError('too_late', 'This was asked again. Use the newer notification.');
-      const by = { name: devices.get(deviceId)?.name ?? 'ntfy', deviceId, via: 'ntfy' };
-      // Whoever holds the token learns how it went, and never what was asked.
-      const approval = await inbox
-        .decide(approvalId, { decision: verdict, answers, digest }, by)
-        .catch((error) => {
-          throw error instanceof NodError ? new NodError(error.code, error.message) : error;
-        });
-      if (approval.status === 'sending') setStatus(202);
-      return { status: approval.status, message: describeOutcome(approval) };
     },
   }),
 ];

@@ -1,0 +1,100 @@
+import * as z from 'zod/mini';
+import { DeviceReply } from '../../protocol/device.ts';
+import { NodError } from '../../protocol/errors.ts';
+import {
+  loginProblem,
+  type NtfyLogin,
+  NtfyPairing,
+  NtfyPairingRequest,
+  NtfyRequest,
+} from '../../protocol/ntfy.ts';
+import { describeOutcome } from '../../protocol/outcome.ts';
+import { BUTTON_PATH } from '../../push/ntfy/channel.ts';
+import { deleteOwnToken, tryServer } from '../../push/ntfy/pairing.ts';
+import { newTopicUrl, ntfyTarget, topicOf } from '../../push/ntfy/server.ts';
+import type { Relay } from '../../relay.ts';
+import { route } from '../route.ts';
+
+function checkLogin(login: NtfyLogin) {
+  const problem = loginProblem(login);
+  if (problem) throw new NodError('invalid', problem);
+}
+
+export const ntfyRoutes = ({
+  notifier,
+  followers,
+  devices,
+  gate,
+  guard,
+  inbox,
+  store,
+  world,
+  describeDevice,
+}: Relay) => [
+  route({
+    method: 'POST',
+    path: '/api/ntfy-channels',
+    access: 'admin',
+    summary: 'Add an ntfy topic as a device that can answer',
+    body: NtfyRequest,
+    reply: DeviceReply,
+    async handle({ device, body: { passkey, ...channel } }) {
+      checkLogin(channel);
+      const target = ntfyTarget(newTopicUrl(channel.server), channel);
+      guard.check(target.endpoint);
+      await gate.protect(device, ['ntfy', channel], passkey);
+      return store.transaction(() => {
+        // Nobody is given this device's token: it acts only through its buttons.
+        const { id } = devices.add(channel.name, 'approver').device;
+        const added = devices.prefer(id, { hideDetails: channel.hideDetails });
+        notifier.subscribe(id, target);
+        return { device: describeDevice(added) };
+      });
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/api/ntfy-pairings',
+    // It may aim the relay at a private address, and asks for no passkey.
+    access: 'terminal',
+    summary: 'Try an ntfy server, and add a topic on it whose buttons answer through it',
+    body: NtfyPairingRequest,
+    reply: NtfyPairing,
+    async handle({ body: { server, name, role, ...login }, hold }) {
+      checkLogin(login);
+      const { endpoint, replies, buttonsCarry } = await tryServer(server, login, world, hold());
+      try {
+        const device = store.transaction(() => {
+          const { id } = devices.add(name, role).device;
+          notifier.subscriptions.set(id, ntfyTarget(endpoint, { ...login, replies }));
+          return devices.prefer(id, {});
+        });
+        followers.follow(device.id);
+        return { server, topic: topicOf(endpoint), buttonsCarry, device: describeDevice(device) };
+      } catch (error) {
+        await deleteOwnToken(replies, world);
+        throw error;
+      }
+    },
+  }),
+  route({
+    method: 'POST',
+    path: `/${BUTTON_PATH}`,
+    access: 'button',
+    summary: 'Press an ntfy button. Its token names the approval and the answer',
+    reply: z.object({ status: z.string(), message: z.string() }),
+    async handle({ button: { approvalId, round, digest, verdict, answers, deviceId }, setStatus }) {
+      if (inbox.get(approvalId).round !== round)
+        throw new NodError('too_late', 'This was asked again. Use the newer notification.');
+      const by = { name: devices.get(deviceId)?.name ?? 'ntfy', deviceId, via: 'ntfy' };
+      // Whoever holds the token learns how it went, and never what was asked.
+      const approval = await inbox
+        .decide(approvalId, { decision: verdict, answers, digest }, by)
+        .catch((error) => {
+          throw error instanceof NodError ? new NodError(error.code, error.message) : error;
+        });
+      if (approval.status === 'sending') setStatus(202);
+      return { status: approval.status, message: describeOutcome(approval) };
+    },
+  }),
+];

@@ -1,0 +1,101 @@
+import type { Answer } from '../../protocol/answer.ts';
+import { buttonsFor } from '../../protocol/notice-buttons.ts';
+import { clipBytes } from '../../protocol/text.ts';
+import type { World } from '../../system/world.ts';
+import type { Buttons } from '../buttons.ts';
+import type { Channel } from '../channel.ts';
+import type { EndpointGuard } from '../endpoint-guard.ts';
+import type { Notice } from '../notice.ts';
+import { MOST_BUTTONS } from '../pressable.ts';
+import {
+  authorizationOf,
+  MESSAGE_BYTES,
+  publishResult,
+  type Replies,
+  secretsOf,
+  sendToNamed,
+  signedWith,
+  topicOf,
+} from './server.ts';
+
+export const BUTTON_PATH = 'ntfy/decision';
+
+const PRIORITY = { quiet: 1, news: 3, ask: 4 };
+const NEEDS_SOMEONE = ['ask', 'stuck', 'waiting'];
+
+/**
+ * ntfy decodes a title once, as it would a mail header, which would let "=?…?=" bring hidden characters back.
+ * Encoding such a title makes that one decoding give the text as written.
+ */
+const literalTitle = (title: string) =>
+  title.includes('=?') ? `=?UTF-8?B?${Buffer.from(title).toString('base64')}?=` : title;
+
+const askingOf = (deviceId: string, { round = 0, data: { id = '', digest = '' } }: Notice) => ({
+  deviceId,
+  approvalId: id,
+  round,
+  digest,
+});
+
+const saying = ({ decision, answers }: Answer) => ({ verdict: decision, answers });
+
+export function ntfyChannel(buttons: Buttons, guard: EndpointGuard, world: World): Channel {
+  function toRelay(deviceId: string, notice: Notice, publicUrl: string) {
+    const click = publicUrl + notice.route;
+    const actions = buttonsFor(notice.data, MOST_BUTTONS, false).map(({ answer, title: label }) => {
+      if (!answer) return { action: 'view', label, url: click };
+      const token = buttons.issue({ ...askingOf(deviceId, notice), ...saying(answer) });
+      const headers = { Authorization: `Bearer ${token}` };
+      return { action: 'http', label, url: publicUrl + BUTTON_PATH, method: 'POST', headers, clear: true };
+    });
+    return { click, actions };
+  }
+
+  /** Nothing here leads to the relay, which the phone may have no way to reach. */
+  function toTopic(deviceId: string, notice: Notice, { url, authorization }: Replies) {
+    const actions = (notice.buttons ?? []).map((button) => {
+      const does =
+        'answer' in button ? saying(button.answer) : { verdict: 'read' as const, page: button.page };
+      const body = buttons.issue({ ...askingOf(deviceId, notice), ...does }, 'topic');
+      const headers = authorization && signedWith(authorization);
+      // No `clear`: that ntfy took a press does not mean that the relay has it. The outcome replaces the notification.
+      return { action: 'http', label: button.title, url, method: 'POST', headers, body };
+    });
+    return { click: undefined, actions };
+  }
+
+  return {
+    // An app that cannot replace a message shows the outcome as a second one, so it has the lowest priority.
+    manners: (subscription) => ({
+      replacesQuietly: true,
+      runsWorker: false,
+      standsAlone: secretsOf(subscription).replies !== undefined,
+    }),
+
+    request(subscription, notice, { publicUrl }) {
+      const { deviceId, endpoint } = subscription;
+      const { replies, ...login } = secretsOf(subscription);
+      const { click, actions } = replies
+        ? toTopic(deviceId, notice, replies)
+        : toRelay(deviceId, notice, publicUrl);
+      const message = {
+        topic: topicOf(endpoint),
+        title: literalTitle(notice.title),
+        message: clipBytes(notice.body, MESSAGE_BYTES) || notice.title,
+        priority: notice.silent
+          ? PRIORITY.quiet
+          : NEEDS_SOMEONE.includes(notice.data.type)
+            ? PRIORITY.ask
+            : PRIORITY.news,
+        click,
+        sequence_id: notice.tag,
+        actions: actions.length > 0 ? actions : undefined,
+      };
+      const headers = { 'Content-Type': 'application/json', ...signedWith(authorizationOf(login)) };
+      return { method: 'POST', url: new URL('.', endpoint).href, headers, body: JSON.stringify(message) };
+    },
+
+    send: (subscription, request) =>
+      publishResult(secretsOf(subscription).replies ? sendToNamed(world, request) : guard.send(request)),
+  };
+}

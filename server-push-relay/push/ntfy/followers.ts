@@ -1,0 +1,112 @@
+import type { Devices } from '../../devices/devices.ts';
+import type { PushStatus } from '../../protocol/device.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { Bell } from '../../system/bell.ts';
+import { backoff } from '../../system/clock.ts';
+import type { World } from '../../system/world.ts';
+import { line } from '../notice.ts';
+import type { Subscriptions } from '../subscriptions.ts';
+import { StreamRefused, topicEvents } from './events.ts';
+import { deleteOwnToken } from './pairing.ts';
+import type { Presses } from './presses.ts';
+import { authorizationOf, type Replies, secretsOf, signedWith } from './server.ts';
+
+interface Parts {
+  subscriptions: Subscriptions;
+  presses: Presses;
+  devices: Devices;
+  world: World;
+}
+
+interface Follower {
+  deviceId: string;
+  replies: Replies;
+  headers: Record<string, string>;
+  ended: AbortController;
+  error: string | null;
+}
+
+/** A connection that ends sooner counts as a failure, or a server that hangs up at once would be hammered. */
+const STEADY_MS = 10_000;
+/** A keepalive this far from where the two clocks put it means that one of them was set, or the machine slept. */
+const DRIFT_MS = 30_000;
+
+/** ntfy gives back one request every five seconds, and one wrong login a minute. */
+const pauseAfter = (error: unknown, failures: number) =>
+  error instanceof StreamRefused && error.status < 500
+    ? backoff(failures, 5_000, 60_000)
+    : backoff(failures, 1_000, 10_000);
+
+/** Listens to the reply topic of each channel that has one, for as long as the channel lasts. */
+export class Followers {
+  readonly #parts: Parts;
+  readonly #followers = new Map<string, Follower>();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    parts.devices.on('revoked', (id) => {
+      const follower = this.#followers.get(id);
+      if (!follower) return;
+      this.#followers.delete(id);
+      follower.ended.abort();
+      void deleteOwnToken(follower.replies, parts.world);
+    });
+  }
+
+  start() {
+    for (const deviceId of this.#parts.subscriptions.activeDeviceIds()) this.follow(deviceId);
+  }
+
+  stop() {
+    for (const { ended } of this.#followers.values()) ended.abort();
+    this.#followers.clear();
+  }
+
+  follow(deviceId: string) {
+    const subscription = this.#parts.subscriptions.get(deviceId);
+    if (subscription?.channel !== 'ntfy') return;
+    const { replies, ...login } = secretsOf(subscription);
+    if (!replies) return;
+    const headers = signedWith(authorizationOf(login));
+    const follower = { deviceId, replies, headers, ended: new AbortController(), error: null };
+    this.#followers.set(deviceId, follower);
+    void this.#keepListening(follower);
+  }
+
+  withReplies(deviceId: string, status: PushStatus | null): PushStatus | null {
+    const follower = this.#followers.get(deviceId);
+    return status && follower ? { ...status, replies: { error: follower.error } } : status;
+  }
+
+  async #keepListening(follower: Follower) {
+    const { clock } = this.#parts.world;
+    const { signal } = follower.ended;
+    for (let failures = 0; !signal.aborted; ) {
+      const began = clock.now();
+      const error = await this.#listen(follower).catch((error: unknown) => error);
+      if (error) follower.error = line(messageOf(error), 200);
+      failures = clock.now() - began < STEADY_MS ? failures + 1 : 1;
+      await new Bell(clock).sleep(pauseAfter(error, failures), signal);
+    }
+  }
+
+  /**
+   * The server stamps each press by its own clock, which may be wrong. So only the distance from its stamp on `open`
+   * is used, counted from when the relay began to connect. That can make a press seem older, and never younger.
+   */
+  async #listen(follower: Follower) {
+    const { presses, world } = this.#parts;
+    const { deviceId, replies, headers, ended } = follower;
+    const began = world.clock.now();
+    let openedAt: number | undefined;
+    for await (const { event, time, message } of topicEvents(replies.url, headers, world, ended.signal)) {
+      if (event === 'open') openedAt ??= time;
+      if (openedAt === undefined || ended.signal.aborted) continue;
+      follower.error = null;
+      // Both stamps are whole seconds.
+      const ageMs = world.clock.now() - (began + (time - openedAt - 1) * 1000);
+      if (event === 'keepalive' && Math.abs(ageMs) > DRIFT_MS) return;
+      if (event === 'message' && message) presses.take(deviceId, message.trim(), Math.max(0, ageMs));
+    }
+  }
+}

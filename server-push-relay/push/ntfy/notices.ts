@@ -1,0 +1,113 @@
+// The wording and buttons of a channel that has no app behind it, where Review would lead nowhere.
+import type { Entry } from '../../inbox/entry.ts';
+import type { Question } from '../../protocol/answer.ts';
+import { buttonsFor } from '../../protocol/notice-buttons.ts';
+import { byteLength } from '../../protocol/text.ts';
+import { newId } from '../../system/secrets.ts';
+import {
+  type Audience,
+  approveLabel,
+  askedIn,
+  askNotice,
+  outcomeNotice,
+  summaryNotice,
+} from '../approval-notices.ts';
+import { line, type Notice, type OwnButton } from '../notice.ts';
+import { MOST_BUTTONS, pressable } from '../pressable.ts';
+import type { Press } from './presses.ts';
+import { MESSAGE_BYTES } from './server.ts';
+import { wholeText } from './whole-text.ts';
+
+const READ: OwnButton = { title: 'Read it', page: 0 };
+const DENY: OwnButton = { title: 'Deny', answer: { decision: 'deny' } };
+/** ntfy takes 8 kB of JSON in all, where a quote or a line break is two bytes. */
+const JSON_BYTES = 5_500;
+const ELSEWHERE = 'in the Nod app';
+
+export const standaloneSummary: Notice = {
+  ...summaryNotice,
+  body: 'The older ones get a notification each as you answer these.',
+};
+
+const joined = (separator: string, ...parts: (string | false | undefined)[]) =>
+  parts.filter(Boolean).join(separator);
+
+/** Why no button can allow it, however much is read. */
+function obstacle({ content, expiresAt }: Entry, { needsPasskey, now }: Audience) {
+  const [question, another] = content.questions ?? [];
+  if (now >= (expiresAt ?? Infinity)) return 'Its time has run out.';
+  if (needsPasskey) return `Allowing it needs a passkey, ${ELSEWHERE}.`;
+  if (another) return `It has several questions, which can be answered only ${ELSEWHERE}.`;
+  if (question?.options.length === 0) return `It wants words, which can be given only ${ELSEWHERE}.`;
+  return undefined;
+}
+
+/** An ask with its answers where it shows all there is, and otherwise with Read it. */
+export function withOwnButtons(ask: Notice, entry: Entry, audience: Audience): Notice {
+  const offered = buttonsFor(ask.data, MOST_BUTTONS, false);
+  const answers = offered.flatMap(({ title, answer }) => (answer ? { title, answer } : []));
+  if (answers.length === offered.length) return { ...ask, buttons: answers };
+
+  const { questions = [] } = entry.content;
+  const hasUnseen = !askedIn(entry).isWhole || questions.some(({ options }) => options.length > 0);
+  return {
+    ...ask,
+    body: joined('\n', ask.body, audience.mayAnswer && obstacle(entry, audience)),
+    buttons: hasUnseen ? [READ, ...answers] : answers,
+  };
+}
+
+/** A label that a button could cut or disguise gives way to its number in the text. Past three, they take turns. */
+function optionButtons(question: Question, page: number): OwnButton[] {
+  const speak = pressable([question]) !== undefined;
+  const options = question.options.map(
+    ({ id, label }, index): OwnButton => ({
+      title: speak ? label : `Choose ${index + 1}`,
+      answer: { decision: 'allow', answers: [{ questionId: question.id, optionIds: [id] }] },
+    }),
+  );
+  const all = [...options, DENY];
+  if (options.length <= MOST_BUTTONS) return all.slice(0, MOST_BUTTONS);
+  const perPage = MOST_BUTTONS - 1;
+  const pages = Math.ceil(all.length / perPage);
+  const first = (page % pages) * perPage;
+  return [...all.slice(first, first + perPage), { title: 'More', page: (page + 1) % pages }];
+}
+
+function wholeNotice(entry: Entry, audience: Audience, page: number): Notice {
+  const ask = askNotice(entry, audience);
+  const [question] = entry.content.questions ?? [];
+  const inTheWay = audience.mayAnswer && obstacle(entry, audience);
+  const mayAllow = audience.mayAnswer && !inTheWay;
+  const onlyDeny = audience.mayAnswer ? [DENY] : [];
+
+  const text = wholeText(entry, audience.boxName);
+  // A lock screen, or Firebase on the way, may cut the text short. An agent cannot guess this line to fake the end.
+  const end = `End ${newId(2)}`;
+  const hint = mayAllow && question?.multiple && `A button chooses one. Several can be chosen ${ELSEWHERE}.`;
+  const body = joined('\n\n', `Read down to “${end}”.`, text, joined('\n', inTheWay, hint, end));
+  if (!text || byteLength(body) > MESSAGE_BYTES || byteLength(JSON.stringify(body)) > JSON_BYTES) {
+    const tooLong = `This is too long for ntfy, so it can be read and allowed only ${ELSEWHERE}.`;
+    return { ...ask, body: `${tooLong}\n\n${ask.body}`, buttons: onlyDeny };
+  }
+  if (!mayAllow) return { ...ask, body, buttons: onlyDeny };
+  const approve: OwnButton = { title: approveLabel(entry.content), answer: { decision: 'allow' } };
+  return { ...ask, body, buttons: question ? optionButtons(question, page) : [approve, DENY] };
+}
+
+/** What a press led to, by how its approval stands now. */
+export function pressNotice(press: Press, entry: Entry, audience: Audience): Notice {
+  if (entry.status !== 'pending') {
+    const outcome = outcomeNotice(entry);
+    const counted = !press.isLate && entry.answeredByDeviceId === press.deviceId;
+    if (counted) return { ...outcome, silent: entry.status !== 'sending' && !entry.reason };
+    const lead = press.isLate && 'Your last press came too late, and changed nothing.';
+    return { ...outcome, body: joined('\n', lead, outcome.body), silent: false };
+  }
+  if (press.page !== undefined) return wholeNotice(entry, audience, press.page);
+
+  const ask = withOwnButtons(askNotice(entry, audience), entry, audience);
+  // Once it is asked again, it carries its own reason.
+  const problem = press.round === entry.round && press.problem && line(press.problem, 200);
+  return { ...ask, body: `${ask.body}\n${joined(' ', 'Your press did not count.', problem)}` };
+}
