@@ -94,7 +94,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
     publicUrl,
     world,
   });
-  const followers = new Followers({ subscriptions: notifier.subscriptions, presses, devices, world });
+  const followers = new Followers({ notifier, queue, presses, devices, world });
 
   const feed = new Feed(boxes, inbox, sessions.directory, clock);
   const instance = newId();

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { BoxDetails } from '../protocol/box.ts';
 import type { DeviceDetails } from '../protocol/device.ts';
 import { messageOf } from '../protocol/errors.ts';
+import { NTFY_QUOTA_SPENT } from '../protocol/ntfy-quota.ts';
 import type { RelayInfo } from '../protocol/state.ts';
 import { isNodFile } from '../store/files.ts';
 import { jsonOf, send } from '../system/network.ts';
@@ -84,8 +85,20 @@ export function checkDevice(device: DeviceDetails): Finding {
       what: `The subscription of ${name} is gone`,
       fix: 'Open Nod on that device, which subscribes again.',
     };
+  if (push.replies?.error)
+    return {
+      level: 'fail',
+      what: `The relay cannot hear the buttons of ${name} through ${push.endpointHost}: ${push.replies.error}`,
+      fix: 'Check that the server is up. If its login has changed, revoke this channel and pair again.',
+    };
+  if (push.lastError === NTFY_QUOTA_SPENT)
+    return {
+      level: 'fail',
+      what: `The last push to ${name} failed. ${push.lastError}`,
+      fix: 'Wait for the server’s next day, at midnight UTC, or use a paid account or your own server.',
+    };
   if (push.lastError) {
-    const fix = `Check that this machine can reach ${push.endpointHost}${push.channel === 'ntfy' ? ' and that its token is right' : ''}, then send a test notification.`;
+    const fix = `Check that this machine can reach ${push.endpointHost}${push.channel === 'ntfy' ? ' and that its login is right' : ''}, then send a test notification.`;
     return { level: 'fail', what: `The last push to ${name} failed. ${push.lastError}`, fix };
   }
   const pause = describePause(device);

@@ -107,6 +107,11 @@ export class Notifier {
     this.#wakeAll();
   }
 
+  /** For when the queue has changed behind its back. */
+  wake() {
+    this.#wakeAll();
+  }
+
   unsubscribe(deviceId: string) {
     this.subscriptions.remove(deviceId);
     this.#halt(deviceId);

@@ -106,6 +106,23 @@ export class PushQueue {
     this.#store.put('push_news', 'deviceId, tag', row);
   }
 
+  /** The pending approvals that have been sent to a device. */
+  pendingOn(deviceId: string): string[] {
+    return this.#store
+      .all<Shown>('SELECT approvalId FROM push_sent WHERE deviceId = ?', deviceId)
+      .map(({ approvalId }) => approvalId)
+      .filter((id) => this.#inbox.ledger.getOpen(id)?.status === 'pending');
+  }
+
+  /** No approval has a round of 0, so its ask is owed while it is pending, and its outcome after that. */
+  oweAgain(deviceId: string, approvalId: string) {
+    this.#store.run(
+      'UPDATE push_sent SET round = 0 WHERE deviceId = ? AND approvalId = ?',
+      deviceId,
+      approvalId,
+    );
+  }
+
   /** All that `device` is owed, the most pressing first. */
   owed(device: PairedDevice, manners: Manners, now: number): Due[] {
     // Whoever presses a button is looking, so the response goes first, and also during a pause.

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
@@ -10,6 +10,8 @@ import { tempDir } from './temp.ts';
 
 const CACHED = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'nod', 'ntfy');
 const PATIENCE_MS = 20_000;
+
+export const NTFY_LOGIN = { user: 'nod', password: 'test pass:w@rd' };
 
 export const HOW_TO_INSTALL_NTFY = `micromamba create -y -p ${CACHED} -c conda-forge ntfy, or set NOD_TEST_NTFY`;
 
@@ -49,11 +51,11 @@ async function untilHealthy(url: string) {
 function issueToken(program: string, config: string) {
   const run = (command: string, ...args: string[]) =>
     execFileSync(program, [command, '--config', config, ...args], {
-      env: { NTFY_PASSWORD: 'test-password' },
+      env: { NTFY_PASSWORD: NTFY_LOGIN.password },
       encoding: 'utf8',
     });
-  run('user', 'add', '--role=admin', 'nod');
-  return /tk_\w+/.exec(run('token', 'add', 'nod'))[0];
+  run('user', 'add', '--role=admin', NTFY_LOGIN.user);
+  return /tk_\w+/.exec(run('token', 'add', NTFY_LOGIN.user))[0];
 }
 
 /** A real ntfy server on loopback. It ends with the test; a script calls `stop`. `settings` go in its server.yml. */
@@ -76,8 +78,14 @@ export async function startNtfy({ needsToken = false, settings = {} } = {}) {
       ...settings,
     }),
   );
-  const { stop } = await startServer(program, ['serve', '--config', config], { home, ready: /Listening on/ });
-  await untilHealthy(url);
+  let running: { stop(): Promise<void> };
+  async function start({ keepCache = true } = {}) {
+    if (!keepCache)
+      for (const end of ['', '-wal', '-shm']) rmSync(join(home, `cache.db${end}`), { force: true });
+    running = await startServer(program, ['serve', '--config', config], { home, ready: /Listening on/ });
+    await untilHealthy(url);
+  }
+  await start();
   const token = needsToken ? issueToken(program, config) : undefined;
 
   /** Everything published to a topic so far, oldest first. */
@@ -89,7 +97,7 @@ export async function startNtfy({ needsToken = false, settings = {} } = {}) {
     return text.split('\n').flatMap((line) => (line ? JSON.parse(line) : []));
   }
 
-  return { url, token, messages, stop };
+  return { url, token, messages, start, stop: () => running.stop() };
 }
 
 export type Ntfy = Awaited<ReturnType<typeof startNtfy>>;

@@ -33,11 +33,13 @@ async function checkRelay(relay: CallRelay): Promise<Finding[]> {
   const { boxes } = await relay<BoxList>('GET', '/api/boxes');
   const { devices } = await relay<DeviceList>('GET', '/api/devices');
   const nobody: Finding = { level: 'warn', what: 'No device is paired', fix: 'Run "nod pair".' };
+  // A channel that answers through ntfy needs no address.
+  const needsNoAddress =
+    !info.publicUrl.startsWith('https:') && devices.length > 0 && devices.every(({ push }) => push?.replies);
   return [
     await checkDatabase(relay),
     ...boxes.map(checkBox),
-    await checkPublicUrl(info),
-    checkSubject(info),
+    ...(needsNoAddress ? [] : [await checkPublicUrl(info), checkSubject(info)]),
     ...(devices.length > 0 ? devices.map(checkDevice) : [nobody]),
   ];
 }

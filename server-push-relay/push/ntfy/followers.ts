@@ -5,31 +5,37 @@ import { Bell } from '../../system/bell.ts';
 import { backoff } from '../../system/clock.ts';
 import type { World } from '../../system/world.ts';
 import { line } from '../notice.ts';
-import type { Subscriptions } from '../subscriptions.ts';
+import type { Notifier } from '../notifier.ts';
+import type { PushQueue } from '../queue.ts';
 import { StreamRefused, topicEvents } from './events.ts';
 import { deleteOwnToken } from './pairing.ts';
 import type { Presses } from './presses.ts';
-import { authorizationOf, type Replies, secretsOf, signedWith } from './server.ts';
+import { authorizationOf, type Replies, secretsOf, sendToNamed, signedWith } from './server.ts';
 
 interface Parts {
-  subscriptions: Subscriptions;
+  notifier: Notifier;
   presses: Presses;
+  queue: PushQueue;
   devices: Devices;
   world: World;
 }
 
 interface Follower {
   deviceId: string;
+  endpoint: string;
   replies: Replies;
   headers: Record<string, string>;
   ended: AbortController;
   error: string | null;
+  /** Once each, or a server that keeps nothing would buzz the phone at every reconnection. */
+  resent: Set<string>;
 }
 
 /** A connection that ends sooner counts as a failure, or a server that hangs up at once would be hammered. */
 const STEADY_MS = 10_000;
 /** A keepalive this far from where the two clocks put it means that one of them was set, or the machine slept. */
 const DRIFT_MS = 30_000;
+const TOPIC_BYTES = 8 * 1024 * 1024;
 
 /** ntfy gives back one request every five seconds, and one wrong login a minute. */
 const pauseAfter = (error: unknown, failures: number) =>
@@ -54,7 +60,7 @@ export class Followers {
   }
 
   start() {
-    for (const deviceId of this.#parts.subscriptions.activeDeviceIds()) this.follow(deviceId);
+    for (const deviceId of this.#parts.notifier.subscriptions.activeDeviceIds()) this.follow(deviceId);
   }
 
   stop() {
@@ -63,12 +69,20 @@ export class Followers {
   }
 
   follow(deviceId: string) {
-    const subscription = this.#parts.subscriptions.get(deviceId);
+    const subscription = this.#parts.notifier.subscriptions.get(deviceId);
     if (subscription?.channel !== 'ntfy') return;
     const { replies, ...login } = secretsOf(subscription);
     if (!replies) return;
     const headers = signedWith(authorizationOf(login));
-    const follower = { deviceId, replies, headers, ended: new AbortController(), error: null };
+    const follower: Follower = {
+      deviceId,
+      endpoint: subscription.endpoint,
+      replies,
+      headers,
+      ended: new AbortController(),
+      error: null,
+      resent: new Set(),
+    };
     this.#followers.set(deviceId, follower);
     void this.#keepListening(follower);
   }
@@ -100,7 +114,11 @@ export class Followers {
     const began = world.clock.now();
     let openedAt: number | undefined;
     for await (const { event, time, message } of topicEvents(replies.url, headers, world, ended.signal)) {
-      if (event === 'open') openedAt ??= time;
+      if (event === 'open' && openedAt === undefined) {
+        openedAt = time;
+        // Should it fail, so has the connection, and the next one tries again.
+        this.#resendForgotten(follower).catch(() => {});
+      }
       if (openedAt === undefined || ended.signal.aborted) continue;
       follower.error = null;
       // Both stamps are whole seconds.
@@ -108,5 +126,28 @@ export class Followers {
       if (event === 'keepalive' && Math.abs(ageMs) > DRIFT_MS) return;
       if (event === 'message' && message) presses.take(deviceId, message.trim(), Math.max(0, ageMs));
     }
+  }
+
+  /** By default ntfy keeps messages in memory, so a restart loses the asks that the phone has yet to fetch. */
+  async #resendForgotten({ deviceId, endpoint, headers, resent, ended: { signal } }: Follower) {
+    const { queue, notifier, world } = this.#parts;
+    const sent = queue.pendingOn(deviceId).filter((id) => !resent.has(id));
+    if (sent.length === 0) return;
+    const url = `${endpoint}/json?poll=1`;
+    const kept = await sendToNamed(world, {
+      method: 'GET',
+      url,
+      headers,
+      signal,
+      maxReplyBytes: TOPIC_BYTES,
+    });
+    if (kept.status !== 200 || signal.aborted) return;
+    // Before 2.16 a server keeps no sequence id, so there only an empty topic shows a loss.
+    const hasIds = kept.text === '' || kept.text.includes('"sequence_id"');
+    for (const id of sent.filter((id) => hasIds && !kept.text.includes(`"${id}"`))) {
+      queue.oweAgain(deviceId, id);
+      resent.add(id);
+    }
+    notifier.wake();
   }
 }
