@@ -60,6 +60,8 @@ export const PushPayload = z.object({
     navigate: z.string(),
     tag: z.string(),
     silent: z.optional(z.boolean()),
+    mutable: z.optional(z.boolean()),
+    app_badge: z.optional(z.number()),
     data: NoticeData,
   }),
 });

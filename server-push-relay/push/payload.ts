@@ -6,12 +6,14 @@ import type { Notice } from './notice.ts';
 /** The plaintext of a push, never longer than push services take. */
 export function buildPayload(notice: Notice, appUrl: string, pending: number, sentAt: number): string {
   const { title, tag, route, silent } = notice;
+  // Safari of the iOS 18.4 era reads these inside `notification`, and later ones at the top.
+  const forSafari = { mutable: true, app_badge: pending };
   const withBody = (body: string) =>
     JSON.stringify({
       web_push: 8030,
-      mutable: true,
-      app_badge: pending,
+      ...forSafari,
       notification: {
+        ...forSafari,
         title,
         body,
         tag,

@@ -55,8 +55,8 @@ export const webPushChannel = (vapid: Vapid): Channel => ({
         TTL: Math.min(secondsLeft, LONGEST_TTL_SECONDS),
         // Android in Doze holds a normal push for minutes.
         urgency: notice.silent ? 'normal' : 'high',
-        // Lets the service drop an undelivered message that this one replaces. Apple answers 400 to some values,
-        // and Google keeps only four topics for a phone that is offline, so a fifth approval would be lost.
+        // Lets the service drop an undelivered message that this one replaces. Apple answers 400 to some values.
+        // Google keeps only four topics for a phone that is offline, and after a burst passes one every three minutes.
         topic: isApple(endpoint) || isGoogle(endpoint) ? undefined : notice.tag,
       },
     );

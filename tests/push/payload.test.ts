@@ -30,6 +30,12 @@ test('line breaks and direction changes cannot hide part of a command', () => {
   expect(body.split('\n')[0]).toBe('ls⏎⏎⏎rm -r ⟨U+202E⟩~');
 });
 
+test('every Safari finds the badge, and that it is to wake the worker', () => {
+  const payload = JSON.parse(buildPayload(noticeFor(entryFor('ls')), 'https://nod.example/', 3, 0));
+  for (const place of [payload, payload.notification])
+    expect(place).toMatchObject({ mutable: true, app_badge: 3 });
+});
+
 test('whatever the text, the payload is valid and fits, and Approve comes with the whole command', () => {
   const unit = fc.constantFrom('😀', '"', '\\', '\0', '\ud800', '\u202e', 'a', '\n', '漢');
   const text = fc.oneof(

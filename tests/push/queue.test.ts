@@ -54,10 +54,13 @@ test.each([429, 500, 507])(
   },
 );
 
-test('Retry-After is obeyed', async () => {
+test.each([
+  ['seconds', { 'retry-after': '30' }],
+  ['a date', { 'retry-after': 'Sun, 06 Nov 1994 08:49:37 GMT', date: 'Sun, 06 Nov 1994 08:49:07 GMT' }],
+])('Retry-After is obeyed as %s', async (_form, headers) => {
   const rig = await startRig();
   const device = rig.subscriber();
-  device.reply = { status: 429, headers: { 'retry-after': '30' } };
+  device.reply = { status: 429, headers };
   await rig.asked();
   device.reply = 200;
   await rig.advance(29_000);
