@@ -1,3 +1,5 @@
+import { PassThrough } from 'node:stream';
+
 export const NTFY_URL = 'https://ntfy.test';
 
 /** An ntfy channel on the wired network, with what was published to it. */
@@ -11,4 +13,91 @@ export async function wiredNtfy(rig, fields = {}) {
   const press = async ({ method, headers }, how = method) =>
     (await fetch(`${rig.url}/ntfy/decision`, { method: how, headers })).status;
   return { device, messages, press };
+}
+
+/**
+ * An ntfy server on the wired network. As the real one does, it stamps events in whole seconds of its own clock, opens
+ * a stream with `open` and what it has kept, and sends a keepalive every 45 seconds.
+ */
+export function wiredNtfyServer(rig, url = 'https://topics.test') {
+  const listeners = new Set<{ topic: string; stream: PassThrough }>();
+  const event = (fields) => ({ time: Math.floor((rig.clock.now() + server.clockOffset) / 1000), ...fields });
+  const asLine = (fields) => `${JSON.stringify(fields)}\n`;
+  const live = () => [...listeners].filter(({ stream }) => !stream.destroyed);
+
+  const server = {
+    url,
+    clockOffset: 0,
+    kept: [],
+    requests: [],
+    /** When set, the reply to every request. */
+    refusal: undefined,
+    listening: () => live().length,
+    publish(topic: string, fields, { keep = true } = {}) {
+      const message = event({ ...fields, event: 'message', topic });
+      if (keep) server.kept.push(message);
+      for (const listener of live()) if (listener.topic === topic) listener.stream.write(asLine(message));
+      return message;
+    },
+    writeRaw: (text: string) => live().map(({ stream }) => stream.write(text)),
+    hangUp: () => live().map(({ stream }) => stream.destroy()),
+    /** Its connections stay open and carry nothing more. */
+    goSilent: () => listeners.clear(),
+  };
+
+  function listen(topic: string, backlog: string) {
+    const listener = { topic, stream: new PassThrough({ encoding: 'utf8' }).on('error', () => {}) };
+    listeners.add(listener);
+    listener.stream.write(asLine(event({ event: 'open', topic })) + backlog);
+    const keepAlive = () => {
+      if (!live().includes(listener)) return listeners.delete(listener);
+      listener.stream.write(asLine(event({ event: 'keepalive', topic })));
+      rig.clock.after(45_000, keepAlive);
+    };
+    rig.clock.after(45_000, keepAlive);
+    return listener.stream;
+  }
+
+  rig.network.hosts.set(url, ({ method, path, headers = {}, body }) => {
+    server.requests.push({ method, path, headers });
+    if (server.refusal) return server.refusal;
+    const { pathname, searchParams } = new URL(path, url);
+    const [, topic] = pathname.split('/');
+    if (method === 'POST' && topic)
+      return {
+        status: 200,
+        body: server.publish(topic, { message: body }, { keep: headers.Cache !== 'no' }),
+      };
+    if (method === 'POST') {
+      const fields = JSON.parse(body);
+      if (Buffer.byteLength(body) > 8_192) return { status: 413 };
+      return { status: 200, body: server.publish(fields.topic, fields) };
+    }
+    const backlog = server.kept
+      .filter((message) => message.topic === topic)
+      .map(asLine)
+      .join('');
+    if (searchParams.has('poll')) return { status: 200, text: backlog };
+    return { status: 200, stream: listen(topic, searchParams.get('since') === 'all' ? backlog : '') };
+  });
+  return server;
+}
+
+/** A channel that answers through `server`, and the phone that has subscribed to it. */
+export async function wiredNtfyPhone(rig, fields = {}, server = wiredNtfyServer(rig)) {
+  const { device, topic } = await rig.terminal('POST', '/api/ntfy-pairings', {
+    server: server.url,
+    ...fields,
+  });
+  await rig.advance();
+  const messages = () => server.kept.filter((message) => message.topic === topic);
+  const post = ({ url, body }) => server.publish(url.split('/').at(-1), { message: body });
+  return {
+    ...{ device, server, messages, post },
+    last: () => messages().at(-1),
+    async press(label: string, message = messages().at(-1)) {
+      post(message.actions.find((action) => action.label === label));
+      await rig.advance();
+    },
+  };
 }

@@ -22,7 +22,6 @@ export const allRoutes = (relay: Relay): Route[] =>
     gateRoutes,
     pushRoutes,
     ntfyRoutes,
-    ntfyRoutes,
     spendingRoutes,
     deskRoutes,
     terminalRoutes,

@@ -91,6 +91,7 @@ function possibleEvents(world, people) {
     'double tap': [20, people.repeat],
     'devices race': [15, people.race],
     'ntfy button': [25, people.pressButton],
+    'press through ntfy': [25, people.pressThroughNtfy],
     'withdrawal after an unknown send': [15, people.sendThenWithdraw],
     'allow that waited on the phone': [4, people.tapLongAgo],
     'viewer taps': [4, people.viewerTaps],

@@ -1,14 +1,15 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MINUTE } from '../../support/rig.ts';
-import { wiredNtfy } from '../../support/wired-ntfy.ts';
+import { wiredNtfy, wiredNtfyPhone } from '../../support/wired-ntfy.ts';
 import { checkReply, TEXT } from './invariants.ts';
 
-/** Two phones, a viewer and an ntfy topic. Each acts on what it last saw, which may be out of date. */
+/** Two phones, a viewer and an ntfy channel of each kind. Each acts on what it last saw, which may be out of date. */
 export async function gatherPeople(world) {
   const { rig, dice, count } = world;
   const phones = ['approver', 'owner'].map((role) => rig.pair(role, role));
   const viewer = rig.pair('viewer');
   const { messages } = await wiredNtfy(rig);
+  const alone = await wiredNtfyPhone(rig);
   const cards = [];
   const made = [];
   const recent = (items) => items.at(-1 - dice.below(Math.min(items.length, 6)));
@@ -112,6 +113,22 @@ export async function gatherPeople(world) {
     repeat() {
       if (made.length > 0) send(recent(made));
       return made.length > 0;
+    },
+
+    /** The relay hears of it when it next reads the reply topic, which may be much later. */
+    pressThroughNtfy() {
+      const message = recent(alone.messages().filter(({ actions }) => actions));
+      const ask = message && world.askOf(rig.relay.inbox.get(message.sequence_id));
+      if (!ask) return false;
+      const button = dice.pick(message.actions);
+      const { label } = button;
+      const seen = TEXT.exec(`${message.title} ${message.message}`)?.[0];
+      const verdict = label === 'Deny' ? 'deny' : 'allow';
+      if (label !== 'Read it' && label !== 'More')
+        ask.taps.push({ seen, verdict, label, entitled: true, answer: {}, at: rig.clock.now() });
+      ask.excuses++;
+      if (dice.chance(0.4)) dice.pick([alone.server.goSilent, alone.server.hangUp])();
+      alone.post(button);
     },
 
     pressButton() {
