@@ -45,6 +45,7 @@ async function furnish({ rig, gurtos, phone, id: gurtosId }, toleId: string) {
     ids: { approvals: approval.id, agents: agent.id, devices: button.deviceId, boxes: 'desk' },
     known: {
       link: ['https://ci.test/1'],
+      ...{ agent: ['claude'], content: [approval], id: ['one'] },
       tools: [[], ['web.search']],
       ...{ digest: [approval.digest], callId: [callId], endpoint: [endpoint], keys: [keys] },
       ...{
@@ -92,6 +93,7 @@ test('whatever a route is sent, it answers in its documented shape and never fai
   expect(State.safeParse(rig.state()).error).toBeUndefined();
   // Requests that all stopped at validation would prove little.
   const names = allRoutes(rig.relay).map(({ method, path }) => `${method} ${path}`);
+  expect(names).toEqual([...new Set(names)]);
   const failing = names.filter((name) => !succeeded.has(name));
   expect(succeeded.size, failing.join('\n')).toBeGreaterThan(0.8 * names.length);
 }, 180_000);

@@ -8,14 +8,17 @@ const number = mostly(fc.nat(2_000), oddNumber);
 const plain = {
   string: mostly(fc.constantFrom('one', 'two', 'wait'), oddText),
   boolean: fc.boolean(),
+  null: fc.constant(null),
   integer: number,
   number,
 };
 
 function fitting(schema, known, name: string) {
   if (name === 'requestId') return fc.uuid();
-  const choices = known[name] ?? schema.enum;
+  const choices = known[name] ?? schema.enum ?? ('const' in schema && [schema.const]);
   if (choices) return fc.constantFrom(...choices);
+  const variants = schema.oneOf ?? schema.anyOf;
+  if (variants) return fc.oneof(...variants.map((variant) => fitting(variant, known, name)));
   if (schema.type === 'array') return fc.array(nearly(schema.items, known), { maxLength: 3 });
   if (schema.type !== 'object') return plain[schema.type] ?? junk;
   const fields = Object.entries(schema.properties ?? {})

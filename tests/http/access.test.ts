@@ -85,6 +85,12 @@ const whoMay = {
   'POST /agent/cost': 'agent terminal',
   'POST /agent/tasks': 'agent terminal',
   'POST /agent/tasks/end': 'agent terminal',
+  'POST /agent/terminal/ask': 'agent terminal',
+  'POST /agent/terminal/wait': 'agent terminal',
+  'POST /agent/terminal/settle': 'agent terminal',
+  'POST /agent/terminal/report': 'agent terminal',
+  'POST /agent/terminal/orders': 'agent terminal',
+  'POST /agent/terminal/confirm': 'agent terminal',
 };
 
 test('every route admits exactly the callers it should', async () => {

@@ -11,6 +11,7 @@ export type Tools = (act: Act) => Call[];
 export async function startModel(tools: Tools) {
   const gate = new Gate();
   const requests: Part[][] = [];
+  const calledAt: number[] = [];
 
   async function* spoken(answer: string[], hungUp: Promise<unknown>) {
     for (const chunk of answer) {
@@ -25,6 +26,7 @@ export async function startModel(tools: Tools) {
 
   function nextMove(parts: Part[], hungUp: Promise<unknown>): Move {
     requests.push(parts);
+    calledAt.push(performance.now());
     const scripts = parts.map((part) => (part.is === 'user' ? parseScript(part.text) : undefined));
     const start = scripts.findLastIndex(Boolean);
     const { act, answer = ['Noted.'] } = scripts[start] ?? {};
@@ -53,6 +55,7 @@ export async function startModel(tools: Tools) {
     url: server.url,
     /** The conversation as the model got it, once for each time that it was called. */
     requests,
+    calledAt,
     /** All that the person and the tools had said by the latest call. */
     told: () =>
       (requests.at(-1) ?? []).flatMap((part) => (part.is !== 'assistant' && part.text) || []).join('\n'),
