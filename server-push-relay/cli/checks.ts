@@ -6,6 +6,7 @@ import { messageOf } from '../protocol/errors.ts';
 import { NTFY_QUOTA_SPENT } from '../protocol/ntfy-quota.ts';
 import type { RelayInfo } from '../protocol/state.ts';
 import { isNodFile } from '../store/files.ts';
+import { FAKE_IP } from '../system/addresses.ts';
 import { jsonOf, send } from '../system/network.ts';
 import { describePause, when } from './print.ts';
 
@@ -96,6 +97,12 @@ export function checkDevice(device: DeviceDetails): Finding {
       level: 'fail',
       what: `The last push to ${name} failed. ${push.lastError}`,
       fix: 'Wait for the server’s next day, at midnight UTC, or use a paid account or your own server.',
+    };
+  if (push.lastError?.includes(FAKE_IP.cause))
+    return {
+      level: 'fail',
+      what: `No push reaches ${name}: ${push.endpointHost} ${FAKE_IP.cause}`,
+      fix: FAKE_IP.fix,
     };
   if (push.lastError) {
     const fix = `Check that this machine can reach ${push.endpointHost}${push.channel === 'ntfy' ? ' and that its login is right' : ''}, then send a test notification.`;

@@ -1,8 +1,8 @@
 import { lookup } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
 import { NodError } from '../protocol/errors.ts';
+import { FAKE_IP, isFakeAddress, isPublicAddress } from '../system/addresses.ts';
 import type { Outbound, Reply, Send } from '../system/network.ts';
-import { isPublicAddress } from './addresses.ts';
 
 const PUSH_TIMEOUT_MS = 10_000;
 const MAX_REPLY_BYTES = 64 * 1024;
@@ -14,8 +14,10 @@ export const publicOnly =
     resolve(hostname, options, (error, found, family) => {
       if (error) return done(error, found, family);
       const addresses = typeof found === 'string' ? [found] : found.map(({ address }) => address);
-      const refusal = new Error(`${hostname} is not a public address. Allow it with --allow-push-origin.`);
-      done(addresses.every(isPublicAddress) ? null : refusal, found, family);
+      const refusal = addresses.some(isFakeAddress)
+        ? `${hostname} ${FAKE_IP.cause} ${FAKE_IP.fix}`
+        : `${hostname} is not a public address. Allow it with --allow-push-origin.`;
+      done(addresses.every(isPublicAddress) ? null : new Error(refusal), found, family);
     });
 
 /** Keeps a device from aiming the relay at its own machine or network. */

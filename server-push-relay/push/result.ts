@@ -26,6 +26,6 @@ export async function resultOf(sending: Promise<Reply>): Promise<PushResult> {
     return { kind: 'retry', error, afterMs: waitAskedFor(headers) };
   } catch (error) {
     if (error instanceof NodError) return { kind: 'rejected', error: error.message };
-    return { kind: 'retry', error: `Could not reach the push service: ${line(messageOf(error), 200)}` };
+    return { kind: 'retry', error: `Could not reach the push service: ${line(messageOf(error), 300)}` };
   }
 }

@@ -1,6 +1,7 @@
-import http, { type IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders } from 'node:http';
 import type { LookupFunction } from 'node:net';
 import { limits } from '../protocol/limits.ts';
+import { clientFor, inPlainWords } from './connection.ts';
 
 export interface Outbound {
   method: string;
@@ -37,13 +38,6 @@ export class NetworkError extends Error {
 
 export type Send = (request: Outbound) => Promise<Reply>;
 
-const plainWords: Record<string, string> = {
-  ECONNREFUSED: 'nothing is listening there',
-  ECONNRESET: 'the connection was closed',
-  ENOENT: 'there is no such socket',
-  ENOTFOUND: 'the name does not resolve',
-};
-
 const CONNECT_TIMEOUT_MS = 10_000;
 const TCP_PROBE_MS = 30_000;
 const DEFAULT_MAX_REPLY_BYTES = 64 * 1024 * 1024;
@@ -52,21 +46,22 @@ const DEFAULT_MAX_REPLY_BYTES = 64 * 1024 * 1024;
  * One HTTP exchange, with no redirects. Not `fetch`: that gives up on a reply after five minutes, cannot reach a
  * Unix socket or vet an address, and does not say whether a failed request ever left.
  */
-export const send: Send = (outbound) =>
-  new Promise((resolve, reject) => {
-    const { method, url, socketPath, body, timeoutMs, lookup, signal } = outbound;
-    const length = body === undefined ? {} : { 'Content-Length': Buffer.byteLength(body) };
-    // Loading TLS takes a hook longer than its whole exchange with a local relay.
-    const client = url.startsWith('https:') ? process.getBuiltinModule('node:https') : http;
-    const request = client.request(url, {
-      method,
-      socketPath,
-      lookup,
-      signal,
-      headers: { ...outbound.headers, ...length },
-      agent: outbound.keepAlive ? undefined : false,
-    });
+export const send: Send = async (outbound) => {
+  const { method, url, socketPath, body, timeoutMs, keepAlive, lookup, signal } = outbound;
+  const length = body === undefined ? {} : { 'Content-Length': Buffer.byteLength(body) };
+  const headers = { ...outbound.headers, ...length };
+  const start = await clientFor(url);
+  const request = start({
+    method,
+    headers,
+    socketPath,
+    timeoutMs,
+    keepAlive,
+    lookup,
+    signal,
+  });
 
+  return new Promise((resolve, reject) => {
     let connected = false;
     const fail = (failure: Failure, message: string) => {
       reject(new NetworkError(connected ? failure : 'unsent', message));
@@ -77,7 +72,7 @@ export const send: Send = (outbound) =>
     ];
     if (timeoutMs) timers.push(setTimeout(() => fail('abandoned', 'no reply in time'), timeoutMs));
     const onError = (error: NodeJS.ErrnoException) =>
-      fail(signal?.aborted ? 'abandoned' : 'closed', plainWords[error.code ?? ''] ?? error.message);
+      fail(signal?.aborted ? 'abandoned' : 'closed', inPlainWords(error));
 
     request.on('close', () => timers.forEach(clearTimeout));
     request.on('error', onError);
@@ -87,7 +82,8 @@ export const send: Send = (outbound) =>
         socket.setKeepAlive(true, TCP_PROBE_MS);
       };
       if (request.reusedSocket) onConnect();
-      else socket.once('connect', onConnect);
+      // Nothing leaves before the certificate is accepted, whether or not a proxy has opened the way.
+      else socket.once('encrypted' in socket ? 'secureConnect' : 'connect', onConnect);
     });
     request.on('response', (response) => {
       const chunks: Buffer[] = [];
@@ -105,6 +101,7 @@ export const send: Send = (outbound) =>
     });
     request.end(body);
   });
+};
 
 function cutBelow(levels: number, value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;

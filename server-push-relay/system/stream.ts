@@ -1,5 +1,4 @@
-import http from 'node:http';
-import https from 'node:https';
+import { clientFor } from './connection.ts';
 
 export interface OpenStream {
   status: number;
@@ -14,11 +13,15 @@ export type Stream = (request: {
   signal: AbortSignal;
 }) => Promise<OpenStream>;
 
-export const stream: Stream = ({ url, headers, signal }) =>
-  new Promise((resolve, reject) => {
-    (url.startsWith('https:') ? https : http)
-      .get(url, { headers, signal, agent: false }, (response) =>
+export const stream: Stream = async ({ url, headers, signal }) => {
+  const start = await clientFor(url);
+  const request = start({ headers, signal });
+  return new Promise((resolve, reject) => {
+    request
+      .on('response', (response) =>
         resolve({ status: response.statusCode ?? 0, chunks: response.setEncoding('utf8') }),
       )
-      .on('error', reject);
+      .on('error', reject)
+      .end();
   });
+};

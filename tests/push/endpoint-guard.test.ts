@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { isPublicAddress } from '../../server-push-relay/push/addresses.ts';
 import { EndpointGuard, publicOnly } from '../../server-push-relay/push/endpoint-guard.ts';
+import { isPublicAddress } from '../../server-push-relay/system/addresses.ts';
 import { send } from '../../server-push-relay/system/network.ts';
 import { loopbackServer } from '../support/loopback-server.ts';
 

@@ -28,7 +28,7 @@ export interface RelayOptions extends NodOptions {
 /** Runs `nod` untouched by the developer's own settings. A run still going after the test is killed. */
 export function runNod(args: string[], { env, program = [builtNod], cwd = projectRoot }: NodOptions = {}) {
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(NOD|TOLE|XDG|CLAUDE|CODEX|OPENCODE)/i.test(name),
+    ([name]) => !/^(NOD|TOLE|XDG|CLAUDE|CODEX|OPENCODE)|^(https?|no)_proxy$/i.test(name),
   );
   const child = spawn(process.execPath, [...program, ...args], {
     cwd,

@@ -41,3 +41,11 @@ export function isPublicAddress(address: string): boolean {
   if (isIPv4(address)) return !special.check(address, 'ipv4');
   return isIPv6(address) && routableV6.check(address, 'ipv6') && !special.check(address, 'ipv6');
 }
+
+/** What the DNS of Clash, Surge and their like answers for every name, to route the connection by name later. */
+export const isFakeAddress = (address: string) => /^198\.1[89]\./.test(address);
+
+export const FAKE_IP = {
+  cause: 'has a fake IP (198.18.0.0/15), as from Clash or Surge.',
+  fix: "Start the relay with HTTPS_PROXY set to that program's HTTP port, such as http://127.0.0.1:7890.",
+};
