@@ -14,6 +14,7 @@ import { limits } from './protocol/limits.ts';
 import type { Role } from './protocol/roles.ts';
 import { Buttons } from './push/buttons.ts';
 import { EndpointGuard } from './push/endpoint-guard.ts';
+import { announceMove } from './push/moves.ts';
 import { announceEndings, announceOutages } from './push/news.ts';
 import { Notifier } from './push/notifier.ts';
 import { ntfyChannel } from './push/ntfy/channel.ts';
@@ -26,6 +27,7 @@ import { StuckSessions } from './push/stuck-sessions.ts';
 import { TerminalWait } from './push/terminal-wait.ts';
 import { Vapid, vapidSubject } from './push/vapid.ts';
 import { webPushChannel } from './push/web-push.ts';
+import { Welcome } from './push/welcome.ts';
 import { createSessions } from './sessions/sessions.ts';
 import { prune } from './store/retention.ts';
 import type { Store } from './store/store.ts';
@@ -34,8 +36,9 @@ import { newId } from './system/secrets.ts';
 import { attempt, type World } from './system/world.ts';
 
 export interface RelayOptions {
-  /** Where people open the app, ending in a slash. A function, because a port of 0 is known only once listening. */
+  /** Where people open the app, ending in a slash. A function, because a tunnel's comes late and can change. */
   publicUrl(): string;
+  reachProblem?(): string | undefined;
   contact?: string;
   holdSeconds?: number;
   keepDays?: number;
@@ -71,8 +74,8 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const sessions = createSessions(store, boxes, inbox, world);
   const catalog = new Catalog(store, boxes, world);
 
-  const { subject, acceptedByApple } = vapidSubject(publicUrl(), options.contact);
-  const vapid = new Vapid(store, subject, clock);
+  const sender = () => vapidSubject(publicUrl(), options.contact);
+  const vapid = new Vapid(store, () => sender().subject, clock);
   const buttons = new Buttons(store);
   const guard = new EndpointGuard(options.allowedPushOrigins, world.send);
   const channels = { webpush: webPushChannel(vapid), ntfy: ntfyChannel(buttons, guard, world) };
@@ -121,7 +124,16 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
     },
     postNotice: noticePoster(desk.id, ledger, notifier.announce, clock),
     holdSeconds: options.holdSeconds ?? limits.holdSeconds,
-    info: () => ({ instance, publicUrl: publicUrl(), vapidSubject: subject, acceptedByApple }),
+    welcome: new Welcome(pairing, devices, notifier),
+    info() {
+      const { subject, acceptedByApple } = sender();
+      const reachProblem = options.reachProblem?.();
+      return { instance, publicUrl: publicUrl(), vapidSubject: subject, acceptedByApple, reachProblem };
+    },
+    noteMove: () =>
+      attempt(world, 'tell devices of the new address', () =>
+        announceMove(publicUrl(), store, pairing, notifier),
+      ),
     describeDevice: (device: PairedDevice) => ({
       ...device,
       push: followers.withReplies(device.id, notifier.subscriptions.status(device.id)),

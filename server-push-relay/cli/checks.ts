@@ -41,10 +41,11 @@ export const checkBox = ({ name, status, problem }: BoxDetails): Finding =>
     ? { level: 'ok', what: `${name} is online` }
     : { level: status === 'paused' ? 'warn' : 'fail', what: `${name} is ${status}`, fix: problem ?? '' };
 
-export async function checkPublicUrl({ publicUrl, instance }: RelayInfo): Promise<Finding> {
+export async function checkPublicUrl({ publicUrl, instance, reachProblem }: RelayInfo): Promise<Finding> {
+  if (reachProblem) return { level: 'fail', what: 'The tunnel of --reach is down', fix: reachProblem };
   if (!publicUrl.startsWith('https:')) {
     const fix =
-      'Serve it over HTTPS, for example with "tailscale serve --bg 7810", and pass that address as --url.';
+      'Restart it with --reach tailscale, funnel or cloudflare, or pass your own https address as --url.';
     return {
       level: 'warn',
       what: `${publicUrl} is not https, so a phone cannot install Nod or get notifications`,

@@ -47,17 +47,23 @@ export function printTable(headings: string[], rows: string[][]) {
 
 export const readableCode = (code: string) => `${code.slice(0, 4)}-${code.slice(4)}`;
 
+// White on black from the fixed part of the palette: a theme can make anything of the first 16 colours.
+const QR_COLOURS = '\x1b[38;5;231;48;5;16m';
+
+export function printQrCode(text: string) {
+  const rows = renderUnicodeCompact(text, { border: 3 }).split('\n');
+  console.log(`\n${rows.map((row) => `${QR_COLOURS}${row}\x1b[0m`).join('\n')}`);
+}
+
 export function printInvitation({ code, url }: PairingCode) {
-  const { protocol, hostname, port } = new URL(url);
-  if (protocol === 'https:') console.log(`\n${renderUnicodeCompact(url, { border: 2 })}`);
+  const { protocol, hostname } = new URL(url);
+  if (protocol === 'https:') printQrCode(url);
   console.log(`\n  Link  ${url}\n  Code  ${readableCode(code)}  (one use, 10 minutes)\n`);
   if (protocol === 'https:') return;
   const isLocal = ['localhost', '127.0.0.1', '[::1]'].includes(hostname);
   const caveat = isLocal
     ? 'This link works only on this machine.'
     : 'Over plain http there are no notifications.';
-  console.log(`${caveat} A phone needs HTTPS. With Tailscale:`);
-  console.log(
-    `  tailscale serve --bg ${port || 80}    then restart Nod with --url <the https address it prints>\n`,
-  );
+  console.log(`${caveat} For a phone, restart Nod with --reach tailscale,`);
+  console.log('funnel or cloudflare, or run "nod pair --ntfy", which needs no address.\n');
 }

@@ -1,15 +1,18 @@
-import type { RequestListener } from 'node:http';
+import type { IncomingMessage, RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import { toleFromFlags } from '../boxes/tole/kind.ts';
 import { createApp } from '../http/app.ts';
 import { underBasePath } from '../http/base-path.ts';
-import { listen } from '../http/listen.ts';
+import { type Listener, listen } from '../http/listen.ts';
 import { tlsFiles } from '../http/tls.ts';
+import { NodError } from '../protocol/errors.ts';
 import { createRelay } from '../relay.ts';
 import { openDataDirectory } from '../store/data-directory.ts';
 import { storageError } from '../store/errors.ts';
 import { newToken } from '../system/secrets.ts';
 import type { World } from '../system/world.ts';
+import type { WayName } from './reach/names.ts';
+import { Reach } from './reach/reach.ts';
 import { PROOF_HEADER, publishLink } from './terminal-link.ts';
 
 export interface ServeOptions {
@@ -17,6 +20,7 @@ export interface ServeOptions {
   host: string;
   port: number;
   url?: string;
+  reach?: WayName | 'off';
   contact?: string;
   allowPushOrigin?: string[];
   tole?: string;
@@ -32,7 +36,11 @@ export interface ServeOptions {
   appDir?: string;
 }
 
-/** Starts a whole relay. If any step fails, the earlier ones are undone. */
+export const hasOwnAddress = ({ url, tlsCert }: ServeOptions) => Boolean(url || tlsCert);
+
+export type RunningRelay = Awaited<ReturnType<typeof runRelay>>;
+
+/** Starts a whole relay, short of opening its tunnel. If any step fails, the earlier ones are undone. */
 export async function runRelay(options: ServeOptions, world: World) {
   const undo: (() => unknown)[] = [];
   const stop = async () => {
@@ -40,6 +48,11 @@ export async function runRelay(options: ServeOptions, world: World) {
   };
 
   try {
+    if (options.reach && options.reach !== 'off' && hasOwnAddress(options))
+      throw new NodError(
+        'invalid',
+        '--reach brings its own address and certificate. Drop it, or drop --url, --tls-cert and --tls-key.',
+      );
     const { tole, toleToken, tokenFile, toleUser, sessionsDir } = options;
     const flagged = toleFromFlags({ url: tole, token: toleToken, tokenFile, user: toleUser, sessionsDir });
     const tls = tlsFiles(options.tlsCert, options.tlsKey);
@@ -47,16 +60,34 @@ export async function runRelay(options: ServeOptions, world: World) {
     const data = openDataDirectory(options.data);
     undo.push(data.close);
 
+    // A tunnel gets a listener of its own, so that only what it passes on is believed about a caller's address.
+    const tunnelled = new WeakSet<IncomingMessage>();
+    let tunnelEnd: Listener | undefined;
+    const reach: Reach = new Reach(data.store, world, async () => {
+      tunnelEnd ??= await listen(
+        (request, response) => {
+          tunnelled.add(request);
+          handler(request, response);
+        },
+        '127.0.0.1',
+        0,
+      );
+      return { url: `http://127.0.0.1:${tunnelEnd.port}`, instance: relay.info().instance };
+    });
+    if (options.reach === 'off') reach.forget();
+    else if (!hasOwnAddress(options)) reach.assumeAddress();
+
     let port = options.port;
     const host = options.host.includes(':') ? `[${options.host}]` : options.host;
     // Passkeys need a name, not an address.
     const localName = ['127.0.0.1', '0.0.0.0', '[::]'].includes(host) ? 'localhost' : host;
-    const publicUrl = () => `${options.url ?? `${scheme}://${localName}:${port}`}/`;
+    const publicUrl = () => `${options.url ?? reach.address ?? `${scheme}://${localName}:${port}`}/`;
     const allowedPushOrigins = options.allowPushOrigin ?? [];
     const relay = createRelay(
       data.store,
       {
         publicUrl,
+        reachProblem: () => reach.problem,
         contact: options.contact,
         holdSeconds: options.hold,
         keepDays: options.keepDays,
@@ -66,12 +97,13 @@ export async function runRelay(options: ServeOptions, world: World) {
       world,
     );
     undo.push(relay.stop);
+    reach.on('open', relay.noteMove);
 
     const [token, proof] = [newToken('terminal'), newToken('relay')];
     const app = createApp(relay, {
       appDir: options.appDir,
       terminalToken: token,
-      trustProxy: options.trustProxy,
+      isProxied: (request) => options.trustProxy || tunnelled.has(request),
     });
     const handler = getRequestListener(app.fetch);
     const proving: RequestListener = (request, response) => {
@@ -82,12 +114,17 @@ export async function runRelay(options: ServeOptions, world: World) {
     const terminal = await listen(proving, '127.0.0.1', 0);
     undo.push(terminal.close);
     const site = await listen(underBasePath(publicUrl(), handler), options.host, port, tls);
-    undo.push(site.close, app.endHolds);
+    undo.push(
+      site.close,
+      () => tunnelEnd?.close(),
+      app.endHolds,
+      () => reach.stop(),
+    );
     port = site.port;
 
     relay.start();
     undo.push(publishLink(options.data, { url: `http://127.0.0.1:${terminal.port}`, token, proof }));
-    return { relay, url: `${scheme}://${host}:${port}`, stop };
+    return { relay, reach, url: `${scheme}://${host}:${port}`, stop };
   } catch (error) {
     await stop();
     throw storageError(error) ?? error;

@@ -79,6 +79,23 @@ export class Devices extends EventEmitter<{ revoked: [id: string] }> {
     return added;
   }
 
+  /** Like `replace`, but gives `device` a new token in place of its own. It keeps its role and settings. */
+  renew({ id, role }: Device, oldToken: string | undefined, typedName: string, grant: () => unknown) {
+    const holder = oldToken ? this.byToken(oldToken) : undefined;
+    const old = holder?.id === id ? undefined : holder;
+    const token = newToken('nod');
+    const name = this.#store.transaction(() => {
+      grant();
+      if (old) this.#delete(old.id);
+      const taken = this.all().flatMap((other) => (other.id === id ? [] : other.name));
+      const name = distinctName(proseLine(typedName), taken);
+      this.#store.run('UPDATE devices SET tokenHash = ?, name = ? WHERE id = ?', sha256(token), name, id);
+      return name;
+    });
+    if (old) this.emit('revoked', old.id);
+    return { token, device: { id, name, role } };
+  }
+
   markSeen({ id, lastSeenAt }: PairedDevice) {
     const now = this.#world.clock.now();
     if (now - (lastSeenAt ?? 0) < SEEN_PRECISION_MS) return;

@@ -11,6 +11,9 @@ import type { Devices } from './devices.ts';
 // No 0, O, 1, I or L, which are mistaken for each other.
 const ALPHABET = '23456789ABCDEFGHJKMNPQRSTUVWXYZ';
 const CODE_LENGTH = 8;
+/** It lives far longer, so it is far harder to guess. */
+const MOVE_CODE_LENGTH = 16;
+const MOVE = 'move';
 
 type Use = 'device' | 'passkey';
 
@@ -21,33 +24,51 @@ export class Pairing {
   readonly #store: Store;
   readonly #devices: Devices;
   readonly #clock: Clock;
+  /** The hash of the code that paired each device, since the relay started. */
+  readonly #spent = new Map<string, string>();
 
   constructor(store: Store, devices: Devices, clock: Clock) {
     this.#store = store;
     this.#devices = devices;
     this.#clock = clock;
+    devices.on('revoked', (id) => this.#spent.delete(id));
   }
 
   /** A code ends with the device that asked for it. */
   issue(grants: Role | 'passkey', issuedBy: string | null = null): { code: string; expiresAt: number } {
-    const code = Array.from({ length: CODE_LENGTH }, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
-    const now = this.#clock.now();
-    const expiresAt = now + limits.pairingCodeMs;
-    this.#store.transaction(() => {
-      this.#store.run('DELETE FROM codes WHERE expiresAt <= ?', now);
-      this.#store.put('codes', 'codeHash', { codeHash: hashOf(code), grants, issuedBy, expiresAt });
-    });
-    return { code, expiresAt };
+    return this.#issue(grants, issuedBy, CODE_LENGTH, limits.pairingCodeMs);
+  }
+
+  /** A code that gives this same device a new token, for use at a new address. It grants nothing that the device lacks. */
+  issueMove(deviceId: string): string {
+    this.#store.run('DELETE FROM codes WHERE grants = ? AND issuedBy = ?', MOVE, deviceId);
+    return this.#issue(MOVE, deviceId, MOVE_CODE_LENGTH, limits.moveCodeMs).code;
   }
 
   /** `replaces` is the token of a pairing that ends as this one begins. */
   redeem(code: string, name: string, replaces?: string): PairReply {
-    return this.#devices.replace(replaces, name, () => this.spend(code, 'device') as Role);
+    const mover = this.#moverOf(code);
+    const spend = () => this.spend(code, 'device') as Role;
+    const paired = mover
+      ? this.#devices.renew(mover, replaces, name, spend)
+      : this.#devices.replace(replaces, name, spend);
+    this.#spent.set(paired.device.id, hashOf(code));
+    return paired;
   }
 
   /** What a pairing code would grant. It stays unspent. */
   roleOf(code: string): Role {
-    return this.#grantOf(code, 'device') as Role;
+    return this.#moverOf(code)?.role ?? (this.#grantOf(code, 'device') as Role);
+  }
+
+  isUnspent(code: string): boolean {
+    return this.#find(code, 'device') !== undefined;
+  }
+
+  /** The id of the device that a code paired. */
+  spentBy(code: string): string | undefined {
+    const hash = hashOf(code);
+    return [...this.#spent].find(([, spent]) => spent === hash)?.[0];
   }
 
   spend(code: string, use: Use): string {
@@ -56,13 +77,33 @@ export class Pairing {
     return grant;
   }
 
-  #grantOf(code: string, use: Use): string {
-    const found = this.#store.get<{ grants: string }>(
-      "SELECT grants FROM codes WHERE codeHash = ? AND expiresAt > ? AND (grants = 'passkey') = ?",
+  #issue(grants: string, issuedBy: string | null, length: number, lifeMs: number) {
+    const code = Array.from({ length }, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
+    const now = this.#clock.now();
+    const expiresAt = now + lifeMs;
+    this.#store.transaction(() => {
+      this.#store.run('DELETE FROM codes WHERE expiresAt <= ?', now);
+      this.#store.put('codes', 'codeHash', { codeHash: hashOf(code), grants, issuedBy, expiresAt });
+    });
+    return { code, expiresAt };
+  }
+
+  #moverOf(code: string) {
+    const found = this.#find(code, 'device');
+    return found?.grants === MOVE ? this.#devices.get(found.issuedBy ?? '') : undefined;
+  }
+
+  #find(code: string, use: Use) {
+    return this.#store.get<{ grants: string; issuedBy: string | null }>(
+      "SELECT grants, issuedBy FROM codes WHERE codeHash = ? AND expiresAt > ? AND (grants = 'passkey') = ?",
       hashOf(code),
       this.#clock.now(),
       Number(use === 'passkey'),
     );
+  }
+
+  #grantOf(code: string, use: Use): string {
+    const found = this.#find(code, use);
     if (found) return found.grants;
     const command = use === 'device' ? 'nod pair' : 'nod passkey invite';
     throw new NodError('bad_code', `That code is wrong, used or expired. Run "${command}" for a new one.`);

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http';
 import { finished } from 'node:stream';
 import type { HttpBindings } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
@@ -22,7 +23,7 @@ export interface AppOptions {
   appDir?: string;
   terminalToken: string;
   /** Whether to take a caller's address from X-Forwarded-For. It is used for rate limits and nothing else. */
-  trustProxy?: boolean;
+  isProxied?(request: IncomingMessage): boolean;
 }
 
 const SECURITY_HEADERS = Object.entries({
@@ -35,7 +36,7 @@ const SECURITY_HEADERS = Object.entries({
   'Cache-Control': 'no-store',
 });
 
-export function createApp(relay: Relay, { appDir, terminalToken, trustProxy }: AppOptions) {
+export function createApp(relay: Relay, { appDir, terminalToken, isProxied }: AppOptions) {
   const gatekeeper = new Gatekeeper(relay, terminalToken);
   const holds = new Holds();
   const largeRequests = new Holds();
@@ -46,7 +47,9 @@ export function createApp(relay: Relay, { appDir, terminalToken, trustProxy }: A
     const { incoming, outgoing } = c.env;
     const { authorization } = incoming.headers;
     // Only the last entry is the proxy's own word: a client can send any that come before.
-    const forwarded = trustProxy ? c.req.header('x-forwarded-for')?.split(',').at(-1)?.trim() : undefined;
+    const forwarded = isProxied?.(incoming)
+      ? c.req.header('x-forwarded-for')?.split(',').at(-1)?.trim()
+      : undefined;
     const address = forwarded || (incoming.socket.remoteAddress ?? '');
     const caller = gatekeeper.admit(route.access, authorization, address);
     const holder = holderOf(caller);

@@ -66,5 +66,15 @@ export const PairingCodeRequest = z.extend(Proof, { role: z._default(RoleName, '
 export const PairingCode = z.object({ code: z.string(), url: z.string(), expiresAt: z.number() });
 export type PairingCode = z.infer<typeof PairingCode>;
 
+export const FollowRequest = z.extend(PairPreviewRequest, { sendTest: z._default(z.boolean(), false) });
+export const PairingProgress = z.object({
+  /** `gone`: expired, or its device is no longer paired. The last three are of the test notification. */
+  stage: z.enum(['waiting', 'gone', 'paired', 'sent', 'refused', 'shown']),
+  /** The device that used the code. */
+  name: z.optional(z.string()),
+  error: z.optional(z.string()),
+});
+export type PairingProgress = z.infer<typeof PairingProgress>;
+
 export const DeviceReply = z.object({ device: DeviceDetails });
 export type DeviceReply = z.infer<typeof DeviceReply>;

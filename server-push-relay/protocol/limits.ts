@@ -67,6 +67,7 @@ export const limits = {
   requestsPerSecond: 200,
   failedLoginsPerMinute: 20,
   pairingCodeMs: 10 * MINUTE,
+  moveCodeMs: 24 * 60 * MINUTE,
   /** An allow older than this may no longer be what the person wants, so they are asked again. */
   allowShelfLifeMs: 15 * MINUTE,
   /** The longest command, target or question that a lock screen is trusted to show whole. */

@@ -25,7 +25,7 @@ export type NoticeQuestion = z.infer<typeof NoticeQuestion>;
 
 export const NoticeData = z.object({
   /**
-   * `ask`, `outcome`, `summary`, `waiting`, `stuck`, `notice`, `note`, `turn`, `budget`, `box` or `test`. Only `ask` has
+   * `ask`, `outcome`, `summary`, `waiting`, `stuck`, `notice`, `note`, `turn`, `budget`, `box`, `moved` or `test`. Only `ask` has
    * buttons, and a type that the reader does not know is shown as it is.
    */
   type: z.string(),

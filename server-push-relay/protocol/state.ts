@@ -31,5 +31,7 @@ export const RelayInfo = z.object({
   publicUrl: z.string(),
   vapidSubject: z.string(),
   acceptedByApple: z.boolean(),
+  /** Why the tunnel of `--reach` is down, with the fix. */
+  reachProblem: z.optional(z.string()),
 });
 export type RelayInfo = z.infer<typeof RelayInfo>;

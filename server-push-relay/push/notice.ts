@@ -13,6 +13,8 @@ export interface Notice {
   tag: string;
   /** Where a tap leads, relative to the app. */
   route: string;
+  /** Where the app is now, when that is not where the device has it. */
+  appUrl?: string;
   /** Null when it holds nothing that came from a box. */
   boxId: string | null;
   /** Which asking of the approval it is about. */
@@ -22,6 +24,9 @@ export interface Notice {
   buttons?: OwnButton[];
   data: Omit<NoticeData, 'pending' | 'sentAt'>;
 }
+
+/** A device that misses the news of a move is cut off, so that waits out a pause. */
+export const isLasting = ({ data }: Notice) => data.type === 'moved';
 
 export const REVIEW: NoticeAction = { action: 'review', title: 'Review' };
 

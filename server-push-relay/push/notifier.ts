@@ -13,7 +13,7 @@ import { noteProblemNotice } from './approval-notices.ts';
 import type { Channel } from './channel.ts';
 import type { EndpointGuard } from './endpoint-guard.ts';
 import type { Announce } from './news.ts';
-import type { Notice } from './notice.ts';
+import { isLasting, type Notice } from './notice.ts';
 import type { Presses } from './ntfy/presses.ts';
 import { Pacer } from './pacer.ts';
 import type { PushQueue } from './queue.ts';
@@ -90,7 +90,7 @@ export class Notifier {
     const listeners = devices
       .all()
       .filter((device) => to(device) && this.subscriptions.get(device.id)?.active)
-      .filter(({ id }) => !quietTimes.isQuiet(id, world.clock.now()));
+      .filter(({ id }) => isLasting(notice) || !quietTimes.isQuiet(id, world.clock.now()));
     store.transaction(() => {
       for (const { id } of listeners) queue.addNews(id, notice, world.clock.now());
     });

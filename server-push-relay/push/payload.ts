@@ -18,7 +18,7 @@ export function buildPayload(notice: Notice, appUrl: string, pending: number, se
         body,
         tag,
         silent,
-        navigate: appUrl + route,
+        navigate: (notice.appUrl ?? appUrl) + route,
         data: { ...notice.data, pending, sentAt },
       },
     } satisfies PushPayload);

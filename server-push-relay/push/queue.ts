@@ -2,6 +2,7 @@ import type { Boxes } from '../boxes/boxes.ts';
 import type { PairedDevice } from '../devices/devices.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Inbox } from '../inbox/inbox.ts';
+import { limits } from '../protocol/limits.ts';
 import { isOpen } from '../protocol/outcome.ts';
 import { mostDeserving, OWN_NOTIFICATIONS, sourceOf } from '../protocol/own-notifications.ts';
 import { hasRole } from '../protocol/roles.ts';
@@ -17,7 +18,7 @@ import {
 } from './approval-notices.ts';
 import type { Manners } from './channel.ts';
 import { outagesTold } from './news.ts';
-import { type Notice, withoutDetails } from './notice.ts';
+import { isLasting, type Notice, withoutDetails } from './notice.ts';
 import { pressNotice, standaloneSummary, withOwnButtons } from './ntfy/notices.ts';
 import type { Presses } from './ntfy/presses.ts';
 import type { QuietTimes } from './quiet-times.ts';
@@ -102,7 +103,8 @@ export class PushQueue {
   }
 
   addNews(deviceId: string, notice: Notice, now: number) {
-    const row = { deviceId, tag: notice.tag, notice: JSON.stringify(notice), expiresAt: now + NEWS_LIFE_MS };
+    const expiresAt = now + (isLasting(notice) ? limits.moveCodeMs : NEWS_LIFE_MS);
+    const row = { deviceId, tag: notice.tag, notice: JSON.stringify(notice), expiresAt };
     this.#store.put('push_news', 'deviceId, tag', row);
   }
 
@@ -177,7 +179,7 @@ export class PushQueue {
   /** What is over by the end of a pause is never sent. */
   #passOver(deviceId: string, shown: Map<string, Shown>, now: number) {
     if (!shown.has(PAUSE)) this.#markShown(deviceId, PAUSE, 0, now);
-    for (const due of this.#news(deviceId, now)) due.done();
+    for (const due of this.#news(deviceId, now)) if (!isLasting(due.notice())) due.done();
     for (const id of shown.keys())
       if (id !== PAUSE && !this.#inbox.ledger.getOpen(id)) this.#forget(deviceId, id);
   }

@@ -24,12 +24,12 @@ export function vapidSubject(
 /** The relay's identity towards push services. Every subscription is tied to these keys, so they are kept. */
 export class Vapid {
   readonly #keys: VapidKeys;
-  readonly #subject: string;
+  readonly #subject: () => string;
   readonly #clock: Clock;
   readonly #tokens = new Map<string, string>();
   #tokensMadeAt = 0;
 
-  constructor(store: Store, subject: string, clock: Clock) {
+  constructor(store: Store, subject: () => string, clock: Clock) {
     const kept = store.setting<VapidKeys>('vapidKeys');
     this.#keys = kept ?? generateVAPIDKeys();
     if (!kept) store.saveSetting('vapidKeys', this.#keys);
@@ -50,10 +50,12 @@ export class Vapid {
     const { publicKey, privateKey } = this.#keys;
     // The library checks the expiry against the system's clock, as the push service will.
     const expiry = Math.floor((Date.now() + TOKEN_LIFE_MS) / 1000);
+    const subject = this.#subject();
+    const key = `${origin} ${subject}`;
     const token =
-      this.#tokens.get(origin) ??
-      getVapidHeaders(origin, this.#subject, publicKey, privateKey, 'aes128gcm', expiry).Authorization;
-    this.#tokens.set(origin, token);
+      this.#tokens.get(key) ??
+      getVapidHeaders(origin, subject, publicKey, privateKey, 'aes128gcm', expiry).Authorization;
+    this.#tokens.set(key, token);
     return token;
   }
 }

@@ -43,8 +43,11 @@ export type Notice = z.infer<typeof Notice>;
 
 const Pushed = z.extend(Notice, { navigate: orMissing(z.string()) });
 
-/** Only the fragment is taken, so a push cannot lead out of the app. */
-const routeIn = (address = '') => /#\/.*/.exec(address)?.[0];
+/** Only the fragment is taken, so a push cannot lead out of the app, except to pair with a relay that has moved. */
+const routeIn = (address = '', type?: string) =>
+  type === 'moved' && /^https:\/\/[\w.:-]+\/#\/pair\/\w+$/.test(address)
+    ? address
+    : /#\/.*/.exec(address)?.[0];
 
 interface Push {
   data: { json(): { notification?: unknown } } | null;
@@ -97,7 +100,11 @@ export function readNotice(push: Push): Notice {
     const { navigate, ...notice } = Pushed.parse(push.notification ?? push.data?.json().notification);
     if (notice.data.type === 'ask') return notice;
     const silent = notice.data.type === 'outcome' || notice.silent;
-    return { ...notice, silent, data: { ...notice.data, actions: [], route: routeIn(navigate) } };
+    return {
+      ...notice,
+      silent,
+      data: { ...notice.data, actions: [], route: routeIn(navigate, notice.data.type) },
+    };
   } catch {
     return UNREADABLE;
   }

@@ -13,6 +13,7 @@ const isApp = ({ url }: WindowClient) =>
 /** Shows what a notice is about: in the window used last, or else in a new one. */
 export async function openSubject(data: Notice['data']) {
   const openRoute = routeTo(data);
+  if (!openRoute.startsWith('#')) return void (await self.clients.openWindow(openRoute));
   const page = (await self.clients.matchAll({ type: 'window', includeUncontrolled: true })).find(isApp);
   // `navigate()` refuses a page that the worker does not control.
   page?.postMessage({ openRoute } satisfies OpenRoute);

@@ -1,4 +1,5 @@
 import { catchUp } from '../background.ts';
+import { callRelay } from '../client/account.ts';
 import type { TestShown } from '../client/commands.ts';
 import { upToDate } from './late.ts';
 import { readNotice } from './notice.ts';
@@ -13,6 +14,8 @@ const inTurn = takeTurns();
 async function reportTest(testShown: string) {
   for (const page of await self.clients.matchAll({ type: 'window', includeUncontrolled: true }))
     page.postMessage({ testShown } satisfies TestShown);
+  // For whoever is watching this device being paired.
+  await callRelay('POST', 'api/push/shown').catch(() => {});
 }
 
 /** Shows the push before it calls the relay, which may be out of reach. */

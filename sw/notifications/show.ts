@@ -13,7 +13,7 @@ export async function shownUnder(tag: string | undefined) {
 
 /** A notification that replaces another makes no sound unless it asks to. */
 const soundsAgain = ({ type = '', reminder }: Notice['data']) =>
-  reminder || ['test', 'turn', 'stuck', 'waiting'].includes(type);
+  reminder || ['test', 'turn', 'stuck', 'waiting', 'moved'].includes(type);
 
 const roomForButtons = () => self.Notification?.maxActions ?? 0;
 

@@ -12,7 +12,7 @@ test('the first start prints a link and a code, and says how to reach a phone', 
   await expect
     .poll(relay.output)
     .toMatch(
-      /Link {2}http:\/\/localhost:\d+\/#\/pair\/\w{8}\n.*Code.*only on this machine.*tailscale serve/s,
+      /Link {2}http:\/\/localhost:\d+\/#\/pair\/\w{8}\n.*Code.*only on this machine.*--reach tailscale/s,
     );
   expect(relay.output()).not.toContain('█');
 });

@@ -21,6 +21,8 @@ const whoMay = {
   'DELETE /api/rules/:id': 'approver owner',
   'POST /api/test-approval': 'approver owner',
   'POST /api/pairing-codes': 'owner terminal',
+  'POST /api/pairing-codes/follow': 'owner terminal',
+  'POST /api/push/shown': DEVICES,
   'GET /api/relay': 'terminal',
   'POST /api/relay/write-check': 'terminal',
   'PATCH /api/devices/:id': 'owner terminal',

@@ -56,6 +56,9 @@ export async function startRig({
     get relay() {
       return running.relay;
     },
+    get reach() {
+      return running.reach;
+    },
     get url() {
       return running.url;
     },

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import type { PairingCode } from '../../protocol/device.ts';
 import { NodError } from '../../protocol/errors.ts';
 import { type Role, roles } from '../../protocol/roles.ts';
+import { followPairing } from '../follow-pairing.ts';
 import { type LoginFlags, readServer } from '../ntfy-login.ts';
 import { dataOption, oneOf, setting } from '../options.ts';
 import { DEFAULT_NTFY, pairNtfy } from '../pair-ntfy.ts';
@@ -26,6 +27,9 @@ async function pair({ data, role, json, ntfy, ...login }: Flags, command: Comman
   const invitation = await localRelay(data)<PairingCode>('POST', '/api/pairing-codes', { role });
   if (json) printJson(invitation);
   else printInvitation(invitation);
+  if (json || !process.stdout.isTTY) return;
+  console.log('Waiting for the device. Ctrl-C stops waiting, and the code stays good.');
+  await followPairing(localRelay(data), invitation);
 }
 
 export const pairCommand = () =>

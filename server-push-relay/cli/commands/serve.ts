@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { realWorld } from '../../system/world.ts';
@@ -7,43 +8,32 @@ import {
   count,
   dataOption,
   email,
+  oneOf,
   origins,
   port,
   seconds,
   setting,
   yesOrNo,
 } from '../options.ts';
-import { printInvitation } from '../print.ts';
+import { wayNames } from '../reach/names.ts';
 import type { ServeOptions } from '../run-relay.ts';
 import { path } from '../typed.ts';
 
 async function serve(flags: ServeOptions, appDir: URL) {
-  const stopRequested = new Promise((resolve) => {
-    for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, resolve);
-  });
+  const stopping = new AbortController();
+  const stopRequested = once(stopping.signal, 'abort');
+  for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stopping.abort());
   // Loaded here so that the other commands start without SQLite and the server.
-  const { runRelay } = await import('../run-relay.ts');
+  const [{ runRelay }, { greet }] = await Promise.all([import('../run-relay.ts'), import('../greet.ts')]);
   const toleToken = process.env.TOLE_SERVE_TOKEN?.trim();
-  const { relay, url, stop } = await runRelay(
-    { ...flags, toleToken, appDir: fileURLToPath(appDir) },
-    realWorld,
-  );
-
-  const { publicUrl, acceptedByApple } = relay.info();
-  console.log(`Nod is listening on ${url}`);
-  if (flags.url && !acceptedByApple) {
-    console.log(
-      'Apple will refuse pushes from this address. Pass --contact with your email to reach an iPhone.',
-    );
+  const running = await runRelay({ ...flags, toleToken, appDir: fileURLToPath(appDir) }, realWorld);
+  console.log(`Nod is listening on ${running.url}`);
+  try {
+    await Promise.race([stopRequested, greet(running, flags, stopping.signal).then(() => stopRequested)]);
+  } finally {
+    stopping.abort();
+    await running.stop();
   }
-  if (relay.devices.all().some(({ role }) => role === 'owner')) {
-    console.log(`Open ${publicUrl} on a paired device, or run "nod pair" to add one.`);
-  } else {
-    console.log('Pair your first device:');
-    printInvitation(relay.invite('owner'));
-  }
-  await stopRequested;
-  await stop();
 }
 
 export const serveCommand = (appDir: URL) =>
@@ -58,6 +48,13 @@ export const serveCommand = (appDir: URL) =>
     .addOption(setting('--port <port>', 'the port to listen on', port).default(7810))
     .addOption(
       setting('--host <host>', 'the address to listen on', (text) => text.trim()).default('127.0.0.1'),
+    )
+    .addOption(
+      setting(
+        '--reach <way>',
+        'get an https address from tailscale (private), funnel or cloudflare (public); remembered until "off"',
+        oneOf([...wayNames, 'off']),
+      ),
     )
     .addOption(setting('--url <url>', 'the public address that phones use', address('https')))
     .addOption(setting('--contact <email>', 'an address that push services can write to', email))

@@ -3,9 +3,11 @@ import type { PairedDevice } from '../../devices/devices.ts';
 import {
   DeviceList,
   DeviceReply,
+  FollowRequest,
   Me,
   PairingCode,
   PairingCodeRequest,
+  PairingProgress,
   PairPreview,
   PairPreviewRequest,
   PairReply,
@@ -72,6 +74,15 @@ export function deviceRoutes(relay: Relay) {
         await relay.gate.protect(device, ['pair', body.role], body.passkey);
         return relay.invite(body.role, device?.id);
       },
+    }),
+    route({
+      method: 'POST',
+      path: '/api/pairing-codes/follow',
+      access: 'admin',
+      summary: 'Whether a code has paired a device, and whether that has shown a test notification',
+      body: FollowRequest,
+      reply: PairingProgress,
+      handle: ({ body }) => relay.welcome.follow(body.code, body.sendTest),
     }),
     route({
       method: 'GET',

@@ -7,7 +7,15 @@ import { webPushTarget } from '../../push/web-push.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
-export const pushRoutes = ({ notifier, terminalWait, quietTimes, world, devices, describeDevice }: Relay) => [
+export const pushRoutes = ({
+  notifier,
+  terminalWait,
+  quietTimes,
+  world,
+  devices,
+  describeDevice,
+  welcome,
+}: Relay) => [
   route({
     method: 'PUT',
     path: '/api/push',
@@ -76,5 +84,12 @@ export const pushRoutes = ({ notifier, terminalWait, quietTimes, world, devices,
         throw new NodError('forbidden', 'Only an owner can test another device.');
       return notifier.test(deviceId);
     },
+  }),
+  route({
+    method: 'POST',
+    path: '/api/push/shown',
+    access: 'viewer',
+    summary: 'Report that this device has shown a test notification',
+    handle: ({ device }) => welcome.noteShown(device.id),
   }),
 ];

@@ -38,7 +38,7 @@ export function Devices({ onRevoked }: { onRevoked: () => void }) {
           Add an ntfy channel
         </button>
       </div>
-      {adding === 'device' && <PairAnother onClose={close} />}
+      {adding === 'device' && <PairAnother onProgress={reload} onClose={close} />}
       {adding === 'ntfy' && <AddNtfy onClose={close} />}
     </Section>
   );

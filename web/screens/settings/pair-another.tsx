@@ -8,12 +8,13 @@ import { exactLabel } from '../../text/words.ts';
 import { Choices } from '../../ui/form.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { TaskButton } from '../../ui/task-button.tsx';
+import { FollowedCode } from './followed-code.tsx';
 import { powers } from './powers.ts';
 import { QrCode } from './qr-code.tsx';
 
 type Invitation = PairingCode & { modules: boolean[][] };
 
-export function PairAnother({ onClose }: { onClose: () => void }) {
+export function PairAnother({ onProgress, onClose }: { onProgress: () => void; onClose: () => void }) {
   const [role, setRole] = useState<Role>('approver');
   const [invitations, setInvitations] = useState<Partial<Record<Role, Invitation>>>({});
   const invitation = invitations[role];
@@ -32,7 +33,11 @@ export function PairAnother({ onClose }: { onClose: () => void }) {
     <div ref={panel} class="form panel stack pair-another">
       <Choices choices={roles} chosen={role} onChoose={setRole} />
       <p class="hint">{powers[role]}.</p>
-      {invitation && <Code {...invitation} />}
+      {invitation && (
+        <FollowedCode key={invitation.code} code={invitation.code} onProgress={onProgress}>
+          <Code {...invitation} />
+        </FollowedCode>
+      )}
       <div class="buttons settings-buttons">
         <button type="button" class="button" onClick={onClose}>
           Done

@@ -1,0 +1,49 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { PairingCode, PairingProgress } from '../protocol/device.ts';
+import { NodError } from '../protocol/errors.ts';
+import { limits } from '../protocol/limits.ts';
+import { proseLine } from '../protocol/text.ts';
+import type { CallRelay } from './relay-link.ts';
+
+const POLL_MS = 500;
+
+function sentence({ stage, name = '', error = '' }: PairingProgress) {
+  const device = proseLine(name);
+  return {
+    waiting: undefined,
+    gone: 'That code is no longer valid. Run "nod pair" for a new one.',
+    paired: undefined,
+    sent: `A test notification is on its way to ${device}.`,
+    refused: `The first notification to ${device} was not sent. ${proseLine(error)} Run "nod doctor" for the fix.`,
+    shown: `${device} showed its first notification. Try: nod ask "Does this work?"`,
+  }[stage];
+}
+
+/** Says when the code has been used and, to someone watching a terminal, when the device has shown a notification. */
+export async function followPairing(relay: CallRelay, { code, url }: PairingCode, signal?: AbortSignal) {
+  const { protocol, hostname } = new URL(url);
+  const sendTest = Boolean(process.stdout.isTTY) && (protocol === 'https:' || hostname === 'localhost');
+  let giveUpAt = Date.now() + 2 * limits.pairingCodeMs;
+  let last: PairingProgress = { stage: 'waiting' };
+  while (Date.now() < giveUpAt) {
+    await sleep(POLL_MS, null, { signal }).catch(() => {});
+    const now = await relay<PairingProgress>('POST', '/api/pairing-codes/follow', { code, sendTest }).catch(
+      // A code outlives a restart of the relay.
+      (error) => (error instanceof NodError && error.code === 'unavailable' ? last : undefined),
+    );
+    if (!now || signal?.aborted) return;
+    if (now.name && !last.name) {
+      const next = sendTest && now.stage === 'paired' ? ' On it, press "Turn on notifications".' : '';
+      console.log(`Paired ${proseLine(now.name)}.${next}`);
+      if (!sendTest) return;
+      giveUpAt = Date.now() + limits.pairingCodeMs;
+    }
+    if (now.stage === 'gone' && last.name) return;
+    const news = now.stage !== last.stage && sentence(now);
+    if (news) console.log(news);
+    if (['gone', 'refused', 'shown'].includes(now.stage)) return;
+    last = now;
+  }
+  if (last.name)
+    console.log(`${proseLine(last.name)} has shown no notification yet. Send a test from its Settings.`);
+}

@@ -1,0 +1,82 @@
+import { messageOf } from '../protocol/errors.ts';
+import { visibleLine } from '../protocol/text.ts';
+import { realWorld } from '../system/world.ts';
+import { followPairing } from './follow-pairing.ts';
+import { pairNtfy } from './pair-ntfy.ts';
+import { printInvitation } from './print.ts';
+import type { WayName } from './reach/names.ts';
+import { askWhich, canAsk, findOffers } from './reach/offer.ts';
+import { ways } from './reach/ways.ts';
+import { localRelay } from './relay-link.ts';
+import { hasOwnAddress, type RunningRelay, type ServeOptions } from './run-relay.ts';
+
+/** All that `nod serve` says and asks once it is listening. Throws if a way that was newly asked for does not work. */
+export async function greet({ relay, reach }: RunningRelay, flags: ServeOptions, signal: AbortSignal) {
+  let following = new AbortController();
+  signal.addEventListener('abort', () => following.abort());
+
+  /** A code is the way in when no owner has one, or when there is a new address to open. */
+  function showWayIn(isNewAddress = false) {
+    following.abort();
+    if (!isNewAddress && relay.devices.all().some(({ role }) => role === 'owner'))
+      return console.log(`Open ${relay.info().publicUrl} on a paired device, or run "nod pair" to add one.`);
+    console.log(relay.devices.all().length > 0 ? 'Pair a device:' : 'Pair your first device:');
+    const invitation = relay.invite('owner');
+    printInvitation(invitation);
+    following = new AbortController();
+    void followPairing(localRelay(flags.data), invitation, following.signal);
+  }
+
+  function introduce(name: WayName) {
+    console.log(`\n${ways[name].title}. ${ways[name].terms}`);
+  }
+
+  async function offer() {
+    for (;;) {
+      const name = await askWhich(await findOffers(realWorld, signal), signal);
+      if (signal.aborted) return;
+      if (name === 'local') return showWayIn();
+      try {
+        if (name === 'ntfy') return void (await pairNtfy(flags.data));
+        await reach.choose(name);
+        return console.log('Nod will do this at each start, until you pass --reach off.');
+      } catch (error) {
+        if (signal.aborted) return;
+        console.error(`\n${visibleLine(messageOf(error))}`);
+      }
+    }
+  }
+
+  let lastAddress = reach.remembered?.address;
+  let hasOpened = false;
+  reach.on('checking', (address) => console.log(`Checking ${address}, which can take a minute…`));
+  reach.on('problem', (problem) => realWorld.log(`Phones cannot reach Nod, which keeps trying. ${problem}`));
+  reach.on('open', (address, doubt) => {
+    console.log(
+      doubt
+        ? `${address} is set up, but this machine could not reach it (${visibleLine(doubt)}). Try it on the phone.`
+        : `${address} reaches this relay.`,
+    );
+    const isNew = address !== lastAddress;
+    // A service's log is no place for a code that nobody asked for.
+    if (isNew || !hasOpened) showWayIn(isNew && process.stdout.isTTY);
+    [lastAddress, hasOpened] = [address, true];
+  });
+
+  const remembered = reach.remembered?.way;
+  const wanted = flags.reach === 'off' ? undefined : (flags.reach ?? remembered);
+  if (hasOwnAddress(flags)) {
+    if (wanted)
+      console.log(`${ways[wanted].title} is left off for this run, since Nod was given an address.`);
+    if (flags.url && !relay.info().acceptedByApple)
+      console.log(
+        'Apple will refuse pushes from this address. Pass --contact with your email to reach an iPhone.',
+      );
+    showWayIn();
+  } else if (wanted) {
+    introduce(wanted);
+    if (wanted === remembered) reach.resume(wanted);
+    else await reach.choose(wanted);
+  } else if (!flags.reach && relay.devices.all().length === 0 && canAsk()) await offer();
+  else showWayIn();
+}

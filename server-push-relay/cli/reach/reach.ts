@@ -1,0 +1,141 @@
+import { EventEmitter } from 'node:events';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Store } from '../../store/store.ts';
+import { Bell } from '../../system/bell.ts';
+import { backoff, repeat } from '../../system/clock.ts';
+import { attempt, type World } from '../../system/world.ts';
+import type { WayName } from './names.ts';
+import { probe } from './probe.ts';
+import { obstacle, type Tunnel } from './tunnel.ts';
+import { findProgram, ways } from './ways.ts';
+
+interface Choice {
+  way: WayName;
+  program: string;
+  address: string;
+}
+
+/** Where a tunnel leads, and how to tell that it does. */
+export interface Destination {
+  url: string;
+  instance: string;
+}
+
+const CHECK_MS = 60_000;
+const LONGEST_RETRY_MS = 60_000;
+
+/** Keeps one tunnel open to the relay, and remembers which. `doubt` says why it could not be checked from here. */
+export class Reach extends EventEmitter<{
+  checking: [address: string];
+  open: [address: string, doubt: string | undefined];
+  problem: [message: string];
+}> {
+  /** The https origin that leads here, or will once its tunnel is back. */
+  address: string | undefined;
+  /** Why no tunnel is open, while one should be. */
+  problem: string | undefined;
+  readonly #store: Store;
+  readonly #world: World;
+  readonly #destination: () => Promise<Destination>;
+  readonly #life = new AbortController();
+
+  constructor(store: Store, world: World, destination: () => Promise<Destination>) {
+    super();
+    this.#store = store;
+    this.#world = world;
+    this.#destination = destination;
+  }
+
+  get remembered() {
+    return this.#store.setting<Choice | null>('reach') ?? undefined;
+  }
+
+  forget() {
+    if (this.remembered) this.#store.saveSetting('reach', null);
+  }
+
+  /** Passkeys and the links in pushes need the address from the first moment, which a tunnel may miss. */
+  assumeAddress() {
+    const { remembered } = this;
+    if (remembered && ways[remembered.way].keepsAddress) this.address = remembered.address;
+  }
+
+  /** A new choice has to work once, and throws if it does not. From then on it is remembered and kept open. */
+  async choose(way: WayName) {
+    void this.#keepOpen(way, await this.#open(way));
+  }
+
+  /** Never gives up: after a reboot the relay may be up before the network is. */
+  resume(way: WayName) {
+    void this.#keepOpen(way);
+  }
+
+  stop() {
+    this.#life.abort();
+  }
+
+  async #keepOpen(way: WayName, opened?: { closed: Promise<string> }) {
+    const { clock } = this.#world;
+    const { signal } = this.#life;
+    for (let failures = 1, first = opened; !signal.aborted; failures++, first = undefined) {
+      const problem = await Promise.resolve(first ?? this.#open(way)).then(async ({ closed }) => {
+        const openedAt = clock.now();
+        const why = await closed;
+        if (clock.now() - openedAt >= LONGEST_RETRY_MS) failures = 1;
+        return why;
+      }, messageOf);
+      if (signal.aborted) return;
+      if (!ways[way].keepsAddress) this.address = undefined;
+      if (problem !== this.problem) this.emit('problem', problem);
+      this.problem = problem;
+      await new Bell(clock).sleep(backoff(failures, 1_000, LONGEST_RETRY_MS), signal);
+    }
+  }
+
+  async #open(name: WayName) {
+    const [way, world, before] = [ways[name], this.#world, this.remembered];
+    const isSameProgram = before && ways[before.way].program === way.program;
+    const file = findProgram(way, world, isSameProgram ? before.program : undefined);
+    if (!file)
+      throw obstacle(`${way.program} is not installed, or not on PATH. Get it from ${way.installFrom}`);
+
+    const life = this.#life.signal;
+    life.throwIfAborted();
+    const run = new AbortController();
+    life.addEventListener('abort', () => run.abort(), { signal: run.signal });
+    try {
+      const tool = { file, world, signal: run.signal };
+      const { url, instance } = await this.#destination();
+      const tunnel = await way.open(tool, url);
+      const { address } = tunnel;
+      void tunnel.ended.then((why) => run.abort(obstacle(why)));
+      this.emit('checking', address);
+      const doubt = await probe(tunnel, instance, tool);
+      attempt(world, 'remember --reach', () =>
+        this.#store.saveSetting('reach', { way: name, program: file, address } satisfies Choice),
+      );
+      this.address = address;
+      this.problem = undefined;
+      this.emit('open', address, doubt);
+      return { closed: this.#watch(tunnel, run) };
+    } catch (error) {
+      run.abort();
+      throw error;
+    }
+  }
+
+  /** Resolves with why the tunnel closed. */
+  #watch(tunnel: Tunnel, run: AbortController) {
+    const stopChecking = repeat(this.#world.clock, CHECK_MS, async () => {
+      // A check that itself fails proves nothing.
+      if ((await tunnel.isSound?.().catch(() => true)) === false)
+        run.abort(obstacle(`${tunnel.address} has stopped leading here.`));
+    });
+    return new Promise<string>((resolve) => {
+      run.signal.addEventListener('abort', () => {
+        stopChecking();
+        resolve(messageOf(run.signal.reason));
+      });
+    });
+  }
+}

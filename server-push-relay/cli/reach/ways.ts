@@ -1,0 +1,13 @@
+import type { World } from '../../system/world.ts';
+import { cloudflare } from './cloudflare.ts';
+import type { WayName } from './names.ts';
+import { funnel, tailscale } from './tailscale.ts';
+import type { Way } from './tunnel.ts';
+
+export const ways: Record<WayName, Way> = { tailscale, funnel, cloudflare };
+
+/** `lastSeenAt` finds it again under a service manager, whose PATH is short. */
+export function findProgram({ program, alsoAt }: Way, { processes }: World, lastSeenAt?: string) {
+  const places = [process.platform === 'win32' ? `${program}.exe` : program, lastSeenAt, alsoAt];
+  return places.map((place) => place && processes.find(place, process.env.PATH ?? '')).find(Boolean);
+}

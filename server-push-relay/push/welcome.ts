@@ -1,0 +1,49 @@
+import type { Devices } from '../devices/devices.ts';
+import type { Pairing } from '../devices/pairing.ts';
+import type { PairingProgress } from '../protocol/device.ts';
+import type { PushTest } from '../protocol/push.ts';
+import type { Notifier } from './notifier.ts';
+
+/** Follows a pairing code as far as the new device's first notification. */
+export class Welcome {
+  readonly #pairing: Pairing;
+  readonly #devices: Devices;
+  readonly #notifier: Notifier;
+  readonly #tests = new Map<string, PushTest | 'sending'>();
+  readonly #shown = new Set<string>();
+
+  constructor(pairing: Pairing, devices: Devices, notifier: Notifier) {
+    this.#pairing = pairing;
+    this.#devices = devices;
+    this.#notifier = notifier;
+    devices.on('revoked', (id) => {
+      this.#tests.delete(id);
+      this.#shown.delete(id);
+    });
+  }
+
+  noteShown(deviceId: string) {
+    this.#shown.add(deviceId);
+  }
+
+  /** With `sendTest`, a device that has turned notifications on is sent one, once. */
+  follow(code: string, sendTest: boolean): PairingProgress {
+    if (this.#pairing.isUnspent(code)) return { stage: 'waiting' };
+    const device = this.#devices.get(this.#pairing.spentBy(code) ?? '');
+    if (!device) return { stage: 'gone' };
+    const { id, name } = device;
+    if (this.#shown.has(id)) return { stage: 'shown', name };
+    if (sendTest && !this.#tests.has(id) && this.#notifier.subscriptions.get(id)) this.#sendTest(id);
+    const test = this.#tests.get(id);
+    if (!test || test === 'sending') return { stage: 'paired', name };
+    return test.accepted ? { stage: 'sent', name } : { stage: 'refused', name, error: test.error ?? '' };
+  }
+
+  #sendTest(id: string) {
+    this.#tests.set(id, 'sending');
+    this.#notifier.test(id).then(
+      (test) => this.#tests.set(id, test),
+      () => this.#tests.delete(id),
+    );
+  }
+}
