@@ -15,7 +15,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['tests/**/*.test.ts'],
-          exclude: ['tests/e2e/**', 'tests/real/**'],
+          exclude: ['tests/e2e/**', 'tests/real/**', 'tests/tailscale/**'],
           testTimeout: 45_000,
           maxWorkers: '100%',
           expect,
@@ -42,6 +42,7 @@ export default defineConfig({
           expect,
         },
       },
+      { test: { name: 'tailscale', include: ['tests/tailscale/*.test.ts'], testTimeout: 180_000, expect } },
     ],
   },
 });

@@ -132,7 +132,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
     },
     noteMove: () =>
       attempt(world, 'tell devices of the new address', () =>
-        announceMove(publicUrl(), store, pairing, notifier),
+        announceMove(publicUrl(), { store, pairing, notifier, queue }),
       ),
     describeDevice: (device: PairedDevice) => ({
       ...device,

@@ -1,20 +1,40 @@
 import type { Pairing } from '../devices/pairing.ts';
 import type { Store } from '../store/store.ts';
 import type { Notifier } from './notifier.ts';
+import { secretsOf } from './ntfy/server.ts';
+import type { PushQueue } from './queue.ts';
+
+interface Parts {
+  store: Store;
+  pairing: Pairing;
+  notifier: Notifier;
+  queue: PushQueue;
+}
+
+/** An ntfy topic has nothing to pair, but buttons that call the relay have its old address in them. */
+function renewButtons({ notifier, queue }: Parts) {
+  for (const id of notifier.subscriptions.activeDeviceIds()) {
+    const subscription = notifier.subscriptions.get(id);
+    if (subscription?.channel !== 'ntfy' || secretsOf(subscription).replies) continue;
+    for (const approvalId of queue.pendingOn(id)) queue.oweAgain(id, approvalId);
+  }
+  notifier.wake();
+}
 
 /**
  * Notes that a tunnel now leads to `appUrl`, and tells each device that was left behind at an earlier tunnel's address.
  * One that came by another road, such as localhost or the user's own proxy, still has it.
  */
-export function announceMove(appUrl: string, store: Store, pairing: Pairing, notifier: Notifier) {
+export function announceMove(appUrl: string, parts: Parts) {
+  const { store, pairing, notifier } = parts;
   const known = store.setting<string[]>('tunnelUrls') ?? [];
   const last = known.at(-1);
   if (last === appUrl) return;
+  renewButtons(parts);
   const { subscriptions } = notifier;
   const stranded = subscriptions.activeDeviceIds().flatMap((id) => {
     const subscription = subscriptions.get(id);
     const at = subscription?.appUrl ?? last;
-    // An ntfy topic has nothing to pair, and a code there could be read by others.
     return subscription?.channel === 'webpush' && at && at !== appUrl && known.includes(at) ? { id, at } : [];
   });
   for (const device of stranded) {

@@ -82,3 +82,18 @@ test('an answer that the released app queued is sent by the app that replaces it
   reconnect();
   expect((await asked).code).toBe(0);
 });
+
+test('the released app shows the news of a move, with the address that it cannot open', async () => {
+  const { phone } = await withReleasedApp();
+  const notification = {
+    title: 'Nod has a new address',
+    body: 'It is now at https://new.test/',
+    tag: 'moved',
+    navigate: 'https://new.test/#/pair/CODE',
+    data: { type: 'moved' },
+  };
+  await phone.deliver(JSON.stringify({ notification }));
+  await phone.press('https://new.test/');
+  await expect.poll(() => phone.page.getByLabel('Pairing code').inputValue()).toBe('CODE');
+  expect(new URL(phone.page.url()).hostname).not.toBe('new.test');
+});

@@ -49,8 +49,24 @@ test('a code shown in the app pairs a device in the chosen role', async () => {
   const code = await page.locator('.invitation strong').textContent();
   const paired = await apiClient(relay.url)('POST', '/api/pair', { code, name: 'Tablet' });
   expect(paired.body.device.role).toBe('viewer');
-  await press('Done');
-  await shows('Tablet');
+  await shows('Paired Tablet.');
+  expect(await page.getByRole('img', { name: 'QR code' }).count()).toBe(0);
+  await page.getByRole('listitem').filter({ hasText: 'Tablet' }).waitFor();
+});
+
+test('the pairing panel follows the new device to its first notification', async () => {
+  const service = await startPushService();
+  const { relay, page, press, shows } = await openSettings([service.origin]);
+  await press('Pair another device');
+  await press('Show a code');
+  const code = await page.locator('.invitation strong').textContent();
+  const tablet = await openPhone(relay, { name: 'Tablet', paired: false });
+  await tablet.pair(`${relay.url}/#/pair/${code}`);
+  await shows('On it, press Turn on notifications.');
+  const push = await (await tablet.subscribe(service)).next();
+  await shows('A test notification is on its way.');
+  await tablet.deliver(push);
+  await shows('Paired Tablet. It showed its first notification.');
 });
 
 test('an owner adds an ntfy channel, tests it and revokes it', async () => {

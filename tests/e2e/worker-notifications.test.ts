@@ -110,3 +110,33 @@ test.each([
   await phone.press('News');
   await phone.page.waitForURL(navigate);
 });
+
+test('only the news of a move leads out of the app, and only to a pairing link', async () => {
+  const { phone } = await startSubscribed();
+  const worker = await phone.worker.running();
+  // Nothing is at these addresses, so the window is only noted.
+  await worker.evaluate(() => {
+    globalThis.opened = [];
+    self.clients.matchAll = async () => [];
+    self.clients.openWindow = async (url) => void globalThis.opened.push(String(url));
+  });
+  const link = 'https://new.test/#/pair/CODE';
+  const pushes = [
+    ['moved', link],
+    ['notice', link],
+    ['moved', 'https://new.test/other#/history'],
+  ];
+  for (const [n, [type, navigate]] of pushes.entries()) {
+    await phone.deliver(
+      JSON.stringify({ notification: { title: `News ${n}`, tag: `${n}`, navigate, data: { type } } }),
+    );
+    await phone.press(`News ${n}`);
+    await expect.poll(() => worker.evaluate(() => globalThis.opened.length)).toBe(n + 1);
+  }
+  const app = new URL('.', phone.page.url()).href;
+  expect(await worker.evaluate(() => globalThis.opened)).toEqual([
+    link,
+    `${app}#/pair/CODE`,
+    `${app}#/history`,
+  ]);
+});

@@ -71,3 +71,16 @@ test('a paused device hears of it when the pause ends', async () => {
   await rig.advance();
   expect((await pair(phone.received[0])).status).toBe(200);
 });
+
+test('an ntfy channel gets no code, and its waiting asks again with buttons for the new address', async () => {
+  const { rig, moveTo } = await startMoving();
+  const published = [];
+  rig.network.hosts.set(
+    'https://ntfy.test',
+    ({ body }) => published.push(JSON.parse(body)) && { status: 200 },
+  );
+  await rig.terminal('POST', '/api/ntfy-channels', { server: 'https://ntfy.test' });
+  await rig.asked();
+  await moveTo('b');
+  expect(published.map(({ actions }) => new URL(actions[0].url).host)).toEqual(['a.test', 'b.test']);
+});
