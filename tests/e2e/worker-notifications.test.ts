@@ -112,7 +112,7 @@ test.each([
 });
 
 test('only the news of a move leads out of the app, and only to a pairing link', async () => {
-  const { phone } = await startSubscribed();
+  const { phone } = await startScene();
   const worker = await phone.worker.running();
   // Nothing is at these addresses, so the window is only noted.
   await worker.evaluate(() => {
