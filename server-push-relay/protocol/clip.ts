@@ -26,3 +26,5 @@ export function clip(text: string, chars: number): string {
   const start = Array.from(text.slice(0, 2 * chars + 1));
   return start.length <= chars ? text : `${cutAt(text, start.slice(0, chars - 1).join('').length)}…`;
 }
+
+export const headline = (text: string) => clip(text.trim().split('\n', 1)[0] ?? '', 160);

@@ -1,7 +1,6 @@
 import type { ApprovalContent } from './approval.ts';
-import { clip } from './clip.ts';
 
-export { clip, clipBytes } from './clip.ts';
+export { clip, clipBytes, headline } from './clip.ts';
 
 // Controls, format characters (bidi, zero-width, tags), lone surrogates, line separators, and characters that
 // draw as nothing or pass for a plain space.
@@ -77,5 +76,3 @@ export function isProse({ subject, detail, preview, risks, tool, spend }: Asked)
 }
 
 export const byteLength = (text: string) => new TextEncoder().encode(text).length;
-
-export const headline = (text: string) => clip(text.trim().split('\n', 1)[0] ?? '', 160);

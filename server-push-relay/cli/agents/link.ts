@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Described } from '../../boxes/acts/call.ts';
 import type { Answer } from '../../protocol/answer.ts';
+import { headline } from '../../protocol/clip.ts';
 import { messageOf, NodError } from '../../protocol/errors.ts';
 import type {
   PromptEnd,
@@ -12,7 +13,6 @@ import type {
   TerminalReply,
   TerminalSession,
 } from '../../protocol/terminal.ts';
-import { headline } from '../../protocol/text.ts';
 import { type CallRelay, NoReply } from '../relay-link.ts';
 
 /** One thing that an agent in a terminal is waiting to be told. */
