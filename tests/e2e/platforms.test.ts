@@ -31,6 +31,13 @@ test('Safari on an iPhone keeps the code for the installed app, where it is type
   await installed.getByText('All clear').waitFor();
 });
 
+test('a link to an approval, opened in Safari, points to the Home Screen app', async () => {
+  const [relay, newPage] = await Promise.all([startRelay(), launch()]);
+  const safari = await newPage(iPhone);
+  await safari.goto(`${relay.url}/#/approvals/abc`);
+  await expect.poll(() => safari.locator('main').textContent()).toContain('Open it from your Home Screen');
+});
+
 test('an iPhone can go on in the browser anyway', async () => {
   const [relay, newPage] = await Promise.all([startRelay(), launch()]);
   const safari = await newPage(iPhone);

@@ -5,6 +5,7 @@ import { allRoutes } from '../../server-push-relay/http/routes/index.ts';
 import { State } from '../../server-push-relay/protocol/state.ts';
 import { startGurtosRig } from '../support/gurtos/rig.ts';
 import { MINUTE, TOLE_URL } from '../support/rig.ts';
+import { wiredNtfyServer } from '../support/wired-ntfy.ts';
 import { directClient, TERMINAL_TOKEN } from './direct-client.ts';
 import { randomRequests } from './random-requests.ts';
 import { seed } from './seed.ts';
@@ -49,7 +50,7 @@ async function furnish({ rig, gurtos, phone, id: gurtosId }, toleId: string) {
       tools: [[], ['web.search']],
       ...{ digest: [approval.digest], callId: [callId], endpoint: [endpoint], keys: [keys] },
       ...{
-        server: ['https://ntfy.test'],
+        server: [wiredNtfyServer(rig).url],
         url: ['http://other.test'],
         code: [rig.relay.invite('owner').code],
       },

@@ -14,6 +14,7 @@ interface FieldProps {
   required?: boolean;
   /** For paths and numbers, which a phone's keyboard must not improve. */
   verbatim?: boolean;
+  concealed?: boolean;
   inputMode?: 'decimal';
   children?: ComponentChildren;
 }
@@ -26,6 +27,7 @@ export function Field({
   placeholder,
   required,
   verbatim,
+  concealed,
   inputMode,
   children,
 }: FieldProps) {
@@ -43,7 +45,11 @@ export function Field({
   return (
     <div class="field">
       <label for={id}>{name}</label>
-      {lines ? <textarea {...shared} rows={lines} onKeyDown={submitOnControlEnter} /> : <input {...shared} />}
+      {lines ? (
+        <textarea {...shared} rows={lines} onKeyDown={submitOnControlEnter} />
+      ) : (
+        <input {...shared} {...(concealed ? { type: 'password' } : { type: 'text' })} />
+      )}
       {children}
     </div>
   );

@@ -14,6 +14,8 @@ import { useTask } from '../../ui/use-task.ts';
 import { HomeScreenGuide } from './home-screen-guide.tsx';
 import { codeFrom, suggestDeviceName } from './prefill.ts';
 
+const LINKED_SCREENS = ['approvals', 'history', 'sessions'];
+
 export function Pair() {
   const linkedCode = route.value.screen === 'pair' ? route.value.item : null;
   const [guiding, setGuiding] = useState(needsHomeScreen);
@@ -26,6 +28,12 @@ export function Pair() {
         </h1>
         <p>They ask, your phone buzzes, one tap and they carry on.</p>
       </header>
+      {/* A link in the ntfy app opens Safari, which shares no pairing with the Home Screen app. */}
+      {guiding && LINKED_SCREENS.includes(route.value.screen) && (
+        <Notice tone="info" icon="info" title="Already using Nod?">
+          Open it from your Home Screen to see this. Links open in the browser, which is paired separately.
+        </Notice>
+      )}
       {guiding ? (
         <HomeScreenGuide code={linkedCode} onSkip={() => setGuiding(false)} />
       ) : (

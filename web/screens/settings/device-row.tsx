@@ -49,7 +49,7 @@ export function DeviceRow({ other, onChanged, onRevoked }: Props) {
   );
   return (
     <Row
-      tone={push?.lastError || pause ? 'warn' : 'neutral'}
+      tone={push?.lastError || push?.replies?.error || pause ? 'warn' : 'neutral'}
       icon={topicUrl ? 'bell' : 'device'}
       title={name}
       end={buttons}
@@ -57,7 +57,7 @@ export function DeviceRow({ other, onChanged, onRevoked }: Props) {
       {topicUrl ? (
         <>
           Subscribe to this in the ntfy app. Whoever has the link can{' '}
-          {preferences.hideDetails ? 'see when a box asks' : 'read and answer'}.
+          {preferences.hideDetails ? 'see when a box asks' : role === 'viewer' ? 'read' : 'read and answer'}.
           <a class="text-button settings-link" href={topicUrl} target="_blank" rel="noreferrer">
             {exactLabel(topicUrl, 400)}
           </a>
@@ -77,6 +77,7 @@ export function DeviceRow({ other, onChanged, onRevoked }: Props) {
       {pause && <p>Notifications paused. {describePause(pause)}</p>}
       {other.quiet?.hours && <p>Quiet from {describeHours(other.quiet.hours)}</p>}
       {push?.lastError && <p>Last push failed: {label(push.lastError, 200)}</p>}
+      {push?.replies?.error && <p>The relay cannot hear its buttons: {label(push.replies.error, 200)}</p>}
     </Row>
   );
 }
