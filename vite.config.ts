@@ -61,6 +61,8 @@ export default defineConfig({
       srcDir: '../sw',
       filename: 'sw.ts',
       injectRegister: false,
+      // Without this a browser asks for the manifest as a stranger, whom a sign-in gateway turns away.
+      useCredentials: true,
       includeManifestIcons: false,
       injectManifest: { rollupFormat: 'iife', globPatterns: ['**/*.{html,js,css,svg,png}'] },
       // No `id`: it resolves against the origin, so two relays under one origin would be one app.

@@ -1,4 +1,4 @@
-import { precacheAndRoute } from 'workbox-precaching';
+import { serveAppShell } from './app-shell.ts';
 import { catchUp, onSync, registerPeriodicSync } from './background.ts';
 import { renewPush } from './client/push-registration.ts';
 import { textsKept } from './client/whole-texts.ts';
@@ -8,8 +8,7 @@ import { onPush } from './notifications/push.ts';
 
 declare const self: ServiceWorkerGlobalScope;
 
-// Routes live in the fragment, so the shell has one address and needs no fallback that could swallow `api/`.
-precacheAndRoute(self.__WB_MANIFEST, { ignoreURLParametersMatching: [/.*/] });
+serveAppShell();
 
 self.addEventListener('activate', (event) =>
   event.waitUntil(self.clients.claim().then(registerPeriodicSync)),

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { BoxDetails } from '../protocol/box.ts';
 import type { DeviceDetails } from '../protocol/device.ts';
 import { messageOf } from '../protocol/errors.ts';
+import { looksLikeGateway } from '../protocol/gateway.ts';
 import { NTFY_QUOTA_SPENT } from '../protocol/ntfy-quota.ts';
 import type { RelayInfo } from '../protocol/state.ts';
 import { isNodFile } from '../store/files.ts';
@@ -58,6 +59,12 @@ export async function checkPublicUrl({ publicUrl, instance, reachProblem }: Rela
     const reply = await send({ method: 'GET', url: `${publicUrl}health`, timeoutMs: 8_000 });
     const isThisRelay = (jsonOf(reply) as Partial<RelayInfo> | undefined)?.instance === instance;
     if (isThisRelay) return { level: 'ok', what: `${publicUrl} reaches this relay` };
+    if (looksLikeGateway(reply.status))
+      return {
+        level: 'warn',
+        what: `${publicUrl} seems to be behind a sign-in gateway (HTTP ${reply.status}), so it cannot be checked`,
+        fix: 'Have the gateway let /health, /agent/* and /ntfy/decision through.',
+      };
     return { level: 'fail', what: `${publicUrl} is answered by something else (HTTP ${reply.status})`, fix };
   } catch (error) {
     return { level: 'fail', what: `${publicUrl} cannot be reached from here: ${messageOf(error)}`, fix };

@@ -1,4 +1,5 @@
 import { type ErrorCode, type ErrorReply, messageOf, NodError } from '../protocol/errors.ts';
+import { looksLikeGateway } from '../protocol/gateway.ts';
 import { jsonOf, NetworkError, type Reply, send } from '../system/network.ts';
 import { PROOF_HEADER, readLink } from './terminal-link.ts';
 
@@ -59,8 +60,9 @@ export const remoteRelay =
       const why = options?.signal?.aborted ? 'no connection in time' : messageOf(error);
       throw new NodError('unavailable', `Cannot reach the relay at ${url}: ${why}.`);
     });
-    return resultOf(
-      reply,
-      new NodError('unavailable', `Something other than a relay answered at ${url} (HTTP ${reply.status}).`),
-    );
+    const advice = looksLikeGateway(reply.status)
+      ? ' If it is a sign-in gateway, have it let /agent/* through.'
+      : '';
+    const notTheRelay = `Something other than a relay answered at ${url} (HTTP ${reply.status}).${advice}`;
+    return resultOf(reply, new NodError('unavailable', notTheRelay));
   };

@@ -1,15 +1,18 @@
 import type { IncomingMessage } from 'node:http';
 import { finished } from 'node:stream';
 import type { HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { type Context, Hono } from 'hono';
 import { cors } from 'hono/cors';
 import { messageOf, NodError } from '../protocol/errors.ts';
+import { SIGN_IN_PATH } from '../protocol/gateway.ts';
 import { limits } from '../protocol/limits.ts';
 import { BUTTON_PATH } from '../push/ntfy/channel.ts';
 import type { Relay } from '../relay.ts';
 import { storageError } from '../store/errors.ts';
 import { appFiles } from './app-files.ts';
-import { Gatekeeper, holderOf, unauthorized } from './gatekeeper.ts';
+import { Gatekeeper, holderOf, tokenIn, unauthorized } from './gatekeeper.ts';
+import { keepTalking } from './heartbeat.ts';
 import { Holds } from './holds.ts';
 import { jsonReply } from './json-reply.ts';
 import { parse, readJson } from './parse.ts';
@@ -45,17 +48,17 @@ export function createApp(relay: Relay, { appDir, terminalToken, isProxied }: Ap
 
   const serve = (route: Route) => async (c: Context<Env>) => {
     const { incoming, outgoing } = c.env;
-    const { authorization } = incoming.headers;
+    const token = tokenIn(incoming.headers);
     // Only the last entry is the proxy's own word: a client can send any that come before.
     const forwarded = isProxied?.(incoming)
       ? c.req.header('x-forwarded-for')?.split(',').at(-1)?.trim()
       : undefined;
     const address = forwarded || (incoming.socket.remoteAddress ?? '');
-    const caller = gatekeeper.admit(route.access, authorization, address);
+    const caller = gatekeeper.admit(route.access, token, address);
     const holder = holderOf(caller);
     // A token can be revoked while its body trickles in, or while its request is held.
     const checkStillPaired = () => {
-      if (holder && !gatekeeper.identify(authorization)) throw unauthorized();
+      if (holder && !gatekeeper.identify(token)) throw unauthorized(token);
     };
     // A body stays in memory for as long as its request is open.
     const admitLarge = () =>
@@ -77,11 +80,15 @@ export function createApp(relay: Relay, { appDir, terminalToken, isProxied }: Ap
             caller.device ? limits.openPollsPerDevice : limits.pendingQuestions,
           );
           outgoing.once('close', held.release);
+          // A device's poll is short and can end in a 204, and the terminal is behind no proxy.
+          if (caller.agent) keepTalking(outgoing, relay.world.clock, held.signal);
           return held.signal;
         },
       });
       if (held) checkStillPaired();
-      return reply === undefined ? c.body(null, 204) : jsonReply(c, reply);
+      if (!outgoing.headersSent) return reply === undefined ? c.body(null, 204) : jsonReply(c, reply);
+      outgoing.end(JSON.stringify(reply));
+      return RESPONSE_ALREADY_SENT;
     } finally {
       held?.release();
     }
@@ -98,6 +105,9 @@ export function createApp(relay: Relay, { appDir, terminalToken, isProxied }: Ap
     cors({ allowMethods: ['POST'], allowHeaders: ['Authorization', 'Content-Type'] }),
   );
   for (const route of allRoutes(relay)) app.on(route.method, route.path, serve(route));
+  app.get(`/${SIGN_IN_PATH}`, (c) =>
+    c.redirect(`./#/${(c.req.query('to') ?? '').replace(/[^\w%./~!*'()-]/g, '')}`),
+  );
   if (appDir) app.get('*', appFiles(appDir));
   app.notFound(() => {
     throw new NodError('not_found', 'There is no such route.');
@@ -108,7 +118,10 @@ export function createApp(relay: Relay, { appDir, terminalToken, isProxied }: Ap
       relay.world.log(known?.message ?? `${c.req.method} ${c.req.routePath}: ${messageOf(thrown)}`);
     const { code, message, extra, status } =
       known ?? new NodError('internal', 'The relay failed. Its log says why.');
-    return c.json({ error: { code, message }, ...extra }, status);
+    if (!c.env.outgoing.headersSent) return c.json({ error: { code, message }, ...extra }, status);
+    // The 200 has gone out, and must not be completed. The caller's repeat gets the error.
+    c.env.outgoing.destroy();
+    return RESPONSE_ALREADY_SENT;
   });
   return { fetch: app.fetch, endHolds: () => holds.endAll() };
 }

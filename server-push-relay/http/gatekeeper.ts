@@ -1,8 +1,10 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import { NodError } from '../protocol/errors.ts';
+import { TOKEN_HEADER, type TokenVerdict } from '../protocol/gateway.ts';
 import { limits } from '../protocol/limits.ts';
 import { hasRole } from '../protocol/roles.ts';
 import type { Relay } from '../relay.ts';
-import { sha256 } from '../system/secrets.ts';
+import { isOurToken, sha256 } from '../system/secrets.ts';
 import { RateLimit } from './rate-limit.ts';
 import type { Access, Caller } from './route.ts';
 
@@ -25,7 +27,15 @@ const rules: Record<Exclude<Access, 'anyone'>, { allows(caller: Caller): unknown
 
 export const needs = (access: keyof typeof rules) => rules[access].needs;
 
-export const unauthorized = () => new NodError('unauthorized', 'That token is missing, wrong or revoked.');
+export function tokenIn(headers: IncomingHttpHeaders): string | undefined {
+  return headers[TOKEN_HEADER]?.toString() || /^bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+}
+
+/** A gateway may strip a device's token, or put a bearer token of its own in its place. */
+export function unauthorized(token = '') {
+  const verdict: TokenVerdict = { tokenArrived: isOurToken(token) };
+  return new NodError('unauthorized', 'That token is missing, wrong or revoked.', verdict);
+}
 
 /** Who is calling, and whether they may. Where a request comes from grants nothing. */
 export class Gatekeeper {
@@ -42,13 +52,13 @@ export class Gatekeeper {
     this.#failedLogins = new RateLimit(failedLoginsPerMinute, failedLoginsPerMinute / 60, relay.world.clock);
   }
 
-  admit(access: Access, authorization: string | undefined, address: string): Caller {
+  admit(access: Access, token: string | undefined, address: string): Caller {
     if (access === 'anyone') return {};
-    const caller = this.identify(authorization);
+    const caller = this.identify(token);
     // A good token never meets this limit: behind a proxy, a stranger and the owner share an address.
     if (!caller) {
       throw this.#failedLogins.take(address)
-        ? unauthorized()
+        ? unauthorized(token)
         : new NodError('limit', 'Too many wrong tokens. Wait a minute.');
     }
     const holder = holderOf(caller);
@@ -59,8 +69,7 @@ export class Gatekeeper {
     return caller;
   }
 
-  identify(authorization = ''): Caller | undefined {
-    const token = /^bearer +(\S+)$/i.exec(authorization)?.[1];
+  identify(token: string | undefined): Caller | undefined {
     if (!token) return undefined;
     if (sha256(token) === this.#terminalTokenHash) return { terminal: true };
     const device = this.#relay.devices.byToken(token);

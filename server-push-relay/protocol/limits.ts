@@ -62,7 +62,8 @@ export const limits = {
   pendingQuestionsPerToken: 1_000,
   settledInState: 100,
   noticesInState: 20,
-  pollSeconds: 60,
+  /** Under the minute after which nginx cuts a silent reply. */
+  pollSeconds: 55,
   openPollsPerDevice: 16,
   requestsPerSecond: 200,
   failedLoginsPerMinute: 20,

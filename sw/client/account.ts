@@ -2,7 +2,8 @@ import { announceChange } from './changes.ts';
 import { advanceCursor } from './cursor.ts';
 import { type OutboxEntry, read, stores, type Transaction, write } from './database.ts';
 import { ClientError, EVICTED } from './errors.ts';
-import { notTheRelay, type RequestOptions, request } from './http.ts';
+import { hasGateway, notTheRelay, type RequestOptions, request } from './http.ts';
+import { TURNED_AWAY } from './link-errors.ts';
 import { nameOf } from './note-words.ts';
 import { readPairReply } from './replies.ts';
 import { dropSubscription } from './subscription.ts';
@@ -50,11 +51,27 @@ async function wipe(token: string, reason: string | null) {
   await dropSubscription();
 }
 
+/** At the first sign of a gateway the token moves to its other header for good, and the request is made again. */
+async function requestWithToken(method: string, path: string, options: RequestOptions) {
+  const account = await read(getAccount);
+  const { token = account.token } = options;
+  try {
+    return await request(method, path, { ...options, token, behindGateway: account.behindGateway });
+  } catch (error) {
+    if (account.behindGateway || !(error instanceof ClientError && TURNED_AWAY.includes(error.code)))
+      throw error;
+    await write(async (tx) =>
+      tx.objectStore('account').put({ ...(await getAccount(tx)), behindGateway: true }, 'current'),
+    );
+    return request(method, path, { ...options, token, behindGateway: true });
+  }
+}
+
 /** A request as this device. The relay's own `unauthorized`, and nothing else, signs the device out. */
 export async function callRelay(method: string, path: string, options: RequestOptions = {}) {
   const token = options.token ?? (await read(getAccount)).token;
   try {
-    return await request(method, path, { ...options, token });
+    return await requestWithToken(method, path, { ...options, token });
   } catch (error) {
     if (error instanceof ClientError && error.code === 'unauthorized') await wipe(token, REVOKED);
     throw error;
@@ -62,7 +79,7 @@ export async function callRelay(method: string, path: string, options: RequestOp
 }
 
 const revoke = (token: string) =>
-  request('DELETE', 'api/me', { token, timeoutMs: 5000 }).then(
+  requestWithToken('DELETE', 'api/me', { token, timeoutMs: 5000 }).then(
     () => true,
     (error: ClientError) => error.code === 'unauthorized',
   );
@@ -73,12 +90,18 @@ export async function pair(code: string, name: string) {
     await advanceCursor(tx);
     return tx.objectStore('account').get('current');
   });
+  const behindGateway = await hasGateway();
   const paired = readPairReply(
     await request('POST', 'api/pair', { body: { code, name, replaces: previous?.token } }),
   );
   if (!paired) throw notTheRelay();
+  const account = {
+    ...paired,
+    pushWanted: previous?.pushWanted ?? false,
+    ...(behindGateway && { behindGateway }),
+  };
   await write(async (tx) => {
-    await tx.objectStore('account').put({ ...paired, pushWanted: previous?.pushWanted ?? false }, 'current');
+    await tx.objectStore('account').put(account, 'current');
     await tx.objectStore('signedOut').clear();
     await advanceCursor(tx, { rev: null });
   });

@@ -15,6 +15,8 @@ export interface Account {
   pushWanted: boolean;
   /** The relay's preference for this device, which the worker's own notices must follow with no network. */
   hideDetails?: boolean;
+  /** Until a gateway is met, the token goes in `Authorization`, which proxies keep out of their logs. */
+  behindGateway?: boolean;
 }
 
 /** How far the cache has followed the relay. */

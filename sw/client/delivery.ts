@@ -45,7 +45,8 @@ async function attempt(approvalId: string): Promise<boolean> {
   if (!claimed) return true;
 
   const { entry, token, cursor, cached } = claimed;
-  const reply = await (entry.withdrawal ? postWithdrawal(entry, token) : postDecision(entry, token, cursor));
+  const posted = await (entry.withdrawal ? postWithdrawal(entry, token) : postDecision(entry, token, cursor));
+  const reply = posted === 'unsent' ? null : posted;
   const postsAgain = await write(async (tx) => {
     const current = await tx.objectStore('outbox').get(approvalId);
     if (!current) return false;
@@ -53,7 +54,8 @@ async function attempt(approvalId: string): Promise<boolean> {
     // The person asked for it back, or gave another answer, while this post was open.
     const isOutdated = (current.withdrawal && !entry.withdrawal) || current.decidedAt !== entry.decidedAt;
     const isOver = reply && !isOutdated && (await isPairedWith(tx, token));
-    await (isOver ? finish(tx, entry, reply.note) : requeue(tx, current));
+    const left = posted === 'unsent' ? { ...current, state: 'queued' as const } : current;
+    await (isOver ? finish(tx, entry, reply.note) : requeue(tx, left));
     return isOutdated;
   });
   announceChange({ approvals: [approvalId] });

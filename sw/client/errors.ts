@@ -13,9 +13,6 @@ export class ClientError extends Error {
   }
 }
 
-/** After these, a request may or may not have reached the relay. */
-export const OUT_OF_REACH = ['unreachable', 'not_relay'];
-
 export const EVICTED =
   'The browser cleared what Nod had stored on this device, with any answer not yet sent. Pair it again to see what is still waiting.';
 

@@ -1,9 +1,18 @@
+import {
+  looksLikeGateway,
+  TOKEN_HEADER,
+  type TokenVerdict,
+} from '../../server-push-relay/protocol/gateway.ts';
 import { ClientError } from './errors.ts';
+import { SIGN_IN, TOKEN_LOST } from './link-errors.ts';
 import { readErrorReply } from './replies.ts';
 import { appUrl } from './scope.ts';
 
 export interface RequestOptions {
   token?: string;
+  /** Leaves `Authorization` to a gateway. */
+  behindGateway?: boolean;
+  credentials?: RequestCredentials;
   body?: unknown;
   timeoutMs?: number;
   signal?: AbortSignal;
@@ -18,7 +27,7 @@ export const notTheRelay = (status?: number) =>
 async function exchange(
   method: string,
   path: string,
-  { token, body, timeoutMs = 15_000, signal }: RequestOptions,
+  { token, behindGateway, credentials, body, timeoutMs = 15_000, signal }: RequestOptions,
 ) {
   // `AbortSignal.any` came to iOS a year after push did.
   const deadline = new AbortController();
@@ -29,10 +38,15 @@ async function exchange(
     const response = await fetch(new URL(path, appUrl), {
       method,
       headers: {
-        ...(token && { authorization: `Bearer ${token}` }),
+        // Some gateways then refuse outright, and start no login that nobody would see.
+        accept: 'application/json',
+        ...(token && (behindGateway ? { [TOKEN_HEADER]: token } : { authorization: `Bearer ${token}` })),
         ...(body !== undefined && { 'content-type': 'application/json' }),
       },
       body: JSON.stringify(body),
+      credentials,
+      // Following one to another origin would fail just as a dead network does.
+      redirect: 'manual',
       signal: deadline.signal,
     });
     return { response, text: await response.text() };
@@ -46,17 +60,48 @@ async function exchange(
   }
 }
 
+function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function failureOf({ status, type }: Response, reply: unknown) {
+  const refusal = readErrorReply(reply)?.error;
+  const { tokenArrived } = (reply ?? {}) as Partial<TokenVerdict>;
+  if (tokenArrived === false)
+    return new ClientError(
+      TOKEN_LOST,
+      'Something in front of the relay drops this device’s token. Have it pass on the X-Nod-Token header.',
+    );
+  // A gateway's 401 can have the shape of ours, but not this field.
+  if (refusal && (status !== 401 || tokenArrived))
+    return new ClientError(refusal.code, refusal.message, reply);
+  if (type !== 'opaqueredirect' && !looksLikeGateway(status)) return notTheRelay(status);
+  return new ClientError(SIGN_IN, 'The gateway in front of the relay wants you to sign in.');
+}
+
+let wasTurnedAway = false;
+
+/** Whether the latest reply came from a gateway that wants a sign-in. */
+export const needsSignIn = () => wasTurnedAway;
+
 /** The relay's JSON reply, or undefined for a 204. Only an error in the relay's own format keeps its code. */
 export async function request(method: string, path: string, options: RequestOptions = {}): Promise<unknown> {
   const { response, text } = await exchange(method, path, options);
-  if (response.status === 204) return undefined;
-  let reply: unknown;
-  try {
-    reply = JSON.parse(text);
-  } catch {
-    throw notTheRelay(response.status);
-  }
-  if (response.ok) return reply;
-  const refusal = readErrorReply(reply)?.error;
-  throw refusal ? new ClientError(refusal.code, refusal.message, reply) : notTheRelay(response.status);
+  const reply = jsonIn(text);
+  const isAnswer = response.status === 204 || (response.ok && reply !== undefined);
+  const failure = isAnswer ? undefined : failureOf(response, reply);
+  wasTurnedAway = failure?.code === SIGN_IN;
+  if (failure) throw failure;
+  return reply;
 }
+
+/** Asks as a stranger, since a browser forgets a password when a request that could have carried it is refused. */
+export const hasGateway = () =>
+  exchange('GET', 'api/', { credentials: 'omit', timeoutMs: 3000 }).then(
+    ({ response }) => response.type === 'opaqueredirect' || looksLikeGateway(response.status),
+    () => false,
+  );

@@ -5,6 +5,7 @@ import { callRelay } from './account.ts';
 import { relayTime } from './cursor.ts';
 import type { Cursor, OutboxEntry } from './database.ts';
 import { ClientError } from './errors.ts';
+import { TURNED_AWAY } from './link-errors.ts';
 import { didNotCount, nameOf } from './note-words.ts';
 import { readApprovalReply } from './replies.ts';
 
@@ -28,18 +29,19 @@ export function explainRefusal(decision: Verdict, { code, message }: ClientError
   return didNotCount(decision, message === approval?.reason ? null : message);
 }
 
-/** Null when the relay gave no answer. */
+/** Null when the relay gave no answer, and `unsent` when the post provably did nothing. */
 async function post(
   path: string,
   token: string,
   body: object,
   noteFor: (refusal: ClientError | null, approval?: Approval) => string | null,
-): Promise<Reply | null> {
+): Promise<Reply | 'unsent' | null> {
   try {
     const reply = readApprovalReply(await callRelay('POST', path, { token, body }));
     return reply ? { approval: reply.approval, note: noteFor(null) } : null;
   } catch (error) {
     if (!(error instanceof ClientError)) throw error;
+    if (TURNED_AWAY.includes(error.code)) return 'unsent';
     const approval = readApprovalReply(error.reply)?.approval;
     return approval || FINAL_CODES.includes(error.code) ? { approval, note: noteFor(error, approval) } : null;
   }

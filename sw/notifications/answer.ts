@@ -3,12 +3,14 @@ import { answerLines } from '../../server-push-relay/protocol/notice-answers.ts'
 import { describeOutcome } from '../../server-push-relay/protocol/outcome.ts';
 import { isProse, proseLine, visibleLine } from '../../server-push-relay/protocol/text.ts';
 import { read } from '../client/database.ts';
+import { needsSignIn } from '../client/http.ts';
 import { nameOf, tellsOfLoss } from '../client/note-words.ts';
 import type { Notice } from './notice.ts';
 
 /** The type of a notice about an answer that may yet change, which each sync keeps true. */
 export const IN_PROGRESS = 'answer-in-progress';
 export const RETRY = 'retry';
+export const OPEN_LOGIN = 'sign-in';
 export const UNCONFIRMED = 'Not confirmed';
 
 const discreetNote = (note: string) =>
@@ -52,6 +54,22 @@ export const goneNotice = (id: string, tag: string): Notice => ({
   data: { type: 'answer', id },
 });
 
+function whyUnsent(answer: string, mayHaveArrived: boolean): [title: string, kept: string] {
+  if (needsSignIn())
+    return mayHaveArrived
+      ? [
+          'Sign in to confirm',
+          `${answer} may have arrived. The gateway in front of the relay wants you to sign in.`,
+        ]
+      : [
+          'Not sent: sign in',
+          `${answer} is saved, but the gateway in front of the relay wants you to sign in.`,
+        ];
+  return mayHaveArrived
+    ? [UNCONFIRMED, `${answer} may have arrived, but the relay did not answer.`]
+    : ['Not sent', `${answer} is saved, but the relay cannot be reached.`];
+}
+
 /** Where an answer stands, by the cache. Null when there is nothing to tell: it was withdrawn, or wiped. */
 export async function answerNotice(id: string, tag: string): Promise<Notice | null> {
   const [approval, unsent, note, account, boxes] = await read((tx) =>
@@ -66,14 +84,13 @@ export async function answerNotice(id: string, tag: string): Promise<Notice | nu
   const discreet = account?.hideDetails;
   if (unsent) {
     const answer = `Your ${unsent.answers ? 'answer' : nameOf(unsent.decision)}`;
-    const [title, kept] = unsent.mayHaveArrived
-      ? [UNCONFIRMED, `${answer} may have arrived, but the relay did not answer.`]
-      : ['Not sent', `${answer} is saved, but the relay cannot be reached.`];
+    const [title, kept] = whyUnsent(answer, unsent.mayHaveArrived);
     const said =
       discreet || !approval
         ? []
         : [titleOf(approval), ...answerLines({ questions: approval.questions, ...unsent })];
-    const actions = [{ action: RETRY, title: 'Retry' }];
+    const retry = { action: RETRY, title: 'Retry' };
+    const actions = needsSignIn() ? [{ action: OPEN_LOGIN, title: 'Sign in' }, retry] : [retry];
     return {
       title,
       body: lines(...said, kept),

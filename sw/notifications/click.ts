@@ -3,14 +3,15 @@ import { catchUp, requestBackgroundSync } from '../background.ts';
 import { getAccount } from '../client/account.ts';
 import { read } from '../client/database.ts';
 import { deliver } from '../client/delivery.ts';
-import { describeFailure, OUT_OF_REACH } from '../client/errors.ts';
+import { describeFailure } from '../client/errors.ts';
+import { OUT_OF_REACH } from '../client/link-errors.ts';
 import { type Decision, queueDecision } from '../client/outbox.ts';
 import { poll } from '../client/poll.ts';
-import { answerNotice, failureNotice, IN_PROGRESS, RETRY, UNCONFIRMED } from './answer.ts';
+import { answerNotice, failureNotice, IN_PROGRESS, OPEN_LOGIN, RETRY, UNCONFIRMED } from './answer.ts';
 import { pairingProblem } from './late.ts';
 import { isTooLong, keepAsDraft } from './long-reply.ts';
 import { type Notice, noticeOf } from './notice.ts';
-import { openSubject } from './open.ts';
+import { openLogin, openSubject } from './open.ts';
 import { buttonsOf, showNotice } from './show.ts';
 
 /** Only a button that this very notification offered decides, and a reply only when it has words. */
@@ -65,6 +66,7 @@ export function onNotificationClick({ action, reply, notification }: Notificatio
   notification.close();
   // Retry sends what is stored and decides nothing anew, so it cannot make an old allow young again.
   if (id && action === RETRY) return send(id, tag, null);
+  if (action === OPEN_LOGIN) return openLogin(data);
   if (!id || !digest || !answer) return openSubject(data);
   const decision: Decision = { ...answer, approvalId: id, digest, expiresAt, via: 'notification' };
   return isTooLong(answer) ? keepAsDraft(decision, tag) : send(id, tag, decision);

@@ -1,5 +1,6 @@
 import type { OpenRoute } from '../client/commands.ts';
 import { appUrl } from '../client/scope.ts';
+import { signInUrl } from '../client/sign-in.ts';
 import type { Notice } from './notice.ts';
 
 declare const self: ServiceWorkerGlobalScope;
@@ -19,3 +20,5 @@ export async function openSubject(data: Notice['data']) {
   page?.postMessage({ openRoute } satisfies OpenRoute);
   await (page ? page.focus() : self.clients.openWindow(new URL(openRoute, appUrl)));
 }
+
+export const openLogin = (data: Notice['data']) => self.clients.openWindow(signInUrl(routeTo(data)));

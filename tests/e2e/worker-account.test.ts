@@ -58,7 +58,7 @@ test("a proxy's 401 signs nobody out", async () => {
   const { phone, gateway, stored, shows } = await withCachedApproval();
   gateway.intercept(/api\//, () => new Response('<h1>Sign in</h1>', { status: 401 }));
   await phone.page.reload();
-  await shows('Something other than the relay answered');
+  await shows('Sign-in needed');
   expect(await stored()).toMatchObject({ account: [{}], approvals: [{ status: 'pending' }] });
 });
 

@@ -38,6 +38,7 @@ export async function startCaddy(site: string) {
   return {
     /** Makes one Chromium accept this certificate and no other. */
     trustFlag: `--ignore-certificate-errors-spki-list=${keyHash}`,
+    rootCertificate: join(storage, 'pki/authorities/local/root.crt'),
     stop,
   };
 }

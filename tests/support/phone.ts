@@ -17,6 +17,8 @@ export interface PhoneOptions {
   name?: string;
   /** False leaves it on the pairing screen. */
   paired?: boolean;
+  /** False leaves it on a blank page. */
+  opened?: boolean;
   /** Where the app is opened, when that is not the relay itself: a proxy, say. No trailing slash. */
   url?: string;
   viewport?: { width: number; height: number };
@@ -153,7 +155,7 @@ export async function openPhone(relay: Relay, options: PhoneOptions = {}) {
     },
   };
 
-  await (paired ? phone.pair() : phone.page.goto(`${url}/`));
+  if (options.opened !== false) await (paired ? phone.pair() : phone.page.goto(`${url}/`));
   return phone;
 }
 

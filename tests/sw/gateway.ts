@@ -27,7 +27,7 @@ export async function startGateway(relayByPath: Record<string, string>) {
       record.body = body.toString();
       const [path, relay] = Object.entries(relayByPath).find(([path]) => url.startsWith(`${path}/`));
       const headers = Object.entries(request.headers).filter(([name]) =>
-        /^(authorization|content-type)$/.test(name),
+        /^(authorization|x-nod-token|content-type)$/.test(name),
       );
       const forward = () =>
         fetch(relay + url.slice(path.length), {

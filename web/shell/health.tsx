@@ -5,7 +5,6 @@ import type { BoxInfo } from '../../server-push-relay/protocol/box.ts';
 import { refresh } from '../state/actions.ts';
 import { boxes, link } from '../state/cache.ts';
 import { now } from '../state/clock.ts';
-import { applyUpdate, updateReady } from '../state/update.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import { Ago } from '../ui/ago.tsx';
 import { Notice } from '../ui/notice.tsx';
@@ -13,7 +12,7 @@ import { TaskButton } from '../ui/task-button.tsx';
 import { working } from '../ui/use-stillness.ts';
 import { lazyPart } from './lazy.tsx';
 
-const Paused = lazyPart(async () => (await import('../quiet/paused.tsx')).Paused);
+const RareBanners = lazyPart(async () => (await import('./rare-banners.tsx')).RareBanners);
 
 /** Younger data needs no warning in the moment that connecting takes. */
 const FRESH_MS = 60_000;
@@ -32,7 +31,7 @@ const troubles = { unreachable: 'cannot be reached', unauthorized: 'has a sign-i
 
 /** Every reason why the screen below may not be the whole truth. */
 export function Health() {
-  const { status, syncedAt, problem } = link.value;
+  const { status, syncedAt, problem, signIn } = link.value;
   const age = !!syncedAt && (
     <>
       Last updated <Ago time={syncedAt} />.
@@ -40,7 +39,7 @@ export function Health() {
   );
   return (
     <>
-      {status === 'offline' && (
+      {status === 'offline' && (!signIn || RareBanners.state.value === 'failed') && (
         <Banner tone="warn" icon="offline" title="Offline" action={<Action task={refresh} name="Retry" />}>
           <span role="status">{label(problem ?? 'The relay cannot be reached.', 300)}</span> {age}
         </Banner>
@@ -51,12 +50,7 @@ export function Health() {
         </Banner>
       )}
       {boxes.value.map((box) => box.status !== 'online' && <BoxTrouble key={box.id} box={box} />)}
-      <Paused />
-      {updateReady.value && (
-        <Banner tone="info" icon="refresh" role="status" action={<Action task={applyUpdate} name="Update" />}>
-          A new version of Nod is ready.
-        </Banner>
-      )}
+      <RareBanners age={age} />
     </>
   );
 }
@@ -72,7 +66,7 @@ export function Banner(notice: ComponentProps<typeof Notice>) {
   );
 }
 
-const Action = ({ task, name }: { task: () => unknown; name: string }) => (
+export const Action = ({ task, name }: { task: () => unknown; name: string }) => (
   <TaskButton task={task} variant="small">
     {name}
   </TaskButton>

@@ -17,6 +17,8 @@ export interface Link {
   /** When the relay last vouched for the cache, on its own clock. */
   syncedAt: number | null;
   problem: string | null;
+  /** The problem is a gateway that wants a sign-in. */
+  signIn?: boolean;
 }
 
 export const loaded = signal(false);

@@ -21,7 +21,8 @@ async function pollOnce(mode: 'full' | 'wait', failures: number, signal: AbortSi
     const { code, message } = describeFailure(error);
     // Eviction announces nothing: the first sign of it is a client with no token.
     if (code === 'unpaired') await readCache();
-    if (!signal.aborted) connection.value = { status: 'offline', problem: message };
+    if (!signal.aborted)
+      connection.value = { status: 'offline', problem: message, signIn: code === 'sign_in' };
     return failures + 1;
   }
 }

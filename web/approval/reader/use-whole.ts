@@ -1,7 +1,8 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
 import type { WholeText } from '../../../sw/client/database.ts';
-import { describeFailure, type Failure, OUT_OF_REACH } from '../../../sw/client/errors.ts';
+import { describeFailure, type Failure } from '../../../sw/client/errors.ts';
+import { OUT_OF_REACH } from '../../../sw/client/link-errors.ts';
 import { run } from '../../state/bridge.ts';
 import { link } from '../../state/cache.ts';
 import { label } from '../../text/words.ts';

@@ -20,9 +20,7 @@ export function NothingWaiting() {
   if (link.value.status === 'offline') {
     return (
       <Empty look={{ tone: 'warn', icon: 'offline' }} title="No way to tell yet">
-        <p>
-          An agent may be waiting. Check your connection, and that the relay is running. Nod keeps trying.
-        </p>
+        <p>An agent may be waiting. Fix the problem above to find out. Nod keeps trying.</p>
       </Empty>
     );
   }

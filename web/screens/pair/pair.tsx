@@ -2,6 +2,7 @@ import './pair.css';
 import type { ComponentChild } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { limits } from '../../../server-push-relay/protocol/limits.ts';
+import { SIGN_IN } from '../../../sw/client/link-errors.ts';
 import { replaceRoute, route } from '../../shell/route.ts';
 import { pair } from '../../state/actions.ts';
 import { device, signedOutReason } from '../../state/cache.ts';
@@ -13,6 +14,7 @@ import { Failure, Notice } from '../../ui/notice.tsx';
 import { useTask } from '../../ui/use-task.ts';
 import { HomeScreenGuide } from './home-screen-guide.tsx';
 import { codeFrom, suggestDeviceName } from './prefill.ts';
+import { SignInFirst, takeKeptCode } from './sign-in-first.tsx';
 
 const LINKED_SCREENS = ['approvals', 'history', 'sessions'];
 
@@ -44,7 +46,8 @@ export function Pair() {
 }
 
 function PairForm({ linkedCode }: { linkedCode: string | null }) {
-  const [code, setCode] = useState(linkedCode ?? '');
+  const [code, setCode] = useState(() => linkedCode ?? takeKeptCode());
+  const [needsSignIn, setNeedsSignIn] = useState(false);
   const [name, setName] = useState(() => device.value?.name ?? suggestDeviceName(navigator.userAgent));
   const [question, setQuestion] = useState<ComponentChild>(null);
   const { run, busy, failure } = useTask();
@@ -53,7 +56,10 @@ function PairForm({ linkedCode }: { linkedCode: string | null }) {
   }, [linkedCode]);
 
   async function finish() {
-    await pair(code.trim(), name.trim());
+    await pair(code.trim(), name.trim()).catch((error) => {
+      setNeedsSignIn(error.code === SIGN_IN);
+      throw error;
+    });
     replaceRoute('#/');
   }
 
@@ -86,6 +92,7 @@ function PairForm({ linkedCode }: { linkedCode: string | null }) {
       </label>
       <p id="code-hint" class="hint">
         Run <code>nod pair</code> where the relay runs, then type its code or paste its link.
+        {!linkedCode && document.referrer && !code && ' If a sign-in came between, open the link again.'}
       </p>
       <label>
         Device name
@@ -101,7 +108,7 @@ function PairForm({ linkedCode }: { linkedCode: string | null }) {
       <p id="name-hint" class="hint">
         Shown beside your answers. A name in use gets a number.
       </p>
-      <Failure message={failure} />
+      {failure && needsSignIn ? <SignInFirst code={code} why={failure} /> : <Failure message={failure} />}
       <button type="submit" class="button primary" aria-disabled={busy}>
         Pair this device
       </button>
