@@ -27,6 +27,6 @@ export default defineConfig({
       },
     },
   },
-  // Bundled, packages start faster and need no install. A native one cannot be.
-  ssr: { noExternal: true, external: ['better-sqlite3'], resolve: { mainFields: ['module', 'main'] } },
+  // Bundled, packages start faster and need no install. SQLite is native, so store/sqlite.ts finds it at run time.
+  ssr: { noExternal: true, resolve: { mainFields: ['module', 'main'] } },
 });

@@ -1,35 +1,28 @@
 // Makes a checkout ready to run, and is silent when it already is. It runs before any package is installed.
-import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { fail, run } from './run.js';
 
 const BUILD_STAMP = 'node_modules/.nod-build';
 const SOURCE = /^(server-push-relay|sw|web|public|index\.html|(package|tsconfig).*\.json|vite\..*ts)$/;
-
-/** @param {string} message */
-function fail(message) {
-  console.error(message);
-  process.exit(1);
-}
 
 function checkNode() {
   const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
   // The releases that Vite runs on.
   if (major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 19)) return;
   fail(`Nod needs Node 20.19+ or 22.12+, and this is ${process.version}. Get one from https://nodejs.org.`);
-}
-
-/**
- * @param {string} purpose
- * @param {string} command
- */
-function run(purpose, command) {
-  console.error(`${purpose}…`);
-  // On Windows npm is a batch file, which only a shell can start. Stdout stays free for the relay's output.
-  const { status } = spawnSync(command, { shell: true, stdio: ['ignore', 2, 2] });
-  if (status !== 0) fail(`${purpose} failed: see the output of \`${command}\` above.`);
 }
 
 /**
@@ -45,14 +38,10 @@ function packagesAreCurrent() {
   const installed = packagesIn(record);
   return Object.entries(packagesIn('package-lock.json')).every(([path, wanted]) => {
     const found = installed[path];
-    if (!found) return path === '' || wanted.optional;
-    return found.version === wanted.version && found.integrity === wanted.integrity;
+    // Which optional packages are there depends on the system and on Node.
+    if (path === '' || wanted.optional) return true;
+    return found?.version === wanted.version && found?.integrity === wanted.integrity;
   });
-}
-
-/** False after a switch to a Node with another ABI. In a child process, as Windows locks a loaded add-on. */
-function sqliteLoads() {
-  return spawnSync(process.execPath, ['-e', "require('better-sqlite3')(':memory:')"]).status === 0;
 }
 
 /**
@@ -81,17 +70,33 @@ function buildIfStale() {
   writeFileSync(BUILD_STAMP, stamp());
 }
 
+/**
+ * To install a git URL, npm runs another npm in a clone. Before npm 12 that one inherits --global, so it installs no
+ * packages, and puts a link to the doomed clone where the first is about to unpack Nod (npm/cli#6984).
+ */
+function undoLinkToClone() {
+  const { _PACOTE_NO_PREPARE_: inClone, npm_config_global_prefix: prefix } = process.env;
+  if (!inClone || !prefix) return;
+  const link = join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules/nod-approvals');
+  if (!existsSync(link) || !lstatSync(link).isSymbolicLink() || realpathSync(link) !== process.cwd()) return;
+  unlinkSync(link);
+  mkdirSync(link);
+}
+
+// No package needs its script, and with one npm would start node-gyp for a SQLite that is already built.
+const install = () =>
+  run('Installing packages', 'npm ci --include=dev --ignore-scripts --no-audit --no-fund');
+
 checkNode();
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 // With --build, npm itself is the caller, at the end of an install or before packing.
-const buildOnly = process.argv.includes('--build');
-if (!buildOnly && !packagesAreCurrent()) {
-  run(
-    'Installing packages (a few minutes if SQLite must compile)',
-    'npm ci --include=dev --no-audit --no-fund',
-  );
+if (process.argv.includes('--build')) {
+  undoLinkToClone();
+  if (!existsSync('node_modules')) install();
+  // An install with --omit=dev has nothing to build with.
+  if (existsSync('node_modules/vite')) buildIfStale();
+} else {
+  if (!packagesAreCurrent()) install();
+  await import('./sqlite.js');
+  buildIfStale();
 }
-if (!buildOnly && !sqliteLoads())
-  run(`Rebuilding SQLite for Node ${process.version}`, 'npm rebuild better-sqlite3');
-// An install with --omit=dev has nothing to build with.
-if (!buildOnly || existsSync('node_modules/vite')) buildIfStale();

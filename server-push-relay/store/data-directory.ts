@@ -1,9 +1,9 @@
 import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { messageOf, NodError } from '../protocol/errors.ts';
 import { storageError } from './errors.ts';
 import { DATABASE_FILE, isNodFile } from './files.ts';
+import { Database, SqliteError } from './sqlite.ts';
 import { Store } from './store.ts';
 
 /** SQLite gives its side files the mode of the main one, so making that private first covers them too. */
@@ -15,7 +15,7 @@ function privateFile(path: string): string {
 }
 
 /** An exclusive SQLite lock is the system's own file lock: unlike a pid file, it cannot outlive its process. */
-function lock(dataDir: string, ifInUse: string): Database.Database {
+function lock(dataDir: string, ifInUse: string): Database {
   const holder = new Database(privateFile(join(dataDir, 'relay.lock')), { timeout: 0 });
   try {
     holder.pragma('journal_mode = MEMORY');
@@ -23,7 +23,7 @@ function lock(dataDir: string, ifInUse: string): Database.Database {
     return holder;
   } catch (error) {
     holder.close();
-    if (!(error instanceof Database.SqliteError && error.code === 'SQLITE_BUSY')) throw error;
+    if (!(error instanceof SqliteError && error.code === 'SQLITE_BUSY')) throw error;
     throw new NodError('conflict', ifInUse);
   }
 }
@@ -37,7 +37,7 @@ function unusable(dataDir: string, error: unknown): NodError {
 
 /** Makes the data directory if need be, and keeps it for this process until the result is called. */
 export function claimDataDirectory(dataDir: string, ifInUse: string): () => void {
-  let holder: Database.Database | undefined;
+  let holder: Database | undefined;
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     holder = lock(dataDir, ifInUse);

@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { NodError } from '../protocol/errors.ts';
 import { readingError } from './errors.ts';
 import { DATABASE_FILE } from './files.ts';
 import { migrations } from './migrations.ts';
+import { Database, SqliteError } from './sqlite.ts';
 import { addTextFunctions, formatOf, Store } from './store.ts';
 
 /** Offsets in SQLite's header of the two bytes that say whether the file has a WAL. */
 const WAL_MARKS = [18, 20] as const;
 
-function connect(file: string, alone: boolean): Database.Database {
+function connect(file: string, alone: boolean): Database {
   const db = new Database(file, { readonly: !alone });
   try {
     if (alone) db.pragma('locking_mode = EXCLUSIVE');
@@ -28,22 +28,22 @@ function connect(file: string, alone: boolean): Database.Database {
  * Readers share an index file, which the first of them has to make, and a full disk has no room for it. Then no relay
  * is running either, so this one can lock the database and keep the index in memory.
  */
-function connectEvenIfFull(file: string): Database.Database {
+function connectEvenIfFull(file: string): Database {
   try {
     return connect(file, false);
   } catch (error) {
-    if (error instanceof Database.SqliteError && /^SQLITE_(IOERR_SHM|FULL)/.test(error.code))
+    if (error instanceof SqliteError && /^SQLITE_(IOERR_SHM|FULL)/.test(error.code))
       return connect(file, true);
     throw error;
   }
 }
 
 /** Reads a data directory's database in the format that it has, whether or not a relay is running on it. */
-export async function readAsStored(dataDir: string, work: (db: Database.Database) => unknown) {
+export async function readAsStored(dataDir: string, work: (db: Database) => unknown) {
   const file = join(dataDir, DATABASE_FILE);
   if (!existsSync(file))
     throw new NodError('not_found', `There is no ${DATABASE_FILE} in ${dataDir}. Pass the relay's --data.`);
-  let db: Database.Database | undefined;
+  let db: Database | undefined;
   try {
     db = connectEvenIfFull(file);
     await work(db);

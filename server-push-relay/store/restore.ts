@@ -1,19 +1,19 @@
 import { createReadStream, existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { messageOf, NodError } from '../protocol/errors.ts';
 import { claimDataDirectory } from './data-directory.ts';
 import { isDamage } from './errors.ts';
 import { DATABASE_FILE, flush } from './files.ts';
 import { migrations } from './migrations.ts';
+import { Database } from './sqlite.ts';
 import { addTextFunctions } from './store.ts';
 
 /** The files that hold a database. The latest changes can be in the second alone. */
 const PARTS = ['', '-wal'];
 const FOREIGN = 'is not a backup of Nod';
 
-const tablesOf = (db: Database.Database) =>
+const tablesOf = (db: Database) =>
   db
     .prepare<[], string>("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
     .pluck()

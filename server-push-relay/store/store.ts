@@ -1,19 +1,19 @@
-import Database, { type Statement } from 'better-sqlite3';
 import { NodError } from '../protocol/errors.ts';
 import { nameKey, searchKey } from '../protocol/names.ts';
 import { migrations } from './migrations.ts';
+import { Database, type Statement } from './sqlite.ts';
 import { parseStored } from './stored-json.ts';
 
 const WRITE_CHECK_BYTES = 128 * 1024;
 
 /** SQLite folds only ASCII, so migrations and queries borrow these. */
-export function addTextFunctions(db: Database.Database) {
+export function addTextFunctions(db: Database) {
   db.function('nameKey', { deterministic: true }, nameKey);
   db.function('searchKey', { deterministic: true }, searchKey);
 }
 
 /** How many migrations the database has had. One from a newer Nod is refused. */
-export function formatOf(db: Database.Database): number {
+export function formatOf(db: Database): number {
   const format = Number(db.pragma('user_version', { simple: true }));
   if (format <= migrations.length) return format;
   throw new NodError('storage', `${db.name} was written by a newer Nod. Upgrade Nod to open it.`);
@@ -21,10 +21,10 @@ export function formatOf(db: Database.Database): number {
 
 /** The relay's SQLite file, migrated, with each statement prepared once. */
 export class Store {
-  readonly #db: Database.Database;
+  readonly #db: Database;
   readonly #statements = new Map<string, Statement>();
 
-  constructor(source: string | Database.Database) {
+  constructor(source: string | Database) {
     this.#db = typeof source === 'string' ? new Database(source) : source;
     try {
       if (typeof source === 'string') this.#db.pragma('journal_mode = WAL');

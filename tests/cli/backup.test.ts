@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
+import { Database } from '../../server-push-relay/store/sqlite.ts';
 import { projectRoot, runNod, startRelay } from '../support/relay-process.ts';
 import { tempDir } from '../support/temp.ts';
 

@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
+import { Database } from '../../server-push-relay/store/sqlite.ts';
 import { loopbackServer } from '../support/loopback-server.ts';
 import { runNod, startRelay } from '../support/relay-process.ts';
 import { tempDir } from '../support/temp.ts';

@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
+import { Database } from '../../server-push-relay/store/sqlite.ts';
 import { apiClient } from '../support/relay-process.ts';
 import { MINUTE, startRig } from '../support/rig.ts';
 import { tempDir } from '../support/temp.ts';

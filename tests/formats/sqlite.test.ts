@@ -1,8 +1,8 @@
 import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { migrations } from '../../server-push-relay/store/migrations.ts';
+import { Database } from '../../server-push-relay/store/sqlite.ts';
 import { addTextFunctions } from '../../server-push-relay/store/store.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { apiClient } from '../support/relay-process.ts';

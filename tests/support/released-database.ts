@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { migrations } from '../../server-push-relay/store/migrations.ts';
+import { Database } from '../../server-push-relay/store/sqlite.ts';
 import { sha256 } from '../../server-push-relay/system/secrets.ts';
 import { tempDir } from './temp.ts';
 
