@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { NodError } from '../protocol/errors.ts';
 import { clip } from '../protocol/text.ts';
 import { DATABASE_FILE } from '../store/files.ts';
+import { ownName } from './spelling.ts';
 import { path } from './typed.ts';
 import type { Word } from './words.ts';
 
@@ -42,7 +43,7 @@ const namesRelayData = ({ text, value }: Word) =>
 /** The command that is offered and run must be the one that was typed, whole and with nothing before it. */
 export function checkSpend(words: Word[]) {
   const refusal = (cause: string) =>
-    new NodError('invalid', `${cause} Nothing ran. Write: nod spend DOLLARS [options] -- COMMAND`);
+    new NodError('invalid', `${cause} Nothing ran. Write: ${ownName()} spend DOLLARS [options] -- COMMAND`);
   const divider = words.findIndex(({ kind }) => kind === 'divider');
   const undivided = divider < 0 ? words : words.slice(0, divider);
   const program = undivided.filter(isPlain)[1];

@@ -12,7 +12,9 @@ import { jsonOf, send } from '../system/network.ts';
 import { describePause, when } from './print.ts';
 
 /** `warn` works as far as it goes, and `fail` does not work. Both come with a fix. */
-export type Finding = { level: 'ok'; what: string } | { level: 'warn' | 'fail'; what: string; fix: string };
+export type Finding =
+  | { level: 'ok'; what: string }
+  | { level: 'warn' | 'fail'; what: string; fix: string; quotesAgent?: boolean };
 
 export function checkFiles(dataDir: string): Finding[] {
   if (!existsSync(dataDir))
@@ -37,10 +39,15 @@ export function checkFiles(dataDir: string): Finding[] {
   }));
 }
 
-export const checkBox = ({ name, status, problem }: BoxDetails): Finding =>
+export const checkBox = ({ name, kind, status, problem }: BoxDetails): Finding =>
   status === 'online'
     ? { level: 'ok', what: `${name} is online` }
-    : { level: status === 'paused' ? 'warn' : 'fail', what: `${name} is ${status}`, fix: problem ?? '' };
+    : {
+        level: status === 'paused' ? 'warn' : 'fail',
+        what: `${name} is ${status}`,
+        fix: problem ?? '',
+        quotesAgent: kind === 'acp',
+      };
 
 export async function checkPublicUrl({ publicUrl, instance, reachProblem }: RelayInfo): Promise<Finding> {
   if (reachProblem) return { level: 'fail', what: 'The tunnel of --reach is down', fix: reachProblem };

@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
+import { ownName } from './spelling.ts';
 
 const examples: Record<string, string[]> = {
   nod: ['nod serve', 'nod pair', 'nod ask "Deploy?" && ./deploy.sh', 'nod help spend'],
   serve: ['nod serve --token-file ~/.tole-token', 'nod serve --url https://nod.example.org --trust-proxy'],
   pair: ['nod pair --role approver', 'nod pair --ntfy', 'nod pair --ntfy ntfy.example.org --ntfy-user me'],
+  service: ['nod service install', 'nod service install --url https://nod.example.org --trust-proxy'],
   connect: [
     'nod connect claude',
     'NOD_AGENT_TOKEN=… nod connect codex --relay https://nod.example.org',
@@ -47,9 +49,13 @@ const examples: Record<string, string[]> = {
   restore: ['nod restore ~/nod-backup.db'],
 };
 
+const heading = () =>
+  ownName() === 'nod' ? 'Examples:' : `Examples, where for nod you type "${ownName()}":`;
+
 export function addExamples(program: Command) {
   for (const command of [program, ...program.commands]) {
     const lines = examples[command.name()];
-    if (lines) command.addHelpText('after', `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`);
+    if (lines)
+      command.addHelpText('after', () => `\n${heading()}\n${lines.map((line) => `  ${line}`).join('\n')}`);
   }
 }

@@ -4,6 +4,7 @@ import { NodError } from '../protocol/errors.ts';
 import { limits } from '../protocol/limits.ts';
 import { proseLine } from '../protocol/text.ts';
 import type { CallRelay } from './relay-link.ts';
+import { nodCommand, spelled } from './spelling.ts';
 
 const POLL_MS = 500;
 
@@ -11,11 +12,11 @@ function sentence({ stage, name = '', error = '' }: PairingProgress) {
   const device = proseLine(name);
   return {
     waiting: undefined,
-    gone: 'That code is no longer valid. Run "nod pair" for a new one.',
+    gone: spelled('That code is no longer valid. Run "nod pair" for a new one.'),
     paired: undefined,
     sent: `A test notification is on its way to ${device}.`,
-    refused: `The first notification to ${device} was not sent. ${proseLine(error)} Run "nod doctor" for the fix.`,
-    shown: `${device} showed its first notification. Try: nod ask "Does this work?"`,
+    refused: `The first notification to ${device} was not sent. ${proseLine(error)} Run "${nodCommand('doctor')}" for the fix.`,
+    shown: `${device} showed its first notification. Try: ${nodCommand('ask "Does this work?"')}`,
   }[stage];
 }
 

@@ -9,6 +9,8 @@ import { askWhich, canAsk, findOffers } from './reach/offer.ts';
 import { ways } from './reach/ways.ts';
 import { localRelay } from './relay-link.ts';
 import { hasOwnAddress, type RunningRelay, type ServeOptions } from './run-relay.ts';
+import { isService } from './service/variables.ts';
+import { advise } from './spelling.ts';
 
 /** All that `nod serve` says and asks once it is listening. Throws if a way that was newly asked for does not work. */
 export async function greet({ relay, reach }: RunningRelay, flags: ServeOptions, signal: AbortSignal) {
@@ -19,7 +21,9 @@ export async function greet({ relay, reach }: RunningRelay, flags: ServeOptions,
   function showWayIn(isNewAddress = false) {
     following.abort();
     if (!isNewAddress && relay.devices.all().some(({ role }) => role === 'owner'))
-      return console.log(`Open ${relay.info().publicUrl} on a paired device, or run "nod pair" to add one.`);
+      return advise(`Open ${relay.info().publicUrl} on a paired device, or run "nod pair" to add one.`);
+    // Whoever reads a code can pair as an owner, and a service's output is a log.
+    if (isService()) return advise('To pair a device, run "nod pair".');
     console.log(relay.devices.all().length > 0 ? 'Pair a device:' : 'Pair your first device:');
     const invitation = relay.invite('owner');
     printInvitation(invitation);
@@ -58,7 +62,7 @@ export async function greet({ relay, reach }: RunningRelay, flags: ServeOptions,
         : `${address} reaches this relay.`,
     );
     const isNew = address !== lastAddress;
-    // A service's log is no place for a code that nobody asked for.
+    // A log is no place for a code that nobody asked for.
     if (isNew || !hasOpened) showWayIn(isNew && process.stdout.isTTY);
     [lastAddress, hasOpened] = [address, true];
   });

@@ -8,8 +8,9 @@ for (const [name, value] of Object.entries(process.env)) {
 async function start([command, typedAgent = '', ...args]: string[]) {
   const agent = typedAgent.trim().toLowerCase();
   const hook = command === 'hook' && !args.includes('--help') ? await import('./agents/hook.ts') : undefined;
-  if (hook?.isHooked(agent)) await hook.runHook(agent, args);
-  else await import('./program.ts');
+  if (hook?.isHooked(agent)) return hook.runHook(agent, args);
+  if (command === 'serve') (await import('./service/variables.ts')).loadPrivateVariables();
+  await import('./program.ts');
 }
 
 void start(process.argv.slice(2));

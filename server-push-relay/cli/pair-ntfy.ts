@@ -2,6 +2,7 @@ import type { NtfyLogin, NtfyPairing } from '../protocol/ntfy.ts';
 import type { Role } from '../protocol/roles.ts';
 import { printJson } from './print.ts';
 import { localRelay } from './relay-link.ts';
+import { nodCommand } from './spelling.ts';
 
 export const DEFAULT_NTFY = 'https://ntfy.sh';
 
@@ -38,7 +39,9 @@ const carried: Record<NtfyPairing['buttonsCarry'], string | undefined> = {
 
 function printTopic({ server, topic, device }: NtfyPairing) {
   console.log(`\nIn the ntfy app, press + and subscribe to:\n\n  Topic   ${topic}\n  Server  ${server}\n`);
-  console.log(`That is all. It is listed as the device “${device.name}”. Try it: nod ask "Does this work?"`);
+  console.log(
+    `That is all. It is listed as the device “${device.name}”. Try it: ${nodCommand('ask "Does this work?"')}`,
+  );
 }
 
 /** Says who can read the text, pairs an ntfy channel with the relay that runs on `dataDir`, and prints its topic. */

@@ -1,6 +1,7 @@
 import { renderUnicodeCompact } from 'uqr';
 import type { DeviceDetails, PairingCode } from '../protocol/device.ts';
 import { prose, proseLine } from '../protocol/text.ts';
+import { spelled } from './spelling.ts';
 
 const dateTime = () => new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
@@ -65,5 +66,5 @@ export function printInvitation({ code, url }: PairingCode) {
     ? 'This link works only on this machine.'
     : 'Over plain http there are no notifications.';
   console.log(`${caveat} For a phone, restart Nod with --reach tailscale,`);
-  console.log('funnel or cloudflare, or run "nod pair --ntfy", which needs no address.\n');
+  console.log(spelled('funnel or cloudflare, or run "nod pair --ntfy", which needs no address.\n'));
 }

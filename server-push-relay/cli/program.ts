@@ -18,10 +18,12 @@ import { passkeyCommand } from './commands/passkey.ts';
 import { restoreCommand } from './commands/restore.ts';
 import { runAndNotifyCommand } from './commands/run.ts';
 import { serveCommand } from './commands/serve.ts';
+import { serviceCommand } from './commands/service.ts';
 import { spendCommand } from './commands/spend.ts';
 import { taskCommand } from './commands/task.ts';
 import { complaint } from './complaint.ts';
 import { addExamples } from './examples.ts';
+import { aimAt, spelled } from './spelling.ts';
 import { asksOnlyAboutNod, asksOnlyForVersion } from './words.ts';
 
 /** Exit 1 means "denied", so no error may use it. */
@@ -31,7 +33,8 @@ const args = process.argv.slice(2);
 let running: Command | undefined;
 
 function fail(error: unknown) {
-  if (!(error instanceof CommanderError)) console.error(`nod: ${visibleLine(complaint(error, running))}`);
+  if (!(error instanceof CommanderError))
+    console.error(`nod: ${visibleLine(spelled(complaint(error, running)))}`);
   else if (error.exitCode === 0) {
     if (asksOnlyAboutNod(program, args)) process.exit(0);
     const shown = error.code === 'commander.version' ? 'the version' : 'help';
@@ -48,10 +51,13 @@ function throwInsteadOfExit(command: Command) {
 const program = new Command('nod').description(description).version(version).enablePositionalOptions();
 program.hook('preAction', (_program, command) => {
   running = command;
+  aimAt(command.opts().data);
 });
+const serve = serveCommand(new URL('../app/', import.meta.url));
 for (const command of [
-  serveCommand(new URL('../app/', import.meta.url)),
+  serve,
   pairCommand(),
+  serviceCommand(serve),
   connectCommand(),
   askCommand(),
   notifyCommand(),

@@ -1,54 +1,111 @@
-import { execFile } from 'node:child_process';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { version } from '../../package.json';
+import { afterTest } from '../support/cleanup.ts';
+import { freePort } from '../support/free-port.ts';
+import { loopbackServer } from '../support/loopback-server.ts';
+import { findNode, howToInstallNode, newcomer } from '../support/nodes.ts';
 import { openPhone } from '../support/phone.ts';
-import { projectRoot, startRelay } from '../support/relay-process.ts';
+import { projectRoot } from '../support/relay-process.ts';
+import { skipLoudly } from '../support/skipped.ts';
 import { tempDir } from '../support/temp.ts';
 
-// Each install may have to compile SQLite, and one from git does so twice.
-const INSTALL_MS = 30 * 60_000;
+const slow = { timeout: 10 * 60_000 };
+const [node20, node24] = [findNode(20), findNode(24)];
+type Newcomer = ReturnType<typeof newcomer>;
 
-// The settings that `npm test` exports would point these installs back at this checkout.
-const ownSettings = /^npm_(package|lifecycle|command|config_(local_prefix|prefix|allow_scripts))/i;
-const env = {
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !ownSettings.test(name))),
-  // Unoptimised, SQLite compiles in a fraction of the time.
-  CFLAGS: '-O0',
-  CXXFLAGS: '-O0',
-};
-const npm = async (cwd, ...args) => (await promisify(execFile)('npm', args, { cwd, env })).stdout;
-
-async function installAndGoRound(source: string) {
+function pack() {
   const folder = tempDir();
-  writeFileSync(join(folder, 'package.json'), '{}');
-  await npm(folder, 'install', '--no-audit', '--no-fund', source);
-  expect(readdirSync(join(folder, 'node_modules/nod-approvals')).sort()).toEqual([
-    'LICENSE',
-    'README.md',
-    'dist',
-    'package.json',
-  ]);
-  expect(await npm(folder, 'exec', '--no', '--', 'nod', '--version')).toBe(`${version}\n`);
-
-  const relay = await startRelay({ program: [join(folder, 'node_modules/.bin/nod')] });
-  const { page } = await openPhone(relay);
-  const asking = relay.nod('ask', 'Deploy?');
-  await page.getByRole('button', { name: 'Approve' }).click();
-  expect((await asking).code).toBe(0);
+  execFileSync('npm', ['pack', '--silent', '--pack-destination', folder], { cwd: projectRoot });
+  return join(folder, `nod-approvals-${version}.tgz`);
 }
 
-test('the packed package, installed in an empty folder, runs the round trip', {
-  timeout: INSTALL_MS,
-}, async () => {
-  const folder = tempDir();
-  await npm(projectRoot, 'pack', '--pack-destination', folder);
-  await installAndGoRound(join(folder, `nod-approvals-${version}.tgz`));
-});
+/** The second step, `nod serve`, and then what it leads to: the link that it prints, and an approval. */
+async function firstApproval({ env, home, run }: Newcomer) {
+  const relay = spawn('nod', ['serve'], { cwd: home, env: { ...env, NOD_PORT: `${await freePort()}` } });
+  const ended = once(relay, 'close');
+  afterTest(() => relay.kill('SIGKILL') && ended);
+  let printed = '';
+  for (const stream of [relay.stdout, relay.stderr]) stream.on('data', (text) => (printed += text));
+  await expect.poll(() => printed).toMatch(/Link {2}\S+\n/);
+  const link = /Link {2}(\S+)/.exec(printed)[1];
+  const phone = await openPhone({ url: new URL(link).origin }, { paired: false });
+  await phone.pair(link);
+  const asking = run('nod', 'ask', 'Deploy?');
+  await phone.tap('Deploy?', 'Approve');
+  await asking;
+  relay.kill();
+  await ended;
+}
 
-test('an install from a git URL builds itself and runs the round trip', { timeout: INSTALL_MS }, async () => {
-  await installAndGoRound(`git+${pathToFileURL(projectRoot)}`);
-});
+if (!node24) skipLoudly('installs on Node 24', howToInstallNode(24));
+else {
+  test.for([
+    ['the package', pack],
+    ['a git URL', () => `git+${pathToFileURL(projectRoot)}`],
+  ] as const)('on Node 24, %s gives the first approval in two steps', slow, async ([, source]) => {
+    const user = newcomer(node24);
+    await user.run('npm', 'install', '--global', source());
+    expect(readdirSync(user.installed).sort()).toEqual([
+      'LICENSE',
+      'README.md',
+      'dist',
+      'node_modules',
+      'package.json',
+      'scripts',
+    ]);
+    expect((await user.run('nod', 'task').catch((error) => error)).stderr).toContain('"nod serve"');
+    await firstApproval(user);
+  });
+}
+
+/** Stands in for better-sqlite3's releases on GitHub, with the binary that this checkout's set-up got. */
+async function releases(node: string) {
+  execFileSync(node, ['scripts/sqlite.js'], { cwd: projectRoot });
+  const cwd = join(projectRoot, 'node_modules/.sqlite-115/node_modules/better-sqlite3');
+  const archive = execFileSync('tar', ['-czf', '-', 'build/Release/better_sqlite3.node'], {
+    cwd,
+    maxBuffer: 2 ** 26,
+  });
+  const host = { isReachable: false, url: '' };
+  const server = await loopbackServer((request, response) => {
+    const isThere = host.isReachable && request.url.includes('/better-sqlite3-v12.9.0-node-v115-');
+    response.writeHead(isThere ? 200 : 404).end(isThere ? archive : undefined);
+  });
+  host.url = server.url;
+  return host;
+}
+
+if (!node20 || !node24) skipLoudly('installs on Node 20', `${howToInstallNode(20)}; and the same for 24`);
+else {
+  test(
+    'Node 20 takes a prebuilt SQLite or names the fix, and its data moves to 24 and back',
+    slow,
+    async () => {
+      const [host, packed] = [await releases(node20), pack()];
+      // A cache of its own, since a fetched binary is kept there.
+      const settings = { npm_config_better_sqlite3_binary_host: host.url, npm_config_cache: tempDir() };
+      const user = newcomer(node20, settings);
+      await expect(user.run('npm', 'install', '--global', packed)).rejects.toThrow('Use Node 22.14 or later');
+
+      host.isReachable = true;
+      await user.run('npm', 'install', '--global', '--ignore-scripts', packed);
+      const script = join(user.installed, 'scripts/sqlite.js');
+      await expect(user.run('nod', 'serve')).rejects.toThrow(`run: node "${script}"`);
+      await user.run('node', script);
+      await firstApproval(user);
+
+      const upgraded = newcomer(node24, { NOD_DATA: join(user.home, '.local/state/nod') });
+      await upgraded.run(node24, script);
+      const nod = join(user.installed, 'dist/relay/nod.js');
+      await upgraded.run(node24, nod, 'backup', join(user.home, 'from-24.db'));
+      expect((await upgraded.run(node24, nod, 'log')).stdout).toContain('Deploy?');
+      await user.run('nod', 'restore', 'from-24.db');
+      expect((await user.run('nod', 'log')).stdout).toContain('Deploy?');
+    },
+  );
+}

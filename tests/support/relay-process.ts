@@ -32,7 +32,7 @@ export function runNod(args: string[], { env, program = [builtNod], cwd = projec
   );
   const child = spawn(process.execPath, [...program, ...args], {
     cwd,
-    env: { ...Object.fromEntries(inherited), HOME: tempDir(), ...env },
+    env: { ...Object.fromEntries(inherited), HOME: tempDir(), NOD_COMMAND: 'nod', ...env },
   });
   const printed = { stdout: '', stderr: '', both: '' };
   for (const stream of ['stdout', 'stderr'] as const) {

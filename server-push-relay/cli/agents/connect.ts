@@ -6,6 +6,7 @@ import type { TerminalAgent } from '../../protocol/terminal.ts';
 import { visibleLine } from '../../protocol/text.ts';
 import { processes } from '../../system/processes.ts';
 import { printTable } from '../print.ts';
+import { spelled } from '../spelling.ts';
 import type { Rewrite } from './connection.ts';
 import { connections, flagsOf, problemReaching, terminalAgents } from './connections.ts';
 import type { HookFlags } from './hook.ts';
@@ -53,7 +54,7 @@ export async function connect(agent: TerminalAgent, flags: HookFlags) {
   );
   for (const line of connection.advice) say(line);
   if (!isInstalled(connection.program)) say(`Note: "${connection.program}" is not on your PATH.`);
-  if (problem) say(`Note: ${problem.message} Until it answers, prompts stay in the terminal alone.`);
+  if (problem) say(`Note: ${spelled(problem.message)} Until it answers, prompts stay in the terminal alone.`);
 }
 
 export function disconnect(agent: TerminalAgent, { data }: HookFlags) {
@@ -68,7 +69,7 @@ export function disconnect(agent: TerminalAgent, { data }: HookFlags) {
 function standing(agent: TerminalAgent): string {
   try {
     const command = connections[agent].connected();
-    if (!command) return `no: run "nod connect ${agent}"`;
+    if (!command) return spelled(`no: run "nod connect ${agent}"`);
     const { relay, data } = flagsOf(command);
     return `yes, to ${relay ?? `the relay on ${data}`}`;
   } catch (error) {
@@ -82,7 +83,7 @@ export function listConnections() {
     ['AGENT', 'INSTALLED', 'CONNECTED'],
     [
       ...terminalAgents.map((agent) => [agent, installed(connections[agent].program), standing(agent)]),
-      ['gemini', installed('gemini'), 'never: see "nod connect gemini"'],
+      ['gemini', installed('gemini'), spelled('never: see "nod connect gemini"')],
     ],
   );
 }

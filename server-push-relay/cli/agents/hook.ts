@@ -53,7 +53,8 @@ export async function runHook(agent: TerminalAgent, args: string[]) {
   if (process.env.STARTED_BY_NOD && !process.env.NOD_CODEX_BRIDGE) return;
   async function giveUp(error: unknown) {
     const { visibleLine } = await import('../../protocol/text.ts');
-    console.error(`nod: ${visibleLine(messageOf(error))}`);
+    const { spelled } = await import('../spelling.ts');
+    console.error(`nod: ${visibleLine(spelled(messageOf(error)))}`);
     process.exit(0);
   }
   process.on('uncaughtException', giveUp);

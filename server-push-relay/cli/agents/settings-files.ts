@@ -23,7 +23,7 @@ export function textOf(file: string): string | undefined {
 }
 
 /** A running agent never reads half a file, and a link into someone's dotfiles stays a link. */
-export function rewrite({ file, text }: Rewrite) {
+export function rewrite({ file, text }: Pick<Rewrite, 'file' | 'text'>) {
   if (text === null) return rmSync(file, { force: true });
   const isThere = existsSync(file);
   const real = isThere ? realpathSync(file) : file;

@@ -5,6 +5,7 @@ import { dollars, subcommand } from '../options.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';
 import { localRelay } from '../relay-link.ts';
+import { advise } from '../spelling.ts';
 
 const list = async (data: string) => (await localRelay(data)<AgentList>('GET', '/api/agents')).agents;
 
@@ -30,7 +31,7 @@ export function agentCommand() {
     .action(async ({ data, json }) => {
       const agents = await list(data);
       if (json) return printJson({ agents });
-      if (agents.length === 0) return console.log('No agent tokens. Run "nod agent add NAME" to make one.');
+      if (agents.length === 0) return advise('No agent tokens. Run "nod agent add NAME" to make one.');
       printTable(
         ['ID', 'NAME', 'DAILY CEILING', 'UNASKED TODAY'],
         agents.map((agent) => [

@@ -7,7 +7,7 @@ import { patienceOption } from './hook.ts';
 const agents = Object.keys(hooks).join(', ');
 
 const NO_GEMINI =
-  'No hook can approve a prompt of Gemini CLI. Start it from the phone instead: nod box add --acp gemini --workspace DIR';
+  'No hook can approve a prompt of Gemini CLI. Start it from the phone instead: "nod box add --acp gemini --workspace DIR".';
 
 async function run(words: string[], flags: HookFlags & { remove?: boolean }) {
   const { connect, disconnect, listConnections } = await import('../agents/connect.ts');

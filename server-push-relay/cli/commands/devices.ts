@@ -7,6 +7,7 @@ import { dataOption, oneOf, seconds, subcommand } from '../options.ts';
 import { pick } from '../pick.ts';
 import { describePause, printJson, printTable, when } from '../print.ts';
 import { localRelay } from '../relay-link.ts';
+import { advise } from '../spelling.ts';
 
 function pushColumn(device: DeviceDetails) {
   const { push } = device;
@@ -39,7 +40,7 @@ export function devicesCommand() {
     .action(async ({ data, json }) => {
       const { devices } = await localRelay(data)<DeviceList>('GET', '/api/devices');
       if (json) return printJson({ devices });
-      if (devices.length === 0) return console.log('No devices are paired. Run "nod pair" to add one.');
+      if (devices.length === 0) return advise('No devices are paired. Run "nod pair" to add one.');
       printTable(
         ['ID', 'NAME', 'ROLE', 'LAST SEEN', 'PUSH'],
         devices.map((device) => [

@@ -10,6 +10,7 @@ import { DATABASE_FILE } from '../../store/files.ts';
 import { checkBox, checkDevice, checkFiles, checkPublicUrl, checkSubject, type Finding } from '../checks.ts';
 import { dataOption } from '../options.ts';
 import { type CallRelay, localRelay } from '../relay-link.ts';
+import { spelled } from '../spelling.ts';
 
 const ANSWER_MS = 5_000;
 
@@ -65,7 +66,8 @@ export const doctorCommand = () =>
       const findings = await checkAll(data);
       for (const finding of findings) {
         console.log(`${finding.level.padEnd(5)} ${visibleLine(finding.what)}`);
-        if (finding.level !== 'ok') console.log(`      Fix: ${visibleLine(finding.fix)}`);
+        if (finding.level === 'ok') continue;
+        console.log(`      Fix: ${visibleLine(finding.quotesAgent ? finding.fix : spelled(finding.fix))}`);
       }
       if (findings.some(({ level }) => level === 'fail')) process.exitCode = 1;
     });

@@ -4,11 +4,11 @@ import { oneOf, subcommand } from '../options.ts';
 import { pick } from '../pick.ts';
 import { printTable, readableCode, when } from '../print.ts';
 import { localRelay } from '../relay-link.ts';
+import { advise } from '../spelling.ts';
 
 function printGate({ policy, passkeys }: GateInfo) {
   console.log(`Policy: ${policy}`);
-  if (passkeys.length === 0)
-    return console.log('No passkeys are enrolled. Run "nod passkey invite" to add one.');
+  if (passkeys.length === 0) return advise('No passkeys are enrolled. Run "nod passkey invite" to add one.');
   printTable(
     ['ID', 'DEVICE', 'ADDED', 'LAST USED'],
     passkeys.map((key) => [

@@ -17,9 +17,10 @@ import {
 } from '../options.ts';
 import { wayNames } from '../reach/names.ts';
 import type { ServeOptions } from '../run-relay.ts';
+import { noteRun } from '../service/last-run.ts';
 import { path } from '../typed.ts';
 
-async function serve(flags: ServeOptions, appDir: URL) {
+async function serve(flags: ServeOptions, appDir: URL, command: Command) {
   const stopping = new AbortController();
   const stopRequested = once(stopping.signal, 'abort');
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stopping.abort());
@@ -27,6 +28,7 @@ async function serve(flags: ServeOptions, appDir: URL) {
   const [{ runRelay }, { greet }] = await Promise.all([import('../run-relay.ts'), import('../greet.ts')]);
   const toleToken = process.env.TOLE_SERVE_TOKEN?.trim();
   const running = await runRelay({ ...flags, toleToken, appDir: fileURLToPath(appDir) }, realWorld);
+  noteRun(flags.data, command);
   console.log(`Nod is listening on ${running.url}`);
   try {
     await Promise.race([stopRequested, greet(running, flags, stopping.signal).then(() => stopRequested)]);
@@ -73,4 +75,4 @@ export const serveCommand = (appDir: URL) =>
     )
     .addOption(setting('--keep-days <days>', 'how long history is kept (default: 365)', count))
     .addOption(dataOption())
-    .action((flags) => serve(flags, appDir));
+    .action((flags, command) => serve(flags, appDir, command));

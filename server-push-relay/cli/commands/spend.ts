@@ -11,6 +11,7 @@ import { interruption, lastMoment, orAfter, soonAfter } from '../patience.ts';
 import { printNote } from '../print.ts';
 import type { CallRelay } from '../relay-link.ts';
 import { runCommand } from '../run-command.ts';
+import { spelled } from '../spelling.ts';
 import { caller, LEASE_NOTE, persist, RENEW_SECONDS, waitForAnswer } from '../wait.ts';
 import { GuardedCommand } from '../words.ts';
 
@@ -74,7 +75,7 @@ async function giveUp(run: Run, reply: SpendReply | undefined): Promise<Ending> 
         : run.isKept
           ? ''
           : LEASE_NOTE;
-      say(`nod: ${messageOf(error)} ${note}`.trim());
+      say(spelled(`nod: ${messageOf(error)} ${note}`.trim()));
     });
   }
   return { exitCode, isFinal: reply?.status === 'denied' || reply?.status === 'settled' };
@@ -106,7 +107,7 @@ async function runAndSettle(
     : release(run, callId, signal);
   await report.catch((error) => {
     const what = started ? 'The command ran, and its cost' : 'The command did not run, but its money';
-    say(`nod: ${what} may show as unsettled in "nod task". ${messageOf(error)}`);
+    say(spelled(`nod: ${what} may show as unsettled in "nod task". ${messageOf(error)}`));
   });
   return { exitCode, isFinal: started };
 }

@@ -5,9 +5,10 @@ import { visibleLine } from '../../protocol/text.ts';
 import { deskLink } from '../desk-link.ts';
 import { dollars, oneOf, withDeskOptions } from '../options.ts';
 import { printJson, printTable } from '../print.ts';
+import { advise, nodCommand } from '../spelling.ts';
 
 function printTasks(tasks: TaskInfo[]) {
-  if (tasks.length === 0) return console.log('No tasks yet. "nod spend --task NAME" makes one.');
+  if (tasks.length === 0) return advise('No tasks yet. "nod spend --task NAME" makes one.');
   const money = (task: TaskInfo) =>
     [task.budgetCents, task.spentCents, task.reservedCents, task.unsettledCents].map((cents) =>
       formatCents(cents ?? 0),
@@ -17,7 +18,9 @@ function printTasks(tasks: TaskInfo[]) {
     tasks.map((task) => [task.id, task.name, task.agent, task.state, ...money(task)]),
   );
   for (const { callId, what } of tasks.flatMap((task) => task.unsettledCalls)) {
-    console.log(`Unsettled: ${visibleLine(what)}. Once you know its cost: nod task settle ${callId} DOLLARS`);
+    console.log(
+      `Unsettled: ${visibleLine(what)}. Once you know its cost: ${nodCommand(`task settle ${callId} DOLLARS`)}`,
+    );
   }
 }
 

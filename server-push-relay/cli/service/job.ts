@@ -1,0 +1,83 @@
+import { dirname, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { commandLine } from '../../boxes/acts/quoting.ts';
+import { NodError } from '../../protocol/errors.ts';
+import { ownPath, ownScript } from '../spelling.ts';
+import { type Flags, flagsSet, lastRun } from './last-run.ts';
+import type { Job } from './manager.ts';
+import { AMBIENT, CERTIFICATES, carriedNames, privateFileIn, TOLE_TOKEN } from './variables.ts';
+
+export interface Plan {
+  job: Job;
+  flags: Flags;
+  secrets: Record<string, string>;
+  notes: string[];
+}
+
+/** With "=", so that a value that starts with a dash stays a value. */
+const wordsOf = (flags: Flags) =>
+  Object.entries(flags).flatMap(([flag, value]) => [value].flat().map((one) => `${flag}=${one}`));
+
+/** Homebrew removes the versioned folder at each upgrade, and keeps this link to the new one. */
+const lastingNode = () => process.execPath.replace(/\/Cellar\/(node[^/]*)\/[^/]+\//, '/opt/$1/');
+
+function lastingScript() {
+  if (!/[\\/](_npx|dlx)[\\/]/.test(ownScript())) return ownScript();
+  throw new NodError(
+    'invalid',
+    'This Nod is in the cache of npx, which can be emptied at any time. Install it with "npm install -g", then try again.',
+  );
+}
+
+/** The variables for the private file. Those that were asked for by name outlast a shell that lacks them. */
+function secretsFor(flags: Flags, named: string[], earlier: Record<string, string>) {
+  const unset = named.find((name) => !process.env[name]);
+  if (unset) throw new NodError('invalid', `--env names ${unset}, which is not set here. Export it first.`);
+  const kept = Object.entries(earlier).filter(([name]) => !AMBIENT.test(name));
+  const names = [...Object.keys(Object.fromEntries(kept)), ...carriedNames(), ...named];
+  return Object.fromEntries(
+    names
+      .filter((name) => !CERTIFICATES.includes(name) && !(name === TOLE_TOKEN && flags['--token-file']))
+      .map((name) => [name, process.env[name] || (earlier[name] ?? '')]),
+  );
+}
+
+/** What the service should run: `nod serve` with the flags that `install` was given, or else those of the last run. */
+export function planJob(install: Command, dataDir: string, earlier: Record<string, string>): Plan {
+  const ofServe = ({ '--data': _data, '--env': _env, ...flags }: Flags) => flags;
+  const last = lastRun(dataDir);
+  const isTyped = Object.keys(ofServe(flagsSet(install, 'cli'))).length > 0;
+  const flags = { ...(!isTyped && last?.flags), ...ofServe(flagsSet(install, 'cli', 'env')) };
+  const secrets = secretsFor(flags, install.opts().env ?? [], earlier);
+  const env: Job['env'] = {
+    NOD_SERVICE: privateFileIn(dataDir),
+    PATH: [...new Set([...ownPath(), dirname(lastingNode())])].join(':'),
+  };
+  for (const name of CERTIFICATES) if (process.env[name]) env[name] = resolve(process.env[name]);
+
+  const lost = (last?.variables ?? []).filter(
+    (name) => !(name in secrets || name in env || (name === TOLE_TOKEN && flags['--token-file'])),
+  );
+  if (!isTyped && lost.includes(TOLE_TOKEN)) {
+    throw new NodError(
+      'invalid',
+      `The relay last ran with ${TOLE_TOKEN}, which is not set here. Export it, or pass the flags that the service should have.`,
+    );
+  }
+  const command = [lastingNode(), lastingScript(), 'serve', ...wordsOf({ ...flags, '--data': dataDir })];
+  const unfit = [...command, ...Object.values(env)].find((word) => /\p{Cc}/u.test(word));
+  if (unfit)
+    throw new NodError('invalid', `A service cannot be given a line break or control character: ${unfit}`);
+
+  const dropped = wordsOf(
+    Object.fromEntries(Object.entries(last?.flags ?? {}).filter(([flag]) => !(flag in flags))),
+  );
+  const keys = Object.keys(process.env).filter((name) => /_API_KEY$/.test(name) && !(name in secrets));
+  const notes = [
+    dropped.length > 0 && `The last run also had ${commandLine(dropped)}, which the service does not.`,
+    lost.length > 0 && `The last run had ${lost.join(', ')}, which this shell and so the service do not.`,
+    keys.length > 0 &&
+      `Agents that the service starts will not get ${keys.join(', ')}. If they need one, install again with --env NAME.`,
+  ].filter((note) => note !== false);
+  return { job: { command, env }, flags, secrets, notes };
+}

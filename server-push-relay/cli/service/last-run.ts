@@ -1,0 +1,44 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { attempt, realWorld } from '../../system/world.ts';
+import { rewrite } from '../agents/settings-files.ts';
+import { carriedNames, isService } from './variables.ts';
+
+/** Values by flag, as the parser left them: so with absolute paths. */
+export type Flags = Record<string, string | number | boolean | string[]>;
+
+/** How the latest relay on a data directory was started. It holds no secret. */
+export interface LastRun {
+  flags: Flags;
+  /** The names alone. */
+  variables: string[];
+  isService: boolean;
+}
+
+const fileIn = (dataDir: string) => join(dataDir, 'relay.last-run');
+
+/** The flags that were set in one of these ways, rather than left at their defaults. */
+export const flagsSet = (command: Command, ...sources: ('cli' | 'env')[]): Flags =>
+  Object.fromEntries(
+    command.options
+      .filter((option) => sources.some((way) => way === command.getOptionValueSource(option.attributeName())))
+      .map((option) => [option.long, command.getOptionValue(option.attributeName())]),
+  );
+
+export function noteRun(dataDir: string, serve: Command) {
+  // The relay remembers --reach itself. Repeated in a service, it would undo a later "--reach off".
+  const { '--data': _data, '--reach': _reach, ...flags } = flagsSet(serve, 'cli', 'env');
+  const run: LastRun = { flags, variables: carriedNames(), isService: isService() };
+  attempt(realWorld, 'note its settings', () =>
+    rewrite({ file: fileIn(dataDir), text: JSON.stringify(run) }),
+  );
+}
+
+export function lastRun(dataDir: string): LastRun | undefined {
+  try {
+    return JSON.parse(readFileSync(fileIn(dataDir), 'utf8'));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+  }
+}

@@ -1,0 +1,191 @@
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { commandLine } from '../../boxes/acts/quoting.ts';
+import { toleFromFlags } from '../../boxes/tole/kind.ts';
+import { readTls, tlsFiles } from '../../http/tls.ts';
+import type { DeviceList } from '../../protocol/device.ts';
+import { NodError } from '../../protocol/errors.ts';
+import type { RelayInfo } from '../../protocol/state.ts';
+import { visibleLine } from '../../protocol/text.ts';
+import { readDatabase } from '../../store/reading.ts';
+import { processes } from '../../system/processes.ts';
+import { rewrite, textOf } from '../agents/settings-files.ts';
+import { ways } from '../reach/ways.ts';
+import { localRelay } from '../relay-link.ts';
+import type { ServeOptions } from '../run-relay.ts';
+import { advise, aimAt } from '../spelling.ts';
+import { type Plan, planJob } from './job.ts';
+import { lastRun } from './last-run.ts';
+import { launchd } from './launchd.ts';
+import { MARK, type Manager, RETRY_SECONDS } from './manager.ts';
+import { systemd } from './systemd.ts';
+import { privateFileIn, privateVariables, TOLE_TOKEN } from './variables.ts';
+
+/** A new tunnel can take a minute to be checked. */
+const START_MS = 120_000;
+const ANSWER_MS = 5_000;
+
+const say = (line: string) => console.log(visibleLine(line));
+
+function findManager(): Manager {
+  const manager = [launchd, systemd].find(({ program }) => processes.find(program, process.env.PATH ?? ''));
+  if (manager) return manager;
+  const instead =
+    process.platform === 'win32'
+      ? 'Have Task Scheduler run "nod serve" when you log on.'
+      : 'Have what starts programs here run "nod serve". In a container, make that its command.';
+  throw new NodError('unsupported', `A service needs systemd or launchd, and neither is here. ${instead}`);
+}
+
+/** Nod's own service, if it is installed. Someone else's of the same name is an error, so that it is never touched. */
+function findService(manager: Manager) {
+  const text = textOf(manager.file);
+  const { source } = manager.look();
+  if (text === undefined && !(source && existsSync(source))) return undefined;
+  const command = text?.includes(MARK) ? manager.commandIn(text) : [];
+  const dataDir = command.findLast((word) => word.startsWith('--data='))?.slice('--data='.length);
+  if (dataDir) return { command, dataDir };
+  throw new NodError(
+    'conflict',
+    `${text === undefined ? source : manager.file} is not one that Nod wrote, so it was left as it is. To let Nod write its own, stop that service and move the file away.`,
+  );
+}
+
+const chosenDataDir = (command: Command): string | undefined =>
+  command.getOptionValueSource('data') === 'default' ? undefined : command.opts().data;
+
+/** A user has one service, so --data can only confirm which is meant. */
+function serviceMeant(command: Command, manager: Manager) {
+  const [service, chosen] = [findService(manager), chosenDataDir(command)];
+  if (service && chosen && chosen !== service.dataDir)
+    throw new NodError('conflict', `The service runs on ${service.dataDir}, not on ${chosen}.`);
+  if (service) aimAt(service.dataDir);
+  return service;
+}
+
+async function relayOn(dataDir: string) {
+  const info = await localRelay(dataDir)<RelayInfo>('GET', '/api/relay', undefined, {
+    timeoutMs: ANSWER_MS,
+  }).catch(() => undefined);
+  return info && { ...info, isService: lastRun(dataDir)?.isService === true };
+}
+
+const heldByHand = (dataDir: string) =>
+  `A relay that was started by hand is using ${dataDir}. Stop it, and the service takes over within ${RETRY_SECONDS} seconds.`;
+
+/** What `nod serve` would refuse is refused here, before a service that works is replaced. */
+function checkFiles({ flags, secrets }: Plan) {
+  const [url, tokenFile, sessionsDir, cert, key] = [
+    'tole',
+    'token-file',
+    'sessions-dir',
+    'tls-cert',
+    'tls-key',
+  ].map((name) => flags[`--${name}`]?.toString());
+  toleFromFlags({ url, tokenFile, sessionsDir, token: secrets[TOLE_TOKEN]?.trim() });
+  if ((flags['--reach'] ?? 'off') !== 'off' && (flags['--url'] || cert))
+    throw new NodError(
+      'invalid',
+      '--reach brings its own address, so it does not go with --url or --tls-cert.',
+    );
+  const tls = tlsFiles(cert, key);
+  if (tls) readTls(tls);
+}
+
+/** A relay answers before its tunnel is open, and until then its address is not the one that phones use. */
+async function awaitsTunnel({ flags }: Plan, dataDir: string) {
+  if (flags['--url'] || flags['--tls-cert']) return false;
+  if (flags['--reach']) return flags['--reach'] !== 'off';
+  let isRemembered = false;
+  await readDatabase(dataDir, (store) => {
+    isRemembered = !!store.setting('reach');
+  });
+  return isRemembered;
+}
+
+async function untilStarted(manager: Manager, plan: Plan, dataDir: string) {
+  for (const deadline = Date.now() + START_MS; Date.now() < deadline; ) {
+    await sleep(250);
+    const relay = await relayOn(dataDir);
+    if (relay?.isService) {
+      const isSettled = relay.publicUrl.startsWith('https:') || relay.reachProblem;
+      if (isSettled || !(await awaitsTunnel(plan, dataDir))) return relay;
+    } else if (!manager.look().isRunning) break;
+  }
+  throw new NodError(
+    'unavailable',
+    `The service is installed, but the relay did not start. It keeps trying. To see why, run "${manager.logs}".`,
+  );
+}
+
+const running = ({ publicUrl, reachProblem }: RelayInfo) =>
+  reachProblem
+    ? `Nod is running, but phones cannot reach it. ${reachProblem}`
+    : `Nod is running at ${publicUrl}`;
+
+export async function install(command: Command) {
+  const manager = findManager();
+  const before = findService(manager);
+  const dataDir: string = chosenDataDir(command) ?? before?.dataDir ?? command.opts().data;
+  aimAt(dataDir);
+  const privateFile = privateFileIn(dataDir);
+  const plan = planJob(command, dataDir, privateVariables(privateFile));
+  checkFiles(plan);
+  const isHeld = (await relayOn(dataDir))?.isService === false;
+
+  const names = Object.keys(plan.secrets);
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  rewrite({ file: privateFile, text: names.length > 0 ? JSON.stringify(plan.secrets) : null });
+  rewrite({ file: manager.file, text: manager.textFor(plan.job) });
+  say(`Wrote ${manager.file}, which runs: ${commandLine(plan.job.command.slice(2))}`);
+  if (names.length > 0) say(`Kept ${names.join(', ')} in ${privateFile}, which only you can read.`);
+  if (before && before.dataDir !== dataDir) {
+    rmSync(privateFileIn(before.dataDir), { force: true });
+    say(`Note: It replaces the service on ${before.dataDir}.`);
+  }
+  for (const note of plan.notes) say(`Note: ${note}`);
+
+  const reach: ServeOptions['reach'] = command.opts().reach;
+  if (reach && reach !== 'off') say(`${ways[reach].title}. ${ways[reach].terms}`);
+  await manager.start();
+  say(isHeld ? heldByHand(dataDir) : running(await untilStarted(manager, plan, dataDir)));
+  say(manager.whenItStarts());
+  const { devices } = await localRelay(dataDir)<DeviceList>('GET', '/api/devices');
+  if (devices.length === 0) advise('No device is paired yet. Run "nod pair".');
+}
+
+/** True when the service is what answers. */
+export async function status(command: Command): Promise<boolean> {
+  const manager = findManager();
+  const service = serviceMeant(command, manager);
+  if (!service) {
+    advise('No service is installed. Run "nod service install".');
+    return false;
+  }
+  const { dataDir } = service;
+  const [{ isRunning, isEnabled }, relay] = [manager.look(), await relayOn(dataDir)];
+  const gone = service.command.slice(0, 2).find((file) => !existsSync(file));
+
+  if (relay?.isService) say(running(relay));
+  else if (relay)
+    say(`The service is not what answers. A relay that was started by hand is using ${dataDir}.`);
+  else if (isRunning) say('The service is running, but the relay does not answer.');
+  else advise('The service is not running. Its log says why, and "nod service install" starts it again.');
+  if (gone) advise(`It cannot start again, since ${gone} is gone. Run "nod service install".`);
+  else if (isEnabled) say(manager.whenItStarts());
+  else advise('It is turned off, and will not start by itself. Run "nod service install".');
+  say(`File  ${manager.file}`);
+  say(`Runs  ${commandLine(service.command)}`);
+  say(`Log   ${manager.logs}`);
+  return relay?.isService === true && !relay.reachProblem && isEnabled && !gone;
+}
+
+export async function uninstall(command: Command) {
+  const manager = findManager();
+  const service = serviceMeant(command, manager);
+  if (!service) return say('No service is installed, so nothing was changed.');
+  await manager.remove(() => rmSync(manager.file, { force: true }));
+  rmSync(privateFileIn(service.dataDir), { force: true });
+  say(`The service is stopped and removed. Devices and history are still in ${service.dataDir}.`);
+}

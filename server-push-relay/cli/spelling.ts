@@ -1,0 +1,68 @@
+// Messages are written with "nod pair" in double quotes. This turns that into what works in this person's shell.
+import { existsSync, realpathSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
+import { commandLine } from '../boxes/acts/quoting.ts';
+import { visibleLine } from '../protocol/text.ts';
+import { defaultDataDir } from './typed.ts';
+
+const isWindows = process.platform === 'win32';
+const SCRIPT = join('dist', 'relay', 'nod.js');
+
+let dataDir: string | undefined;
+
+/** From now on, commands in messages are for the relay on this directory. */
+export function aimAt(directory: string | undefined) {
+  dataDir = directory;
+}
+
+export const ownScript = () => realpathSync(process.argv[1] as string);
+
+/** The shell's own PATH: npm and npx put folders before it, of which the last is node-gyp's. */
+export function ownPath(): string[] {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  return folders
+    .slice(folders.findLastIndex((folder) => folder.endsWith('node-gyp-bin')) + 1)
+    .filter(isAbsolute);
+}
+
+const leadsTo = (path: string, file: string) => existsSync(path) && realpathSync(path) === file;
+const folderWith = (name: string) => ownPath().find((folder) => existsSync(join(folder, name)));
+
+function isOnPath(name: string, file: string) {
+  const folder = folderWith(name);
+  return !!folder && leadsTo(join(folder, name), file);
+}
+
+/** On Windows npm makes a batch file beside its node_modules, in place of a link. */
+function hasBatchFile() {
+  const folder = folderWith('nod.cmd');
+  return !!folder && leadsTo(join(folder, 'node_modules', 'nod-approvals', SCRIPT), ownScript());
+}
+
+const shellWords = (...words: string[]) =>
+  isWindows ? words.map((word) => (/\s/.test(word) ? `"${word}"` : word)).join(' ') : commandLine(words);
+
+/** What to type for "nod". Never "npx nod", which outside one folder would fetch someone else's package. */
+export function ownName(): string {
+  const { NOD_COMMAND, INIT_CWD } = process.env;
+  if (NOD_COMMAND) return NOD_COMMAND.trim();
+  if (isWindows ? hasBatchFile() : isOnPath('nod', ownScript())) return 'nod';
+  if (INIT_CWD && leadsTo(join(INIT_CWD, SCRIPT), ownScript())) return 'npm run nod --';
+  const hasNode = isOnPath(isWindows ? 'node.exe' : 'node', realpathSync(process.execPath));
+  return shellWords(hasNode ? 'node' : process.execPath, ownScript());
+}
+
+/** `words` as a whole command. Whoever sets NOD_COMMAND says all that it needs. */
+export function nodCommand(words: string): string {
+  const needsData = dataDir !== defaultDataDir() && !process.env.NOD_COMMAND && !words.includes('--data');
+  const flag = dataDir && needsData ? ` --data ${shellWords(dataDir)}` : '';
+  return `${ownName()} ${words.replace(/(?= -- )|$/, () => flag)}`;
+}
+
+/** For Nod's own sentences, never an agent's. One that repeats what the person typed keeps that as it was. */
+export const spelled = (message: string) =>
+  message.replace(/"nod ([a-z][^"]*)"/g, (whole, words: string) =>
+    process.argv.slice(2).some((typed) => typed.includes(`nod ${words}`)) ? whole : `"${nodCommand(words)}"`,
+  );
+
+export const advise = (message: string) => console.log(visibleLine(spelled(message)));
