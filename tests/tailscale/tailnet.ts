@@ -85,7 +85,9 @@ export async function startTailnet() {
       await fetch(`${CONTROL}/grant?${new URLSearchParams(caps.map((cap) => ['cap', cap]))}`);
       const granted = async () =>
         Object.keys(JSON.parse(await laptop.cli('status', '--json')).Self.CapMap ?? {});
-      await expect.poll(async () => (await granted()).filter((cap) => !cap.startsWith('debug-')).sort()).toEqual(caps.toSorted());
+      await expect
+        .poll(async () => (await granted()).filter((cap) => !cap.startsWith('debug-')).sort())
+        .toEqual(caps.toSorted());
     },
     /** A request from the phone, through WireGuard and the laptop's TLS. */
     async fromPhone(path: string, { token = '', body = undefined, headers = [] } = {}) {
