@@ -1,3 +1,6 @@
+import type { PairingCode } from '#protocol/device.ts';
+import { limits } from '#protocol/limits.ts';
+import type { Role } from '#protocol/roles.ts';
 import type { Box } from './boxes/box.ts';
 import { Boxes } from './boxes/boxes.ts';
 import { Catalog } from './boxes/catalog.ts';
@@ -9,9 +12,6 @@ import { Pairing } from './devices/pairing.ts';
 import { Passkeys } from './devices/passkeys.ts';
 import { Feed } from './http/feed.ts';
 import { Inbox } from './inbox/inbox.ts';
-import type { PairingCode } from './protocol/device.ts';
-import { limits } from './protocol/limits.ts';
-import type { Role } from './protocol/roles.ts';
 import { Buttons } from './push/buttons.ts';
 import { EndpointGuard } from './push/endpoint-guard.ts';
 import { announceMove } from './push/moves.ts';

@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
-import type { Answer, Verdict } from '../protocol/answer.ts';
-import type { ApprovalContent } from '../protocol/approval.ts';
-import type { BoxInfo, BoxStatus, Capability } from '../protocol/box.ts';
-import { NodError } from '../protocol/errors.ts';
-import type { Turn } from '../protocol/session.ts';
-import type { SpendingLimits } from '../protocol/spending.ts';
+import type { Answer, Verdict } from '#protocol/answer.ts';
+import type { ApprovalContent } from '#protocol/approval.ts';
+import type { BoxInfo, BoxStatus, Capability } from '#protocol/box.ts';
+import { NodError } from '#protocol/errors.ts';
+import type { Turn } from '#protocol/session.ts';
+import type { SpendingLimits } from '#protocol/spending.ts';
 import type { World } from '../system/world.ts';
 import type { BoxSession, Controls, TurnEnd } from './controls.ts';
 

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { NodError } from '../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 import type { AskReport, Box, SessionReport, TurnReport } from './box.ts';
 
 interface BoxesEvents {

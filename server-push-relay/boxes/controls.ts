@@ -1,8 +1,8 @@
-import type { Capability } from '../protocol/box.ts';
-import type { Image, Mission, MissionBudget, PastSessions, Session, Turn } from '../protocol/session.ts';
-import type { SpendingLimits, TaskMoney, UnsettledCall } from '../protocol/spending.ts';
-import type { TranscriptPage, TranscriptPlace } from '../protocol/transcript.ts';
-import type { Usage } from '../protocol/usage.ts';
+import type { Capability } from '#protocol/box.ts';
+import type { Image, Mission, MissionBudget, PastSessions, Session, Turn } from '#protocol/session.ts';
+import type { SpendingLimits, TaskMoney, UnsettledCall } from '#protocol/spending.ts';
+import type { TranscriptPage, TranscriptPlace } from '#protocol/transcript.ts';
+import type { Usage } from '#protocol/usage.ts';
 
 export interface BoxSession {
   id: string;

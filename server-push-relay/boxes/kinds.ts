@@ -1,4 +1,4 @@
-import type { AddBoxRequest } from '../protocol/box.ts';
+import type { AddBoxRequest } from '#protocol/box.ts';
 import type { Store } from '../store/store.ts';
 import type { World } from '../system/world.ts';
 import { acpKind } from './acp/kind.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { NodError } from '../protocol/errors.ts';
-import { clip } from '../protocol/text.ts';
+import { NodError } from '#protocol/errors.ts';
+import { clip } from '#protocol/text.ts';
 import { DATABASE_FILE } from '../store/files.ts';
 import { ownName } from './spelling.ts';
 import { path } from './typed.ts';

@@ -1,5 +1,5 @@
-import type { AskReply, AskRequest } from '../protocol/desk.ts';
-import { NodError } from '../protocol/errors.ts';
+import type { AskReply, AskRequest } from '#protocol/desk.ts';
+import { NodError } from '#protocol/errors.ts';
 import { lastMoment } from './patience.ts';
 import type { CallRelay } from './relay-link.ts';
 

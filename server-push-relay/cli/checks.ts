@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { BoxDetails } from '../protocol/box.ts';
-import type { DeviceDetails } from '../protocol/device.ts';
-import { messageOf } from '../protocol/errors.ts';
-import { looksLikeGateway } from '../protocol/gateway.ts';
-import { NTFY_QUOTA_SPENT } from '../protocol/ntfy-quota.ts';
-import type { RelayInfo } from '../protocol/state.ts';
+import type { BoxDetails } from '#protocol/box.ts';
+import type { DeviceDetails } from '#protocol/device.ts';
+import { messageOf } from '#protocol/errors.ts';
+import { looksLikeGateway } from '#protocol/gateway.ts';
+import { NTFY_QUOTA_SPENT } from '#protocol/ntfy-quota.ts';
+import type { RelayInfo } from '#protocol/state.ts';
 import { isNodFile } from '../store/files.ts';
 import { FAKE_IP } from '../system/addresses.ts';
 import { jsonOf, send } from '../system/network.ts';

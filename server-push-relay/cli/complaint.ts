@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { messageOf, NodError } from '../protocol/errors.ts';
-import type { FieldProblem } from '../protocol/fields.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import type { FieldProblem } from '#protocol/fields.ts';
 
 /** The fields that are not spelled like the flag that sets them. */
 const flagNames: Record<string, string> = {

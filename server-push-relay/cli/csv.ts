@@ -1,4 +1,4 @@
-import { prose } from '../protocol/text.ts';
+import { prose } from '#protocol/text.ts';
 
 /** A spreadsheet runs a cell that starts like a formula, even a quoted one, unless an apostrophe comes first. */
 function cell(value: string | null): string {

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { messageOf, NodError } from '../protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import { type CallRelay, localRelay, remoteRelay } from './relay-link.ts';
 
 export interface DeskFlags {

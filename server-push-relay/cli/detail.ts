@@ -1,8 +1,8 @@
 import { createReadStream, fstatSync } from 'node:fs';
 import type { Command } from 'commander';
-import { messageOf, NodError } from '../protocol/errors.ts';
-import { limits } from '../protocol/limits.ts';
-import { byteLength } from '../protocol/text.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import { byteLength } from '#protocol/text.ts';
 import { oneOf } from './options.ts';
 import { path } from './typed.ts';
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { PairingCode, PairingProgress } from '../protocol/device.ts';
-import { NodError } from '../protocol/errors.ts';
-import { limits } from '../protocol/limits.ts';
-import { proseLine } from '../protocol/text.ts';
+import type { PairingCode, PairingProgress } from '#protocol/device.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import { proseLine } from '#protocol/text.ts';
 import type { CallRelay } from './relay-link.ts';
 import { nodCommand, spelled } from './spelling.ts';
 

@@ -1,5 +1,5 @@
-import { messageOf } from '../protocol/errors.ts';
-import { visibleLine } from '../protocol/text.ts';
+import { messageOf } from '#protocol/errors.ts';
+import { visibleLine } from '#protocol/text.ts';
 import { realWorld } from '../system/world.ts';
 import { followPairing } from './follow-pairing.ts';
 import { pairNtfy } from './pair-ntfy.ts';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
-import { messageOf, NodError } from '../protocol/errors.ts';
-import type { NtfyLogin } from '../protocol/ntfy.ts';
-import { readWebAddress } from '../protocol/web-address.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import type { NtfyLogin } from '#protocol/ntfy.ts';
+import { readWebAddress } from '#protocol/web-address.ts';
 
 export interface LoginFlags {
   ntfyUser?: string;

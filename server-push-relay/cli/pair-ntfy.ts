@@ -1,5 +1,5 @@
-import type { NtfyLogin, NtfyPairing } from '../protocol/ntfy.ts';
-import type { Role } from '../protocol/roles.ts';
+import type { NtfyLogin, NtfyPairing } from '#protocol/ntfy.ts';
+import type { Role } from '#protocol/roles.ts';
 import { printJson } from './print.ts';
 import { localRelay } from './relay-link.ts';
 import { nodCommand } from './spelling.ts';

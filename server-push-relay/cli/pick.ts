@@ -1,5 +1,5 @@
-import { NodError } from '../protocol/errors.ts';
-import { nameKey } from '../protocol/names.ts';
+import { NodError } from '#protocol/errors.ts';
+import { nameKey } from '#protocol/names.ts';
 
 /** The one item that a person means by this id or name. */
 export function pick<Item extends { id: string; name: string }>(

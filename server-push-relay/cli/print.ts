@@ -1,6 +1,6 @@
 import { renderUnicodeCompact } from 'uqr';
-import type { DeviceDetails, PairingCode } from '../protocol/device.ts';
-import { prose, proseLine } from '../protocol/text.ts';
+import type { DeviceDetails, PairingCode } from '#protocol/device.ts';
+import { prose, proseLine } from '#protocol/text.ts';
 import { spelled } from './spelling.ts';
 
 const dateTime = () => new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });

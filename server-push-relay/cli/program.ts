@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
+import { visibleLine } from '#protocol/text.ts';
 import { description, version } from '../../package.json';
-import { visibleLine } from '../protocol/text.ts';
 import { agentCommand } from './commands/agent.ts';
 import { askCommand } from './commands/ask.ts';
 import { backupCommand } from './commands/backup.ts';

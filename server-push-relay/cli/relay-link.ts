@@ -1,5 +1,5 @@
-import { type ErrorCode, type ErrorReply, messageOf, NodError } from '../protocol/errors.ts';
-import { looksLikeGateway } from '../protocol/gateway.ts';
+import { type ErrorCode, type ErrorReply, messageOf, NodError } from '#protocol/errors.ts';
+import { looksLikeGateway } from '#protocol/gateway.ts';
 import { jsonOf, NetworkError, type Reply, send } from '../system/network.ts';
 import { PROOF_HEADER, readLink } from './terminal-link.ts';
 

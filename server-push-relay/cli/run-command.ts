@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import { visibleLine } from '../protocol/text.ts';
+import { visibleLine } from '#protocol/text.ts';
 import type { OutputTap } from './output-tap.ts';
 import { STOP_SIGNALS } from './patience.ts';
 

@@ -1,11 +1,11 @@
 import type { IncomingMessage, RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
+import { NodError } from '#protocol/errors.ts';
 import { toleFromFlags } from '../boxes/tole/kind.ts';
 import { createApp } from '../http/app.ts';
 import { underBasePath } from '../http/base-path.ts';
 import { type Listener, listen } from '../http/listen.ts';
 import { tlsFiles } from '../http/tls.ts';
-import { NodError } from '../protocol/errors.ts';
 import { createRelay } from '../relay.ts';
 import { openDataDirectory } from '../store/data-directory.ts';
 import { storageError } from '../store/errors.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { NotifyRequest } from '../protocol/desk.ts';
-import { NodError } from '../protocol/errors.ts';
+import type { NotifyRequest } from '#protocol/desk.ts';
+import { NodError } from '#protocol/errors.ts';
 import { newId } from '../system/secrets.ts';
 import { type CallRelay, NoReply } from './relay-link.ts';
 import { RECONNECT_MS, whereFrom } from './wait.ts';

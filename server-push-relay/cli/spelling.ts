@@ -1,8 +1,8 @@
 // Messages are written with "nod pair" in double quotes. This turns that into what works in this person's shell.
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
+import { visibleLine } from '#protocol/text.ts';
 import { commandLine } from '../boxes/acts/quoting.ts';
-import { visibleLine } from '../protocol/text.ts';
 import { defaultDataDir } from './typed.ts';
 
 const isWindows = process.platform === 'win32';

@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { NodError } from '../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 import { orAfter, soonAfter } from './patience.ts';
 import { type CallRelay, NoReply } from './relay-link.ts';
 

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { NodError } from '../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 
 /** A flag with its value, the `--` that ends the flags, or any other word. */
 export interface Word {

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
-import { NodError } from '../protocol/errors.ts';
-import { limits } from '../protocol/limits.ts';
-import type { Agent } from '../protocol/spending.ts';
-import { proseLine } from '../protocol/text.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import type { Agent } from '#protocol/spending.ts';
+import { proseLine } from '#protocol/text.ts';
 import type { Store } from '../store/store.ts';
 import { newId, newToken, sha256 } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';

@@ -1,5 +1,5 @@
-import { limits } from '../protocol/limits.ts';
-import { nameKey } from '../protocol/names.ts';
+import { limits } from '#protocol/limits.ts';
+import { nameKey } from '#protocol/names.ts';
 import type { Store } from '../store/store.ts';
 
 type Named = { id: string; name: string };

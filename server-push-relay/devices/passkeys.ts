@@ -3,8 +3,8 @@ import type {
   AuthenticatorTransportFuture,
   RegistrationResponseJSON,
 } from '@simplewebauthn/server';
-import { messageOf, NodError } from '../protocol/errors.ts';
-import type { GateInfo } from '../protocol/gate.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import type { GateInfo } from '#protocol/gate.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import type { Clock } from '../system/clock.ts';

@@ -1,12 +1,12 @@
+import type { Approval } from '#protocol/approval.ts';
+import { sessionKey } from '#protocol/keys.ts';
+import { limits } from '#protocol/limits.ts';
+import { isOpen } from '#protocol/outcome.ts';
+import type { Session } from '#protocol/session.ts';
+import type { State } from '#protocol/state.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Inbox } from '../inbox/inbox.ts';
-import type { Approval } from '../protocol/approval.ts';
-import { sessionKey } from '../protocol/keys.ts';
-import { limits } from '../protocol/limits.ts';
-import { isOpen } from '../protocol/outcome.ts';
-import type { Session } from '../protocol/session.ts';
-import type { State } from '../protocol/state.ts';
 import type { SessionDirectory } from '../sessions/directory.ts';
 import { Bell } from '../system/bell.ts';
 import type { Clock } from '../system/clock.ts';

@@ -1,7 +1,7 @@
 import type * as z from 'zod/mini';
-import { NodError } from '../protocol/errors.ts';
-import type { FieldProblem } from '../protocol/fields.ts';
-import { formatCents } from '../protocol/money.ts';
+import { NodError } from '#protocol/errors.ts';
+import type { FieldProblem } from '#protocol/fields.ts';
+import { formatCents } from '#protocol/money.ts';
 
 const MOST_PROBLEMS = 5;
 

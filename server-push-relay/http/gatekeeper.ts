@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { NodError } from '../protocol/errors.ts';
-import { TOKEN_HEADER, type TokenVerdict } from '../protocol/gateway.ts';
-import { limits } from '../protocol/limits.ts';
-import { hasRole } from '../protocol/roles.ts';
+import { NodError } from '#protocol/errors.ts';
+import { TOKEN_HEADER, type TokenVerdict } from '#protocol/gateway.ts';
+import { limits } from '#protocol/limits.ts';
+import { hasRole } from '#protocol/roles.ts';
 import type { Relay } from '../relay.ts';
 import { isOurToken, sha256 } from '../system/secrets.ts';
 import { RateLimit } from './rate-limit.ts';

@@ -1,4 +1,4 @@
-import { NodError } from '../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 
 /** The requests that are being held open, by holder, so that they can be counted and ended. */
 export class Holds {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import https from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { messageOf, NodError } from '../protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import { attempt, realWorld } from '../system/world.ts';
 import { readTls, type TlsFiles } from './tls.ts';
 

@@ -1,11 +1,11 @@
 import * as z from 'zod/mini';
-import { Approval } from '../protocol/approval.ts';
-import { BoxInfo } from '../protocol/box.ts';
-import { TaskInfo } from '../protocol/desk.ts';
-import { DeviceDetails } from '../protocol/device.ts';
-import { GateInfo } from '../protocol/gate.ts';
-import { PushPayload } from '../protocol/push.ts';
-import { Session } from '../protocol/session.ts';
+import { Approval } from '#protocol/approval.ts';
+import { BoxInfo } from '#protocol/box.ts';
+import { TaskInfo } from '#protocol/desk.ts';
+import { DeviceDetails } from '#protocol/device.ts';
+import { GateInfo } from '#protocol/gate.ts';
+import { PushPayload } from '#protocol/push.ts';
+import { Session } from '#protocol/session.ts';
 import { needs } from './gatekeeper.ts';
 import type { Route } from './route.ts';
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type * as z from 'zod/mini';
-import { NodError } from '../protocol/errors.ts';
-import { limits } from '../protocol/limits.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
 import { invalidFields, plainWords } from './field-problems.ts';
 
 export function parse<Value>(schema: z.ZodMiniType<Value>, input: unknown): Value {

@@ -1,7 +1,7 @@
 import type * as z from 'zod/mini';
+import type { Role } from '#protocol/roles.ts';
 import type { KnownAgent } from '../devices/agents.ts';
 import type { PairedDevice } from '../devices/devices.ts';
-import type { Role } from '../protocol/roles.ts';
 import type { Button } from '../push/buttons.ts';
 
 /** Who is calling. A stranger has none of these. */

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
-import { messageOf, NodError } from '../protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 
 export interface TlsFiles {
   cert: string;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Answer, Question, QuestionAnswer } from '../protocol/answer.ts';
-import { NodError } from '../protocol/errors.ts';
-import { clip } from '../protocol/text.ts';
+import type { Answer, Question, QuestionAnswer } from '#protocol/answer.ts';
+import { NodError } from '#protocol/errors.ts';
+import { clip } from '#protocol/text.ts';
 
 const UPDATE =
   'This request needs an answer to its question, which was not sent. Update Nod on this device, then answer it.';

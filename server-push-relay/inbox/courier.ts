@@ -1,7 +1,7 @@
+import type { Answer } from '#protocol/answer.ts';
+import { messageOf } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
 import { type Box, type Delivery, type Outcome, type Sighting, statusFor } from '../boxes/box.ts';
-import type { Answer } from '../protocol/answer.ts';
-import { messageOf } from '../protocol/errors.ts';
-import { limits } from '../protocol/limits.ts';
 import { Bell } from '../system/bell.ts';
 import { backoff } from '../system/clock.ts';
 import type { World } from '../system/world.ts';

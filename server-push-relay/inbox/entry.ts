@@ -1,7 +1,7 @@
+import type { Answer } from '#protocol/answer.ts';
+import type { Approval, ApprovalContent } from '#protocol/approval.ts';
+import { isOpen } from '#protocol/outcome.ts';
 import type { Act, Ask, Outcome } from '../boxes/box.ts';
-import type { Answer } from '../protocol/answer.ts';
-import type { Approval, ApprovalContent } from '../protocol/approval.ts';
-import { isOpen } from '../protocol/outcome.ts';
 import { newId, sha256 } from '../system/secrets.ts';
 
 type Derived = 'detailTruncated' | 'detailEnd' | 'needsPasskey' | 'ruleOffers';

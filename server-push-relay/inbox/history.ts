@@ -1,5 +1,5 @@
-import type { GivenAnswer } from '../protocol/history.ts';
-import { searchWords } from '../protocol/search.ts';
+import type { GivenAnswer } from '#protocol/history.ts';
+import { searchWords } from '#protocol/search.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import type { Entry } from './entry.ts';

@@ -1,10 +1,10 @@
+import type { Answer } from '#protocol/answer.ts';
+import type { Approval, ApprovalContent, DecisionRequest } from '#protocol/approval.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import { describeOutcome } from '#protocol/outcome.ts';
 import { statusFor } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
-import type { Answer } from '../protocol/answer.ts';
-import type { Approval, ApprovalContent, DecisionRequest } from '../protocol/approval.ts';
-import { NodError } from '../protocol/errors.ts';
-import { limits } from '../protocol/limits.ts';
-import { describeOutcome } from '../protocol/outcome.ts';
 import type { Store } from '../store/store.ts';
 import { Bell } from '../system/bell.ts';
 import { repeat } from '../system/clock.ts';

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { isOpen } from '../protocol/outcome.ts';
+import { isOpen } from '#protocol/outcome.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock.ts';
 import { newId } from '../system/secrets.ts';

@@ -1,5 +1,5 @@
-import { searchKey } from '../protocol/names.ts';
-import { searchedTexts } from '../protocol/search.ts';
+import { searchKey } from '#protocol/names.ts';
+import { searchedTexts } from '#protocol/search.ts';
 import { parseStored } from '../store/stored-json.ts';
 import type { Entry } from './entry.ts';
 

@@ -1,6 +1,6 @@
+import type { RuleName } from '#protocol/rule.ts';
+import { visibleLine } from '#protocol/text.ts';
 import { looksDestructive } from '../boxes/acts/destructive.ts';
-import type { RuleName } from '../protocol/rule.ts';
-import { visibleLine } from '../protocol/text.ts';
 import { sha256 } from '../system/secrets.ts';
 import type { Entry } from './entry.ts';
 

@@ -1,7 +1,7 @@
-import { NodError } from '../protocol/errors.ts';
-import { limits } from '../protocol/limits.ts';
-import type { Rule } from '../protocol/rule.ts';
-import { clip } from '../protocol/text.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import type { Rule } from '#protocol/rule.ts';
+import { clip } from '#protocol/text.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock.ts';
 import { newId } from '../system/secrets.ts';

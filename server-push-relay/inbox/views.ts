@@ -1,6 +1,6 @@
-import type { Approval } from '../protocol/approval.ts';
-import { limits } from '../protocol/limits.ts';
-import { byteLength, clip, clipBytes } from '../protocol/text.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { limits } from '#protocol/limits.ts';
+import { byteLength, clip, clipBytes } from '#protocol/text.ts';
 import type { Entry } from './entry.ts';
 
 export function wholeView(kept: Entry, needsPasskey: boolean): Approval {

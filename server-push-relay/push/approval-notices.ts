@@ -1,12 +1,12 @@
+import type { ApprovalContent, Asker, Risk } from '#protocol/approval.ts';
+import { limits } from '#protocol/limits.ts';
+import { formatCents, whyItAsks } from '#protocol/money.ts';
+import { answerLines } from '#protocol/notice-answers.ts';
+import { describeOutcome } from '#protocol/outcome.ts';
+import type { NoticeAction } from '#protocol/push.ts';
+import { clip, isProse } from '#protocol/text.ts';
 import type { Entry } from '../inbox/entry.ts';
 import { shortened, wholeView } from '../inbox/views.ts';
-import type { ApprovalContent, Asker, Risk } from '../protocol/approval.ts';
-import { limits } from '../protocol/limits.ts';
-import { formatCents, whyItAsks } from '../protocol/money.ts';
-import { answerLines } from '../protocol/notice-answers.ts';
-import { describeOutcome } from '../protocol/outcome.ts';
-import type { NoticeAction } from '../protocol/push.ts';
-import { clip, isProse } from '../protocol/text.ts';
 import { exactLine, line, type Notice, REVIEW } from './notice.ts';
 import { pressable } from './pressable.ts';
 

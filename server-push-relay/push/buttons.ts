@@ -1,4 +1,4 @@
-import type { QuestionAnswer, Verdict } from '../protocol/answer.ts';
+import type { QuestionAnswer, Verdict } from '#protocol/answer.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import { newToken, sha256 } from '../system/secrets.ts';

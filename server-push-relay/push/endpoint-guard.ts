@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
-import { NodError } from '../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 import { FAKE_IP, isFakeAddress, isPublicAddress } from '../system/addresses.ts';
 import type { Outbound, Reply, Send } from '../system/network.ts';
 

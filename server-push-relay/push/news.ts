@@ -1,7 +1,7 @@
+import { formatCents } from '#protocol/money.ts';
+import type { Session, Turn } from '#protocol/session.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { PairedDevice } from '../devices/devices.ts';
-import { formatCents } from '../protocol/money.ts';
-import type { Session, Turn } from '../protocol/session.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { Store } from '../store/store.ts';
 import { repeat } from '../system/clock.ts';

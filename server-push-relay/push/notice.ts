@@ -1,6 +1,6 @@
-import type { Answer } from '../protocol/answer.ts';
-import type { NoticeAction, NoticeData } from '../protocol/push.ts';
-import { clip, proseLine, visibleLine } from '../protocol/text.ts';
+import type { Answer } from '#protocol/answer.ts';
+import type { NoticeAction, NoticeData } from '#protocol/push.ts';
+import { clip, proseLine, visibleLine } from '#protocol/text.ts';
 
 /** It gives an answer, or asks for the whole text with that page of its answers as buttons. */
 export type OwnButton = { title: string } & ({ answer: Answer } | { page: number });

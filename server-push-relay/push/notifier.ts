@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import type { PushTest } from '#protocol/push.ts';
 import type { Devices } from '../devices/devices.ts';
 import type { Ledger } from '../inbox/ledger.ts';
-import { messageOf, NodError } from '../protocol/errors.ts';
-import type { PushTest } from '../protocol/push.ts';
 import type { Store } from '../store/store.ts';
 import { Bell } from '../system/bell.ts';
 import { backoff, repeat } from '../system/clock.ts';

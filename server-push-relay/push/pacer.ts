@@ -1,4 +1,4 @@
-import { OWN_NOTIFICATIONS } from '../protocol/own-notifications.ts';
+import { OWN_NOTIFICATIONS } from '#protocol/own-notifications.ts';
 import { backoff } from '../system/clock.ts';
 import type { Due } from './queue.ts';
 

@@ -1,6 +1,6 @@
-import { limits } from '../protocol/limits.ts';
-import type { PushPayload } from '../protocol/push.ts';
-import { byteLength, clipBytes } from '../protocol/text.ts';
+import { limits } from '#protocol/limits.ts';
+import type { PushPayload } from '#protocol/push.ts';
+import { byteLength, clipBytes } from '#protocol/text.ts';
 import type { Notice } from './notice.ts';
 
 /** The plaintext of a push, never longer than push services take. */

@@ -1,6 +1,6 @@
-import type { Question } from '../protocol/answer.ts';
-import type { NoticeQuestion } from '../protocol/push.ts';
-import { proseLine } from '../protocol/text.ts';
+import type { Question } from '#protocol/answer.ts';
+import type { NoticeQuestion } from '#protocol/push.ts';
+import { proseLine } from '#protocol/text.ts';
 
 /** ntfy's, and no browser has more. */
 export const MOST_BUTTONS = 3;

@@ -1,11 +1,11 @@
+import { limits } from '#protocol/limits.ts';
+import { isOpen } from '#protocol/outcome.ts';
+import { mostDeserving, OWN_NOTIFICATIONS, sourceOf } from '#protocol/own-notifications.ts';
+import { hasRole } from '#protocol/roles.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { PairedDevice } from '../devices/devices.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Inbox } from '../inbox/inbox.ts';
-import { limits } from '../protocol/limits.ts';
-import { isOpen } from '../protocol/outcome.ts';
-import { mostDeserving, OWN_NOTIFICATIONS, sourceOf } from '../protocol/own-notifications.ts';
-import { hasRole } from '../protocol/roles.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import {

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
-import { NodError } from '../protocol/errors.ts';
-import type { QuietHours, QuietRequest, QuietStatus } from '../protocol/quiet.ts';
+import { NodError } from '#protocol/errors.ts';
+import type { QuietHours, QuietRequest, QuietStatus } from '#protocol/quiet.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import { isBetween, nextTime } from './wall-clock.ts';

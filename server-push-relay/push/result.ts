@@ -1,4 +1,4 @@
-import { messageOf, NodError } from '../protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import type { Reply } from '../system/network.ts';
 import { line } from './notice.ts';
 

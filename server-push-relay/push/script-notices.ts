@@ -1,9 +1,9 @@
+import type { NotifyRequest } from '#protocol/desk.ts';
+import { NodError } from '#protocol/errors.ts';
 import type { Asker } from '../boxes/desk/books.ts';
 import { describeNotice, gistOf } from '../boxes/desk/wording.ts';
 import { type Entry, newEntry } from '../inbox/entry.ts';
 import type { Ledger } from '../inbox/ledger.ts';
-import type { NotifyRequest } from '../protocol/desk.ts';
-import { NodError } from '../protocol/errors.ts';
 import type { Clock } from '../system/clock.ts';
 import { newId, sha256 } from '../system/secrets.ts';
 import type { Announce } from './news.ts';

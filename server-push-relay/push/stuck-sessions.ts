@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
+import { sessionKey } from '#protocol/keys.ts';
+import type { Session } from '#protocol/session.ts';
 import type { Boxes } from '../boxes/boxes.ts';
-import { sessionKey } from '../protocol/keys.ts';
-import type { Session } from '../protocol/session.ts';
 import type { SessionDirectory } from '../sessions/directory.ts';
 import type { Store } from '../store/store.ts';
 import { attempt, type World } from '../system/world.ts';

@@ -1,4 +1,4 @@
-import type { PushStatus } from '../protocol/device.ts';
+import type { PushStatus } from '#protocol/device.ts';
 import type { Store } from '../store/store.ts';
 import type { PushResult } from './result.ts';
 

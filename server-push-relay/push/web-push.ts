@@ -1,7 +1,7 @@
 import { ECDH } from 'node:crypto';
 import { generateRequestDetails } from 'web-push';
-import { NodError } from '../protocol/errors.ts';
-import type { PushSubscriptionRequest } from '../protocol/push.ts';
+import { NodError } from '#protocol/errors.ts';
+import type { PushSubscriptionRequest } from '#protocol/push.ts';
 import { parseStored } from '../store/stored-json.ts';
 import type { Channel } from './channel.ts';
 import { buildPayload } from './payload.ts';

@@ -1,7 +1,7 @@
+import type { PairingProgress } from '#protocol/device.ts';
+import type { PushTest } from '#protocol/push.ts';
 import type { Devices } from '../devices/devices.ts';
 import type { Pairing } from '../devices/pairing.ts';
-import type { PairingProgress } from '../protocol/device.ts';
-import type { PushTest } from '../protocol/push.ts';
 import type { Notifier } from './notifier.ts';
 
 /** Follows a pairing code as far as the new device's first notification. */

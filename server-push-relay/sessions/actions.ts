@@ -1,5 +1,4 @@
-import type { Boxes } from '../boxes/boxes.ts';
-import { NodError } from '../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 import type {
   MissionRequest,
   PromptRequest,
@@ -7,9 +6,10 @@ import type {
   StartRequest,
   SteerRequest,
   TaskRequest,
-} from '../protocol/session.ts';
-import type { SessionBudget } from '../protocol/spending.ts';
-import { headline } from '../protocol/text.ts';
+} from '#protocol/session.ts';
+import type { SessionBudget } from '#protocol/spending.ts';
+import { headline } from '#protocol/text.ts';
+import type { Boxes } from '../boxes/boxes.ts';
 import type { Clock } from '../system/clock.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 import type { Once } from './once.ts';

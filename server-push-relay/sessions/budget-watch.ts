@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
-import { NodError } from '../protocol/errors.ts';
-import { sessionKey } from '../protocol/keys.ts';
-import type { Session } from '../protocol/session.ts';
+import { NodError } from '#protocol/errors.ts';
+import { sessionKey } from '#protocol/keys.ts';
+import type { Session } from '#protocol/session.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 
 /** A box cannot be paused mid-turn, so a budget is checked each time a turn ends, whoever began it. */

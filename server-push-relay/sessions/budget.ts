@@ -1,5 +1,5 @@
-import type { BudgetStanding, SessionBudget } from '../protocol/spending.ts';
-import type { Usage } from '../protocol/usage.ts';
+import type { BudgetStanding, SessionBudget } from '#protocol/spending.ts';
+import type { Usage } from '#protocol/usage.ts';
 
 /** The sum of what is known, which is a floor. Null when nothing is. */
 function known(figures: (number | null | undefined)[]): number | null {

@@ -1,6 +1,6 @@
+import { headline } from '#protocol/text.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Ledger } from '../inbox/ledger.ts';
-import { headline } from '../protocol/text.ts';
 import { attempt, type World } from '../system/world.ts';
 import type { SessionDirectory } from './directory.ts';
 import type { TurnLog } from './turn-log.ts';

@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
+import { NodError } from '#protocol/errors.ts';
+import { sessionKey } from '#protocol/keys.ts';
+import type { Mission, Session } from '#protocol/session.ts';
+import { headline } from '#protocol/text.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { MissionProgress } from '../boxes/controls.ts';
-import { NodError } from '../protocol/errors.ts';
-import { sessionKey } from '../protocol/keys.ts';
-import type { Mission, Session } from '../protocol/session.ts';
-import { headline } from '../protocol/text.ts';
 import { attempt, type World } from '../system/world.ts';
 import type { SessionDirectory } from './directory.ts';
 import type { SessionRecord } from './record.ts';

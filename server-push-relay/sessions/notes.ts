@@ -1,9 +1,9 @@
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import type { PromptRequest, RedirectReply, Session } from '#protocol/session.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Answerer, Entry } from '../inbox/entry.ts';
 import type { Inbox } from '../inbox/inbox.ts';
-import { messageOf, NodError } from '../protocol/errors.ts';
-import { limits } from '../protocol/limits.ts';
-import type { PromptRequest, RedirectReply, Session } from '../protocol/session.ts';
 import { attempt, type World } from '../system/world.ts';
 import type { SessionRef } from './directory.ts';
 

@@ -1,4 +1,4 @@
-import { NodError } from '../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import type { Clock } from '../system/clock.ts';

@@ -1,7 +1,7 @@
+import type { SessionDetail } from '#protocol/session.ts';
+import type { TranscriptPage, TranscriptPlace } from '#protocol/transcript.ts';
 import type { Box } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
-import type { SessionDetail } from '../protocol/session.ts';
-import type { TranscriptPage, TranscriptPlace } from '../protocol/transcript.ts';
 import { Bell } from '../system/bell.ts';
 import type { Clock } from '../system/clock.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';

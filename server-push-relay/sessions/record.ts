@@ -1,7 +1,7 @@
+import type { Mission, Session, SessionAction } from '#protocol/session.ts';
+import type { SessionBudget, TaskMoney } from '#protocol/spending.ts';
+import type { Usage } from '#protocol/usage.ts';
 import type { Box } from '../boxes/box.ts';
-import type { Mission, Session, SessionAction } from '../protocol/session.ts';
-import type { SessionBudget, TaskMoney } from '../protocol/spending.ts';
-import type { Usage } from '../protocol/usage.ts';
 import { standingOf } from './budget.ts';
 
 /** What the relay remembers of a session. */

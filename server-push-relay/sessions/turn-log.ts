@@ -1,5 +1,5 @@
-import { limits } from '../protocol/limits.ts';
-import type { Turn } from '../protocol/session.ts';
+import { limits } from '#protocol/limits.ts';
+import type { Turn } from '#protocol/session.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import { newId } from '../system/secrets.ts';

@@ -1,12 +1,12 @@
 import { EventEmitter } from 'node:events';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { sessionKey } from '#protocol/keys.ts';
+import { limits } from '#protocol/limits.ts';
+import type { Image, Session } from '#protocol/session.ts';
+import { headline } from '#protocol/text.ts';
 import type { Box, TurnReport } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { TurnEnd } from '../boxes/controls.ts';
-import { messageOf, NodError } from '../protocol/errors.ts';
-import { sessionKey } from '../protocol/keys.ts';
-import { limits } from '../protocol/limits.ts';
-import type { Image, Session } from '../protocol/session.ts';
-import { headline } from '../protocol/text.ts';
 import { attempt, type World } from '../system/world.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 import { type LoggedTurn, newTurn, sessionOf, type TurnLog } from './turn-log.ts';

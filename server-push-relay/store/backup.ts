@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { link, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { messageOf, NodError } from '../protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import { newId } from '../system/secrets.ts';
 import { isDamage } from './errors.ts';
 import { flush } from './files.ts';

@@ -1,6 +1,6 @@
 import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, NodError } from '../protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import { storageError } from './errors.ts';
 import { DATABASE_FILE, isNodFile } from './files.ts';
 import { Database, SqliteError } from './sqlite.ts';

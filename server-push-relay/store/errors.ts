@@ -1,4 +1,4 @@
-import { messageOf, NodError } from '../protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import { SqliteError } from './sqlite.ts';
 
 export function damaged(how: string): NodError {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { NodError } from '../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 import { readingError } from './errors.ts';
 import { DATABASE_FILE } from './files.ts';
 import { migrations } from './migrations.ts';

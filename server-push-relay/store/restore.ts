@@ -1,7 +1,7 @@
 import { createReadStream, existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf, NodError } from '../protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import { claimDataDirectory } from './data-directory.ts';
 import { isDamage } from './errors.ts';
 import { DATABASE_FILE, flush } from './files.ts';

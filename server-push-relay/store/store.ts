@@ -1,5 +1,5 @@
-import { NodError } from '../protocol/errors.ts';
-import { nameKey, searchKey } from '../protocol/names.ts';
+import { NodError } from '#protocol/errors.ts';
+import { nameKey, searchKey } from '#protocol/names.ts';
 import { migrations } from './migrations.ts';
 import { Database, type Statement } from './sqlite.ts';
 import { parseStored } from './stored-json.ts';

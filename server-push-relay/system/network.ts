@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { LookupFunction } from 'node:net';
-import { limits } from '../protocol/limits.ts';
+import { limits } from '#protocol/limits.ts';
 import { clientFor, inPlainWords } from './connection.ts';
 
 export interface Outbound {

@@ -1,5 +1,5 @@
-import { messageOf } from '../protocol/errors.ts';
-import { visibleLine } from '../protocol/text.ts';
+import { messageOf } from '#protocol/errors.ts';
+import { visibleLine } from '#protocol/text.ts';
 import { type Clock, systemClock } from './clock.ts';
 import { type Send, send } from './network.ts';
 import { type Processes, processes } from './processes.ts';

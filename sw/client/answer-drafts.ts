@@ -1,5 +1,5 @@
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { isOpen } from '#protocol/outcome.ts';
 import { type Draft, read, type Transaction, write } from './database.ts';
 
 const PREFIX = 'answer ';

@@ -1,6 +1,6 @@
-import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
-import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
-import type { State } from '../../server-push-relay/protocol/state.ts';
+import { sessionKey } from '#protocol/keys.ts';
+import { isOpen } from '#protocol/outcome.ts';
+import type { State } from '#protocol/state.ts';
 import { getAccount } from './account.ts';
 import type { ChangedKeys } from './changes.ts';
 import { advanceCursor } from './cursor.ts';

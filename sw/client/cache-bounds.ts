@@ -1,4 +1,4 @@
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { Approval } from '#protocol/approval.ts';
 
 const MB = 1024 * 1024;
 

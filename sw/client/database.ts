@@ -1,10 +1,10 @@
 import { type DBSchema, type IDBPDatabase, type IDBPTransaction, openDB, type StoreNames } from 'idb';
-import type { Answer, Verdict } from '../../server-push-relay/protocol/answer.ts';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import type { BoxInfo } from '../../server-push-relay/protocol/box.ts';
-import type { Device } from '../../server-push-relay/protocol/device.ts';
-import type { Session, SessionDetail } from '../../server-push-relay/protocol/session.ts';
-import type { TranscriptEntry } from '../../server-push-relay/protocol/transcript.ts';
+import type { Answer, Verdict } from '#protocol/answer.ts';
+import type { Approval } from '#protocol/approval.ts';
+import type { BoxInfo } from '#protocol/box.ts';
+import type { Device } from '#protocol/device.ts';
+import type { Session, SessionDetail } from '#protocol/session.ts';
+import type { TranscriptEntry } from '#protocol/transcript.ts';
 import type { SessionView } from './cache-bounds.ts';
 import { announceChange } from './changes.ts';
 import { scoped } from './scope.ts';

@@ -1,4 +1,4 @@
-import { messageOf } from '../../server-push-relay/protocol/errors.ts';
+import { messageOf } from '#protocol/errors.ts';
 
 /** Its message can be shown as it is. `code` is the relay's, which a newer relay may add to, or the client's. */
 export class ClientError extends Error {

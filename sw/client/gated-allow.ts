@@ -1,5 +1,5 @@
-import type { Answer } from '../../server-push-relay/protocol/answer.ts';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { Answer } from '#protocol/answer.ts';
+import type { Approval } from '#protocol/approval.ts';
 import { callRelay, getAccount, isPairedWith } from './account.ts';
 import { announceChange } from './changes.ts';
 import { write } from './database.ts';

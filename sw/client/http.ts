@@ -1,8 +1,4 @@
-import {
-  looksLikeGateway,
-  TOKEN_HEADER,
-  type TokenVerdict,
-} from '../../server-push-relay/protocol/gateway.ts';
+import { looksLikeGateway, TOKEN_HEADER, type TokenVerdict } from '#protocol/gateway.ts';
 import { ClientError } from './errors.ts';
 import { SIGN_IN, TOKEN_LOST } from './link-errors.ts';
 import { readErrorReply } from './replies.ts';

@@ -1,4 +1,4 @@
-import type { Verdict } from '../../server-push-relay/protocol/answer.ts';
+import type { Verdict } from '#protocol/answer.ts';
 
 export const nameOf = (decision: Verdict) => (decision === 'allow' ? 'approval' : 'denial');
 

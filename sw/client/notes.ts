@@ -1,4 +1,4 @@
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { Approval } from '#protocol/approval.ts';
 import { announceChange } from './changes.ts';
 import { type Transaction, write } from './database.ts';
 import { didNotCount } from './note-words.ts';

@@ -1,4 +1,4 @@
-import type { Answer } from '../../server-push-relay/protocol/answer.ts';
+import type { Answer } from '#protocol/answer.ts';
 import { getAccount } from './account.ts';
 import { announceChange } from './changes.ts';
 import { getCursor, relayTime } from './cursor.ts';

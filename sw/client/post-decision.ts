@@ -1,6 +1,6 @@
-import type { Verdict } from '../../server-push-relay/protocol/answer.ts';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import type { ErrorCode } from '../../server-push-relay/protocol/errors.ts';
+import type { Verdict } from '#protocol/answer.ts';
+import type { Approval } from '#protocol/approval.ts';
+import type { ErrorCode } from '#protocol/errors.ts';
 import { callRelay } from './account.ts';
 import { relayTime } from './cursor.ts';
 import type { Cursor, OutboxEntry } from './database.ts';

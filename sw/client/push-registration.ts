@@ -1,4 +1,4 @@
-import type { Me } from '../../server-push-relay/protocol/device.ts';
+import type { Me } from '#protocol/device.ts';
 import { callRelay, getAccount } from './account.ts';
 import { announceChange } from './changes.ts';
 import { read, write } from './database.ts';

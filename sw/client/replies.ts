@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import type { Me, PairReply } from '../../server-push-relay/protocol/device.ts';
-import type { SessionDetail } from '../../server-push-relay/protocol/session.ts';
-import type { State } from '../../server-push-relay/protocol/state.ts';
-import type { TranscriptPage } from '../../server-push-relay/protocol/transcript.ts';
+import type { Approval } from '#protocol/approval.ts';
+import type { Me, PairReply } from '#protocol/device.ts';
+import type { SessionDetail } from '#protocol/session.ts';
+import type { State } from '#protocol/state.ts';
+import type { TranscriptPage } from '#protocol/transcript.ts';
 
 // A cached app can be months older than its relay. So these check only what tells a reply of ours from a
 // proxy's, and what the cache is keyed by: new fields and new enum words pass through.

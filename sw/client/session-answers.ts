@@ -1,4 +1,4 @@
-import type { Session } from '../../server-push-relay/protocol/session.ts';
+import type { Session } from '#protocol/session.ts';
 import { read } from './database.ts';
 import { fetchDetail } from './session-reads.ts';
 import { readRecords } from './snapshot.ts';

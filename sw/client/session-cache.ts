@@ -1,5 +1,5 @@
-import { byteLength } from '../../server-push-relay/protocol/text.ts';
-import type { TranscriptPage } from '../../server-push-relay/protocol/transcript.ts';
+import { byteLength } from '#protocol/text.ts';
+import type { TranscriptPage } from '#protocol/transcript.ts';
 import { bounds, isOverlong, overflowing, type SessionView, type TranscriptExtent } from './cache-bounds.ts';
 import { type FetchedDetail, read, type Transaction, write } from './database.ts';
 

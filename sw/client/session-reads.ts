@@ -1,4 +1,4 @@
-import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
+import { sessionKey } from '#protocol/keys.ts';
 import { callRelay, getAccount, isPairedWith } from './account.ts';
 import { getCursor, relayTime } from './cursor.ts';
 import { read, type Transaction, write } from './database.ts';

@@ -1,5 +1,5 @@
-import type { Verdict } from '../../server-push-relay/protocol/answer.ts';
-import { limits } from '../../server-push-relay/protocol/limits.ts';
+import type { Verdict } from '#protocol/answer.ts';
+import { limits } from '#protocol/limits.ts';
 
 /** Each sync corrects the clock by a network delay or so. More than this means that someone changed it. */
 const CLOCK_SLACK_MS = 60_000;

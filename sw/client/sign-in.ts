@@ -1,4 +1,4 @@
-import { SIGN_IN_PATH } from '../../server-push-relay/protocol/gateway.ts';
+import { SIGN_IN_PATH } from '#protocol/gateway.ts';
 import { appUrl } from './scope.ts';
 
 /** Leads past the cached app to a gateway's login, and then back to `route`. A login would lose a fragment. */

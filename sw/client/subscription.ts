@@ -1,4 +1,4 @@
-import type { Me } from '../../server-push-relay/protocol/device.ts';
+import type { Me } from '#protocol/device.ts';
 import { ClientError } from './errors.ts';
 
 function decodeKey(base64url: string) {

@@ -1,4 +1,4 @@
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { Approval } from '#protocol/approval.ts';
 import { callRelay, getAccount, isPairedWith } from './account.ts';
 import { bounds, textsToKeep } from './cache-bounds.ts';
 import { read, type Transaction, type WholeText, write } from './database.ts';

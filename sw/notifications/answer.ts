@@ -1,7 +1,7 @@
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { answerLines } from '../../server-push-relay/protocol/notice-answers.ts';
-import { describeOutcome } from '../../server-push-relay/protocol/outcome.ts';
-import { isProse, proseLine, visibleLine } from '../../server-push-relay/protocol/text.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { answerLines } from '#protocol/notice-answers.ts';
+import { describeOutcome } from '#protocol/outcome.ts';
+import { isProse, proseLine, visibleLine } from '#protocol/text.ts';
 import { read } from '../client/database.ts';
 import { needsSignIn } from '../client/http.ts';
 import { nameOf, tellsOfLoss } from '../client/note-words.ts';

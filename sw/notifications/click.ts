@@ -1,4 +1,4 @@
-import type { Answer } from '../../server-push-relay/protocol/answer.ts';
+import type { Answer } from '#protocol/answer.ts';
 import { catchUp, requestBackgroundSync } from '../background.ts';
 import { getAccount } from '../client/account.ts';
 import { read } from '../client/database.ts';

@@ -1,4 +1,4 @@
-import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
+import { isOpen } from '#protocol/outcome.ts';
 import { whyUnpaired } from '../client/account.ts';
 import { getCursor, relayTime } from '../client/cursor.ts';
 import { read } from '../client/database.ts';

@@ -1,5 +1,5 @@
-import type { Answer } from '../../server-push-relay/protocol/answer.ts';
-import { limits } from '../../server-push-relay/protocol/limits.ts';
+import type { Answer } from '#protocol/answer.ts';
+import { limits } from '#protocol/limits.ts';
 import { answerDraftKey, textField } from '../client/answer-drafts.ts';
 import { announceChange } from '../client/changes.ts';
 import { readDraft, saveDraft } from '../client/drafts.ts';

@@ -1,9 +1,5 @@
-import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
-import {
-  mostDeserving,
-  OWN_NOTIFICATIONS,
-  sourceOf,
-} from '../../server-push-relay/protocol/own-notifications.ts';
+import { sessionKey } from '#protocol/keys.ts';
+import { mostDeserving, OWN_NOTIFICATIONS, sourceOf } from '#protocol/own-notifications.ts';
 import { getCursor, relayTime } from '../client/cursor.ts';
 import { type Cursor, read } from '../client/database.ts';
 import { answerNotice, IN_PROGRESS, unpairedNotice } from './answer.ts';

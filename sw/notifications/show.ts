@@ -1,4 +1,4 @@
-import { buttonsFor } from '../../server-push-relay/protocol/notice-buttons.ts';
+import { buttonsFor } from '#protocol/notice-buttons.ts';
 import { appUrl } from '../client/scope.ts';
 import { type Notice, noticeOf, openQuestion } from './notice.ts';
 import { routeTo } from './open.ts';

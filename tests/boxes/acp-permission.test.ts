@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { ApprovalContent } from '#protocol/approval.ts';
 import { describePermission } from '../../server-push-relay/boxes/acp/permission.ts';
-import { ApprovalContent } from '../../server-push-relay/protocol/approval.ts';
 import { tempDir } from '../support/temp.ts';
 
 function workspaceWith(files = {}) {

@@ -4,10 +4,10 @@ import { dirname, join } from 'node:path';
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { limits } from '#protocol/limits.ts';
 import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
 import { MAX_FILE_BYTES } from '../../server-push-relay/boxes/acts/files.ts';
 import { reachOf } from '../../server-push-relay/inbox/rule-scope.ts';
-import { limits } from '../../server-push-relay/protocol/limits.ts';
 import { tempDir } from '../support/temp.ts';
 
 function workspaceWith(files = {}) {

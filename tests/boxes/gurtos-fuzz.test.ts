@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { ApprovalContent } from '#protocol/approval.ts';
+import { TaskMoney } from '#protocol/spending.ts';
+import { TranscriptPage } from '#protocol/transcript.ts';
 import { activityPage } from '../../server-push-relay/boxes/gurtos/activity.ts';
 import { readApproval } from '../../server-push-relay/boxes/gurtos/approvals.ts';
 import { readEvent } from '../../server-push-relay/boxes/gurtos/events.ts';
 import { foldTask, sessionOf } from '../../server-push-relay/boxes/gurtos/tasks.ts';
-import { ApprovalContent } from '../../server-push-relay/protocol/approval.ts';
-import { TaskMoney } from '../../server-push-relay/protocol/spending.ts';
-import { TranscriptPage } from '../../server-push-relay/protocol/transcript.ts';
 import { toJson } from '../faults/junk.ts';
 import { startGurtosRig } from '../support/gurtos/rig.ts';
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { ApprovalContent } from '#protocol/approval.ts';
 import { rowTimes } from '../../server-push-relay/boxes/tole/row-times.ts';
 import { readRow } from '../../server-push-relay/boxes/tole/rows.ts';
 import { readStop } from '../../server-push-relay/boxes/tole/turn-end.ts';
-import { ApprovalContent } from '../../server-push-relay/protocol/approval.ts';
 
 const read = (fields) =>
   readRow({ id: 'apr-1', status: 'pending', tool: 'write_file', description: 'd', ...fields }).content;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { limits } from '../../server-push-relay/protocol/limits.ts';
+import { limits } from '#protocol/limits.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { startSimulatedTole } from '../support/tole/simulator.ts';
 import { accessibilityFaults } from '../sw/accessibility.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { limits } from '../../server-push-relay/protocol/limits.ts';
+import { limits } from '#protocol/limits.ts';
 import { DECISION, startScene } from '../sw/scene.ts';
 
 const WITHDRAWAL = /^POST .*\/withdrawal$/;

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
+import { State } from '#protocol/state.ts';
 import { allRoutes } from '../../server-push-relay/http/routes/index.ts';
-import { State } from '../../server-push-relay/protocol/state.ts';
 import { startGurtosRig } from '../support/gurtos/rig.ts';
 import { MINUTE, TOLE_URL } from '../support/rig.ts';
 import { wiredNtfyServer } from '../support/wired-ntfy.ts';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { PastSessions, SessionDetail } from '../../server-push-relay/protocol/session.ts';
-import { State } from '../../server-push-relay/protocol/state.ts';
-import { TranscriptPage } from '../../server-push-relay/protocol/transcript.ts';
+import { PastSessions, SessionDetail } from '#protocol/session.ts';
+import { State } from '#protocol/state.ts';
+import { TranscriptPage } from '#protocol/transcript.ts';
 import { TOLE_URL } from '../support/rig.ts';
 import { startSessionRig } from '../support/session-rig.ts';
 import { directClient } from './direct-client.ts';

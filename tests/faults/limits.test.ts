@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { limits } from '../../server-push-relay/protocol/limits.ts';
+import { limits } from '#protocol/limits.ts';
 import { startRig } from '../support/rig.ts';
 import { wiredNtfy } from '../support/wired-ntfy.ts';
 import { directClient, TERMINAL_TOKEN } from './direct-client.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { limits } from '../../server-push-relay/protocol/limits.ts';
-import { WEB_ADDRESS_ADVICE } from '../../server-push-relay/protocol/web-address.ts';
+import { limits } from '#protocol/limits.ts';
+import { WEB_ADDRESS_ADVICE } from '#protocol/web-address.ts';
 import { startRig } from '../support/rig.ts';
 
 test('a body at the limit is read, and one past it is refused, with or without a length', async () => {

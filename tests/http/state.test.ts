@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { State } from '../../server-push-relay/protocol/state.ts';
+import { State } from '#protocol/state.ts';
 import { startRig, TOLE_URL } from '../support/rig.ts';
 
 test('a poll gets 204 when nothing changed, and wakes when something does', async () => {

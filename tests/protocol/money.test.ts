@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { readDollars } from '../../server-push-relay/protocol/dollars.ts';
-import { formatCents } from '../../server-push-relay/protocol/money.ts';
+import { readDollars } from '#protocol/dollars.ts';
+import { formatCents } from '#protocol/money.ts';
 
 test.each(
   Object.entries({

@@ -1,7 +1,4 @@
 import { expect, test } from 'vitest';
-import { describeQuestion, describeSpend } from '../../server-push-relay/boxes/desk/wording.ts';
-import { describe, describeUnreadable } from '../../server-push-relay/boxes/gurtos/describe.ts';
-import { describeCall } from '../../server-push-relay/boxes/tole/describe.ts';
 import {
   byteLength,
   clip,
@@ -11,7 +8,10 @@ import {
   proseLine,
   visible,
   visibleLine,
-} from '../../server-push-relay/protocol/text.ts';
+} from '#protocol/text.ts';
+import { describeQuestion, describeSpend } from '../../server-push-relay/boxes/desk/wording.ts';
+import { describe, describeUnreadable } from '../../server-push-relay/boxes/gurtos/describe.ts';
+import { describeCall } from '../../server-push-relay/boxes/tole/describe.ts';
 
 test.each([
   0x0, 0x1b, 0xd, 0x9b, 0xa0, 0xad, 0x200b, 0x202e, 0x2066, 0x2028, 0x3164, 0xfe0f, 0xfeff, 0xd800, 0xe0041,

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { PushPayload } from '#protocol/push.ts';
 import { describeCall } from '../../server-push-relay/boxes/tole/describe.ts';
 import { newEntry } from '../../server-push-relay/inbox/entry.ts';
-import { PushPayload } from '../../server-push-relay/protocol/push.ts';
 import { askNotice } from '../../server-push-relay/push/approval-notices.ts';
 import { buildPayload } from '../../server-push-relay/push/payload.ts';
 import { vapidSubject } from '../../server-push-relay/push/vapid.ts';

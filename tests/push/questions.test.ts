@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { buttonsFor } from '#protocol/notice-buttons.ts';
+import { PushPayload } from '#protocol/push.ts';
 import { describeCall } from '../../server-push-relay/boxes/tole/describe.ts';
 import { newEntry } from '../../server-push-relay/inbox/entry.ts';
-import { buttonsFor } from '../../server-push-relay/protocol/notice-buttons.ts';
-import { PushPayload } from '../../server-push-relay/protocol/push.ts';
 import { askNotice, outcomeNotice } from '../../server-push-relay/push/approval-notices.ts';
 import { buildPayload } from '../../server-push-relay/push/payload.ts';
 import { startRig } from '../support/rig.ts';

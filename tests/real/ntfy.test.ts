@@ -1,9 +1,9 @@
 import { createECDH, randomBytes } from 'node:crypto';
 import ece from 'http_ece';
 import { describe, expect, test } from 'vitest';
+import { limits } from '#protocol/limits.ts';
+import { PushPayload } from '#protocol/push.ts';
 import { runRelay } from '../../server-push-relay/cli/run-relay.ts';
-import { limits } from '../../server-push-relay/protocol/limits.ts';
-import { PushPayload } from '../../server-push-relay/protocol/push.ts';
 import { webPushTarget } from '../../server-push-relay/push/web-push.ts';
 import { realWorld } from '../../server-push-relay/system/world.ts';
 import { startAgent } from '../support/agent.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { limits } from '../../server-push-relay/protocol/limits.ts';
+import { limits } from '#protocol/limits.ts';
 import { startSessionRig } from '../support/session-rig.ts';
 
 describe.each([

@@ -1,6 +1,6 @@
 import { chromium } from 'playwright-core';
 import { expect } from 'vitest';
-import type { Role } from '../../server-push-relay/protocol/roles.ts';
+import type { Role } from '#protocol/roles.ts';
 import { chromiumFlags, chromiumPath } from './chromium.ts';
 import { afterTest } from './cleanup.ts';
 import { hasDbus, type ShownNotification, startNotificationService } from './notification-service.ts';

@@ -4,7 +4,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage } from 'no
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import ece from 'http_ece';
-import type { PushPayload } from '../../server-push-relay/protocol/push.ts';
+import type { PushPayload } from '#protocol/push.ts';
 import { afterTest } from './cleanup.ts';
 import { verifyVapid } from './vapid.ts';
 

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { join, resolve } from 'node:path';
-import type { Role } from '../../server-push-relay/protocol/roles.ts';
+import type { Role } from '#protocol/roles.ts';
 import { afterTest } from './cleanup.ts';
 import { freePort } from './free-port.ts';
 import { tempDir } from './temp.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { limits } from '../../server-push-relay/protocol/limits.ts';
+import { limits } from '#protocol/limits.ts';
 import { whyTooOld } from '../../sw/client/shelf-life.ts';
 
 const decidedAt = 1_700_000_000_000;

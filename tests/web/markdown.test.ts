@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { prose } from '../../server-push-relay/protocol/text.ts';
+import { prose } from '#protocol/text.ts';
 import { formatMarkdown } from '../../web/session/markdown/format.tsx';
 
 /** The text a reader sees, and every element around it. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { Approval } from '#protocol/approval.ts';
 import { stageOf } from '../../web/approval/stage.ts';
 
 const approval = (status: string, fields = {}) =>

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { isProse } from '../../server-push-relay/protocol/text.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { isProse } from '#protocol/text.ts';
 import { label } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Notice } from '../ui/notice.tsx';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { clip, isProse, proseLine } from '../../server-push-relay/protocol/text.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { clip, isProse, proseLine } from '#protocol/text.ts';
 import { lazyPart } from '../shell/lazy.tsx';
 import { directionOf, steady } from '../text/direction.ts';
 import { drawn } from '../text/prose.tsx';

@@ -1,6 +1,6 @@
 import './card.css';
 import { useId, useRef } from 'preact/hooks';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { Approval } from '#protocol/approval.ts';
 import { Icon } from '../ui/icon.tsx';
 import { useTapGuard } from '../ui/use-tap-guard.ts';
 import { Answer } from './answer.tsx';

@@ -1,7 +1,7 @@
 import type { Signal } from '@preact/signals';
 import type { RefObject } from 'preact';
-import type { Answer, Verdict } from '../../server-push-relay/protocol/answer.ts';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { Answer, Verdict } from '#protocol/answer.ts';
+import type { Approval } from '#protocol/approval.ts';
 
 /** What a card's fields add to its yes or no. */
 export interface Composed extends Pick<Answer, 'note' | 'answers'> {

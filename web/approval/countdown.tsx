@@ -1,4 +1,4 @@
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { Approval } from '#protocol/approval.ts';
 import { now } from '../state/clock.ts';
 import { ago, timeLeft } from '../text/time.ts';
 

@@ -1,8 +1,8 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { messageOf } from '../../server-push-relay/protocol/errors.ts';
-import type { HistoryItemReply } from '../../server-push-relay/protocol/history.ts';
-import { asApproval } from '../../server-push-relay/protocol/outcome.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { messageOf } from '#protocol/errors.ts';
+import type { HistoryItemReply } from '#protocol/history.ts';
+import { asApproval } from '#protocol/outcome.ts';
 import { lazyPart } from '../shell/lazy.tsx';
 import { callRelay } from '../state/actions.ts';
 import { approvals, link } from '../state/cache.ts';

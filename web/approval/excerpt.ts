@@ -1,7 +1,7 @@
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { formatCents } from '../../server-push-relay/protocol/money.ts';
-import type { Spend } from '../../server-push-relay/protocol/spending.ts';
-import { clip, isProse } from '../../server-push-relay/protocol/text.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { Spend } from '#protocol/spending.ts';
+import { clip, isProse } from '#protocol/text.ts';
 
 export const TITLE_CHARS = 160;
 export const LINE_CHARS = 200;

@@ -1,6 +1,6 @@
 import './facts.css';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { isInTerminal } from '../../server-push-relay/protocol/outcome.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { isInTerminal } from '#protocol/outcome.ts';
 import { dateAndTime } from '../text/dates.ts';
 import { exactLabel, label, lookUp, plainWord } from '../text/words.ts';
 

@@ -1,8 +1,8 @@
 import { computed } from '@preact/signals';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import type { Capability } from '../../server-push-relay/protocol/box.ts';
-import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
-import { hasRole } from '../../server-push-relay/protocol/roles.ts';
+import type { Approval } from '#protocol/approval.ts';
+import type { Capability } from '#protocol/box.ts';
+import { sessionKey } from '#protocol/keys.ts';
+import { hasRole } from '#protocol/roles.ts';
 import { approvals, boxes, decisionNotes, device, outbox, sessions } from '../state/cache.ts';
 import { now } from '../state/clock.ts';
 import { label } from '../text/words.ts';

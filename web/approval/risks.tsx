@@ -1,4 +1,4 @@
-import type { Risk } from '../../server-push-relay/protocol/approval.ts';
+import type { Risk } from '#protocol/approval.ts';
 import { lookUp, plainWord } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
 import type { Look } from '../ui/look.ts';

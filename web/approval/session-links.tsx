@@ -1,5 +1,5 @@
 import { useRef } from 'preact/hooks';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { Approval } from '#protocol/approval.ts';
 import { redirectHref, sessionHref } from '../shell/route.ts';
 import { Icon } from '../ui/icon.tsx';
 import { findSession, mayRedirect, sessionName } from './lookups.ts';

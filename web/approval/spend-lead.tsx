@@ -1,8 +1,8 @@
 import './spend.css';
 import { useRef } from 'preact/hooks';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { formatCents, whyItAsks } from '../../server-push-relay/protocol/money.ts';
-import type { Spend, TaskMoney } from '../../server-push-relay/protocol/spending.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { formatCents, whyItAsks } from '#protocol/money.ts';
+import type { Spend, TaskMoney } from '#protocol/spending.ts';
 import { BudgetBar } from '../money/budget-bar.tsx';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import { Notice } from '../ui/notice.tsx';

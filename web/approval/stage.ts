@@ -1,5 +1,5 @@
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { describeOutcome } from '../../server-push-relay/protocol/outcome.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { describeOutcome } from '#protocol/outcome.ts';
 import { tellsOfLoss } from '../../sw/client/note-words.ts';
 import type { OutboxEntry } from '../state/cache.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';

@@ -1,7 +1,7 @@
 import { computed } from '@preact/signals';
 import { useMemo } from 'preact/hooks';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { isOpen } from '#protocol/outcome.ts';
 import { decisionNotes, outbox } from '../state/cache.ts';
 import { now } from '../state/clock.ts';
 import { stageOf } from './stage.ts';

@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals';
 import { useLayoutEffect } from 'preact/hooks';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { Approval } from '#protocol/approval.ts';
 import { excerptOf } from './excerpt.ts';
 import { SpendLead } from './spend.tsx';
 

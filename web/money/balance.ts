@@ -1,5 +1,5 @@
-import { formatCents } from '../../server-push-relay/protocol/money.ts';
-import type { TaskMoney } from '../../server-push-relay/protocol/spending.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { TaskMoney } from '#protocol/spending.ts';
 
 /** All that counts against the budget, and where that leaves it. With a part unknown, it is only a bound. */
 export function balanceOf(

@@ -1,6 +1,6 @@
 import './budget-bar.css';
-import { formatCents } from '../../server-push-relay/protocol/money.ts';
-import type { TaskMoney } from '../../server-push-relay/protocol/spending.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { TaskMoney } from '#protocol/spending.ts';
 import { Bar } from '../ui/bar.tsx';
 import { balanceOf } from './balance.ts';
 

@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals';
-import type { DeviceDetails, DeviceReply } from '../../server-push-relay/protocol/device.ts';
-import type { QuietRequest, QuietStatus } from '../../server-push-relay/protocol/quiet.ts';
+import type { DeviceDetails, DeviceReply } from '#protocol/device.ts';
+import type { QuietRequest, QuietStatus } from '#protocol/quiet.ts';
 import { callRelay } from '../state/actions.ts';
 import { device } from '../state/cache.ts';
 import { now } from '../state/clock.ts';

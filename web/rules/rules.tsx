@@ -2,7 +2,7 @@ import '../ui/row.css';
 import './rules.css';
 import { useComputed } from '@preact/signals';
 import { useState } from 'preact/hooks';
-import type { Rule, RuleList } from '../../server-push-relay/protocol/rule.ts';
+import type { Rule, RuleList } from '#protocol/rule.ts';
 import { describeFailure } from '../../sw/client/errors.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';
 import { boxName, mayDecide, sessionName } from '../approval/lookups.ts';

@@ -1,4 +1,4 @@
-import type { Session, SessionReply } from '../../server-push-relay/protocol/session.ts';
+import type { Session, SessionReply } from '#protocol/session.ts';
 import { sessionPath } from '../../sw/client/session-path.ts';
 import { boxCan, isOwner } from '../approval/lookups.ts';
 import type { OpenDraft } from '../state/use-draft.ts';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { Session, SessionReply } from '../../server-push-relay/protocol/session.ts';
+import type { Session, SessionReply } from '#protocol/session.ts';
 import { type SessionRef, sessionPath } from '../../sw/client/session-path.ts';
 import { callRelay } from '../state/actions.ts';
 import { offline } from '../state/cache.ts';

@@ -1,4 +1,4 @@
-import type { Session, Turn } from '../../server-push-relay/protocol/session.ts';
+import type { Session, Turn } from '#protocol/session.ts';
 import { boxCan } from '../approval/lookups.ts';
 import { offline } from '../state/cache.ts';
 import { Ago } from '../ui/ago.tsx';

@@ -1,4 +1,4 @@
-import type { Session } from '../../server-push-relay/protocol/session.ts';
+import type { Session } from '#protocol/session.ts';
 import { boxName } from '../approval/lookups.ts';
 import { troubledBoxes } from '../shell/health.tsx';
 import { exactLabel } from '../text/words.ts';

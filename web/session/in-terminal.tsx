@@ -1,4 +1,4 @@
-import type { Session } from '../../server-push-relay/protocol/session.ts';
+import type { Session } from '#protocol/session.ts';
 import { boxCan } from '../approval/lookups.ts';
 import { exactLabel, label } from '../text/words.ts';
 import { Notice } from '../ui/notice.tsx';

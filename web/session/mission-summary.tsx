@@ -1,5 +1,5 @@
 import './turns.css';
-import type { Mission } from '../../server-push-relay/protocol/session.ts';
+import type { Mission } from '#protocol/session.ts';
 import { Prose } from '../text/prose.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { MissionReport } from './cost/mission-report.tsx';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { Session } from '../../server-push-relay/protocol/session.ts';
+import type { Session } from '#protocol/session.ts';
 import { sessionPath } from '../../sw/client/session-path.ts';
 import { callProtected } from '../state/actions.ts';
 import { label } from '../text/words.ts';

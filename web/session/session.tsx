@@ -1,6 +1,6 @@
 import './session.css';
 import { useRef, useState } from 'preact/hooks';
-import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
+import { sessionKey } from '#protocol/keys.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';
 import { Card } from '../approval/card.tsx';
 import { boxCan } from '../approval/lookups.ts';

@@ -1,4 +1,4 @@
-import type { Session, SessionAction, SessionState } from '../../server-push-relay/protocol/session.ts';
+import type { Session, SessionAction, SessionState } from '#protocol/session.ts';
 import { isOwner, mayDecide } from '../approval/lookups.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import type { Look } from '../ui/look.ts';

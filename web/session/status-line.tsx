@@ -1,4 +1,4 @@
-import type { Session } from '../../server-push-relay/protocol/session.ts';
+import type { Session } from '#protocol/session.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Cancel, Resume, Undo } from './controls.tsx';
 import { offers, standingOf } from './standing.ts';

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
-import { formatCents } from '../../server-push-relay/protocol/money.ts';
-import type { Session } from '../../server-push-relay/protocol/session.ts';
-import type { UnsettledCall } from '../../server-push-relay/protocol/spending.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { Session } from '#protocol/session.ts';
+import type { UnsettledCall } from '#protocol/spending.ts';
 import { sessionPath } from '../../sw/client/session-path.ts';
 import { DollarsField } from '../money/dollars-field.tsx';
 import { callProtected, callRelay } from '../state/actions.ts';

@@ -1,6 +1,6 @@
-import { formatCents } from '../../server-push-relay/protocol/money.ts';
-import type { Session } from '../../server-push-relay/protocol/session.ts';
-import type { TaskMoney, UnsettledCall } from '../../server-push-relay/protocol/spending.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { Session } from '#protocol/session.ts';
+import type { TaskMoney, UnsettledCall } from '#protocol/spending.ts';
 import { BudgetBar } from '../money/budget-bar.tsx';
 import { label } from '../text/words.ts';
 import { DialogButton } from '../ui/dialog.tsx';

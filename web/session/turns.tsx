@@ -1,7 +1,7 @@
 import './turns.css';
 import { Fragment } from 'preact';
-import type { Turn } from '../../server-push-relay/protocol/session.ts';
-import type { TranscriptEntry } from '../../server-push-relay/protocol/transcript.ts';
+import type { Turn } from '#protocol/session.ts';
+import type { TranscriptEntry } from '#protocol/transcript.ts';
 import { isOwner } from '../approval/lookups.ts';
 import { Preview } from '../approval/preview.tsx';
 import { clockTime } from '../text/dates.ts';

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
-import { messageOf } from '../../server-push-relay/protocol/errors.ts';
-import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
+import { messageOf } from '#protocol/errors.ts';
+import { sessionKey } from '#protocol/keys.ts';
 import type { FetchedDetail } from '../../sw/client/database.ts';
 import { openKeptDetail } from '../../sw/client/session-cache.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';

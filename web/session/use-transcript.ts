@@ -1,8 +1,8 @@
 import { signal } from '@preact/signals';
 import { useEffect, useMemo } from 'preact/hooks';
-import { messageOf } from '../../server-push-relay/protocol/errors.ts';
-import { sessionKey } from '../../server-push-relay/protocol/keys.ts';
-import type { TranscriptEntry } from '../../server-push-relay/protocol/transcript.ts';
+import { messageOf } from '#protocol/errors.ts';
+import { sessionKey } from '#protocol/keys.ts';
+import type { TranscriptEntry } from '#protocol/transcript.ts';
 import { randomId } from '../../sw/client/random-id.ts';
 import { readKeptTranscript } from '../../sw/client/session-cache.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Session, Turn } from '../../server-push-relay/protocol/session.ts';
+import type { Session, Turn } from '#protocol/session.ts';
 import { sessionPath } from '../../sw/client/session-path.ts';
 import { isOwner } from '../approval/lookups.ts';
 import { callRelay } from '../state/actions.ts';

@@ -1,8 +1,8 @@
 import './app.css';
 import type { ComponentType } from 'preact';
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import { isOpen } from '../../server-push-relay/protocol/outcome.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { isOpen } from '#protocol/outcome.ts';
 import { Reader } from '../approval/body.tsx';
 import { SpendLead } from '../approval/spend.tsx';
 import { needsReader } from '../approval/use-unreadable.ts';

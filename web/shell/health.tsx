@@ -1,7 +1,7 @@
 import { computed } from '@preact/signals';
 import type { ComponentProps } from 'preact';
 import { useRef } from 'preact/hooks';
-import type { BoxInfo } from '../../server-push-relay/protocol/box.ts';
+import type { BoxInfo } from '#protocol/box.ts';
 import { refresh } from '../state/actions.ts';
 import { boxes, link } from '../state/cache.ts';
 import { now } from '../state/clock.ts';

@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals';
-import type { Answer } from '../../server-push-relay/protocol/answer.ts';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
+import type { Answer } from '#protocol/answer.ts';
+import type { Approval } from '#protocol/approval.ts';
 import { run } from './bridge.ts';
 import { readCache } from './cache.ts';
 import { withPasskey } from './passkeys.ts';

@@ -1,8 +1,8 @@
 import { batch, computed, signal } from '@preact/signals';
-import type { Approval } from '../../server-push-relay/protocol/approval.ts';
-import type { BoxInfo } from '../../server-push-relay/protocol/box.ts';
-import type { Device } from '../../server-push-relay/protocol/device.ts';
-import type { Session } from '../../server-push-relay/protocol/session.ts';
+import type { Approval } from '#protocol/approval.ts';
+import type { BoxInfo } from '#protocol/box.ts';
+import type { Device } from '#protocol/device.ts';
+import type { Session } from '#protocol/session.ts';
 import type { ChangedKeys } from '../../sw/client/changes.ts';
 import type { OutboxEntry } from '../../sw/client/database.ts';
 import { describeFailure, EVICTED } from '../../sw/client/errors.ts';

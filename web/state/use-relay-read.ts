@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { messageOf } from '../../server-push-relay/protocol/errors.ts';
+import { messageOf } from '#protocol/errors.ts';
 import { callRelay } from './actions.ts';
 import { link } from './cache.ts';
 

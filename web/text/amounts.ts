@@ -1,4 +1,4 @@
-import { readDollars } from '../../server-push-relay/protocol/dollars.ts';
+import { readDollars } from '#protocol/dollars.ts';
 
 const WHOLE = /^(?:\d+|\d{1,3}(?:[,._'’]\d{3})+)$/;
 const scales: Record<string, number> = { k: 1e3, thousand: 1e3, m: 1e6, million: 1e6 };

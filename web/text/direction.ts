@@ -1,4 +1,4 @@
-import { RTL } from '../../server-push-relay/protocol/text.ts';
+import { RTL } from '#protocol/text.ts';
 
 export type Direction = 'ltr' | 'rtl';
 

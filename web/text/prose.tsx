@@ -1,5 +1,5 @@
 import type { ComponentChild } from 'preact';
-import { prose } from '../../server-push-relay/protocol/text.ts';
+import { prose } from '#protocol/text.ts';
 import { type Direction, directionOf, hasRtl, LRM, steady } from './direction.ts';
 
 const MOST_ELEMENTS = 2000;

@@ -1,4 +1,4 @@
-import { clip, proseLine, visibleLine } from '../../server-push-relay/protocol/text.ts';
+import { clip, proseLine, visibleLine } from '#protocol/text.ts';
 import { inOrder, isolated } from './direction.ts';
 
 /** An untrusted name, title or sentence, safe and short enough for a label. It cannot reorder what is around it. */

@@ -1,5 +1,5 @@
 import { useSignal } from '@preact/signals';
-import { messageOf } from '../../server-push-relay/protocol/errors.ts';
+import { messageOf } from '#protocol/errors.ts';
 
 /** Runs what a button starts, one at a time, and keeps the failure to show beside it. */
 export function useTask() {

@@ -1,5 +1,5 @@
-import { messageOf, NodError } from '../../protocol/errors.ts';
-import { limits } from '../../protocol/limits.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
 import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { repeat } from '../../system/clock.ts';

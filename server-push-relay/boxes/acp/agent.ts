@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { AnyMessage, ClientConnection } from '@agentclientprotocol/sdk';
-import { messageOf, NodError } from '../../protocol/errors.ts';
-import { clip } from '../../protocol/text.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { clip } from '#protocol/text.ts';
 import { storageError } from '../../store/errors.ts';
 import type { Child } from '../../system/processes.ts';
 import type { World } from '../../system/world.ts';

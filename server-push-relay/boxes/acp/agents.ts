@@ -1,4 +1,4 @@
-import { NodError } from '../../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 import { jobQueue } from '../../system/queue.ts';
 import type { World } from '../../system/world.ts';
 import { Agent } from './agent.ts';

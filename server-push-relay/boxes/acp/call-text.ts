@@ -1,6 +1,6 @@
 import { structuredPatch } from 'diff';
 import * as z from 'zod/mini';
-import { clip, clipBytes } from '../../protocol/text.ts';
+import { clip, clipBytes } from '#protocol/text.ts';
 import { readable, words } from '../lenient.ts';
 import type { NewEntry } from './transcript.ts';
 import { list } from './wire.ts';

@@ -1,5 +1,5 @@
-import type { Answer } from '../../protocol/answer.ts';
-import { messageOf } from '../../protocol/errors.ts';
+import type { Answer } from '#protocol/answer.ts';
+import { messageOf } from '#protocol/errors.ts';
 import type { Clock } from '../../system/clock.ts';
 import { newId } from '../../system/secrets.ts';
 import type { Described } from '../acts/call.ts';

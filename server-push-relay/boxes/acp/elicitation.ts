@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
-import type { Answer, Question, QuestionAnswer } from '../../protocol/answer.ts';
-import type { ApprovalContent } from '../../protocol/approval.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { limits } from '../../protocol/limits.ts';
-import { clip } from '../../protocol/text.ts';
+import type { Answer, Question, QuestionAnswer } from '#protocol/answer.ts';
+import type { ApprovalContent } from '#protocol/approval.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import { clip } from '#protocol/text.ts';
 import { figure, orNull, words } from '../lenient.ts';
 
 type Value = string | number | boolean | string[];

@@ -1,4 +1,4 @@
-import { messageOf, NodError } from '../../protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import { Bell } from '../../system/bell.ts';
 import type { World } from '../../system/world.ts';
 import type { Prompt } from '../controls.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import type { Session } from '../../protocol/session.ts';
-import { clip } from '../../protocol/text.ts';
+import type { Session } from '#protocol/session.ts';
+import { clip } from '#protocol/text.ts';
 import { orNull, readable, words } from '../lenient.ts';
 import type { Traits } from './presets.ts';
 import { list } from './wire.ts';

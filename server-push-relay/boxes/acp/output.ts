@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import { clip } from '../../protocol/text.ts';
+import { clip } from '#protocol/text.ts';
 import type { Clock } from '../../system/clock.ts';
 
 const MIB = 1024 * 1024;

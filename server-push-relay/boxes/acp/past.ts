@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { NodError } from '../../protocol/errors.ts';
-import type { PastSessions } from '../../protocol/session.ts';
-import { clip } from '../../protocol/text.ts';
+import { NodError } from '#protocol/errors.ts';
+import type { PastSessions } from '#protocol/session.ts';
+import { clip } from '#protocol/text.ts';
 import { Bell } from '../../system/bell.ts';
 import type { Clock } from '../../system/clock.ts';
 import { readable } from '../lenient.ts';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Verdict } from '../../protocol/answer.ts';
-import { limits } from '../../protocol/limits.ts';
-import { clip } from '../../protocol/text.ts';
+import type { Verdict } from '#protocol/answer.ts';
+import { limits } from '#protocol/limits.ts';
+import { clip } from '#protocol/text.ts';
 import { readable } from '../lenient.ts';
 import { bounded, type Call, callEntry, isWorthShowing, resultEntry } from './call-text.ts';
 import type { NewEntry, Transcript } from './transcript.ts';

@@ -1,4 +1,4 @@
-import type { Usage } from '../../protocol/usage.ts';
+import type { Usage } from '#protocol/usage.ts';
 import type { Store } from '../../store/store.ts';
 import { parseStored } from '../../store/stored-json.ts';
 import type { Modes } from './modes.ts';

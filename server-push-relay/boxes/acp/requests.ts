@@ -1,4 +1,4 @@
-import type { Answer } from '../../protocol/answer.ts';
+import type { Answer } from '#protocol/answer.ts';
 import type { Place } from '../acts/call.ts';
 import { readable } from '../lenient.ts';
 import type { Asking } from './agent.ts';

@@ -1,6 +1,6 @@
-import type { Answer } from '../../protocol/answer.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { clip } from '../../protocol/text.ts';
+import type { Answer } from '#protocol/answer.ts';
+import { NodError } from '#protocol/errors.ts';
+import { clip } from '#protocol/text.ts';
 import { whyUnrecorded } from '../../store/errors.ts';
 import { attempt, type World } from '../../system/world.ts';
 import type { Described } from '../acts/call.ts';

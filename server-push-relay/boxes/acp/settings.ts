@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, resolve } from 'node:path';
-import type { AddBoxRequest } from '../../protocol/box.ts';
-import { NodError } from '../../protocol/errors.ts';
+import type { AddBoxRequest } from '#protocol/box.ts';
+import { NodError } from '#protocol/errors.ts';
 import type { World } from '../../system/world.ts';
 import { presets } from './presets.ts';
 import { realFolder, type Workspace } from './workspace.ts';

@@ -1,4 +1,4 @@
-import { clip } from '../../protocol/text.ts';
+import { clip } from '#protocol/text.ts';
 import type { TurnEnd } from '../controls.ts';
 
 const shortOf = new Map([

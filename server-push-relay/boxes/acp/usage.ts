@@ -1,4 +1,4 @@
-import type { TurnUsage, Usage } from '../../protocol/usage.ts';
+import type { TurnUsage, Usage } from '#protocol/usage.ts';
 import type { SessionRecord } from './records.ts';
 import { ContextReport, type PromptReply } from './wire.ts';
 

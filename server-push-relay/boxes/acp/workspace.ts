@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
-import { NodError } from '../../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 
 export interface Workspace {
   workspace: string;

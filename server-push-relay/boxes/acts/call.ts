@@ -1,4 +1,4 @@
-import type { ApprovalContent } from '../../protocol/approval.ts';
+import type { ApprovalContent } from '#protocol/approval.ts';
 import type { Act } from '../box.ts';
 
 /** Where an agent works. Both paths are absolute. */

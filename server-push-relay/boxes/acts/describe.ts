@@ -1,5 +1,5 @@
-import type { Risk } from '../../protocol/approval.ts';
-import { clip } from '../../protocol/clip.ts';
+import type { Risk } from '#protocol/approval.ts';
+import { clip } from '#protocol/clip.ts';
 import type { Call, CommandCall, Described, OtherCall, Place } from './call.ts';
 import { looksDestructive } from './destructive.ts';
 import { locate } from './files.ts';

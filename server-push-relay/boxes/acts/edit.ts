@@ -1,6 +1,6 @@
-import { Risk } from '../../protocol/approval.ts';
-import { limits } from '../../protocol/limits.ts';
-import { clip, clipBytes } from '../../protocol/text.ts';
+import { Risk } from '#protocol/approval.ts';
+import { limits } from '#protocol/limits.ts';
+import { clip, clipBytes } from '#protocol/text.ts';
 import type { Described, EditCall, FileChange, Place } from './call.ts';
 import { firstLines, type Location, locate, MAX_FILE_BYTES, MAX_FILE_LINES, read } from './files.ts';
 import { type Hunks, hunksOf } from './hunks.ts';

@@ -1,4 +1,4 @@
-import { clip } from '../../protocol/clip.ts';
+import { clip } from '#protocol/clip.ts';
 
 export const short = (text: string) => clip(text, 80);
 

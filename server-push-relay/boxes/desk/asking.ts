@@ -1,6 +1,6 @@
-import type { ApprovalContent } from '../../protocol/approval.ts';
-import type { AskReply, AskRequest, WithdrawRequest } from '../../protocol/desk.ts';
-import { NodError } from '../../protocol/errors.ts';
+import type { ApprovalContent } from '#protocol/approval.ts';
+import type { AskReply, AskRequest, WithdrawRequest } from '#protocol/desk.ts';
+import { NodError } from '#protocol/errors.ts';
 import { parseStored } from '../../store/stored-json.ts';
 import { newId } from '../../system/secrets.ts';
 import { type Asker, type Books, OF_TASK, type Question, type Task } from './books.ts';

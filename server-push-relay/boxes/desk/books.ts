@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
-import type { TaskInfo } from '../../protocol/desk.ts';
-import type { SpendingLimits } from '../../protocol/spending.ts';
+import type { TaskInfo } from '#protocol/desk.ts';
+import type { SpendingLimits } from '#protocol/spending.ts';
 import type { Store } from '../../store/store.ts';
 import type { Clock } from '../../system/clock.ts';
 import type { Outcome } from '../box.ts';

@@ -1,5 +1,5 @@
-import { NodError } from '../../protocol/errors.ts';
-import { formatCents } from '../../protocol/money.ts';
+import { NodError } from '#protocol/errors.ts';
+import { formatCents } from '#protocol/money.ts';
 import { parseStored } from '../../store/stored-json.ts';
 import type { Books, Task } from './books.ts';
 

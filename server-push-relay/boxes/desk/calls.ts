@@ -1,7 +1,7 @@
-import type { CostRequest, SpendReply, SpendRequest } from '../../protocol/desk.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { limits } from '../../protocol/limits.ts';
-import type { Spend } from '../../protocol/spending.ts';
+import type { CostRequest, SpendReply, SpendRequest } from '#protocol/desk.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import type { Spend } from '#protocol/spending.ts';
 import { newId, sha256 } from '../../system/secrets.ts';
 import { type Asker, type Books, OF_TASK, type PaidCall, type Task } from './books.ts';
 import { budgetOf } from './budget.ts';

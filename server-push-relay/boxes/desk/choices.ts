@@ -1,9 +1,9 @@
-import type { Answer, Question } from '../../protocol/answer.ts';
-import { chosenOf } from '../../protocol/chosen.ts';
-import type { AskReply, AskRequest } from '../../protocol/desk.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { nameKey } from '../../protocol/names.ts';
-import { clip } from '../../protocol/text.ts';
+import type { Answer, Question } from '#protocol/answer.ts';
+import { chosenOf } from '#protocol/chosen.ts';
+import type { AskReply, AskRequest } from '#protocol/desk.ts';
+import { NodError } from '#protocol/errors.ts';
+import { nameKey } from '#protocol/names.ts';
+import { clip } from '#protocol/text.ts';
 
 type Asked = NonNullable<AskRequest['questions']>[number];
 

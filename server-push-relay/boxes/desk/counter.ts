@@ -1,4 +1,4 @@
-import type * as wire from '../../protocol/desk.ts';
+import type * as wire from '#protocol/desk.ts';
 import { Bell } from '../../system/bell.ts';
 import { claimAnswer, rejoinQuestion, requestAnswer, withdrawQuestion } from './asking.ts';
 import type { Asker, Books, Question } from './books.ts';

@@ -1,5 +1,5 @@
-import { NodError } from '../../protocol/errors.ts';
-import type { SpendingLimits } from '../../protocol/spending.ts';
+import { NodError } from '#protocol/errors.ts';
+import type { SpendingLimits } from '#protocol/spending.ts';
 import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { repeat } from '../../system/clock.ts';

@@ -1,4 +1,4 @@
-import { limits } from '../../protocol/limits.ts';
+import { limits } from '#protocol/limits.ts';
 import type { Books, PaidCall, Question } from './books.ts';
 import { ABANDONED, closeQuestion, closeQuestions, LAPSED } from './questions.ts';
 import { endTask, taskOf } from './tasks.ts';

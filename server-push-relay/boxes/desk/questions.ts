@@ -1,7 +1,7 @@
-import type { Answer } from '../../protocol/answer.ts';
-import type { ApprovalContent } from '../../protocol/approval.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { limits } from '../../protocol/limits.ts';
+import type { Answer } from '#protocol/answer.ts';
+import type { ApprovalContent } from '#protocol/approval.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
 import { damaged } from '../../store/errors.ts';
 import { parseStored } from '../../store/stored-json.ts';
 import { newId } from '../../system/secrets.ts';

@@ -1,6 +1,6 @@
-import type { ReleaseRequest, SettleRequest } from '../../protocol/desk.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { formatCents } from '../../protocol/money.ts';
+import type { ReleaseRequest, SettleRequest } from '#protocol/desk.ts';
+import { NodError } from '#protocol/errors.ts';
+import { formatCents } from '#protocol/money.ts';
 import { type Asker, type Books, isTerminal, type PaidCall } from './books.ts';
 import { isInFlight } from './calls.ts';
 import { ABANDONED, closeQuestion } from './questions.ts';

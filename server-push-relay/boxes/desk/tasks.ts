@@ -1,6 +1,6 @@
-import type { EndTaskRequest, OpenTaskRequest, TaskInfo } from '../../protocol/desk.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { nameKey } from '../../protocol/names.ts';
+import type { EndTaskRequest, OpenTaskRequest, TaskInfo } from '#protocol/desk.ts';
+import { NodError } from '#protocol/errors.ts';
+import { nameKey } from '#protocol/names.ts';
 import { newId } from '../../system/secrets.ts';
 import type { BoxSession } from '../controls.ts';
 import { type Asker, type Books, isTerminal, OF_TASK, type PaidCall, type Task, TERMINAL } from './books.ts';

@@ -1,10 +1,10 @@
-import { type ApprovalContent, type DetailFormat, Risk } from '../../protocol/approval.ts';
-import { withoutColours } from '../../protocol/colour-codes.ts';
-import type { AskRequest, Attachments, NotifyRequest, SpendRequest } from '../../protocol/desk.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { formatCents } from '../../protocol/money.ts';
-import type { Spend } from '../../protocol/spending.ts';
-import { clip } from '../../protocol/text.ts';
+import { type ApprovalContent, type DetailFormat, Risk } from '#protocol/approval.ts';
+import { withoutColours } from '#protocol/colour-codes.ts';
+import type { AskRequest, Attachments, NotifyRequest, SpendRequest } from '#protocol/desk.ts';
+import { NodError } from '#protocol/errors.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { Spend } from '#protocol/spending.ts';
+import { clip } from '#protocol/text.ts';
 import { sha256 } from '../../system/secrets.ts';
 import { commandLine } from '../acts/quoting.ts';
 import { type Asker, isTerminal } from './books.ts';

@@ -1,7 +1,7 @@
-import { limits } from '../../protocol/limits.ts';
-import { formatCents } from '../../protocol/money.ts';
-import { clip } from '../../protocol/text.ts';
-import type { TranscriptEntry, TranscriptPage } from '../../protocol/transcript.ts';
+import { limits } from '#protocol/limits.ts';
+import { formatCents } from '#protocol/money.ts';
+import { clip } from '#protocol/text.ts';
+import type { TranscriptEntry, TranscriptPage } from '#protocol/transcript.ts';
 import { readApproval } from './approvals.ts';
 import { type LogEvent, readEvent, timeOf } from './events.ts';
 import { isOver, standingOf } from './tasks.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { Verdict } from '../../protocol/answer.ts';
+import type { Verdict } from '#protocol/answer.ts';
 import { NetworkError } from '../../system/network.ts';
 import { type Delivery, type Outcome, statusFor } from '../box.ts';
 import { words } from '../lenient.ts';

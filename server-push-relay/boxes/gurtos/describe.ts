@@ -1,7 +1,7 @@
-import type { ApprovalContent } from '../../protocol/approval.ts';
-import { formatCents } from '../../protocol/money.ts';
-import type { Spend } from '../../protocol/spending.ts';
-import { clip } from '../../protocol/text.ts';
+import type { ApprovalContent } from '#protocol/approval.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { Spend } from '#protocol/spending.ts';
+import { clip } from '#protocol/text.ts';
 
 export interface Question {
   /** The id without its task: how it starts is the only sign of its kind. */

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { messageOf } from '../../protocol/errors.ts';
+import { messageOf } from '#protocol/errors.ts';
 import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { Bell } from '../../system/bell.ts';

@@ -1,6 +1,6 @@
-import { type AddBoxRequest, addressIn } from '../../protocol/box.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { readWebAddress, WEB_ADDRESS_ADVICE } from '../../protocol/web-address.ts';
+import { type AddBoxRequest, addressIn } from '#protocol/box.ts';
+import { NodError } from '#protocol/errors.ts';
+import { readWebAddress, WEB_ADDRESS_ADVICE } from '#protocol/web-address.ts';
 
 export const DEFAULT_GURTOS_URL = 'http://127.0.0.1:7700';
 // It only shows a page: the box that a link through it means is elsewhere.

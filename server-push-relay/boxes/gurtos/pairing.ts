@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { messageOf, NodError } from '../../protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import { newId } from '../../system/secrets.ts';
 import type { World } from '../../system/world.ts';
 import { orNull } from '../lenient.ts';

@@ -1,4 +1,4 @@
-import { messageOf, NodError } from '../../protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import { NetworkError } from '../../system/network.ts';
 import { type GurtosReply, pairAgain, Unpaired } from './client.ts';
 

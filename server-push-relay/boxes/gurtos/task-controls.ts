@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { NodError } from '../../protocol/errors.ts';
-import { formatCents } from '../../protocol/money.ts';
-import { SpendingLimits } from '../../protocol/spending.ts';
-import { clip } from '../../protocol/text.ts';
+import { NodError } from '#protocol/errors.ts';
+import { formatCents } from '#protocol/money.ts';
+import { SpendingLimits } from '#protocol/spending.ts';
+import { clip } from '#protocol/text.ts';
 import type { Clock } from '../../system/clock.ts';
 import type { Controls } from '../controls.ts';
 import { readable } from '../lenient.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { NodError } from '../../protocol/errors.ts';
-import type { OrderProblem, TerminalOrder, TerminalOrders } from '../../protocol/terminal.ts';
+import { NodError } from '#protocol/errors.ts';
+import type { OrderProblem, TerminalOrder, TerminalOrders } from '#protocol/terminal.ts';
 import { Bell } from '../../system/bell.ts';
 import type { Clock } from '../../system/clock.ts';
 import { LEASE_MS } from './prompts.ts';

@@ -1,7 +1,7 @@
-import type { Answer } from '../../protocol/answer.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { limits } from '../../protocol/limits.ts';
-import type { PromptEnd, TerminalReply } from '../../protocol/terminal.ts';
+import type { Answer } from '#protocol/answer.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import type { PromptEnd, TerminalReply } from '#protocol/terminal.ts';
 import { Bell } from '../../system/bell.ts';
 import type { Clock } from '../../system/clock.ts';
 import { type Ask, type Delivery, type Outcome, type Sighting, statusFor } from '../box.ts';

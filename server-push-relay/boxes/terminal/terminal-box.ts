@@ -1,7 +1,7 @@
-import { NodError } from '../../protocol/errors.ts';
-import { limits } from '../../protocol/limits.ts';
-import type { TerminalAsk, TerminalEvent, TerminalReport, TerminalSession } from '../../protocol/terminal.ts';
-import { headline } from '../../protocol/text.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import type { TerminalAsk, TerminalEvent, TerminalReport, TerminalSession } from '#protocol/terminal.ts';
+import { headline } from '#protocol/text.ts';
 import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
 import { type Ask, Box, type BoxIdentity, type RunningTurn, type Sighting } from '../box.ts';

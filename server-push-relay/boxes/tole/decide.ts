@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import type { Verdict } from '../../protocol/answer.ts';
-import { limits } from '../../protocol/limits.ts';
+import type { Verdict } from '#protocol/answer.ts';
+import { limits } from '#protocol/limits.ts';
 import { NetworkError } from '../../system/network.ts';
 import { type Delivery, statusFor } from '../box.ts';
 import type { ToleClient, ToleReply } from './client.ts';

@@ -1,5 +1,5 @@
-import type { Verdict } from '../../protocol/answer.ts';
-import type { NodError } from '../../protocol/errors.ts';
+import type { Verdict } from '#protocol/answer.ts';
+import type { NodError } from '#protocol/errors.ts';
 import { attempt, type World } from '../../system/world.ts';
 import type { Delivery } from '../box.ts';
 import type { Allows } from './allows.ts';

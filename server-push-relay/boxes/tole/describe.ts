@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import type { ApprovalContent, Risk } from '../../protocol/approval.ts';
-import { clip } from '../../protocol/text.ts';
+import type { ApprovalContent, Risk } from '#protocol/approval.ts';
+import { clip } from '#protocol/text.ts';
 import type { Act } from '../box.ts';
 
 export const Summary = z.object({

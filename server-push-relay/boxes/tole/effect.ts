@@ -1,6 +1,6 @@
-import { limits } from '../../protocol/limits.ts';
-import type { Turn } from '../../protocol/session.ts';
-import { clip } from '../../protocol/text.ts';
+import { limits } from '#protocol/limits.ts';
+import type { Turn } from '#protocol/session.ts';
+import { clip } from '#protocol/text.ts';
 import { type Entry, isWait, promptOf } from './entries.ts';
 import type { Row } from './rows.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { limits } from '../../protocol/limits.ts';
-import { clip } from '../../protocol/text.ts';
-import type { TranscriptEntry } from '../../protocol/transcript.ts';
+import { limits } from '#protocol/limits.ts';
+import { clip } from '#protocol/text.ts';
+import type { TranscriptEntry } from '#protocol/transcript.ts';
 import type { TurnEnd } from '../controls.ts';
 import { figure, readable, words } from '../lenient.ts';
 import { withoutRetelling } from '../retelling.ts';

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { addressIn } from '../../protocol/box.ts';
-import { NodError } from '../../protocol/errors.ts';
+import { addressIn } from '#protocol/box.ts';
+import { NodError } from '#protocol/errors.ts';
 import type { Store } from '../../store/store.ts';
 import type { World } from '../../system/world.ts';
 import type { Box } from '../box.ts';

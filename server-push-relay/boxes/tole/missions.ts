@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { NodError } from '../../protocol/errors.ts';
-import { limits } from '../../protocol/limits.ts';
-import { clip } from '../../protocol/text.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import { clip } from '#protocol/text.ts';
 import { Bell } from '../../system/bell.ts';
 import type { Clock } from '../../system/clock.ts';
 import type { BoxSession, Controls, MissionProgress, TurnEnd } from '../controls.ts';

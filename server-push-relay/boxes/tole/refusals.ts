@@ -1,4 +1,4 @@
-import { type ErrorCode, messageOf, NodError } from '../../protocol/errors.ts';
+import { type ErrorCode, messageOf, NodError } from '#protocol/errors.ts';
 import { NetworkError } from '../../system/network.ts';
 import type { ToleReply } from './client.ts';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import type { Capability } from '../../protocol/box.ts';
-import { NodError } from '../../protocol/errors.ts';
+import type { Capability } from '#protocol/box.ts';
+import { NodError } from '#protocol/errors.ts';
 import type { Clock } from '../../system/clock.ts';
 import { words } from '../lenient.ts';
 import type { ToleClient } from './client.ts';

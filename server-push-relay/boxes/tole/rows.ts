@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import type { ApprovalContent } from '../../protocol/approval.ts';
-import { clip } from '../../protocol/text.ts';
+import type { ApprovalContent } from '#protocol/approval.ts';
+import { clip } from '#protocol/text.ts';
 import { sha256 } from '../../system/secrets.ts';
 import type { Act, Outcome } from '../box.ts';
 import { RemoteId } from '../lenient.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { NodError } from '../../protocol/errors.ts';
-import { clip } from '../../protocol/text.ts';
-import type { TranscriptPage } from '../../protocol/transcript.ts';
+import { NodError } from '#protocol/errors.ts';
+import { clip } from '#protocol/text.ts';
+import type { TranscriptPage } from '#protocol/transcript.ts';
 import type { Clock } from '../../system/clock.ts';
 import { jobQueue } from '../../system/queue.ts';
 import type { Controls, TurnEnd } from '../controls.ts';

@@ -1,7 +1,7 @@
-import { NodError } from '../../protocol/errors.ts';
-import { limits } from '../../protocol/limits.ts';
-import { clip } from '../../protocol/text.ts';
-import type { TranscriptPage } from '../../protocol/transcript.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import { clip } from '#protocol/text.ts';
+import type { TranscriptPage } from '#protocol/transcript.ts';
 import type { Controls, Prompt, TurnEnd } from '../controls.ts';
 import { retold } from '../retelling.ts';
 import { promptOf } from './entries.ts';

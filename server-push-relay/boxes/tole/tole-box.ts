@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import type { Capability } from '../../protocol/box.ts';
-import { messageOf, NodError } from '../../protocol/errors.ts';
+import type { Capability } from '#protocol/box.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { attempt, type World } from '../../system/world.ts';

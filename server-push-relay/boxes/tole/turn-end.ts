@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { limits } from '../../protocol/limits.ts';
-import { clip } from '../../protocol/text.ts';
+import { limits } from '#protocol/limits.ts';
+import { clip } from '#protocol/text.ts';
 import type { TurnEnd } from '../controls.ts';
 import { orNull, words } from '../lenient.ts';
 

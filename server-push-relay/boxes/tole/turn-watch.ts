@@ -1,5 +1,5 @@
-import { messageOf, NodError } from '../../protocol/errors.ts';
-import { limits } from '../../protocol/limits.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
 import { Bell } from '../../system/bell.ts';
 import type { Clock } from '../../system/clock.ts';
 import type { RunningTurn, TurnReport } from '../box.ts';

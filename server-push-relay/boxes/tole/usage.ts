@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { Usage } from '../../protocol/usage.ts';
+import type { Usage } from '#protocol/usage.ts';
 import { figure, orNull, readable, words } from '../lenient.ts';
 
 const Size = z.object({

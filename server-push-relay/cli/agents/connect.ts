@@ -1,9 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, NodError } from '../../protocol/errors.ts';
-import { agentLabels } from '../../protocol/names.ts';
-import type { TerminalAgent } from '../../protocol/terminal.ts';
-import { visibleLine } from '../../protocol/text.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { agentLabels } from '#protocol/names.ts';
+import type { TerminalAgent } from '#protocol/terminal.ts';
+import { visibleLine } from '#protocol/text.ts';
 import { processes } from '../../system/processes.ts';
 import { printTable } from '../print.ts';
 import { spelled } from '../spelling.ts';

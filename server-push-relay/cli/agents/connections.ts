@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { messageOf, NodError } from '../../protocol/errors.ts';
-import { agentLabels } from '../../protocol/names.ts';
-import type { TerminalAgent } from '../../protocol/terminal.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { agentLabels } from '#protocol/names.ts';
+import type { TerminalAgent } from '#protocol/terminal.ts';
 import type { Finding } from '../checks.ts';
 import { deskLink } from '../desk-link.ts';
 import { connection as claude } from './claude/connection.ts';

@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
-import { messageOf, NodError } from '../../protocol/errors.ts';
-import type { TerminalAgent } from '../../protocol/terminal.ts';
-import { readWebAddress, WEB_ADDRESS_ADVICE } from '../../protocol/web-address.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import type { TerminalAgent } from '#protocol/terminal.ts';
+import { readWebAddress, WEB_ADDRESS_ADVICE } from '#protocol/web-address.ts';
 import { type DeskFlags, deskLink } from '../desk-link.ts';
 import { defaultDataDir, path, readSeconds, SECONDS_ADVICE } from '../typed.ts';
 import { AgentLink, DEFAULT_PATIENCE_MS, type LinkOptions } from './link.ts';
@@ -52,7 +52,7 @@ export async function runHook(agent: TerminalAgent, args: string[]) {
   // An agent that a box started loads the user's hooks too, and its prompts already reach Nod.
   if (process.env.STARTED_BY_NOD && !process.env.NOD_CODEX_BRIDGE) return;
   async function giveUp(error: unknown) {
-    const { visibleLine } = await import('../../protocol/text.ts');
+    const { visibleLine } = await import('#protocol/text.ts');
     const { spelled } = await import('../spelling.ts');
     console.error(`nod: ${visibleLine(spelled(messageOf(error)))}`);
     process.exit(0);

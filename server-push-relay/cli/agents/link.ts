@@ -1,9 +1,8 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Described } from '../../boxes/acts/call.ts';
-import type { Answer } from '../../protocol/answer.ts';
-import { headline } from '../../protocol/clip.ts';
-import { messageOf, NodError } from '../../protocol/errors.ts';
+import type { Answer } from '#protocol/answer.ts';
+import { headline } from '#protocol/clip.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import type {
   PromptEnd,
   TerminalAsk,
@@ -12,7 +11,8 @@ import type {
   TerminalOrders,
   TerminalReply,
   TerminalSession,
-} from '../../protocol/terminal.ts';
+} from '#protocol/terminal.ts';
+import type { Described } from '../../boxes/acts/call.ts';
 import { type CallRelay, NoReply } from '../relay-link.ts';
 
 /** One thing that an agent in a terminal is waiting to be told. */

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
-import { messageOf, NodError } from '../../protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import type { Rewrite } from './connection.ts';
 
 /** Undefined when there is no such file. */

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { formatCents } from '../../protocol/money.ts';
-import type { AgentList, NewAgentReply } from '../../protocol/spending.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { AgentList, NewAgentReply } from '#protocol/spending.ts';
 import { dollars, subcommand } from '../options.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';

@@ -1,8 +1,8 @@
 import { InvalidArgumentError } from 'commander';
-import type { Risk } from '../../protocol/approval.ts';
-import type { AskReply, AskRequest } from '../../protocol/desk.ts';
-import { messageOf, NodError } from '../../protocol/errors.ts';
-import { prose, visibleLine } from '../../protocol/text.ts';
+import type { Risk } from '#protocol/approval.ts';
+import type { AskReply, AskRequest } from '#protocol/desk.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { prose, visibleLine } from '#protocol/text.ts';
 import { newId } from '../../system/secrets.ts';
 import { checkQuestion } from '../ambiguity.ts';
 import { askingLink } from '../asking-link.ts';

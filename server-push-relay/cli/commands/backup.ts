@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { visibleLine } from '../../protocol/text.ts';
+import { visibleLine } from '#protocol/text.ts';
 import { dataOption } from '../options.ts';
 import { interruption } from '../patience.ts';
 import { path } from '../typed.ts';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { Command, InvalidArgumentError } from 'commander';
+import type { AddBoxRequest, BoxDetails, BoxList } from '#protocol/box.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { visibleLine } from '#protocol/text.ts';
 import { presets } from '../../boxes/acp/presets.ts';
 import { DEFAULT_GURTOS_URL, isPairingLink } from '../../boxes/gurtos/link.ts';
-import type { AddBoxRequest, BoxDetails, BoxList } from '../../protocol/box.ts';
-import { messageOf, NodError } from '../../protocol/errors.ts';
-import { visibleLine } from '../../protocol/text.ts';
 import { boxAddress, dataOption, oneOf, setting } from '../options.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { NodError } from '../../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 import { type HookFlags, hooks, isHooked } from '../agents/hook.ts';
 import { withDeskOptions } from '../options.ts';
 import { patienceOption } from './hook.ts';

@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError } from 'commander';
-import type { DeviceDetails, DeviceList, DeviceReply } from '../../protocol/device.ts';
-import { limits } from '../../protocol/limits.ts';
-import type { PushSettings } from '../../protocol/push.ts';
-import type { QuietRequest } from '../../protocol/quiet.ts';
+import type { DeviceDetails, DeviceList, DeviceReply } from '#protocol/device.ts';
+import { limits } from '#protocol/limits.ts';
+import type { PushSettings } from '#protocol/push.ts';
+import type { QuietRequest } from '#protocol/quiet.ts';
 import { dataOption, oneOf, seconds, subcommand } from '../options.ts';
 import { pick } from '../pick.ts';
 import { describePause, printJson, printTable, when } from '../print.ts';

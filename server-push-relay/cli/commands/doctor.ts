@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
-import type { BoxList } from '../../protocol/box.ts';
-import type { DeviceList } from '../../protocol/device.ts';
-import { messageOf, NodError } from '../../protocol/errors.ts';
-import type { RelayInfo } from '../../protocol/state.ts';
-import { visibleLine } from '../../protocol/text.ts';
+import type { BoxList } from '#protocol/box.ts';
+import type { DeviceList } from '#protocol/device.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import type { RelayInfo } from '#protocol/state.ts';
+import { visibleLine } from '#protocol/text.ts';
 import { DATABASE_FILE } from '../../store/files.ts';
 import { checkBox, checkDevice, checkFiles, checkPublicUrl, checkSubject, type Finding } from '../checks.ts';
 import { dataOption } from '../options.ts';

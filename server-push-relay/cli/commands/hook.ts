@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { NodError } from '../../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 import { hooks } from '../agents/hook.ts';
 import { seconds, setting, withDeskOptions } from '../options.ts';
 

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
-import type { BoxList } from '../../protocol/box.ts';
-import { formatCents } from '../../protocol/money.ts';
-import type { SpendingLimits } from '../../protocol/spending.ts';
+import type { BoxList } from '#protocol/box.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { SpendingLimits } from '#protocol/spending.ts';
 import { dataOption, dollars } from '../options.ts';
 import { pick } from '../pick.ts';
 import { localRelay } from '../relay-link.ts';

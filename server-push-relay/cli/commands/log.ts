@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import type { HistoryItem } from '#protocol/history.ts';
+import { asApproval, describeOutcome } from '#protocol/outcome.ts';
+import { clip, isProse, visible } from '#protocol/text.ts';
 import { toldOf } from '../../boxes/desk/choices.ts';
 import { searchHistory } from '../../inbox/history.ts';
 import { wholeView } from '../../inbox/views.ts';
-import type { HistoryItem } from '../../protocol/history.ts';
-import { asApproval, describeOutcome } from '../../protocol/outcome.ts';
-import { clip, isProse, visible } from '../../protocol/text.ts';
 import type { Store } from '../../store/store.ts';
 import { csvLine } from '../csv.ts';
 import { count, dataOption } from '../options.ts';

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
-import type { PairingCode } from '../../protocol/device.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { type Role, roles } from '../../protocol/roles.ts';
+import type { PairingCode } from '#protocol/device.ts';
+import { NodError } from '#protocol/errors.ts';
+import { type Role, roles } from '#protocol/roles.ts';
 import { followPairing } from '../follow-pairing.ts';
 import { type LoginFlags, readServer } from '../ntfy-login.ts';
 import { dataOption, oneOf, setting } from '../options.ts';

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { type EnrolmentCode, type GateInfo, policies } from '../../protocol/gate.ts';
+import { type EnrolmentCode, type GateInfo, policies } from '#protocol/gate.ts';
 import { oneOf, subcommand } from '../options.ts';
 import { pick } from '../pick.ts';
 import { printTable, readableCode, when } from '../print.ts';

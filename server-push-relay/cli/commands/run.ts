@@ -1,7 +1,7 @@
 import { Command } from 'commander';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { clip, visibleLine } from '#protocol/text.ts';
 import { commandLine } from '../../boxes/acts/quoting.ts';
-import { messageOf, NodError } from '../../protocol/errors.ts';
-import { clip, visibleLine } from '../../protocol/text.ts';
 import { type DeskFlags, deskLink } from '../desk-link.ts';
 import { withDeskOptions } from '../options.ts';
 import { OutputTap } from '../output-tap.ts';

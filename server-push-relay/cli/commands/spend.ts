@@ -1,7 +1,7 @@
+import type { SpendReply, SpendRequest } from '#protocol/desk.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { visibleLine } from '#protocol/text.ts';
 import { spendTitle } from '../../boxes/desk/wording.ts';
-import type { SpendReply, SpendRequest } from '../../protocol/desk.ts';
-import { messageOf, NodError } from '../../protocol/errors.ts';
-import { visibleLine } from '../../protocol/text.ts';
 import { repeat, systemClock } from '../../system/clock.ts';
 import { newId, sha256 } from '../../system/secrets.ts';
 import { checkSpend } from '../ambiguity.ts';

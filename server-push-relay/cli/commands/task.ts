@@ -1,7 +1,7 @@
 import { Command } from 'commander';
-import { type TaskInfo, type TaskList, type TaskReply, taskEndings } from '../../protocol/desk.ts';
-import { formatCents } from '../../protocol/money.ts';
-import { visibleLine } from '../../protocol/text.ts';
+import { type TaskInfo, type TaskList, type TaskReply, taskEndings } from '#protocol/desk.ts';
+import { formatCents } from '#protocol/money.ts';
+import { visibleLine } from '#protocol/text.ts';
 import { deskLink } from '../desk-link.ts';
 import { dollars, oneOf, withDeskOptions } from '../options.ts';
 import { printJson, printTable } from '../print.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { DetailFormat } from '../../protocol/approval.ts';
-import type { AskReply, AskRequest } from '../../protocol/desk.ts';
+import { DetailFormat } from '#protocol/approval.ts';
+import type { AskReply, AskRequest } from '#protocol/desk.ts';
 import { newId } from '../../system/secrets.ts';
 import { askingLink } from '../asking-link.ts';
 import { lastMoment, orAfter } from '../patience.ts';

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import { messageOf } from '../../protocol/errors.ts';
+import { messageOf } from '#protocol/errors.ts';
 import type { World } from '../../system/world.ts';
 import { type WayName, wayNames } from './names.ts';
 import { findProgram, ways } from './ways.ts';

@@ -1,6 +1,6 @@
 import { isIP, type LookupFunction } from 'node:net';
-import { messageOf } from '../../protocol/errors.ts';
-import type { RelayInfo } from '../../protocol/state.ts';
+import { messageOf } from '#protocol/errors.ts';
+import type { RelayInfo } from '#protocol/state.ts';
 import { Bell } from '../../system/bell.ts';
 import { jsonOf } from '../../system/network.ts';
 import { obstacle, type Tool, type Tunnel } from './tunnel.ts';

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { messageOf } from '../../protocol/errors.ts';
+import { messageOf } from '#protocol/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { Bell } from '../../system/bell.ts';
 import { backoff, repeat } from '../../system/clock.ts';

@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os';
 import { createInterface } from 'node:readline';
-import { NodError } from '../../protocol/errors.ts';
-import { clip, visibleLine } from '../../protocol/text.ts';
+import { NodError } from '#protocol/errors.ts';
+import { clip, visibleLine } from '#protocol/text.ts';
 import type { World } from '../../system/world.ts';
 
 export interface Tunnel {

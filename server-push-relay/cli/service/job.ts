@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { NodError } from '#protocol/errors.ts';
 import { commandLine } from '../../boxes/acts/quoting.ts';
-import { NodError } from '../../protocol/errors.ts';
 import { ownPath, ownScript } from '../spelling.ts';
 import { type Flags, flagsSet, lastRun } from './last-run.ts';
 import type { Job } from './manager.ts';

@@ -2,8 +2,8 @@ import { mkdirSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { NodError } from '#protocol/errors.ts';
 import { commandLine } from '../../boxes/acts/quoting.ts';
-import { NodError } from '../../protocol/errors.ts';
 import { ask, MARK, type Manager, RETRY_SECONDS, tell } from './manager.ts';
 
 const LABEL = 'nod.relay';

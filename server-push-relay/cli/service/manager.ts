@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { NodError } from '../../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 
 /** Tells Nod's file from someone else's of the same name. */
 export const MARK = 'Written by "nod service install", which replaces this file each time.';

@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
+import type { DeviceList } from '#protocol/device.ts';
+import { NodError } from '#protocol/errors.ts';
+import type { RelayInfo } from '#protocol/state.ts';
+import { visibleLine } from '#protocol/text.ts';
 import { commandLine } from '../../boxes/acts/quoting.ts';
 import { toleFromFlags } from '../../boxes/tole/kind.ts';
 import { readTls, tlsFiles } from '../../http/tls.ts';
-import type { DeviceList } from '../../protocol/device.ts';
-import { NodError } from '../../protocol/errors.ts';
-import type { RelayInfo } from '../../protocol/state.ts';
-import { visibleLine } from '../../protocol/text.ts';
 import { readDatabase } from '../../store/reading.ts';
 import { processes } from '../../system/processes.ts';
 import { rewrite, textOf } from '../agents/settings-files.ts';

@@ -1,6 +1,6 @@
 import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
-import { NodError } from '../../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 import { ask, MARK, type Manager, RETRY_SECONDS, tell } from './manager.ts';
 
 const UNIT = 'nod.service';

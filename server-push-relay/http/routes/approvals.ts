@@ -1,10 +1,10 @@
+import { ApprovalReply, DecisionRequest, WithdrawalRequest } from '#protocol/approval.ts';
+import type { Device } from '#protocol/device.ts';
+import { HistoryItemReply, HistoryPage, HistoryQuery } from '#protocol/history.ts';
+import { limits } from '#protocol/limits.ts';
+import { RuleList } from '#protocol/rule.ts';
 import type { Answerer } from '../../inbox/entry.ts';
 import { answersTo, searchHistory } from '../../inbox/history.ts';
-import { ApprovalReply, DecisionRequest, WithdrawalRequest } from '../../protocol/approval.ts';
-import type { Device } from '../../protocol/device.ts';
-import { HistoryItemReply, HistoryPage, HistoryQuery } from '../../protocol/history.ts';
-import { limits } from '../../protocol/limits.ts';
-import { RuleList } from '../../protocol/rule.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 

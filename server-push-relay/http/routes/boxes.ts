@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { AddBoxRequest, BoxDetails, BoxList } from '../../protocol/box.ts';
+import { AddBoxRequest, BoxDetails, BoxList } from '#protocol/box.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 

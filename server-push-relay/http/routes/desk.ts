@@ -1,7 +1,7 @@
+import * as schema from '#protocol/desk.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
 import { type Asker, TERMINAL } from '../../boxes/desk/books.ts';
-import * as schema from '../../protocol/desk.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { limits } from '../../protocol/limits.ts';
 import type { Relay } from '../../relay.ts';
 import { RateLimit } from '../rate-limit.ts';
 import { route } from '../route.ts';

@@ -1,5 +1,3 @@
-import { version } from '../../../package.json';
-import type { PairedDevice } from '../../devices/devices.ts';
 import {
   DeviceList,
   DeviceReply,
@@ -13,9 +11,11 @@ import {
   PairReply,
   PairRequest,
   PreferencesRequest,
-} from '../../protocol/device.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { limits } from '../../protocol/limits.ts';
+} from '#protocol/device.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import { version } from '../../../package.json';
+import type { PairedDevice } from '../../devices/devices.ts';
 import type { Relay } from '../../relay.ts';
 import { RateLimit } from '../rate-limit.ts';
 import { route } from '../route.ts';

@@ -6,7 +6,7 @@ import {
   NewPasskeyRequest,
   PolicyRequest,
   Proof,
-} from '../../protocol/gate.ts';
+} from '#protocol/gate.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 

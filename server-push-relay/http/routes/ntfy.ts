@@ -1,14 +1,14 @@
 import * as z from 'zod/mini';
-import { DeviceReply } from '../../protocol/device.ts';
-import { NodError } from '../../protocol/errors.ts';
+import { DeviceReply } from '#protocol/device.ts';
+import { NodError } from '#protocol/errors.ts';
 import {
   loginProblem,
   type NtfyLogin,
   NtfyPairing,
   NtfyPairingRequest,
   NtfyRequest,
-} from '../../protocol/ntfy.ts';
-import { describeOutcome } from '../../protocol/outcome.ts';
+} from '#protocol/ntfy.ts';
+import { describeOutcome } from '#protocol/outcome.ts';
 import { BUTTON_PATH } from '../../push/ntfy/channel.ts';
 import { deleteOwnToken, tryServer } from '../../push/ntfy/pairing.ts';
 import { newTopicUrl, ntfyTarget, topicOf } from '../../push/ntfy/server.ts';

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { DeviceReply, PushStatus } from '../../protocol/device.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { PushSettings, PushSubscriptionRequest, PushTest, PushTestRequest } from '../../protocol/push.ts';
-import { QuietRequest } from '../../protocol/quiet.ts';
+import { DeviceReply, PushStatus } from '#protocol/device.ts';
+import { NodError } from '#protocol/errors.ts';
+import { PushSettings, PushSubscriptionRequest, PushTest, PushTestRequest } from '#protocol/push.ts';
+import { QuietRequest } from '#protocol/quiet.ts';
 import { webPushTarget } from '../../push/web-push.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';

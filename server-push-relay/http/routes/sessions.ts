@@ -1,8 +1,8 @@
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import * as schema from '#protocol/session.ts';
+import { TranscriptPage, TranscriptQuery } from '#protocol/transcript.ts';
 import type { PairedDevice } from '../../devices/devices.ts';
-import { NodError } from '../../protocol/errors.ts';
-import { limits } from '../../protocol/limits.ts';
-import * as schema from '../../protocol/session.ts';
-import { TranscriptPage, TranscriptQuery } from '../../protocol/transcript.ts';
 import type { Relay } from '../../relay.ts';
 import type { SessionRef } from '../../sessions/directory.ts';
 import { route } from '../route.ts';

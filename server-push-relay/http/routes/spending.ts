@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
+import { ToolList } from '#protocol/box.ts';
+import { SessionReply, TaskRequest } from '#protocol/session.ts';
+import * as schema from '#protocol/spending.ts';
 import type { KnownAgent } from '../../devices/agents.ts';
-import { ToolList } from '../../protocol/box.ts';
-import { SessionReply, TaskRequest } from '../../protocol/session.ts';
-import * as schema from '../../protocol/spending.ts';
 import type { Relay } from '../../relay.ts';
 import { isLooser } from '../../sessions/budget.ts';
 import { route } from '../route.ts';

@@ -1,5 +1,5 @@
-import { limits } from '../../protocol/limits.ts';
-import { Health, RelayInfo, State, StateQuery } from '../../protocol/state.ts';
+import { limits } from '#protocol/limits.ts';
+import { Health, RelayInfo, State, StateQuery } from '#protocol/state.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 

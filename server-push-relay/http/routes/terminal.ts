@@ -1,7 +1,7 @@
+import { limits } from '#protocol/limits.ts';
+import * as schema from '#protocol/terminal.ts';
 import { TERMINAL } from '../../boxes/desk/books.ts';
 import { ownId } from '../../boxes/terminal/terminal-box.ts';
-import { limits } from '../../protocol/limits.ts';
-import * as schema from '../../protocol/terminal.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 

@@ -1,6 +1,6 @@
-import type { Answer } from '../../protocol/answer.ts';
-import { buttonsFor } from '../../protocol/notice-buttons.ts';
-import { clipBytes } from '../../protocol/text.ts';
+import type { Answer } from '#protocol/answer.ts';
+import { buttonsFor } from '#protocol/notice-buttons.ts';
+import { clipBytes } from '#protocol/text.ts';
 import type { World } from '../../system/world.ts';
 import type { Buttons } from '../buttons.ts';
 import type { Channel } from '../channel.ts';

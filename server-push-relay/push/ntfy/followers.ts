@@ -1,6 +1,6 @@
+import type { PushStatus } from '#protocol/device.ts';
+import { messageOf } from '#protocol/errors.ts';
 import type { Devices } from '../../devices/devices.ts';
-import type { PushStatus } from '../../protocol/device.ts';
-import { messageOf } from '../../protocol/errors.ts';
 import { Bell } from '../../system/bell.ts';
 import { backoff } from '../../system/clock.ts';
 import type { World } from '../../system/world.ts';

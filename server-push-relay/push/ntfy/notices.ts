@@ -1,8 +1,9 @@
 // The wording and buttons of a channel that has no app behind it, where Review would lead nowhere.
+
+import type { Question } from '#protocol/answer.ts';
+import { buttonsFor } from '#protocol/notice-buttons.ts';
+import { byteLength } from '#protocol/text.ts';
 import type { Entry } from '../../inbox/entry.ts';
-import type { Question } from '../../protocol/answer.ts';
-import { buttonsFor } from '../../protocol/notice-buttons.ts';
-import { byteLength } from '../../protocol/text.ts';
 import { newId } from '../../system/secrets.ts';
 import {
   type Audience,

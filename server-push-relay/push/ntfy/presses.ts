@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import type { Devices } from '../../devices/devices.ts';
 import type { Entry } from '../../inbox/entry.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
-import { messageOf, NodError } from '../../protocol/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { newId } from '../../system/secrets.ts';
 import { attempt, type World } from '../../system/world.ts';

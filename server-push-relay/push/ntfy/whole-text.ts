@@ -1,8 +1,8 @@
+import type { Question } from '#protocol/answer.ts';
+import { whyItAsks } from '#protocol/money.ts';
+import { isProse, prose, proseLine, visible, visibleLine } from '#protocol/text.ts';
 import type { Entry } from '../../inbox/entry.ts';
 import { wholeView } from '../../inbox/views.ts';
-import type { Question } from '../../protocol/answer.ts';
-import { whyItAsks } from '../../protocol/money.ts';
-import { isProse, prose, proseLine, visible, visibleLine } from '../../protocol/text.ts';
 import { originOf, riskWords } from '../approval-notices.ts';
 import { MESSAGE_BYTES } from './server.ts';
 

@@ -1,4 +1,4 @@
-import { limits } from '../../../server-push-relay/protocol/limits.ts';
+import { limits } from '#protocol/limits.ts';
 
 export const TEXT = /job-\d+-end/;
 const STATUS_OF = { allow: 'approved', deny: 'denied' };

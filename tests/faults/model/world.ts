@@ -1,4 +1,4 @@
-import { limits } from '../../../server-push-relay/protocol/limits.ts';
+import { limits } from '#protocol/limits.ts';
 import { startRig } from '../../support/rig.ts';
 import { directClient } from '../direct-client.ts';
 import { connectBoxes } from './boxes.ts';

@@ -1,6 +1,6 @@
-import type { Question, QuestionAnswer } from '../../../server-push-relay/protocol/answer.ts';
-import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
-import { limits } from '../../../server-push-relay/protocol/limits.ts';
+import type { Question, QuestionAnswer } from '#protocol/answer.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { limits } from '#protocol/limits.ts';
 import { optionField, textField } from '../../../sw/client/answer-drafts.ts';
 import type { OpenDraft } from '../../state/use-draft.ts';
 import { count, label } from '../../text/words.ts';

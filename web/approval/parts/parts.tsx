@@ -2,8 +2,8 @@ import '../../ui/form.css';
 import './parts.css';
 import { effect } from '@preact/signals';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { isOpen } from '../../../server-push-relay/protocol/outcome.ts';
-import { visibleLine } from '../../../server-push-relay/protocol/text.ts';
+import { isOpen } from '#protocol/outcome.ts';
+import { visibleLine } from '#protocol/text.ts';
 import {
   answerDraftKey,
   reviewAnswerDrafts,

@@ -1,6 +1,6 @@
 import { useId, useRef, useState } from 'preact/hooks';
-import type { QuestionAnswer } from '../../../server-push-relay/protocol/answer.ts';
-import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import type { QuestionAnswer } from '#protocol/answer.ts';
+import type { Approval } from '#protocol/approval.ts';
 import { optionField, textField } from '../../../sw/client/answer-drafts.ts';
 import { say } from '../../shell/toast.tsx';
 import type { OpenDraft } from '../../state/use-draft.ts';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { limits } from '../../../server-push-relay/protocol/limits.ts';
-import type { RuleName } from '../../../server-push-relay/protocol/rule.ts';
+import { limits } from '#protocol/limits.ts';
+import type { RuleName } from '#protocol/rule.ts';
 import { label, lookUp } from '../../text/words.ts';
 import { Dialog } from '../../ui/dialog.tsx';
 import type { PartsProps } from '../composed.ts';

@@ -1,8 +1,8 @@
 import './said.css';
 import type { ComponentChildren } from 'preact';
-import type { QuestionAnswer } from '../../../server-push-relay/protocol/answer.ts';
-import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
-import { chosenOf } from '../../../server-push-relay/protocol/chosen.ts';
+import type { QuestionAnswer } from '#protocol/answer.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { chosenOf } from '#protocol/chosen.ts';
 import { Prose } from '../../text/prose.tsx';
 import { label } from '../../text/words.ts';
 

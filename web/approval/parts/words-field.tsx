@@ -1,6 +1,6 @@
 import type { Ref } from 'preact';
 import { useId } from 'preact/hooks';
-import { prose } from '../../../server-push-relay/protocol/text.ts';
+import { prose } from '#protocol/text.ts';
 import { tooLong } from './compose.ts';
 
 interface Props {

@@ -1,5 +1,5 @@
 import './diff.css';
-import { visible, visibleLine } from '../../../server-push-relay/protocol/text.ts';
+import { visible, visibleLine } from '#protocol/text.ts';
 import { inOrder, steady } from '../../text/direction.ts';
 import { drawn } from '../../text/prose.tsx';
 import { count } from '../../text/words.ts';

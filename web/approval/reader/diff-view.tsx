@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { visible } from '../../../server-push-relay/protocol/text.ts';
+import { visible } from '#protocol/text.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { diffRow, FileName, gutterOf, isFile, Totals } from './diff-parts.tsx';
 import { inBlocks } from './lines.ts';

@@ -1,5 +1,5 @@
-import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
-import { clip } from '../../../server-push-relay/protocol/text.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { clip } from '#protocol/text.ts';
 import { count } from '../../text/words.ts';
 import { excerptOf, fits, LINE_CHARS, linesIn, MAX_LINES } from '../excerpt.ts';
 

@@ -1,4 +1,4 @@
-import { clipBytes, prose, visible } from '../../../server-push-relay/protocol/text.ts';
+import { clipBytes, prose, visible } from '#protocol/text.ts';
 
 const PICTURE = '\\p{Extended_Pictographic}[\\ufe0e\\ufe0f\\p{Emoji_Modifier}\\u{e0020}-\\u{e007f}]{0,7}';
 const EMOJI = new RegExp(`(${PICTURE}(?:\\u200d${PICTURE}){0,4}|[\\d#*]\\ufe0f\\u20e3)`, 'u');

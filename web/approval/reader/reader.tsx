@@ -1,6 +1,6 @@
 import './reader.css';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { isOpen } from '../../../server-push-relay/protocol/outcome.ts';
+import { isOpen } from '#protocol/outcome.ts';
 import { Asked, type Reading } from '../asked.tsx';
 import { useReportUnreadable } from '../use-unreadable.ts';
 import { clipped } from './clipped.tsx';

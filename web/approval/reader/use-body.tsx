@@ -1,7 +1,7 @@
 import '../../session/markdown/markdown.css';
 import type { ComponentChildren } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import type { Approval } from '#protocol/approval.ts';
 import { formatMarkdown } from '../../session/markdown/format.tsx';
 import { around } from './clipped.tsx';
 import { DiffExcerpt } from './diff-excerpt.tsx';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import type { Approval } from '#protocol/approval.ts';
 import type { WholeText } from '../../../sw/client/database.ts';
 import { describeFailure, type Failure } from '../../../sw/client/errors.ts';
 import { OUT_OF_REACH } from '../../../sw/client/link-errors.ts';

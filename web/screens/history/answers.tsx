@@ -1,8 +1,8 @@
-import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
-import { chosenOf } from '../../../server-push-relay/protocol/chosen.ts';
-import type { GivenAnswer, HistoryItemReply } from '../../../server-push-relay/protocol/history.ts';
-import { isInTerminal } from '../../../server-push-relay/protocol/outcome.ts';
-import { visibleLine } from '../../../server-push-relay/protocol/text.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { chosenOf } from '#protocol/chosen.ts';
+import type { GivenAnswer, HistoryItemReply } from '#protocol/history.ts';
+import { isInTerminal } from '#protocol/outcome.ts';
+import { visibleLine } from '#protocol/text.ts';
 import { Said } from '../../approval/parts/said.tsx';
 import { useRelayRead } from '../../state/use-relay-read.ts';
 import { dateAndTime } from '../../text/dates.ts';

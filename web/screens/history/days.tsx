@@ -1,6 +1,6 @@
-import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
-import { isInTerminal } from '../../../server-push-relay/protocol/outcome.ts';
-import { isProse } from '../../../server-push-relay/protocol/text.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { isInTerminal } from '#protocol/outcome.ts';
+import { isProse } from '#protocol/text.ts';
 import { titleOf } from '../../approval/body.tsx';
 import { boxName } from '../../approval/lookups.ts';
 import { useStage } from '../../approval/use-stage.ts';

@@ -1,10 +1,10 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
-import { messageOf } from '../../../server-push-relay/protocol/errors.ts';
-import type { HistoryItem, HistoryPage } from '../../../server-push-relay/protocol/history.ts';
-import { limits } from '../../../server-push-relay/protocol/limits.ts';
-import { asApproval } from '../../../server-push-relay/protocol/outcome.ts';
-import { searchedTexts } from '../../../server-push-relay/protocol/search.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { messageOf } from '#protocol/errors.ts';
+import type { HistoryItem, HistoryPage } from '#protocol/history.ts';
+import { limits } from '#protocol/limits.ts';
+import { asApproval } from '#protocol/outcome.ts';
+import { searchedTexts } from '#protocol/search.ts';
 import { boxName, findSession } from '../../approval/lookups.ts';
 import { isAsking } from '../../approval/use-stage.ts';
 import { callRelay } from '../../state/actions.ts';

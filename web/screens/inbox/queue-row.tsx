@@ -1,4 +1,4 @@
-import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
+import type { Approval } from '#protocol/approval.ts';
 import { Asker } from '../../approval/asker.tsx';
 import { titleOf } from '../../approval/body.tsx';
 import { Countdown } from '../../approval/countdown.tsx';

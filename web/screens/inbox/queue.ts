@@ -1,7 +1,7 @@
 import { useSignal } from '@preact/signals';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
-import { isOpen } from '../../../server-push-relay/protocol/outcome.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { isOpen } from '#protocol/outcome.ts';
 import { needsPerson } from '../../approval/use-stage.ts';
 import { approvals } from '../../state/cache.ts';
 import { useStillness, working } from '../../ui/use-stillness.ts';

@@ -1,7 +1,7 @@
 import './pair.css';
 import type { ComponentChild } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { limits } from '../../../server-push-relay/protocol/limits.ts';
+import { limits } from '#protocol/limits.ts';
 import { SIGN_IN } from '../../../sw/client/link-errors.ts';
 import { replaceRoute, route } from '../../shell/route.ts';
 import { pair } from '../../state/actions.ts';

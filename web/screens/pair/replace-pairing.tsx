@@ -1,5 +1,5 @@
-import type { Device, PairPreview } from '../../../server-push-relay/protocol/device.ts';
-import { hasRole } from '../../../server-push-relay/protocol/roles.ts';
+import type { Device, PairPreview } from '#protocol/device.ts';
+import { hasRole } from '#protocol/roles.ts';
 import { callRelay } from '../../state/actions.ts';
 import { outbox } from '../../state/cache.ts';
 import { label, plainWord } from '../../text/words.ts';

@@ -1,6 +1,6 @@
-import type { Approval } from '../../../server-push-relay/protocol/approval.ts';
-import { sessionKey } from '../../../server-push-relay/protocol/keys.ts';
-import type { RedirectReply } from '../../../server-push-relay/protocol/session.ts';
+import type { Approval } from '#protocol/approval.ts';
+import { sessionKey } from '#protocol/keys.ts';
+import type { RedirectReply } from '#protocol/session.ts';
 import { answerDraftKey } from '../../../sw/client/answer-drafts.ts';
 import { titleOf } from '../../approval/body.tsx';
 import { findSession, mayRedirect } from '../../approval/lookups.ts';

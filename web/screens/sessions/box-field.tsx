@@ -1,5 +1,5 @@
 import { useId } from 'preact/hooks';
-import type { BoxInfo } from '../../../server-push-relay/protocol/box.ts';
+import type { BoxInfo } from '#protocol/box.ts';
 import { label, plainWord } from '../../text/words.ts';
 
 interface Props {

@@ -1,4 +1,4 @@
-import type { MissionBudget } from '../../../server-push-relay/protocol/session.ts';
+import type { MissionBudget } from '#protocol/session.ts';
 import type { OpenDraft } from '../../state/use-draft.ts';
 import { readCount, readMinutes } from '../../text/amounts.ts';
 import { count } from '../../text/words.ts';

@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals';
-import { sessionKey } from '../../../server-push-relay/protocol/keys.ts';
-import type { Session } from '../../../server-push-relay/protocol/session.ts';
+import { sessionKey } from '#protocol/keys.ts';
+import type { Session } from '#protocol/session.ts';
 import { boxesThatCan, isOwner } from '../../approval/lookups.ts';
 import { describeState, states } from '../../session/standing.ts';
 import { troubledBoxes } from '../../shell/health.tsx';

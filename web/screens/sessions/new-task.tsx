@@ -1,6 +1,6 @@
-import type { BoxInfo } from '../../../server-push-relay/protocol/box.ts';
-import { formatCents } from '../../../server-push-relay/protocol/money.ts';
-import type { SessionReply } from '../../../server-push-relay/protocol/session.ts';
+import type { BoxInfo } from '#protocol/box.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { SessionReply } from '#protocol/session.ts';
 import { boxPath } from '../../../sw/client/session-path.ts';
 import { boxesThatCan, isOwner } from '../../approval/lookups.ts';
 import { DollarsField } from '../../money/dollars-field.tsx';

@@ -1,5 +1,5 @@
-import type { BoxInfo } from '../../../server-push-relay/protocol/box.ts';
-import type { SessionReply } from '../../../server-push-relay/protocol/session.ts';
+import type { BoxInfo } from '#protocol/box.ts';
+import type { SessionReply } from '#protocol/session.ts';
 import { boxPath } from '../../../sw/client/session-path.ts';
 import { boxCan, isOwner } from '../../approval/lookups.ts';
 import { useAttachments } from '../../session/attachments/attachments.tsx';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { PastSessions, Session } from '../../../server-push-relay/protocol/session.ts';
+import type { PastSessions, Session } from '#protocol/session.ts';
 import { boxPath } from '../../../sw/client/session-path.ts';
 import { boxCan, boxesThatCan, findSession, isOwner } from '../../approval/lookups.ts';
 import { Resume } from '../../session/controls.tsx';

@@ -1,5 +1,5 @@
-import { searchKey } from '../../../server-push-relay/protocol/names.ts';
-import { searchWords } from '../../../server-push-relay/protocol/search.ts';
+import { searchKey } from '#protocol/names.ts';
+import { searchWords } from '#protocol/search.ts';
 
 /** Tests whether every word of `query` is somewhere in the texts, whatever the order, case or accents. */
 export function matcher(query: string) {

@@ -1,6 +1,6 @@
-import { formatCents } from '../../../server-push-relay/protocol/money.ts';
-import type { Session } from '../../../server-push-relay/protocol/session.ts';
-import type { TaskMoney } from '../../../server-push-relay/protocol/spending.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { Session } from '#protocol/session.ts';
+import type { TaskMoney } from '#protocol/spending.ts';
 import { endOf } from '../../approval/asker.tsx';
 import { titleOf } from '../../approval/body.tsx';
 import { boxName } from '../../approval/lookups.ts';

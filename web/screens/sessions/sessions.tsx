@@ -1,5 +1,5 @@
 import './sessions.css';
-import { sessionKey } from '../../../server-push-relay/protocol/keys.ts';
+import { sessionKey } from '#protocol/keys.ts';
 import { SessionScreen } from '../../session/session.tsx';
 import { route } from '../../shell/route.ts';
 import { Page } from '../../ui/page.tsx';

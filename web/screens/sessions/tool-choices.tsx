@@ -1,4 +1,4 @@
-import type { ToolList } from '../../../server-push-relay/protocol/box.ts';
+import type { ToolList } from '#protocol/box.ts';
 import { boxPath } from '../../../sw/client/session-path.ts';
 import { offline } from '../../state/cache.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { formatCents } from '../../../server-push-relay/protocol/money.ts';
-import type { Agent, AgentList } from '../../../server-push-relay/protocol/spending.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { Agent, AgentList } from '#protocol/spending.ts';
 import { DollarsField } from '../../money/dollars-field.tsx';
 import { callProtected } from '../../state/actions.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';

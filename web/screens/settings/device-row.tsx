@@ -1,4 +1,4 @@
-import type { DeviceDetails } from '../../../server-push-relay/protocol/device.ts';
+import type { DeviceDetails } from '#protocol/device.ts';
 import { describePause, pauseOf } from '../../quiet/quiet.ts';
 import { callRelay } from '../../state/actions.ts';
 import { exactLabel, label, plainWord } from '../../text/words.ts';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { DeviceList } from '../../../server-push-relay/protocol/device.ts';
+import type { DeviceList } from '#protocol/device.ts';
 import { device, offline } from '../../state/cache.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';
 import { Failure } from '../../ui/notice.tsx';

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { PairingProgress } from '../../../server-push-relay/protocol/device.ts';
+import type { PairingProgress } from '#protocol/device.ts';
 import { callRelay } from '../../state/actions.ts';
 import { label } from '../../text/words.ts';
 import { Failure, Notice } from '../../ui/notice.tsx';

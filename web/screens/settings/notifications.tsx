@@ -1,4 +1,4 @@
-import type { Preferences, PushStatus } from '../../../server-push-relay/protocol/device.ts';
+import type { Preferences, PushStatus } from '#protocol/device.ts';
 import { mayDecide } from '../../approval/lookups.ts';
 import { TestApprovalButton } from '../../approval/test-approval-button.tsx';
 import { described, pauseOf } from '../../quiet/quiet.ts';

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { PairingCode } from '../../../server-push-relay/protocol/device.ts';
-import { type Role, roles } from '../../../server-push-relay/protocol/roles.ts';
+import type { PairingCode } from '#protocol/device.ts';
+import { type Role, roles } from '#protocol/roles.ts';
 import { callProtected } from '../../state/actions.ts';
 import { now } from '../../state/clock.ts';
 import { timeLeft } from '../../text/time.ts';

@@ -1,4 +1,4 @@
-import type { GateInfo } from '../../../server-push-relay/protocol/gate.ts';
+import type { GateInfo } from '#protocol/gate.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';
 import { Notice } from '../../ui/notice.tsx';
 

@@ -1,4 +1,4 @@
-import type { Policy } from '../../../server-push-relay/protocol/gate.ts';
+import type { Policy } from '#protocol/gate.ts';
 import { isOwner } from '../../approval/lookups.ts';
 import { callProtected } from '../../state/actions.ts';
 import { offline } from '../../state/cache.ts';

@@ -1,4 +1,4 @@
-import type { GateInfo } from '../../../server-push-relay/protocol/gate.ts';
+import type { GateInfo } from '#protocol/gate.ts';
 import { isOwner } from '../../approval/lookups.ts';
 import { callProtected } from '../../state/actions.ts';
 import { label } from '../../text/words.ts';

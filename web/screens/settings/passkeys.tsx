@@ -1,4 +1,4 @@
-import type { GateInfo } from '../../../server-push-relay/protocol/gate.ts';
+import type { GateInfo } from '#protocol/gate.ts';
 import { hasWebAuthn, NO_WEBAUTHN } from '../../state/passkeys.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';
 import { exactLabel } from '../../text/words.ts';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { Me, Preferences } from '../../../server-push-relay/protocol/device.ts';
+import type { Me, Preferences } from '#protocol/device.ts';
 import { described } from '../../quiet/quiet.ts';
 import { callRelay } from '../../state/actions.ts';
 import { offline } from '../../state/cache.ts';

@@ -1,6 +1,6 @@
 import { useId, useState } from 'preact/hooks';
-import type { DeviceDetails } from '../../../server-push-relay/protocol/device.ts';
-import type { QuietHours, QuietRequest } from '../../../server-push-relay/protocol/quiet.ts';
+import type { DeviceDetails } from '#protocol/device.ts';
+import type { QuietHours, QuietRequest } from '#protocol/quiet.ts';
 import { changeQuiet, describePause, pauseOf, timeZoneHere } from '../../quiet/quiet.ts';
 import { offline } from '../../state/cache.ts';
 import { label } from '../../text/words.ts';

@@ -1,6 +1,6 @@
 import './settings.css';
 import { useState } from 'preact/hooks';
-import type { Me } from '../../../server-push-relay/protocol/device.ts';
+import type { Me } from '#protocol/device.ts';
 import { isOwner, mayDecide } from '../../approval/lookups.ts';
 import { Rules } from '../../rules/rules.tsx';
 import { notificationState } from '../../state/notifications.ts';

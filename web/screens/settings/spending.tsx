@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
-import type { BoxInfo } from '../../../server-push-relay/protocol/box.ts';
-import { formatCents } from '../../../server-push-relay/protocol/money.ts';
-import type { SpendingLimits } from '../../../server-push-relay/protocol/spending.ts';
+import type { BoxInfo } from '#protocol/box.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { SpendingLimits } from '#protocol/spending.ts';
 import { boxPath } from '../../../sw/client/session-path.ts';
 import { boxesThatCan, isOwner } from '../../approval/lookups.ts';
 import { DollarsField } from '../../money/dollars-field.tsx';

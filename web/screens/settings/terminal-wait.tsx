@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { limits } from '../../../server-push-relay/protocol/limits.ts';
-import type { PushSettings } from '../../../server-push-relay/protocol/push.ts';
+import { limits } from '#protocol/limits.ts';
+import type { PushSettings } from '#protocol/push.ts';
 import { isOwner } from '../../approval/lookups.ts';
 import { callRelay } from '../../state/actions.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { PushTest } from '../../../server-push-relay/protocol/push.ts';
+import type { PushTest } from '#protocol/push.ts';
 import { callRelay } from '../../state/actions.ts';
 import { shownTests } from '../../state/bridge.ts';
 import { offline } from '../../state/cache.ts';

@@ -1,4 +1,4 @@
-import type { Device } from '../../../server-push-relay/protocol/device.ts';
+import type { Device } from '#protocol/device.ts';
 import { mayDecide } from '../../approval/lookups.ts';
 import { signOut } from '../../state/actions.ts';
 import { device, outbox } from '../../state/cache.ts';

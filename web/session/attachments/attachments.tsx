@@ -1,6 +1,6 @@
 import './attachments.css';
 import { useState } from 'preact/hooks';
-import { limits } from '../../../server-push-relay/protocol/limits.ts';
+import { limits } from '#protocol/limits.ts';
 import { boxCan } from '../../approval/lookups.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { Failure } from '../../ui/notice.tsx';

@@ -1,5 +1,5 @@
-import { limits } from '../../../server-push-relay/protocol/limits.ts';
-import type { Image } from '../../../server-push-relay/protocol/session.ts';
+import { limits } from '#protocol/limits.ts';
+import type { Image } from '#protocol/session.ts';
 
 /** Models scale anything larger down to about this. */
 const LONGEST_SIDE = 1600;

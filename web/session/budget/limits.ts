@@ -1,5 +1,5 @@
-import { formatCents } from '../../../server-push-relay/protocol/money.ts';
-import type { BudgetStanding, SessionBudget } from '../../../server-push-relay/protocol/spending.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { BudgetStanding, SessionBudget } from '#protocol/spending.ts';
 import { centsIn, readCount } from '../../text/amounts.ts';
 import { count } from '../../text/words.ts';
 

@@ -1,7 +1,7 @@
 import { useId, useState } from 'preact/hooks';
-import { formatCents } from '../../../server-push-relay/protocol/money.ts';
-import type { Session } from '../../../server-push-relay/protocol/session.ts';
-import type { BudgetStanding } from '../../../server-push-relay/protocol/spending.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { Session } from '#protocol/session.ts';
+import type { BudgetStanding } from '#protocol/spending.ts';
 import { sessionPath } from '../../../sw/client/session-path.ts';
 import { callProtected } from '../../state/actions.ts';
 import { Dialog, DialogButton } from '../../ui/dialog.tsx';

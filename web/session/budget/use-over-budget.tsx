@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { Session } from '../../../server-push-relay/protocol/session.ts';
+import type { Session } from '#protocol/session.ts';
 import { describeFailure } from '../../../sw/client/errors.ts';
 import { Dialog } from '../../ui/dialog.tsx';
 import { describeUse } from './limits.ts';

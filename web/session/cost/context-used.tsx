@@ -1,4 +1,4 @@
-import type { Usage } from '../../../server-push-relay/protocol/usage.ts';
+import type { Usage } from '#protocol/usage.ts';
 import { Bar } from '../../ui/bar.tsx';
 import { FigureTable } from './figure-table.tsx';
 import { percent, whole } from './figures.ts';

@@ -1,7 +1,7 @@
 import './report.css';
 import './charts.css';
 import { useId } from 'preact/hooks';
-import type { Usage } from '../../../server-push-relay/protocol/usage.ts';
+import type { Usage } from '#protocol/usage.ts';
 import { label } from '../../text/words.ts';
 import { Ago } from '../../ui/ago.tsx';
 import { Notice } from '../../ui/notice.tsx';

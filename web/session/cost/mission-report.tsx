@@ -1,7 +1,7 @@
 import './report.css';
 import './charts.css';
 import { useId } from 'preact/hooks';
-import type { Mission } from '../../../server-push-relay/protocol/session.ts';
+import type { Mission } from '#protocol/session.ts';
 import { label, plainWord } from '../../text/words.ts';
 import { Bar } from '../../ui/bar.tsx';
 import { Notice } from '../../ui/notice.tsx';

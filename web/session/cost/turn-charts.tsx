@@ -1,4 +1,4 @@
-import type { TurnUsage } from '../../../server-push-relay/protocol/usage.ts';
+import type { TurnUsage } from '#protocol/usage.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { usePaging } from '../../ui/paging.tsx';
 import { CHART_HEIGHT, stackColumns } from './columns.ts';

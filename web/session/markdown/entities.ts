@@ -1,4 +1,4 @@
-import { prose, visible } from '../../../server-push-relay/protocol/text.ts';
+import { prose, visible } from '#protocol/text.ts';
 import { lookUp } from '../../text/words.ts';
 
 // The full list has over 2,000 names. One that is missing here shows as it was typed.

@@ -1,6 +1,6 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
 import { type ComponentChild, h } from 'preact';
-import { prose, visible } from '../../../server-push-relay/protocol/text.ts';
+import { prose, visible } from '#protocol/text.ts';
 import { type Direction, directionOf, inOrder, steady } from '../../text/direction.ts';
 import { drawn } from '../../text/prose.tsx';
 import { readable, webAddress } from './address.ts';

@@ -1,4 +1,4 @@
-import { TranscriptEntry } from '../../../server-push-relay/protocol/transcript.ts';
+import { TranscriptEntry } from '#protocol/transcript.ts';
 
 export interface Folded {
   entry: TranscriptEntry;

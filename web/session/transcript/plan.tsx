@@ -1,5 +1,5 @@
 import './plan.css';
-import type { TranscriptEntry } from '../../../server-push-relay/protocol/transcript.ts';
+import type { TranscriptEntry } from '#protocol/transcript.ts';
 import { label, lookUp } from '../../text/words.ts';
 import { Icon } from '../../ui/icon.tsx';
 

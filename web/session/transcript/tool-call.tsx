@@ -1,7 +1,7 @@
 import './tool-call.css';
 import { useState } from 'preact/hooks';
-import { visible } from '../../../server-push-relay/protocol/text.ts';
-import type { TranscriptEntry } from '../../../server-push-relay/protocol/transcript.ts';
+import { visible } from '#protocol/text.ts';
+import type { TranscriptEntry } from '#protocol/transcript.ts';
 import { Preview } from '../../approval/preview.tsx';
 import { inOrder, steady } from '../../text/direction.ts';
 import { drawn } from '../../text/prose.tsx';

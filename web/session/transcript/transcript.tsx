@@ -1,7 +1,7 @@
 import './transcript.css';
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { TranscriptEntry } from '../../../server-push-relay/protocol/transcript.ts';
+import type { TranscriptEntry } from '#protocol/transcript.ts';
 import { count } from '../../text/words.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { EntryRow } from './entry-row.tsx';

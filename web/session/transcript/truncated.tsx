@@ -1,4 +1,4 @@
-import type { TranscriptEntry } from '../../../server-push-relay/protocol/transcript.ts';
+import type { TranscriptEntry } from '#protocol/transcript.ts';
 
 export function Truncated({ entry }: { entry: TranscriptEntry }) {
   return entry.truncated ? (

@@ -1,6 +1,6 @@
-import { clip } from '../../../protocol/clip.ts';
-import { limits } from '../../../protocol/limits.ts';
-import type { TerminalEvent } from '../../../protocol/terminal.ts';
+import { clip } from '#protocol/clip.ts';
+import { limits } from '#protocol/limits.ts';
+import type { TerminalEvent } from '#protocol/terminal.ts';
 import { type HookInput, textIn, toolUseIn } from './input.ts';
 import { callKey } from './permission.ts';
 import { statusOf } from './status.ts';

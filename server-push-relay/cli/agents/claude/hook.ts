@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { PromptEnd, TerminalSession } from '../../../protocol/terminal.ts';
+import type { PromptEnd, TerminalSession } from '#protocol/terminal.ts';
 import { STOP_SIGNALS } from '../../patience.ts';
 import type { Hook } from '../hook.ts';
 import type { AgentLink } from '../link.ts';

@@ -1,5 +1,5 @@
 import { readSync } from 'node:fs';
-import { NodError } from '../../../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 import type { ToolUse } from './permission.ts';
 
 /** What Claude Code gives a hook. Read by hand, since loading a schema would hold up every prompt. */

@@ -1,7 +1,7 @@
+import type { Answer } from '#protocol/answer.ts';
+import { clip } from '#protocol/clip.ts';
 import type { Call, Described, Place } from '../../../boxes/acts/call.ts';
 import { describeAct } from '../../../boxes/acts/describe.ts';
-import type { Answer } from '../../../protocol/answer.ts';
-import { clip } from '../../../protocol/clip.ts';
 import { sha256 } from '../../../system/secrets.ts';
 
 /** A call of one of Claude Code's tools, as a hook or the permission-prompt tool is told of it. */

@@ -1,6 +1,6 @@
+import { messageOf } from '#protocol/errors.ts';
+import type { PromptEnd, TerminalSession } from '#protocol/terminal.ts';
 import type { Described } from '../../../boxes/acts/call.ts';
-import { messageOf } from '../../../protocol/errors.ts';
-import type { PromptEnd, TerminalSession } from '../../../protocol/terminal.ts';
 import { newId } from '../../../system/secrets.ts';
 import type { AgentLink } from '../link.ts';
 import { callKey, type Decision, decisionFor, describeUse, type ToolUse } from './permission.ts';

@@ -1,10 +1,10 @@
 import * as z from 'zod/mini';
+import type { Answer, Question } from '#protocol/answer.ts';
+import { chosenOf } from '#protocol/chosen.ts';
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import { headline } from '#protocol/text.ts';
 import type { Described } from '../../../boxes/acts/call.ts';
-import type { Answer, Question } from '../../../protocol/answer.ts';
-import { chosenOf } from '../../../protocol/chosen.ts';
-import { NodError } from '../../../protocol/errors.ts';
-import { limits } from '../../../protocol/limits.ts';
-import { headline } from '../../../protocol/text.ts';
 
 const maybe = z.nullish(z.string());
 

@@ -4,8 +4,8 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import WebSocket from 'ws';
 import * as z from 'zod/mini';
+import { NodError } from '#protocol/errors.ts';
 import { version as nodVersion } from '../../../../package.json';
-import { NodError } from '../../../protocol/errors.ts';
 import { codexHome } from './home.ts';
 
 /** The socket is experimental, and this is the release whose messages Nod was written to. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod/mini';
-import { NodError } from '../../../protocol/errors.ts';
+import { NodError } from '#protocol/errors.ts';
 import type { Rewrite } from '../connection.ts';
 import { textOf } from '../settings-files.ts';
 import { codexHome } from './home.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { messageOf } from '../../../protocol/errors.ts';
+import { messageOf } from '#protocol/errors.ts';
 import type { Finding } from '../../checks.ts';
 import type { Connection } from '../connection.ts';
 import { hookCommandIn, planHooks } from '../hook-settings.ts';

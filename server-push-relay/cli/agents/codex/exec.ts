@@ -1,10 +1,10 @@
 import { json } from 'node:stream/consumers';
 import * as z from 'zod/mini';
+import type { Answer } from '#protocol/answer.ts';
+import { NodError } from '#protocol/errors.ts';
 import type { Call } from '../../../boxes/acts/call.ts';
 import { describeAct } from '../../../boxes/acts/describe.ts';
 import { commandIn } from '../../../boxes/acts/inputs.ts';
-import type { Answer } from '../../../protocol/answer.ts';
-import { NodError } from '../../../protocol/errors.ts';
 import type { AgentLink } from '../link.ts';
 import { changesInPatch } from './changes.ts';
 import { isDirectPatch, workspaceOfExec } from './transcript.ts';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Answer } from '../../../protocol/answer.ts';
-import { messageOf } from '../../../protocol/errors.ts';
-import type { PromptEnd, TerminalSession } from '../../../protocol/terminal.ts';
-import { headline } from '../../../protocol/text.ts';
+import type { Answer } from '#protocol/answer.ts';
+import { messageOf } from '#protocol/errors.ts';
+import type { PromptEnd, TerminalSession } from '#protocol/terminal.ts';
+import { headline } from '#protocol/text.ts';
 import type { AgentLink } from '../link.ts';
 import type { AppServer, News, RequestId } from './app-server.ts';
 import type { Askable } from './requests.ts';

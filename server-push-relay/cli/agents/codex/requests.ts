@@ -1,11 +1,11 @@
 import * as z from 'zod/mini';
+import type { Answer } from '#protocol/answer.ts';
+import { chosenOf } from '#protocol/chosen.ts';
+import { limits } from '#protocol/limits.ts';
+import { headline } from '#protocol/text.ts';
 import { readElicitation } from '../../../boxes/acp/elicitation.ts';
 import type { Call, Described, Place } from '../../../boxes/acts/call.ts';
 import { describeAct } from '../../../boxes/acts/describe.ts';
-import type { Answer } from '../../../protocol/answer.ts';
-import { chosenOf } from '../../../protocol/chosen.ts';
-import { limits } from '../../../protocol/limits.ts';
-import { headline } from '../../../protocol/text.ts';
 import type { News } from './app-server.ts';
 import { changesInItem } from './changes.ts';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { limits } from '../../../protocol/limits.ts';
-import { clip } from '../../../protocol/text.ts';
+import { limits } from '#protocol/limits.ts';
+import { clip } from '#protocol/text.ts';
 
 const text = z.string();
 /** Items of other types use the same names for other things. */

@@ -1,6 +1,6 @@
-import { limits } from '../../../protocol/limits.ts';
-import type { TerminalEvent } from '../../../protocol/terminal.ts';
-import { clip } from '../../../protocol/text.ts';
+import { limits } from '#protocol/limits.ts';
+import type { TerminalEvent } from '#protocol/terminal.ts';
+import { clip } from '#protocol/text.ts';
 
 type End = Omit<Extract<TerminalEvent, { type: 'ended' }>, 'type'>;
 
