@@ -10,7 +10,7 @@ import { Devices, type PairedDevice } from './devices/devices.ts';
 import { Gate } from './devices/gate.ts';
 import { Pairing } from './devices/pairing.ts';
 import { Passkeys } from './devices/passkeys.ts';
-import { Feed } from './http/feed.ts';
+import { Feed } from './feed.ts';
 import { Inbox } from './inbox/inbox.ts';
 import { Buttons } from './push/buttons.ts';
 import { EndpointGuard } from './push/endpoint-guard.ts';

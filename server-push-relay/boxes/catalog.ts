@@ -6,11 +6,11 @@ import type { TerminalAgent } from '#protocol/terminal.ts';
 import { clip, proseLine } from '#protocol/text.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
-import { Bell } from '../system/bell.ts';
+import { Sleepers } from '../system/sleepers.ts';
 import type { World } from '../system/world.ts';
-import type { Box } from './box.ts';
+import type { Box, BoxKind } from './box.ts';
 import type { Boxes } from './boxes.ts';
-import { type BoxKind, kindFor, kinds } from './kinds.ts';
+import { kindFor, kinds } from './kinds.ts';
 import { TerminalBox } from './terminal/terminal-box.ts';
 
 interface SavedBox {
@@ -107,12 +107,12 @@ export class Catalog {
   }
 
   async #onceTried(box: Box, { firstContactMs = FIRST_CONTACT_MS }: BoxKind<unknown>): Promise<BoxDetails> {
-    const bell = new Bell(this.#world.clock);
-    const ring = () => bell.ring();
+    const sleepers = new Sleepers(this.#world.clock);
+    const wake = () => sleepers.wakeAll();
     const { problem: connecting } = box.info();
-    box.on('info', ring);
-    await bell.until(() => box.info().problem !== connecting, firstContactMs);
-    box.off('info', ring);
+    box.on('info', wake);
+    await sleepers.until(() => box.info().problem !== connecting, firstContactMs);
+    box.off('info', wake);
     return { ...box.info(), url: box.url };
   }
 

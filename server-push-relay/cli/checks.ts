@@ -4,7 +4,7 @@ import type { BoxDetails } from '#protocol/box.ts';
 import type { DeviceDetails } from '#protocol/device.ts';
 import { messageOf } from '#protocol/errors.ts';
 import { looksLikeGateway } from '#protocol/gateway.ts';
-import { NTFY_QUOTA_SPENT } from '#protocol/ntfy-quota.ts';
+import { NTFY_QUOTA_SPENT } from '#protocol/ntfy.ts';
 import type { RelayInfo } from '#protocol/state.ts';
 import { isNodFile } from '../store/files.ts';
 import { FAKE_IP } from '../system/addresses.ts';

@@ -1,30 +1,46 @@
 import { Command, CommanderError } from 'commander';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import type { FieldProblem } from '#protocol/fields.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { description, version } from '../../package.json';
 import { agentCommand } from './commands/agent.ts';
 import { askCommand } from './commands/ask.ts';
-import { backupCommand } from './commands/backup.ts';
+import { backupCommand, restoreCommand } from './commands/backup.ts';
 import { boxCommand } from './commands/box.ts';
-import { connectCommand } from './commands/connect.ts';
+import { connectCommand, hookCommand, mcpCommand } from './commands/connect.ts';
 import { devicesCommand } from './commands/devices.ts';
 import { doctorCommand } from './commands/doctor.ts';
-import { hookCommand } from './commands/hook.ts';
-import { limitsCommand } from './commands/limits.ts';
 import { logCommand } from './commands/log.ts';
-import { mcpCommand } from './commands/mcp.ts';
-import { notifyCommand } from './commands/notify.ts';
+import { notifyCommand, runAndNotifyCommand } from './commands/notify.ts';
 import { pairCommand } from './commands/pair.ts';
 import { passkeyCommand } from './commands/passkey.ts';
-import { restoreCommand } from './commands/restore.ts';
-import { runAndNotifyCommand } from './commands/run.ts';
 import { serveCommand } from './commands/serve.ts';
 import { serviceCommand } from './commands/service.ts';
 import { spendCommand } from './commands/spend.ts';
-import { taskCommand } from './commands/task.ts';
-import { complaint } from './complaint.ts';
+import { limitsCommand, taskCommand } from './commands/task.ts';
 import { addExamples } from './examples.ts';
 import { aimAt, spelled } from './spelling.ts';
 import { asksOnlyAboutNod, asksOnlyForVersion } from './words.ts';
+
+/** The fields that are not spelled like the flag that sets them. */
+const flagNames: Record<string, string> = {
+  choices: 'choice',
+  payee: 'to',
+  purpose: 'for',
+  timeoutSeconds: 'timeout',
+  user: 'toleUser',
+};
+
+/** The message of an error, with a field that the relay refused named by the flag that `command` sets it with. */
+function complaint(error: unknown, command?: Command): string {
+  const { fields = [] }: { fields?: FieldProblem[] } = error instanceof NodError ? error.extra : {};
+  const sentences = fields.flatMap(({ field, problem }) => {
+    const name = field.replace(/\.\d+$/, '');
+    const option = command?.options.find((option) => option.attributeName() === (flagNames[name] ?? name));
+    return option ? `${option.long} ${problem}.` : [];
+  });
+  return sentences.join(' ') || messageOf(error);
+}
 
 /** Exit 1 means "denied", so no error may use it. */
 const ERROR_EXIT = 2;

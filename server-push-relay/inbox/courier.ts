@@ -2,8 +2,8 @@ import type { Answer } from '#protocol/answer.ts';
 import { messageOf } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { type Box, type Delivery, type Outcome, type Sighting, statusFor } from '../boxes/box.ts';
-import { Bell } from '../system/bell.ts';
 import { backoff } from '../system/clock.ts';
+import { Sleepers } from '../system/sleepers.ts';
 import type { World } from '../system/world.ts';
 import {
   answerOf,
@@ -39,7 +39,7 @@ export class Courier {
   readonly #ledger: Ledger;
   readonly #rules: Rules;
   readonly #world: World;
-  readonly #bell: Bell;
+  readonly #sleepers: Sleepers;
   readonly #stopping = new AbortController();
   #postIsOpen = false;
   /** A reply that has not been stored yet. */
@@ -56,7 +56,7 @@ export class Courier {
     this.#ledger = ledger;
     this.#rules = rules;
     this.#world = world;
-    this.#bell = new Bell(world.clock);
+    this.#sleepers = new Sleepers(world.clock);
     this.#quietMs = entry.postedAt === null ? 0 : box.postLingersMs;
   }
 
@@ -69,13 +69,13 @@ export class Courier {
         if (!signal.aborted) this.#world.log(`Could not record an answer: ${messageOf(error)}`);
       }
       if (this.#carried() || this.#postIsOpen || this.#unfiled)
-        await this.#bell.sleep(backoff(tries, 250, 4_000), signal);
+        await this.#sleepers.sleep(backoff(tries, 250, 4_000), signal);
     }
   }
 
   /** Tries again now, for when the box has come back. */
   hurry() {
-    this.#bell.ring();
+    this.#sleepers.wakeAll();
   }
 
   stop() {
@@ -131,9 +131,9 @@ export class Courier {
       this.#postIsOpen = false;
       this.#pendingSince = undefined;
       this.#unfiled = () => this.#file(delivery);
-      this.#bell.ring();
+      this.#sleepers.wakeAll();
     });
-    await this.#bell.until(() => !this.#postIsOpen, SLOW_REPLY_MS, this.#stopping.signal);
+    await this.#sleepers.until(() => !this.#postIsOpen, SLOW_REPLY_MS, this.#stopping.signal);
     this.#fileReply();
   }
 

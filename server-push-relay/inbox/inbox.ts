@@ -6,17 +6,16 @@ import { describeOutcome } from '#protocol/outcome.ts';
 import { statusFor } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Store } from '../store/store.ts';
-import { Bell } from '../system/bell.ts';
 import { repeat } from '../system/clock.ts';
+import { Sleepers } from '../system/sleepers.ts';
 import { attempt, type World } from '../system/world.ts';
-import { repeats, tidyAnswer } from './answer.ts';
+import { answerKeyOf, isSpent, repeats, spend, tidyAnswer } from './answer.ts';
 import { Courier } from './courier.ts';
 import { type Answerer, answered, answerOf, askedAgain, type Entry, settled } from './entry.ts';
 import { Ledger } from './ledger.ts';
 import { Reconciler } from './reconcile.ts';
 import { reachOf } from './rule-scope.ts';
 import { followRules, type KeptRule, Rules } from './rules.ts';
-import { answerKeyOf, isSpent, spend } from './spent-answers.ts';
 import { shortened, wholeView } from './views.ts';
 
 type IsGated = (content: ApprovalContent, thresholdCents?: number) => boolean;
@@ -44,7 +43,7 @@ export class Inbox {
   readonly #boxes: Boxes;
   readonly #world: World;
   readonly #isGated: IsGated;
-  readonly #bell: Bell;
+  readonly #sleepers: Sleepers;
   readonly #couriers = new Map<Courier, string>();
   #stopSweeping = () => {};
 
@@ -55,9 +54,9 @@ export class Inbox {
     this.#store = store;
     this.#boxes = boxes;
     this.#world = world;
-    this.#bell = new Bell(world.clock);
+    this.#sleepers = new Sleepers(world.clock);
     const reconciler = new Reconciler(this.ledger);
-    this.ledger.on('change', () => this.#bell.ring());
+    this.ledger.on('change', () => this.#sleepers.wakeAll());
     followRules(
       this.ledger,
       this.rules,
@@ -131,7 +130,7 @@ export class Inbox {
     else if (!stands(entry, answer)) throw refusal(this.view(entry));
 
     const wait = this.#boxes.get(entry.boxId)?.online ? CONFIRM_WAIT_MS : 0;
-    await this.#bell.until(() => this.ledger.getOpen(id)?.status !== 'sending', wait);
+    await this.#sleepers.until(() => this.ledger.getOpen(id)?.status !== 'sending', wait);
     const result = this.get(id);
     if (!stands(result, answer)) throw refusal(this.view(result));
     return this.view(result);

@@ -53,3 +53,14 @@ export interface ErrorReply {
 }
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+
+const plainWords: Record<string, string> = {
+  ECONNREFUSED: 'nothing is listening there',
+  ECONNRESET: 'the connection was closed',
+  ENOENT: 'there is no such socket',
+  ENOTFOUND: 'the name does not resolve',
+};
+
+/** Why a connection failed. */
+export const inPlainWords = (error: { code?: string; message: string }) =>
+  plainWords[error.code ?? ''] ?? error.message;

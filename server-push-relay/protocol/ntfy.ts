@@ -44,3 +44,6 @@ export function loginProblem({ token, user, password }: NtfyLogin) {
   if (token && (user || password)) return 'Give ntfy a token, or a user and password, but not both.';
   return !user === !password ? undefined : 'Give ntfy both a user and a password.';
 }
+
+/** A channel's `lastError` while its server takes no more for the day. */
+export const NTFY_QUOTA_SPENT = 'The ntfy server’s daily message quota is used up.';

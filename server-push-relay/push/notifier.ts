@@ -4,10 +4,10 @@ import type { PushTest } from '#protocol/push.ts';
 import type { Devices } from '../devices/devices.ts';
 import type { Ledger } from '../inbox/ledger.ts';
 import type { Store } from '../store/store.ts';
-import { Bell } from '../system/bell.ts';
 import { backoff, repeat } from '../system/clock.ts';
 import { jobQueue } from '../system/queue.ts';
 import { newId } from '../system/secrets.ts';
+import { sleepOn } from '../system/sleepers.ts';
 import { attempt, type World } from '../system/world.ts';
 import { noteProblemNotice } from './approval-notices.ts';
 import type { Channel } from './channel.ts';
@@ -168,7 +168,7 @@ export class Notifier {
 
   async #drain(deviceId: string, signal: AbortSignal) {
     const { store, queue, devices, channels, world } = this.#parts;
-    const pause = (ms: number) => new Bell(world.clock).sleep(Math.min(ms, LONGEST_RETRY_MS), signal);
+    const pause = (ms: number) => sleepOn(world.clock, Math.min(ms, LONGEST_RETRY_MS), signal);
     for (let failures = 0; ; ) {
       await this.#inTurn(() => nextTurn());
       if (signal.aborted) return;

@@ -1,6 +1,6 @@
 import type { NotifyRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
-import type { Asker } from '../boxes/desk/books.ts';
+import type { Asker } from '../boxes/desk/tables.ts';
 import { describeNotice, gistOf } from '../boxes/desk/wording.ts';
 import { type Entry, newEntry } from '../inbox/entry.ts';
 import type { Ledger } from '../inbox/ledger.ts';

@@ -2,8 +2,8 @@ import type { SessionDetail } from '#protocol/session.ts';
 import type { TranscriptPage, TranscriptPlace } from '#protocol/transcript.ts';
 import type { Box } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
-import { Bell } from '../system/bell.ts';
 import type { Clock } from '../system/clock.ts';
+import { Sleepers } from '../system/sleepers.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 import { isRunning } from './record.ts';
 import type { TurnLog } from './turn-log.ts';
@@ -13,8 +13,8 @@ const LIVE_READ_MS = 700;
 
 /** What is read from a box only while someone is looking at a session. */
 export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: TurnLog, clock: Clock) {
-  const bell = new Bell(clock);
-  directory.on('change', () => bell.ring());
+  const sleepers = new Sleepers(clock);
+  directory.on('change', () => sleepers.wakeAll());
   // Each person who watches a transcript listens.
   boxes.setMaxListeners(0);
   const reads = new Map<string, Promise<TranscriptPage>>();
@@ -49,11 +49,11 @@ export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: T
 
     async detail(ref: SessionRef): Promise<SessionDetail> {
       // A box that hangs must not hold up what the relay already knows. A late report changes the session's version.
-      const waited = new Bell(clock);
+      const waited = new Sleepers(clock);
       const refreshed = waited.sleep(2_000);
       refreshUsage(ref).then(
-        () => waited.ring(),
-        () => waited.ring(),
+        () => waited.wakeAll(),
+        () => waited.wakeAll(),
       );
       await refreshed;
       const record = directory.get(ref);
@@ -82,7 +82,7 @@ export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: T
       let grew = false;
       const onGrowth = (box: Box, id: string) => {
         grew ||= box.id === ref.boxId && id === ref.id;
-        if (grew) bell.ring();
+        if (grew) sleepers.wakeAll();
       };
       boxes.on('transcript', onGrowth);
       try {
@@ -93,7 +93,7 @@ export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: T
           const left = deadline - clock.now();
           if (page.nextAfter > place.after || page.streaming?.text || left <= 0) return page;
           const moved = () => grew || directory.find(ref)?.version !== seen.version;
-          await bell.until(moved, isRunning(seen) ? Math.min(left, LIVE_READ_MS) : left, signal);
+          await sleepers.until(moved, isRunning(seen) ? Math.min(left, LIVE_READ_MS) : left, signal);
           if (signal.aborted || (clock.now() >= deadline && !moved())) return page;
         }
       } finally {

@@ -73,7 +73,7 @@ export const migration2 = `
   ALTER TABLE turns ADD COLUMN images INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE buttons ADD COLUMN answers TEXT;
 
-  -- boxes/desk/books.ts says what the desk's columns mean.
+  -- boxes/desk/tables.ts says what the desk's columns mean.
   ALTER TABLE desk_questions ADD COLUMN leaseMs INTEGER;
   ALTER TABLE desk_questions ADD COLUMN claimBy INTEGER;
   ALTER TABLE desk_questions ADD COLUMN answer TEXT;

@@ -1,23 +1,8 @@
 import http, { type Agent, type ClientRequest, type RequestOptions } from 'node:http';
-import { proxyVariable } from './proxy-settings.ts';
-
-/** What ends the wait for a connection. */
-export interface Opening {
-  signal?: AbortSignal;
-  timeoutMs?: number;
-}
+import { type Opening, proxyVariable } from './proxy-settings.ts';
 
 type Options = Pick<RequestOptions, 'method' | 'headers' | 'socketPath' | 'lookup'> &
   Opening & { keepAlive?: boolean };
-
-const plainWords: Record<string, string> = {
-  ECONNREFUSED: 'nothing is listening there',
-  ECONNRESET: 'the connection was closed',
-  ENOENT: 'there is no such socket',
-  ENOTFOUND: 'the name does not resolve',
-};
-
-export const inPlainWords = (error: NodeJS.ErrnoException) => plainWords[error.code ?? ''] ?? error.message;
 
 /** As Node's own agents keep them. */
 const KEPT = { keepAlive: true, timeout: 5_000 };

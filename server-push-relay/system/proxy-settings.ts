@@ -56,3 +56,9 @@ export const isExempt = (host: string, port: number) =>
     .toLowerCase()
     .split(/[\s,]+/)
     .some((entry) => entry && covers(entry, host, port));
+
+/** What ends the wait for a proxy to connect. */
+export interface Opening {
+  signal?: AbortSignal;
+  timeoutMs?: number;
+}

@@ -4,8 +4,9 @@ import { isIP, isIPv4 } from 'node:net';
 import tls from 'node:tls';
 import { Agent, type AgentConnectOpts } from 'agent-base';
 import { HttpsProxyAgent } from 'https-proxy-agent';
+import { inPlainWords } from '#protocol/errors.ts';
 import { isFakeAddress, isPublicAddress } from './addresses.ts';
-import { inPlainWords, type Opening } from './connection.ts';
+import type { Opening } from './proxy-settings.ts';
 import { isExempt, proxyVariable, readProxy } from './proxy-settings.ts';
 
 /** Where only a proxy leads out, DNS may never answer. */

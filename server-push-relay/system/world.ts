@@ -1,9 +1,8 @@
 import { messageOf } from '#protocol/errors.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { type Clock, systemClock } from './clock.ts';
-import { type Send, send } from './network.ts';
+import { type Send, type Stream, send, stream } from './network.ts';
 import { type Processes, processes } from './processes.ts';
-import { type Stream, stream } from './stream.ts';
 
 /** Everything outside the process that the relay touches, passed in so that a test can stand in for it. */
 export interface World {

@@ -1,18 +1,42 @@
 import type { Answer } from '#protocol/answer.ts';
+import { limits } from '#protocol/limits.ts';
 import { catchUp, requestBackgroundSync } from '../background.ts';
 import { getAccount } from '../client/account.ts';
+import { answerDraftKey, textField } from '../client/answer-drafts.ts';
+import { announceChange } from '../client/changes.ts';
 import { read } from '../client/database.ts';
 import { deliver } from '../client/delivery.ts';
+import { readDraft, saveDraft } from '../client/drafts.ts';
 import { describeFailure } from '../client/errors.ts';
 import { OUT_OF_REACH } from '../client/link-errors.ts';
 import { type Decision, queueDecision } from '../client/outbox.ts';
 import { poll } from '../client/poll.ts';
 import { answerNotice, failureNotice, IN_PROGRESS, OPEN_LOGIN, RETRY, UNCONFIRMED } from './answer.ts';
 import { pairingProblem } from './late.ts';
-import { isTooLong, keepAsDraft } from './long-reply.ts';
 import { type Notice, noticeOf } from './notice.ts';
 import { openLogin, openSubject } from './open.ts';
 import { buttonsOf, showNotice } from './show.ts';
+
+const replyIn = ({ answers }: Answer) => answers?.[0]?.text ?? '';
+
+const isTooLong = (answer: Answer) => replyIn(answer).length > limits.answerChars;
+
+/** Null once it is kept, and otherwise why not. */
+async function putOnCard(decision: Decision) {
+  const key = answerDraftKey(decision.approvalId);
+  const fields = { ...(await readDraft(key))?.fields, [textField(decision.digest, 0)]: replyIn(decision) };
+  await saveDraft(key, { fields, editedAt: Date.now() });
+  announceChange({ drafts: true });
+  return pairingProblem();
+}
+
+/** The relay would refuse it, and a notification cannot hand it back, so it goes into the card's own field. */
+async function keepAsDraft(decision: Decision, tag: string) {
+  const tooLong = `Your reply is over ${limits.answerChars.toLocaleString('en-US')} characters.`;
+  const problem = await putOnCard(decision).catch((error) => describeFailure(error).message);
+  const fate = problem ?? 'It is kept: open Nod to shorten it.';
+  await showNotice(failureNotice(decision.approvalId, tag, `${tooLong} ${fate}`));
+}
 
 /** Only a button that this very notification offered decides, and a reply only when it has words. */
 function tappedAnswer(data: Notice['data'], action: string, text: string | undefined): Answer | undefined {

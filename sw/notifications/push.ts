@@ -5,7 +5,7 @@ import { upToDate } from './late.ts';
 import { readNotice } from './notice.ts';
 import { whileDelivering } from './reflect.ts';
 import { showBadge, showNotice } from './show.ts';
-import { takeTurns } from './turns.ts';
+import { takeTurns } from './tray.ts';
 
 declare const self: ServiceWorkerGlobalScope;
 

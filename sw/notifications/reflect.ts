@@ -14,8 +14,7 @@ import {
   withoutApprove,
 } from './notice.ts';
 import { showBadge, showNotice } from './show.ts';
-import { displayed, wasReplaced } from './tray.ts';
-import { takeTurns } from './turns.ts';
+import { displayed, takeTurns, wasReplaced } from './tray.ts';
 
 /** Firefox looks for a push's notification some seconds after the event. */
 const OUTCOME_STAYS_MS = 10_000;

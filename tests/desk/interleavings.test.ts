@@ -45,13 +45,13 @@ test('over random interleavings, retries and restarts, nothing passes the budget
             cents: prices[action],
             attempt: `run-${run}`,
           };
-          const { granted, callId } = await desk.counter().spend(request, 0);
+          const { granted, callId } = await desk.apiFor().spend(request, 0);
           if (!granted) return;
           expect(grantedTo.get(action) ?? run).toBe(run);
           grantedTo.set(action, run);
           callIds.set(action, callId);
         } else if (kind === 'settle' && callIds.has(action)) {
-          desk.counter().settle({ callId: callIds.get(action), cents: prices[action] });
+          desk.apiFor().settle({ callId: callIds.get(action), cents: prices[action] });
           charged.set(action, prices[action]);
         } else if (kind !== 'settle' && questions.has(action)) {
           if (kind === 'allow') allowed.add(action);
@@ -68,7 +68,7 @@ test('over random interleavings, retries and restarts, nothing passes the budget
           sum(granted.filter((action) => !allowed.has(action)).map((action) => prices[action])),
         ).toBeLessThanOrEqual(BUDGET);
         expect(granted.filter((action) => questions.has(action) && !allowed.has(action))).toEqual([]);
-        const [task = { spentCents: 0, reservedCents: 0, unsettledCents: 0 }] = desk.counter().tasks();
+        const [task = { spentCents: 0, reservedCents: 0, unsettledCents: 0 }] = desk.apiFor().tasks();
         expect(task.spentCents).toBe(sum(charged.values()));
         expect(task.spentCents + task.reservedCents + task.unsettledCents).toBeGreaterThanOrEqual(
           sum(granted.map((action) => prices[action])),

@@ -42,10 +42,10 @@ test('repeating a request renews its lease, and writes nothing', async () => {
 
 test('a request that is held open is alive, and its term starts when it hangs up', async () => {
   const { rig, pending } = await startAgent();
-  const counter = rig.relay.desk.counter();
+  const api = rig.relay.desk.apiFor();
   const hangUp = new AbortController();
-  counter.answer(counter.ask(question), 150_000, hangUp.signal);
-  counter.spend({ ...order, task: 't', tool: 'buy', cents: 1 }, 150_000, hangUp.signal);
+  api.answer(api.ask(question), 150_000, hangUp.signal);
+  api.spend({ ...order, task: 't', tool: 'buy', cents: 1 }, 150_000, hangUp.signal);
   await rig.advance(100_000);
   hangUp.abort();
   await rig.advance(20_000);

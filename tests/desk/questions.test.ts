@@ -134,7 +134,7 @@ test('one token cannot fill the relay with pending details', async () => {
     message: expect.stringContaining('16 MiB'),
   });
   expect((await ask({})).pending).toBe(true);
-  expect(rig.relay.desk.counter().ask({ question: 'Go?', detail: MiB }).status).toBe('pending');
+  expect(rig.relay.desk.apiFor().ask({ question: 'Go?', detail: MiB }).status).toBe('pending');
   await call('withdraw', { key: '0' });
   expect((await ask({ detail: MiB })).pending).toBe(true);
 });

@@ -33,9 +33,9 @@ test('a spend that runs a command needs a passkey under `risky`', async () => {
 
 test('a caller in a loop fills only its own share', async () => {
   const { rig, agent, call, spend } = await startAgent();
-  const counter = rig.relay.desk.counter(agent);
+  const api = rig.relay.desk.apiFor(agent);
   rig.relay.store.transaction(() => {
-    for (let count = 1; count < limits.pendingQuestionsPerToken; count++) counter.ask({ question: 'Go?' });
+    for (let count = 1; count < limits.pendingQuestionsPerToken; count++) api.ask({ question: 'Go?' });
   });
   const question = { question: 'Go?', waitSeconds: 0 };
   expect((await call('ask', question)).pending).toBe(true);

@@ -13,7 +13,7 @@ async function stoppedRelay() {
   const { token } = rig.subscriber();
   const waiting = await rig.asked({ tool: 'run_command', description: 'run: rm -r src' });
   const denied = await rig.asked();
-  rig.relay.desk.counter().ask({ question: 'Deploy?' });
+  rig.relay.desk.apiFor().ask({ question: 'Deploy?' });
   rig.network.down.add(TOLE_URL);
   await rig.decide(denied, 'deny');
   await rig.stop();

@@ -22,7 +22,7 @@ async function furnish({ rig, gurtos, phone, id: gurtosId }, toleId: string) {
   const approval = await rig.asked({ sessionId: session });
   const { token: agentToken, agent } = rig.relay.agents.add('Script');
   const spend = { task: 'one', tool: 'one', cents: 0, key: 'one' };
-  const desk = rig.relay.desk.counter(agent);
+  const desk = rig.relay.desk.apiFor(agent);
   const { callId } = await desk.spend(spend, 0);
   desk.ask({ question: 'one', key: 'one' });
   const { endpoint, keys } = phone.subscription;

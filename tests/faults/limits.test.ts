@@ -40,9 +40,9 @@ test.each([
 test('past the most pending questions a new one is refused, but a box is still heard', async () => {
   const { rig, call } = await limitRig();
   const ask = (key) => call(TERMINAL_TOKEN, 'POST', '/agent/ask', { question: 'Go?', key, waitSeconds: 0 });
-  const desk = rig.relay.desk.counter();
+  const desk = rig.relay.desk.apiFor();
   let asked = 0;
-  const another = () => rig.relay.desk.counter({ id: `agent-${asked++ % 10}`, name: 'Script' });
+  const another = () => rig.relay.desk.apiFor({ id: `agent-${asked++ % 10}`, name: 'Script' });
   rig.relay.store.transaction(() =>
     times(limits.pendingQuestions - 1, () => another().ask({ question: 'Go?' })),
   );

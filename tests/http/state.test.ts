@@ -37,7 +37,7 @@ test('the settled tail is bounded, and what leaves it can still be fetched', asy
   const oldest = await rig.asked();
   await rig.decide(oldest, 'deny');
   const { rev } = rig.state();
-  const desk = rig.relay.desk.counter();
+  const desk = rig.relay.desk.apiFor();
   for (let n = 0; n < 100; n++) desk.withdraw(desk.ask({ question: `Question ${n}?` }));
   expect(rig.state().approvals).toHaveLength(100);
   expect(rig.relay.feed.state(rev).removed.approvals).toEqual([oldest.id]);

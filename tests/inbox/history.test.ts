@@ -1,7 +1,7 @@
 import { cpSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { csvLine } from '../../server-push-relay/cli/csv.ts';
+import { csvLine } from '../../server-push-relay/cli/commands/log.ts';
 import { runNod } from '../support/relay-process.ts';
 import { MINUTE, startRig } from '../support/rig.ts';
 import { tempDir } from '../support/temp.ts';
@@ -27,7 +27,7 @@ test('search takes words in any case and order, treats them as text, and pages',
   const { api } = rig.pair('viewer');
   const search = async (q, before = '') =>
     (await api('GET', `/api/history?q=${encodeURIComponent(q)}${before}`)).body;
-  const desk = rig.relay.desk.counter();
+  const desk = rig.relay.desk.apiFor();
   for (const question of ['Été: 100% sure?', ...Array.from({ length: 60 }, (_, n) => `Question ${n}`)])
     desk.ask({ question });
   for (const q of ['  SURE éTÉ ', '%', 'desk pending 100%'])
@@ -45,7 +45,7 @@ test('search finds the task and the asker that the card names, with or without a
   const { api } = rig.pair('viewer');
   const found = async (q) =>
     (await api('GET', `/api/history?q=${encodeURIComponent(q)}`)).body.approvals.map(({ title }) => title);
-  const desk = rig.relay.desk.counter();
+  const desk = rig.relay.desk.apiFor();
   desk.ask({ question: 'Book the café?', task: 'Réunion', host: 'orion' });
   desk.ask({ question: 'Book the cafe\u0301 in Straße 5?' });
   for (const q of ['reunion', 'RÉUNION cafe', 'orion']) expect(await found(q), q).toEqual(['Book the café?']);
@@ -59,7 +59,7 @@ test('search finds a question by what was answered, and a long note hides nothin
   const { api } = rig.pair('approver');
   const found = async (q) => (await api('GET', `/api/history?q=${q}`)).body.approvals.length;
   const questions = [{ text: 'Which region?', options: ['Zürich', 'Ohio'], freeText: true }];
-  rig.relay.desk.counter().ask({ question: 'Set up the release', questions });
+  rig.relay.desk.apiFor().ask({ question: 'Set up the release', questions });
   const [{ id, digest }] = rig.state().approvals;
   const answers = [{ questionId: 'q1', optionIds: ['o1'], text: 'after midnight' }];
   const note = 'because '.repeat(900);
@@ -72,7 +72,7 @@ test('search finds a question by what was answered, and a long note hides nothin
 
 test('what ended before the retention is deleted, and what is pending or paid is not', async () => {
   const rig = await startRig({ keepDays: 30 });
-  const desk = () => rig.relay.desk.counter();
+  const desk = () => rig.relay.desk.apiFor();
   const paid = { task: 't', budgetCents: 100, tool: 'buy', cents: 1 };
   desk().settle({ callId: (await desk().spend(paid, 0)).callId, cents: 1 });
   desk().ask({ question: 'Still waiting?' });
@@ -91,7 +91,7 @@ test('what ended before the retention is deleted, and what is pending or paid is
 test('nod log prints a table, JSON and CSV, with or without a running relay', async () => {
   const rig = await startRig();
   const question = '=HYPERLINK("x")\u001b[2J\u009b';
-  const { id } = rig.relay.desk.counter().ask({ question });
+  const { id } = rig.relay.desk.apiFor().ask({ question });
   await rig.decide(rig.approval(id), 'allow');
   await rig.asked();
   const log = async (...args) => (await runNod(['log', ...args, '--data', rig.dataDir])).stdout;
@@ -109,7 +109,7 @@ test('nod log prints a table, JSON and CSV, with or without a running relay', as
 
 test('nod log leaves an emoji in a question alone, and marks it in a command', async () => {
   const rig = await startRig();
-  rig.relay.desk.counter().ask({ question: '⚠️ Deploy?' });
+  rig.relay.desk.apiFor().ask({ question: '⚠️ Deploy?' });
   await rig.asked({ tool: 'run_command', description: 'run: rm ⚠️' });
   for (const flags of [[], ['--csv']]) {
     const { stdout } = await runNod(['log', ...flags, '--data', rig.dataDir]);

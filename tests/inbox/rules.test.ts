@@ -107,7 +107,7 @@ test('what no rule may cover is offered none, and waits for a person under one',
       'rule',
     );
 
-  await rig.relay.desk.counter().spend({ task: 't', tool: 'command', command: ['ls'], cents: 1 }, 0);
+  await rig.relay.desk.apiFor().spend({ task: 't', tool: 'command', command: ['ls'], cents: 1 }, 0);
   expect(rig.state().approvals.at(-1)).not.toHaveProperty('ruleOffers');
 });
 

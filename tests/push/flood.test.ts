@@ -5,7 +5,7 @@ import { wiredNtfy } from '../support/wired-ntfy.ts';
 const ofType = ({ received }, type) => received.filter(({ data }) => data.type === type);
 const questionsOf = (phone) => ofType(phone, 'ask').map(({ body }) => body.split('\n')[0]);
 const numbered = (from, to) => Array.from({ length: to - from + 1 }, (_, n) => `Question ${from + n}?`);
-const askAll = (rig, questions) => questions.map((question) => rig.relay.desk.counter().ask({ question }));
+const askAll = (rig, questions) => questions.map((question) => rig.relay.desk.apiFor().ask({ question }));
 
 test.each([5, 20, 60])('after %i abandoned asks a new one gets its own buttons at once', async (count) => {
   const rig = await startRig();
@@ -66,7 +66,7 @@ test('a worker is owed only the newest twenty outcomes', async () => {
     asked.push(...askAll(rig, [question]));
     await rig.advance(5_000);
   }
-  for (const question of asked) rig.relay.desk.counter().withdraw(question);
+  for (const question of asked) rig.relay.desk.apiFor().withdraw(question);
   await rig.advance(MINUTE);
   const idsOf = (type) => ofType(phone, type).map(({ tag }) => tag);
   expect(idsOf('outcome')).toEqual(idsOf('ask').slice(10));
@@ -77,7 +77,7 @@ test('an older one gets its own when there is room, and only then is an ntfy cha
   const questions = askAll(rig, numbered(1, 21));
   const { messages } = await wiredNtfy(rig);
   await rig.advance();
-  rig.relay.desk.counter().withdraw(questions[20]);
+  rig.relay.desk.apiFor().withdraw(questions[20]);
   await rig.advance(10_000);
   expect(messages.slice(20).map(({ title, message }) => `${title}: ${message}`)).toEqual([
     expect.stringMatching(/^More approvals are waiting/),

@@ -11,7 +11,7 @@ async function scene(fields = {}) {
   const rig = await startRig();
   const phone = await wiredNtfyPhone(rig, fields);
   async function ask(question = 'Deploy?', more = {}) {
-    const { id } = rig.relay.desk.counter().ask({ question, ...more });
+    const { id } = rig.relay.desk.apiFor().ask({ question, ...more });
     await rig.advance();
     return () => rig.relay.inbox.ledger.find('desk', id);
   }

@@ -5,7 +5,7 @@ import { wiredNtfy } from '../support/wired-ntfy.ts';
 const questionsOf = ({ received }) => received.map(({ body }) => body.split('\n')[0]);
 
 async function ask(rig, ...questions) {
-  for (const question of questions) rig.relay.desk.counter().ask({ question });
+  for (const question of questions) rig.relay.desk.apiFor().ask({ question });
   await rig.advance();
 }
 

@@ -1,9 +1,8 @@
 import '../support/fake-dns.js';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { EndpointGuard } from '../../server-push-relay/push/endpoint-guard.ts';
-import { send } from '../../server-push-relay/system/network.ts';
+import { send, stream } from '../../server-push-relay/system/network.ts';
 import { isExempt } from '../../server-push-relay/system/proxy-settings.ts';
-import { stream } from '../../server-push-relay/system/stream.ts';
 import { startForwardProxy } from '../support/forward-proxy.ts';
 import { freePort } from '../support/free-port.ts';
 import { loopbackServer } from '../support/loopback-server.ts';

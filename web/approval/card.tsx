@@ -1,15 +1,15 @@
 import './card.css';
 import { useId, useRef } from 'preact/hooks';
 import type { Approval } from '#protocol/approval.ts';
+import { redirectHref, sessionHref } from '../shell/route.ts';
 import { Icon } from '../ui/icon.tsx';
 import { useTapGuard } from '../ui/use-tap-guard.ts';
 import { Answer } from './answer.tsx';
 import { Asker } from './asker.tsx';
 import { Body, Heading } from './body.tsx';
 import { Countdown } from './countdown.tsx';
-import { boxName } from './lookups.ts';
+import { boxName, findSession, mayRedirect, sessionName } from './lookups.ts';
 import { Risks } from './risks.tsx';
-import { RedirectLink, SessionLink } from './session-links.tsx';
 import { SpendLead } from './spend.tsx';
 import { useStage } from './use-stage.ts';
 
@@ -82,5 +82,28 @@ export function Card({ approval, position, alone, selected, expected, onChosen, 
       />
       <RedirectLink approval={approval} waiting={stage.name === 'waiting'} />
     </article>
+  );
+}
+
+function SessionLink({ approval }: { approval: Approval }) {
+  if (!approval.sessionId) return null;
+  const session = findSession(approval.boxId, approval.sessionId);
+  const name = (
+    <>
+      <Icon name="terminal" size={15} /> {sessionName(approval)}
+    </>
+  );
+  return session ? <a href={sessionHref(session)}>{name}</a> : <span>{name}</span>;
+}
+
+/** Once offered it keeps its room, so that answering a card does not move the next. */
+function RedirectLink({ approval, waiting }: { approval: Approval; waiting: boolean }) {
+  const offered = useRef(false);
+  offered.current ||= waiting && mayRedirect(approval);
+  if (!offered.current) return null;
+  return (
+    <a class="card-redirect text-button" href={redirectHref(approval.id)} inert={!waiting}>
+      Deny and tell it what to do instead
+    </a>
   );
 }

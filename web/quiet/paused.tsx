@@ -1,5 +1,5 @@
 import { computed, effect, untracked } from '@preact/signals';
-import { Banner } from '../shell/health.tsx';
+import { Banner } from '../shell/banner.tsx';
 import { callRelay } from '../state/actions.ts';
 import { connection, device, offline } from '../state/cache.ts';
 import { now } from '../state/clock.ts';

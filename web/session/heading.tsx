@@ -2,10 +2,12 @@ import type { Session } from '#protocol/session.ts';
 import { boxName } from '../approval/lookups.ts';
 import { troubledBoxes } from '../shell/health.tsx';
 import { exactLabel } from '../text/words.ts';
+import { Icon } from '../ui/icon.tsx';
 import { describeUse } from './budget/limits.ts';
-import { Rename } from './controls.tsx';
+import { Cancel, Rename, Resume, Undo } from './controls.tsx';
 import { Mode, ModeWarning } from './mode.tsx';
-import { nameOf, offers } from './standing.ts';
+import { nameOf, offers, standingOf } from './standing.ts';
+import { EndTask } from './task-controls.tsx';
 
 export function Heading({ session }: { session: Session }) {
   const { boxId, folder, kind, planMode, budget } = session;
@@ -28,5 +30,25 @@ export function Heading({ session }: { session: Session }) {
       </div>
       <ModeWarning session={session} />
     </>
+  );
+}
+
+export function StatusLine({ session }: { session: Session }) {
+  const { name, tone, icon } = standingOf(session);
+  return (
+    <div class="session-status buttons">
+      <span class="chip" data-tone={tone} role="status">
+        <Icon name={icon} size={14} /> {name}
+      </span>
+      {session.budget?.passed && (
+        <span class="chip" data-tone="bad">
+          <Icon name="alert" size={14} /> Over budget
+        </span>
+      )}
+      {offers(session, 'undo') && <Undo session={session} />}
+      {offers(session, 'end') && <EndTask session={session} />}
+      {offers(session, 'cancel') && <Cancel session={session} />}
+      {offers(session, 'resume') && <Resume session={session} />}
+    </div>
   );
 }

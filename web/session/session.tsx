@@ -1,5 +1,6 @@
 import './session.css';
-import { useRef, useState } from 'preact/hooks';
+import type { RefObject } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { sessionKey } from '#protocol/keys.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';
 import { Card } from '../approval/card.tsx';
@@ -18,13 +19,11 @@ import { BudgetReport } from './budget/report.tsx';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
 import { CostReport } from './cost/cost-report.tsx';
-import { Heading } from './heading.tsx';
+import { Heading, StatusLine } from './heading.tsx';
 import { InTerminal, Stuck } from './in-terminal.tsx';
 import { MissionSummary } from './mission-summary.tsx';
-import { StatusLine } from './status-line.tsx';
 import { TaskSummary } from './task-summary.tsx';
 import { useDetail } from './use-detail.ts';
-import { useStickToEnd } from './use-stick-to-end.ts';
 import { WaitingPrompts } from './waiting-prompts.tsx';
 
 const tabs = ['Conversation', 'Cost'] as const;
@@ -105,4 +104,21 @@ export function SessionScreen({ boxId, id }: SessionRef) {
       )}
     </div>
   );
+}
+
+const NEAR_END_PX = 80;
+
+/** Opens at the end of the page and stays there as `content` grows, until the reader scrolls up. */
+function useStickToEnd(content: RefObject<HTMLElement | null>, active: boolean) {
+  useLayoutEffect(() => {
+    if (!active) return scrollTo(0, 0);
+    const page = document.documentElement;
+    let heightBefore = 0;
+    const observer = new ResizeObserver(() => {
+      if (scrollY + innerHeight >= heightBefore - NEAR_END_PX) scrollTo(0, page.scrollHeight);
+      heightBefore = page.scrollHeight;
+    });
+    if (content.current) observer.observe(content.current);
+    return () => observer.disconnect();
+  }, [active]);
 }

@@ -9,11 +9,31 @@ import { needsReader } from '../approval/use-unreadable.ts';
 import { Inbox } from '../screens/inbox/inbox.tsx';
 import { approvals, device, loaded } from '../state/cache.ts';
 import { lookUp } from '../text/words.ts';
+import { Empty } from '../ui/empty.tsx';
 import { Logo } from '../ui/logo.tsx';
-import { Broken, lazyScreen } from './lazy.tsx';
+import { Page } from '../ui/page.tsx';
+import { lazyPart } from './lazy.tsx';
 import { Nav } from './nav.tsx';
 import { route } from './route.ts';
 import { Toast } from './toast.tsx';
+
+const lazyScreen = (title: string, fetchScreen: () => Promise<ComponentType>) =>
+  lazyPart(fetchScreen, (failed) => (
+    <Page title={title} summary={failed ? undefined : 'Loading…'}>
+      {failed && <Broken title="This screen did not load" />}
+    </Page>
+  ));
+
+function Broken({ title }: { title: string }) {
+  return (
+    <Empty look={{ tone: 'warn', icon: 'alert' }} title={title}>
+      <p>Check your connection and reload. Answers you have given are kept.</p>
+      <button type="button" class="button primary" onClick={() => location.reload()}>
+        Reload
+      </button>
+    </Empty>
+  );
+}
 
 const screens: Record<string, ComponentType> = {
   sessions: lazyScreen('Sessions', async () => (await import('../screens/sessions/sessions.tsx')).Sessions),

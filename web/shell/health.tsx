@@ -1,15 +1,11 @@
 import { computed } from '@preact/signals';
-import type { ComponentProps } from 'preact';
-import { useRef } from 'preact/hooks';
 import type { BoxInfo } from '#protocol/box.ts';
 import { refresh } from '../state/actions.ts';
 import { boxes, link } from '../state/cache.ts';
 import { now } from '../state/clock.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import { Ago } from '../ui/ago.tsx';
-import { Notice } from '../ui/notice.tsx';
-import { TaskButton } from '../ui/task-button.tsx';
-import { working } from '../ui/use-stillness.ts';
+import { Action, Banner } from './banner.tsx';
 import { lazyPart } from './lazy.tsx';
 
 const RareBanners = lazyPart(async () => (await import('./rare-banners.tsx')).RareBanners);
@@ -54,23 +50,6 @@ export function Health() {
     </>
   );
 }
-
-/** One that comes while someone is working has only the heading's room, so it keeps to two lines until then. */
-export function Banner(notice: ComponentProps<typeof Notice>) {
-  const late = useRef(true);
-  late.current &&= working.value;
-  return (
-    <div class={late.current ? 'two-lines' : undefined}>
-      <Notice {...notice} />
-    </div>
-  );
-}
-
-export const Action = ({ task, name }: { task: () => unknown; name: string }) => (
-  <TaskButton task={task} variant="small">
-    {name}
-  </TaskButton>
-);
 
 function BoxTrouble({ box }: { box: BoxInfo }) {
   const trouble = lookUp(troubles, box.status) ?? `is ${plainWord(box.status)}`;

@@ -1,8 +1,6 @@
 import { signal } from '@preact/signals';
 import type { ComponentChildren, ComponentType } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
-import { Empty } from '../ui/empty.tsx';
-import { Page } from '../ui/page.tsx';
 
 /**
  * A component whose code is fetched when it is first drawn, or earlier by its `load`. `standIn` takes its place
@@ -23,22 +21,4 @@ export function lazyPart<Props extends object>(
     return typeof Part === 'string' ? standIn?.(Part === 'failed', props) : <Part {...props} />;
   }
   return Object.assign(LazyPart, { state, load });
-}
-
-export const lazyScreen = (title: string, fetchScreen: () => Promise<ComponentType>) =>
-  lazyPart(fetchScreen, (failed) => (
-    <Page title={title} summary={failed ? undefined : 'Loading…'}>
-      {failed && <Broken title="This screen did not load" />}
-    </Page>
-  ));
-
-export function Broken({ title }: { title: string }) {
-  return (
-    <Empty look={{ tone: 'warn', icon: 'alert' }} title={title}>
-      <p>Check your connection and reload. Answers you have given are kept.</p>
-      <button type="button" class="button primary" onClick={() => location.reload()}>
-        Reload
-      </button>
-    </Empty>
-  );
 }

@@ -3,7 +3,7 @@ import { signInUrl } from '../../sw/client/sign-in.ts';
 import { Paused } from '../quiet/paused.tsx';
 import { link } from '../state/cache.ts';
 import { applyUpdate, updateReady } from '../state/update.ts';
-import { Action, Banner } from './health.tsx';
+import { Action, Banner } from './banner.tsx';
 
 const signIn = () => location.assign(signInUrl(location.hash));
 

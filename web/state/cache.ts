@@ -6,9 +6,19 @@ import type { Session } from '#protocol/session.ts';
 import type { ChangedKeys } from '../../sw/client/changes.ts';
 import type { OutboxEntry } from '../../sw/client/database.ts';
 import { describeFailure, EVICTED } from '../../sw/client/errors.ts';
+import { scoped } from '../../sw/client/scope.ts';
 import { type Records, readSnapshot, type Snapshot } from '../../sw/client/snapshot.ts';
 import { clockOffset } from './clock.ts';
-import { notePaired, wasPaired } from './eviction.ts';
+import { withStorage } from './local-storage.ts';
+
+// A browser that evicts IndexedDB while the app is closed leaves no trace there, but may spare localStorage.
+const KEY = scoped('paired');
+
+const wasPaired = () => withStorage((storage) => storage.getItem(KEY)) === 'yes';
+
+function notePaired(paired: boolean) {
+  if (paired !== wasPaired()) withStorage((storage) => storage.setItem(KEY, paired ? 'yes' : 'no'));
+}
 
 export type { OutboxEntry };
 

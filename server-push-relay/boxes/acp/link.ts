@@ -1,5 +1,5 @@
 import { messageOf, NodError } from '#protocol/errors.ts';
-import { Bell } from '../../system/bell.ts';
+import { sleepOn } from '../../system/sleepers.ts';
 import type { World } from '../../system/world.ts';
 import type { Prompt } from '../controls.ts';
 import { retold } from '../retelling.ts';
@@ -153,7 +153,7 @@ export class Link {
     // Some agents reply first and retell afterwards.
     for (let gaps = 0, seen = -1; loads && seen !== this.#updates && gaps < MOST_REPLAY_GAPS; gaps++) {
       seen = this.#updates;
-      await new Bell(this.#host.world.clock).sleep(REPLAY_GAP_MS);
+      await sleepOn(this.#host.world.clock, REPLAY_GAP_MS);
     }
     this.recorder.endTurn();
     return offer;

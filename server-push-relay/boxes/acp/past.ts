@@ -2,8 +2,8 @@ import * as z from 'zod/mini';
 import { NodError } from '#protocol/errors.ts';
 import type { PastSessions } from '#protocol/session.ts';
 import { clip } from '#protocol/text.ts';
-import { Bell } from '../../system/bell.ts';
 import type { Clock } from '../../system/clock.ts';
+import { Sleepers } from '../../system/sleepers.ts';
 import { readable } from '../lenient.ts';
 import type { Records } from './records.ts';
 import { Listed, Listing } from './wire.ts';
@@ -60,10 +60,10 @@ export function pastSessions(
 
   /** An agent that is slow to start leaves its part for the next page, and one that fails shows in the box's status. */
   async function soon(cursor: string): Promise<AgentPage> {
-    const bell = new Bell(clock);
-    const slow = bell.sleep(LIST_MS).then(() => ({ sessions: [], next: cursor }));
+    const sleepers = new Sleepers(clock);
+    const slow = sleepers.sleep(LIST_MS).then(() => ({ sessions: [], next: cursor }));
     const page = agentPage(cursor).catch(() => ({ sessions: [], next: null }));
-    return Promise.race([page, slow]).finally(() => bell.ring());
+    return Promise.race([page, slow]).finally(() => sleepers.wakeAll());
   }
 
   return {

@@ -3,58 +3,58 @@ import type { AskReply, AskRequest, WithdrawRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { parseStored } from '../../store/stored-json.ts';
 import { newId } from '../../system/secrets.ts';
-import { type Asker, type Books, OF_TASK, type Question, type Task } from './books.ts';
 import { toldOf } from './choices.ts';
 import { termAfter, termOf } from './leases.ts';
 import { ABANDONED, answerTo, closeQuestion, contentOf, fileQuestion, hasLapsed } from './questions.ts';
+import { type Asker, type DeskTables, OF_TASK, type Question, type Task } from './tables.ts';
 import { checkRunning, findTask, openTask } from './tasks.ts';
 import { describeQuestion, gistOf } from './wording.ts';
 
 /** Only a group of tasks can have a key more than once. One that still waits comes first, and an allow last. */
-function withKey(books: Books, asker: Asker, task: Task | undefined, key: string) {
+function withKey(tables: DeskTables, asker: Asker, task: Task | undefined, key: string) {
   const where = `askerId = ? AND ${task ? OF_TASK : 'taskId = ?'} AND key = ?`;
   const order = "status <> 'pending', status = 'approved'";
-  return books.all('desk_questions', `${where} ORDER BY ${order}`, asker.id, task?.id ?? '', key);
+  return tables.all('desk_questions', `${where} ORDER BY ${order}`, asker.id, task?.id ?? '', key);
 }
 
 /**
  * Files the question, or finds the one that has its key. It need not wait for the disk: the inbox stores it in the
  * same log before anyone is told, and that one sync covers both.
  */
-export function requestAnswer(books: Books, asker: Asker, request: AskRequest): Question {
+export function requestAnswer(tables: DeskTables, asker: Asker, request: AskRequest): Question {
   const content = describeQuestion(request, asker);
   const gist = gistOf(content);
-  return books.commit(() => {
-    const task = request.task ? openTask(books, asker, { task: request.task }) : undefined;
+  return tables.commit(() => {
+    const task = request.task ? openTask(tables, asker, { task: request.task }) : undefined;
     const key = request.key ?? (task ? `ask:${gist}` : newId());
-    const keyed = withKey(books, asker, task, key);
-    const earlier = keyed.find((question) => gistOf(contentOf(books, question)) === gist);
+    const keyed = withKey(tables, asker, task, key);
+    const earlier = keyed.find((question) => gistOf(contentOf(tables, question)) === gist);
     if (keyed.length > 0 && !earlier)
       throw new NodError('conflict', 'That key was already used for a different question. Use a new key.');
-    if (earlier && !hasLapsed(books, earlier)) {
+    if (earlier && !hasLapsed(tables, earlier)) {
       const leaseMs = termAfter(earlier.leaseMs, request.leaseSeconds);
-      return leaseMs === earlier.leaseMs ? earlier : books.save('desk_questions', { ...earlier, leaseMs });
+      return leaseMs === earlier.leaseMs ? earlier : tables.save('desk_questions', { ...earlier, leaseMs });
     }
     if (task) checkRunning(task);
-    if (earlier) books.save('desk_questions', { ...earlier, key: null });
+    if (earlier) tables.save('desk_questions', { ...earlier, key: null });
     const taskId = earlier?.taskId ?? task?.id ?? '';
     const place = { askerId: asker.id, taskId, key, leaseMs: termOf(request.leaseSeconds) };
-    return fileQuestion(books, place, content, request.timeoutSeconds);
+    return fileQuestion(tables, place, content, request.timeoutSeconds);
   }, 'relaxed');
 }
 
 /** Where the question stands. An allow that reaches a caller in time stands for good. */
-export function claimAnswer(books: Books, id: string, callerIsThere: boolean): AskReply {
-  const question = books.one('desk_questions', 'id = ?', id) as Question;
+export function claimAnswer(tables: DeskTables, id: string, callerIsThere: boolean): AskReply {
+  const question = tables.one('desk_questions', 'id = ?', id) as Question;
   const isUnclaimed = question.claimBy !== null;
-  const status = hasLapsed(books, question)
+  const status = hasLapsed(tables, question)
     ? 'expired'
     : isUnclaimed && !callerIsThere
       ? 'pending'
       : question.status;
   // Should a power cut lose this, the person is only asked again.
   if (isUnclaimed && status === 'approved')
-    books.store.relaxed(() => books.store.run('UPDATE desk_questions SET claimBy = NULL WHERE id = ?', id));
+    tables.store.relaxed(() => tables.store.run('UPDATE desk_questions SET claimBy = NULL WHERE id = ?', id));
   const isTold = status === question.status;
   const { questions } = parseStored<ApprovalContent>(question.content);
   return {
@@ -67,20 +67,20 @@ export function claimAnswer(books: Books, id: string, callerIsThere: boolean): A
   };
 }
 
-function findQuestion(books: Books, asker: Asker, { key, task: name }: WithdrawRequest): Question {
-  const task = name ? findTask(books, asker, name) : undefined;
-  const [asked] = name && !task ? [] : withKey(books, asker, task, key);
+function findQuestion(tables: DeskTables, asker: Asker, { key, task: name }: WithdrawRequest): Question {
+  const task = name ? findTask(tables, asker, name) : undefined;
+  const [asked] = name && !task ? [] : withKey(tables, asker, task, key);
   if (!asked) throw new NodError('not_found', 'No question has that key.');
   return asked;
 }
 
 /** For a caller that does not send its question again. Only the whole question can be asked afresh. */
-export function rejoinQuestion(books: Books, asker: Asker, request: WithdrawRequest): Question {
-  const asked = findQuestion(books, asker, request);
-  if (hasLapsed(books, asked))
+export function rejoinQuestion(tables: DeskTables, asker: Asker, request: WithdrawRequest): Question {
+  const asked = findQuestion(tables, asker, request);
+  if (hasLapsed(tables, asked))
     throw new NodError('not_found', 'Its answer was not collected in time. Ask again.');
   return asked;
 }
 
-export const withdrawQuestion = (books: Books, asker: Asker, request: WithdrawRequest): Question =>
-  closeQuestion(books, findQuestion(books, asker, request).id, ABANDONED);
+export const withdrawQuestion = (tables: DeskTables, asker: Asker, request: WithdrawRequest): Question =>
+  closeQuestion(tables, findQuestion(tables, asker, request).id, ABANDONED);

@@ -1,18 +1,18 @@
 import { NodError } from '#protocol/errors.ts';
 import { formatCents } from '#protocol/money.ts';
 import { parseStored } from '../../store/stored-json.ts';
-import type { Books, Task } from './books.ts';
+import type { DeskTables, Task } from './tables.ts';
 
 const NAMED_KEPT = 100;
 
-export function budgetOf(books: Books, { state, budgetFrom, budgetCents }: Task): number {
+export function budgetOf(tables: DeskTables, { state, budgetFrom, budgetCents }: Task): number {
   if (state !== 'running' || budgetFrom === 'caller' || budgetFrom === 'imposed') return budgetCents;
-  const { defaultBudgetCents } = books.limits();
+  const { defaultBudgetCents } = tables.limits();
   return budgetFrom === 'default' ? defaultBudgetCents : Math.min(budgetCents, defaultBudgetCents);
 }
 
 /** A caller's word on the budget of a task that exists. It can only lower it. */
-export function nameBudget(books: Books, task: Task, cents: number | undefined): Task {
+export function nameBudget(tables: DeskTables, task: Task, cents: number | undefined): Task {
   if (cents === undefined) return task;
   const named = parseStored<number[]>(task.namedBudgets);
   const { budgetFrom } = task;
@@ -23,21 +23,21 @@ export function nameBudget(books: Books, task: Task, cents: number | undefined):
   )
     return task;
 
-  const most = budgetFrom === 'unknown' ? task.budgetCents : budgetOf(books, task);
+  const most = budgetFrom === 'unknown' ? task.budgetCents : budgetOf(tables, task);
   if (cents > most) {
     throw new NodError(
       'conflict',
-      `This task's budget is ${formatCents(budgetOf(books, task))}, and a caller cannot raise it. An owner can, in the app.`,
+      `This task's budget is ${formatCents(budgetOf(tables, task))}, and a caller cannot raise it. An owner can, in the app.`,
     );
   }
-  return books.save('desk_tasks', {
+  return tables.save('desk_tasks', {
     ...task,
     budgetCents: cents,
     budgetFrom: budgetFrom === 'imposed' ? budgetFrom : 'caller',
     namedBudgets: JSON.stringify([...new Set([...named, cents])].slice(-NAMED_KEPT)),
-    updatedAt: books.clock.now(),
+    updatedAt: tables.clock.now(),
   });
 }
 
-export const imposeBudget = (books: Books, task: Task, budgetCents: number): Task =>
-  books.save('desk_tasks', { ...task, budgetCents, budgetFrom: 'imposed', updatedAt: books.clock.now() });
+export const imposeBudget = (tables: DeskTables, task: Task, budgetCents: number): Task =>
+  tables.save('desk_tasks', { ...task, budgetCents, budgetFrom: 'imposed', updatedAt: tables.clock.now() });

@@ -3,10 +3,10 @@ import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import type { Spend } from '#protocol/spending.ts';
 import { newId, sha256 } from '../../system/secrets.ts';
-import { type Asker, type Books, OF_TASK, type PaidCall, type Task } from './books.ts';
 import { budgetOf } from './budget.ts';
 import { termAfter, termOf } from './leases.ts';
 import { answerTo, fileQuestion, hasLapsed } from './questions.ts';
+import { type Asker, type DeskTables, OF_TASK, type PaidCall, type Task } from './tables.ts';
 import { checkRunning, findTask, moneyOf, openTask, resumeTask, taskOf } from './tasks.ts';
 import { describeSpend, spendTitle } from './wording.ts';
 
@@ -22,37 +22,37 @@ const hashOf = (value: unknown) =>
     ),
   );
 
-export function unaskedToday(books: Books, askerId: string): number {
-  const now = books.clock.now();
+export function unaskedToday(tables: DeskTables, askerId: string): number {
+  const now = tables.clock.now();
   const sql =
     "SELECT total(cents) AS cents FROM desk_calls WHERE askerId = ? AND unasked AND createdAt >= ? AND state NOT IN ('closed', 'lapsed')";
-  return books.store.get<{ cents: number }>(sql, askerId, now - (now % DAY_MS))?.cents ?? 0;
+  return tables.store.get<{ cents: number }>(sql, askerId, now - (now % DAY_MS))?.cents ?? 0;
 }
 
 export const isInFlight = ({ state }: PaidCall) => state === 'running' || state === 'unsettled';
 
 /** It may not have been swept yet. */
-const isLapsed = (books: Books, call: PaidCall) =>
-  call.state === 'lapsed' || (call.state === 'reserved' && hasLapsed(books, call));
+const isLapsed = (tables: DeskTables, call: PaidCall) =>
+  call.state === 'lapsed' || (call.state === 'reserved' && hasLapsed(tables, call));
 
 /** Whether this request can come from a run that the call still depends on. */
 export const speaksFor = (call: PaidCall, { attempt }: SpendRequest) =>
   !isInFlight(call) || call.attempt === (attempt ?? null);
 
-function reasonsToAsk(books: Books, asker: Asker, task: Task, cents: number): Spend['why'] {
+function reasonsToAsk(tables: DeskTables, asker: Asker, task: Task, cents: number): Spend['why'] {
   if (cents === 0) return [];
-  const { budgetCents, spentCents, reservedCents, unsettledCents } = moneyOf(books, task);
+  const { budgetCents, spentCents, reservedCents, unsettledCents } = moneyOf(tables, task);
   const why: Spend['why'] = [];
   if (cents + spentCents + reservedCents + unsettledCents > budgetCents) why.push('budget');
-  if (cents > books.limits().approvalThresholdCents) why.push('threshold');
-  if (cents + unaskedToday(books, asker.id) > asker.dailyCeilingCents) why.push('daily_limit');
+  if (cents > tables.limits().approvalThresholdCents) why.push('threshold');
+  if (cents + unaskedToday(tables, asker.id) > asker.dailyCeilingCents) why.push('daily_limit');
   return why;
 }
 
 /** A group of tasks can have a key more than once, and then the call that went furthest counts. */
-function earlierCall(books: Books, task: Task, key: string, intentHash: string) {
+function earlierCall(tables: DeskTables, task: Task, key: string, intentHash: string) {
   const order = "state IN ('running', 'unsettled', 'settled') DESC, state = 'closed'";
-  const calls = books.all('desk_calls', `${OF_TASK} AND key = ? ORDER BY ${order}`, task.id, key);
+  const calls = tables.all('desk_calls', `${OF_TASK} AND key = ? ORDER BY ${order}`, task.id, key);
   const call = calls.find((call) => call.intentHash === intentHash);
   if (calls.length > 0 && !call)
     throw new NodError('conflict', 'That key was already used for a different call. Use a new key.');
@@ -60,12 +60,12 @@ function earlierCall(books: Books, task: Task, key: string, intentHash: string) 
 }
 
 function newCall(
-  books: Books,
+  tables: DeskTables,
   task: Task,
   fields: Pick<PaidCall, 'key' | 'intentHash' | 'what' | 'cents' | 'state'> & Partial<PaidCall>,
 ) {
-  const now = books.clock.now();
-  return books.save('desk_calls', {
+  const now = tables.clock.now();
+  return tables.save('desk_calls', {
     ...{ id: newId(), askerId: task.askerId, taskId: task.id, createdAt: now, seenAt: now },
     ...{ unasked: 0, questionId: null, attempt: null, exitCode: null },
     ...{ leaseMs: null, claimBy: null, settledByHand: 0 },
@@ -74,59 +74,59 @@ function newCall(
 }
 
 /** The request's task, and the call if it was made before. A repeat never fails for a budget lowered meanwhile. */
-function locate(books: Books, asker: Asker, request: CostRequest, key: string, intentHash: string) {
-  const known = findTask(books, asker, request.task);
-  const earlier = known && earlierCall(books, known, key, intentHash);
-  const isOutdated = known && earlier && (request.budgetCents ?? 0) > budgetOf(books, known);
-  return { task: isOutdated ? known : openTask(books, asker, request), earlier };
+function locate(tables: DeskTables, asker: Asker, request: CostRequest, key: string, intentHash: string) {
+  const known = findTask(tables, asker, request.task);
+  const earlier = known && earlierCall(tables, known, key, intentHash);
+  const isOutdated = known && earlier && (request.budgetCents ?? 0) > budgetOf(tables, known);
+  return { task: isOutdated ? known : openTask(tables, asker, request), earlier };
 }
 
 /** Finds the call, or in one transaction checks the limits and either reserves its money or asks. */
-export function requestCall(books: Books, asker: Asker, request: SpendRequest): PaidCall {
+export function requestCall(tables: DeskTables, asker: Asker, request: SpendRequest): PaidCall {
   const { tool, args, command, cents, payee, purpose, leaseSeconds } = request;
   const intentHash = hashOf({ tool, args, command, cents, payee, purpose });
   const key = request.key ?? `${tool}:${intentHash}`;
-  return books.commit(() => {
-    const { task: found, earlier } = locate(books, asker, request, key, intentHash);
+  return tables.commit(() => {
+    const { task: found, earlier } = locate(tables, asker, request, key, intentHash);
     const isAtWork = !earlier || (isInFlight(earlier) && speaksFor(earlier, request));
-    const task = isAtWork ? resumeTask(books, found) : found;
-    if (earlier && !isLapsed(books, earlier)) {
+    const task = isAtWork ? resumeTask(tables, found) : found;
+    if (earlier && !isLapsed(tables, earlier)) {
       const leaseMs = termAfter(earlier.leaseMs, leaseSeconds);
       const isSame = leaseMs === earlier.leaseMs || !speaksFor(earlier, request);
-      return isSame ? earlier : books.save('desk_calls', { ...earlier, leaseMs });
+      return isSame ? earlier : tables.save('desk_calls', { ...earlier, leaseMs });
     }
     checkRunning(task);
     // Its own old reservation must not count against it.
-    if (earlier) books.save('desk_calls', { ...earlier, state: 'lapsed' });
+    if (earlier) tables.save('desk_calls', { ...earlier, state: 'lapsed' });
     const call = {
       ...(earlier && { id: earlier.id, taskId: earlier.taskId }),
       ...{ key, intentHash, cents, what: spendTitle(request), leaseMs: termOf(leaseSeconds) },
     };
-    const why = reasonsToAsk(books, asker, task, cents);
+    const why = reasonsToAsk(tables, asker, task, cents);
     if (why.length === 0 && !earlier?.questionId) {
-      const claimBy = books.clock.now() + limits.allowShelfLifeMs;
-      return newCall(books, task, { ...call, state: 'reserved', unasked: 1, claimBy });
+      const claimBy = tables.clock.now() + limits.allowShelfLifeMs;
+      return newCall(tables, task, { ...call, state: 'reserved', unasked: 1, claimBy });
     }
     const place = { askerId: asker.id, taskId: task.id, key: null, leaseMs: null };
-    const question = fileQuestion(books, place, describeSpend(request, why, asker));
-    return newCall(books, task, { ...call, state: 'asking', questionId: question.id });
+    const question = fileQuestion(tables, place, describeSpend(request, why, asker));
+    return newCall(tables, task, { ...call, state: 'asking', questionId: question.id });
   });
 }
 
 /** Where the call stands for this run. The first run to ask about an allowed call is granted it, and no other ever is. */
-export function claimCall(books: Books, id: string, attempt: string | undefined): SpendReply {
-  const call = books.one('desk_calls', 'id = ?', id) as PaidCall;
-  const question = books.one('desk_questions', 'id = ?', call.questionId);
-  const state = isLapsed(books, call) ? 'lapsed' : call.state;
+export function claimCall(tables: DeskTables, id: string, attempt: string | undefined): SpendReply {
+  const call = tables.one('desk_calls', 'id = ?', id) as PaidCall;
+  const question = tables.one('desk_questions', 'id = ?', call.questionId);
+  const state = isLapsed(tables, call) ? 'lapsed' : call.state;
   const isMine = isInFlight(call) && call.attempt === attempt;
-  const granted = state === 'reserved' || (isMine && taskOf(books, call.taskId).state === 'running');
+  const granted = state === 'reserved' || (isMine && taskOf(tables, call.taskId).state === 'running');
   // A running call's lease already shows that its caller is alive.
   if (granted && (state !== 'running' || call.leaseMs === null))
-    books.save('desk_calls', {
+    tables.save('desk_calls', {
       ...call,
       state: 'running',
       attempt: attempt ?? null,
-      seenAt: books.clock.now(),
+      seenAt: tables.clock.now(),
     });
 
   const otherwise = {
@@ -148,11 +148,11 @@ export function claimCall(books: Books, id: string, attempt: string | undefined)
 }
 
 /** Money that is already gone, such as a model's. It counts as spent and never asks. */
-export function reportCost(books: Books, asker: Asker, request: CostRequest): PaidCall {
+export function reportCost(tables: DeskTables, asker: Asker, request: CostRequest): PaidCall {
   const { cents, key = newId() } = request;
   const intentHash = hashOf({ cost: cents });
-  return books.commit(() => {
-    const { task, earlier } = locate(books, asker, request, key, intentHash);
-    return earlier ?? newCall(books, task, { key, intentHash, what: 'Model', cents, state: 'settled' });
+  return tables.commit(() => {
+    const { task, earlier } = locate(tables, asker, request, key, intentHash);
+    return earlier ?? newCall(tables, task, { key, intentHash, what: 'Model', cents, state: 'settled' });
   });
 }

@@ -6,14 +6,14 @@ import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
 import { type Ask, Box, type Outcome, type Sighting, statusFor } from '../box.ts';
 import type { Controls } from '../controls.ts';
-import { type Asker, Books, OF_TASK, type Question, RELAY, type Task } from './books.ts';
+import { type AskerApi, askerApis } from './asker-api.ts';
 import { imposeBudget } from './budget.ts';
 import { unaskedToday } from './calls.ts';
-import { type Counter, counters } from './counter.ts';
 import { closeOverdue, leased, letGo } from './lapses.ts';
 import { Leases } from './leases.ts';
 import { closeQuestion, closeQuestions, outcomeOf, toAsk } from './questions.ts';
 import { settleCall } from './settling.ts';
+import { type Asker, DeskTables, OF_TASK, type Question, RELAY, type Task } from './tables.ts';
 import { checkRunning, endTask, taskOf, toSession, unsettledCalls } from './tasks.ts';
 
 const SWEEP_MS = 1_000;
@@ -28,102 +28,102 @@ export class Desk extends Box {
   readonly url = null;
   readonly #controls: Partial<Controls> = {
     spending: {
-      read: async () => this.#books.limits(),
+      read: async () => this.#tables.limits(),
       change: async (changes: Partial<SpendingLimits>) => {
-        this.#books.store.saveSetting('spending', { ...this.#books.limits(), ...changes });
-        this.setSpending(this.#books.limits());
+        this.#tables.store.saveSetting('spending', { ...this.#tables.limits(), ...changes });
+        this.setSpending(this.#tables.limits());
         this.#report([], this.#runningTasks(), false);
-        return this.#books.limits();
+        return this.#tables.limits();
       },
     },
     rebudget: async (id: string, cents: number) => {
-      const task = taskOf(this.#books, id);
+      const task = taskOf(this.#tables, id);
       checkRunning(task);
-      imposeBudget(this.#books, task, cents);
+      imposeBudget(this.#tables, task, cents);
     },
     settle: {
-      unsettled: async (id: string) => unsettledCalls(this.#books, taskOf(this.#books, id)),
+      unsettled: async (id: string) => unsettledCalls(this.#tables, taskOf(this.#tables, id)),
       at: async (id: string, callId: string, cents: number) => {
-        const call = this.#books.one(
+        const call = this.#tables.one(
           'desk_calls',
           `${OF_TASK} AND id = ?`,
-          taskOf(this.#books, id).id,
+          taskOf(this.#tables, id).id,
           callId,
         );
         if (!call) throw new NodError('not_found', 'This task has no such call.');
         if (call.state === 'running')
           throw new NodError('conflict', 'Its caller is still at work, and will report the cost itself.');
-        settleCall(this.#books, RELAY, { callId, cents });
+        settleCall(this.#tables, RELAY, { callId, cents });
       },
     },
-    end: async (id: string) => void endTask(this.#books, taskOf(this.#books, id), 'done'),
+    end: async (id: string) => void endTask(this.#tables, taskOf(this.#tables, id), 'done'),
     note: true,
   };
-  readonly #books: Books;
+  readonly #tables: DeskTables;
   readonly #leases = new Leases();
-  readonly #counters: (asker: Asker) => Counter;
+  readonly #askerApis: (asker: Asker) => AskerApi;
   #stopTimers: (() => void)[] = [];
 
   constructor(store: Store, world: World) {
     super({ id: 'desk', name: 'Desk' }, world);
-    this.#books = new Books(store, world.clock);
-    this.#counters = counters(this.#books, this.#leases);
-    this.#books.on('committed', (questions, taskIds) => {
+    this.#tables = new DeskTables(store, world.clock);
+    this.#askerApis = askerApis(this.#tables, this.#leases);
+    this.#tables.on('committed', (questions, taskIds) => {
       const sameGroup = 'groupId = (SELECT groupId FROM desk_tasks WHERE id = ?)';
-      const tasks = taskIds.flatMap((id) => this.#books.all('desk_tasks', sameGroup, id));
+      const tasks = taskIds.flatMap((id) => this.#tables.all('desk_tasks', sameGroup, id));
       this.#report(questions, tasks, false);
     });
   }
 
-  counter(asker: Asker = RELAY): Counter {
-    return this.#counters(asker);
+  apiFor(asker: Asker = RELAY): AskerApi {
+    return this.#askerApis(asker);
   }
 
   unaskedToday(askerId: string): number {
-    return unaskedToday(this.#books, askerId);
+    return unaskedToday(this.#tables, askerId);
   }
 
   override dismiss(asker: Pick<Asker, 'id'>) {
-    this.#books.commit(() => {
+    this.#tables.commit(() => {
       closeQuestions(
-        this.#books,
+        this.#tables,
         { status: 'withdrawn', reason: 'Its agent’s token was revoked.' },
         'askerId = ?',
         asker.id,
       );
-      for (const task of this.#books.all(
+      for (const task of this.#tables.all(
         'desk_tasks',
         "askerId = ? AND state = 'running' AND id = groupId",
         asker.id,
       ))
-        endTask(this.#books, task, 'failed');
+        endTask(this.#tables, task, 'failed');
     });
   }
 
   start() {
     const { clock } = this.world;
-    const books = this.#books;
+    const tables = this.#tables;
     // The whole list now and then mends a report that the inbox could not store.
     const reportAll = () =>
       attempt(this.world, 'list the desk', () => {
-        const questions = books.all('desk_questions', "status = 'pending' ORDER BY createdAt, rowid");
+        const questions = tables.all('desk_questions', "status = 'pending' ORDER BY createdAt, rowid");
         this.#report(questions, this.#runningTasks(), true);
       });
-    for (const row of leased(books)) this.#leases.renew(row);
+    for (const row of leased(tables)) this.#leases.renew(row);
     let sweptAt = clock.now();
     const sweep = () =>
       attempt(this.world, 'close what is overdue', () => {
         if (clock.now() - sweptAt >= ABSENCE_MS) this.#leases.renewAll();
         sweptAt = clock.now();
         const gone = this.#leases.pass(SWEEP_MS);
-        if (gone.length > 0) books.commit(() => gone.map((id) => letGo(books, id)));
+        if (gone.length > 0) tables.commit(() => gone.map((id) => letGo(tables, id)));
         for (const id of gone) this.#leases.end(id);
-        closeOverdue(books);
+        closeOverdue(tables);
         if (!this.online) reportAll();
       });
     this.#stopTimers = [repeat(clock, RECHECK_MS, reportAll), repeat(clock, SWEEP_MS, sweep)];
     this.setControls(this.#controls);
-    this.setSpending(books.limits());
+    this.setSpending(tables.limits());
     this.setHealth('online');
     sweep();
     reportAll();
@@ -134,14 +134,14 @@ export class Desk extends Box {
   }
 
   async look(remoteId: string): Promise<Sighting | undefined> {
-    const question = this.#books.one('desk_questions', 'id = ?', remoteId);
+    const question = this.#tables.one('desk_questions', 'id = ?', remoteId);
     if (!question) return undefined;
     return {
-      ...toAsk(this.#books, question),
+      ...toAsk(this.#tables, question),
       decide: async (answer, by, decidedAt) => {
         try {
           const closed = closeQuestion(
-            this.#books,
+            this.#tables,
             remoteId,
             { status: statusFor(answer.decision), by, answer },
             decidedAt,
@@ -156,27 +156,27 @@ export class Desk extends Box {
   }
 
   explainGone({ remoteId }: Pick<Ask, 'remoteId'>): Outcome {
-    const question = this.#books.one('desk_questions', 'id = ?', remoteId);
+    const question = this.#tables.one('desk_questions', 'id = ?', remoteId);
     return (question && outcomeOf(question)) ?? { status: 'withdrawn' };
   }
 
   #runningTasks() {
-    return this.#books.all('desk_tasks', "state = 'running'");
+    return this.#tables.all('desk_tasks', "state = 'running'");
   }
 
   #report(questions: Question[], tasks: Task[], complete: boolean) {
     const readAt = this.world.clock.now();
     try {
       this.emit('asks', {
-        asks: questions.map((question) => toAsk(this.#books, question)),
+        asks: questions.map((question) => toAsk(this.#tables, question)),
         complete,
         readAt,
       });
-      const sessions = tasks.map((task) => toSession(this.#books, task));
+      const sessions = tasks.map((task) => toSession(this.#tables, task));
       if (complete || sessions.length > 0) this.emit('sessions', { sessions, partial: !complete, readAt });
       if (complete) this.setHealth('online');
     } catch (error) {
-      // The change is already in the books, so its caller must not be told that it failed.
+      // The change is already stored, so its caller must not be told that it failed.
       if (this.online) this.world.log(`${this.name}: ${whyUnrecorded(error)}`);
       this.setHealth('unreachable', whyUnrecorded(error));
     }

@@ -6,7 +6,7 @@ import { damaged } from '../../store/errors.ts';
 import { parseStored } from '../../store/stored-json.ts';
 import { newId } from '../../system/secrets.ts';
 import type { Ask, Outcome } from '../box.ts';
-import type { Books, Question } from './books.ts';
+import type { DeskTables, Question } from './tables.ts';
 
 export const LAPSED: Outcome = {
   status: 'expired',
@@ -14,7 +14,7 @@ export const LAPSED: Outcome = {
 };
 export const ABANDONED: Outcome = { status: 'withdrawn', reason: 'Its caller stopped waiting.' };
 
-export function contentOf({ store }: Books, question: Question): ApprovalContent {
+export function contentOf({ store }: DeskTables, question: Question): ApprovalContent {
   const content = parseStored<ApprovalContent>(question.content);
   if (!content.format) return content;
   const body = store.get<{ json: string }>('SELECT json FROM desk_bodies WHERE questionId = ?', question.id);
@@ -28,12 +28,12 @@ export const outcomeOf = ({ status, reason, answeredBy }: Question): Outcome | n
 export const answerTo = (question: Question | undefined): Partial<Answer> =>
   question?.answer ? parseStored(question.answer) : {};
 
-export function toAsk(books: Books, question: Question): Ask {
+export function toAsk(tables: DeskTables, question: Question): Ask {
   const { id, taskId, createdAt, expiresAt } = question;
   return {
     remoteId: id,
     sessionId: taskId || null,
-    content: contentOf(books, question),
+    content: contentOf(tables, question),
     createdAt,
     expiresAt,
     outcome: outcomeOf(question),
@@ -41,17 +41,17 @@ export function toAsk(books: Books, question: Question): Ask {
 }
 
 /** True of an allow that no caller came for in time. */
-export const hasLapsed = (books: Books, { claimBy }: Pick<Question, 'claimBy'>) =>
-  claimBy !== null && claimBy <= books.clock.now();
+export const hasLapsed = (tables: DeskTables, { claimBy }: Pick<Question, 'claimBy'>) =>
+  claimBy !== null && claimBy <= tables.clock.now();
 
 const inMiB = (bytes: number) => `${bytes / 2 ** 20} MiB`;
 
-function checkRoom(books: Books, askerId: string, attachedBytes: number) {
+function checkRoom(tables: DeskTables, askerId: string, attachedBytes: number) {
   const sql =
     "SELECT count(*) AS count, total(attachedBytes) AS bytes FROM desk_questions WHERE status = 'pending'";
   const check = (whose: string, most: number, mostBytes: number, where = '', ...values: unknown[]) => {
     const { count = 0, bytes = 0 } =
-      books.store.get<{ count: number; bytes: number }>(sql + where, ...values) ?? {};
+      tables.store.get<{ count: number; bytes: number }>(sql + where, ...values) ?? {};
     if (count >= most)
       throw new NodError('limit', `${most} questions${whose} are already waiting. Answer some first.`);
     if (bytes + attachedBytes > mostBytes)
@@ -71,7 +71,7 @@ function checkRoom(books: Books, askerId: string, attachedBytes: number) {
 }
 
 export function fileQuestion(
-  books: Books,
+  tables: DeskTables,
   place: Pick<Question, 'askerId' | 'taskId' | 'key' | 'leaseMs'>,
   content: ApprovalContent,
   timeoutSeconds?: number,
@@ -79,8 +79,8 @@ export function fileQuestion(
   const { format, detail, questions } = content;
   const attachedBytes =
     Buffer.byteLength(format ? detail : '') + Buffer.byteLength(JSON.stringify(questions) ?? '');
-  checkRoom(books, place.askerId, attachedBytes);
-  const createdAt = books.clock.now();
+  checkRoom(tables, place.askerId, attachedBytes);
+  const createdAt = tables.clock.now();
   const expiresAt = timeoutSeconds ? createdAt + Math.ceil(timeoutSeconds * 1000) : null;
   const unanswered = {
     status: 'pending',
@@ -89,8 +89,8 @@ export function fileQuestion(
     answer: null,
     claimBy: null,
   } as const;
-  return books.commit(() => {
-    const question = books.save('desk_questions', {
+  return tables.commit(() => {
+    const question = tables.save('desk_questions', {
       id: newId(),
       ...place,
       content: JSON.stringify(format ? { ...content, detail: '' } : content),
@@ -100,29 +100,32 @@ export function fileQuestion(
       ...unanswered,
     });
     if (format)
-      books.store.put('desk_bodies', 'questionId', { questionId: question.id, json: JSON.stringify(detail) });
+      tables.store.put('desk_bodies', 'questionId', {
+        questionId: question.id,
+        json: JSON.stringify(detail),
+      });
     return question;
   });
 }
 
 /** Only the first outcome counts. An allowed spend reserves its money in the same transaction. */
 export function closeQuestion(
-  books: Books,
+  tables: DeskTables,
   id: string,
   wanted: Outcome & { answer?: Answer },
-  decidedAt = books.clock.now(),
+  decidedAt = tables.clock.now(),
 ): Question {
-  return books.commit(() => {
-    const question = books.one('desk_questions', 'id = ?', id) as Question;
+  return tables.commit(() => {
+    const question = tables.one('desk_questions', 'id = ?', id) as Question;
     if (question.status !== 'pending') return question;
-    const overdue = question.expiresAt !== null && question.expiresAt <= books.clock.now();
+    const overdue = question.expiresAt !== null && question.expiresAt <= tables.clock.now();
     const ending: typeof wanted = overdue ? LAPSED : wanted;
     const { status, reason = null, by = null, answer } = ending;
     const allowed = status === 'approved';
     const claimBy = allowed ? Math.ceil(decidedAt) + limits.allowShelfLifeMs : null;
-    const call = books.one('desk_calls', 'questionId = ?', id);
-    if (call) books.save('desk_calls', { ...call, state: allowed ? 'reserved' : 'closed', claimBy });
-    return books.save('desk_questions', {
+    const call = tables.one('desk_calls', 'questionId = ?', id);
+    if (call) tables.save('desk_calls', { ...call, state: allowed ? 'reserved' : 'closed', claimBy });
+    return tables.save('desk_questions', {
       ...question,
       status,
       reason,
@@ -133,7 +136,8 @@ export function closeQuestion(
   });
 }
 
-export function closeQuestions(books: Books, outcome: Outcome, where: string, ...values: unknown[]) {
-  const questions = books.all('desk_questions', `status = 'pending' AND ${where}`, ...values);
-  if (questions.length > 0) books.commit(() => questions.map(({ id }) => closeQuestion(books, id, outcome)));
+export function closeQuestions(tables: DeskTables, outcome: Outcome, where: string, ...values: unknown[]) {
+  const questions = tables.all('desk_questions', `status = 'pending' AND ${where}`, ...values);
+  if (questions.length > 0)
+    tables.commit(() => questions.map(({ id }) => closeQuestion(tables, id, outcome)));
 }

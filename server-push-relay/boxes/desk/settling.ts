@@ -1,24 +1,24 @@
 import type { ReleaseRequest, SettleRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { formatCents } from '#protocol/money.ts';
-import { type Asker, type Books, isTerminal, type PaidCall } from './books.ts';
 import { isInFlight } from './calls.ts';
 import { ABANDONED, closeQuestion } from './questions.ts';
+import { type Asker, type DeskTables, isTerminal, type PaidCall } from './tables.ts';
 import { taskOf } from './tasks.ts';
 
-function ownCall(books: Books, asker: Asker, id: string): PaidCall {
-  const call = books.one('desk_calls', 'id = ?', id);
+function ownCall(tables: DeskTables, asker: Asker, id: string): PaidCall {
+  const call = tables.one('desk_calls', 'id = ?', id);
   if (call && (call.askerId === asker.id || isTerminal(asker))) return call;
   throw new NodError('not_found', 'There is no such call.');
 }
 
 /** Replaces the reservation with the real cost. Repeating it changes nothing. */
-export function settleCall(books: Books, asker: Asker, request: SettleRequest): PaidCall {
+export function settleCall(tables: DeskTables, asker: Asker, request: SettleRequest): PaidCall {
   const { callId, cents, exitCode = null } = request;
-  const call = ownCall(books, asker, callId);
+  const call = ownCall(tables, asker, callId);
   const byHand = isTerminal(asker) && exitCode === null;
   if (isInFlight(call))
-    return books.save('desk_calls', {
+    return tables.save('desk_calls', {
       ...call,
       state: 'settled',
       cents,
@@ -31,22 +31,26 @@ export function settleCall(books: Books, asker: Asker, request: SettleRequest): 
   // The caller was given up for dead and was not. Either of the two may know of money that the other does not.
   if (!byHand && (call.settledByHand || (call.exitCode === null && exitCode !== null))) {
     const known = { cents: Math.max(cents, call.cents), exitCode: call.exitCode ?? exitCode };
-    return books.save('desk_calls', { ...call, ...known, settledByHand: 1 });
+    return tables.save('desk_calls', { ...call, ...known, settledByHand: 1 });
   }
   if (call.cents !== cents)
     throw new NodError('conflict', `That call is already settled at ${formatCents(call.cents)}.`);
   return call;
 }
 
-export function releaseCall(books: Books, asker: Asker, { callId, attempt, keep }: ReleaseRequest): PaidCall {
-  const call = ownCall(books, asker, callId);
-  if (call.state === 'asking' && !keep) closeQuestion(books, call.questionId as string, ABANDONED);
+export function releaseCall(
+  tables: DeskTables,
+  asker: Asker,
+  { callId, attempt, keep }: ReleaseRequest,
+): PaidCall {
+  const call = ownCall(tables, asker, callId);
+  if (call.state === 'asking' && !keep) closeQuestion(tables, call.questionId as string, ABANDONED);
   const neverMade =
     call.state === 'reserved' || call.state === 'lapsed' || (isInFlight(call) && call.attempt === attempt);
   if (!neverMade) return call;
 
   // Only a person's allow is worth holding money for: the limits can be checked again when a later run comes.
   const kept = call.unasked || call.state === 'lapsed' ? 'lapsed' : 'reserved';
-  const state = keep && taskOf(books, call.taskId).state === 'running' ? kept : 'closed';
-  return books.save('desk_calls', { ...call, state, attempt: null });
+  const state = keep && taskOf(tables, call.taskId).state === 'running' ? kept : 'closed';
+  return tables.save('desk_calls', { ...call, state, attempt: null });
 }

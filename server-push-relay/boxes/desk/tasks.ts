@@ -3,17 +3,25 @@ import { NodError } from '#protocol/errors.ts';
 import { nameKey } from '#protocol/names.ts';
 import { newId } from '../../system/secrets.ts';
 import type { BoxSession } from '../controls.ts';
-import { type Asker, type Books, isTerminal, OF_TASK, type PaidCall, type Task, TERMINAL } from './books.ts';
 import { budgetOf, nameBudget } from './budget.ts';
 import { closeQuestions } from './questions.ts';
+import {
+  type Asker,
+  type DeskTables,
+  isTerminal,
+  OF_TASK,
+  type PaidCall,
+  type Task,
+  TERMINAL,
+} from './tables.ts';
 
 const LISTED_ENDED = 100;
 
-export const findTask = (books: Books, asker: Asker, name: string) =>
-  books.one('desk_tasks', 'askerId = ? AND nameKey = ? AND id = groupId', asker.id, nameKey(name));
+export const findTask = (tables: DeskTables, asker: Asker, name: string) =>
+  tables.one('desk_tasks', 'askerId = ? AND nameKey = ? AND id = groupId', asker.id, nameKey(name));
 
-const byId = (books: Books, id: string) =>
-  books.one('desk_tasks', 'id = (SELECT groupId FROM desk_tasks WHERE id = ?)', id);
+const byId = (tables: DeskTables, id: string) =>
+  tables.one('desk_tasks', 'id = (SELECT groupId FROM desk_tasks WHERE id = ?)', id);
 
 function found(task: Task | undefined, name: string): Task {
   if (!task) throw new NodError('not_found', `There is no task "${name}".`);
@@ -21,29 +29,29 @@ function found(task: Task | undefined, name: string): Task {
 }
 
 /** The task that stands for the group of the task `id`. */
-export const taskOf = (books: Books, id: string) => found(byId(books, id), id);
+export const taskOf = (tables: DeskTables, id: string) => found(byId(tables, id), id);
 
 /** The terminal can also name any agent's task, by its id. */
-export const namedTask = (books: Books, asker: Asker, name: string) =>
-  found(findTask(books, asker, name) ?? (isTerminal(asker) ? byId(books, name) : undefined), name);
+export const namedTask = (tables: DeskTables, asker: Asker, name: string) =>
+  found(findTask(tables, asker, name) ?? (isTerminal(asker) ? byId(tables, name) : undefined), name);
 
 export function openTask(
-  books: Books,
+  tables: DeskTables,
   asker: Asker,
   { task: name, budgetCents, title = name }: OpenTaskRequest,
 ): Task {
-  const task = findTask(books, asker, name);
-  if (task) return nameBudget(books, task, budgetCents);
+  const task = findTask(tables, asker, name);
+  if (task) return nameBudget(tables, task, budgetCents);
   const id = newId(6);
   const isNamed = budgetCents !== undefined;
-  return books.save('desk_tasks', {
+  return tables.save('desk_tasks', {
     ...{ id, groupId: id, askerId: asker.id, askerName: asker.name, name, nameKey: nameKey(name), title },
     budgetCents: budgetCents ?? 0,
     budgetFrom: isNamed ? 'caller' : 'default',
     namedBudgets: JSON.stringify(isNamed ? [budgetCents] : []),
     state: 'running',
     abandoned: 0,
-    updatedAt: books.clock.now(),
+    updatedAt: tables.clock.now(),
   });
 }
 
@@ -52,72 +60,77 @@ export function checkRunning({ name, state }: Task) {
     throw new NodError('conflict', `The task "${name}" has ended as ${state}. Use another name.`);
 }
 
-export const resumeTask = (books: Books, task: Task) =>
-  task.abandoned ? books.save('desk_tasks', { ...task, state: 'running', abandoned: 0 }) : task;
+export const resumeTask = (tables: DeskTables, task: Task) =>
+  task.abandoned ? tables.save('desk_tasks', { ...task, state: 'running', abandoned: 0 }) : task;
 
-export function endTask(books: Books, task: Task, state: EndTaskRequest['state']): Task {
+export function endTask(tables: DeskTables, task: Task, state: EndTaskRequest['state']): Task {
   if (task.state !== 'running' && !task.abandoned && state !== 'undone') return task;
-  return books.commit(() => {
-    closeQuestions(books, { status: 'withdrawn', reason: `Its task ended as ${state}.` }, OF_TASK, task.id);
-    for (const call of books.all(
+  return tables.commit(() => {
+    closeQuestions(tables, { status: 'withdrawn', reason: `Its task ended as ${state}.` }, OF_TASK, task.id);
+    for (const call of tables.all(
       'desk_calls',
       `${OF_TASK} AND state IN ('reserved', 'lapsed', 'running')`,
       task.id,
     )) {
       // A call that was handed out may have spent its money, so that is never freed.
-      books.save('desk_calls', { ...call, state: call.state === 'running' ? 'unsettled' : 'closed' });
+      tables.save('desk_calls', { ...call, state: call.state === 'running' ? 'unsettled' : 'closed' });
     }
-    const ending = { state, abandoned: 0, budgetCents: budgetOf(books, task), updatedAt: books.clock.now() };
-    for (const member of books.all('desk_tasks', 'groupId = ?', task.id))
-      books.save('desk_tasks', { ...member, ...ending });
+    const ending = {
+      state,
+      abandoned: 0,
+      budgetCents: budgetOf(tables, task),
+      updatedAt: tables.clock.now(),
+    };
+    for (const member of tables.all('desk_tasks', 'groupId = ?', task.id))
+      tables.save('desk_tasks', { ...member, ...ending });
     return { ...task, ...ending };
   });
 }
 
-export function moneyOf(books: Books, task: Task) {
+export function moneyOf(tables: DeskTables, task: Task) {
   const sql = `SELECT state, sum(cents) AS cents FROM desk_calls WHERE ${OF_TASK} GROUP BY state`;
-  const sums = books.store.all<Pick<PaidCall, 'state' | 'cents'>>(sql, task.id);
+  const sums = tables.store.all<Pick<PaidCall, 'state' | 'cents'>>(sql, task.id);
   const sum = (wanted: PaidCall['state']) => sums.find(({ state }) => state === wanted)?.cents ?? 0;
   return {
-    budgetCents: budgetOf(books, task),
+    budgetCents: budgetOf(tables, task),
     spentCents: sum('settled'),
     reservedCents: sum('reserved') + sum('running'),
     unsettledCents: sum('unsettled'),
   };
 }
 
-export const unsettledCalls = (books: Books, task: Task) =>
-  books
+export const unsettledCalls = (tables: DeskTables, task: Task) =>
+  tables
     .all('desk_calls', `${OF_TASK} AND state = 'unsettled' ORDER BY createdAt, rowid`, task.id)
     .map(({ id, cents, what }) => ({ callId: id, cents, what }));
 
-export function taskInfo(books: Books, task: Task): TaskInfo {
+export function taskInfo(tables: DeskTables, task: Task): TaskInfo {
   const { id, name, askerName, state } = task;
-  const waiting = books.one('desk_questions', `status = 'pending' AND ${OF_TASK} LIMIT 1`, id);
+  const waiting = tables.one('desk_questions', `status = 'pending' AND ${OF_TASK} LIMIT 1`, id);
   return {
     id,
     name,
     agent: askerName,
     state: waiting ? 'waiting' : state,
-    ...moneyOf(books, task),
-    unsettledCalls: unsettledCalls(books, task),
+    ...moneyOf(tables, task),
+    unsettledCalls: unsettledCalls(tables, task),
   };
 }
 
 /** Those that are running or hold unsettled money, and the latest of the rest. The terminal sees everyone's. */
-export function listTasks(books: Books, asker: Asker): TaskInfo[] {
+export function listTasks(tables: DeskTables, asker: Asker): TaskInfo[] {
   const mine = '(askerId = @asker OR @asker = @terminal) AND id = groupId';
   const where = `${mine} AND (state = 'running'
     OR id IN (SELECT groupId FROM desk_tasks WHERE id IN (SELECT taskId FROM desk_calls WHERE state = 'unsettled'))
     OR id IN (SELECT id FROM desk_tasks WHERE ${mine} ORDER BY updatedAt DESC LIMIT ${LISTED_ENDED})) ORDER BY rowid`;
-  return books
+  return tables
     .all('desk_tasks', where, { asker: asker.id, terminal: TERMINAL.id })
-    .map((task) => taskInfo(books, task));
+    .map((task) => taskInfo(tables, task));
 }
 
-export function toSession(books: Books, { id, title }: Task): BoxSession {
-  const task = taskOf(books, id);
-  const money = moneyOf(books, task);
+export function toSession(tables: DeskTables, { id, title }: Task): BoxSession {
+  const task = taskOf(tables, id);
+  const money = moneyOf(tables, task);
   if (task.id !== id)
     return { id, title, money, busy: false, live: false, latest: `Counted together with “${task.title}”` };
   const running = task.state === 'running';

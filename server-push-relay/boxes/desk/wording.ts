@@ -1,5 +1,4 @@
 import { type ApprovalContent, type DetailFormat, Risk } from '#protocol/approval.ts';
-import { withoutColours } from '#protocol/colour-codes.ts';
 import type { AskRequest, Attachments, NotifyRequest, SpendRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { formatCents } from '#protocol/money.ts';
@@ -7,8 +6,15 @@ import type { Spend } from '#protocol/spending.ts';
 import { clip } from '#protocol/text.ts';
 import { sha256 } from '../../system/secrets.ts';
 import { commandLine } from '../acts/quoting.ts';
-import { type Asker, isTerminal } from './books.ts';
 import { questionsOf } from './choices.ts';
+import { type Asker, isTerminal } from './tables.ts';
+
+// Colours, with the reset that tput puts before them and the erase-to-end-of-line that git and grep put after.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: the escape character is what this looks for.
+const COLOUR_CODE = /(?:\x1b\(B)?\x1b\[(?:[\d;:]{0,64}m|0?K)/g;
+
+/** Every other control stays, to be shown as a mark: it may have hidden or moved text. */
+const withoutColours = (text: string) => text.replace(COLOUR_CODE, '');
 
 type Where = Pick<AskRequest, 'host' | 'folder'>;
 

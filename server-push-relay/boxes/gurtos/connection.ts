@@ -1,7 +1,7 @@
-import { Bell } from '../../system/bell.ts';
 import type { Clock } from '../../system/clock.ts';
 import { NetworkError } from '../../system/network.ts';
 import { jobQueue } from '../../system/queue.ts';
+import { Sleepers } from '../../system/sleepers.ts';
 import type { ApprovalCalls } from './approval-calls.ts';
 import { type GurtosClient, List } from './client.ts';
 import { eventBatches } from './event-stream.ts';
@@ -73,9 +73,9 @@ export class Connection {
 
   async #keepChecking() {
     const { signal } = this.#ending;
-    const bell = new Bell(this.#follower.clock);
+    const sleepers = new Sleepers(this.#follower.clock);
     for (;;) {
-      await bell.sleep(this.#caughtUp ? CHECK_MS : BEHIND_CHECK_MS, signal);
+      await sleepers.sleep(this.#caughtUp ? CHECK_MS : BEHIND_CHECK_MS, signal);
       await this.#inTurn(() => this.#check());
       if (this.#caughtUp) this.#follower.onLive();
     }

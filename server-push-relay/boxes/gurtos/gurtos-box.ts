@@ -2,8 +2,8 @@ import * as z from 'zod/mini';
 import { messageOf } from '#protocol/errors.ts';
 import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
-import { Bell } from '../../system/bell.ts';
 import { backoff } from '../../system/clock.ts';
+import { Sleepers } from '../../system/sleepers.ts';
 import { attempt, type World } from '../../system/world.ts';
 import { Box, type BoxIdentity, type Outcome, type Sighting } from '../box.ts';
 import { type ApprovalCalls, approvalCalls } from './approval-calls.ts';
@@ -33,7 +33,7 @@ export class GurtosBox extends Box {
   readonly #client: GurtosClient;
   readonly #approvals: ApprovalCalls;
   readonly #journal: Journal;
-  readonly #bell: Bell;
+  readonly #sleepers: Sleepers;
   #deviceName: string;
   #connection: Connection | undefined;
   #paused = false;
@@ -46,7 +46,7 @@ export class GurtosBox extends Box {
     this.#client = new GurtosClient(url, token, world);
     this.#approvals = approvalCalls(this.#client, () => this.#deviceName);
     this.#journal = new Journal(store, this.id, world.clock, () => this.#deviceName);
-    this.#bell = new Bell(world.clock);
+    this.#sleepers = new Sleepers(world.clock);
     this.#controls = gurtosControls(this.#client, this.#journal, world.clock, (now) => this.setSpending(now));
   }
 
@@ -70,7 +70,7 @@ export class GurtosBox extends Box {
     this.#deviceName = deviceName;
     this.setHealth('unreachable', 'Connecting…');
     this.#connection?.end();
-    this.#bell.ring();
+    this.#sleepers.wakeAll();
   }
 
   async look(remoteId: string): Promise<Sighting | undefined> {
@@ -105,7 +105,7 @@ export class GurtosBox extends Box {
         failures = this.online && (!wasOnline || clock.now() - startedAt >= STEADY_MS) ? 1 : failures + 1;
         this.#noteFailure(error, failures);
         const pause = error instanceof Unpaired ? UNPAIRED_RETRY_MS : backoff(failures, 250, 5_000);
-        await this.#bell.sleep(pause, signal);
+        await this.#sleepers.sleep(pause, signal);
       }
     }
   }

@@ -1,4 +1,4 @@
-import type { BoxKind } from '../kinds.ts';
+import type { BoxKind } from '../box.ts';
 import { GurtosBox } from './gurtos-box.ts';
 import { readInvitation } from './link.ts';
 import { type Pairing, pair } from './pairing.ts';

@@ -1,16 +1,40 @@
 import * as z from 'zod/mini';
-import { NodError } from '#protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import { formatCents } from '#protocol/money.ts';
 import { SpendingLimits } from '#protocol/spending.ts';
 import { clip } from '#protocol/text.ts';
 import type { Clock } from '../../system/clock.ts';
+import { NetworkError } from '../../system/network.ts';
 import type { Controls } from '../controls.ts';
 import { readable } from '../lenient.ts';
 import { activityPage } from './activity.ts';
-import { type GurtosClient, List } from './client.ts';
+import { type GurtosClient, type GurtosReply, List, pairAgain, Unpaired } from './client.ts';
 import type { Journal } from './journal.ts';
-import { failureOf, refusalOf, unconfirmed } from './refusals.ts';
 import { sessionOf, Task } from './tasks.ts';
+
+const unconfirmed = (why: string) =>
+  new NodError(
+    'unconfirmed',
+    `GurtOS may have done this, but did not confirm it (${why}). Check before you try again.`,
+  );
+
+function refusalOf({ status, error }: GurtosReply, url: string): NodError {
+  if (status === 403) {
+    const advice = `To give Nod that right, make an owner's pairing code on the box and ${pairAgain(url)}.`;
+    return new NodError('refused', `GurtOS lets only its owner do that. ${advice}`);
+  }
+  // An unknown id gets 400, like any other mistake.
+  if (/^no task /.test(error)) return new NodError('not_found', 'The box no longer has this task.');
+  if (status >= 500) return unconfirmed(error);
+  return new NodError('refused', `GurtOS refused: ${error}`);
+}
+
+function failureOf(error: unknown, changesSomething: boolean): NodError {
+  if (error instanceof Unpaired) return new NodError('unavailable', error.message);
+  if (changesSomething && !(error instanceof NetworkError && error.failure === 'unsent'))
+    return unconfirmed(messageOf(error));
+  return new NodError('unavailable', `Cannot read the box: ${messageOf(error)}. Try again when it is back.`);
+}
 
 export type GurtosControls = Pick<Controls, 'tasks' | 'undo' | 'spending' | 'transcript'>;
 

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { NodError } from '#protocol/errors.ts';
 import type { OrderProblem, TerminalOrder, TerminalOrders } from '#protocol/terminal.ts';
-import { Bell } from '../../system/bell.ts';
 import type { Clock } from '../../system/clock.ts';
+import { Sleepers } from '../../system/sleepers.ts';
 import { LEASE_MS } from './prompts.ts';
 
 interface Given {
@@ -18,14 +18,14 @@ export const OBEY_MS = 25_000;
 /** Prompts and cancels for the sessions whose bridge is listening. Each is handed out once, or not at all. */
 export class Orders {
   readonly #clock: Clock;
-  readonly #bell: Bell;
+  readonly #sleepers: Sleepers;
   readonly #given = new Set<Given>();
   /** By session, the requests that are held or ended only just now. */
   readonly #listeners = new Map<string, number>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
-    this.#bell = new Bell(clock);
+    this.#sleepers = new Sleepers(clock);
   }
 
   async give(sessionId: string, order: TerminalOrder) {
@@ -37,9 +37,9 @@ export class Orders {
     const given: Given = { key: randomUUID(), sessionId, order, state: 'waiting' };
     const is = (state: Given['state']) => given.state === state;
     this.#given.add(given);
-    this.#bell.ring();
-    await this.#bell.until(() => !is('waiting'), LEASE_MS);
-    await this.#bell.until(() => !is('taken'), OBEY_MS);
+    this.#sleepers.wakeAll();
+    await this.#sleepers.until(() => !is('waiting'), LEASE_MS);
+    await this.#sleepers.until(() => !is('taken'), OBEY_MS);
     this.#given.delete(given);
     if (is('waiting')) throw new NodError('unavailable', 'Codex is out of reach, so nothing was sent.');
     if (is('taken')) throw new NodError('unconfirmed', 'Codex did not confirm it. Check the session.');
@@ -51,12 +51,12 @@ export class Orders {
     const next = () =>
       [...this.#given].find((given) => given.sessionId === sessionId && given.state === 'waiting');
     this.#count(sessionId, 1);
-    await this.#bell.until(() => !!next(), ms, signal);
+    await this.#sleepers.until(() => !!next(), ms, signal);
     this.#clock.after(LEASE_MS, () => this.#count(sessionId, -1));
     const given = signal?.aborted ? undefined : next();
     if (!given) return {};
     given.state = 'taken';
-    this.#bell.ring();
+    this.#sleepers.wakeAll();
     return { next: { key: given.key, order: given.order } };
   }
 
@@ -64,7 +64,7 @@ export class Orders {
     for (const given of this.#given)
       if (given.key === key && given.sessionId === sessionId)
         Object.assign(given, { state: 'done', problem });
-    this.#bell.ring();
+    this.#sleepers.wakeAll();
   }
 
   #count(sessionId: string, change: number) {

@@ -2,8 +2,8 @@ import type { Answer } from '#protocol/answer.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import type { PromptEnd, TerminalReply } from '#protocol/terminal.ts';
-import { Bell } from '../../system/bell.ts';
 import type { Clock } from '../../system/clock.ts';
+import { Sleepers } from '../../system/sleepers.ts';
 import { type Ask, type Delivery, type Outcome, type Sighting, statusFor } from '../box.ts';
 
 export interface Prompt {
@@ -16,7 +16,7 @@ export interface Prompt {
 
 interface Waiting extends Prompt {
   bytes: number;
-  bell: Bell;
+  sleepers: Sleepers;
   /** An answer that the caller has yet to confirm. */
   offered?: { answer: Answer; settle(delivery: Delivery): void };
   heldRequests: number;
@@ -63,7 +63,7 @@ export class Prompts {
     this.#waiting.set(remoteId, {
       ...prompt,
       bytes,
-      bell: new Bell(this.#clock),
+      sleepers: new Sleepers(this.#clock),
       heldRequests: 0,
       silentMs: 0,
     });
@@ -75,7 +75,7 @@ export class Prompts {
       throw new NodError('not_found', 'There is no such prompt. Ask again.');
     if (!waiting) return { pending: false };
     waiting.heldRequests++;
-    await waiting.bell.until(() => !!waiting.offered || !this.#waiting.has(id), ms, signal);
+    await waiting.sleepers.until(() => !!waiting.offered || !this.#waiting.has(id), ms, signal);
     waiting.heldRequests--;
     waiting.silentMs = 0;
     if (!this.#waiting.has(id)) return { pending: false };
@@ -140,11 +140,11 @@ export class Prompts {
     return new Promise((settle) => {
       if (!waiting) return settle({ result: 'settled', outcome, elsewhere: true });
       waiting.offered = { answer, settle };
-      waiting.bell.ring();
+      waiting.sleepers.wakeAll();
     });
   }
 
-  #end({ ask: asked, askerId, call, at, bell, offered }: Waiting, outcome: Outcome, isTaken = false) {
+  #end({ ask: asked, askerId, call, at, sleepers, offered }: Waiting, outcome: Outcome, isTaken = false) {
     const ask = { ...asked, outcome };
     this.#waiting.delete(ask.remoteId);
     this.#over.set(ask.remoteId, { ask, askerId, call, at, isUnproven: isTaken });
@@ -153,7 +153,7 @@ export class Prompts {
       bytes += over.ask.content.detail.length;
       if (index >= KEPT_OVER || bytes > limits.pendingDetailBytesPerToken) this.#over.delete(id);
     }
-    bell.ring();
+    sleepers.wakeAll();
     if (offered) offered.settle({ result: 'settled', outcome, elsewhere: !isTaken });
     else this.#report(ask);
   }

@@ -6,7 +6,7 @@ import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
 import { type Ask, Box, type BoxIdentity, type RunningTurn, type Sighting } from '../box.ts';
 import type { BoxSession, Controls, TurnEnd } from '../controls.ts';
-import { type Asker, isTerminal } from '../desk/books.ts';
+import { type Asker, isTerminal } from '../desk/tables.ts';
 import { Orders } from './orders.ts';
 import { GONE, LEASE_MS, Prompts } from './prompts.ts';
 

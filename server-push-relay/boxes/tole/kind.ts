@@ -3,8 +3,7 @@ import { addressIn } from '#protocol/box.ts';
 import { NodError } from '#protocol/errors.ts';
 import type { Store } from '../../store/store.ts';
 import type { World } from '../../system/world.ts';
-import type { Box } from '../box.ts';
-import type { BoxKind } from '../kinds.ts';
+import type { Box, BoxKind } from '../box.ts';
 import { readToken, type ToleAddress } from './client.ts';
 import { ToleBox } from './tole-box.ts';
 

@@ -2,8 +2,8 @@ import * as z from 'zod/mini';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { clip } from '#protocol/text.ts';
-import { Bell } from '../../system/bell.ts';
 import type { Clock } from '../../system/clock.ts';
+import { sleepOn } from '../../system/sleepers.ts';
 import type { BoxSession, Controls, MissionProgress, TurnEnd } from '../controls.ts';
 import { figure, orNull, RemoteId, readable, words } from '../lenient.ts';
 import { Entry, lastTurnOf } from './entries.ts';
@@ -79,7 +79,7 @@ export function missionControls(parts: Parts): Controls['missions'] {
       } catch {
         // A box that cannot be read has not been searched.
       }
-      await new Bell(clock).sleep(SEARCH_GAP_MS, signal);
+      await sleepOn(clock, SEARCH_GAP_MS, signal);
     }
     return undefined;
   }
@@ -101,7 +101,7 @@ export function missionControls(parts: Parts): Controls['missions'] {
       } catch (error) {
         if (!(error instanceof NodError) || error.code !== 'unconfirmed' || !known) throw error;
         const searched = search(goal, new Set(known.map(({ id }) => id)));
-        const id = await Promise.race([searched, new Bell(clock).sleep(CALLER_WAITS_MS, signal)]);
+        const id = await Promise.race([searched, sleepOn(clock, CALLER_WAITS_MS, signal)]);
         if (id) return id;
         const mission = { goal, budget, running: true, outcome: 'Running', report: null };
         const title = clip(goal.split('\n', 1)[0] ?? '', 160);

@@ -1,5 +1,5 @@
-import { Bell } from '../../system/bell.ts';
 import { backoff, type Clock } from '../../system/clock.ts';
+import { Sleepers } from '../../system/sleepers.ts';
 import { TokenRefused } from './client.ts';
 
 export const IDLE_POLL_MS = 1_000;
@@ -17,17 +17,17 @@ interface Polled {
 /** Decides when tole is read next: soon while it works, and later each time that it fails. */
 export class Poller {
   readonly #clock: Clock;
-  readonly #bell: Bell;
+  readonly #sleepers: Sleepers;
   #eagerUntil = 0;
 
   constructor(clock: Clock) {
     this.#clock = clock;
-    this.#bell = new Bell(clock);
+    this.#sleepers = new Sleepers(clock);
   }
 
   watchClosely() {
     this.#eagerUntil = this.#clock.now() + EAGER_MS;
-    this.#bell.ring();
+    this.#sleepers.wakeAll();
   }
 
   async run({ poll, failed }: Polled, signal: AbortSignal) {
@@ -43,7 +43,7 @@ export class Poller {
         // After a refused token, a poll only re-reads the token file until it is time to try again.
         pause = error instanceof TokenRefused ? IDLE_POLL_MS : backoff(failures, 250, 5_000);
       }
-      await this.#bell.sleep(pause, signal);
+      await this.#sleepers.sleep(pause, signal);
     }
   }
 }

@@ -1,7 +1,7 @@
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
-import { Bell } from '../../system/bell.ts';
 import type { Clock } from '../../system/clock.ts';
+import { Sleepers } from '../../system/sleepers.ts';
 import type { RunningTurn, TurnReport } from '../box.ts';
 import type { BoxSession, TurnEnd } from '../controls.ts';
 import type { Allows } from './allows.ts';
@@ -70,7 +70,7 @@ export class TurnWatch {
       { sessionId, kind: 'prompt', text, startedAt: clock.now() },
       { connected: true },
     );
-    const bell = new Bell(clock);
+    const sleepers = new Sleepers(clock);
     let refusal: unknown;
     let callerIsWaiting = true;
     const refused = (error: unknown) => {
@@ -83,8 +83,8 @@ export class TurnWatch {
     };
     void run()
       .then((end) => this.#end(turn, end), refused)
-      .finally(() => bell.ring());
-    await bell.sleep(REFUSAL_WINDOW_MS);
+      .finally(() => sleepers.wakeAll());
+    await sleepers.sleep(REFUSAL_WINDOW_MS);
     callerIsWaiting = false;
     if (refusal) throw refusal;
   }

@@ -4,15 +4,12 @@ import type { TerminalAgent } from '#protocol/terminal.ts';
 import { readWebAddress, WEB_ADDRESS_ADVICE } from '#protocol/web-address.ts';
 import { type DeskFlags, deskLink } from '../desk-link.ts';
 import { defaultDataDir, path, readSeconds, SECONDS_ADVICE } from '../typed.ts';
-import { AgentLink, DEFAULT_PATIENCE_MS, type LinkOptions } from './link.ts';
+import { AgentLink, DEFAULT_PATIENCE_MS, type Hook, type LinkOptions } from './link.ts';
 
 export interface HookFlags extends DeskFlags {
   /** In seconds. */
   patience?: number;
 }
-
-/** Reads its agent's JSON on standard input. `connect` gives the link to the relay. */
-export type Hook = (connect: (options?: Pick<LinkOptions, 'stays'>) => AgentLink) => Promise<void>;
 
 export const hooks: Record<TerminalAgent, () => Promise<{ hook: Hook }>> = {
   claude: () => import('./claude/hook.ts'),

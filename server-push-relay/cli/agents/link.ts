@@ -147,3 +147,6 @@ export class AgentLink {
     return result;
   }
 }
+
+/** Reads its agent's JSON on standard input. `connect` gives the link to the relay. */
+export type Hook = (connect: (options?: Pick<LinkOptions, 'stays'>) => AgentLink) => Promise<void>;

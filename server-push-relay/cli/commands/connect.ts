@@ -1,10 +1,24 @@
 import { Command } from 'commander';
 import { NodError } from '#protocol/errors.ts';
 import { type HookFlags, hooks, isHooked } from '../agents/hook.ts';
-import { withDeskOptions } from '../options.ts';
-import { patienceOption } from './hook.ts';
+import { type DeskFlags, deskLink } from '../desk-link.ts';
+import { seconds, setting, withDeskOptions } from '../options.ts';
+
+const patienceOption = () =>
+  setting('--patience <seconds>', 'how long the relay gets for each reply (default: 0.7)', seconds);
 
 const agents = Object.keys(hooks).join(', ');
+
+/** For help and for mistakes. nod.ts runs a real hook before this is loaded. */
+export const hookCommand = () =>
+  withDeskOptions(
+    new Command('hook')
+      .description("what nod connect has an agent run; reads the agent's JSON on standard input")
+      .argument('<agent>', agents)
+      .addOption(patienceOption()),
+  ).action(() => {
+    throw new NodError('invalid', `The word after "hook" must be one of: ${agents}.`);
+  });
 
 const NO_GEMINI =
   'No hook can approve a prompt of Gemini CLI. Start it from the phone instead: "nod box add --acp gemini --workspace DIR".';
@@ -30,3 +44,12 @@ export const connectCommand = () =>
       .option('--remove', "take Nod out of the agent's settings")
       .addOption(patienceOption()),
   ).action(run);
+
+export const mcpCommand = () =>
+  withDeskOptions(
+    new Command('mcp').description('serve the tools ask, notify and approve to an MCP client, on stdio'),
+  ).action(async (flags: DeskFlags) => {
+    const relay = deskLink(flags);
+    const { serveMcp } = await import('../mcp/server.ts');
+    await serveMcp(relay);
+  });

@@ -2,12 +2,11 @@ import { once } from 'node:events';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { HistoryItem } from '#protocol/history.ts';
 import { asApproval, describeOutcome } from '#protocol/outcome.ts';
-import { clip, isProse, visible } from '#protocol/text.ts';
+import { clip, isProse, prose, visible } from '#protocol/text.ts';
 import { toldOf } from '../../boxes/desk/choices.ts';
 import { searchHistory } from '../../inbox/history.ts';
 import { wholeView } from '../../inbox/views.ts';
 import type { Store } from '../../store/store.ts';
-import { csvLine } from '../csv.ts';
 import { count, dataOption } from '../options.ts';
 import { printTable, safeJson, when } from '../print.ts';
 
@@ -148,3 +147,12 @@ export const logCommand = () =>
       const { readDatabase } = await import('../../store/reading.ts');
       await readDatabase(flags.data, (store) => print(store, words.join(' '), flags));
     });
+
+/** A spreadsheet runs a cell that starts like a formula, even a quoted one, unless an apostrophe comes first. */
+function cell(value: string | null): string {
+  const text = prose(value ?? '').replace(/^(?=\s*[=+\-@＝＋－＠]|\t)/, "'");
+  // Where the list separator is a semicolon, a spreadsheet splits a line there, whatever the quotes say.
+  return `"${text.replace(/([;\t\n]["\s]*)(?=[=+\-@])/g, "$1'").replaceAll('"', '""')}"`;
+}
+
+export const csvLine = (values: (string | null)[]) => `${values.map(cell).join(',')}\r\n`;

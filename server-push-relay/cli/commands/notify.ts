@@ -1,10 +1,41 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Command } from 'commander';
+import type { NotifyRequest } from '#protocol/desk.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { clip, visibleLine } from '#protocol/text.ts';
+import { commandLine } from '../../boxes/acts/quoting.ts';
+import { newId } from '../../system/secrets.ts';
 import { checkNotice } from '../ambiguity.ts';
 import { type DeskFlags, deskLink } from '../desk-link.ts';
 import { type DetailFlags, readDetail, withDetailOptions } from '../detail.ts';
 import { withDeskOptions } from '../options.ts';
-import { interruption, orAfter } from '../patience.ts';
-import { NOTICE_SECONDS, sendNotice } from '../send-notice.ts';
+import { OutputTap } from '../output-tap.ts';
+import { interruption, orAfter, soonAfter } from '../patience.ts';
+import { type CallRelay, NoReply } from '../relay-link.ts';
+import { runCommand } from '../run-command.ts';
+import { RECONNECT_MS, whereFrom } from '../wait.ts';
 import { GuardedCommand } from '../words.ts';
+
+/** How long a command keeps trying a relay that does not reply. */
+export const NOTICE_SECONDS = 15;
+const REPLY_MS = 10_000;
+
+/** With no relay it fails at once. After a lost reply it asks again under the same key, which notifies once. */
+export async function sendNotice(relay: CallRelay, notice: NotifyRequest, signal: AbortSignal) {
+  const request = { ...whereFrom(), ...notice, key: notice.key ?? newId(16) };
+  for (let mayHaveArrived = false; ; await sleep(RECONNECT_MS)) {
+    try {
+      return await relay('POST', '/agent/notify', request, { signal, timeoutMs: REPLY_MS });
+    } catch (error) {
+      const code = error instanceof NodError && error.code;
+      if (code === 'not_found')
+        throw new NodError('unsupported', 'That relay is too old for notices. Update it.');
+      mayHaveArrived ||= error instanceof NoReply;
+      if (!mayHaveArrived || code !== 'unavailable') throw error;
+      if (signal.aborted) throw new NoReply('The relay did not reply, so the notice may not have been sent.');
+    }
+  }
+}
 
 async function notify(words: string[], flags: DeskFlags & DetailFlags & { key?: string }) {
   const relay = deskLink(flags);
@@ -19,3 +50,44 @@ export const notifyCommand = () =>
       .argument('<text...>', 'in quotes, and after -- if it could start with a dash')
       .option('--key <key>', 'names this notice, which is then sent at most once'),
   ).action(notify);
+
+function duration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  if (seconds < 10) return `${(ms / 1000).toFixed(1)} s`;
+  if (seconds < 60) return `${seconds} s`;
+  return minutes < 60
+    ? `${minutes} min ${seconds % 60} s`
+    : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+async function run(command: string[], flags: DeskFlags) {
+  if (!command[0]) throw new NodError('invalid', 'Give a command to run after --.');
+  const relay = deskLink(flags);
+  const tap = new OutputTap();
+  const interrupted = interruption();
+  const startedAt = Date.now();
+  const { started, exitCode } = await runCommand(command, tap);
+  const took = duration(Date.now() - startedAt);
+  process.exitCode = exitCode;
+
+  const ending = exitCode === 0 ? `Finished in ${took}` : `Failed with exit ${exitCode} after ${took}`;
+  const text = `${started ? ending : 'Could not start'}: ${clip(visibleLine(commandLine(command)), 2_000)}`;
+  const detail = await tap.lastLines();
+  await sendNotice(relay, { text, detail }, soonAfter(orAfter(interrupted, NOTICE_SECONDS))).catch((error) =>
+    console.error(
+      visibleLine(`nod: ${error instanceof NoReply ? '' : 'No notice was sent. '}${messageOf(error)}`),
+    ),
+  );
+}
+
+export const runAndNotifyCommand = () =>
+  withDeskOptions(
+    new Command('run')
+      .description(
+        "run a command, then notify with its status, time and last lines; exits with the command's status",
+      )
+      .usage('[options] -- <command...>')
+      .argument('<command...>', 'run with no shell; every flag after its name is its own')
+      .passThroughOptions(),
+  ).action(run);

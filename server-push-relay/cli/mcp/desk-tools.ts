@@ -3,9 +3,9 @@ import { DetailFormat } from '#protocol/approval.ts';
 import type { AskReply, AskRequest } from '#protocol/desk.ts';
 import { newId } from '../../system/secrets.ts';
 import { askingLink } from '../asking-link.ts';
+import { NOTICE_SECONDS, sendNotice } from '../commands/notify.ts';
 import { lastMoment, orAfter } from '../patience.ts';
 import type { CallRelay } from '../relay-link.ts';
-import { NOTICE_SECONDS, sendNotice } from '../send-notice.ts';
 import { caller, persist, waitForAnswer } from '../wait.ts';
 
 const optional = <Schema extends z.ZodMiniType>(schema: Schema, meaning: string) =>

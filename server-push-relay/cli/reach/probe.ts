@@ -1,8 +1,8 @@
 import { isIP, type LookupFunction } from 'node:net';
 import { messageOf } from '#protocol/errors.ts';
 import type { RelayInfo } from '#protocol/state.ts';
-import { Bell } from '../../system/bell.ts';
 import { jsonOf } from '../../system/network.ts';
+import { sleepOn } from '../../system/sleepers.ts';
 import { obstacle, type Tool, type Tunnel } from './tunnel.ts';
 
 /** Tailscale fetches its certificate at the first request, and a quick tunnel's name takes a while to resolve. */
@@ -32,6 +32,6 @@ export async function probe({ address, ip }: Tunnel, instance: string, { world, 
       throw obstacle(`${address} is answered by something other than this relay. Stop what serves it.`);
     }
     if (world.clock.now() >= deadline) return typeof reply === 'string' ? reply : `HTTP ${reply.status}`;
-    await new Bell(world.clock).sleep(RETRY_MS, signal);
+    await sleepOn(world.clock, RETRY_MS, signal);
   }
 }

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { messageOf } from '#protocol/errors.ts';
 import type { Store } from '../../store/store.ts';
-import { Bell } from '../../system/bell.ts';
 import { backoff, repeat } from '../../system/clock.ts';
+import { sleepOn } from '../../system/sleepers.ts';
 import { attempt, type World } from '../../system/world.ts';
 import type { WayName } from './names.ts';
 import { probe } from './probe.ts';
@@ -88,7 +88,7 @@ export class Reach extends EventEmitter<{
       if (!ways[way].keepsAddress) this.address = undefined;
       if (problem !== this.problem) this.emit('problem', problem);
       this.problem = problem;
-      await new Bell(clock).sleep(backoff(failures, 1_000, LONGEST_RETRY_MS), signal);
+      await sleepOn(clock, backoff(failures, 1_000, LONGEST_RETRY_MS), signal);
     }
   }
 

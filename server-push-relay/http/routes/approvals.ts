@@ -97,7 +97,7 @@ export const approvalRoutes = (relay: Relay) => [
     summary: 'Ask the desk a harmless question',
     reply: ApprovalReply,
     handle() {
-      const { id } = relay.desk.counter().ask({ question: TEST_QUESTION, timeoutSeconds: TEST_SECONDS });
+      const { id } = relay.desk.apiFor().ask({ question: TEST_QUESTION, timeoutSeconds: TEST_SECONDS });
       const entry = relay.inbox.ledger.find(relay.desk.id, id);
       return entry && { approval: relay.inbox.view(entry) };
     },

@@ -1,7 +1,7 @@
 import * as schema from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
-import { type Asker, TERMINAL } from '../../boxes/desk/books.ts';
+import { type Asker, TERMINAL } from '../../boxes/desk/tables.ts';
 import type { Relay } from '../../relay.ts';
 import { RateLimit } from '../rate-limit.ts';
 import { route } from '../route.ts';
@@ -11,7 +11,7 @@ const ofTask = { ...post, reply: schema.TaskReply } as const;
 
 export function deskRoutes({ desk, holdSeconds, postNotice, world }: Relay) {
   const holdMs = ({ waitSeconds = holdSeconds }) => Math.min(waitSeconds, holdSeconds) * 1000;
-  const counterOf = (agent: Asker = TERMINAL) => desk.counter(agent);
+  const apiOf = (agent: Asker = TERMINAL) => desk.apiFor(agent);
   const { noticesAtOnce, noticesPerMinute } = limits;
   const notices = new RateLimit(noticesAtOnce, noticesPerMinute / 60, world.clock);
   const tooMany = `A caller can send ${noticesAtOnce} notices at once, then ${noticesPerMinute} a minute. Try again shortly.`;
@@ -24,8 +24,8 @@ export function deskRoutes({ desk, holdSeconds, postNotice, world }: Relay) {
       bodyBytes: limits.bodyWithDetailBytes,
       reply: schema.AskReply,
       handle({ agent, body, hold }) {
-        const [counter, signal] = [counterOf(agent), hold()];
-        return counter.answer(counter.ask(body), holdMs(body), signal);
+        const [api, signal] = [apiOf(agent), hold()];
+        return api.answer(api.ask(body), holdMs(body), signal);
       },
     }),
     route({
@@ -35,8 +35,8 @@ export function deskRoutes({ desk, holdSeconds, postNotice, world }: Relay) {
       body: schema.WaitRequest,
       reply: schema.AskReply,
       handle({ agent, body, hold }) {
-        const [counter, signal] = [counterOf(agent), hold()];
-        return counter.answer(counter.rejoin(body), holdMs(body), signal);
+        const [api, signal] = [apiOf(agent), hold()];
+        return api.answer(api.rejoin(body), holdMs(body), signal);
       },
     }),
     route({
@@ -45,7 +45,7 @@ export function deskRoutes({ desk, holdSeconds, postNotice, world }: Relay) {
       summary: 'Withdraw a question. If it was answered first, that answer comes back',
       body: schema.WithdrawRequest,
       reply: schema.AskReply,
-      handle: ({ agent, body }) => counterOf(agent).answer(counterOf(agent).withdraw(body), 0),
+      handle: ({ agent, body }) => apiOf(agent).answer(apiOf(agent).withdraw(body), 0),
     }),
     route({
       ...post,
@@ -68,42 +68,42 @@ export function deskRoutes({ desk, holdSeconds, postNotice, world }: Relay) {
         'Reserve money for a call, waiting for a person if a limit is passed. After `pending`, repeat the request',
       body: schema.SpendRequest,
       reply: schema.SpendReply,
-      handle: ({ agent, body, hold }) => counterOf(agent).spend(body, holdMs(body), hold()),
+      handle: ({ agent, body, hold }) => apiOf(agent).spend(body, holdMs(body), hold()),
     }),
     route({
       ...ofTask,
       path: '/agent/settle',
       summary: "Replace a granted call's reservation with its real cost",
       body: schema.SettleRequest,
-      handle: ({ agent, body }) => ({ task: counterOf(agent).settle(body) }),
+      handle: ({ agent, body }) => ({ task: apiOf(agent).settle(body) }),
     }),
     route({
       ...ofTask,
       path: '/agent/release',
       summary: 'Give up a call that was not made',
       body: schema.ReleaseRequest,
-      handle: ({ agent, body }) => ({ task: counterOf(agent).release(body) }),
+      handle: ({ agent, body }) => ({ task: apiOf(agent).release(body) }),
     }),
     route({
       ...ofTask,
       path: '/agent/cost',
       summary: 'Report model cost, which counts as spent and never asks',
       body: schema.CostRequest,
-      handle: ({ agent, body }) => ({ task: counterOf(agent).reportCost(body) }),
+      handle: ({ agent, body }) => ({ task: apiOf(agent).reportCost(body) }),
     }),
     route({
       ...ofTask,
       path: '/agent/tasks',
       summary: 'Make or find a task',
       body: schema.OpenTaskRequest,
-      handle: ({ agent, body }) => ({ task: counterOf(agent).openTask(body) }),
+      handle: ({ agent, body }) => ({ task: apiOf(agent).openTask(body) }),
     }),
     route({
       ...ofTask,
       path: '/agent/tasks/end',
       summary: 'End a task, which withdraws its pending approvals',
       body: schema.EndTaskRequest,
-      handle: ({ agent, body }) => ({ task: counterOf(agent).endTask(body) }),
+      handle: ({ agent, body }) => ({ task: apiOf(agent).endTask(body) }),
     }),
     route({
       method: 'GET',
@@ -111,7 +111,7 @@ export function deskRoutes({ desk, holdSeconds, postNotice, world }: Relay) {
       access: 'agent',
       summary: "The caller's own tasks",
       reply: schema.TaskList,
-      handle: ({ agent }) => ({ tasks: counterOf(agent).tasks() }),
+      handle: ({ agent }) => ({ tasks: apiOf(agent).tasks() }),
     }),
   ];
 }

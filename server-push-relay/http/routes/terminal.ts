@@ -1,6 +1,6 @@
 import { limits } from '#protocol/limits.ts';
 import * as schema from '#protocol/terminal.ts';
-import { TERMINAL } from '../../boxes/desk/books.ts';
+import { TERMINAL } from '../../boxes/desk/tables.ts';
 import { ownId } from '../../boxes/terminal/terminal-box.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';

@@ -1,8 +1,8 @@
 import type { PushStatus } from '#protocol/device.ts';
 import { messageOf } from '#protocol/errors.ts';
 import type { Devices } from '../../devices/devices.ts';
-import { Bell } from '../../system/bell.ts';
 import { backoff } from '../../system/clock.ts';
+import { sleepOn } from '../../system/sleepers.ts';
 import type { World } from '../../system/world.ts';
 import { line } from '../notice.ts';
 import type { Notifier } from '../notifier.ts';
@@ -100,7 +100,7 @@ export class Followers {
       const error = await this.#listen(follower).catch((error: unknown) => error);
       if (error) follower.error = line(messageOf(error), 200);
       failures = clock.now() - began < STEADY_MS ? failures + 1 : 1;
-      await new Bell(clock).sleep(pauseAfter(error, failures), signal);
+      await sleepOn(clock, pauseAfter(error, failures), signal);
     }
   }
 

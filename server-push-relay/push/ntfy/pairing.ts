@@ -1,6 +1,6 @@
 import { messageOf, NodError } from '#protocol/errors.ts';
 import type { NtfyLogin, NtfyPairing } from '#protocol/ntfy.ts';
-import { NTFY_QUOTA_SPENT } from '#protocol/ntfy-quota.ts';
+import { NTFY_QUOTA_SPENT } from '#protocol/ntfy.ts';
 import { jsonOf, type Reply } from '../../system/network.ts';
 import type { World } from '../../system/world.ts';
 import { line } from '../notice.ts';

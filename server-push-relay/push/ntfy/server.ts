@@ -1,5 +1,5 @@
 import type { NtfyLogin } from '#protocol/ntfy.ts';
-import { NTFY_QUOTA_SPENT } from '#protocol/ntfy-quota.ts';
+import { NTFY_QUOTA_SPENT } from '#protocol/ntfy.ts';
 import { parseStored } from '../../store/stored-json.ts';
 import { jsonOf, type Outbound, type Reply } from '../../system/network.ts';
 import { newId } from '../../system/secrets.ts';

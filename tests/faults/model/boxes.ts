@@ -63,15 +63,15 @@ function deskBox(rig, dice) {
   return {
     ...{ name: 'desk', id: 'desk' },
     ask: (question: string) =>
-      rig.relay.desk.counter().ask({
+      rig.relay.desk.apiFor().ask({
         question,
         timeoutSeconds: dice.pick([undefined, 20, 600]),
         ...dice.pick([{}, { choices: ['a', 'b'] }, { choices: ['a', 'b', 'c'], multiple: true, text: true }]),
       }).id,
     /** What its caller is told. */
-    reply: (ask) => rig.relay.desk.counter().answer(row(ask), 0),
+    reply: (ask) => rig.relay.desk.apiFor().answer(row(ask), 0),
     status: (ask) => row(ask).status,
-    end: (ask) => rig.relay.desk.counter().withdraw({ key: row(ask).key }),
+    end: (ask) => rig.relay.desk.apiFor().withdraw({ key: row(ask).key }),
   };
 }
 

@@ -9,7 +9,7 @@ export function startCaller(rig, text: string) {
     if (!caller.alive) return;
     // The relay may be stopped, or its disk full.
     const reply = await rig.relay.desk
-      .counter()
+      .apiFor()
       .spend(request, 0)
       .catch(() => ({ pending: true }));
     if (reply.granted) caller.granted++;

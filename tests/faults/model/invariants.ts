@@ -86,7 +86,7 @@ function checkCaller({ insist, rig }, ask) {
   const { alive, granted, task } = ask.box.callerOf(ask);
   const status = ask.box.status(ask);
   const { reservedCents } = rig.relay.desk
-    .counter()
+    .apiFor()
     .tasks()
     .find(({ name }) => name === task);
   insist(!granted || tapsFor(ask, 'approved').length > 0, 'granted money that nobody allowed', ask);

@@ -1,10 +1,11 @@
 import './reader.css';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { isOpen } from '#protocol/outcome.ts';
+import { webAddress } from '../../session/markdown/address.ts';
+import { exactLabel } from '../../text/words.ts';
 import { Asked, type Reading } from '../asked.tsx';
 import { useReportUnreadable } from '../use-unreadable.ts';
 import { clipped } from './clipped.tsx';
-import { Link } from './link.tsx';
 import { useBody } from './use-body.tsx';
 import { useWhole } from './use-whole.ts';
 
@@ -48,5 +49,26 @@ export function Reader({ approval, open, toggle }: Reading) {
       )}
       {approval.link && <Link href={approval.link} />}
     </>
+  );
+}
+
+const PATH_CHARS = 60;
+
+/** The host is never cut, and is in punycode, so that it cannot pass for another. */
+function Link({ href }: { href: string }) {
+  const address = webAddress(href);
+  if (!address) return <p class="hint">Not a link that Nod opens: {exactLabel(href, href.length)}</p>;
+  const { protocol, host, pathname, search, hash } = new URL(address);
+  const path = pathname + search + hash;
+  return (
+    <a class="reader-link" href={address} title={address} dir="ltr" target="_blank" rel="noopener noreferrer">
+      <span>
+        {protocol === 'http:' && 'http://'}
+        <strong>{host}</strong>
+        {path !== '/' && exactLabel(path, PATH_CHARS)}
+      </span>
+      <span aria-hidden="true">{'↗\ufe0e'}</span>
+      <span class="unseen">(opens in a new tab)</span>
+    </a>
   );
 }

@@ -10,7 +10,6 @@ import { Notice } from '../../ui/notice.tsx';
 import { TaskButton } from '../../ui/task-button.tsx';
 import { FollowedCode } from './followed-code.tsx';
 import { powers } from './powers.ts';
-import { QrCode } from './qr-code.tsx';
 
 type Invitation = PairingCode & { modules: boolean[][] };
 
@@ -68,5 +67,23 @@ function Code({ code, url, expiresAt, modules }: Invitation) {
         One use, {timeLeft(expiresAt - now.value)}
       </p>
     </div>
+  );
+}
+
+/** `modules` includes the quiet zone. Always black on white, since not every scanner reads an inverted code. */
+function QrCode({ modules }: { modules: boolean[][] }) {
+  const dark = modules.flatMap((row, y) => row.map((on, x) => (on ? `M${x} ${y}h1v1h-1z` : ''))).join('');
+  const size = modules.length;
+  return (
+    <svg
+      class="qr-code"
+      viewBox={`0 0 ${size} ${size}`}
+      role="img"
+      aria-label="QR code of the pairing link"
+      shape-rendering="crispEdges"
+    >
+      <rect width={size} height={size} fill="#fff" />
+      <path d={dark} fill="#000" />
+    </svg>
   );
 }

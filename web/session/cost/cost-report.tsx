@@ -4,8 +4,9 @@ import { useId } from 'preact/hooks';
 import type { Usage } from '#protocol/usage.ts';
 import { label } from '../../text/words.ts';
 import { Ago } from '../../ui/ago.tsx';
+import { Bar } from '../../ui/bar.tsx';
 import { Notice } from '../../ui/notice.tsx';
-import { ContextUsed } from './context-used.tsx';
+import { FigureTable } from './figure-table.tsx';
 import { money, percent, UNKNOWN, whole } from './figures.ts';
 import { RequestSize } from './request-size.tsx';
 import { Stats } from './stats.tsx';
@@ -64,5 +65,33 @@ export function CostReport({ usage, isOld }: { usage: Usage | null; isOld: boole
         <p class="hint">Cost and tokens are unknown. A box that keeps count reports them when a turn ends.</p>
       )}
     </section>
+  );
+}
+
+function ContextUsed({ usage: { contextUsed, contextWindow } }: { usage: Usage }) {
+  const share = contextUsed !== null && contextWindow ? contextUsed / contextWindow : null;
+  return (
+    <div class="report-part">
+      <h3>
+        Context used <span>{percent(share)}</span>
+      </h3>
+      {share !== null && <Bar parts={[share]} full={1} />}
+      {(contextUsed ?? contextWindow) !== null && (
+        <p class="report-scale" aria-hidden="true">
+          <span>Tokens: {whole(contextUsed)}</span>
+          <span>Window: {whole(contextWindow)}</span>
+        </p>
+      )}
+      <div class="unseen">
+        <FigureTable
+          caption="Context used"
+          columns={['Context', 'Tokens']}
+          rows={[
+            ['Used', whole(contextUsed)],
+            ['Window', whole(contextWindow)],
+          ]}
+        />
+      </div>
+    </div>
   );
 }

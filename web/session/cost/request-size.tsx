@@ -2,8 +2,7 @@ import type { Usage } from '#protocol/usage.ts';
 import { Bar } from '../../ui/bar.tsx';
 import { FigureTable } from './figure-table.tsx';
 import { signed, UNKNOWN, whole } from './figures.ts';
-import { Legend } from './legend.tsx';
-import { Stats } from './stats.tsx';
+import { Legend, Stats } from './stats.tsx';
 import { totalOf, totalText } from './totals.ts';
 
 type Sizes = NonNullable<Usage['requestSize']>;

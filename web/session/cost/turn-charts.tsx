@@ -4,7 +4,7 @@ import { usePaging } from '../../ui/paging.tsx';
 import { CHART_HEIGHT, stackColumns } from './columns.ts';
 import { FigureTable } from './figure-table.tsx';
 import { type Figure, money, UNKNOWN, whole } from './figures.ts';
-import { Legend } from './legend.tsx';
+import { Legend } from './stats.tsx';
 
 interface ChartProps {
   title: string;

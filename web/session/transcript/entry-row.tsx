@@ -4,8 +4,7 @@ import { Notice } from '../../ui/notice.tsx';
 import type { Folded } from './fold.ts';
 import { Message } from './message.tsx';
 import { Plan } from './plan.tsx';
-import { ToolCall } from './tool-call.tsx';
-import { Truncated } from './truncated.tsx';
+import { ToolCall, Truncated } from './tool-call.tsx';
 
 const remarks = {
   wait: { tone: 'warn', icon: 'hourglass', title: 'Stopped for approval' },

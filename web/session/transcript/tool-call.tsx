@@ -8,7 +8,6 @@ import { drawn } from '../../text/prose.tsx';
 import { exactLabel, label } from '../../text/words.ts';
 import { Icon } from '../../ui/icon.tsx';
 import type { Look } from '../../ui/look.ts';
-import { Truncated } from './truncated.tsx';
 
 interface Props {
   call?: TranscriptEntry;
@@ -79,4 +78,10 @@ export function ToolCall(props: Props) {
       {open && <Part title="Result" entry={result} />}
     </details>
   );
+}
+
+export function Truncated({ entry }: { entry: TranscriptEntry }) {
+  return entry.truncated ? (
+    <span class="transcript-truncated">Truncated: this is only the start.</span>
+  ) : null;
 }

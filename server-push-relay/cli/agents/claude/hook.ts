@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PromptEnd, TerminalSession } from '#protocol/terminal.ts';
 import { STOP_SIGNALS } from '../../patience.ts';
-import type { Hook } from '../hook.ts';
-import type { AgentLink } from '../link.ts';
+import type { AgentLink, Hook } from '../link.ts';
 import { eventIn } from './events.ts';
 import { type HookInput, readInput, textIn, toolUseIn } from './input.ts';
 import { callKey, type Decision, decisionFor, describeUse } from './permission.ts';

@@ -1,4 +1,4 @@
-import type { Hook } from '../hook.ts';
+import type { Hook } from '../link.ts';
 
 export const hook: Hook = async (connect) => {
   if (process.env.NOD_CODEX_BRIDGE)

@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import type { Hook } from '../hook.ts';
+import type { Hook } from '../link.ts';
 import { Bridge } from './bridge.ts';
 import { readLine } from './wire.ts';
 

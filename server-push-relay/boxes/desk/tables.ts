@@ -116,7 +116,7 @@ interface Rows {
 }
 
 /** The desk's tables. Every change is one transaction, and is announced once it is on disk. */
-export class Books extends EventEmitter<{ committed: [questions: Question[], taskIds: string[]] }> {
+export class DeskTables extends EventEmitter<{ committed: [questions: Question[], taskIds: string[]] }> {
   readonly store: Store;
   readonly clock: Clock;
   #changed: { questions: Map<string, Question>; taskIds: Set<string> } | undefined;

@@ -1,24 +1,24 @@
 import type { Clock } from './clock.ts';
 
 /** Lets tasks sleep until something happens, a time passes or their caller leaves. */
-export class Bell {
+export class Sleepers {
   readonly #clock: Clock;
-  readonly #sleepers = new Set<() => void>();
+  readonly #waking = new Set<() => void>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
-  ring() {
-    for (const wake of [...this.#sleepers]) wake();
+  wakeAll() {
+    for (const wake of [...this.#waking]) wake();
   }
 
-  /** Resolves at the next ring, after `ms`, or on abort. */
+  /** Resolves at the next `wakeAll`, after `ms`, or on abort. */
   sleep(ms: number, signal?: AbortSignal): Promise<void> {
     return this.#wait(ms, () => true, signal);
   }
 
-  /** Resolves once `done` holds, which is checked now and at each ring; or after `ms`, or on abort. */
+  /** Resolves once `done` holds, which is checked now and at each `wakeAll`; or after `ms`, or on abort. */
   async until(done: () => boolean, ms: number, signal?: AbortSignal): Promise<void> {
     if (ms > 0 && !done()) await this.#wait(ms, done, signal);
   }
@@ -28,14 +28,18 @@ export class Bell {
     return new Promise((resolve) => {
       const finish = () => {
         cancel();
-        this.#sleepers.delete(wake);
+        this.#waking.delete(wake);
         signal?.removeEventListener('abort', finish);
         resolve();
       };
       const wake = () => done() && finish();
       const cancel = this.#clock.after(ms, finish);
-      this.#sleepers.add(wake);
+      this.#waking.add(wake);
       signal?.addEventListener('abort', finish);
     });
   }
 }
+
+/** Resolves after `ms` on this clock, or on abort. */
+export const sleepOn = (clock: Clock, ms: number, signal?: AbortSignal) =>
+  new Sleepers(clock).sleep(ms, signal);

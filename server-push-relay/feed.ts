@@ -4,12 +4,12 @@ import { limits } from '#protocol/limits.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import type { Session } from '#protocol/session.ts';
 import type { State } from '#protocol/state.ts';
-import type { Boxes } from '../boxes/boxes.ts';
-import type { Entry } from '../inbox/entry.ts';
-import type { Inbox } from '../inbox/inbox.ts';
-import type { SessionDirectory } from '../sessions/directory.ts';
-import { Bell } from '../system/bell.ts';
-import type { Clock } from '../system/clock.ts';
+import type { Boxes } from './boxes/boxes.ts';
+import type { Entry } from './inbox/entry.ts';
+import type { Inbox } from './inbox/inbox.ts';
+import type { SessionDirectory } from './sessions/directory.ts';
+import type { Clock } from './system/clock.ts';
+import { Sleepers } from './system/sleepers.ts';
 
 const REMEMBERED_CHANGES = 4_096;
 /** A tap makes several changes within moments. Pollers get them as one, after the box has had its turn. */
@@ -52,7 +52,7 @@ export class Feed {
   readonly #boxes: Boxes;
   readonly #inbox: Inbox;
   readonly #clock: Clock;
-  readonly #bell: Bell;
+  readonly #sleepers: Sleepers;
   readonly #approvals = new Collection<Approval>();
   readonly #sessions = new Collection<Session>();
   /** Apart, so that a chatty script cannot push the outcome of an answer out of the state. */
@@ -66,7 +66,7 @@ export class Feed {
     this.#inbox = inbox;
     this.#boxes = boxes;
     this.#clock = clock;
-    this.#bell = new Bell(clock);
+    this.#sleepers = new Sleepers(clock);
     // Counting from the time keeps one run's revisions apart from another's, even after restoring a backup.
     this.#rev = clock.now() * 1000;
     const putSession = (session: Session) =>
@@ -89,7 +89,7 @@ export class Feed {
 
   /** Whether anything differs from revision `after`, waiting up to `ms` for it to. */
   async changedSince(after: number, ms: number, signal: AbortSignal): Promise<boolean> {
-    await this.#bell.until(() => this.#rev !== after, ms, signal);
+    await this.#sleepers.until(() => this.#rev !== after, ms, signal);
     return this.#rev !== after;
   }
 
@@ -139,7 +139,7 @@ export class Feed {
   #next(): number {
     this.#gathering ??= setTimeout(() => {
       this.#gathering = undefined;
-      this.#bell.ring();
+      this.#sleepers.wakeAll();
     }, GATHER_MS);
     return ++this.#rev;
   }
