@@ -7,6 +7,7 @@ import type { State } from '#protocol/state.ts';
 import type { Boxes } from './boxes/boxes.ts';
 import type { Entry } from './inbox/entry.ts';
 import type { Inbox } from './inbox/inbox.ts';
+import { inBrief, textBytes } from './inbox/views.ts';
 import type { SessionDirectory } from './sessions/directory.ts';
 import type { Clock } from './system/clock.ts';
 import { Sleepers } from './system/sleepers.ts';
@@ -14,6 +15,29 @@ import { Sleepers } from './system/sleepers.ts';
 const REMEMBERED_CHANGES = 4_096;
 /** A tap makes several changes within moments. Pollers get them as one, after the box has had its turn. */
 const GATHER_MS = 15;
+
+/** A text this short always travels whole, so that a plain approval stays one tap however much else waits. */
+const SHORT_TEXT_BYTES = 2_048;
+
+/** Shares out the room for longer texts, first come first served. */
+class TextRoom {
+  readonly #taken = new Map<string, number>();
+  #left: number = limits.inlineTotalBytes;
+
+  fit(approval: Approval): Approval {
+    const bytes = textBytes(approval);
+    if (bytes <= SHORT_TEXT_BYTES) return approval;
+    if (bytes > this.#left) return inBrief(approval);
+    this.#taken.set(approval.id, bytes);
+    this.#left -= bytes;
+    return approval;
+  }
+
+  free(id: string) {
+    this.#left += this.#taken.get(id) ?? 0;
+    this.#taken.delete(id);
+  }
+}
 
 /** Records by key, and which of them changed at which revision. */
 class Collection<Item> {
@@ -57,6 +81,7 @@ export class Feed {
   readonly #sessions = new Collection<Session>();
   /** Apart, so that a chatty script cannot push the outcome of an answer out of the state. */
   readonly #tails = { settled: new Set<string>(), notices: new Set<string>() };
+  readonly #rooms = { open: new TextRoom(), settled: new TextRoom() };
   readonly #firstRev: number;
   #rev: number;
   #gathering: NodeJS.Timeout | undefined;
@@ -122,7 +147,11 @@ export class Feed {
   }
 
   #putApproval(entry: Entry) {
-    this.#approvals.change(entry.id, this.#inbox.view(entry), this.#next());
+    const { open, settled } = this.#rooms;
+    open.free(entry.id);
+    settled.free(entry.id);
+    const view = (isOpen(entry) ? open : settled).fit(this.#inbox.view(entry));
+    this.#approvals.change(entry.id, view, this.#next());
     const [tail, most] =
       entry.status === 'notice'
         ? [this.#tails.notices, limits.noticesInState]
@@ -132,6 +161,7 @@ export class Feed {
     for (const oldest of tail) {
       if (tail.size <= most) break;
       tail.delete(oldest);
+      settled.free(oldest);
       this.#approvals.change(oldest, undefined, this.#rev);
     }
   }

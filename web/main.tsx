@@ -7,5 +7,5 @@ import { followAddress } from './shell/route.ts';
 import { start } from './state/start.ts';
 
 followAddress();
-start();
+void start();
 render(<App />, document.getElementById('app') ?? document.body);

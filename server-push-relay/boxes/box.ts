@@ -43,6 +43,8 @@ export interface Ask {
 
 export interface AskReport {
   asks: Ask[];
+  /** Pending asks that never change, to be read only if the inbox does not have them open. */
+  unread?: { remoteId: string; read(): Ask }[];
   /** True when every pending ask is listed, so that one left out is gone. */
   complete: boolean;
   /** When the reading began. Anything later may not be in it. */
@@ -93,6 +95,12 @@ interface BoxEvents {
   /** A session waits for something that only its terminal can answer. Null once it has moved on. */
   stuck: [sessionId: string, text: string | null];
   info: [];
+}
+
+/** A request that claims to be from a box. */
+export interface Webhook {
+  header(name: string): string | undefined;
+  body: string;
 }
 
 export interface BoxIdentity {
@@ -157,6 +165,11 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   /** Closes everything of an asker whose token was revoked, on a box that such tokens can call. */
   dismiss(_asker: { id: string }) {}
 
+  /** Takes a webhook as a cue to read the box. Throws unless the box really sent it. */
+  hear(_webhook: Webhook) {
+    throw noWebhook();
+  }
+
   /** Undefined when the box no longer has it. Throws when the box cannot be read. */
   abstract look(remoteId: string): Promise<Sighting | undefined>;
 
@@ -214,5 +227,7 @@ export interface BoxKind<Settings> {
   /** Gives a running box new settings. With this, adding an address again pairs again. */
   renew?(box: Box, settings: Settings): void;
 }
+
+export const noWebhook = () => new NodError('not_found', 'No box of that id has a webhook secret.');
 
 export const statusFor = (verdict: Verdict) => (verdict === 'allow' ? 'approved' : 'denied');

@@ -3,21 +3,6 @@ import { messageOf, NodError } from '#protocol/errors.ts';
 import type { FieldProblem } from '#protocol/fields.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { description, version } from '../../package.json';
-import { agentCommand } from './commands/agent.ts';
-import { askCommand } from './commands/ask.ts';
-import { backupCommand, restoreCommand } from './commands/backup.ts';
-import { boxCommand } from './commands/box.ts';
-import { connectCommand, hookCommand, mcpCommand } from './commands/connect.ts';
-import { devicesCommand } from './commands/devices.ts';
-import { doctorCommand } from './commands/doctor.ts';
-import { logCommand } from './commands/log.ts';
-import { notifyCommand, runAndNotifyCommand } from './commands/notify.ts';
-import { pairCommand } from './commands/pair.ts';
-import { passkeyCommand } from './commands/passkey.ts';
-import { serveCommand } from './commands/serve.ts';
-import { serviceCommand } from './commands/service.ts';
-import { spendCommand } from './commands/spend.ts';
-import { limitsCommand, taskCommand } from './commands/task.ts';
 import { addExamples } from './examples.ts';
 import { aimAt, spelled } from './spelling.ts';
 import { asksOnlyAboutNod, asksOnlyForVersion } from './words.ts';
@@ -69,33 +54,43 @@ program.hook('preAction', (_program, command) => {
   running = command;
   aimAt(command.opts().data);
 });
-const serve = serveCommand(new URL('../app/', import.meta.url));
-for (const command of [
-  serve,
-  pairCommand(),
-  serviceCommand(serve),
-  connectCommand(),
-  askCommand(),
-  notifyCommand(),
-  runAndNotifyCommand(),
-  spendCommand(),
-  taskCommand(),
-  agentCommand(),
-  limitsCommand(),
-  boxCommand(),
-  devicesCommand(),
-  passkeyCommand(),
-  logCommand(),
-  backupCommand(),
-  restoreCommand(),
-  doctorCommand(),
-  hookCommand(),
-  mcpCommand(),
-]) {
-  program.addCommand(command);
-}
-addExamples(program);
-throwInsteadOfExit(program);
-
 process.on('uncaughtException', fail);
-program.parseAsync(asksOnlyForVersion(program, args) ? ['--version'] : args, { from: 'user' }).catch(fail);
+
+const serve = async () =>
+  (await import('./commands/serve.ts')).serveCommand(new URL('../app/', import.meta.url));
+
+/** In the order of the help. */
+const commands: Record<string, () => Promise<Command>> = {
+  serve,
+  pair: async () => (await import('./commands/pair.ts')).pairCommand(),
+  service: async () => (await import('./commands/service.ts')).serviceCommand(await serve()),
+  connect: async () => (await import('./commands/connect.ts')).connectCommand(),
+  ask: async () => (await import('./commands/ask.ts')).askCommand(),
+  notify: async () => (await import('./commands/notify.ts')).notifyCommand(),
+  run: async () => (await import('./commands/notify.ts')).runAndNotifyCommand(),
+  spend: async () => (await import('./commands/spend.ts')).spendCommand(),
+  task: async () => (await import('./commands/task.ts')).taskCommand(),
+  agent: async () => (await import('./commands/agent.ts')).agentCommand(),
+  limits: async () => (await import('./commands/task.ts')).limitsCommand(),
+  box: async () => (await import('./commands/box.ts')).boxCommand(),
+  devices: async () => (await import('./commands/devices.ts')).devicesCommand(),
+  passkey: async () => (await import('./commands/passkey.ts')).passkeyCommand(),
+  log: async () => (await import('./commands/log.ts')).logCommand(),
+  backup: async () => (await import('./commands/backup.ts')).backupCommand(),
+  restore: async () => (await import('./commands/backup.ts')).restoreCommand(),
+  doctor: async () => (await import('./commands/doctor.ts')).doctorCommand(),
+  hook: async () => (await import('./commands/connect.ts')).hookCommand(),
+  mcp: async () => (await import('./commands/connect.ts')).mcpCommand(),
+};
+
+async function run() {
+  // A command starts without the code of the others. Help and a mistyped name need them all.
+  const named = Object.entries(commands).filter(([name]) => name === args[0]);
+  for (const [, load] of named.length > 0 ? named : Object.entries(commands))
+    program.addCommand(await load());
+  addExamples(program);
+  throwInsteadOfExit(program);
+  await program.parseAsync(asksOnlyForVersion(program, args) ? ['--version'] : args, { from: 'user' });
+}
+
+run().catch(fail);

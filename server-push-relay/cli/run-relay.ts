@@ -1,4 +1,4 @@
-import type { IncomingMessage, RequestListener } from 'node:http';
+import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import { NodError } from '#protocol/errors.ts';
 import { toleFromFlags } from '../boxes/tole/kind.ts';
@@ -27,6 +27,7 @@ export interface ServeOptions {
   toleToken?: string;
   toleUser?: string;
   sessionsDir?: string;
+  webhookSecretFile?: string;
   tlsCert?: string;
   tlsKey?: string;
   trustProxy?: boolean;
@@ -52,25 +53,24 @@ export async function runRelay(options: ServeOptions, world: World) {
         'invalid',
         '--reach brings its own address and certificate. Drop it, or drop --url, --tls-cert and --tls-key.',
       );
-    const { tole, toleToken, tokenFile, toleUser, sessionsDir } = options;
-    const flagged = toleFromFlags({ url: tole, token: toleToken, tokenFile, user: toleUser, sessionsDir });
+    const { tole, toleToken, tokenFile, toleUser, sessionsDir, webhookSecretFile } = options;
+    const flagged = toleFromFlags({
+      url: tole,
+      token: toleToken,
+      tokenFile,
+      user: toleUser,
+      sessionsDir,
+      webhookSecretFile,
+    });
     const tls = tlsFiles(options.tlsCert, options.tlsKey);
     const scheme = tls ? 'https' : 'http';
     const data = openDataDirectory(options.data);
     undo.push(data.close);
 
     // A tunnel gets a listener of its own, so that only what it passes on is believed about a caller's address.
-    const tunnelled = new WeakSet<IncomingMessage>();
     let tunnelEnd: Listener | undefined;
     const reach: Reach = new Reach(data.store, world, async () => {
-      tunnelEnd ??= await listen(
-        (request, response) => {
-          tunnelled.add(request);
-          handler(request, response);
-        },
-        '127.0.0.1',
-        0,
-      );
+      tunnelEnd ??= await listen(handlerFor(true), '127.0.0.1', 0);
       return { url: `http://127.0.0.1:${tunnelEnd.port}`, instance: relay.info().instance };
     });
     if (options.reach === 'off') reach.forget();
@@ -99,12 +99,12 @@ export async function runRelay(options: ServeOptions, world: World) {
     reach.on('open', relay.noteMove);
 
     const [token, proof] = [newToken('terminal'), newToken('relay')];
-    const app = createApp(relay, {
-      appDir: options.appDir,
-      terminalToken: token,
-      isProxied: (request) => options.trustProxy || tunnelled.has(request),
-    });
-    const handler = getRequestListener(app.fetch);
+    const app = createApp(relay, { appDir: options.appDir, terminalToken: token });
+    const handlerFor = (isProxied?: boolean) =>
+      getRequestListener((request, { incoming }) =>
+        app.fetch(request, { address: incoming.socket.remoteAddress, isProxied }),
+      );
+    const handler = handlerFor(options.trustProxy);
     const proving: RequestListener = (request, response) => {
       if (request.headers.authorization === `Bearer ${token}`) response.setHeader(PROOF_HEADER, proof);
       handler(request, response);

@@ -1,11 +1,11 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import type { HonoRequest } from 'hono';
 import { NodError } from '#protocol/errors.ts';
 import { TOKEN_HEADER, type TokenVerdict } from '#protocol/gateway.ts';
 import { limits } from '#protocol/limits.ts';
 import { hasRole } from '#protocol/roles.ts';
 import type { Relay } from '../relay.ts';
+import { RateLimit } from '../system/rate-limit.ts';
 import { isOurToken, sha256 } from '../system/secrets.ts';
-import { RateLimit } from './rate-limit.ts';
 import type { Access, Caller } from './route.ts';
 
 const rules: Record<Exclude<Access, 'anyone'>, { allows(caller: Caller): unknown; needs: string }> = {
@@ -27,8 +27,8 @@ const rules: Record<Exclude<Access, 'anyone'>, { allows(caller: Caller): unknown
 
 export const needs = (access: keyof typeof rules) => rules[access].needs;
 
-export function tokenIn(headers: IncomingHttpHeaders): string | undefined {
-  return headers[TOKEN_HEADER]?.toString() || /^bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+export function tokenIn(request: HonoRequest): string | undefined {
+  return request.header(TOKEN_HEADER) || /^bearer +(\S+)$/i.exec(request.header('authorization') ?? '')?.[1];
 }
 
 /** A gateway may strip a device's token, or put a bearer token of its own in its place. */

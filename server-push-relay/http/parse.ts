@@ -1,4 +1,5 @@
-import type { IncomingMessage } from 'node:http';
+import type { Context } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
 import type * as z from 'zod/mini';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
@@ -15,25 +16,24 @@ const isDeeperThan = (levels: number, value: unknown): boolean =>
   value !== null &&
   (levels === 0 || Object.values(value).some((part) => isDeeperThan(levels - 1, part)));
 
-/** An empty body counts as an empty object. `admitLarge` can refuse one that grows past the usual limit. */
+/** An empty body counts as an empty object. `admitLarge` can refuse one that may be past the usual limit. */
 export async function readJson(
-  request: IncomingMessage,
-  mostBytes: number,
-  admitLarge: () => void,
+  c: Context,
+  maxSize: number = limits.bodyBytes,
+  admitLarge: () => () => void,
 ): Promise<unknown> {
-  const tooLarge = () => new NodError('too_large', `A request body can be ${mostBytes} bytes at most.`);
-  if (Number(request.headers['content-length']) > mostBytes) throw tooLarge();
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-    size += chunk.length;
-    if (size > mostBytes) throw tooLarge();
-    if (size > limits.bodyBytes && size - chunk.length <= limits.bodyBytes) admitLarge();
-    chunks.push(chunk);
-  }
+  const onError = () => {
+    throw new NodError('too_large', `A request body can be ${maxSize} bytes at most.`);
+  };
+  // Hono's limit turns a body into a web stream, which one that is known to be small can do without.
+  const isSmall = Number(c.req.header('content-length')) <= Math.min(maxSize, limits.bodyBytes);
+  const release = !isSmall && maxSize > limits.bodyBytes ? admitLarge() : undefined;
+  if (!isSmall) await bodyLimit({ maxSize, onError })(c, async () => {});
+  const text = await c.req.text();
+  if (release && Buffer.byteLength(text) <= limits.bodyBytes) release();
   let body: unknown;
   try {
-    body = JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)) || '{}');
+    body = JSON.parse(text || '{}');
   } catch {
     throw new NodError('invalid', 'The request body is not valid JSON.');
   }

@@ -28,6 +28,9 @@ export interface Call<Who extends Access, Body, Query> {
   body: Body;
   query: Query;
   param(name: string): string;
+  header(name: string): string | undefined;
+  /** The body as it was sent, for checking a signature. */
+  text(): Promise<string>;
   /** A signal for holding the request open: it aborts when the caller leaves or is revoked, or the relay stops. */
   hold(): AbortSignal;
   setStatus(status: 202): void;

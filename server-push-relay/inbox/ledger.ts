@@ -5,7 +5,7 @@ import type { Clock } from '../system/clock.ts';
 import { newId } from '../system/secrets.ts';
 import { type Entry, replaced } from './entry.ts';
 import { noteAnswer } from './history.ts';
-import { type EntryRow, fromRow, toRow } from './rows.ts';
+import { fromRow, toRow } from './rows.ts';
 
 /** Every approval, in SQLite, with the open ones also in memory. A change is announced only once it is on disk. */
 export class Ledger extends EventEmitter<{ change: [Entry] }> {
@@ -29,6 +29,10 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
 
   getOpen(id: string): Entry | undefined {
     return this.#open.get(id);
+  }
+
+  hasOpen(boxId: string, remoteId: string) {
+    return this.#openByBox.get(boxId)?.has(remoteId) ?? false;
   }
 
   /** The latest version of what the box calls `remoteId`. */
@@ -94,7 +98,7 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
   }
 
   #select(where: string, ...values: unknown[]): Entry[] {
-    return this.#store.all<EntryRow>(`SELECT * FROM approvals WHERE ${where}`, ...values).map(fromRow);
+    return this.#store.map(fromRow, `SELECT * FROM approvals WHERE ${where}`, ...values);
   }
 
   #remember(entry: Entry) {

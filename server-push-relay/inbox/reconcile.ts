@@ -38,13 +38,18 @@ export class Reconciler {
     this.#ledger = ledger;
   }
 
-  apply(box: Box, { asks, complete, readAt }: AskReport, now: number) {
+  apply(box: Box, { asks, unread = [], complete, readAt }: AskReport, now: number) {
     const endedBefore = this.#ended.get(box);
     const ended = new Set<string>();
     const listed = new Set<string>();
     const changes: Entry[] = [];
 
-    for (const ask of asks) {
+    const missed: Ask[] = [];
+    for (const { remoteId, read } of unread) {
+      if (this.#ledger.hasOpen(box.id, remoteId)) listed.add(remoteId);
+      else missed.push(read());
+    }
+    for (const ask of [...asks, ...missed]) {
       if (listed.has(ask.remoteId)) continue;
       listed.add(ask.remoteId);
       const ending = ask.outcome && digestOf(box.id, ask) + (ask.outcome.reason ?? '');

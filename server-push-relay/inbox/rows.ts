@@ -1,6 +1,6 @@
 import { searchKey } from '#protocol/names.ts';
 import { searchedTexts } from '#protocol/search.ts';
-import { parseStored } from '../store/stored-json.ts';
+import { parseContent, parseStored } from '../store/stored-json.ts';
 import type { Entry } from './entry.ts';
 
 /** What few entries have shares one JSON column. */
@@ -45,5 +45,5 @@ export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
 export const fromRow = ({ seq: _seq, searchText: _searchText, parts, content, ...row }: EntryRow): Entry => ({
   ...row,
   ...parseStored<Pick<Entry, Parts>>(parts),
-  content: parseStored(content),
+  content: parseContent(content),
 });

@@ -41,3 +41,21 @@ export function shortened(whole: Approval): Approval {
     detailTruncated: !(subjectFits && fits(whole.detail) && fits(preview)),
   };
 }
+
+const BRIEF_BYTES = 100;
+
+export const textBytes = ({ subject, detail, detailEnd, preview }: Approval) =>
+  [subject ?? '', detail, detailEnd ?? '', ...preview].reduce(
+    (sum, text) => sum + Buffer.byteLength(text),
+    0,
+  );
+
+/** Enough to list it and tell it from the others. Every app fetches the rest of what is marked as truncated. */
+export const inBrief = (approval: Approval): Approval => ({
+  ...approval,
+  subject: null,
+  detail: clipBytes(approval.detail, BRIEF_BYTES),
+  detailEnd: undefined,
+  preview: [],
+  detailTruncated: true,
+});

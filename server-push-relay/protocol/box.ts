@@ -65,6 +65,8 @@ export const AddBoxRequest = z.object({
   user: z.optional(typedText(200)),
   /** Where a tole that was started with `--sessions-dir` keeps its sessions, as the relay sees it. */
   sessionsDir: z.optional(typedText(4096)),
+  /** A file with the secret that signs tole's webhook. */
+  webhookSecretFile: z.optional(typedText(4096)),
   /** An ACP agent that Nod knows, such as `claude`. */
   preset: z.optional(typedText(64)),
   /** Any other ACP agent: its program and arguments. */

@@ -7,6 +7,8 @@ export const limits = {
   jsonLevels: 100,
   /** How much of an approval's text travels in the state. The rest is fetched on demand. */
   inlineDetailBytes: 16 * 1024,
+  /** Of the longer texts of all that is open together, and again of all that is settled. Those past it travel in brief. */
+  inlineTotalBytes: 256 * 1024,
   questionChars: 32_000,
   /** The body that a caller can attach to a question or a notice. */
   detailBytes: 1024 * 1024,

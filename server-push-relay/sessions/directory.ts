@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { NodError } from '#protocol/errors.ts';
 import { sessionKey } from '#protocol/keys.ts';
 import { limits } from '#protocol/limits.ts';
+import { searchKey } from '#protocol/names.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import type { Session } from '#protocol/session.ts';
 import { clip } from '#protocol/text.ts';
@@ -185,6 +186,7 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
           ended,
           updatedAt,
           record: JSON.stringify(record),
+          searchTitle: searchKey(record.title ?? ''),
         });
       }
     });

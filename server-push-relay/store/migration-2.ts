@@ -1,3 +1,8 @@
+/** Not INSERT OR REPLACE: in a trigger, the outer statement's way with a conflict would win. */
+const reindex = (where: string) => `
+    DELETE FROM search_index WHERE rowid IN (SELECT seq FROM searchable WHERE ${where});
+    INSERT INTO search_index (rowid, text) SELECT seq, text FROM searchable WHERE ${where};`;
+
 export const migration2 = `
   -- Made anew, since a box's id can stand for several versions of a request, and SQLite cannot drop a constraint.
   ALTER TABLE approvals RENAME TO approvals_1;
@@ -83,7 +88,7 @@ export const migration2 = `
     questionId TEXT PRIMARY KEY REFERENCES desk_questions ON DELETE CASCADE,
     json TEXT NOT NULL
   ) STRICT;
-  CREATE INDEX desk_questions_by_asker ON desk_questions (askerId) WHERE status = 'pending';
+  CREATE INDEX desk_questions_by_asker ON desk_questions (askerId, status, attachedBytes) WHERE status = 'pending';
   CREATE INDEX desk_questions_by_task ON desk_questions (taskId) WHERE status = 'pending';
 
   ALTER TABLE desk_calls ADD COLUMN leaseMs INTEGER;
@@ -182,4 +187,30 @@ export const migration2 = `
     resumedUntil INTEGER NOT NULL
   ) STRICT;
   ALTER TABLE push_sent ADD COLUMN isListed INTEGER NOT NULL DEFAULT 0;
+
+  ALTER TABLE sessions ADD COLUMN searchTitle TEXT NOT NULL DEFAULT '';
+  UPDATE sessions SET searchTitle = searchKey(coalesce(record ->> 'title', '')) WHERE json_valid(record);
+  CREATE INDEX approvals_by_session ON approvals (boxId, sessionId);
+
+  -- Which runs of three characters each settled approval has. inbox/search.ts says how it is used.
+  CREATE VIRTUAL TABLE search_index USING fts5 (
+    text, tokenize = 'trigram case_sensitive 1', detail = none, content = '', contentless_delete = 1
+  );
+  CREATE VIEW searchable AS
+    SELECT seq, approvals.boxId, sessionId, searchText || ' ' || coalesce(searchTitle, '') AS text
+    FROM approvals LEFT JOIN sessions ON sessions.boxId = approvals.boxId AND sessions.id = sessionId
+    WHERE settledAt IS NOT NULL;
+  INSERT INTO search_index (rowid, text) SELECT seq, text FROM searchable;
+
+  CREATE TRIGGER index_new_approval AFTER INSERT ON approvals WHEN new.settledAt IS NOT NULL BEGIN ${reindex('seq = new.seq')}
+  END;
+  CREATE TRIGGER index_changed_approval AFTER UPDATE ON approvals WHEN new.settledAt IS NOT NULL BEGIN ${reindex('seq = new.seq')}
+  END;
+  CREATE TRIGGER index_deleted_approval AFTER DELETE ON approvals BEGIN
+    DELETE FROM search_index WHERE rowid = old.seq;
+  END;
+  CREATE TRIGGER index_new_session AFTER INSERT ON sessions WHEN new.searchTitle <> '' BEGIN ${reindex('boxId = new.boxId AND sessionId = new.id')}
+  END;
+  CREATE TRIGGER index_renamed_session AFTER UPDATE ON sessions WHEN new.searchTitle <> old.searchTitle BEGIN ${reindex('boxId = new.boxId AND sessionId = new.id')}
+  END;
 `;

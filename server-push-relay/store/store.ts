@@ -50,6 +50,11 @@ export class Store {
     return this.#prepared(sql).all(...values) as Row[];
   }
 
+  /** Converts each row as it is read, so that they are never all in memory. `convert` must not write. */
+  map<Row, Result>(convert: (row: Row) => Result, sql: string, ...values: unknown[]): Result[] {
+    return Array.from(this.#prepared(sql).iterate(...values) as Iterable<Row>, convert);
+  }
+
   /** Returns how many rows changed. */
   run(sql: string, ...values: unknown[]): number {
     return this.#prepared(sql).run(...values).changes;

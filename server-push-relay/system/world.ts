@@ -1,3 +1,4 @@
+import { watch } from 'node:fs';
 import { messageOf } from '#protocol/errors.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { type Clock, systemClock } from './clock.ts';
@@ -10,7 +11,18 @@ export interface World {
   send: Send;
   stream: Stream;
   processes: Processes;
+  /** Gives what stops it, or undefined when the folder cannot be watched. A change may go unnoticed. */
+  watchFolder(folder: string, onChange: () => void): (() => void) | undefined;
   log(line: string): void;
+}
+
+function watchFolder(folder: string, onChange: () => void) {
+  try {
+    const watcher = watch(folder, { persistent: false }, onChange).on('error', () => watcher.close());
+    return () => watcher.close();
+  } catch {
+    return undefined;
+  }
 }
 
 export const realWorld: World = {
@@ -18,6 +30,7 @@ export const realWorld: World = {
   send,
   stream,
   processes,
+  watchFolder,
   log: (line) => console.error(`nod: ${visibleLine(line)}`),
 };
 

@@ -12,6 +12,7 @@ const EVERYONE = `stranger ${DEVICES} button agent terminal`;
 const whoMay = {
   'GET /health': EVERYONE,
   'POST /api/pair': EVERYONE,
+  'POST /hooks/:box': EVERYONE,
   'POST /api/pair/preview': EVERYONE,
   'GET /api/state': DEVICES,
   'GET /api/approvals/:id': DEVICES,

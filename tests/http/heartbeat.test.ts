@@ -38,7 +38,7 @@ test.each([
     await rig.decide(rig.state().approvals[0], 'allow');
     await expect.poll(() => seen.end).toBe('whole');
     expect(JSON.parse(seen.text)).toMatchObject(reply);
-    expect(rig.logged).toEqual([]);
+    expect(rig.logged).toEqual(['tole is online.']);
   },
 );
 

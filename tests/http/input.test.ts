@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { limits } from '#protocol/limits.ts';
 import { WEB_ADDRESS_ADVICE } from '#protocol/web-address.ts';
+import { createApp } from '../../server-push-relay/http/app.ts';
 import { startRig } from '../support/rig.ts';
 
 test('a body at the limit is read, and one past it is refused, with or without a length', async () => {
@@ -79,4 +80,21 @@ test('every reply carries the security policy, and an unknown route is a JSON er
   const response = await fetch(`${rig.url}/api/nothing`);
   expect([response.status, (await response.json()).error.code]).toEqual([404, 'not_found']);
   expect(response.headers.get('content-security-policy')).toMatch(/^default-src 'none'; script-src 'self';/);
+});
+
+test('the routes take a standard Request, with no server behind it', async () => {
+  const { relay } = await startRig();
+  const app = createApp(relay, { terminalToken: 'terminal' });
+  const body = JSON.stringify({ code: relay.invite('owner').code, name: 'Pixel' });
+  const paired = await app.fetch(new Request('http://relay.test/api/pair', { method: 'POST', body }));
+  const headers = { authorization: `Bearer ${(await paired.json()).token}` };
+  const state = await app.fetch(new Request('http://relay.test/api/state', { headers }));
+  expect([state.status, state.headers.get('cache-control')]).toEqual([200, 'no-store']);
+  expect((await state.json()).approvals).toEqual([]);
+});
+
+test('a body may start with the byte order mark that PowerShell writes', async () => {
+  const rig = await startRig();
+  const body = `\ufeff${JSON.stringify({ code: rig.relay.invite('owner').code, name: 'Pixel' })}`;
+  expect((await fetch(`${rig.url}/api/pair`, { method: 'POST', body })).status).toBe(200);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { limits } from '#protocol/limits.ts';
 import { State } from '#protocol/state.ts';
 import { startRig, TOLE_URL } from '../support/rig.ts';
 
@@ -69,4 +70,29 @@ test('a decision answers 200, 202 or 409 with the approval', async () => {
   await rig.advance(3_000);
   expect(await answer(second, 'deny')).toEqual([202, 'sending']);
   expect(await answer(second, 'allow')).toEqual([409, 'sending']);
+});
+
+test('long texts share a bounded room, and whatever is past it is still listed, readable and answerable', async () => {
+  const rig = await startRig();
+  const { api } = rig.pair();
+  const desk = rig.relay.desk.apiFor();
+  const long = (n) => `Question ${n}\n`.padEnd(16_000, 'word ');
+  for (let n = 0; n < 40; n++) desk.ask({ question: long(n), key: `${n}` });
+  desk.ask({ question: 'Short?' });
+  const { approvals } = (await api('GET', '/api/state')).body;
+  expect(approvals).toHaveLength(41);
+  expect(JSON.stringify(approvals).length).toBeLessThan(limits.inlineTotalBytes + 41 * 1_000);
+  expect([approvals[0], approvals[39], approvals[40]]).toMatchObject([
+    { subject: long(0), detailTruncated: false },
+    { title: 'Question 39', status: 'pending', subject: null, detailTruncated: true },
+    { subject: 'Short?', detailTruncated: false },
+  ]);
+  const { approval } = (await api('GET', `/api/approvals/${approvals[39].id}`)).body;
+  expect(approval).toMatchObject({ subject: long(39), digest: approvals[39].digest });
+  expect(await rig.decide(approvals[39], 'allow')).toMatchObject({ status: 'approved' });
+
+  for (let n = 0; n < 39; n++) desk.withdraw({ key: `${n}` });
+  desk.ask({ question: long(40) });
+  expect(rig.state().approvals.at(-1)).toMatchObject({ subject: long(40) });
+  expect(JSON.stringify(rig.state().approvals).length).toBeLessThan(limits.inlineTotalBytes + 80 * 1_000);
 });

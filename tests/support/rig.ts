@@ -30,7 +30,10 @@ export async function startRig({
   const logged: string[] = [];
   const processes = wiredProcesses();
   const { send, stream } = network;
-  const world = { clock, send, stream, processes, log: (line) => logged.push(line) };
+  /** What to call to have each watched folder change. */
+  const watched = new Map<string, () => void>();
+  const watchFolder = (folder, onChange) => watched.set(folder, onChange) && (() => watched.delete(folder));
+  const world = { clock, send, stream, processes, watchFolder, log: (line) => logged.push(line) };
   const tole = createToleMachine({ generation, now: () => clock.now() + boxClockOffset, ...toleOptions });
   network.hosts.set(TOLE_URL, tole.handle);
   const settings = {
@@ -50,7 +53,7 @@ export async function startRig({
   await clock.advance();
 
   const rig = {
-    ...{ clock, network, processes, world, tole, logged, dataDir },
+    ...{ clock, network, processes, watched, world, tole, logged, dataDir },
     advance: clock.advance,
     terminal: localRelay(dataDir),
     get relay() {

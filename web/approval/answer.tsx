@@ -8,9 +8,9 @@ import { messageOf } from '#protocol/errors.ts';
 import { formatCents } from '#protocol/money.ts';
 import { lazyPart } from '../shell/lazy.tsx';
 import { say } from '../shell/toast.tsx';
-import { allowWithPasskey, decide, dismissNote, withdrawDecision } from '../state/actions.ts';
 import { device, offline } from '../state/cache.ts';
-import { hasWebAuthn, NO_WEBAUTHN } from '../state/passkeys.ts';
+import { hasWebAuthn, NO_WEBAUTHN } from '../state/passkey-support.ts';
+import { actions } from '../state/start.ts';
 import { label } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Failure, Notice } from '../ui/notice.tsx';
@@ -102,9 +102,10 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
     const allows = decision === 'allow';
     const whole = { decision, note, answers: allows ? answers : undefined, remember };
     const work = async () => {
-      if (gated && allows) return allowWithPasskey(approval, whole).then(() => moveOn(press));
+      if (gated && allows)
+        return (await actions()).allowWithPasskey(approval, whole).then(() => moveOn(press));
       moveOn(press);
-      return decide(approval, whole);
+      return (await actions()).decide(approval, whole);
     };
     const unready = allows && (obstacle || (questions && !answers && NO_QUESTIONS));
     take(press, deciding, work, asking ? unready || refusals?.[decision] : notAsking);
@@ -127,9 +128,9 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   );
   const withdrawable = stage.name === 'queued' || stage.name === 'unsure';
   const action = withdrawable
-    ? smallButton('Withdraw', () => withdrawDecision(id))
+    ? smallButton('Withdraw', async () => (await actions()).withdrawDecision(id))
     : (stage.name === 'lost' || stage.name === 'noted') &&
-      smallButton('Dismiss', (press) => dismissNote(id).then(() => moveOn(press)));
+      smallButton('Dismiss', async (press) => (await actions()).dismissNote(id).then(() => moveOn(press)));
   const headline = undoing.busy && approval.status === 'pending' ? 'Withdrawing…' : stage.headline;
   // Each failure is shown only while it still describes the card.
   const failure = stage.name === 'waiting' ? deciding.failure : undoing.failure;

@@ -4,8 +4,8 @@ import { messageOf } from '#protocol/errors.ts';
 import type { HistoryItemReply } from '#protocol/history.ts';
 import { asApproval } from '#protocol/outcome.ts';
 import { lazyPart } from '../shell/lazy.tsx';
-import { callRelay } from '../state/actions.ts';
 import { approvals, link } from '../state/cache.ts';
+import { actions } from '../state/start.ts';
 import { label } from '../text/words.ts';
 import { Empty } from '../ui/empty.tsx';
 import { Card, type CardProps } from './card.tsx';
@@ -27,10 +27,12 @@ export function Detail({ id, listed, ...card }: Props) {
   // A notification can be newer than the cache, and an old link older.
   useEffect(() => {
     if (cached) return;
-    callRelay<HistoryItemReply>('GET', `api/approvals/${encodeURIComponent(id)}`).then(
-      (reply) => setFetched(asApproval(reply.approval)),
-      (error) => setFailure(messageOf(error)),
-    );
+    actions()
+      .then(({ callRelay }) => callRelay<HistoryItemReply>('GET', `api/approvals/${encodeURIComponent(id)}`))
+      .then(
+        (reply) => setFetched(asApproval(reply.approval)),
+        (error) => setFailure(messageOf(error)),
+      );
   }, [id, !cached, link.value.status]);
 
   const approval = cached ?? fetched ?? listed;

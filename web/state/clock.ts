@@ -10,15 +10,20 @@ export const clockOffset = signal(0);
 /** The time on the relay's clock, which every deadline is written in. */
 export const now = computed(() => deviceTime.value + clockOffset.value);
 
-/** Calls `onJump` when the clock was set, or the device slept: only the relay can tell which. */
-export function startClock(onJump: () => void) {
-  const drift = () => Date.now() - performance.now();
-  let lastDrift = drift();
+export function startClock() {
   const tick = () => {
     deviceTime.value = Date.now();
-    if (Math.abs(drift() - lastDrift) > JUMP_MS) onJump();
-    lastDrift = drift();
   };
   setInterval(tick, 1000);
   document.addEventListener('visibilitychange', tick);
+}
+
+/** Calls `onJump` when the clock was set, or the device slept: only the relay can tell which. */
+export function onClockJump(onJump: () => void) {
+  const drift = () => Date.now() - performance.now();
+  let lastDrift = drift();
+  deviceTime.subscribe(() => {
+    if (Math.abs(drift() - lastDrift) > JUMP_MS) onJump();
+    lastDrift = drift();
+  });
 }

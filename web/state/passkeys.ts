@@ -3,11 +3,7 @@ import type {
   PublicKeyCredentialRequestOptionsJSON,
 } from '@simplewebauthn/browser';
 import { describeFailure } from '../../sw/client/errors.ts';
-
-export const hasWebAuthn = 'PublicKeyCredential' in globalThis;
-export const NO_WEBAUTHN = isSecureContext
-  ? 'This browser cannot use passkeys. Open Nod in another one.'
-  : 'Passkeys need HTTPS. Open Nod at an https address.';
+import { hasWebAuthn, NO_WEBAUTHN } from './passkey-support.ts';
 
 function prompt() {
   if (!hasWebAuthn) throw new Error(NO_WEBAUTHN);

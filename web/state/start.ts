@@ -1,41 +1,21 @@
-import { computed } from '@preact/signals';
 import { onCacheChange } from '../../sw/client/changes.ts';
-import { run, workerRegistration } from './bridge.ts';
-import { device, readCache } from './cache.ts';
+import { connection, readCache } from './cache.ts';
 import { startClock } from './clock.ts';
 import { watchForInstall } from './install.ts';
-import { healSubscription } from './notifications.ts';
-import { restartPolling } from './polling.ts';
-import { watchForUpdates } from './update.ts';
 
-function reconnect() {
-  void restartPolling();
-  if (!document.hidden && device.peek()) void healSubscription();
-}
+const NOT_LOADED = 'Part of Nod did not load. Check your connection and reload.';
 
-async function connect() {
-  await readCache();
-  void workerRegistration();
-  computed(() => device.value?.id).subscribe(reconnect);
+/** For what the entry draws. Other parts import them outright. */
+export const actions = () => import('./actions.ts');
 
-  document.addEventListener('visibilitychange', async () => {
-    // A frozen page may have missed announcements.
-    if (!document.hidden) await readCache();
-    reconnect();
-  });
-  addEventListener('offline', restartPolling);
-  addEventListener('online', () => {
-    // A hidden page does not poll, and only Chromium has background sync. A failure leaves them queued.
-    if (document.hidden) run('poll', 'now').catch(() => {});
-    reconnect();
-  });
-}
-
-/** Fills the signals from the cache, and only then involves the worker. */
-export function start() {
-  startClock(restartPolling);
+/** Fills the signals from the cache. The code that talks to the worker comes after the first draw. */
+export async function start() {
+  startClock();
   onCacheChange(readCache);
-  watchForUpdates();
   watchForInstall();
-  void connect();
+  await readCache();
+  const parts = await Promise.all([import('./connect.ts'), actions()]).catch(() => {
+    connection.value = { status: 'offline', problem: NOT_LOADED };
+  });
+  parts?.[0].connect();
 }

@@ -11,7 +11,7 @@ import { imposeBudget } from './budget.ts';
 import { unaskedToday } from './calls.ts';
 import { closeOverdue, leased, letGo } from './lapses.ts';
 import { Leases } from './leases.ts';
-import { closeQuestion, closeQuestions, outcomeOf, toAsk } from './questions.ts';
+import { closeQuestion, closeQuestions, outcomeOf, pendingAsks, toAsk } from './questions.ts';
 import { settleCall } from './settling.ts';
 import { type Asker, DeskTables, OF_TASK, type Question, RELAY, type Task } from './tables.ts';
 import { checkRunning, endTask, taskOf, toSession, unsettledCalls } from './tasks.ts';
@@ -105,10 +105,7 @@ export class Desk extends Box {
     const tables = this.#tables;
     // The whole list now and then mends a report that the inbox could not store.
     const reportAll = () =>
-      attempt(this.world, 'list the desk', () => {
-        const questions = tables.all('desk_questions', "status = 'pending' ORDER BY createdAt, rowid");
-        this.#report(questions, this.#runningTasks(), true);
-      });
+      attempt(this.world, 'list the desk', () => this.#report([], this.#runningTasks(), true));
     for (const row of leased(tables)) this.#leases.renew(row);
     let sweptAt = clock.now();
     const sweep = () =>
@@ -169,6 +166,7 @@ export class Desk extends Box {
     try {
       this.emit('asks', {
         asks: questions.map((question) => toAsk(this.#tables, question)),
+        unread: complete ? pendingAsks(this.#tables) : [],
         complete,
         readAt,
       });

@@ -3,9 +3,9 @@ import type { ApprovalContent } from '#protocol/approval.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { damaged } from '../../store/errors.ts';
-import { parseStored } from '../../store/stored-json.ts';
+import { parseContent, parseStored } from '../../store/stored-json.ts';
 import { newId } from '../../system/secrets.ts';
-import type { Ask, Outcome } from '../box.ts';
+import type { Ask, AskReport, Outcome } from '../box.ts';
 import type { DeskTables, Question } from './tables.ts';
 
 export const LAPSED: Outcome = {
@@ -15,7 +15,7 @@ export const LAPSED: Outcome = {
 export const ABANDONED: Outcome = { status: 'withdrawn', reason: 'Its caller stopped waiting.' };
 
 export function contentOf({ store }: DeskTables, question: Question): ApprovalContent {
-  const content = parseStored<ApprovalContent>(question.content);
+  const content = parseContent(question.content);
   if (!content.format) return content;
   const body = store.get<{ json: string }>('SELECT json FROM desk_bodies WHERE questionId = ?', question.id);
   if (!body) throw damaged('a record is missing');
@@ -39,6 +39,16 @@ export function toAsk(tables: DeskTables, question: Question): Ask {
     outcome: outcomeOf(question),
   };
 }
+
+export const pendingAsks = (tables: DeskTables): AskReport['unread'] =>
+  tables.store
+    .all<Pick<Question, 'id'>>(
+      "SELECT id FROM desk_questions WHERE status = 'pending' ORDER BY createdAt, rowid",
+    )
+    .map(({ id }) => ({
+      remoteId: id,
+      read: () => toAsk(tables, tables.one('desk_questions', 'id = ?', id) as Question),
+    }));
 
 /** True of an allow that no caller came for in time. */
 export const hasLapsed = (tables: DeskTables, { claimBy }: Pick<Question, 'claimBy'>) =>

@@ -15,6 +15,8 @@ export interface ToleAddress {
   tokenFile?: string;
   /** tole's `--sessions-dir`, as the relay sees it. */
   sessionsDir?: string;
+  /** Holds the secret with which tole signs its webhook. */
+  webhookSecretFile?: string;
 }
 
 export interface ToleReply {

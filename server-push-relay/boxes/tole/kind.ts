@@ -5,6 +5,7 @@ import type { Store } from '../../store/store.ts';
 import type { World } from '../../system/world.ts';
 import type { Box, BoxKind } from '../box.ts';
 import { readToken, type ToleAddress } from './client.ts';
+import { readWebhookSecret } from './cues.ts';
 import { ToleBox } from './tole-box.ts';
 
 const DEFAULT_URL = 'http://127.0.0.1:7801';
@@ -17,7 +18,8 @@ function checked(address: ToleAddress): ToleAddress {
     );
   }
   readToken(address);
-  const { sessionsDir } = address;
+  const { sessionsDir, webhookSecretFile } = address;
+  if (webhookSecretFile) readWebhookSecret(webhookSecretFile);
   if (sessionsDir && statSync(sessionsDir, { throwIfNoEntry: false })?.isDirectory() === false)
     throw new NodError(
       'invalid',
@@ -30,12 +32,13 @@ export const toleKind: BoxKind<ToleAddress> = {
   label: 'tole',
   urlOf: addressIn,
   connect: async (request) => {
-    const { token, tokenFile, user, sessionsDir } = request;
+    const { token, tokenFile, user, sessionsDir, webhookSecretFile } = request;
     return checked({
       url: addressIn(request),
       ...(tokenFile ? { tokenFile } : { token }),
       user,
       sessionsDir,
+      webhookSecretFile,
     });
   },
   create: (identity, address, store, world) => new ToleBox(identity, address, store, world),

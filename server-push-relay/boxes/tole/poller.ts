@@ -1,4 +1,5 @@
 import { backoff, type Clock } from '../../system/clock.ts';
+import { RateLimit } from '../../system/rate-limit.ts';
 import { Sleepers } from '../../system/sleepers.ts';
 import { TokenRefused } from './client.ts';
 
@@ -6,6 +7,9 @@ export const IDLE_POLL_MS = 1_000;
 const BUSY_POLL_MS = 150;
 // Just after an allow, `busy` may not have turned true yet.
 const EAGER_MS = 2_000;
+// However many cues come, they no more than triple the load of polling a busy tole.
+const CUES_AT_ONCE = 20;
+const CUES_PER_SECOND = 12;
 
 interface Polled {
   /** True while a session is busy. */
@@ -18,11 +22,15 @@ interface Polled {
 export class Poller {
   readonly #clock: Clock;
   readonly #sleepers: Sleepers;
+  readonly #cues: RateLimit;
   #eagerUntil = 0;
+  #isCued = false;
+  #failures = 0;
 
   constructor(clock: Clock) {
     this.#clock = clock;
     this.#sleepers = new Sleepers(clock);
+    this.#cues = new RateLimit(CUES_AT_ONCE, CUES_PER_SECOND, clock);
   }
 
   watchClosely() {
@@ -30,18 +38,27 @@ export class Poller {
     this.#sleepers.wakeAll();
   }
 
+  /** Reads at once, or straight after a reading that is under way, which may be too early to see the change. */
+  cue() {
+    if (this.#isCued || this.#failures > 0 || !this.#cues.take('')) return;
+    this.#isCued = true;
+    this.#sleepers.wakeAll();
+  }
+
   async run({ poll, failed }: Polled, signal: AbortSignal) {
-    for (let failures = 0; !signal.aborted; ) {
+    while (!signal.aborted) {
       let pause: number;
+      this.#isCued = false;
       try {
         const isBusy = await poll();
-        failures = 0;
+        this.#failures = 0;
+        if (this.#isCued) continue;
         pause = isBusy || this.#clock.now() < this.#eagerUntil ? BUSY_POLL_MS : IDLE_POLL_MS;
       } catch (error) {
         if (signal.aborted) return;
-        failed(error, ++failures);
+        failed(error, ++this.#failures);
         // After a refused token, a poll only re-reads the token file until it is time to try again.
-        pause = error instanceof TokenRefused ? IDLE_POLL_MS : backoff(failures, 250, 5_000);
+        pause = error instanceof TokenRefused ? IDLE_POLL_MS : backoff(this.#failures, 250, 5_000);
       }
       await this.#sleepers.sleep(pause, signal);
     }

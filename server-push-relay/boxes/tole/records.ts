@@ -3,7 +3,7 @@ import type { ToleClient } from './client.ts';
 import { Entry, lastPromptOf } from './entries.ts';
 import type { Release } from './release.ts';
 import type { ToleControls } from './session-controls.ts';
-import { findFolder, sessionFile } from './session-files.ts';
+import { findFolder, sessionFile, sessionsIn } from './session-files.ts';
 import type { Threads } from './threads.ts';
 
 /** What happened in one of tole's own sessions: from its transcript, or where there is none, from its file. */
@@ -44,6 +44,12 @@ export class Records {
   fileOf(id: string) {
     const folder = this.#client.isLocal ? this.#threads.find(id)?.folder : null;
     return sessionFile(id, folder, this.#sessionsDir);
+  }
+
+  /** The folders that hold these sessions' files, as far as they are known. */
+  foldersOf(ids: string[]): string[] {
+    if (this.#sessionsDir) return [this.#sessionsDir];
+    return this.#client.isLocal ? this.#threads.foldersOf(ids).map(sessionsIn) : [];
   }
 
   /** Whether a thread's file shows a prompt later than `time`. A file within reach is on the relay's clock. */

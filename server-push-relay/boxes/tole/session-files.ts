@@ -7,7 +7,8 @@ const FRESH_MS = 60_000;
 const SEARCHED_FOLDERS = 500;
 
 const isFileName = (id: string) => /^[\w-]+$/.test(id);
-const fileIn = (folder: string, id: string) => join(folder, '.tole', 'sessions', `${id}.jsonl`);
+export const sessionsIn = (folder: string) => join(folder, '.tole', 'sessions');
+const fileIn = (folder: string, id: string) => join(sessionsIn(folder), `${id}.jsonl`);
 
 /** A file that is elsewhere, or belongs to another user, is the same as none. */
 function orNothing<Result>(read: () => Result): Result | undefined {

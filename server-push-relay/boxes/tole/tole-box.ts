@@ -8,15 +8,18 @@ import {
   type Ask,
   Box,
   type BoxIdentity,
+  noWebhook,
   type Outcome,
   type RunningTurn,
   type Sighting,
   type TurnReport,
+  type Webhook,
 } from '../box.ts';
 import type { BoxSession, Controls } from '../controls.ts';
 import { RemoteId, readable } from '../lenient.ts';
 import { Allows } from './allows.ts';
 import { TokenRefused, type ToleAddress, ToleClient } from './client.ts';
+import { isSigned, readWebhookSecret, SessionWatch } from './cues.ts';
 import { deliverer } from './deliver.ts';
 import { adviceOn } from './describe.ts';
 import { Labels } from './labels.ts';
@@ -55,6 +58,8 @@ export class ToleBox extends Box {
   readonly #offered: Partial<Controls>;
   readonly #labels = new Labels();
   readonly #poller: Poller;
+  readonly #watch: SessionWatch;
+  readonly #webhookSecretFile: string | undefined;
   readonly #deliver: ReturnType<typeof deliverer>;
   /** As tole lists them, and not as threads. */
   #sessions: BoxSession[] = [];
@@ -102,6 +107,8 @@ export class ToleBox extends Box {
     this.#turns = turns;
     this.#resumes = new Resumes(store, this.id, (row, by) => turns.noteAllowed(row, by));
     this.#poller = poller;
+    this.#watch = new SessionWatch(world, () => poller.cue());
+    this.#webhookSecretFile = address.webhookSecretFile;
     this.#deliver = deliverer({
       ...parts,
       world,
@@ -122,6 +129,18 @@ export class ToleBox extends Box {
 
   stop() {
     this.#client.close();
+    this.#watch.follow([]);
+  }
+
+  override hear(webhook: Webhook) {
+    const file = this.#webhookSecretFile;
+    if (!file) throw noWebhook();
+    let isGenuine = false;
+    attempt(this.world, 'check a webhook', () => {
+      isGenuine = isSigned(webhook, readWebhookSecret(file), this.world.clock.now());
+    });
+    if (!isGenuine) throw new NodError('unauthorized', 'That signature is wrong, or over five minutes old.');
+    this.#poller.cue();
   }
 
   override adopt(turn: RunningTurn) {
@@ -204,9 +223,15 @@ export class ToleBox extends Box {
     this.#turns.follow(threads, new Set(asking), readAt);
     this.#steering.follow(threads, readAt);
     void this.#release.explore();
-    this.#meanwhile('find a session’s file', this.#records.locate(this.#sessions.map(({ id }) => id)));
+    this.#meanwhile('find a session’s file', this.#watchFiles());
     if (this.can('past')) void this.#labels.learn(this.#sessions, this.#controls.past, readAt);
     return this.#sessions.some(({ busy }) => busy);
+  }
+
+  async #watchFiles() {
+    const ids = this.#sessions.map(({ id }) => id);
+    await this.#records.locate(ids);
+    if (!this.#client.signal.aborted) this.#watch.follow(this.#records.foldersOf(ids));
   }
 
   #noteAnswering() {

@@ -12,7 +12,10 @@ import { localRelay } from '../relay-link.ts';
 import { path } from '../typed.ts';
 
 type AddOptions = { data: string } & Partial<
-  Record<'acp' | 'workspace' | 'code' | 'name' | 'tokenFile' | 'toleUser' | 'sessionsDir', string>
+  Record<
+    'acp' | 'workspace' | 'code' | 'name' | 'tokenFile' | 'toleUser' | 'sessionsDir' | 'webhookSecretFile',
+    string
+  >
 >;
 
 const PRESETS = [...presets.keys()];
@@ -40,7 +43,7 @@ function agentRequest(words: string[], { acp, workspace, code }: AddOptions): Ad
 
 function serverRequest(
   [address, ...rest]: string[],
-  { code, tokenFile, toleUser, sessionsDir }: AddOptions,
+  { code, tokenFile, toleUser, sessionsDir, webhookSecretFile }: AddOptions,
 ): AddBoxRequest {
   if (rest.length > 0) throw new NodError('invalid', "Give one address. An agent's command goes after --.");
   if (address && isPairingLink(address)) return { kind: 'gurtos', url: address, code };
@@ -57,6 +60,7 @@ function serverRequest(
     tokenFile,
     user: toleUser,
     sessionsDir,
+    webhookSecretFile,
     token: process.env.TOLE_SERVE_TOKEN?.trim() || undefined,
   };
 }
@@ -86,6 +90,7 @@ export function boxCommand() {
     .addOption(setting('--token-file <file>', "a file holding tole's token; or set TOLE_SERVE_TOKEN", path))
     .addOption(setting('--tole-user <user>', 'use HTTP Basic, with the token as the password'))
     .addOption(setting('--sessions-dir <dir>', "tole's own --sessions-dir, if it was given one", path))
+    .addOption(setting('--webhook-secret-file <file>', "a file holding the secret of tole's webhook", path))
     .addOption(dataOption())
     .action(async (words: string[], options: AddOptions) => {
       const isAgent = options.acp || options.workspace || (afterDivider().length > 1 && !options.code);

@@ -4,7 +4,7 @@ import type { HistoryItem } from '#protocol/history.ts';
 import { asApproval, describeOutcome } from '#protocol/outcome.ts';
 import { clip, isProse, prose, visible } from '#protocol/text.ts';
 import { toldOf } from '../../boxes/desk/choices.ts';
-import { searchHistory } from '../../inbox/history.ts';
+import { searchSteps } from '../../inbox/search.ts';
 import { wholeView } from '../../inbox/views.ts';
 import type { Store } from '../../store/store.ts';
 import { count, dataOption } from '../options.ts';
@@ -19,7 +19,6 @@ interface Flags {
 }
 
 /** An entry can hold a megabyte. */
-const PAGE = 100;
 const TABLE_ROWS = 50;
 
 function moment(text: string): number {
@@ -41,12 +40,8 @@ function* items(
   since: number | undefined,
   most: number,
 ): Generator<HistoryItem> {
-  for (let before: number | undefined, left = most; left > 0; left -= PAGE) {
-    const page = searchHistory(store, { words, since, before, limit: Math.min(PAGE, left) });
-    for (const { entry, answers } of page) yield { ...wholeView(entry, false), answers };
-    if (page.length < PAGE) return;
-    before = page.at(-1)?.seq;
-  }
+  for (const step of searchSteps(store, { words, since, limit: most }))
+    for (const { entry, answers } of step) yield { ...wholeView(entry, false), answers };
 }
 
 const iso = (at: number | null) => (at === null ? null : new Date(at).toISOString());

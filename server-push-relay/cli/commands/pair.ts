@@ -3,10 +3,11 @@ import type { PairingCode } from '#protocol/device.ts';
 import { NodError } from '#protocol/errors.ts';
 import { type Role, roles } from '#protocol/roles.ts';
 import { followPairing } from '../follow-pairing.ts';
+import { printInvitation } from '../invitation.ts';
 import { type LoginFlags, readServer } from '../ntfy-login.ts';
 import { dataOption, oneOf, setting } from '../options.ts';
 import { DEFAULT_NTFY, pairNtfy } from '../pair-ntfy.ts';
-import { printInvitation, printJson } from '../print.ts';
+import { printJson } from '../print.ts';
 import { localRelay } from '../relay-link.ts';
 import { path } from '../typed.ts';
 

@@ -1,8 +1,9 @@
 import { Command } from 'commander';
 import { type EnrolmentCode, type GateInfo, policies } from '#protocol/gate.ts';
+import { readableCode } from '../invitation.ts';
 import { oneOf, subcommand } from '../options.ts';
 import { pick } from '../pick.ts';
-import { printTable, readableCode, when } from '../print.ts';
+import { printTable, when } from '../print.ts';
 import { localRelay } from '../relay-link.ts';
 import { advise } from '../spelling.ts';
 

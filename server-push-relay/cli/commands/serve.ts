@@ -47,6 +47,7 @@ export const serveCommand = (appDir: URL) =>
     .addOption(setting('--token-file <file>', "a file holding tole's token; or set TOLE_SERVE_TOKEN", path))
     .addOption(setting('--tole-user <user>', 'use HTTP Basic, with the token as the password'))
     .addOption(setting('--sessions-dir <dir>', "tole's own --sessions-dir, if it was given one", path))
+    .addOption(setting('--webhook-secret-file <file>', "a file holding the secret of tole's webhook", path))
     .addOption(setting('--port <port>', 'the port to listen on', port).default(7810))
     .addOption(
       setting('--host <host>', 'the address to listen on', (text) => text.trim()).default('127.0.0.1'),

@@ -76,14 +76,15 @@ const heldByHand = (dataDir: string) =>
 
 /** What `nod serve` would refuse is refused here, before a service that works is replaced. */
 function checkFiles({ flags, secrets }: Plan) {
-  const [url, tokenFile, sessionsDir, cert, key] = [
+  const [url, tokenFile, sessionsDir, webhookSecretFile, cert, key] = [
     'tole',
     'token-file',
     'sessions-dir',
+    'webhook-secret-file',
     'tls-cert',
     'tls-key',
   ].map((name) => flags[`--${name}`]?.toString());
-  toleFromFlags({ url, tokenFile, sessionsDir, token: secrets[TOLE_TOKEN]?.trim() });
+  toleFromFlags({ url, tokenFile, sessionsDir, webhookSecretFile, token: secrets[TOLE_TOKEN]?.trim() });
   if ((flags['--reach'] ?? 'off') !== 'off' && (flags['--url'] || cert))
     throw new NodError(
       'invalid',

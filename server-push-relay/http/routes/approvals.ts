@@ -4,7 +4,8 @@ import { HistoryItemReply, HistoryPage, HistoryQuery } from '#protocol/history.t
 import { limits } from '#protocol/limits.ts';
 import { RuleList } from '#protocol/rule.ts';
 import type { Answerer } from '../../inbox/entry.ts';
-import { answersTo, searchHistory } from '../../inbox/history.ts';
+import { answersTo } from '../../inbox/history.ts';
+import { searchHistory } from '../../inbox/search.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
@@ -37,8 +38,8 @@ export const approvalRoutes = (relay: Relay) => [
     summary: 'Search every ask and answer that is kept',
     query: HistoryQuery,
     reply: HistoryPage,
-    handle({ query: { q, before } }) {
-      const found = searchHistory(relay.store, { words: q, before, limit: limits.historyPage });
+    async handle({ query: { q, before } }) {
+      const found = await searchHistory(relay.store, { words: q, before, limit: limits.historyPage });
       const approvals = found.map(({ entry, answers }) => ({ ...relay.inbox.view(entry), answers }));
       return { approvals, next: found[limits.historyPage - 1]?.seq ?? null };
     },

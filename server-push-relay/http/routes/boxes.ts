@@ -1,10 +1,12 @@
 import * as z from 'zod/mini';
 import { AddBoxRequest, BoxDetails, BoxList } from '#protocol/box.ts';
+import { noWebhook } from '../../boxes/box.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
-// Only the terminal: adding a box aims the relay at an address, and can name a file for it to read or a program to run.
-export const boxRoutes = ({ catalog }: Relay) => [
+const WEBHOOK_BYTES = 16 * 1024;
+
+export const boxRoutes = ({ boxes, catalog }: Relay) => [
   route({
     method: 'GET',
     path: '/api/boxes',
@@ -13,6 +15,7 @@ export const boxRoutes = ({ catalog }: Relay) => [
     reply: BoxList,
     handle: () => ({ boxes: catalog.list() }),
   }),
+  // Only the terminal: adding a box aims the relay at an address, and can name a file to read or a program to run.
   route({
     method: 'POST',
     path: '/api/boxes',
@@ -28,5 +31,18 @@ export const boxRoutes = ({ catalog }: Relay) => [
     access: 'terminal',
     summary: 'Remove a box, which withdraws its pending approvals',
     handle: ({ param }) => catalog.remove(param('id')),
+  }),
+  route({
+    method: 'POST',
+    path: '/hooks/:box',
+    access: 'anyone',
+    summary: "tole's signed webhook, which makes the relay read that box's queue at once",
+    body: z.object({}),
+    bodyBytes: WEBHOOK_BYTES,
+    async handle({ param, header, text }) {
+      const box = boxes.get(param('box'));
+      if (!box) throw noWebhook();
+      box.hear({ header, body: await text() });
+    },
   }),
 ];

@@ -3,7 +3,7 @@ import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { type Asker, TERMINAL } from '../../boxes/desk/tables.ts';
 import type { Relay } from '../../relay.ts';
-import { RateLimit } from '../rate-limit.ts';
+import { RateLimit } from '../../system/rate-limit.ts';
 import { route } from '../route.ts';
 
 const post = { method: 'POST', access: 'agent' } as const;

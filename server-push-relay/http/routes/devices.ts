@@ -17,7 +17,7 @@ import { limits } from '#protocol/limits.ts';
 import { version } from '../../../package.json';
 import type { PairedDevice } from '../../devices/devices.ts';
 import type { Relay } from '../../relay.ts';
-import { RateLimit } from '../rate-limit.ts';
+import { RateLimit } from '../../system/rate-limit.ts';
 import { route } from '../route.ts';
 
 export function deviceRoutes(relay: Relay) {

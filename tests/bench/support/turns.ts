@@ -1,13 +1,14 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { p95, type Row, spread, times } from './figures.ts';
+import { median, p95, type Row, spread, times } from './figures.ts';
 
-const WARM_UP = 20;
+const MOST_WARM_UP = 20;
+/** Lets the last sample's leftover work end before the next is timed. */
 const REST_MS = 40;
 
 /** Taken in turns, so that a busy moment on the machine falls on all alike. */
 export async function inTurns(count: number, ...timers: ((text: string) => Promise<number>)[]) {
   const samples = timers.map((): number[] => []);
-  for (let round = -WARM_UP; round < count; round++) {
+  for (let round = -Math.min(MOST_WARM_UP, Math.ceil(count / 3)); round < count; round++) {
     for (const [index, time] of timers.entries()) {
       await pause(REST_MS);
       const took = await time(`step${round}.${index};`);
@@ -17,19 +18,27 @@ export async function inTurns(count: number, ...timers: ((text: string) => Promi
   return samples;
 }
 
+export async function timed(work: () => unknown) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
 export function compared(
   measure: string,
   samples: number[],
   against: string,
   baseline: number[],
   most: number,
+  by: 'p95' | 'median' = 'p95',
 ): Row[] {
-  const ratio = p95(samples) / p95(baseline);
+  const figure = { p95, median }[by];
+  const ratio = figure(samples) / figure(baseline);
   return [
     {
       measure,
-      value: `${spread(samples)}; ${times(ratio)}`,
-      target: `p95 ≤ ${most}× the next row`,
+      value: `${times(ratio)}; ${spread(samples)}`,
+      target: `${by} ≤ ${most}× the next row`,
       holds: ratio <= most,
     },
     { measure: `  ${against}`, value: spread(baseline) },

@@ -1,4 +1,4 @@
-import { searchHistory } from '../../../server-push-relay/inbox/history.ts';
+import { searchSteps } from '../../../server-push-relay/inbox/search.ts';
 import { MINUTE } from '../../support/rig.ts';
 import { checkAtRest, ruleKey } from './invariants.ts';
 import { LONGEST_DELAY_MS } from './link.ts';
@@ -124,7 +124,7 @@ export async function playEpisode(seed: string, approvals: number, count) {
   world.healed = true;
   world.setDiskFull(false);
   await rig.advance(LONGEST_DELAY_MS + MINUTE);
-  world.history = searchHistory(rig.relay.store, { limit: 100 * approvals });
+  world.history = [...searchSteps(rig.relay.store, { limit: Infinity })].flat();
   for (const ask of asks.values()) {
     await checkAtRest(world, ask);
     count('outcomes', world.entryOf(ask)?.status ?? 'gone before it was seen');

@@ -3,16 +3,21 @@ import { Detail } from '../../approval/detail.tsx';
 import { lostCount, pendingCount } from '../../approval/lookups.ts';
 import { lazyPart } from '../../shell/lazy.tsx';
 import { count } from '../../text/words.ts';
-import { Page, Split } from '../../ui/page.tsx';
+import { Page } from '../../ui/page.tsx';
 import { usePaging } from '../../ui/paging.tsx';
 import { hasKeyboard, shortcutsOn } from '../../ui/shortcuts.ts';
 import { wide } from '../../ui/viewport.ts';
 import { NothingWaiting } from './nothing-waiting.tsx';
-import { QueueRow } from './queue-row.tsx';
 import { useSelection } from './selection.ts';
+import type { WideQueueProps } from './wide-queue.tsx';
 
 const KeyLegend = lazyPart(async () => (await import('./key-legend.tsx')).KeyLegend);
-// Ahead of the first draw, so that the cards do not move for it.
+const WideQueue = lazyPart<WideQueueProps>(
+  async () => (await import('./wide-queue.tsx')).WideQueue,
+  (failed, { children }) => failed && children,
+);
+// Ahead of the first draw, so that the cards do not move for them.
+if (wide.peek()) void WideQueue.load();
 if (hasKeyboard.peek()) void KeyLegend.load();
 
 function summary() {
@@ -37,24 +42,14 @@ export function Inbox() {
       </Page>
     );
   }
-  const rows = () => (
-    <>
-      <ul class="panel">
-        {shown.map((approval) => (
-          <QueueRow key={approval.id} approval={approval} current={approval.id === id} />
-        ))}
-      </ul>
-      {more}
-    </>
-  );
   return (
     <Page title="Inbox" summary={summary()}>
       {!queue.length ? (
         <NothingWaiting />
       ) : wide.value ? (
-        <Split list={rows()} item={id}>
+        <WideQueue shown={shown} more={more} selectedId={id}>
           {detail}
-        </Split>
+        </WideQueue>
       ) : (
         <>
           {shown.map((approval, position) => (

@@ -1,5 +1,5 @@
 import type { GateInfo } from '#protocol/gate.ts';
-import { hasWebAuthn, NO_WEBAUTHN } from '../../state/passkeys.ts';
+import { hasWebAuthn, NO_WEBAUTHN } from '../../state/passkey-support.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';
 import { exactLabel } from '../../text/words.ts';
 import { Failure, Notice } from '../../ui/notice.tsx';

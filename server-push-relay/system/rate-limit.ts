@@ -1,4 +1,4 @@
-import type { Clock } from '../system/clock.ts';
+import type { Clock } from './clock.ts';
 
 const MOST_KEYS = 10_000;
 

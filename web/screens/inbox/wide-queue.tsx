@@ -1,3 +1,4 @@
+import type { ComponentChildren } from 'preact';
 import type { Approval } from '#protocol/approval.ts';
 import { Asker } from '../../approval/asker.tsx';
 import { titleOf } from '../../approval/body.tsx';
@@ -7,9 +8,36 @@ import { describeRisk } from '../../approval/risks.tsx';
 import { useStage } from '../../approval/use-stage.ts';
 import { approvalHref } from '../../shell/route.ts';
 import { Row } from '../../ui/row.tsx';
+import { Split } from '../../ui/split.tsx';
+
+export interface WideQueueProps {
+  shown: Approval[];
+  more: ComponentChildren;
+  selectedId?: string | null;
+  /** The selected approval. */
+  children: ComponentChildren;
+}
+
+export function WideQueue({ shown, more, selectedId, children }: WideQueueProps) {
+  const list = (
+    <>
+      <ul class="panel">
+        {shown.map((approval) => (
+          <QueueRow key={approval.id} approval={approval} current={approval.id === selectedId} />
+        ))}
+      </ul>
+      {more}
+    </>
+  );
+  return (
+    <Split list={list} item={selectedId}>
+      {children}
+    </Split>
+  );
+}
 
 /** Its lines never wrap, so that an outcome does not move the next row. */
-export function QueueRow({ approval, current }: { approval: Approval; current: boolean }) {
+function QueueRow({ approval, current }: { approval: Approval; current: boolean }) {
   const stage = useStage(approval);
   const waiting = stage.name === 'waiting';
   const [risk] = approval.risks;

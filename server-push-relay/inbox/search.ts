@@ -1,0 +1,88 @@
+import { setImmediate as letOthersRun } from 'node:timers/promises';
+import { searchKey } from '#protocol/names.ts';
+import { searchWords } from '#protocol/search.ts';
+import type { Store } from '../store/store.ts';
+import { answersTo } from './history.ts';
+import { type EntryRow, fromRow } from './rows.ts';
+
+export interface Search {
+  words?: string;
+  /** Only what was asked at or after this time. */
+  since?: number;
+  /** A `seq` from an earlier result. */
+  before?: number;
+  limit: number;
+}
+
+/** How many rows are looked at before a tap gets its turn. */
+const STEP = 200;
+/** More would hardly narrow the candidates. */
+const MOST_TRIGRAMS = 32;
+
+const EVERY_ROW = `SELECT seq FROM approvals WHERE seq < @before ORDER BY seq DESC LIMIT ${STEP}`;
+
+/** Open approvals are few, and leaving them out of the index keeps its cost away from an ask and its tap. */
+const LIKELY_ROWS = `
+  SELECT * FROM (SELECT rowid AS seq FROM search_index(@trigrams) WHERE rowid < @before ORDER BY rowid DESC LIMIT ${STEP})
+  UNION SELECT * FROM (SELECT seq FROM approvals INDEXED BY approvals_by_settled
+    WHERE settledAt IS NULL AND seq < @before ORDER BY seq DESC LIMIT ${STEP})
+  ORDER BY seq DESC LIMIT ${STEP}`;
+
+/** Each word is in its text, its session's title or its box's name. */
+const MATCHES = `
+  SELECT * FROM approvals WHERE seq IN (SELECT value FROM json_each(?)) AND createdAt >= ? AND NOT EXISTS (
+    SELECT 1 FROM json_each(?) AS word WHERE instr(searchText, value ->> 'text') = 0
+      AND NOT EXISTS (SELECT 1 FROM sessions
+        WHERE sessions.boxId = approvals.boxId AND sessions.id = sessionId AND instr(searchTitle, value ->> 'text'))
+      AND boxId NOT IN (SELECT value FROM json_each(word.value, '$.boxIds'))
+  ) ORDER BY seq DESC LIMIT ?`;
+
+/** FTS5 reads a query only as far as a NUL. */
+function trigramsOf(word: string) {
+  const letters = [...word];
+  const all = letters.slice(2).map((_, start) => letters.slice(start, start + 3).join(''));
+  return all.filter((trigram) => !trigram.includes('\0'));
+}
+
+/**
+ * Approvals, newest first, a step at a time. The index only rules rows out, so it need not know of short words or the
+ * names of boxes, and may keep a row that no longer matches.
+ */
+export function* searchSteps(store: Store, search: Search) {
+  const boxes = store.all<{ id: string; name: string }>('SELECT id, name FROM boxes');
+  const words = searchWords(search.words ?? '').map((text) => ({
+    text,
+    boxIds: boxes.filter(({ name }) => searchKey(name).includes(text)).map(({ id }) => id),
+  }));
+  const trigrams = [...new Set(words.flatMap(({ text, boxIds }) => (boxIds.length ? [] : trigramsOf(text))))]
+    .slice(0, MOST_TRIGRAMS)
+    .map((trigram) => `"${trigram.replaceAll('"', '""')}"`)
+    .join(' ');
+
+  let { before = Number.MAX_SAFE_INTEGER, limit: left } = search;
+  while (left > 0) {
+    const candidates = store
+      .all<{ seq: number }>(trigrams ? LIKELY_ROWS : EVERY_ROW, { trigrams, before })
+      .map(({ seq }) => seq);
+    const rows = store.all<EntryRow>(
+      MATCHES,
+      JSON.stringify(candidates),
+      search.since ?? 0,
+      JSON.stringify(words),
+      Math.min(left, STEP),
+    );
+    yield rows.map((row) => ({ seq: row.seq, entry: fromRow(row), answers: answersTo(store, row.id) }));
+    left -= rows.length;
+    before = candidates[STEP - 1] ?? 0;
+    if (before === 0) return;
+  }
+}
+
+export async function searchHistory(store: Store, search: Search) {
+  const found = [];
+  for (const step of searchSteps(store, search)) {
+    found.push(...step);
+    await letOthersRun();
+  }
+  return found;
+}

@@ -1,0 +1,32 @@
+import { computed } from '@preact/signals';
+import { run, workerRegistration } from './bridge.ts';
+import { device, readCache } from './cache.ts';
+import { onClockJump } from './clock.ts';
+import { healSubscription } from './notifications.ts';
+import { restartPolling } from './polling.ts';
+import { watchForUpdates } from './update.ts';
+
+function reconnect() {
+  void restartPolling();
+  if (!document.hidden && device.peek()) void healSubscription();
+}
+
+/** Registers the worker, and follows the relay for as long as the page is visible. */
+export function connect() {
+  void workerRegistration();
+  watchForUpdates();
+  onClockJump(restartPolling);
+  computed(() => device.value?.id).subscribe(reconnect);
+
+  document.addEventListener('visibilitychange', async () => {
+    // A frozen page may have missed announcements.
+    if (!document.hidden) await readCache();
+    reconnect();
+  });
+  addEventListener('offline', restartPolling);
+  addEventListener('online', () => {
+    // A hidden page does not poll, and only Chromium has background sync. A failure leaves them queued.
+    if (document.hidden) run('poll', 'now').catch(() => {});
+    reconnect();
+  });
+}
