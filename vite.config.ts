@@ -53,6 +53,17 @@ export default defineConfig({
     assetsInlineLimit: 0,
     // What is loaded on demand is precached, so a list of each part's imports would only grow the entry.
     modulePreload: false,
+    rolldownOptions: {
+      output: {
+        // One stylesheet for all that is loaded on demand: each file is a round trip to the worker.
+        codeSplitting: {
+          groups: [
+            { name: 'index', tags: ['$initial'], priority: 1 },
+            { name: 'parts', test: /\.css$/ },
+          ],
+        },
+      },
+    },
   },
   plugins: [
     alwaysProduction,

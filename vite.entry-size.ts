@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { Plugin } from 'vite';
 
-export const ENTRY_LIMIT_BYTES = 40_000;
+export const ENTRY_LIMIT_BYTES = 30_000;
 
 /** The gzipped size of what loads before the app can draw. Vite names it all in index.html, static imports too. */
 export function entryBytes(appDir: string): number {

@@ -25,7 +25,8 @@ test('the index hides nothing that reading every row would find', async () => {
   });
   const rows = store.all('SELECT seq, searchText FROM approvals ORDER BY seq DESC');
   let hits = 0;
-  for (const words of fc.sample(text(6), { seed: 2, numRuns: 400 })) {
+  const present = rows.slice(0, 150).map(({ searchText }) => [...searchText].slice(-8, -2).join(''));
+  for (const words of [...present, ...fc.sample(text(6), { seed: 2, numRuns: 150 })]) {
     const found = [...searchSteps(store, { words, limit: Infinity })].flat().map(({ seq }) => seq);
     const expected = rows.filter(({ searchText }) =>
       searchWords(words).every((word) => searchText.includes(word)),

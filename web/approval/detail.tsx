@@ -3,14 +3,12 @@ import type { Approval } from '#protocol/approval.ts';
 import { messageOf } from '#protocol/errors.ts';
 import type { HistoryItemReply } from '#protocol/history.ts';
 import { asApproval } from '#protocol/outcome.ts';
-import { lazyPart } from '../shell/lazy.tsx';
+import { callRelay } from '../state/actions.ts';
 import { approvals, link } from '../state/cache.ts';
-import { actions } from '../state/start.ts';
 import { label } from '../text/words.ts';
 import { Empty } from '../ui/empty.tsx';
 import { Card, type CardProps } from './card.tsx';
-
-const Facts = lazyPart(async () => (await import('./facts.tsx')).Facts);
+import { Facts } from './facts.tsx';
 
 interface Props extends Pick<CardProps, 'expected' | 'onAnswered'> {
   id: string;
@@ -27,12 +25,10 @@ export function Detail({ id, listed, ...card }: Props) {
   // A notification can be newer than the cache, and an old link older.
   useEffect(() => {
     if (cached) return;
-    actions()
-      .then(({ callRelay }) => callRelay<HistoryItemReply>('GET', `api/approvals/${encodeURIComponent(id)}`))
-      .then(
-        (reply) => setFetched(asApproval(reply.approval)),
-        (error) => setFailure(messageOf(error)),
-      );
+    callRelay<HistoryItemReply>('GET', `api/approvals/${encodeURIComponent(id)}`).then(
+      (reply) => setFetched(asApproval(reply.approval)),
+      (error) => setFailure(messageOf(error)),
+    );
   }, [id, !cached, link.value.status]);
 
   const approval = cached ?? fetched ?? listed;

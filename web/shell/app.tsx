@@ -10,7 +10,6 @@ import { Inbox } from '../screens/inbox/inbox.tsx';
 import { approvals, device, loaded } from '../state/cache.ts';
 import { lookUp } from '../text/words.ts';
 import { Empty } from '../ui/empty.tsx';
-import { Logo } from '../ui/logo.tsx';
 import { Page } from '../ui/page.tsx';
 import { lazyPart } from './lazy.tsx';
 import { Nav } from './nav.tsx';
@@ -70,14 +69,8 @@ function useReady() {
 }
 
 export function App() {
-  if (!useReady()) {
-    return (
-      <main class="splash" aria-busy="true">
-        <Logo size={64} />
-        <h1 class="unseen">Opening Nod</h1>
-      </main>
-    );
-  }
+  // Drawing a splash for these few frames would only delay the cards.
+  if (!useReady()) return null;
   return !device.value || route.value.screen === 'pair' ? <Pair /> : <Shell />;
 }
 

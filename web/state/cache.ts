@@ -5,7 +5,6 @@ import type { Device } from '#protocol/device.ts';
 import type { Session } from '#protocol/session.ts';
 import type { ChangedKeys } from '../../sw/client/changes.ts';
 import type { OutboxEntry } from '../../sw/client/database.ts';
-import { describeFailure, EVICTED } from '../../sw/client/errors.ts';
 import { scoped } from '../../sw/client/scope.ts';
 import { type Records, readSnapshot, type Snapshot } from '../../sw/client/snapshot.ts';
 import { clockOffset } from './clock.ts';
@@ -33,7 +32,8 @@ export interface Link {
 
 export const loaded = signal(false);
 export const device = signal<Device | null>(null);
-export const signedOutReason = signal<string | null>(null);
+/** Why there is no device: in the relay's words, or true if the browser has cleared its storage. */
+export const signedOutReason = signal<string | true | null>(null);
 /** Oldest first. */
 export const approvals = signal<Approval[]>([]);
 /** Most recently active first. */
@@ -68,7 +68,7 @@ function show(snapshot: Snapshot) {
   const { account, signedOut, cursor } = snapshot;
   if (account) signedOutReason.value = null;
   else if (signedOut) signedOutReason.value = signedOut.reason;
-  else if (device.value || wasPaired()) signedOutReason.value = EVICTED;
+  else if (device.value || wasPaired()) signedOutReason.value = true;
   if (account || signedOut) notePaired(account !== undefined);
 
   assignIfChanged(device, account?.device ?? null);
@@ -90,9 +90,10 @@ export async function readCache(changed?: ChangedKeys) {
     const snapshot = await readSnapshot(changed);
     batch(() => show(snapshot));
   } catch (error) {
-    const problem = describeFailure(error).message;
+    const problem = (await import('../../sw/client/errors.ts')).describeFailure(error).message;
     if (device.value) connection.value = { status: 'offline', problem };
     else signedOutReason.value = problem;
+  } finally {
+    loaded.value = true;
   }
-  loaded.value = true;
 }

@@ -6,14 +6,6 @@ interface InstallPrompt extends Event {
 
 export const installPrompt = signal<InstallPrompt | null>(null);
 
-// An iPad calls itself a Mac, and no Mac has a touch screen.
-const { userAgent, maxTouchPoints } = navigator;
-const isIos = /iPhone|iPad/.test(userAgent) || (/Macintosh/.test(userAgent) && maxTouchPoints > 1);
-const isInstalled = 'standalone' in navigator && navigator.standalone === true;
-
-/** iOS pushes only to an app on the Home Screen, whose storage is apart from the browser's. */
-export const needsHomeScreen = isIos && !isInstalled && isSecureContext;
-
 export function watchForInstall() {
   addEventListener('beforeinstallprompt', (event) => {
     installPrompt.value = event as InstallPrompt;

@@ -5,7 +5,7 @@ import { watchForInstall } from './install.ts';
 
 const NOT_LOADED = 'Part of Nod did not load. Check your connection and reload.';
 
-/** For what the entry draws. Other parts import them outright. */
+/** For what the entry draws. They are loaded with `connect`, long before a tap. */
 export const actions = () => import('./actions.ts');
 
 /** Fills the signals from the cache. The code that talks to the worker comes after the first draw. */
@@ -14,8 +14,8 @@ export async function start() {
   onCacheChange(readCache);
   watchForInstall();
   await readCache();
-  const parts = await Promise.all([import('./connect.ts'), actions()]).catch(() => {
+  const part = await import('./connect.ts').catch(() => {
     connection.value = { status: 'offline', problem: NOT_LOADED };
   });
-  parts?.[0].connect();
+  part?.connect();
 }

@@ -9,6 +9,8 @@ export async function openInbox(relay: BenchRelay) {
     executablePath: chromiumPath(),
     args: chromiumFlags,
     viewport: { width: 390, height: 844 },
+    hasTouch: true,
+    isMobile: true,
   });
   // tsx wraps named functions in this helper, also those that are sent to the page.
   await context.addInitScript('globalThis.__name = (named) => named');

@@ -15,11 +15,11 @@ const WORKER = `
 
 /** The least that any offline app must do: come from its worker's cache, read one record and show it. */
 export async function installLeastApp(context) {
-  const { port } = await loopbackServer((request, response) => {
+  const { url } = await loopbackServer((request, response) => {
     const [type, body] = request.url === '/sw.js' ? ['text/javascript', WORKER] : ['text/html', PAGE];
     response.writeHead(200, { 'Content-Type': type }).end(body);
   });
-  const [url, page] = [`http://127.0.0.1:${port}`, await context.newPage()];
+  const page = await context.newPage();
   await page.goto(url);
   await page.evaluate(
     "navigator.serviceWorker.register('/sw.js').then(() => navigator.serviceWorker.ready).then(() => {})",

@@ -1,3 +1,4 @@
+import '../../styles/keys.css';
 import { useId, useRef, useState } from 'preact/hooks';
 import type { QuestionAnswer } from '#protocol/answer.ts';
 import type { Approval } from '#protocol/approval.ts';

@@ -1,5 +1,4 @@
 import { Card } from '../../approval/card.tsx';
-import { Detail } from '../../approval/detail.tsx';
 import { lostCount, pendingCount } from '../../approval/lookups.ts';
 import { lazyPart } from '../../shell/lazy.tsx';
 import { count } from '../../text/words.ts';
@@ -12,12 +11,17 @@ import { useSelection } from './selection.ts';
 import type { WideQueueProps } from './wide-queue.tsx';
 
 const KeyLegend = lazyPart(async () => (await import('./key-legend.tsx')).KeyLegend);
+const Detail = lazyPart(
+  async () => (await import('../../approval/detail.tsx')).Detail,
+  (failed, { listed, ...card }) => failed && listed && <Card approval={listed} alone {...card} />,
+);
 const WideQueue = lazyPart<WideQueueProps>(
   async () => (await import('./wide-queue.tsx')).WideQueue,
   (failed, { children }) => failed && children,
 );
 // Ahead of the first draw, so that the cards do not move for them.
 if (wide.peek()) void WideQueue.load();
+if (wide.peek() || location.hash.startsWith('#/approvals/')) void Detail.load();
 if (hasKeyboard.peek()) void KeyLegend.load();
 
 function summary() {

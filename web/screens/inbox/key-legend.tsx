@@ -1,3 +1,4 @@
+import '../../styles/keys.css';
 import './key-legend.css';
 import { mayDecide } from '../../approval/lookups.ts';
 

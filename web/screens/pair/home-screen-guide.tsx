@@ -1,6 +1,14 @@
 import { exactLabel } from '../../text/words.ts';
 import { Icon } from '../../ui/icon.tsx';
 
+// An iPad calls itself a Mac, and no Mac has a touch screen.
+const { userAgent, maxTouchPoints } = navigator;
+const isIos = /iPhone|iPad/.test(userAgent) || (/Macintosh/.test(userAgent) && maxTouchPoints > 1);
+const isInstalled = 'standalone' in navigator && navigator.standalone === true;
+
+/** iOS pushes only to an app on the Home Screen, whose storage is apart from the browser's. */
+export const needsHomeScreen = isIos && !isInstalled && isSecureContext;
+
 /** Comes before the form on iOS: a code spent in the browser would not pair the installed app. */
 export function HomeScreenGuide({ code, onSkip }: { code: string | null; onSkip: () => void }) {
   return (

@@ -2,17 +2,17 @@ import './pair.css';
 import type { ComponentChild } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { limits } from '#protocol/limits.ts';
+import { EVICTED } from '../../../sw/client/errors.ts';
 import { SIGN_IN } from '../../../sw/client/link-errors.ts';
 import { replaceRoute, route } from '../../shell/route.ts';
 import { pair } from '../../state/actions.ts';
 import { device, signedOutReason } from '../../state/cache.ts';
-import { needsHomeScreen } from '../../state/install.ts';
 import { label } from '../../text/words.ts';
 import { InstallButton } from '../../ui/install-button.tsx';
 import { Logo } from '../../ui/logo.tsx';
 import { Failure, Notice } from '../../ui/notice.tsx';
 import { useTask } from '../../ui/use-task.ts';
-import { HomeScreenGuide } from './home-screen-guide.tsx';
+import { HomeScreenGuide, needsHomeScreen } from './home-screen-guide.tsx';
 import { codeFrom, suggestDeviceName } from './prefill.ts';
 import { SignInFirst, takeKeptCode } from './sign-in-first.tsx';
 
@@ -146,7 +146,7 @@ function Standing() {
   if (!signedOutReason.value) return null;
   return (
     <Notice tone="warn" icon="info" role="status">
-      {label(signedOutReason.value, 300)}
+      {signedOutReason.value === true ? EVICTED : label(signedOutReason.value, 300)}
     </Notice>
   );
 }

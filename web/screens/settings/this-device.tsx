@@ -1,3 +1,4 @@
+import '../../styles/keys.css';
 import type { Device } from '#protocol/device.ts';
 import { mayDecide } from '../../approval/lookups.ts';
 import { signOut } from '../../state/actions.ts';
