@@ -6,6 +6,7 @@ import { offline } from '../state/cache.ts';
 import { Dialog, DialogButton } from '../ui/dialog.tsx';
 import { Field } from '../ui/form.tsx';
 import { Icon } from '../ui/icon.tsx';
+import { icons } from '../ui/more-icons.ts';
 import { TaskButton } from '../ui/task-button.tsx';
 import { goToSession } from './go-to.ts';
 
@@ -35,7 +36,7 @@ export function Cancel({ session }: { session: Session }) {
   );
   return (
     <DialogButton variant="danger" dialog={dialog}>
-      <Icon name="stop" size={16} /> Cancel {what}
+      <Icon name={icons.stop} size={16} /> Cancel {what}
     </DialogButton>
   );
 }
@@ -74,7 +75,7 @@ export function Rename({ session }: { session: Session }) {
         disabled={offline.value}
         onClick={() => setName(session.title ?? '')}
       >
-        <Icon name="pencil" size={16} /> Rename
+        <Icon name={icons.pencil} size={16} /> Rename
       </button>
       {name !== null && (
         <Dialog

@@ -1,6 +1,7 @@
 import type { Session } from '#protocol/session.ts';
 import { boxCan } from '../approval/lookups.ts';
 import { exactLabel, label } from '../text/words.ts';
+import { icons } from '../ui/more-icons.ts';
 import { Notice } from '../ui/notice.tsx';
 
 /** Why this page has so little to press. */
@@ -18,7 +19,7 @@ export function InTerminal({ session: { boxId, host, state } }: { session: Sessi
 
 export function Stuck({ text }: { text: string }) {
   return (
-    <Notice tone="warn" icon="keyboard" title="Go to the terminal">
+    <Notice tone="warn" icon={icons.keyboard} title="Go to the terminal">
       It waits for something that Nod cannot answer. {label(text, 400)}
     </Notice>
   );

@@ -2,6 +2,7 @@ import type { Session, SessionAction, SessionState } from '#protocol/session.ts'
 import { isOwner, mayDecide } from '../approval/lookups.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import type { Look } from '../ui/look.ts';
+import { icons } from '../ui/more-icons.ts';
 
 type Standing = Look & { name: string };
 
@@ -20,7 +21,7 @@ export const describeState = (state: string): Standing =>
   lookUp(states, state) ?? { name: plainWord(state), tone: 'neutral', icon: 'info' };
 
 export function standingOf({ state, resuming, cancelling }: Session): Standing {
-  if (cancelling) return { name: 'Stopping…', tone: 'warn', icon: 'stop' };
+  if (cancelling) return { name: 'Stopping…', tone: 'warn', icon: icons.stop };
   return resuming ? { name: 'Resuming', tone: 'good', icon: 'refresh' } : describeState(state);
 }
 

@@ -9,6 +9,7 @@ import { centsIn } from '../text/amounts.ts';
 import { label } from '../text/words.ts';
 import { Dialog, DialogButton } from '../ui/dialog.tsx';
 import { Icon } from '../ui/icon.tsx';
+import { icons } from '../ui/more-icons.ts';
 
 interface Props {
   session: Session;
@@ -67,7 +68,7 @@ export function EndTask({ session }: { session: Session }) {
   );
   return (
     <DialogButton variant="danger" dialog={dialog}>
-      <Icon name="stop" size={16} /> End task
+      <Icon name={icons.stop} size={16} /> End task
     </DialogButton>
   );
 }

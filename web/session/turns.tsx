@@ -8,12 +8,13 @@ import { clockTime } from '../text/dates.ts';
 import { Prose } from '../text/prose.tsx';
 import { exactLabel, label, lookUp } from '../text/words.ts';
 import type { Look } from '../ui/look.ts';
+import { icons } from '../ui/more-icons.ts';
 import { Notice } from '../ui/notice.tsx';
 import { usePaging } from '../ui/paging.tsx';
 import { Markdown } from './markdown/markdown.tsx';
 
 const endings: Record<string, Look & { title: string }> = {
-  cancelled: { title: 'Cancelled', tone: 'neutral', icon: 'stop' },
+  cancelled: { title: 'Cancelled', tone: 'neutral', icon: icons.stop },
   denied: { title: 'Stopped at a denial', tone: 'neutral', icon: 'cross' },
   failed: { title: 'The turn failed', tone: 'bad', icon: 'alert' },
   refused: { title: 'It did not run', tone: 'warn', icon: 'alert' },

@@ -9,8 +9,6 @@ const paths = {
   check: 'm5 12.5 4.5 4.5L19 7.5',
   clock: `${ring}M12 7.5V12l3 2`,
   cross: 'm6.5 6.5 11 11m0-11-11 11',
-  device:
-    'M9 3h6a2.5 2.5 0 0 1 2.5 2.5v13A2.5 2.5 0 0 1 15 21H9a2.5 2.5 0 0 1-2.5-2.5v-13A2.5 2.5 0 0 1 9 3zM11 17.5h2',
   down: 'm6.5 9.5 5.5 5.5 5.5-5.5',
   hidden: 'M3 9c2 3.5 5 5.5 9 5.5s7-2 9-5.5M12 14.5V18M6.5 13l-2 3M17.5 13l2 3',
   history: 'M3.5 12a8.5 8.5 0 1 0 2.7-6.2L3.5 8.5M3.5 4v4.5H8M12 8v4.3l3 1.7',
@@ -19,27 +17,21 @@ const paths = {
   inbox:
     'M3 13l2.5-7.1a2 2 0 0 1 1.9-1.4h9.2a2 2 0 0 1 1.9 1.4L21 13v4.5a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2zM3 13h5l1.5 2.5h5L16 13h5',
   info: `${ring}M12 11v5.5M12 7.8v.1`,
-  keyboard:
-    'M5 6h14a2 2 0 0 1 2 2v8a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2V8a2 2 0 0 1 2-2zM8 14.5h8M7.5 10h.1M12 10h.1M16.5 10h.1',
   lock: 'M7 10.5h10a2 2 0 0 1 2 2v6a2 2 0 0 1-2 2H7a2 2 0 0 1-2-2v-6a2 2 0 0 1 2-2zM8 10.5v-3a4 4 0 0 1 8 0v3M12 14.5v2',
-  money: `${ring}M14.5 9h-3.2a1.5 1.5 0 0 0 0 3h1.4a1.5 1.5 0 0 1 0 3H9.5M12 7v2M12 15v2`,
   offline: 'M10 5.3a6 6 0 0 1 7.3 4.7 4.3 4.3 0 0 1 3.4 6.5M17 18.5H8A5.5 5.5 0 0 1 6.8 7.7M3.5 4l17 17',
   people:
     'M9 4.5a3.5 3.5 0 1 0 0 7 3.5 3.5 0 0 0 0-7zM3 20a6 5 0 0 1 12 0M16 5a3.5 3.5 0 0 1 0 6M18 15.5a5 5 0 0 1 3 4.5',
-  pencil: 'M4 20l1-4.5L16 4.5a2.1 2.1 0 0 1 3 0l.5.5a2.1 2.1 0 0 1 0 3L8.5 19zM14 6.5l3.5 3.5',
-  plus: 'M12 5v14M5 12h14',
   refresh: 'M20 12a8 8 0 1 1-2.5-5.8L20 8.5M20 4v4.5h-4.5',
   send: 'M20.5 3.5 14.5 20l-3.7-6.8L4 9.5zM10.8 13.2l4.2-4.2',
   settings:
     'M4 7.5h8m5 0h3M4 16.5h3m5 0h8M14.5 5a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5zM9.5 14a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5z',
-  share: 'M12 14.5v-11M8.5 7 12 3.5 15.5 7M8 10.5H5.5v10h13v-10H16',
-  stop: 'M8 6h8a2 2 0 0 1 2 2v8a2 2 0 0 1-2 2H8a2 2 0 0 1-2-2V8a2 2 0 0 1 2-2z',
   terminal:
     'M5.5 4.5h13A2.5 2.5 0 0 1 21 7v10a2.5 2.5 0 0 1-2.5 2.5h-13A2.5 2.5 0 0 1 3 17V7a2.5 2.5 0 0 1 2.5-2.5zM7.5 9.5l3 2.5-3 2.5M13 15h3.5',
   undo: 'M8.5 4.5 4 9l4.5 4.5M4 9h10.5a5.3 5.3 0 0 1 0 10.5H10',
 };
 
-export type IconName = keyof typeof paths;
+/** One of these, or a path from more-icons.ts. */
+export type IconName = keyof typeof paths | `M${string}`;
 
 export function Icon({ name, size = 20 }: { name: IconName; size?: number }) {
   return (
@@ -54,7 +46,7 @@ export function Icon({ name, size = 20 }: { name: IconName; size?: number }) {
       stroke-linejoin="round"
       aria-hidden="true"
     >
-      <path d={paths[name]} />
+      <path d={paths[name as keyof typeof paths] ?? name} />
     </svg>
   );
 }

@@ -1,12 +1,13 @@
 import { install, installPrompt } from '../state/install.ts';
 import { Icon } from './icon.tsx';
+import { icons } from './more-icons.ts';
 import { TaskButton } from './task-button.tsx';
 
 export function InstallButton() {
   if (!installPrompt.value) return null;
   return (
     <TaskButton task={install}>
-      <Icon name="plus" /> Install Nod
+      <Icon name={icons.plus} /> Install Nod
     </TaskButton>
   );
 }

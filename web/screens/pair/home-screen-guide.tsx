@@ -1,5 +1,6 @@
 import { exactLabel } from '../../text/words.ts';
 import { Icon } from '../../ui/icon.tsx';
+import { icons } from '../../ui/more-icons.ts';
 
 // An iPad calls itself a Mac, and no Mac has a touch screen.
 const { userAgent, maxTouchPoints } = navigator;
@@ -17,7 +18,7 @@ export function HomeScreenGuide({ code, onSkip }: { code: string | null; onSkip:
       <p class="hint">An iPhone or iPad gets notifications only there, and a code pairs only once.</p>
       <ol>
         <li>
-          Tap <Icon name="share" /> <strong>Share</strong>, which may be in the browser’s menu.
+          Tap <Icon name={icons.share} /> <strong>Share</strong>, which may be in the browser’s menu.
         </li>
         <li>
           Choose <strong>Add to Home Screen</strong>.

@@ -7,6 +7,7 @@ import { troubledBoxes } from '../../shell/health.tsx';
 import { boxes, link, sessions } from '../../state/cache.ts';
 import { Empty } from '../../ui/empty.tsx';
 import { Icon } from '../../ui/icon.tsx';
+import { icons } from '../../ui/more-icons.ts';
 import { usePaging } from '../../ui/paging.tsx';
 import { Section } from '../../ui/section.tsx';
 import { matcher } from './search.ts';
@@ -29,12 +30,12 @@ export function SessionList({ chosen }: { chosen?: string }) {
       <div class="sessions-actions buttons">
         {mayStart && (
           <a class="button primary" href="#/sessions/new">
-            <Icon name="plus" /> New session
+            <Icon name={icons.plus} /> New session
           </a>
         )}
         {mayStartTask && (
           <a class={mayStart ? 'button' : 'button primary'} href="#/sessions/new-task">
-            <Icon name="plus" /> New task
+            <Icon name={icons.plus} /> New task
           </a>
         )}
         {boxesThatCan('past').length > 0 && (

@@ -3,6 +3,7 @@ import { describePause, pauseOf } from '../../quiet/quiet.ts';
 import { callRelay } from '../../state/actions.ts';
 import { exactLabel, label, plainWord } from '../../text/words.ts';
 import { Ago } from '../../ui/ago.tsx';
+import { icons } from '../../ui/more-icons.ts';
 import { Row } from '../../ui/row.tsx';
 import { ConfirmRemoval } from './confirm-removal.tsx';
 import { PasskeyLoss } from './passkey-loss.tsx';
@@ -50,7 +51,7 @@ export function DeviceRow({ other, onChanged, onRevoked }: Props) {
   return (
     <Row
       tone={push?.lastError || push?.replies?.error || pause ? 'warn' : 'neutral'}
-      icon={topicUrl ? 'bell' : 'device'}
+      icon={topicUrl ? 'bell' : icons.device}
       title={name}
       end={buttons}
     >

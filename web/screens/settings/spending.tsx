@@ -9,6 +9,7 @@ import { callProtected } from '../../state/actions.ts';
 import { centsIn } from '../../text/amounts.ts';
 import { label } from '../../text/words.ts';
 import { Dialog, DialogButton } from '../../ui/dialog.tsx';
+import { icons } from '../../ui/more-icons.ts';
 import { Row } from '../../ui/row.tsx';
 import { Section } from '../../ui/section.tsx';
 
@@ -47,7 +48,7 @@ function LimitsRow({ box }: { box: BoxInfo }) {
     </DialogButton>
   );
   return (
-    <Row tone="neutral" icon="money" title={label(box.name)} end={change}>
+    <Row tone="neutral" icon={icons.money} title={label(box.name)} end={change}>
       {limits.map(({ key, name }) => (
         <p key={key}>
           {name} {spending ? formatCents(spending[key]) : 'unknown'}

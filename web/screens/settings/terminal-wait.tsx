@@ -7,6 +7,7 @@ import { useRelayRead } from '../../state/use-relay-read.ts';
 import { count } from '../../text/words.ts';
 import { Dialog, DialogButton } from '../../ui/dialog.tsx';
 import { Field } from '../../ui/form.tsx';
+import { icons } from '../../ui/more-icons.ts';
 import { Row } from '../../ui/row.tsx';
 
 const PATH = 'api/push/settings';
@@ -41,7 +42,7 @@ export function TerminalWait() {
     </DialogButton>
   );
   return (
-    <Row tone={seconds ? 'good' : 'neutral'} icon="keyboard" title="Wait for the keyboard" end={change}>
+    <Row tone={seconds ? 'good' : 'neutral'} icon={icons.keyboard} title="Wait for the keyboard" end={change}>
       A prompt that a terminal also shows notifies{' '}
       {seconds ? `after ${count(seconds)} s, if it is still unanswered.` : 'at once.'}
       {!isOwner.value && ' An owner sets this.'}

@@ -5,6 +5,7 @@ import { signOut } from '../../state/actions.ts';
 import { device, outbox } from '../../state/cache.ts';
 import { label, lookUp, plainWord } from '../../text/words.ts';
 import { Dialog, DialogButton } from '../../ui/dialog.tsx';
+import { icons } from '../../ui/more-icons.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { Row } from '../../ui/row.tsx';
 import { Section } from '../../ui/section.tsx';
@@ -26,7 +27,7 @@ export function ThisDevice({ current }: { current?: Device }) {
     <Section title="This device">
       <ul class="panel">
         {hasKeyboard.value && <Shortcuts />}
-        <Row tone="neutral" icon="device" title={label(name)} end={leave}>
+        <Row tone="neutral" icon={icons.device} title={label(name)} end={leave}>
           {lookUp(powers, role) ?? plainWord(role)}
         </Row>
       </ul>
@@ -69,7 +70,7 @@ function Shortcuts() {
     </TaskButton>
   );
   return (
-    <Row tone={on ? 'good' : 'neutral'} icon="keyboard" title="Keyboard shortcuts" end={toggle}>
+    <Row tone={on ? 'good' : 'neutral'} icon={icons.keyboard} title="Keyboard shortcuts" end={toggle}>
       <kbd>J</kbd> and <kbd>K</kbd> move, <kbd>Shift A</kbd> approves, <kbd>Shift D</kbd> denies
     </Row>
   );

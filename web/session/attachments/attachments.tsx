@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import { limits } from '#protocol/limits.ts';
 import { boxCan } from '../../approval/lookups.ts';
 import { Icon } from '../../ui/icon.tsx';
+import { icons } from '../../ui/more-icons.ts';
 import { Failure } from '../../ui/notice.tsx';
 import { useTask } from '../../ui/use-task.ts';
 import { type Attached, shrink } from './shrink.ts';
@@ -49,7 +50,7 @@ export function useAttachments(boxId: string) {
       offered && clipboardData?.files.length && add([...clipboardData.files]),
     button: offered && (
       <label class="button attach">
-        <Icon name="plus" /> <span>Attach an image</span>
+        <Icon name={icons.plus} /> <span>Attach an image</span>
         <input type="file" class="unseen" accept="image/*" multiple onChange={onChange} />
       </label>
     ),
