@@ -3,17 +3,9 @@ import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scriptedCommand } from '../support/acp/rig.ts';
+import { isRunning } from '../support/is-running.ts';
 import { runNod, startRelay } from '../support/relay-process.ts';
 import { tempDir } from '../support/temp.ts';
-
-/** One that nobody has reaped yet has ended too. */
-const isRunning = (pid: number) => {
-  try {
-    return !/^State:\s+Z/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
-  } catch {
-    return false;
-  }
-};
 
 test.runIf(process.platform === 'linux').each(['kill', 'stop'])(
   'at a %s of the relay nothing of a stubborn agent is left, and its session goes on afterwards',

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { hasDbus } from '../support/notification-service.ts';
+import { testIf } from '../support/skipped.ts';
 import { edited, startSubscribed } from '../sw/push-scene.ts';
 import { DECISION } from '../sw/scene.ts';
 
@@ -64,7 +65,7 @@ test('an inline reply is printed, a blank one opens the app, and one too long is
   expect(await declined).toMatchObject({ code: 1, stdout: '' });
 });
 
-test.runIf(hasDbus())(
+testIf(hasDbus(), 'It needs Linux with dbus-daemon.')(
   'on a desktop with no inline reply, Reply opens the question, and Deny declines it',
   async () => {
     const { relay, phone, gateway, next } = await startSubscribed();

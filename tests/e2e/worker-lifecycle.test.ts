@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { hasDbus } from '../support/notification-service.ts';
+import { testIf } from '../support/skipped.ts';
 import { edited, startSubscribed, watchPushEvents, watchWorker } from '../sw/push-scene.ts';
 
 test('an outcome replaces the ask quietly, a late ask does not undo it, and the next push tidies it', async () => {
@@ -95,13 +96,16 @@ test('with no buttons and tags ignored, as on iOS, the flow completes and leaves
   await expect.poll(phone.notifications).toEqual([]);
 });
 
-test.runIf(hasDbus())('markup from an agent stays text on a desktop that renders markup', async () => {
-  const { phone, ask, next } = await startSubscribed({
-    capabilities: ['actions', 'body', 'body-markup', 'persistence'],
-  });
-  await ask('Run <i>ls</i> &amp; <a href="x">this</a>?');
-  await phone.deliver(await next('ask'));
-  const { body } = await phone.notification('Run ');
-  expect(body).toContain('&lt;i&gt;ls&lt;/i&gt; &amp;amp; &lt;a href=');
-  expect(body).not.toMatch(/<i>|<a href="x"/);
-});
+testIf(hasDbus(), 'It needs Linux with dbus-daemon.')(
+  'markup from an agent stays text on a desktop that renders markup',
+  async () => {
+    const { phone, ask, next } = await startSubscribed({
+      capabilities: ['actions', 'body', 'body-markup', 'persistence'],
+    });
+    await ask('Run <i>ls</i> &amp; <a href="x">this</a>?');
+    await phone.deliver(await next('ask'));
+    const { body } = await phone.notification('Run ');
+    expect(body).toContain('&lt;i&gt;ls&lt;/i&gt; &amp;amp; &lt;a href=');
+    expect(body).not.toMatch(/<i>|<a href="x"/);
+  },
+);

@@ -1,4 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { localRelay } from '../../server-push-relay/cli/relay-link.ts';
@@ -8,6 +9,7 @@ import { findProgram } from '../support/find-program.ts';
 import { startGurtosRig } from '../support/gurtos/rig.ts';
 import { builtApp, runNod } from '../support/relay-process.ts';
 import { MINUTE, startRig, TOLE_URL } from '../support/rig.ts';
+import { testIf } from '../support/skipped.ts';
 import { tempDir } from '../support/temp.ts';
 import { startSimulatedTole } from '../support/tole/simulator.ts';
 
@@ -21,7 +23,7 @@ const refuseWrites = (rig, refuse = true) => rig.relay.store.run(`PRAGMA query_o
 
 const prlimit = findProgram('prlimit');
 
-test.skipIf(!prlimit)(
+testIf(prlimit, 'Install util-linux, which has prlimit.')(
   'a process that cannot write refuses a tap clearly, and takes it once it can',
   async () => {
     const tole = await startSimulatedTole();
@@ -62,12 +64,14 @@ const onSmallDisk = (folder: string, script: string, env = {}) =>
     timeout: 40_000,
   });
 
-test.for(['running', 'TERM', 'KILL'])(
-  'a full disk can be backed up and read (relay: %s)',
-  async (state, { skip }) => {
-    const [disk, out] = [tempDir(), tempDir()];
-    skip(onSmallDisk(disk, '').status !== 0, 'no user can mount a disk here');
-    const script = `
+const mayMount = onSmallDisk(tmpdir(), '').status === 0;
+
+for (const state of ['running', 'TERM', 'KILL'])
+  testIf(mayMount, 'Let this user mount a tmpfs with unshare.')(
+    `a full disk can be backed up and read (relay: ${state})`,
+    async () => {
+      const [disk, out] = [tempDir(), tempDir()];
+      const script = `
     "$NODE" "$NOD" serve --port 0 >/dev/null 2>&1 & relay=$!
     trap 'kill -KILL $relay 2>/dev/null || true' EXIT
     until [ -e "$DISK/relay.json" ]; do kill -0 $relay; sleep 0.05; done
@@ -77,14 +81,19 @@ test.for(['running', 'TERM', 'KILL'])(
     if [ ${state} = running ]; then "$NODE" "$NOD" doctor || echo "doctor: $?"; fi
     "$NODE" "$NOD" log
     "$NODE" "$NOD" backup "$OUT/b.db"`;
-    const env = { NODE: process.execPath, NOD: join(builtApp, '../relay/nod.js'), NOD_DATA: disk, OUT: out };
-    const { status, stdout, stderr } = onSmallDisk(disk, script, env);
-    expect([status, stdout], stderr).toEqual([0, expect.stringContaining('Deploy?')]);
-    if (state === 'running') expect(stdout).toMatch(/No answer can be stored.*doctor: 1/s);
-    await runNod(['restore', join(out, 'b.db'), '--data', out]);
-    expect((await runNod(['log', '--data', out])).stdout).toContain('Deploy?');
-  },
-);
+      const env = {
+        NODE: process.execPath,
+        NOD: join(builtApp, '../relay/nod.js'),
+        NOD_DATA: disk,
+        OUT: out,
+      };
+      const { status, stdout, stderr } = onSmallDisk(disk, script, env);
+      expect([status, stdout], stderr).toEqual([0, expect.stringContaining('Deploy?')]);
+      if (state === 'running') expect(stdout).toMatch(/No answer can be stored.*doctor: 1/s);
+      await runNod(['restore', join(out, 'b.db'), '--data', out]);
+      expect((await runNod(['log', '--data', out])).stdout).toContain('Deploy?');
+    },
+  );
 
 test('a database that cannot grow refuses a question, and files it once it can', async () => {
   const rig = await startRig();

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { findProgram } from '../support/find-program.ts';
 import { runNod, startRelay } from '../support/relay-process.ts';
 import { startRig } from '../support/rig.ts';
+import { testIf } from '../support/skipped.ts';
 import { tempDir } from '../support/temp.ts';
 
 test.each([
@@ -31,7 +32,7 @@ test("the public URL's path is served whether or not the proxy strips it", async
   expect((await get('/a/b')).headers.get('location')).toBe('/a/b/');
 });
 
-test.skipIf(!findProgram('openssl'))(
+testIf(findProgram('openssl'), 'Install openssl.')(
   'it serves TLS itself, and the doctor checks it from outside',
   async () => {
     const [cert, key] = ['cert.pem', 'key.pem'].map((name) => join(tempDir(), name));

@@ -12,3 +12,7 @@ export function skipLoudly(what: string, how: string) {
   process.stderr.write(`\n!!! SKIPPED: ${what}\n!!! ${how}\n\n`);
   test.skip(what);
 }
+
+/** `test`, unless what it needs is missing here. */
+export const testIf = (isPossible: unknown, how: string) =>
+  isPossible ? test : (what: string) => skipLoudly(what, how);

@@ -3,7 +3,7 @@ import { afterTest } from '../../support/cleanup.ts';
 import { createGurtosMachine } from '../../support/gurtos/machine.ts';
 import { TOLE_URL } from '../../support/rig.ts';
 import { createToleMachine } from '../../support/tole/machine.ts';
-import { startCaller } from './callers.ts';
+import { startCaller, startHook } from './callers.ts';
 
 // One face for each kind of box. `ask` gives the new remote id, and `status` is undefined once the box has forgotten it.
 
@@ -121,7 +121,20 @@ async function acpBox(rig, dice) {
   };
 }
 
-/** Adds a classic tole, a GurtOS and an ACP agent to the rig's current tole and desk. */
+function terminalBox(rig, dice) {
+  const hooks = new Map();
+  return {
+    ...{ name: 'agent in a terminal', id: 'claude_terminal' },
+    ask(text: string) {
+      hooks.set(text, startHook(rig, text));
+      return text;
+    },
+    status: ({ remoteId }) => hooks.get(remoteId).status,
+    end: ({ remoteId }) => hooks.get(remoteId).giveUp({ saysSo: dice.chance(0.5) }),
+  };
+}
+
+/** Adds a classic tole, a GurtOS, an ACP agent and a terminal to the rig's current tole and desk. */
 export async function connectBoxes(rig, dice) {
   const classic = createToleMachine({ generation: 'classic', now: rig.clock.now });
   afterTest(classic.stop);
@@ -136,5 +149,6 @@ export async function connectBoxes(rig, dice) {
     deskBox(rig, dice),
     spendingDesk(rig),
     await acpBox(rig, dice),
+    terminalBox(rig, dice),
   ];
 }

@@ -1,3 +1,5 @@
+import { TERMINAL } from '../../../server-push-relay/boxes/desk/tables.ts';
+
 const RENEW_MS = 5_000;
 
 /** A script that spends under a lease, as `nod spend` does: it repeats its request, and runs once it is granted. */
@@ -20,4 +22,46 @@ export function startCaller(rig, text: string) {
   const sql = 'SELECT questionId FROM desk_calls JOIN desk_tasks ON taskId = desk_tasks.id WHERE name = ?';
   caller.questionId = rig.relay.store.get(sql, text).questionId;
   return caller;
+}
+
+/** A hook beside a terminal: it waits for its prompt's answer, hands it over, says so, and asks again after a restart. */
+export function startHook(rig, key: string) {
+  const content = {
+    title: key,
+    subject: key,
+    detail: key,
+    preview: [],
+    omitted: null,
+    risks: [],
+    tool: 'Bash',
+  };
+  const prompt = { session: { agent: 'claude', id: `session of ${key}` }, at: 0, key, content };
+  const box = () => rig.relay.catalog.terminal('claude');
+
+  function end(status: string, result?: string) {
+    hook.status = status;
+    try {
+      if (result) box().prompts.settle(key, { result });
+    } catch {
+      // A hook does not stay to repeat this.
+    }
+  }
+
+  async function wait() {
+    if (hook.status !== 'pending') return;
+    try {
+      box().ask(TERMINAL, prompt);
+      const { pending, answer } = await box().prompts.wait(key, RENEW_MS);
+      if (hook.status !== 'pending') return;
+      if (answer) return end(answer.decision === 'allow' ? 'approved' : 'denied', 'taken');
+      if (!pending) return end('withdrawn');
+    } catch {
+      // The relay may be stopped, or its disk full.
+    }
+    rig.clock.after(100, wait);
+  }
+
+  const hook = { status: 'pending', giveUp: ({ saysSo }) => end('withdrawn', saysSo && 'withdrawn') };
+  void wait();
+  return hook;
 }

@@ -105,6 +105,7 @@ export const steps = {
       else await turn.chunk('x'.repeat(1 << 20));
     }
   },
+  'note-pid': (turn, file) => writeFileSync(resolve(turn.session.cwd, file), `${process.pid}`),
   /** For a real process. It starts others as agents do, notes all their ids in a file, and ignores polite ends. */
   async 'dig-in'(turn, file) {
     const stubborn = 'process.on("SIGTERM", () => {}); setTimeout(() => {}, 60_000);';

@@ -21,7 +21,7 @@ export function createGurtosMachine({
   const options = { clock, name, tools, settings, quirks };
   let box = install(options);
   const requests: { method: string; path: string; headers; body?: string }[] = [];
-  const faults: { pattern: RegExp; kind: 'lose-reply' | 'hang' | number }[] = [];
+  const faults: { pattern: RegExp; kind: 'lose-reply' | 'keep-reply' | 'hang' | number }[] = [];
 
   async function handle({ method, path, headers: sent = {}, body }) {
     const headers = Object.fromEntries(
@@ -35,7 +35,7 @@ export function createGurtosMachine({
     if (typeof kind === 'number') return { status: kind, body: { error: 'refused by policy' } };
     const reply = box.handle(request);
     if (kind === 'lose-reply') throw new Error('socket hang up');
-    return reply;
+    return kind === 'keep-reply' ? new Promise(() => {}) : reply;
   }
 
   const machine = {

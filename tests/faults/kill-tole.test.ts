@@ -1,5 +1,3 @@
-import { once } from 'node:events';
-import { request } from 'node:http';
 import { describe, expect, test } from 'vitest';
 import { runRelay } from '../../server-push-relay/cli/run-relay.ts';
 import { afterTest } from '../support/cleanup.ts';
@@ -9,6 +7,7 @@ import { MINUTE, TOLE_URL } from '../support/rig.ts';
 import { createToleMachine } from '../support/tole/machine.ts';
 import { listen } from '../support/tole/transport.ts';
 import { wiredNetwork } from '../support/wired-network.ts';
+import { halfSendTap } from './half-sent-tap.ts';
 
 const DECISION = /^POST .*\/decision$/;
 
@@ -52,16 +51,7 @@ describe.each(['classic', 'current'])('kill -9 with %s tole', (generation) => {
 
   test('before the commit, nothing is allowed and the person can still answer', async () => {
     const { tole, relay, approval, status, answer, expectAllowedOnce } = await pending();
-    const { token } = await relay.pair({ name: 'Laptop' });
-    const tap = request(`${relay.url}/api/approvals/${approval.id}/decision`, {
-      method: 'POST',
-      headers: { authorization: `Bearer ${token}`, expect: '100-continue' },
-    }).on('error', () => {});
-    await once(tap, 'continue');
-    // The whole decision arrives, but not the end of the request.
-    await new Promise((sent) =>
-      tap.write(JSON.stringify({ decision: 'allow', digest: approval.digest }), sent),
-    );
+    await halfSendTap(relay, approval);
     await relay.kill();
     await relay.start();
     expect([await status(), tole.decisions]).toEqual(['pending', []]);
