@@ -5,6 +5,13 @@ import { defineConfig, type Plugin } from 'vite';
 import { VitePWA } from 'vite-plugin-pwa';
 import { limitEntrySize } from './vite.entry-size.ts';
 
+/** What every launch loads as soon as the inbox is drawn, and what is too small to be worth a file. */
+const AFTER_FIRST_DRAW =
+  /web\/(state\/(connect|register-worker|subscribe)|shell\/rare-banners|screens\/inbox\/|approval\/(parts\/parts|detail|spend-lead))/;
+
+/** Large, and left until a text needs it. */
+const MARKDOWN = /node_modules\/marked\/|markdown\/(?!markdown\.)/;
+
 const TEXT_FILE = /\.(html|js|css|svg|json|webmanifest)$/;
 
 /** Writes `.br` and `.gz` beside each text file, so the relay never compresses the app itself. */
@@ -55,11 +62,13 @@ export default defineConfig({
     modulePreload: false,
     rolldownOptions: {
       output: {
-        // One stylesheet for all that is loaded on demand: each file is a round trip to the worker.
+        // Few files, since each is a round trip to the worker, and a step in its install.
         codeSplitting: {
           groups: [
-            { name: 'index', tags: ['$initial'], priority: 1 },
-            { name: 'parts', test: /\.css$/ },
+            { name: 'index', tags: ['$initial'], priority: 3 },
+            { name: 'live', test: AFTER_FIRST_DRAW, priority: 2 },
+            { name: 'parts', test: /\.css$/, priority: 3 },
+            { name: 'shared', minShareCount: 2, test: (id) => !MARKDOWN.test(id) },
           ],
         },
       },

@@ -1,11 +1,11 @@
 import { readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { accessibilityFaults } from '../support/accessibility.ts';
 import { scriptedCommand } from '../support/acp/rig.ts';
 import { projectRoot, runNod } from '../support/relay-process.ts';
 import { sessionScreens } from '../support/session-scenarios.ts';
 import { tempDir } from '../support/temp.ts';
-import { accessibilityFaults } from '../sw/accessibility.ts';
 import { startScene } from '../sw/scene.ts';
 
 async function withAgent() {

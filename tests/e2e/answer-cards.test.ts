@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { accessibilityFaults } from '../support/accessibility.ts';
 import { apiClient } from '../support/relay-process.ts';
-import { accessibilityFaults } from '../sw/accessibility.ts';
 import { DECISION, startScene } from '../sw/scene.ts';
 
 async function startCards() {

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { limits } from '#protocol/limits.ts';
+import { accessibilityFaults } from '../support/accessibility.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { startSimulatedTole } from '../support/tole/simulator.ts';
-import { accessibilityFaults } from '../sw/accessibility.ts';
 import { startScene } from '../sw/scene.ts';
 
 const ROUTINE = limits.settledInState + 20;

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { accessibilityFaults } from '../support/accessibility.ts';
 import { tempDir } from '../support/temp.ts';
-import { accessibilityFaults } from '../sw/accessibility.ts';
 import { startScene } from '../sw/scene.ts';
 import { storageOf } from '../sw/storage.ts';
 

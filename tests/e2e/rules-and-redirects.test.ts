@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { accessibilityFaults } from '../sw/accessibility.ts';
+import { accessibilityFaults } from '../support/accessibility.ts';
 import { startSessionScene } from '../sw/session-scene.ts';
 
 test('a rule takes two presses, answers past the inbox, shows in History and ends in one tap', async () => {

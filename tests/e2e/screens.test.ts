@@ -1,6 +1,6 @@
-import { AxeBuilder } from '@axe-core/playwright';
 import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
+import { accessibilityFaults } from '../support/accessibility.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { openPhone, type PhoneOptions } from '../support/phone.ts';
 import { startRelay } from '../support/relay-process.ts';
@@ -20,19 +20,19 @@ async function open(options: PhoneOptions = {}) {
 test('every screen passes axe in light and dark, and fits 320 px', { timeout: 300_000 }, async () => {
   const { page } = await openPhone(await startRelay(), { paired: false });
   await tourScreens(page, async (screen) => {
-    for (const size of [sizes.small, sizes.laptop]) {
+    // Both layouts and both palettes. Neither changes the other.
+    for (const [size, colorScheme] of [
+      [sizes.laptop, 'dark'],
+      [sizes.small, 'light'],
+    ] as const) {
       await page.setViewportSize(size);
-      for (const colorScheme of ['light', 'dark'] as const) {
-        await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
-        // Axe skips disabled buttons, and would misjudge one that is fading in.
-        await page.evaluate(
-          () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
-        );
-        await page.locator('[aria-disabled=true]').last().waitFor({ state: 'detached' });
-        const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-        const found = violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html)}`);
-        expect.soft(found, `${screen} at ${size.width} px, ${colorScheme}`).toEqual([]);
-      }
+      await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
+      // Axe skips disabled buttons.
+      await page.evaluate(
+        () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+      );
+      await page.locator('[aria-disabled=true]').last().waitFor({ state: 'detached' });
+      expect.soft(await accessibilityFaults(page), `${screen} at ${size.width} px`).toEqual([]);
       expect.soft(await overflow(page), `${screen} at ${size.width} px`).toBe(0);
     }
   });

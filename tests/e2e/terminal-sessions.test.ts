@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { localRelay } from '../../server-push-relay/cli/relay-link.ts';
 import { session, terminalAsk } from '../push/terminal-scene.ts';
+import { accessibilityFaults } from '../support/accessibility.ts';
 import { openPhone } from '../support/phone.ts';
 import { startPushService } from '../support/push-service.ts';
 import { startRelay } from '../support/relay-process.ts';
-import { accessibilityFaults } from '../sw/accessibility.ts';
 
 async function start(pushOrigins: string[] = []) {
   const relay = await startRelay({ pushOrigins });

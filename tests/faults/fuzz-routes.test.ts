@@ -78,7 +78,10 @@ test('whatever a route is sent, it answers in its documented shape and never fai
       if (!rig.relay.devices.get(owner.device.id)) owner = rig.subscriber();
       const token = tokens[route.access] ?? owner.token;
       let reply: { status: number; body: unknown } | undefined;
-      call(token, route.method, path, body).then((result) => (reply = result));
+      call(token, route.method, path, body).then(
+        (result) => (reply = result),
+        (error) => (reply = { status: 500, body: error }),
+      );
       await rig.advance();
       for (; !reply; await rig.advance()) rig.clock.skip(MINUTE);
 

@@ -22,8 +22,8 @@ function fitting(schema, known, name: string) {
   if (schema.type === 'array') return fc.array(nearly(schema.items, known), { maxLength: 3 });
   if (schema.type !== 'object') return plain[schema.type] ?? junk;
   const fields = Object.entries(schema.properties ?? {})
-    // It names a file for the relay to read, which a test has no business choosing at random.
-    .filter(([key]) => key !== 'tokenFile')
+    // Each names a file for the relay to read, which a test has no business choosing at random.
+    .filter(([key]) => !key.endsWith('File'))
     .map(([key, part]) => [key, nearly(part, known, key)]);
   const requiredKeys = schema.required ?? [];
   // Optional fields that depend on each other seldom fit by chance.
@@ -57,6 +57,9 @@ export function randomRequests(route, params: object[], known) {
         encodeURIComponent((values[key] ?? values.id).toWellFormed()),
       );
       const search = Object.entries(query ?? {}).map(([key, value]) => [key, asText(value)]);
-      return { path: `${path}?${new URLSearchParams(search)}`, body };
+      return {
+        path: `${path}?${new URLSearchParams(search)}`,
+        body: route.method === 'GET' ? undefined : body,
+      };
     });
 }

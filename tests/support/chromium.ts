@@ -5,6 +5,16 @@ import { dirname, join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { findProgram } from './find-program.ts';
 
+/** Chromium heeds only the last such list, so this repeats what Playwright turns off. */
+const UNWANTED_FEATURES = `AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
+  DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay MediaRouter
+  NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch ThirdPartyStoragePartitioning`;
+/** The address bar's own pages take half of the work of starting a browser. */
+const COSTLY_FEATURES = 'WebUIOmniboxPopup WebUIOmniboxAimPopup SpareRendererForSitePerProcess';
+
+export const without = (...features: string[]) =>
+  `--disable-features=${[UNWANTED_FEATURES, COSTLY_FEATURES, ...features].join(' ').split(/\s+/)}`;
+
 /** Keeps the browser from reaching anything but this machine. */
 export const chromiumFlags = [
   '--disable-background-networking',
@@ -14,6 +24,7 @@ export const chromiumFlags = [
   '--no-first-run',
   '--disable-gpu',
   '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1',
+  without(),
 ];
 
 function findChromium() {

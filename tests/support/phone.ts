@@ -1,7 +1,7 @@
 import { chromium } from 'playwright-core';
 import { expect } from 'vitest';
 import type { Role } from '#protocol/roles.ts';
-import { chromiumFlags, chromiumPath } from './chromium.ts';
+import { chromiumFlags, chromiumPath, without } from './chromium.ts';
 import { afterTest } from './cleanup.ts';
 import { hasDbus, type ShownNotification, startNotificationService } from './notification-service.ts';
 import { collectProblems } from './page-problems.ts';
@@ -41,11 +41,13 @@ async function launch(options: PhoneOptions) {
     args: [
       ...chromiumFlags,
       ...(options.browserFlags ?? []),
-      ...(desktop ? [] : ['--disable-features=NativeNotifications,SystemNotifications']),
+      ...(desktop ? [] : [without('NativeNotifications', 'SystemNotifications')]),
     ],
     env: { ...process.env, DBUS_SESSION_BUS_ADDRESS: desktop?.address ?? 'disabled:' },
     viewport: options.viewport ?? { width: 390, height: 844 },
     colorScheme: options.colorScheme ?? 'light',
+    // Without a GPU, each frame of an animation is work for the cores that the other tests need.
+    reducedMotion: 'reduce',
     locale: 'en-US',
     permissions: options.permissions ?? ['notifications', 'background-sync'],
     serviceWorkers: options.serviceWorkers,

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import type { Role } from '#protocol/roles.ts';
+import { localRelay } from '../../server-push-relay/cli/relay-link.ts';
 import { afterTest } from './cleanup.ts';
 import { freePort } from './free-port.ts';
 import { tempDir } from './temp.ts';
@@ -107,11 +108,8 @@ export async function startRelay(options: RelayOptions = {}) {
 
   const nod = (...words: string[]) => runNod([...words, '--data', dataDir], { env, program });
 
-  async function pairingCode(role: Role = 'owner'): Promise<string> {
-    const { code, stdout, stderr } = await nod('pair', '--json', '--role', role);
-    if (code !== 0) throw new Error(`nod pair exited with ${code}: ${stderr}`);
-    return JSON.parse(stdout).code;
-  }
+  const pairingCode = async (role: Role = 'owner'): Promise<string> =>
+    (await localRelay(dataDir)('POST', '/api/pairing-codes', { role })).code;
 
   async function pair({ role, name = 'Test device' }: { role?: Role; name?: string } = {}) {
     const { status, body } = await apiClient(url)('POST', '/api/pair', {
