@@ -60,7 +60,12 @@ export class Notifier {
       if ((status !== 'approved' && status !== 'denied') || !answeredByDeviceId || rule) return;
       for (const pacer of this.#pacers.values()) pacer.answered();
     });
-    parts.ledger.on('change', (entry) => entry.status !== 'sending' && this.#wakeAll());
+    parts.ledger.on('change', ({ status, alsoInTerminal }) => {
+      if (status === 'sending') return;
+      // Finding the next release reads all that is pending.
+      if (alsoInTerminal) this.#wakeAll();
+      else this.#wakeSenders();
+    });
     parts.ledger.on('change', (entry) => {
       if (!entry.noteProblem) return;
       attempt(parts.world, 'report a note that was not passed on', () =>
@@ -149,6 +154,11 @@ export class Notifier {
   #wakeAll() {
     if (!this.#stopRechecking) return;
     this.#wakeAtNextRelease();
+    this.#wakeSenders();
+  }
+
+  #wakeSenders() {
+    if (!this.#stopRechecking) return;
     attempt(this.#parts.world, 'look for pushes to send', () => {
       for (const deviceId of this.subscriptions.activeDeviceIds()) {
         if (this.#senders.has(deviceId)) continue;

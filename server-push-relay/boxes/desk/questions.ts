@@ -57,8 +57,8 @@ export const hasLapsed = (tables: DeskTables, { claimBy }: Pick<Question, 'claim
 const inMiB = (bytes: number) => `${bytes / 2 ** 20} MiB`;
 
 function checkRoom(tables: DeskTables, askerId: string, attachedBytes: number) {
-  const sql =
-    "SELECT count(*) AS count, total(attachedBytes) AS bytes FROM desk_questions WHERE status = 'pending'";
+  const sql = `SELECT count(*) AS count, total(attachedBytes) AS bytes
+    FROM desk_questions INDEXED BY desk_questions_by_asker WHERE status = 'pending'`;
   const check = (whose: string, most: number, mostBytes: number, where = '', ...values: unknown[]) => {
     const { count = 0, bytes = 0 } =
       tables.store.get<{ count: number; bytes: number }>(sql + where, ...values) ?? {};

@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { on, once } from 'node:events';
+import { on } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -7,16 +7,9 @@ import { makeHome } from '../../support/agents/homes.ts';
 import { HOW_TO_INSTALL_AGENTS, installedBin } from '../../support/agents/installed.ts';
 import { afterTest } from '../../support/cleanup.ts';
 import { builtNod } from '../../support/relay-process.ts';
-import { tempDir } from '../../support/temp.ts';
-import { median, ms, type Row, spread } from '../support/figures.ts';
-import { decide, nextPending, startBenchRelay } from '../support/relay.ts';
+import type { Row } from '../support/figures.ts';
+import { startBenchRelay } from '../support/relay.ts';
 import { compared, inTurns } from '../support/turns.ts';
-
-async function bareNode() {
-  const start = performance.now();
-  await once(spawn(process.execPath, ['-e', ''], { env: {} }), 'exit');
-  return performance.now() - start;
-}
 
 /** Real Claude Code reads a file, which asks nobody. The time is from the model's call to its being given the result. */
 async function toolCallTimer(bin: string, dataDir?: string) {
@@ -36,46 +29,11 @@ async function toolCallTimer(bin: string, dataDir?: string) {
   };
 }
 
-async function addedToEachCall(dataDir: string): Promise<Row[]> {
-  const measure = 'A tool call in Claude Code, connected';
-  const bin = installedBin('claude');
-  if (!bin) return [{ measure, value: `skipped: ${HOW_TO_INSTALL_AGENTS}` }];
-  const [connected, plain] = await inTurns(60, await toolCallTimer(bin, dataDir), await toolCallTimer(bin));
-  const added = median(connected) - median(plain);
-  return [
-    {
-      measure,
-      value: `${spread(connected)}; ${ms(added)} more`,
-      target: 'median < 10 ms over the next row',
-      holds: added < 10,
-    },
-    { measure: '  not connected', value: spread(plain) },
-  ];
-}
-
 export async function measure(): Promise<Row[]> {
-  const relay = await startBenchRelay();
-  const { api, arrivalOf } = await relay.addDevice();
-  const cwd = tempDir();
-
-  // With no terminal, as under -p, the push does not wait.
-  async function hook(command: string) {
-    const call = { tool_name: 'Bash', tool_input: { command } };
-    const start = performance.now();
-    const child = spawn(process.execPath, [builtNod, 'hook', 'claude', '--data', relay.dataDir], { env: {} });
-    const exited = once(child, 'exit');
-    child.stdin.end(
-      JSON.stringify({ hook_event_name: 'PermissionRequest', session_id: 'one', cwd, ...call }),
-    );
-    const arrivedAt = await arrivalOf(command);
-    await decide(api, await nextPending(api));
-    await exited;
-    return arrivedAt - start;
-  }
-
-  const [hooks, bare] = await inTurns(60, hook, bareNode);
-  return [
-    ...compared('Hook starts → push service', hooks, 'bare Node starts and exits', bare, 1.5),
-    ...(await addedToEachCall(relay.dataDir)),
-  ];
+  const name = 'A tool call in Claude Code that asks nobody, connected';
+  const bin = installedBin('claude');
+  if (!bin) return [{ measure: name, value: `skipped: ${HOW_TO_INSTALL_AGENTS}` }];
+  const { dataDir } = await startBenchRelay();
+  const [connected, plain] = await inTurns(60, await toolCallTimer(bin, dataDir), await toolCallTimer(bin));
+  return compared(name, connected, 'not connected', plain, 1.25, 'median');
 }

@@ -8,6 +8,8 @@ import { type BenchRelay, decide, residentBytes, startBenchRelay, stateOf } from
 import { startTimedTole } from '../support/tole.ts';
 
 const APPROVALS = Number(process.env.NOD_BENCH_APPROVALS || 100_000);
+/** A slow disk gets through fewer. */
+const LONGEST_MS = 150_000;
 const IDLE_MS = 10_000;
 const BATCH = 50;
 /** Enough that none meets its rate limit. */
@@ -30,13 +32,16 @@ async function course(relay: BenchRelay) {
   const approvers = [];
   while (approvers.length < APPROVERS) approvers.push(await relay.addDevice({ subscribed: false }));
   const readings: number[] = [];
-  for (let done = 0; done < APPROVALS; done += BATCH) {
+  const startedAt = Date.now();
+  let done = 0;
+  for (; readings.length < READINGS; done += BATCH) {
     await Promise.all(Array.from({ length: BATCH }, (_, n) => relay.ask(`Deploy build ${done + n}?`)));
     const pending = (await stateOf(approvers[0].api)).approvals.filter(({ status }) => status === 'pending');
     await Promise.all(pending.map((approval, n) => decide(approvers[n % APPROVERS].api, approval)));
-    while (readings.length < ((done + BATCH) / APPROVALS) * READINGS) readings.push(residentBytes(relay.pid));
+    const share = Math.max((done + BATCH) / APPROVALS, (Date.now() - startedAt) / LONGEST_MS);
+    while (readings.length < Math.min(share, 1) * READINGS) readings.push(residentBytes(relay.pid));
   }
-  return readings;
+  return { readings, done };
 }
 
 export async function measure() {
@@ -46,18 +51,18 @@ export async function measure() {
   await pause(IDLE_MS);
   const [idle, bare] = [residentBytes(relay.pid), residentBytes(bareServer.pid)];
 
-  const readings = await course(relay);
+  const { readings, done } = await course(relay);
   const step = READINGS / 5;
   const fifths = [0, 1, 2, 3, 4].map((fifth) => median(readings.slice(fifth * step, (fifth + 1) * step)));
   return [
     {
       measure: 'Idle relay memory (RSS)',
       value: `${megabytes(idle)}; ${times(idle / bare)} a bare server's ${megabytes(bare)}`,
-      target: '≤ 2×',
-      holds: idle <= 2 * bare,
+      target: '≤ 1.5×',
+      holds: idle <= 1.5 * bare,
     },
     {
-      measure: `Memory over ${APPROVALS.toLocaleString('en-US')} approvals, by fifths`,
+      measure: `Memory over ${done.toLocaleString('en-US')} approvals, by fifths`,
       value: `${fifths.map((bytes) => Math.round(bytes / 1e6)).join(', ')} MB`,
       target: `flat: last ≤ ${FLAT}× second`,
       // The first fifth includes the heap growing to its working size.

@@ -15,9 +15,9 @@ export const times = (ratio: number) => `${ratio.toFixed(2)}×`;
 export const spread = (samples: number[]) =>
   `p95 ${ms(p95(samples))}, median ${ms(median(samples))}, n=${samples.length}`;
 
-export const latencyRow = (measure: string, samples: number[], limitMs: number): Row => ({
+export const atMostMegabytes = (measure: string, bytes: number, most: number): Row => ({
   measure,
-  value: spread(samples),
-  target: `p95 ≤ ${limitMs} ms`,
-  holds: p95(samples) <= limitMs,
+  value: megabytes(bytes),
+  target: `≤ ${most} MB`,
+  holds: bytes <= most * 1e6,
 });

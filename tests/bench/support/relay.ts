@@ -1,6 +1,12 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, fork } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { runRelay } from '../../../server-push-relay/cli/run-relay.ts';
 import { readLink } from '../../../server-push-relay/cli/terminal-link.ts';
+import { realWorld } from '../../../server-push-relay/system/world.ts';
+import { afterTest } from '../../support/cleanup.ts';
 import { type RelayOptions, startRelay } from '../../support/relay-process.ts';
+import { tempDir } from '../../support/temp.ts';
 import { type Client, client, until } from './client.ts';
 import { startPushSink } from './push-sink.ts';
 
@@ -24,6 +30,22 @@ export async function startBenchRelay(options: RelayOptions = {}) {
 
   const ask = (question: string) => terminal('POST', '/agent/ask', { question, waitSeconds: 0 });
   return Object.assign(relay, { terminal, addDevice, ask });
+}
+
+export async function startLeastRelay() {
+  const child = fork(join(import.meta.dirname, 'least-relay.ts'), [join(tempDir(), 'log')]);
+  afterTest(() => child.kill());
+  const [port] = await once(child, 'message');
+  return (body: object) => client(`http://127.0.0.1:${port}`)('POST', '/', body);
+}
+
+/** A data folder that `fill` has filled through a relay in this process, in one transaction, since a disk may be slow. */
+export async function filledFolder(fill: (relay) => void) {
+  const data = tempDir();
+  const { relay, stop } = await runRelay({ data, host: '127.0.0.1', port: 0 }, realWorld);
+  relay.store.transaction(() => fill(relay));
+  await stop();
+  return data;
 }
 
 export type BenchRelay = Awaited<ReturnType<typeof startBenchRelay>>;

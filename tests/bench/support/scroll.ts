@@ -2,8 +2,20 @@ import { openInbox } from './browser.ts';
 import type { BenchRelay } from './relay.ts';
 
 const PAGES = 10;
-const FRAMES = 300;
+const [ROUNDS, FRAMES] = [5, 60];
 const PIXELS_PER_FRAME = 40;
+
+/** Runs in the page. */
+async function frameGaps([frames, step]: number[]) {
+  const gaps: number[] = [];
+  for (let last = await new Promise(requestAnimationFrame); gaps.length < frames; ) {
+    scrollBy({ top: step, behavior: 'instant' });
+    const now = await new Promise(requestAnimationFrame);
+    gaps.push(now - last);
+    last = now;
+  }
+  return gaps;
+}
 
 /** The gaps between frames while the inbox scrolls, once "Show more" has made it long. */
 export async function scrollInbox(relay: BenchRelay) {
@@ -12,24 +24,13 @@ export async function scrollInbox(relay: BenchRelay) {
   const cards = await page.locator('article').count();
   // New cards slide in, and ignore taps for a moment.
   await page.waitForTimeout(1_500);
-  const gaps = await page.evaluate(
-    async ([frames, step]) => {
-      let scroller: Element = document.querySelector('article');
-      while (scroller && !/auto|scroll/.test(getComputedStyle(scroller).overflowY))
-        scroller = scroller.parentElement;
-      scroller ??= document.scrollingElement;
-      const gaps: number[] = [];
-      for (let last = await new Promise(requestAnimationFrame); gaps.length < frames; ) {
-        scroller.scrollBy({ top: step, behavior: 'instant' });
-        const now = await new Promise(requestAnimationFrame);
-        gaps.push(now - last);
-        last = now;
-      }
-      if (scroller.scrollTop < (frames * step) / 2) throw new Error('The inbox did not scroll.');
-      return gaps;
-    },
-    [FRAMES, PIXELS_PER_FRAME],
-  );
+  const [scrolling, still] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    scrolling.push(...(await page.evaluate(frameGaps, [FRAMES, PIXELS_PER_FRAME])));
+    still.push(...(await page.evaluate(frameGaps, [FRAMES, 0])));
+  }
+  if ((await page.evaluate('scrollY')) < (ROUNDS * FRAMES * PIXELS_PER_FRAME) / 2)
+    throw new Error('The inbox did not scroll.');
   await context.close();
-  return { cards, gaps };
+  return { cards, scrolling, still };
 }
