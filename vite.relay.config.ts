@@ -10,6 +10,7 @@ const asCommonJs: Plugin = {
 
 export default defineConfig({
   publicDir: false,
+  logLevel: 'warn',
   plugins: [asCommonJs],
   build: {
     ssr: 'server-push-relay/cli/nod.ts',
@@ -20,6 +21,8 @@ export default defineConfig({
       output: {
         format: 'cjs',
         strict: true,
+        // Less to read at each start, and to keep in memory. Names stay, for stack traces.
+        minify: { compress: true, mangle: false, codegen: { asciiOnly: true } },
         entryFileNames: '[name].js',
         chunkFileNames: '[name]-[hash].js',
         // All that Claude Code's hook needs for a command is one file.

@@ -2,6 +2,7 @@ import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { searchKey } from '#protocol/names.ts';
 import { searchWords } from '#protocol/search.ts';
 import type { Store } from '../store/store.ts';
+import { jobQueue } from '../system/queue.ts';
 import { answersTo } from './history.ts';
 import { type EntryRow, fromRow } from './rows.ts';
 
@@ -78,11 +79,18 @@ export function* searchSteps(store: Store, search: Search) {
   }
 }
 
+/** One step at a time, however many are searching. */
+const inTurn = jobQueue(1);
+
 export async function searchHistory(store: Store, search: Search) {
   const found = [];
-  for (const step of searchSteps(store, search)) {
-    found.push(...step);
-    await letOthersRun();
+  const steps = searchSteps(store, search);
+  for (;;) {
+    const { done, value } = await inTurn(async () => {
+      await letOthersRun();
+      return steps.next();
+    });
+    if (done) return found;
+    found.push(...value);
   }
-  return found;
 }

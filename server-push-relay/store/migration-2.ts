@@ -89,7 +89,7 @@ export const migration2 = `
     json TEXT NOT NULL
   ) STRICT;
   CREATE INDEX desk_questions_by_asker ON desk_questions (askerId, status, attachedBytes) WHERE status = 'pending';
-  CREATE INDEX desk_questions_by_task ON desk_questions (taskId) WHERE status = 'pending';
+  CREATE INDEX desk_questions_by_task ON desk_questions (taskId, status) WHERE status = 'pending';
 
   ALTER TABLE desk_calls ADD COLUMN leaseMs INTEGER;
   ALTER TABLE desk_calls ADD COLUMN claimBy INTEGER;

@@ -99,9 +99,10 @@ export function moneyOf(tables: DeskTables, task: Task) {
   };
 }
 
+/** The plus keeps SQLite from reading the unsettled calls of every task. */
 export const unsettledCalls = (tables: DeskTables, task: Task) =>
   tables
-    .all('desk_calls', `${OF_TASK} AND state = 'unsettled' ORDER BY createdAt, rowid`, task.id)
+    .all('desk_calls', `${OF_TASK} AND +state = 'unsettled' ORDER BY createdAt, rowid`, task.id)
     .map(({ id, cents, what }) => ({ callId: id, cents, what }));
 
 export function taskInfo(tables: DeskTables, task: Task): TaskInfo {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { realWorld } from '../../system/world.ts';
 import {
@@ -21,6 +22,8 @@ import { noteRun } from '../service/last-run.ts';
 import { path } from '../typed.ts';
 
 async function serve(flags: ServeOptions, appDir: URL, command: Command) {
+  // On a machine with memory to spare, V8 would let garbage grow to three times what is in use.
+  setFlagsFromString('--heap-growing-percent=30');
   const stopping = new AbortController();
   const stopRequested = once(stopping.signal, 'abort');
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stopping.abort());

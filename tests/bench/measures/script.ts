@@ -35,7 +35,7 @@ export async function measure() {
   );
   const against = 'bare Node starts and exits';
   return [
-    ...compared('`nod ask` starts → push service', asks, against, bare, 1.5),
-    ...compared("Claude Code's hook starts → push service", hooks, against, bare, 1.5),
+    ...compared('`nod ask` starts → push service', asks, against, bare, 1.5, 'median'),
+    ...compared("Claude Code's hook starts → push service", hooks, against, bare, 1.5, 'median'),
   ];
 }
