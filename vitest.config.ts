@@ -17,7 +17,11 @@ export default defineConfig({
           include: ['tests/**/*.test.ts'],
           exclude: ['tests/e2e/**', 'tests/real/**', 'tests/tailscale/**'],
           testTimeout: 45_000,
-          maxWorkers: '100%',
+          // Loading the relay anew for each file would take a quarter of the time.
+          isolate: false,
+          restoreMocks: true,
+          // Some tests wait for real processes.
+          maxWorkers: '150%',
           expect,
         },
       },
@@ -27,6 +31,7 @@ export default defineConfig({
           name: 'e2e',
           include: ['tests/e2e/**/*.test.ts'],
           ...heavy,
+          isolate: false,
           maxWorkers: 3,
           sequence: { groupOrder: 1 },
           expect,

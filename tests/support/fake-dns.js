@@ -1,11 +1,11 @@
 import dns from 'node:dns';
 import { syncBuiltinESMExports } from 'node:module';
 
-// Loaded with --import. FAKE_DNS is JSON of names and their addresses, and no other name resolves.
+// Loaded with --import. While FAKE_DNS holds JSON of names and their addresses, no other name resolves.
 const { lookup } = dns;
 dns.lookup = (name, options, done) => {
-  if (name === '127.0.0.1') return lookup(name, options, done);
-  const addresses = JSON.parse(process.env.FAKE_DNS ?? '{}')[name];
+  if (name === '127.0.0.1' || !process.env.FAKE_DNS) return lookup(name, options, done);
+  const addresses = JSON.parse(process.env.FAKE_DNS)[name];
   const found = addresses?.map((address) => ({ address, family: address.includes(':') ? 6 : 4 }));
   setImmediate(() => {
     if (!found) done(Object.assign(new Error(`getaddrinfo ENOTFOUND ${name}`), { code: 'ENOTFOUND' }));
