@@ -11,6 +11,8 @@ export function storageOf({ phone, gateway: { origin } }) {
 
     /** Comes before `fill`. IndexedDB trusts the free space it last saw for 30 s, unless a write is larger than that. */
     async ration() {
+      // Cleared while it is first being created, a database hangs Chromium for every later opening.
+      await phone.page.getByLabel('Device name').waitFor();
       await setQuota(ROOM);
       await evict();
     },
