@@ -48,3 +48,30 @@ describe.each(['classic', 'current'] as const)(
     });
   },
 );
+
+test('with only its entry loaded, the app shows what it has, follows a notification and says what is missing', async () => {
+  const relay = await startRelay();
+  const phone = await openPhone(relay, { serviceWorkers: 'block' });
+  const asking = relay.nod('ask', 'Deploy?');
+  await phone.card('Deploy?').waitFor();
+  await phone.context.route(/assets\/live-.*js/, (route) => route.abort());
+  await phone.page.reload();
+  await phone.page.getByText('Part of Nod did not load').waitFor();
+
+  const [{ id }] = (await phone.api('GET', '/api/state')).body.approvals;
+  await phone.page.evaluate(
+    (openRoute) =>
+      navigator.serviceWorker.dispatchEvent(new MessageEvent('message', { data: { openRoute } })),
+    `#/approvals/${id}`,
+  );
+  await phone.page.getByRole('link', { name: 'Back' }).waitFor();
+  await phone.card('Deploy?').waitFor();
+
+  await phone.context.unrouteAll();
+  await Promise.all([
+    phone.page.waitForEvent('load'),
+    phone.page.getByRole('button', { name: 'Retry' }).click(),
+  ]);
+  await phone.tap('Deploy?', 'Approve');
+  expect((await asking).code).toBe(0);
+});

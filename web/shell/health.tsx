@@ -2,20 +2,13 @@ import { computed } from '@preact/signals';
 import type { BoxInfo } from '#protocol/box.ts';
 import { boxes, link } from '../state/cache.ts';
 import { now } from '../state/clock.ts';
-import { actions } from '../state/start.ts';
+import { retry } from '../state/start.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import { Ago } from '../ui/ago.tsx';
 import { Action, Banner } from './banner.tsx';
 import { lazyPart } from './lazy.tsx';
 
 const RareBanners = lazyPart(async () => (await import('./rare-banners.tsx')).RareBanners);
-
-/** A browser does not fetch a part again once that has failed. */
-const refresh = () =>
-  actions().then(
-    (loaded) => loaded.refresh(),
-    () => location.reload(),
-  );
 
 /** Younger data needs no warning in the moment that connecting takes. */
 const FRESH_MS = 60_000;
@@ -43,7 +36,7 @@ export function Health() {
   return (
     <>
       {status === 'offline' && (!signIn || RareBanners.state.value === 'failed') && (
-        <Banner tone="warn" icon="offline" title="Offline" action={<Action task={refresh} name="Retry" />}>
+        <Banner tone="warn" icon="offline" title="Offline" action={<Action task={retry} name="Retry" />}>
           <span role="status">{label(problem ?? 'The relay cannot be reached.', 300)}</span> {age}
         </Banner>
       )}

@@ -1,4 +1,5 @@
 import { signal } from '@preact/signals';
+import type { OpenRoute } from '../../sw/client/commands.ts';
 
 export interface Route {
   screen: string;
@@ -41,4 +42,8 @@ export function followAddress() {
   };
   read();
   addEventListener('hashchange', read);
+  // From the start, since a notification can be tapped while the app is still opening.
+  navigator.serviceWorker?.addEventListener('message', ({ data }: MessageEvent<Partial<OpenRoute>>) => {
+    if (data.openRoute) location.hash = data.openRoute;
+  });
 }

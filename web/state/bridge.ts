@@ -1,5 +1,5 @@
 import { signal } from '@preact/signals';
-import type { CommandName, CommandReply, Commands, OpenRoute, TestShown } from '../../sw/client/commands.ts';
+import type { CommandName, CommandReply, Commands, TestShown } from '../../sw/client/commands.ts';
 import { ClientError } from '../../sw/client/errors.ts';
 import { appUrl } from '../../sw/client/scope.ts';
 
@@ -24,8 +24,7 @@ function ownController() {
 }
 
 async function register(workers: ServiceWorkerContainer) {
-  workers.addEventListener('message', ({ data }: MessageEvent<Partial<OpenRoute & TestShown>>) => {
-    if (data.openRoute) location.hash = data.openRoute;
+  workers.addEventListener('message', ({ data }: MessageEvent<Partial<TestShown>>) => {
     if (data.testShown) shownTests.value = [...shownTests.value, data.testShown];
   });
   const { registerWorker } = await import('./register-worker.ts');

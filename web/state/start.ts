@@ -8,6 +8,11 @@ const NOT_LOADED = 'Part of Nod did not load. Check your connection and reload.'
 /** For what the entry draws. They are loaded with `connect`, long before a tap. */
 export const actions = () => import('./actions.ts');
 
+let isConnected = false;
+
+/** Asks the relay now. Only a reload is sure to fetch a part again once that has failed. */
+export const retry = async () => (isConnected ? (await actions()).refresh() : location.reload());
+
 /** Fills the signals from the cache. The code that talks to the worker comes after the first draw. */
 export async function start() {
   startClock();
@@ -18,4 +23,5 @@ export async function start() {
     connection.value = { status: 'offline', problem: NOT_LOADED };
   });
   part?.connect();
+  isConnected = !!part;
 }
