@@ -16,9 +16,6 @@ const REMEMBERED_CHANGES = 4_096;
 /** A tap makes several changes within moments. Pollers get them as one, after the box has had its turn. */
 const GATHER_MS = 15;
 
-/** A text this short always travels whole, so that a plain approval stays one tap however much else waits. */
-const SHORT_TEXT_BYTES = 2_048;
-
 /** Shares out the room for longer texts, first come first served. */
 class TextRoom {
   readonly #taken = new Map<string, number>();
@@ -26,11 +23,21 @@ class TextRoom {
 
   fit(approval: Approval): Approval {
     const bytes = textBytes(approval);
-    if (bytes <= SHORT_TEXT_BYTES) return approval;
+    if (bytes <= limits.inlineShortBytes) return approval;
     if (bytes > this.#left) return inBrief(approval);
     this.#taken.set(approval.id, bytes);
     this.#left -= bytes;
     return approval;
+  }
+
+  /** Frees the oldest until `approval` would fit, and gives their ids. */
+  *clearFor(approval: Approval) {
+    const bytes = textBytes(approval);
+    for (const id of this.#taken.keys()) {
+      if (bytes <= Math.max(this.#left, limits.inlineShortBytes)) return;
+      this.free(id);
+      yield id;
+    }
   }
 
   free(id: string) {
@@ -150,8 +157,11 @@ export class Feed {
     const { open, settled } = this.#rooms;
     open.free(entry.id);
     settled.free(entry.id);
-    const view = (isOpen(entry) ? open : settled).fit(this.#inbox.view(entry));
-    this.#approvals.change(entry.id, view, this.#next());
+    const view = this.#inbox.view(entry);
+    // What has just been settled is still on screen, and what was settled before it is not.
+    for (const id of isOpen(entry) ? [] : settled.clearFor(view))
+      this.#approvals.change(id, inBrief(this.#approvals.items.get(id) as Approval), this.#next());
+    this.#approvals.change(entry.id, (isOpen(entry) ? open : settled).fit(view), this.#next());
     const [tail, most] =
       entry.status === 'notice'
         ? [this.#tails.notices, limits.noticesInState]

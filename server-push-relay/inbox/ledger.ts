@@ -3,8 +3,8 @@ import { isOpen } from '#protocol/outcome.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock.ts';
 import { newId } from '../system/secrets.ts';
+import { noteAnswer } from './answers-given.ts';
 import { type Entry, replaced } from './entry.ts';
-import { noteAnswer } from './history.ts';
 import { fromRow, toRow } from './rows.ts';
 
 /** Every approval, in SQLite, with the open ones also in memory. A change is announced only once it is on disk. */

@@ -3,7 +3,7 @@ import { searchKey } from '#protocol/names.ts';
 import { searchWords } from '#protocol/search.ts';
 import type { Store } from '../store/store.ts';
 import { jobQueue } from '../system/queue.ts';
-import { answersTo } from './history.ts';
+import { answersTo } from './answers-given.ts';
 import { type EntryRow, fromRow } from './rows.ts';
 
 export interface Search {

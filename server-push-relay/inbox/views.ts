@@ -43,6 +43,8 @@ export function shortened(whole: Approval): Approval {
 }
 
 const BRIEF_BYTES = 100;
+/** The first release's app takes it that the state has this much of a preview, and does not draw it from the fetched text. */
+const BRIEF_PREVIEW = { lines: 8, chars: 200 };
 
 export const textBytes = ({ subject, detail, detailEnd, preview }: Approval) =>
   [subject ?? '', detail, detailEnd ?? '', ...preview].reduce(
@@ -50,12 +52,12 @@ export const textBytes = ({ subject, detail, detailEnd, preview }: Approval) =>
     0,
   );
 
-/** Enough to list it and tell it from the others. Every app fetches the rest of what is marked as truncated. */
+/** Enough to list it and tell it from the others. An app can fetch the rest of what is marked as truncated. */
 export const inBrief = (approval: Approval): Approval => ({
   ...approval,
   subject: null,
   detail: clipBytes(approval.detail, BRIEF_BYTES),
   detailEnd: undefined,
-  preview: [],
+  preview: approval.preview.slice(0, BRIEF_PREVIEW.lines).map((line) => clip(line, BRIEF_PREVIEW.chars)),
   detailTruncated: true,
 });

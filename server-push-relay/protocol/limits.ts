@@ -9,6 +9,9 @@ export const limits = {
   inlineDetailBytes: 16 * 1024,
   /** Of the longer texts of all that is open together, and again of all that is settled. Those past it travel in brief. */
   inlineTotalBytes: 256 * 1024,
+  /** Texts of this much in all always travel whole, so that a plain approval stays one tap however much else waits. */
+  inlineShortBytes: 2 * 1024,
+  webhookBytes: 16 * 1024,
   questionChars: 32_000,
   /** The body that a caller can attach to a question or a notice. */
   detailBytes: 1024 * 1024,

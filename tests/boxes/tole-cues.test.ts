@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { realWorld } from '../../server-push-relay/system/world.ts';
@@ -54,6 +54,15 @@ test.each([
   const before = queueReads(rig);
   expect(await deliver(rig, change)).toBe(status);
   expect(queueReads(rig)).toBe(before);
+});
+
+test('a secret that has gone is told apart from a wrong signature, and fills no log', async () => {
+  const webhookSecretFile = secretFile();
+  const rig = await startRig({ webhookSecretFile });
+  const logged = [...rig.logged];
+  rmSync(webhookSecretFile);
+  const statuses = await Promise.all(Array.from({ length: 101 }, () => deliver(rig)));
+  expect([new Set(statuses), rig.logged]).toEqual([new Set([503, 429]), logged]);
 });
 
 test('a short secret is refused at the start', async () => {

@@ -95,4 +95,14 @@ test('long texts share a bounded room, and whatever is past it is still listed, 
   desk.ask({ question: long(40) });
   expect(rig.state().approvals.at(-1)).toMatchObject({ subject: long(40) });
   expect(JSON.stringify(rig.state().approvals).length).toBeLessThan(limits.inlineTotalBytes + 80 * 1_000);
+  const subjects = rig.state().approvals.map(({ subject }) => subject);
+  expect([subjects[0], subjects[38]]).toEqual([null, long(38)]);
+});
+
+test('past that room, an approval keeps as much of its preview as the first app draws from the state', async () => {
+  const rig = await startRig();
+  for (let n = 0; n < 128; n++) rig.relay.desk.apiFor().ask({ question: `${n}`.padEnd(1_100, ' word') });
+  const preview = Array(8).fill(`+ ${'語'.repeat(100)}`);
+  const summary = { kind: 'replace_file', effect: 'replaces_no_backup', target: 'a.txt', preview };
+  expect(await rig.asked({ summary })).toMatchObject({ detailTruncated: true, preview });
 });

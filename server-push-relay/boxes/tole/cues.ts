@@ -1,13 +1,16 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { messageOf, NodError } from '#protocol/errors.ts';
+import type { Clock } from '../../system/clock.ts';
+import { RateLimit } from '../../system/rate-limit.ts';
 import type { World } from '../../system/world.ts';
-import type { Webhook } from '../box.ts';
+import { noWebhook, type Webhook } from '../box.ts';
 
 // Two signs that tole's queue may have changed. Neither is believed about what is in it.
 
 const SHORTEST_SECRET_BYTES = 16;
 const SKEW_SECONDS = 300;
+const [WEBHOOKS_AT_ONCE, WEBHOOKS_PER_SECOND] = [100, 50];
 const MOST_WATCHED_FOLDERS = 100;
 
 export function readWebhookSecret(file: string): string {
@@ -24,7 +27,7 @@ export function readWebhookSecret(file: string): string {
   );
 }
 
-export function isSigned({ header, body }: Webhook, secret: string, now: number): boolean {
+function isSigned({ header, body }: Webhook, secret: string, now: number): boolean {
   const [timestamp, delivery, event, signature] = ['timestamp', 'delivery', 'event', 'signature'].map(
     (name) => header(`x-tole-${name}`) ?? '',
   );
@@ -32,6 +35,24 @@ export function isSigned({ header, body }: Webhook, secret: string, now: number)
   const [given, expected] = [Buffer.from(signature ?? ''), Buffer.from(`v2=${hmac.digest('hex')}`)];
   const isFresh = Math.abs(now / 1000 - Number(timestamp)) <= SKEW_SECONDS;
   return isFresh && given.length === expected.length && timingSafeEqual(given, expected);
+}
+
+/** Gives the check of a webhook, which throws unless it is tole's. The file is read each time, so the secret can change. */
+export function webhookCheck(secretFile: string | undefined, clock: Clock) {
+  const calls = new RateLimit(WEBHOOKS_AT_ONCE, WEBHOOKS_PER_SECOND, clock);
+  return (webhook: Webhook) => {
+    if (!secretFile) throw noWebhook();
+    if (!calls.take('')) throw new NodError('limit', 'Too many webhooks. The relay polls meanwhile.');
+    let secret: string;
+    try {
+      secret = readWebhookSecret(secretFile);
+    } catch {
+      // The reason names a path, and anyone can call.
+      throw new NodError('unavailable', 'The relay cannot read its webhook secret.');
+    }
+    if (!isSigned(webhook, secret, clock.now()))
+      throw new NodError('unauthorized', 'That signature is wrong, or over five minutes old.');
+  };
 }
 
 /** Watches the folders that hold the files of a tole's sessions. */

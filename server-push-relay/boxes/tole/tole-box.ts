@@ -8,7 +8,6 @@ import {
   type Ask,
   Box,
   type BoxIdentity,
-  noWebhook,
   type Outcome,
   type RunningTurn,
   type Sighting,
@@ -19,7 +18,7 @@ import type { BoxSession, Controls } from '../controls.ts';
 import { RemoteId, readable } from '../lenient.ts';
 import { Allows } from './allows.ts';
 import { TokenRefused, type ToleAddress, ToleClient } from './client.ts';
-import { isSigned, readWebhookSecret, SessionWatch } from './cues.ts';
+import { SessionWatch, webhookCheck } from './cues.ts';
 import { deliverer } from './deliver.ts';
 import { adviceOn } from './describe.ts';
 import { Labels } from './labels.ts';
@@ -59,7 +58,7 @@ export class ToleBox extends Box {
   readonly #labels = new Labels();
   readonly #poller: Poller;
   readonly #watch: SessionWatch;
-  readonly #webhookSecretFile: string | undefined;
+  readonly #checkWebhook: (webhook: Webhook) => void;
   readonly #deliver: ReturnType<typeof deliverer>;
   /** As tole lists them, and not as threads. */
   #sessions: BoxSession[] = [];
@@ -108,7 +107,7 @@ export class ToleBox extends Box {
     this.#resumes = new Resumes(store, this.id, (row, by) => turns.noteAllowed(row, by));
     this.#poller = poller;
     this.#watch = new SessionWatch(world, () => poller.cue());
-    this.#webhookSecretFile = address.webhookSecretFile;
+    this.#checkWebhook = webhookCheck(address.webhookSecretFile, world.clock);
     this.#deliver = deliverer({
       ...parts,
       world,
@@ -133,13 +132,7 @@ export class ToleBox extends Box {
   }
 
   override hear(webhook: Webhook) {
-    const file = this.#webhookSecretFile;
-    if (!file) throw noWebhook();
-    let isGenuine = false;
-    attempt(this.world, 'check a webhook', () => {
-      isGenuine = isSigned(webhook, readWebhookSecret(file), this.world.clock.now());
-    });
-    if (!isGenuine) throw new NodError('unauthorized', 'That signature is wrong, or over five minutes old.');
+    this.#checkWebhook(webhook);
     this.#poller.cue();
   }
 

@@ -18,7 +18,6 @@ interface Flags {
   csv?: boolean;
 }
 
-/** An entry can hold a megabyte. */
 const TABLE_ROWS = 50;
 
 function moment(text: string): number {

@@ -1,10 +1,9 @@
 import * as z from 'zod/mini';
 import { AddBoxRequest, BoxDetails, BoxList } from '#protocol/box.ts';
+import { limits } from '#protocol/limits.ts';
 import { noWebhook } from '../../boxes/box.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
-
-const WEBHOOK_BYTES = 16 * 1024;
 
 export const boxRoutes = ({ boxes, catalog }: Relay) => [
   route({
@@ -38,7 +37,7 @@ export const boxRoutes = ({ boxes, catalog }: Relay) => [
     access: 'anyone',
     summary: "tole's signed webhook, which makes the relay read that box's queue at once",
     body: z.object({}),
-    bodyBytes: WEBHOOK_BYTES,
+    bodyBytes: limits.webhookBytes,
     async handle({ param, header, text }) {
       const box = boxes.get(param('box'));
       if (!box) throw noWebhook();
