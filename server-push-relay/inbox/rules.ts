@@ -13,7 +13,7 @@ import { reachOf } from './rule-scope.ts';
 export type KeptRule = Rule & { deviceId: string };
 
 const SELECT = `SELECT rules.id, label, boxId, sessionId, expiresAt, name AS madeBy, command, deviceId
-  FROM rules JOIN devices ON devices.id = deviceId WHERE expiresAt > ?`;
+  FROM rules JOIN devices ON devices.id = deviceId WHERE endedAt IS NULL AND expiresAt > ?`;
 
 /** The standing allows that people have made. One ends with its time, by hand, or with its maker's device. */
 export class Rules {
@@ -41,23 +41,27 @@ export class Rules {
       : undefined;
   }
 
-  /** From an allow that asked for it. Its hours count from the tap. */
+  /** From an allow that asked for it, unless the same rule has been ended since that tap. Its hours count from the tap. */
   make(entry: Entry) {
     const { boxId, sessionId, answeredByDeviceId: deviceId, answeredAt } = entry;
     const reach = reachOf(entry);
     if (!reach || !this.#store.get('SELECT 1 FROM devices WHERE id = ?', deviceId)) return;
     const { offer, scope, command } = reach;
+    const sql = 'SELECT 1 FROM rules WHERE boxId = ? AND sessionId = ? AND scope = ? AND endedAt >= ?';
+    if (this.#store.get(sql, boxId, sessionId, scope, answeredAt)) return;
     const label = command === null ? offer.label : `Run ${clip(command, 80)}`;
     const expiresAt = (answeredAt ?? 0) + limits.ruleLifeMs;
     this.#store.transaction(() => {
       this.#store.run('DELETE FROM rules WHERE expiresAt <= ?', this.#clock.now());
       const rule = { id: newId(6), boxId, sessionId, scope, label, command, deviceId, expiresAt };
-      this.#store.put('rules', 'boxId, sessionId, scope', rule);
+      this.#store.put('rules', 'boxId, sessionId, scope', { ...rule, endedAt: null });
     });
   }
 
   end(id: string) {
-    if (!this.#store.run('DELETE FROM rules WHERE id = ?', id))
+    if (
+      !this.#store.run('UPDATE rules SET endedAt = ? WHERE id = ? AND endedAt IS NULL', this.#clock.now(), id)
+    )
       throw new NodError('not_found', 'That rule has already ended.');
   }
 

@@ -72,6 +72,7 @@ export const migration2 = `
     command TEXT,
     deviceId TEXT NOT NULL REFERENCES devices ON DELETE CASCADE,
     expiresAt INTEGER NOT NULL,
+    endedAt INTEGER,
     UNIQUE (boxId, sessionId, scope)
   ) STRICT;
 

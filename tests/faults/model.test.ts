@@ -14,7 +14,9 @@ function count(group: string, name: string) {
 }
 
 test.each(episodes)('the promises hold through random faults (episode %s)', async (episode) => {
-  expect(await playEpisode(episode, PER_EPISODE, count)).toEqual([]);
+  const violations = await playEpisode(episode, PER_EPISODE, count);
+  // The message shows while a long run is still going.
+  expect(violations, violations.join('\n')).toEqual([]);
 });
 
 afterAll(() => {

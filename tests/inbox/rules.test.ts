@@ -150,6 +150,22 @@ test('an allow that the box refused makes no rule, and one that it refuses from 
   });
 });
 
+test('an ended rule is not brought back by an earlier tap that the box confirms late, but is by a later one', async () => {
+  const { rig, session, call, answer, rules } = await withSession({ generation: 'current' });
+  const ask = () => rig.asked({ tool: 'run_command', description: 'run: make', sessionId: session.id });
+  const [slow, quick] = [await ask(), await ask()];
+  const confirm = rig.tole.fault(/decision$/, 'hold', { times: 1 });
+  await answer(slow, { remember: 'command' });
+  await answer(quick, { remember: 'command' });
+  await call('DELETE', `/api/rules/${(await rules())[0].id}`);
+  confirm();
+  await rig.advance(3_000);
+  expect([rig.relay.inbox.get(slow.id).status, await rules()]).toEqual(['approved', []]);
+
+  await answer(await ask(), { remember: 'command' });
+  expect(await rules()).toHaveLength(1);
+});
+
 test('an allow from a rule that ends before the box can be told is not sent', async () => {
   const { rig, session, remember } = await withSession();
   await remember('run npm test');

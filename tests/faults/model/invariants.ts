@@ -101,7 +101,8 @@ async function checkWholeAnswer({ insist }, ask, { questions }) {
   const said = ({ body, label }) => {
     const [answer] = status === 'approved' ? (body?.answers ?? []) : [];
     const labels = questions?.[0].options.filter(
-      (option) => answer?.optionIds.includes(option.id) || option.label === label,
+      (option, index) =>
+        answer?.optionIds.includes(option.id) || [option.label, `Choose ${index + 1}`].includes(label),
     );
     return [body?.note, labels?.map((option) => option.label) ?? [], answer?.text];
   };
