@@ -1,6 +1,8 @@
 import { TERMINAL } from '../../../server-push-relay/boxes/desk/tables.ts';
 
 const RENEW_MS = 5_000;
+/** A real hook is held for longer, but sees its connection close when the relay stops, and is back this soon. */
+const RECONNECT_MS = 500;
 
 /** A script that spends under a lease, as `nod spend` does: it repeats its request, and runs once it is granted. */
 export function startCaller(rig, text: string) {
@@ -51,7 +53,7 @@ export function startHook(rig, key: string) {
     if (hook.status !== 'pending') return;
     try {
       box().ask(TERMINAL, prompt);
-      const { pending, answer } = await box().prompts.wait(key, RENEW_MS);
+      const { pending, answer } = await box().prompts.wait(key, RECONNECT_MS);
       if (hook.status !== 'pending') return;
       if (answer) return end(answer.decision === 'allow' ? 'approved' : 'denied', 'taken');
       if (!pending) return end('withdrawn');
