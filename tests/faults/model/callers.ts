@@ -7,7 +7,7 @@ const RECONNECT_MS = 500;
 /** A script that spends under a lease, as `nod spend` does: it repeats its request, and runs once it is granted. */
 export function startCaller(rig, text: string) {
   const request = { task: text, tool: 'buy', purpose: text, cents: 500, attempt: 'run', leaseSeconds: 20 };
-  const caller = { alive: true, granted: 0, task: text, questionId: undefined };
+  const caller = { alive: true, granted: 0, refusals: 0, task: text, questionId: undefined };
 
   async function repeat() {
     if (!caller.alive) return;
@@ -15,7 +15,10 @@ export function startCaller(rig, text: string) {
     const reply = await rig.relay.desk
       .apiFor()
       .spend(request, 0)
-      .catch(() => ({ pending: true }));
+      .catch(({ code }) => {
+        if (code === 'SQLITE_READONLY') caller.refusals++;
+        return { pending: true };
+      });
     if (reply.granted) caller.granted++;
     else if (reply.pending) rig.clock.after(RENEW_MS, repeat);
   }

@@ -83,14 +83,15 @@ function checkHistory({ insist, history }, ask) {
 }
 
 function checkCaller({ insist, rig }, ask) {
-  const { alive, granted, task } = ask.box.callerOf(ask);
+  const { alive, granted, refusals, task } = ask.box.callerOf(ask);
   const status = ask.box.status(ask);
   const { reservedCents } = rig.relay.desk
     .apiFor()
     .tasks()
     .find(({ name }) => name === task);
   insist(!granted || tapsFor(ask, 'approved').length > 0, 'granted money that nobody allowed', ask);
-  if (alive) insist(status !== 'withdrawn', "ended a live caller's lease", ask);
+  // The model's full disk also refuses renewals, which write nothing, and three in a row can use up a lease.
+  if (alive) insist(status !== 'withdrawn' || refusals >= 3, "ended a live caller's lease", ask);
   else insist(status !== 'pending' && reservedCents === 0, 'holds a card or money for a dead caller', ask);
 }
 
