@@ -50,6 +50,8 @@ test('the dead lose their cards and money, the living keep theirs, and the pause
   for (const run of paused) run.child.kill('SIGSTOP');
   for (const run of dead) run.child.kill('SIGKILL');
   await Promise.all(dead);
+  // An allow in the same instant as the hang-up would be handed over, and its money would rightly count as unsettled.
+  expect(await tasksOf(relay)).toContainEqual(expect.objectContaining({ name: 'dead', state: 'waiting' }));
   await answer(
     'allow',
     cards.find(({ spend }) => spend?.payee === 'Dead'),
