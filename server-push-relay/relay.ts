@@ -23,8 +23,10 @@ import { Presses } from './push/ntfy/presses.ts';
 import { PushQueue } from './push/queue.ts';
 import { QuietTimes } from './push/quiet-times.ts';
 import { noticePoster } from './push/script-notices.ts';
+import { SentPushes } from './push/sent.ts';
 import { StuckSessions } from './push/stuck-sessions.ts';
 import { TerminalWait } from './push/terminal-wait.ts';
+import { UnsentNews } from './push/unsent-news.ts';
 import { Vapid, vapidSubject } from './push/vapid.ts';
 import { webPushChannel } from './push/web-push.ts';
 import { Welcome } from './push/welcome.ts';
@@ -79,25 +81,16 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const buttons = new Buttons(store);
   const guard = new EndpointGuard(options.allowedPushOrigins, world.send);
   const channels = { webpush: webPushChannel(vapid), ntfy: ntfyChannel(buttons, guard, world) };
-  const terminalWait = new TerminalWait(store, clock);
+  const terminalWait = new TerminalWait(store, ledger, clock);
   const quietTimes = new QuietTimes(store);
   const stuck = new StuckSessions(store, boxes, sessions.directory, terminalWait, world);
   const presses = new Presses({ store, buttons, inbox, devices, world });
-  const queue = new PushQueue({ store, inbox, boxes, terminalWait, quietTimes, stuck, presses });
-  const notifier = new Notifier({
-    store,
-    ledger,
-    queue,
-    presses,
-    terminalWait,
-    quietTimes,
-    devices,
-    guard,
-    channels,
-    publicUrl,
-    world,
-  });
-  const followers = new Followers({ notifier, queue, presses, devices, world });
+  const sent = new SentPushes(store, ledger);
+  const news = new UnsentNews(store);
+  const owing = { store, sent, news, terminalWait, quietTimes, presses };
+  const queue = new PushQueue({ ...owing, inbox, boxes, stuck });
+  const notifier = new Notifier({ ...owing, ledger, queue, devices, guard, channels, publicUrl, world });
+  const followers = new Followers({ notifier, sent, presses, devices, world });
 
   const feed = new Feed(boxes, inbox, sessions.directory, clock);
   const instance = newId();
@@ -105,6 +98,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   gate.on('change', () => feed.refreshOpen());
   announceEndings(sessions, notifier.announce);
   stuck.on('due', (notice) => notifier.announce(notice, () => true));
+  stuck.on('over', (notice) => news.takeBack(notice));
   let stopTimers: (() => void)[] = [];
 
   return {
@@ -132,7 +126,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
     },
     noteMove: () =>
       attempt(world, 'tell devices of the new address', () =>
-        announceMove(publicUrl(), { store, pairing, notifier, queue }),
+        announceMove(publicUrl(), { store, pairing, notifier, sent }),
       ),
     describeDevice: (device: PairedDevice) => ({
       ...device,
@@ -150,6 +144,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
       attempt(world, 'end the sessions of a removed box', sessions.endOrphans);
       stopTimers = [announceOutages(boxes, store, notifier.announce, world), repeat(clock, TIDY_MS, tidy)];
       inbox.start();
+      terminalWait.start();
       notifier.start();
       followers.start();
       stuck.start();
@@ -159,6 +154,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
       stuck.stop();
       followers.stop();
       notifier.stop();
+      terminalWait.stop();
       inbox.stop();
       boxes.stop();
     },

@@ -2,23 +2,22 @@ import type { Pairing } from '../devices/pairing.ts';
 import type { Store } from '../store/store.ts';
 import type { Notifier } from './notifier.ts';
 import { secretsOf } from './ntfy/server.ts';
-import type { PushQueue } from './queue.ts';
+import type { SentPushes } from './sent.ts';
 
 interface Parts {
   store: Store;
   pairing: Pairing;
   notifier: Notifier;
-  queue: PushQueue;
+  sent: SentPushes;
 }
 
 /** An ntfy topic has nothing to pair, but buttons that call the relay have its old address in them. */
-function renewButtons({ notifier, queue }: Parts) {
+function renewButtons({ notifier, sent }: Parts) {
   for (const id of notifier.subscriptions.activeDeviceIds()) {
     const subscription = notifier.subscriptions.get(id);
     if (subscription?.channel !== 'ntfy' || secretsOf(subscription).replies) continue;
-    for (const approvalId of queue.pendingOn(id)) queue.oweAgain(id, approvalId);
+    for (const approvalId of sent.pendingOn(id)) sent.oweAgain(id, approvalId);
   }
-  notifier.wake();
 }
 
 /**

@@ -25,6 +25,16 @@ export interface Notice {
   data: Omit<NoticeData, 'pending' | 'sentAt'>;
 }
 
+/** A notice that a device is owed. */
+export interface Due {
+  /** The same for as long as this very thing is owed. */
+  key: string;
+  isAsk?: true;
+  notice(): Notice;
+  /** Records that it needs no more sending. */
+  done(): void;
+}
+
 /** A device that misses the news of a move is cut off, so that waits out a pause. */
 export const isLasting = ({ data }: Notice) => data.type === 'moved';
 

@@ -19,13 +19,17 @@ import { Pacer } from './pacer.ts';
 import type { PushQueue } from './queue.ts';
 import type { QuietTimes } from './quiet-times.ts';
 import { resultOf } from './result.ts';
+import type { SentPushes } from './sent.ts';
 import { type Subscription, Subscriptions, type Target } from './subscriptions.ts';
 import type { TerminalWait } from './terminal-wait.ts';
+import type { UnsentNews } from './unsent-news.ts';
 
 interface Parts {
   store: Store;
   ledger: Ledger;
   queue: PushQueue;
+  sent: SentPushes;
+  news: UnsentNews;
   presses: Presses;
   terminalWait: TerminalWait;
   quietTimes: QuietTimes;
@@ -51,7 +55,6 @@ export class Notifier {
   /** Encrypting for many devices at once would hold up a tap, so senders take turns with everything else. */
   readonly #inTurn = jobQueue(1);
   #stopRechecking: (() => void) | undefined;
-  #cancelRelease: (() => void) | undefined;
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -60,46 +63,43 @@ export class Notifier {
       if ((status !== 'approved' && status !== 'denied') || !answeredByDeviceId || rule) return;
       for (const pacer of this.#pacers.values()) pacer.answered();
     });
-    parts.ledger.on('change', ({ status, alsoInTerminal }) => {
-      if (status === 'sending') return;
-      // Finding the next release reads all that is pending.
-      if (alsoInTerminal) this.#wakeAll();
-      else this.#wakeSenders();
-    });
+    parts.ledger.on('change', ({ status }) => status !== 'sending' && this.#wake());
     parts.ledger.on('change', (entry) => {
       if (!entry.noteProblem) return;
       attempt(parts.world, 'report a note that was not passed on', () =>
         this.announce(noteProblemNotice(entry), ({ id }) => id === entry.answeredByDeviceId),
       );
     });
-    parts.terminalWait.on('change', () => this.#wakeAll());
-    parts.presses.on('change', () => this.#wakeAll());
-    parts.quietTimes.on('change', () => this.#wakeAll());
+    parts.sent.on('owedAgain', () => this.#wake());
+    parts.terminalWait.on('change', () => this.#wake());
+    parts.presses.on('change', () => this.#wake());
+    parts.quietTimes.on('change', () => this.#wake());
     parts.devices.on('revoked', (id) => this.#halt(id));
   }
 
   start() {
-    this.#stopRechecking = repeat(this.#parts.world.clock, RECHECK_MS, () => this.#wakeAll());
-    this.#wakeAll();
+    this.#stopRechecking = repeat(this.#parts.world.clock, RECHECK_MS, () => this.#wake());
+    this.#wake();
   }
 
   stop() {
     this.#stopRechecking?.();
     this.#stopRechecking = undefined;
-    this.#cancelRelease?.();
     for (const deviceId of [...this.#senders.keys()]) this.#halt(deviceId);
   }
 
   readonly announce: Announce = (notice, to) => {
-    const { store, queue, devices, quietTimes, world } = this.#parts;
+    const { news, devices, quietTimes, world } = this.#parts;
     const listeners = devices
       .all()
       .filter((device) => to(device) && this.subscriptions.get(device.id)?.active)
       .filter(({ id }) => isLasting(notice) || !quietTimes.isQuiet(id, world.clock.now()));
-    store.transaction(() => {
-      for (const { id } of listeners) queue.addNews(id, notice, world.clock.now());
-    });
-    this.#wakeAll();
+    news.add(
+      listeners.map(({ id }) => id),
+      notice,
+      world.clock.now(),
+    );
+    this.#wake();
   };
 
   subscribe(deviceId: string, target: Target) {
@@ -109,12 +109,7 @@ export class Notifier {
     if (moved) this.#halt(deviceId);
     // Its keys may be what was wrong.
     this.#pacers.delete(deviceId);
-    this.#wakeAll();
-  }
-
-  /** For when the queue has changed behind its back. */
-  wake() {
-    this.#wakeAll();
+    this.#wake();
   }
 
   unsubscribe(deviceId: string) {
@@ -140,7 +135,7 @@ export class Notifier {
     this.subscriptions.noteResult(subscription, now, result);
     if (result.kind === 'accepted') {
       this.#pacers.get(deviceId)?.accepted(now);
-      this.#wakeAll();
+      this.#wake();
     }
     return { testId, accepted: result.kind === 'accepted', error: result.error };
   }
@@ -151,13 +146,7 @@ export class Notifier {
     this.#pacers.delete(deviceId);
   }
 
-  #wakeAll() {
-    if (!this.#stopRechecking) return;
-    this.#wakeAtNextRelease();
-    this.#wakeSenders();
-  }
-
-  #wakeSenders() {
+  #wake() {
     if (!this.#stopRechecking) return;
     attempt(this.#parts.world, 'look for pushes to send', () => {
       for (const deviceId of this.subscriptions.activeDeviceIds()) {
@@ -167,13 +156,6 @@ export class Notifier {
         void this.#drain(deviceId, sender.signal);
       }
     });
-  }
-
-  #wakeAtNextRelease() {
-    const { ledger, terminalWait, world } = this.#parts;
-    const ms = terminalWait.msToNextRelease(ledger.pending(), world.clock.now());
-    this.#cancelRelease?.();
-    this.#cancelRelease = ms === Infinity ? undefined : world.clock.after(ms, () => this.#wakeAll());
   }
 
   async #drain(deviceId: string, signal: AbortSignal) {

@@ -1,6 +1,6 @@
 import { OWN_NOTIFICATIONS } from '#protocol/own-notifications.ts';
 import { backoff } from '../system/clock.ts';
-import type { Due } from './queue.ts';
+import type { Due } from './notice.ts';
 
 /** Past a burst, asks go no faster than an ntfy server takes them by default. */
 const ASK_GAP_MS = 5_000;

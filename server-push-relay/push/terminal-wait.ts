@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { LEASE_MS } from '../boxes/terminal/prompts.ts';
 import type { Entry } from '../inbox/entry.ts';
+import type { Ledger } from '../inbox/ledger.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock.ts';
 
@@ -9,17 +10,37 @@ const DEFAULT_SECONDS = 15;
 /** This long after a start, the terminals have said which prompts outlived the stop. */
 const ROLL_CALL_MS = LEASE_MS + 1_000;
 
-/** Holds back the push for what a terminal also shows, so that whoever sits at the keyboard can answer first. */
+const isAtKeyboard = ({ status, alsoInTerminal }: Entry) => status === 'pending' && alsoInTerminal;
+
+/**
+ * Holds back the push for what a terminal also shows, so that whoever sits at the keyboard can answer first.
+ * `change` says that the wait has a new length, or that one has run out.
+ */
 export class TerminalWait extends EventEmitter<{ change: [] }> {
   readonly #store: Store;
+  readonly #ledger: Ledger;
+  readonly #clock: Clock;
   readonly #startedAt: number;
+  /** Since when a terminal has shown each, by approval id. */
+  readonly #shownSince = new Map<string, number>();
   #seconds: number;
+  #cancelTimer: (() => void) | undefined;
 
-  constructor(store: Store, clock: Clock) {
+  constructor(store: Store, ledger: Ledger, clock: Clock) {
     super();
     this.#store = store;
+    this.#ledger = ledger;
+    this.#clock = clock;
     this.#startedAt = clock.now();
     this.#seconds = store.setting<number>(SETTING) ?? DEFAULT_SECONDS;
+    for (const { id, createdAt } of ledger.pending().filter(isAtKeyboard))
+      this.#shownSince.set(id, createdAt);
+    ledger.on('change', (entry) => {
+      this.#shownSince.delete(entry.id);
+      if (!isAtKeyboard(entry)) return;
+      this.#shownSince.set(entry.id, entry.createdAt);
+      this.start();
+    });
   }
 
   get seconds() {
@@ -29,7 +50,17 @@ export class TerminalWait extends EventEmitter<{ change: [] }> {
   set(seconds: number) {
     this.#store.saveSetting(SETTING, seconds);
     this.#seconds = seconds;
-    this.emit('change');
+    this.#announce();
+  }
+
+  start() {
+    this.stop();
+    const waits = [...this.#held(this.#clock.now()).values()];
+    if (waits.length > 0) this.#cancelTimer = this.#clock.after(Math.min(...waits), () => this.#announce());
+  }
+
+  stop() {
+    this.#cancelTimer?.();
   }
 
   /** How much longer to hold what a terminal has shown `since`. A clock that was set back holds nothing. */
@@ -39,18 +70,20 @@ export class TerminalWait extends EventEmitter<{ change: [] }> {
     return Math.max(0, since + this.#seconds * 1_000 - now, knownAt - now);
   }
 
-  /** Those of `pending` that may be pushed: the same list, if that is all of them. */
-  released(pending: readonly Entry[], now: number) {
-    const released = pending.filter((entry) => this.#holdOn(entry, now) === 0);
-    return released.length === pending.length ? pending : released;
+  /** The pending approvals that may be pushed: the ledger's own list, if that is all of them. */
+  released(now: number): readonly Entry[] {
+    const [pending, held] = [this.#ledger.pending(), this.#held(now)];
+    return held.size === 0 ? pending : pending.filter(({ id }) => !held.has(id));
   }
 
-  /** Infinity if none is held. */
-  msToNextRelease(pending: readonly Entry[], now: number) {
-    return pending.reduce((least, entry) => Math.min(least, this.#holdOn(entry, now) || Infinity), Infinity);
+  /** How much longer each is held, by approval id. */
+  #held(now: number) {
+    const waits = [...this.#shownSince].map(([id, since]) => [id, this.msLeft(since, now)] as const);
+    return new Map(waits.filter(([, ms]) => ms > 0));
   }
 
-  #holdOn({ alsoInTerminal, createdAt }: Entry, now: number) {
-    return alsoInTerminal ? this.msLeft(createdAt, now) : 0;
+  #announce() {
+    this.start();
+    this.emit('change');
   }
 }

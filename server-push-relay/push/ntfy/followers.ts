@@ -6,7 +6,7 @@ import { sleepOn } from '../../system/sleepers.ts';
 import type { World } from '../../system/world.ts';
 import { line } from '../notice.ts';
 import type { Notifier } from '../notifier.ts';
-import type { PushQueue } from '../queue.ts';
+import type { SentPushes } from '../sent.ts';
 import { StreamRefused, topicEvents } from './events.ts';
 import { deleteOwnToken } from './pairing.ts';
 import type { Presses } from './presses.ts';
@@ -15,7 +15,7 @@ import { authorizationOf, type Replies, secretsOf, sendToNamed, signedWith } fro
 interface Parts {
   notifier: Notifier;
   presses: Presses;
-  queue: PushQueue;
+  sent: SentPushes;
   devices: Devices;
   world: World;
 }
@@ -130,9 +130,9 @@ export class Followers {
 
   /** By default ntfy keeps messages in memory, so a restart loses the asks that the phone has yet to fetch. */
   async #resendForgotten({ deviceId, endpoint, headers, resent, ended: { signal } }: Follower) {
-    const { queue, notifier, world } = this.#parts;
-    const sent = queue.pendingOn(deviceId).filter((id) => !resent.has(id));
-    if (sent.length === 0) return;
+    const { sent, world } = this.#parts;
+    const pending = sent.pendingOn(deviceId).filter((id) => !resent.has(id));
+    if (pending.length === 0) return;
     const url = `${endpoint}/json?poll=1`;
     const kept = await sendToNamed(world, {
       method: 'GET',
@@ -144,10 +144,9 @@ export class Followers {
     if (kept.status !== 200 || signal.aborted) return;
     // Before 2.16 a server keeps no sequence id, so there only an empty topic shows a loss.
     const hasIds = kept.text === '' || kept.text.includes('"sequence_id"');
-    for (const id of sent.filter((id) => hasIds && !kept.text.includes(`"${id}"`))) {
-      queue.oweAgain(deviceId, id);
+    for (const id of pending.filter((id) => hasIds && !kept.text.includes(`"${id}"`))) {
+      sent.oweAgain(deviceId, id);
       resent.add(id);
     }
-    notifier.wake();
   }
 }

@@ -1,0 +1,54 @@
+import { EventEmitter } from 'node:events';
+import type { Ledger } from '../inbox/ledger.ts';
+import type { Store } from '../store/store.ts';
+
+/** A notification that is on a device. */
+export interface Sent {
+  approvalId: string;
+  round: number;
+  sentAt: number;
+  /** It was only counted in the summary after a pause, so there is no notification to replace. */
+  isListed: number;
+}
+
+/** Which approvals each device has been sent. */
+export class SentPushes extends EventEmitter<{ owedAgain: [] }> {
+  readonly #store: Store;
+  readonly #ledger: Ledger;
+
+  constructor(store: Store, ledger: Ledger) {
+    super();
+    this.#store = store;
+    this.#ledger = ledger;
+  }
+
+  /** By approval, the earliest first. */
+  to(deviceId: string): Map<string, Sent> {
+    const rows = this.#store.all<Sent>(
+      'SELECT * FROM push_sent WHERE deviceId = ? ORDER BY sentAt',
+      deviceId,
+    );
+    return new Map(rows.map((row) => [row.approvalId, row]));
+  }
+
+  pendingOn(deviceId: string): string[] {
+    return [...this.to(deviceId).keys()].filter((id) => this.#ledger.getOpen(id)?.status === 'pending');
+  }
+
+  mark(deviceId: string, approvalId: string, round: number, sentAt: number, isListed = 0) {
+    this.#store.put('push_sent', 'deviceId, approvalId', { deviceId, approvalId, round, sentAt, isListed });
+  }
+
+  forget(deviceId: string, approvalId: string) {
+    this.#store.relaxed(() =>
+      this.#store.run('DELETE FROM push_sent WHERE deviceId = ? AND approvalId = ?', deviceId, approvalId),
+    );
+  }
+
+  /** No approval has a round of 0, so its ask is owed while it is pending, and its outcome after that. */
+  oweAgain(deviceId: string, approvalId: string) {
+    const sql = 'UPDATE push_sent SET round = 0 WHERE deviceId = ? AND approvalId = ?';
+    this.#store.run(sql, deviceId, approvalId);
+    this.emit('owedAgain');
+  }
+}
