@@ -8,7 +8,8 @@ import type { WayName } from './reach/names.ts';
 import { askWhich, canAsk, findOffers } from './reach/offer.ts';
 import { ways } from './reach/ways.ts';
 import { localRelay } from './relay-link.ts';
-import { hasOwnAddress, type RunningRelay, type ServeOptions } from './run-relay.ts';
+import type { RunningRelay } from './run-relay.ts';
+import { hasOwnAddress, type ServeOptions } from './serve-options.ts';
 import { isService } from './service/variables.ts';
 import { advise } from './spelling.ts';
 

@@ -1,42 +1,15 @@
 import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
-import { NodError } from '#protocol/errors.ts';
-import { toleFromFlags } from '../boxes/tole/kind.ts';
 import { createApp } from '../http/app.ts';
 import { type Listener, listen, underBasePath } from '../http/listen.ts';
-import { tlsFiles } from '../http/tls.ts';
 import { createRelay } from '../relay.ts';
 import { openDataDirectory } from '../store/data-directory.ts';
 import { storageError } from '../store/errors.ts';
 import { newToken } from '../system/secrets.ts';
 import type { World } from '../system/world.ts';
-import type { WayName } from './reach/names.ts';
 import { Reach } from './reach/reach.ts';
+import { checkServeOptions, hasOwnAddress, type ServeOptions } from './serve-options.ts';
 import { PROOF_HEADER, publishLink } from './terminal-link.ts';
-
-export interface ServeOptions {
-  data: string;
-  host: string;
-  port: number;
-  url?: string;
-  reach?: WayName | 'off';
-  contact?: string;
-  allowPushOrigin?: string[];
-  tole?: string;
-  tokenFile?: string;
-  toleToken?: string;
-  toleUser?: string;
-  sessionsDir?: string;
-  webhookSecretFile?: string;
-  tlsCert?: string;
-  tlsKey?: string;
-  trustProxy?: boolean;
-  hold?: number;
-  keepDays?: number;
-  appDir?: string;
-}
-
-export const hasOwnAddress = ({ url, tlsCert }: ServeOptions) => Boolean(url || tlsCert);
 
 export type RunningRelay = Awaited<ReturnType<typeof runRelay>>;
 
@@ -48,21 +21,7 @@ export async function runRelay(options: ServeOptions, world: World) {
   };
 
   try {
-    if (options.reach && options.reach !== 'off' && hasOwnAddress(options))
-      throw new NodError(
-        'invalid',
-        '--reach brings its own address and certificate. Drop it, or drop --url, --tls-cert and --tls-key.',
-      );
-    const { tole, toleToken, tokenFile, toleUser, sessionsDir, webhookSecretFile } = options;
-    const flagged = toleFromFlags({
-      url: tole,
-      token: toleToken,
-      tokenFile,
-      user: toleUser,
-      sessionsDir,
-      webhookSecretFile,
-    });
-    const tls = tlsFiles(options.tlsCert, options.tlsKey);
+    const { createBoxes, tls } = checkServeOptions(options);
     const scheme = tls ? 'https' : 'http';
     const data = openDataDirectory(options.data);
     undo.push(data.close);
@@ -91,7 +50,7 @@ export async function runRelay(options: ServeOptions, world: World) {
         holdSeconds: options.hold,
         keepDays: options.keepDays,
         allowedPushOrigins,
-        boxes: flagged(data.store, world),
+        boxes: createBoxes(data.store, world),
       },
       world,
     );

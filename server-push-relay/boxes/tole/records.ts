@@ -46,10 +46,10 @@ export class Records {
     return sessionFile(id, folder, this.#sessionsDir);
   }
 
-  /** The folders that hold these sessions' files, as far as they are known. */
-  foldersOf(ids: string[]): string[] {
+  /** Where the files of sessions that work in these folders are. */
+  keptIn(folders: string[]): string[] {
     if (this.#sessionsDir) return [this.#sessionsDir];
-    return this.#client.isLocal ? this.#threads.foldersOf(ids).map(sessionsIn) : [];
+    return this.#client.isLocal ? [...new Set(folders)].map(sessionsIn) : [];
   }
 
   /** Whether a thread's file shows a prompt later than `time`. A file within reach is on the relay's clock. */
@@ -61,19 +61,23 @@ export class Records {
   }
 
   /** Classic says where a session works only to whoever opens it, so the others are looked for, once each. */
-  async locate(listed: string[]) {
+  async locate(listed: string[]): Promise<string[]> {
     for (const id of this.#sizes.keys()) if (!listed.includes(id)) this.#sizes.delete(id);
-    if (!this.#client.isLocal || this.#sessionsDir) return;
+    if (!this.#client.isLocal || this.#sessionsDir) return [];
     const strangers = listed.filter((id) => !this.#searchedFor.has(id) && !this.#threads.find(id)?.folder);
     this.#searchedFor = new Set(listed);
-    if (strangers.length === 0) return;
+    if (strangers.length === 0) return [];
     const workspace = await this.#release.workspace();
+    const found: string[] = [];
     for (const id of strangers) {
       // A long list must not hold up an approval.
       await new Promise(setImmediate);
-      if (this.#client.signal.aborted) return;
+      if (this.#client.signal.aborted) break;
       const folder = findFolder(id, [...(workspace ? [workspace] : []), ...this.#threads.recentFolders()]);
-      if (folder) this.#threads.save({ ...this.#threads.part(id), folder });
+      if (!folder) continue;
+      this.#threads.save({ ...this.#threads.part(id), folder });
+      found.push(folder);
     }
+    return found;
   }
 }

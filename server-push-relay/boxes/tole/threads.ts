@@ -79,14 +79,6 @@ export class Threads {
     return this.#store.all<{ folder: string }>(sql, this.#boxId).map(({ folder }) => folder);
   }
 
-  foldersOf(ids: string[]): string[] {
-    const sql = `SELECT DISTINCT folder FROM tole_sessions
-      WHERE boxId = ? AND id IN (SELECT value FROM json_each(?)) AND folder IS NOT NULL`;
-    return this.#store
-      .all<{ folder: string }>(sql, this.#boxId, JSON.stringify(ids))
-      .map(({ folder }) => folder);
-  }
-
   save({ planMode, owesContext, earlierUsage, ...part }: Part) {
     this.#store.put('tole_sessions', 'boxId, id', {
       ...{ ...part, boxId: this.#boxId, planMode: Number(planMode), owesContext: Number(owesContext) },

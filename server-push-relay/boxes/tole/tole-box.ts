@@ -216,15 +216,15 @@ export class ToleBox extends Box {
     this.#turns.follow(threads, new Set(asking), readAt);
     this.#steering.follow(threads, readAt);
     void this.#release.explore();
-    this.#meanwhile('find a session’s file', this.#watchFiles());
+    this.#meanwhile('find a session’s file', this.#watchFiles(threads));
     if (this.can('past')) void this.#labels.learn(this.#sessions, this.#controls.past, readAt);
     return this.#sessions.some(({ busy }) => busy);
   }
 
-  async #watchFiles() {
-    const ids = this.#sessions.map(({ id }) => id);
-    await this.#records.locate(ids);
-    if (!this.#client.signal.aborted) this.#watch.follow(this.#records.foldersOf(ids));
+  async #watchFiles(threads: BoxSession[]) {
+    const found = await this.#records.locate(this.#sessions.map(({ id }) => id));
+    const folders = [...threads.flatMap(({ folder }) => folder ?? []), ...found];
+    if (!this.#client.signal.aborted) this.#watch.follow(this.#records.keptIn(folders));
   }
 
   #noteAnswering() {

@@ -5,18 +5,16 @@ import { messageOf, NodError } from '#protocol/errors.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { presets } from '../../boxes/acp/presets.ts';
 import { DEFAULT_GURTOS_URL, isPairingLink } from '../../boxes/gurtos/link.ts';
-import { boxAddress, dataOption, oneOf, setting } from '../options.ts';
+import { boxAddress, dataOption, oneOf } from '../options.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';
 import { localRelay } from '../relay-link.ts';
+import { type ToleFlags, toleSettings, withToleOptions, withToleToken } from '../tole-flags.ts';
 import { path } from '../typed.ts';
 
-type AddOptions = { data: string } & Partial<
-  Record<
-    'acp' | 'workspace' | 'code' | 'name' | 'tokenFile' | 'toleUser' | 'sessionsDir' | 'webhookSecretFile',
-    string
-  >
->;
+type AddOptions = ToleFlags & { data: string } & Partial<
+    Record<'acp' | 'workspace' | 'code' | 'name', string>
+  >;
 
 const PRESETS = [...presets.keys()];
 const ADD_MS = 60_000;
@@ -41,10 +39,7 @@ function agentRequest(words: string[], { acp, workspace, code }: AddOptions): Ad
   return { kind: 'acp', preset: acp, command, workspace, searchPath: process.env.PATH };
 }
 
-function serverRequest(
-  [address, ...rest]: string[],
-  { code, tokenFile, toleUser, sessionsDir, webhookSecretFile }: AddOptions,
-): AddBoxRequest {
+function serverRequest([address, ...rest]: string[], { code, ...flags }: AddOptions): AddBoxRequest {
   if (rest.length > 0) throw new NodError('invalid', "Give one address. An agent's command goes after --.");
   if (address && isPairingLink(address)) return { kind: 'gurtos', url: address, code };
   const url = address === undefined ? undefined : readAddress(address);
@@ -54,15 +49,7 @@ function serverRequest(
       'invalid',
       "Give a tole's address, a GurtOS pairing link, or --code with a GurtOS code. For a coding agent, use --acp.",
     );
-  return {
-    kind: 'tole',
-    url,
-    tokenFile,
-    user: toleUser,
-    sessionsDir,
-    webhookSecretFile,
-    token: process.env.TOLE_SERVE_TOKEN?.trim() || undefined,
-  };
+  return { kind: 'tole', url, ...toleSettings(withToleToken(flags, process.env)) };
 }
 
 function readAddress(text: string) {
@@ -75,7 +62,7 @@ function readAddress(text: string) {
 
 export function boxCommand() {
   const command = new Command('box').description('add, list or remove boxes, with no restart');
-  command
+  const add = command
     .command('add')
     .description('drive a coding agent, watch another tole, or pair with a GurtOS box')
     .usage('[options] [address] [-- command...]')
@@ -86,11 +73,8 @@ export function boxCommand() {
     .option('--acp <agent>', `a coding agent: ${PRESETS.join(', ')}`, oneOf(PRESETS))
     .option('--workspace <dir>', "the folder that an ACP agent's sessions stay in", workspacePath)
     .option('--code <code>', `a GurtOS pairing code; the address is then ${DEFAULT_GURTOS_URL} unless given`)
-    .option('--name <name>', 'what to call it in the app')
-    .addOption(setting('--token-file <file>', "a file holding tole's token; or set TOLE_SERVE_TOKEN", path))
-    .addOption(setting('--tole-user <user>', 'use HTTP Basic, with the token as the password'))
-    .addOption(setting('--sessions-dir <dir>', "tole's own --sessions-dir, if it was given one", path))
-    .addOption(setting('--webhook-secret-file <file>', "a file holding the secret of tole's webhook", path))
+    .option('--name <name>', 'what to call it in the app');
+  withToleOptions(add)
     .addOption(dataOption())
     .action(async (words: string[], options: AddOptions) => {
       const isAgent = options.acp || options.workspace || (afterDivider().length > 1 && !options.code);

@@ -17,8 +17,9 @@ import {
   yesOrNo,
 } from '../options.ts';
 import { wayNames } from '../reach/names.ts';
-import type { ServeOptions } from '../run-relay.ts';
+import type { ServeOptions } from '../serve-options.ts';
 import { noteRun } from '../service/last-run.ts';
+import { withToleOptions, withToleToken } from '../tole-flags.ts';
 import { path } from '../typed.ts';
 
 async function serve(flags: ServeOptions, appDir: URL, command: Command) {
@@ -29,8 +30,8 @@ async function serve(flags: ServeOptions, appDir: URL, command: Command) {
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stopping.abort());
   // Loaded here so that the other commands start without SQLite and the server.
   const [{ runRelay }, { greet }] = await Promise.all([import('../run-relay.ts'), import('../greet.ts')]);
-  const toleToken = process.env.TOLE_SERVE_TOKEN?.trim();
-  const running = await runRelay({ ...flags, toleToken, appDir: fileURLToPath(appDir) }, realWorld);
+  const options = { ...withToleToken(flags, process.env), appDir: fileURLToPath(appDir) };
+  const running = await runRelay(options, realWorld);
   noteRun(flags.data, command);
   console.log(`Nod is listening on ${running.url}`);
   try {
@@ -42,15 +43,17 @@ async function serve(flags: ServeOptions, appDir: URL, command: Command) {
 }
 
 export const serveCommand = (appDir: URL) =>
-  new Command('serve')
-    .description('run the relay and serve the app')
-    .addOption(
-      setting('--tole <url>', 'where tole serve listens (default with a token: 127.0.0.1:7801)', boxAddress),
-    )
-    .addOption(setting('--token-file <file>', "a file holding tole's token; or set TOLE_SERVE_TOKEN", path))
-    .addOption(setting('--tole-user <user>', 'use HTTP Basic, with the token as the password'))
-    .addOption(setting('--sessions-dir <dir>', "tole's own --sessions-dir, if it was given one", path))
-    .addOption(setting('--webhook-secret-file <file>', "a file holding the secret of tole's webhook", path))
+  withToleOptions(
+    new Command('serve')
+      .description('run the relay and serve the app')
+      .addOption(
+        setting(
+          '--tole <url>',
+          'where tole serve listens (default with a token: 127.0.0.1:7801)',
+          boxAddress,
+        ),
+      ),
+  )
     .addOption(setting('--port <port>', 'the port to listen on', port).default(7810))
     .addOption(
       setting('--host <host>', 'the address to listen on', (text) => text.trim()).default('127.0.0.1'),

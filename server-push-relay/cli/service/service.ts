@@ -6,21 +6,20 @@ import { NodError } from '#protocol/errors.ts';
 import type { RelayInfo } from '#protocol/state.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { commandLine } from '../../boxes/acts/quoting.ts';
-import { toleFromFlags } from '../../boxes/tole/kind.ts';
-import { readTls, tlsFiles } from '../../http/tls.ts';
 import { readDatabase } from '../../store/reading.ts';
 import { processes } from '../../system/processes.ts';
 import { rewrite, textOf } from '../agents/settings-files.ts';
 import { ways } from '../reach/ways.ts';
 import { localRelay } from '../relay-link.ts';
-import type { ServeOptions } from '../run-relay.ts';
+import { checkServeOptions, type ServeOptions } from '../serve-options.ts';
 import { advise, aimAt } from '../spelling.ts';
+import { withToleToken } from '../tole-flags.ts';
 import { type Plan, planJob } from './job.ts';
 import { lastRun } from './last-run.ts';
 import { launchd } from './launchd.ts';
 import { MARK, type Manager, RETRY_SECONDS } from './manager.ts';
 import { systemd } from './systemd.ts';
-import { privateFileIn, privateVariables, TOLE_TOKEN } from './variables.ts';
+import { privateFileIn, privateVariables } from './variables.ts';
 
 /** A new tunnel can take a minute to be checked. */
 const START_MS = 120_000;
@@ -74,24 +73,10 @@ async function relayOn(dataDir: string) {
 const heldByHand = (dataDir: string) =>
   `A relay that was started by hand is using ${dataDir}. Stop it, and the service takes over within ${RETRY_SECONDS} seconds.`;
 
-/** What `nod serve` would refuse is refused here, before a service that works is replaced. */
-function checkFiles({ flags, secrets }: Plan) {
-  const [url, tokenFile, sessionsDir, webhookSecretFile, cert, key] = [
-    'tole',
-    'token-file',
-    'sessions-dir',
-    'webhook-secret-file',
-    'tls-cert',
-    'tls-key',
-  ].map((name) => flags[`--${name}`]?.toString());
-  toleFromFlags({ url, tokenFile, sessionsDir, webhookSecretFile, token: secrets[TOLE_TOKEN]?.trim() });
-  if ((flags['--reach'] ?? 'off') !== 'off' && (flags['--url'] || cert))
-    throw new NodError(
-      'invalid',
-      '--reach brings its own address, so it does not go with --url or --tls-cert.',
-    );
-  const tls = tlsFiles(cert, key);
-  if (tls) readTls(tls);
+/** The plan's flags as `nod serve` will read them. */
+function optionsOf({ options }: Command, { flags, secrets }: Plan) {
+  const values = options.map((option) => [option.attributeName(), flags[option.long as string]]);
+  return withToleToken<ServeOptions>(Object.fromEntries(values), secrets);
 }
 
 /** A relay answers before its tunnel is open, and until then its address is not the one that phones use. */
@@ -132,7 +117,7 @@ export async function install(command: Command) {
   aimAt(dataDir);
   const privateFile = privateFileIn(dataDir);
   const plan = planJob(command, dataDir, privateVariables(privateFile));
-  checkFiles(plan);
+  checkServeOptions(optionsOf(command, plan));
   const isHeld = (await relayOn(dataDir))?.isService === false;
 
   const names = Object.keys(plan.secrets);
