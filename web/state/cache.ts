@@ -32,8 +32,8 @@ export interface Link {
 
 export const loaded = signal(false);
 export const device = signal<Device | null>(null);
-/** Why there is no device: in the relay's words, or true if the browser has cleared its storage. */
-export const signedOutReason = signal<string | true | null>(null);
+/** Why there is no device, where there was one. A person who signed out needs no reason. */
+export const signedOut = signal<{ reason: string | null } | 'evicted' | null>(null);
 /** Oldest first. */
 export const approvals = signal<Approval[]>([]);
 /** Most recently active first. */
@@ -65,11 +65,11 @@ function assignIfChanged<T>(target: { value: T }, value: T) {
 }
 
 function show(snapshot: Snapshot) {
-  const { account, signedOut, cursor } = snapshot;
-  if (account) signedOutReason.value = null;
-  else if (signedOut) signedOutReason.value = signedOut.reason;
-  else if (device.value || wasPaired()) signedOutReason.value = true;
-  if (account || signedOut) notePaired(account !== undefined);
+  const { account, cursor } = snapshot;
+  if (account) signedOut.value = null;
+  else if (snapshot.signedOut) signedOut.value = snapshot.signedOut;
+  else if (device.value || wasPaired()) signedOut.value = 'evicted';
+  if (account || snapshot.signedOut) notePaired(account !== undefined);
 
   assignIfChanged(device, account?.device ?? null);
   assignIfChanged(boxes, snapshot.boxes);
@@ -92,7 +92,7 @@ export async function readCache(changed?: ChangedKeys) {
   } catch (error) {
     const problem = (await import('../../sw/client/errors.ts')).describeFailure(error).message;
     if (device.value) connection.value = { status: 'offline', problem };
-    else signedOutReason.value = problem;
+    else signedOut.value = { reason: problem };
   } finally {
     loaded.value = true;
   }

@@ -1,4 +1,4 @@
-const ring = 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z';
+export const ring = 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z';
 
 const paths = {
   alert:

@@ -1,11 +1,12 @@
+import { ring } from './icon.tsx';
+
 /** Those that the inbox has no use for, and so does not load. */
 export const icons = {
   device:
     'M9 3h6a2.5 2.5 0 0 1 2.5 2.5v13A2.5 2.5 0 0 1 15 21H9a2.5 2.5 0 0 1-2.5-2.5v-13A2.5 2.5 0 0 1 9 3zM11 17.5h2',
   keyboard:
     'M5 6h14a2 2 0 0 1 2 2v8a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2V8a2 2 0 0 1 2-2zM8 14.5h8M7.5 10h.1M12 10h.1M16.5 10h.1',
-  money:
-    'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM14.5 9h-3.2a1.5 1.5 0 0 0 0 3h1.4a1.5 1.5 0 0 1 0 3H9.5M12 7v2M12 15v2',
+  money: `${ring}M14.5 9h-3.2a1.5 1.5 0 0 0 0 3h1.4a1.5 1.5 0 0 1 0 3H9.5M12 7v2M12 15v2`,
   pencil: 'M4 20l1-4.5L16 4.5a2.1 2.1 0 0 1 3 0l.5.5a2.1 2.1 0 0 1 0 3L8.5 19zM14 6.5l3.5 3.5',
   plus: 'M12 5v14M5 12h14',
   share: 'M12 14.5v-11M8.5 7 12 3.5 15.5 7M8 10.5H5.5v10h13v-10H16',

@@ -6,7 +6,7 @@ import { EVICTED } from '../../../sw/client/errors.ts';
 import { SIGN_IN } from '../../../sw/client/link-errors.ts';
 import { replaceRoute, route } from '../../shell/route.ts';
 import { pair } from '../../state/actions.ts';
-import { device, signedOutReason } from '../../state/cache.ts';
+import { device, signedOut } from '../../state/cache.ts';
 import { label } from '../../text/words.ts';
 import { InstallButton } from '../../ui/install-button.tsx';
 import { Logo } from '../../ui/logo.tsx';
@@ -143,10 +143,11 @@ function Standing() {
       </Notice>
     );
   }
-  if (!signedOutReason.value) return null;
+  const reason = signedOut.value === 'evicted' ? EVICTED : signedOut.value?.reason;
+  if (!reason) return null;
   return (
     <Notice tone="warn" icon="info" role="status">
-      {signedOutReason.value === true ? EVICTED : label(signedOutReason.value, 300)}
+      {label(reason, 300)}
     </Notice>
   );
 }
