@@ -12,17 +12,18 @@ import { Pairing } from './devices/pairing.ts';
 import { Passkeys } from './devices/passkeys.ts';
 import { Feed } from './feed.ts';
 import { Inbox } from './inbox/inbox.ts';
-import { Buttons } from './push/buttons.ts';
+import { noticePoster } from './inbox/notices.ts';
 import { EndpointGuard } from './push/endpoint-guard.ts';
 import { announceMove } from './push/moves.ts';
 import { announceEndings, announceOutages } from './push/news.ts';
 import { Notifier } from './push/notifier.ts';
+import { ButtonTokens } from './push/ntfy/button-tokens.ts';
 import { ntfyChannel } from './push/ntfy/channel.ts';
 import { Followers } from './push/ntfy/followers.ts';
 import { Presses } from './push/ntfy/presses.ts';
 import { PushQueue } from './push/queue.ts';
 import { QuietTimes } from './push/quiet-times.ts';
-import { noticePoster } from './push/script-notices.ts';
+import { scriptNotice } from './push/script-notices.ts';
 import { SentPushes } from './push/sent.ts';
 import { StuckSessions } from './push/stuck-sessions.ts';
 import { TerminalWait } from './push/terminal-wait.ts';
@@ -78,7 +79,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
 
   const sender = () => vapidSubject(publicUrl(), options.contact);
   const vapid = new Vapid(store, () => sender().subject, clock);
-  const buttons = new Buttons(store);
+  const buttons = new ButtonTokens(store);
   const guard = new EndpointGuard(options.allowedPushOrigins, world.send);
   const channels = { webpush: webPushChannel(vapid), ntfy: ntfyChannel(buttons, guard, world) };
   const terminalWait = new TerminalWait(store, ledger, clock);
@@ -116,7 +117,12 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
       terminalWait,
       quietTimes,
     },
-    postNotice: noticePoster(desk.id, ledger, notifier.announce, clock),
+    postNotice: noticePoster(
+      desk.id,
+      ledger,
+      (entry) => notifier.announce(scriptNotice(entry), () => true),
+      clock,
+    ),
     holdSeconds: options.holdSeconds ?? limits.holdSeconds,
     welcome: new Welcome(pairing, devices, notifier),
     info() {

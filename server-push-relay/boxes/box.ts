@@ -7,6 +7,7 @@ import type { Turn } from '#protocol/session.ts';
 import type { SpendingLimits } from '#protocol/spending.ts';
 import type { Store } from '../store/store.ts';
 import type { World } from '../system/world.ts';
+import type { Asker } from './asker.ts';
 import type { BoxSession, Controls, TurnEnd } from './controls.ts';
 
 export interface Outcome {
@@ -163,7 +164,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   forget() {}
 
   /** Closes everything of an asker whose token was revoked, on a box that such tokens can call. */
-  dismiss(_asker: { id: string }) {}
+  dismiss(_asker: Pick<Asker, 'id'>) {}
 
   /** Takes a webhook as a cue to read the box. Throws unless the box really sent it. */
   hear(_webhook: Webhook) {

@@ -1,9 +1,9 @@
 import { type ErrorCode, type ErrorReply, messageOf, NodError } from '#protocol/errors.ts';
 import { looksLikeGateway } from '#protocol/gateway.ts';
 import { jsonOf, NetworkError, type Reply, send } from '../system/network.ts';
-import { PROOF_HEADER, readLink } from './terminal-link.ts';
+import { PROOF_HEADER, readRelayFile } from './relay-file.ts';
 
-type CallOptions = { signal?: AbortSignal; timeoutMs?: number };
+export type CallOptions = { signal?: AbortSignal; timeoutMs?: number };
 
 /** Throws `unavailable` when the relay itself did not answer. */
 export type CallRelay = <Result>(
@@ -42,7 +42,7 @@ export const localRelay =
       'unavailable',
       `No relay is running on ${dataDir}. Start one with "nod serve", or pass its --data.`,
     );
-    const link = readLink(dataDir);
+    const link = readRelayFile(dataDir);
     if (!link) throw noRelay;
     const reply = await exchange(link.url + path, link.token, method, body, options).catch((error) => {
       if (!mayHaveArrived(error)) throw noRelay;

@@ -8,8 +8,8 @@ import { storageError } from '../store/errors.ts';
 import { newToken } from '../system/secrets.ts';
 import type { World } from '../system/world.ts';
 import { Reach } from './reach/reach.ts';
+import { PROOF_HEADER, writeRelayFile } from './relay-file.ts';
 import { checkServeOptions, hasOwnAddress, type ServeOptions } from './serve-options.ts';
-import { PROOF_HEADER, publishLink } from './terminal-link.ts';
 
 export type RunningRelay = Awaited<ReturnType<typeof runRelay>>;
 
@@ -81,7 +81,7 @@ export async function runRelay(options: ServeOptions, world: World) {
     port = site.port;
 
     relay.start();
-    undo.push(publishLink(options.data, { url: `http://127.0.0.1:${terminal.port}`, token, proof }));
+    undo.push(writeRelayFile(options.data, { url: `http://127.0.0.1:${terminal.port}`, token, proof }));
     return { relay, reach, url: `${scheme}://${host}:${port}`, stop };
   } catch (error) {
     await stop();

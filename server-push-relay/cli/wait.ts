@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NodError } from '#protocol/errors.ts';
 import { orAfter, soonAfter } from './patience.ts';
-import { type CallRelay, NoReply } from './relay-link.ts';
+import { type CallOptions, type CallRelay, NoReply } from './relay-link.ts';
 
 const LEASE_SECONDS = 20;
 /** Short enough that one renewal can hang until its time limit, and the next still be in time. */
@@ -51,10 +51,17 @@ interface Standing {
   status: string;
 }
 
-async function follow<Reply extends Standing>(
-  relay: CallRelay,
-  path: string,
-  request: { leaseSeconds?: number },
+type Leased = { leaseSeconds?: number };
+
+/** Sends the request once, for the relay to hold for `waitSeconds`. */
+export type Post<Request, Reply> = (
+  request: Request & { waitSeconds: number },
+  options: CallOptions,
+) => Promise<Reply>;
+
+async function follow<Reply extends Standing, Request extends Leased>(
+  post: Post<Request, Reply>,
+  request: Request,
   stop: AbortSignal,
 ): Promise<{ reply?: Reply; leaseRanOut: boolean }> {
   const { leaseSeconds } = request;
@@ -70,7 +77,7 @@ async function follow<Reply extends Standing>(
     const { waitSeconds, ...options } = reply ? later : first;
     const sentAt = Date.now();
     try {
-      const latest = await relay<Reply>('POST', path, { ...request, waitSeconds }, options);
+      const latest = await post({ ...request, waitSeconds }, options);
       mayBeFiled = true;
       // It lay unread while this process was suspended, and may not hold any more.
       if (Date.now() - sentAt > options.timeoutMs) continue;
@@ -94,15 +101,14 @@ async function follow<Reply extends Standing>(
  * A request that was withdrawn while its lease went unrenewed is made afresh. If it was really its task or token that
  * ended, the relay refuses the new one.
  */
-export async function waitForAnswer<Reply extends Standing, Request extends { leaseSeconds?: number }>(
-  relay: CallRelay,
-  path: string,
+export async function waitForAnswer<Reply extends Standing, Request extends Leased>(
+  post: Post<Request, Reply>,
   newRequest: () => Request,
   stop: AbortSignal,
 ): Promise<{ request: Request; reply?: Reply }> {
   for (;;) {
     const request = newRequest();
-    const { reply, leaseRanOut } = await follow<Reply>(relay, path, request, stop);
+    const { reply, leaseRanOut } = await follow(post, request, stop);
     if (!leaseRanOut || stop.aborted) return { request, reply };
     console.error('The request was withdrawn while this command was out of touch. Asking again.');
   }

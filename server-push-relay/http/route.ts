@@ -2,7 +2,7 @@ import type * as z from 'zod/mini';
 import type { Role } from '#protocol/roles.ts';
 import type { KnownAgent } from '../devices/agents.ts';
 import type { PairedDevice } from '../devices/devices.ts';
-import type { Button } from '../push/buttons.ts';
+import type { Button } from '../push/ntfy/button-tokens.ts';
 
 /** Who is calling. A stranger has none of these. */
 export interface Caller {

@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Answer, Question, QuestionAnswer } from '#protocol/answer.ts';
 import { NodError } from '#protocol/errors.ts';
 import { clip } from '#protocol/text.ts';
-import type { Store } from '../store/store.ts';
 
 const UPDATE =
   'This request needs an answer to its question, which was not sent. Update Nod on this device, then answer it.';
@@ -46,19 +45,3 @@ export function tidyAnswer(
 /** Whether `answer` has all that it wants in `standing`. A rule that someone else asked for takes nothing from it. */
 export const repeats = (answer: Answer, standing: Answer | undefined) =>
   isDeepStrictEqual({ ...answer, remember: answer.remember ?? standing?.remember }, standing);
-
-/** An app from before answers had ids sends none. All its answers to one approval then share a key. */
-export const answerKeyOf = (deviceId: string, approvalId: string, answerId = '') =>
-  `${deviceId}/${approvalId}/${answerId}`;
-
-export const isSpent = (store: Store, answerKey: string) =>
-  store.get('SELECT 1 FROM spent_answers WHERE answerKey = ?', answerKey) !== undefined;
-
-/** From here on, a copy of that answer cannot win. */
-export function spend(store: Store, answerKey: string, approvalId: string) {
-  store.run(
-    'INSERT OR IGNORE INTO spent_answers (answerKey, approvalId) VALUES (?, ?)',
-    answerKey,
-    approvalId,
-  );
-}

@@ -17,7 +17,7 @@ import {
 import type { Ledger } from './ledger.ts';
 import type { Rules } from './rules.ts';
 
-const TOO_OLD = 'The approval could not reach the box within 15 minutes, so it was not sent. Answer again.';
+const TOO_OLD = `The approval could not reach the box within ${limits.allowShelfLifeMs / 60_000} minutes, so it was not sent. Answer again.`;
 const RULE_ENDED = 'The rule that allowed this ended before the box got the answer.';
 /** How long a reply may take before the box is read to see whether the verdict took effect anyway. */
 const SLOW_REPLY_MS = 2_000;

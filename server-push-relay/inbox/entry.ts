@@ -64,6 +64,11 @@ export function newEntry(boxId: string, ask: Ask): Entry {
   };
 }
 
+export function newNotice(boxId: string, id: string, content: ApprovalContent, now: number): Entry {
+  const ask = { remoteId: id, sessionId: null, content, createdAt: now, expiresAt: null, outcome: null };
+  return { ...newEntry(boxId, ask), id, status: 'notice', settledAt: now };
+}
+
 export function answered(
   entry: Entry,
   { decision: verdict, ...parts }: Answer,
@@ -115,8 +120,8 @@ export function nextVersion(known: Entry, ask: Ask, now: number, reason = CHANGE
   const { sessionId, content, act, advice, expiresAt, outcome } = ask;
   const digest = digestOf(known.boxId, ask);
   const inPlace = isOpen(known) && known.postedAt === null;
-  const fresh = inPlace ? {} : { id: newId(), createdAt: now, expiresAt };
-  const next = { ...askedAgain(known, reason), ...fresh, sessionId, content, act, advice, digest };
+  const fresh = inPlace ? {} : { id: newId(), createdAt: now };
+  const next = { ...askedAgain(known, reason), ...fresh, sessionId, content, act, advice, expiresAt, digest };
   const earlier = isOpen(known) && !inPlace ? [replaced(known, now)] : [];
   return [...earlier, outcome ? settled(next, outcome, false, now) : next];
 }

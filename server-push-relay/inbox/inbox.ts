@@ -9,7 +9,8 @@ import type { Store } from '../store/store.ts';
 import { repeat } from '../system/clock.ts';
 import { Sleepers } from '../system/sleepers.ts';
 import { attempt, type World } from '../system/world.ts';
-import { answerKeyOf, isSpent, repeats, spend, tidyAnswer } from './answer.ts';
+import { repeats, tidyAnswer } from './answer.ts';
+import { answerKeyOf, isRetired, retireAnswer } from './answers-given.ts';
 import { Courier } from './courier.ts';
 import { type Answerer, answered, answerOf, askedAgain, type Entry, settled } from './entry.ts';
 import { Ledger } from './ledger.ts';
@@ -143,7 +144,7 @@ export class Inbox {
     const won = entry.answerKey === answerKey;
     if (won && (entry.status !== 'sending' || entry.postedAt !== null))
       throw new NodError('too_late', 'It had already gone to the box.', { approval: this.view(entry) });
-    spend(this.#store, answerKey, id);
+    retireAnswer(this.#store, answerKey, id);
     if (won) this.ledger.save(askedAgain(entry, `${by.name} withdrew its answer before the box got it.`));
     return this.view(this.get(id));
   }
@@ -158,16 +159,16 @@ export class Inbox {
     const now = this.#world.clock.now();
     const answerKey = answerKeyOf(by.deviceId, entry.id, answerId);
     const refused = (why: string) => new NodError('refused', why, { approval: this.view(entry) });
-    if (isSpent(this.#store, answerKey)) throw refused(entry.reason ?? 'That answer was withdrawn.');
+    if (isRetired(this.#store, answerKey)) throw refused(entry.reason ?? 'That answer was withdrawn.');
     const decidedAt = Math.floor(Math.min(sentAt ?? now, now) - ageMs);
     if (decision === 'allow' && now - decidedAt >= limits.allowShelfLifeMs)
-      throw refused('It was 15 minutes old when it arrived. Answer again.');
+      throw refused(`It was ${limits.allowShelfLifeMs / 60_000} minutes old when it arrived. Answer again.`);
 
     // A denial of any age counts, and is not dated before its question.
     const at = decision === 'deny' ? Math.max(decidedAt, Math.min(entry.createdAt, now)) : decidedAt;
     const winner = { ...answered(entry, answer, by, at), answerKey, owesNote };
     // Should it be asked again, only a new answer counts. The sync of the save covers this too.
-    if (answerId) this.#store.relaxed(() => spend(this.#store, answerKey, entry.id));
+    if (answerId) this.#store.relaxed(() => retireAnswer(this.#store, answerKey, entry.id));
     this.ledger.save(winner);
     this.#dispatch(winner);
   }

@@ -23,12 +23,12 @@ export const DetailFormat = z.enum(['text', 'markdown', 'diff']);
 export type DetailFormat = z.infer<typeof DetailFormat>;
 
 /** Who is asking. `name` is its token's, or `terminal`. The rest is the caller's own word. */
-export const Asker = z.object({
+export const AskerInfo = z.object({
   name: z.string(),
   host: z.nullable(z.string()),
   folder: z.nullable(z.string()),
 });
-export type Asker = z.infer<typeof Asker>;
+export type AskerInfo = z.infer<typeof AskerInfo>;
 
 /** What a person is asked to allow. All of it is untrusted text, and all of it is covered by the digest. */
 export const ApprovalContent = z.object({
@@ -47,7 +47,7 @@ export const ApprovalContent = z.object({
   /** Present when it is about money. The budget it counts against is its session's `money`. */
   spend: z.optional(Spend),
   /** Present where the box has several callers, as the desk does. */
-  asker: z.optional(Asker),
+  asker: z.optional(AskerInfo),
   /** Present when `detail` is a body that goes with the subject, such as a plan or a diff, and says how to draw it. */
   format: z.optional(DetailFormat),
   /** An http or https address with more about it. */

@@ -1,4 +1,4 @@
-import type { ApprovalContent, Asker, Risk } from '#protocol/approval.ts';
+import type { ApprovalContent, AskerInfo, Risk } from '#protocol/approval.ts';
 import { limits } from '#protocol/limits.ts';
 import { formatCents, whyItAsks } from '#protocol/money.ts';
 import { answerLines } from '#protocol/notice-answers.ts';
@@ -39,7 +39,7 @@ function subjectOf(content: ApprovalContent) {
 }
 
 /** The name leads, since only it is the relay's word and not the caller's. */
-const askedBy = ({ name, host, folder }: Asker) =>
+const askedBy = ({ name, host, folder }: AskerInfo) =>
   [`From ${line(name, 60)}`, host && `on ${exactLine(host, 60)}`, folder && `in ${exactLine(folder, 120)}`]
     .filter(Boolean)
     .join(' ');

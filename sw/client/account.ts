@@ -4,8 +4,8 @@ import { type OutboxEntry, read, stores, type Transaction, write } from './datab
 import { ClientError, EVICTED } from './errors.ts';
 import { hasGateway, notTheRelay, type RequestOptions, request } from './http.ts';
 import { TURNED_AWAY } from './link-errors.ts';
-import { nameOf } from './note-words.ts';
 import { readPairReply } from './replies.ts';
+import { nameOf } from './setback-words.ts';
 import { dropSubscription } from './subscription.ts';
 
 const REVOKED =

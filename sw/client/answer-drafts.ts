@@ -26,7 +26,7 @@ export function unsentWords(approval: Approval, fields: Draft['fields'], deviceI
 
 /** True when there is news, or an end of it. The draft keeps what was `told`, so that it is told once. */
 async function review(tx: Transaction, approvalId: string, deviceId: string) {
-  const [drafts, notes, key] = [
+  const [drafts, setbacks, key] = [
     tx.objectStore('drafts'),
     tx.objectStore('notes'),
     answerDraftKey(approvalId),
@@ -34,7 +34,7 @@ async function review(tx: Transaction, approvalId: string, deviceId: string) {
   const [approval, draft, shown, queued] = await Promise.all([
     tx.objectStore('approvals').get(approvalId),
     drafts.get(key),
-    notes.get(approvalId),
+    setbacks.get(approvalId),
     tx.objectStore('outbox').count(approvalId),
   ]);
   const fields = draft?.fields ?? {};
@@ -50,14 +50,14 @@ async function review(tx: Transaction, approvalId: string, deviceId: string) {
     ? `Your note did not reach the agent. ${approval.noteProblem}`
     : unsentWords(approval, fields, deviceId).length > 0 && 'Your text was not sent.';
   if (news && news !== fields.told) {
-    if (!shown) await notes.put({ approvalId, decision: approval.verdict ?? 'deny', text: news });
+    if (!shown) await setbacks.put({ approvalId, decision: approval.verdict ?? 'deny', text: news });
     await drafts.put({ fields: { ...fields, told: news }, editedAt: Date.now() }, key);
     return true;
   }
   if (news && (shown || undelivered)) return false;
   await drafts.delete(key);
   const outdated = !!shown && shown.text === fields.told;
-  if (outdated) await notes.delete(approvalId);
+  if (outdated) await setbacks.delete(approvalId);
   return outdated;
 }
 

@@ -5,7 +5,7 @@ import { getAccount } from './account.ts';
 import type { ChangedKeys } from './changes.ts';
 import { advanceCursor } from './cursor.ts';
 import type { Transaction } from './database.ts';
-import { noteIfOverturned } from './notes.ts';
+import { recordIfOverturned } from './setbacks.ts';
 import { readRecords } from './snapshot.ts';
 
 export const sameRecord = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
@@ -32,21 +32,21 @@ async function applyRecords<T>(
   return [...changed.map(([key]) => key), ...gone];
 }
 
-/** The state has only the latest settled approvals. One with a note outlasts them, so that the note is seen. */
+/** The state has only the latest settled approvals. One with a setback outlasts them, so that the setback is seen. */
 async function applyApprovals(tx: Transaction, { approvals, removed }: State) {
   const store = tx.objectStore('approvals');
-  const notes = tx.objectStore('notes');
+  const setbacks = tx.objectStore('notes');
   const incoming = new Map(approvals.map((approval) => [approval.id, approval]));
   const [{ device }, sending] = await Promise.all([getAccount(tx), store.index('status').getAll('sending')]);
   for (const before of sending) {
     const after = incoming.get(before.id);
-    if (after) await noteIfOverturned(tx, device.id, before, after);
+    if (after) await recordIfOverturned(tx, device.id, before, after);
   }
-  const noted = await notes.getAllKeys();
-  const { entries } = await readRecords(store, noted);
+  const withSetback = await setbacks.getAllKeys();
+  const { entries } = await readRecords(store, withSetback);
   const kept = entries.flatMap(([id, approval]) => (approval && !isOpen(approval) ? id : []));
   const changed = await applyRecords(store, incoming, removed?.approvals, kept);
-  for (const id of noted) if (changed.includes(id) && !incoming.has(id)) await notes.delete(id);
+  for (const id of withSetback) if (changed.includes(id) && !incoming.has(id)) await setbacks.delete(id);
   return changed;
 }
 

@@ -3,11 +3,11 @@ import { deliver, withdrawDecision } from './delivery.ts';
 import { callAndRemember } from './discretion.ts';
 import { describeFailure, type Failure } from './errors.ts';
 import { allowGated } from './gated-allow.ts';
-import { dismissNote } from './notes.ts';
 import { type Decision, queueDecision } from './outbox.ts';
 import { isPaused, linkIsDown, pausePolling, poll } from './poll.ts';
 import { registerPush, unregisterPush } from './push-registration.ts';
 import { fetchDetail, followTranscript, stopFollowing } from './session-reads.ts';
+import { dismissSetback } from './setbacks.ts';
 import { wholeText } from './whole-texts.ts';
 
 /** Long enough for a waiting worker to take over. If none does, this one carries on. */
@@ -34,7 +34,8 @@ const commands = {
   withdraw: withdrawDecision,
   call: callAndRemember,
   allowGated,
-  dismissNote,
+  // A page from an earlier release calls it by this name.
+  dismissNote: dismissSetback,
   async decide(decision: Decision) {
     await queueDecision(decision);
     return !linkIsDown() && deliver(decision.approvalId);

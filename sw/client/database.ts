@@ -42,12 +42,12 @@ export interface OutboxEntry extends Answer {
   state: 'queued' | 'sending';
   /** True once a post of it has got no answer. Only the relay can then take it back. */
   mayHaveArrived: boolean;
-  /** It is to be taken back, and never sent again. `note` is what to say once that is confirmed. */
+  /** It is to be taken back, and never sent again. `note` is the setback to show once that is confirmed. */
   withdrawal?: { note: string | null };
 }
 
 /** Why this device's answer did not stand. It stays, with its approval, until it is dismissed. */
-export interface DecisionNote {
+export interface Setback {
   approvalId: string;
   decision: Verdict;
   text: string;
@@ -76,7 +76,8 @@ interface Schema extends DBSchema {
   approvals: { key: string; value: Approval; indexes: { status: string } };
   sessions: { key: string; value: Session };
   outbox: { key: string; value: OutboxEntry };
-  notes: { key: string; value: DecisionNote };
+  /** Setbacks, under the name that the first release gave them. */
+  notes: { key: string; value: Setback };
   views: { key: string; value: SessionView };
   details: { key: string; value: FetchedDetail };
   transcripts: { key: [sessionKey: string, seq: number]; value: TranscriptEntry };

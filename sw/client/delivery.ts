@@ -5,9 +5,9 @@ import { sameRecord } from './apply-state.ts';
 import { announceChange } from './changes.ts';
 import { advanceCursor, getCursor, relayTime } from './cursor.ts';
 import { type OutboxEntry, read, type Transaction, write } from './database.ts';
-import { didNotCount } from './note-words.ts';
 import { finish, takeBack } from './outbox.ts';
 import { postDecision, postWithdrawal } from './post-decision.ts';
+import { didNotCount } from './setback-words.ts';
 import { whyTooOld } from './shelf-life.ts';
 
 const attempts = new Map<string, Promise<boolean>>();
@@ -55,7 +55,7 @@ async function attempt(approvalId: string): Promise<boolean> {
     const isOutdated = (current.withdrawal && !entry.withdrawal) || current.decidedAt !== entry.decidedAt;
     const isOver = reply && !isOutdated && (await isPairedWith(tx, token));
     const left = posted === 'unsent' ? { ...current, state: 'queued' as const } : current;
-    await (isOver ? finish(tx, entry, reply.note) : requeue(tx, left));
+    await (isOver ? finish(tx, entry, reply.setback) : requeue(tx, left));
     return isOutdated;
   });
   announceChange({ approvals: [approvalId] });

@@ -7,10 +7,10 @@ import { storeReply } from './delivery.ts';
 import { ClientError } from './errors.ts';
 import { notTheRelay } from './http.ts';
 import { OUT_OF_REACH } from './link-errors.ts';
-import { didNotCount } from './note-words.ts';
 import { newEntry, takeBack } from './outbox.ts';
 import { approvalPath, explainRefusal } from './post-decision.ts';
 import { readApprovalReply } from './replies.ts';
+import { didNotCount } from './setback-words.ts';
 
 /** Never queued, since a passkey's challenge is good once and briefly. Rejects while the relay wants a passkey. */
 export async function allowGated(
@@ -28,10 +28,10 @@ export async function allowGated(
     await write(async (tx) => {
       if (!(await isPairedWith(tx, token))) return;
       await storeReply(tx, approval, cached);
-      const notes = tx.objectStore('notes');
+      const setbacks = tx.objectStore('notes');
       await (refusal
-        ? notes.put({ approvalId, decision: 'allow', text: refusal })
-        : notes.delete(approvalId));
+        ? setbacks.put({ approvalId, decision: 'allow', text: refusal })
+        : setbacks.delete(approvalId));
     });
     announceChange({ approvals: [approvalId] });
   }
@@ -49,9 +49,10 @@ export async function allowGated(
     if (approval) return record(approval, explainRefusal('allow', error, approval));
     if (!passkey || !OUT_OF_REACH.includes(error.code)) throw error;
     // It cannot be sent again, so the way to know where it stands is to take it back.
-    const note = didNotCount('allow', 'The connection was lost. Confirm it again.');
+    const setback = didNotCount('allow', 'The connection was lost. Confirm it again.');
     await write(
-      async (tx) => (await isPairedWith(tx, token)) && takeBack(tx, { ...entry, mayHaveArrived: true }, note),
+      async (tx) =>
+        (await isPairedWith(tx, token)) && takeBack(tx, { ...entry, mayHaveArrived: true }, setback),
     );
     announceChange({});
   }

@@ -32,13 +32,13 @@ export async function queueDecision(decision: Decision) {
   announceChange({});
 }
 
-/** Drops a decision that never left, with `note`. One that may have is marked for the relay to take back. */
-export async function takeBack(tx: Transaction, entry: OutboxEntry, note: string | null) {
-  if (entry.mayHaveArrived) await tx.objectStore('outbox').put({ ...entry, withdrawal: { note } });
-  else await finish(tx, entry, note);
+/** Drops a decision that never left, with `setback`. One that may have is marked for the relay to take back. */
+export async function takeBack(tx: Transaction, entry: OutboxEntry, setback: string | null) {
+  if (entry.mayHaveArrived) await tx.objectStore('outbox').put({ ...entry, withdrawal: { note: setback } });
+  else await finish(tx, entry, setback);
 }
 
-export async function finish(tx: Transaction, { approvalId, decision }: OutboxEntry, note: string | null) {
+export async function finish(tx: Transaction, { approvalId, decision }: OutboxEntry, setback: string | null) {
   await tx.objectStore('outbox').delete(approvalId);
-  if (note) await tx.objectStore('notes').put({ approvalId, decision, text: note });
+  if (setback) await tx.objectStore('notes').put({ approvalId, decision, text: setback });
 }

@@ -6,8 +6,8 @@ import { relayTime } from './cursor.ts';
 import type { Cursor, OutboxEntry } from './database.ts';
 import { ClientError } from './errors.ts';
 import { TURNED_AWAY } from './link-errors.ts';
-import { didNotCount, nameOf } from './note-words.ts';
 import { readApprovalReply } from './replies.ts';
+import { didNotCount, nameOf } from './setback-words.ts';
 
 /** Refusals that come with no approval, and that no retry would change. */
 const FINAL_CODES: string[] = ['invalid', 'forbidden', 'not_found'] satisfies ErrorCode[];
@@ -19,7 +19,7 @@ export const approvalPath = (approvalId: string) => `api/approvals/${encodeURICo
 interface Reply {
   approval: Approval | undefined;
   /** What the person has to be told. */
-  note: string | null;
+  setback: string | null;
 }
 
 export function explainRefusal(decision: Verdict, { code, message }: ClientError, approval?: Approval) {
@@ -34,16 +34,18 @@ async function post(
   path: string,
   token: string,
   body: object,
-  noteFor: (refusal: ClientError | null, approval?: Approval) => string | null,
+  setbackFor: (refusal: ClientError | null, approval?: Approval) => string | null,
 ): Promise<Reply | 'unsent' | null> {
   try {
     const reply = readApprovalReply(await callRelay('POST', path, { token, body }));
-    return reply ? { approval: reply.approval, note: noteFor(null) } : null;
+    return reply ? { approval: reply.approval, setback: setbackFor(null) } : null;
   } catch (error) {
     if (!(error instanceof ClientError)) throw error;
     if (TURNED_AWAY.includes(error.code)) return 'unsent';
     const approval = readApprovalReply(error.reply)?.approval;
-    return approval || FINAL_CODES.includes(error.code) ? { approval, note: noteFor(error, approval) } : null;
+    return approval || FINAL_CODES.includes(error.code)
+      ? { approval, setback: setbackFor(error, approval) }
+      : null;
   }
 }
 
@@ -72,11 +74,11 @@ export function postDecision(entry: OutboxEntry, token: string, cursor: Cursor) 
 }
 
 export function postWithdrawal({ approvalId, answerId, decision, withdrawal }: OutboxEntry, token: string) {
-  const note = withdrawal?.note ?? null;
+  const setback = withdrawal?.note ?? null;
   return post(`${approvalPath(approvalId)}/withdrawal`, token, { answerId }, (refusal) => {
-    if (!refusal) return note;
+    if (!refusal) return setback;
     if (refusal.code !== 'too_late') return `Your ${nameOf(decision)} may have arrived. ${refusal.message}`;
     // An allow that was only taken back for its age had arrived in time, as the person meant it to.
-    return note ? null : `Too late to withdraw: your ${nameOf(decision)} had already arrived.`;
+    return setback ? null : `Too late to withdraw: your ${nameOf(decision)} had already arrived.`;
   });
 }

@@ -26,17 +26,19 @@ export async function readRecords<T>(store: Readable<T>, only?: string[]): Promi
 /** What a page draws, from one transaction, so an answer is never missing from both outbox and approval. */
 export const readSnapshot = (changed?: ChangedKeys) =>
   read(async (tx) => {
-    const [account, signedOut, cursor, boxes = [], outbox, notes, approvals, sessions] = await Promise.all([
-      tx.objectStore('account').get('current'),
-      tx.objectStore('signedOut').get('current'),
-      getCursor(tx),
-      tx.objectStore('boxes').get('current'),
-      tx.objectStore('outbox').getAll(),
-      tx.objectStore('notes').getAll(),
-      readRecords(tx.objectStore('approvals'), changed && (changed.approvals ?? [])),
-      readRecords(tx.objectStore('sessions'), changed && (changed.sessions ?? [])),
-    ]);
-    return { account, signedOut, cursor, boxes, outbox, notes, approvals, sessions };
+    const [account, signedOut, cursor, boxes = [], outbox, setbacks, approvals, sessions] = await Promise.all(
+      [
+        tx.objectStore('account').get('current'),
+        tx.objectStore('signedOut').get('current'),
+        getCursor(tx),
+        tx.objectStore('boxes').get('current'),
+        tx.objectStore('outbox').getAll(),
+        tx.objectStore('notes').getAll(),
+        readRecords(tx.objectStore('approvals'), changed && (changed.approvals ?? [])),
+        readRecords(tx.objectStore('sessions'), changed && (changed.sessions ?? [])),
+      ],
+    );
+    return { account, signedOut, cursor, boxes, outbox, setbacks, approvals, sessions };
   });
 
 export type Snapshot = Awaited<ReturnType<typeof readSnapshot>>;

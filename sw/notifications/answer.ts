@@ -4,7 +4,7 @@ import { describeOutcome } from '#protocol/outcome.ts';
 import { isProse, proseLine, visibleLine } from '#protocol/text.ts';
 import { read } from '../client/database.ts';
 import { needsSignIn } from '../client/http.ts';
-import { nameOf, tellsOfLoss } from '../client/note-words.ts';
+import { nameOf, tellsOfLoss } from '../client/setback-words.ts';
 import type { Notice } from './notice.ts';
 
 /** The type of a notice about an answer that may yet change, which each sync keeps true. */
@@ -13,8 +13,8 @@ export const RETRY = 'retry';
 export const OPEN_LOGIN = 'sign-in';
 export const UNCONFIRMED = 'Not confirmed';
 
-const discreetNote = (note: string) =>
-  tellsOfLoss(note)
+const discreetSetback = (setback: string) =>
+  tellsOfLoss(setback)
     ? 'Your answer did not stand. Open Nod to see why.'
     : 'Open Nod to see what became of your answer.';
 
@@ -72,7 +72,7 @@ function whyUnsent(answer: string, mayHaveArrived: boolean): [title: string, kep
 
 /** Where an answer stands, by the cache. Null when there is nothing to tell: it was withdrawn, or wiped. */
 export async function answerNotice(id: string, tag: string): Promise<Notice | null> {
-  const [approval, unsent, note, account, boxes] = await read((tx) =>
+  const [approval, unsent, setback, account, boxes] = await read((tx) =>
     Promise.all([
       tx.objectStore('approvals').get(id),
       tx.objectStore('outbox').get(id),
@@ -99,22 +99,24 @@ export async function answerNotice(id: string, tag: string): Promise<Notice | nu
     };
   }
   if (!approval)
-    return note ? failureNotice(id, tag, discreet ? discreetNote(note.text) : lines(note.text)) : null;
-  if (approval.status === 'pending' && !note && !approval.reason) return null;
+    return setback
+      ? failureNotice(id, tag, discreet ? discreetSetback(setback.text) : lines(setback.text))
+      : null;
+  if (approval.status === 'pending' && !setback && !approval.reason) return null;
   const words = discreet
     ? {
         title: proseLine(boxes?.find((box) => box.id === approval.boxId)?.name ?? 'Nod'),
-        body: note ? discreetNote(note.text) : discreetOutcome(approval),
+        body: setback ? discreetSetback(setback.text) : discreetOutcome(approval),
       }
     : {
         title: proseLine(describeOutcome(approval)),
-        body: lines(titleOf(approval), ...answerLines(approval), note?.text, approval.reason),
+        body: lines(titleOf(approval), ...answerLines(approval), setback?.text, approval.reason),
       };
   return {
     ...words,
     tag,
     // Only an answer that did not stand is worth a sound.
-    silent: !note && approval.status !== 'pending',
+    silent: !setback && approval.status !== 'pending',
     data: { type: approval.status === 'sending' ? IN_PROGRESS : 'answer', id },
   };
 }

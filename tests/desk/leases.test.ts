@@ -44,7 +44,7 @@ test('a request that is held open is alive, and its term starts when it hangs up
   const { rig, pending } = await startAgent();
   const api = rig.relay.desk.apiFor();
   const hangUp = new AbortController();
-  api.answer(api.ask(question), 150_000, hangUp.signal);
+  api.awaitAnswer(api.ask(question), 150_000, hangUp.signal);
   api.spend({ ...order, task: 't', tool: 'buy', cents: 1 }, 150_000, hangUp.signal);
   await rig.advance(100_000);
   hangUp.abort();

@@ -88,3 +88,11 @@ test('an answer given on the box to changed text is not credited to the text bef
     { subject: 'ls', status: 'withdrawn', answers: [] },
   ]);
 });
+
+test('a request that takes the place of a pending one brings its own deadline', async () => {
+  const { rig, list, first } = await withRequest();
+  await rig.advance(60_000);
+  const second = await list('rm b');
+  expect(second.id).toBe(first.id);
+  expect(second.expiresAt - first.expiresAt).toBeGreaterThanOrEqual(60_000);
+});

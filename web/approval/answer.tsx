@@ -9,6 +9,7 @@ import { formatCents } from '#protocol/money.ts';
 import { lazyPart } from '../shell/lazy.tsx';
 import { say } from '../shell/toast.tsx';
 import { device, offline } from '../state/cache.ts';
+import { mayDecide, takesNote } from '../state/lookups.ts';
 import { hasWebAuthn, NO_WEBAUTHN } from '../state/passkey-support.ts';
 import { actions } from '../state/start.ts';
 import { label } from '../text/words.ts';
@@ -18,10 +19,9 @@ import { shortcutsOn, useShortcuts } from '../ui/shortcuts.ts';
 import { useTask } from '../ui/use-task.ts';
 import { titleOf } from './body.tsx';
 import type { Composed, PartsProps } from './composed.ts';
-import { mayDecide, takesNote } from './lookups.ts';
 import { doubtAbout, noteAnswer } from './press.ts';
 import type { Stage } from './stage.ts';
-import { noteOn } from './use-stage.ts';
+import { setbackOn } from './use-stage.ts';
 import { useUnreadable } from './use-unreadable.ts';
 
 interface Props {
@@ -64,7 +64,7 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   // Once offered it keeps its room, which is held from before the parts arrive.
   const offersMore = useRef(false);
   offersMore.current ||= asking && (takesNote(approval.boxId) || !!approval.ruleOffers?.length);
-  const askedAgain = approval.status === 'pending' ? new Set([approval.reason, noteOn(id)]) : [];
+  const askedAgain = approval.status === 'pending' ? new Set([approval.reason, setbackOn(id)]) : [];
 
   // Text that has changed must be read, so the notice of that may not lie over it.
   const foot = useRef<HTMLDivElement>(null);
@@ -129,8 +129,8 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   const withdrawable = stage.name === 'queued' || stage.name === 'unsure';
   const action = withdrawable
     ? smallButton('Withdraw', async () => (await actions()).withdrawDecision(id))
-    : (stage.name === 'lost' || stage.name === 'noted') &&
-      smallButton('Dismiss', async (press) => (await actions()).dismissNote(id).then(() => moveOn(press)));
+    : (stage.name === 'lost' || stage.name === 'setback') &&
+      smallButton('Dismiss', async (press) => (await actions()).dismissSetback(id).then(() => moveOn(press)));
   const headline = undoing.busy && approval.status === 'pending' ? 'Withdrawing…' : stage.headline;
   // Each failure is shown only while it still describes the card.
   const failure = stage.name === 'waiting' ? deciding.failure : undoing.failure;

@@ -1,4 +1,4 @@
-import type { Asker as Who } from '#protocol/approval.ts';
+import type { AskerInfo as Who } from '#protocol/approval.ts';
 import { exactLabel, label } from '../text/words.ts';
 
 /** Folders differ at their end. */

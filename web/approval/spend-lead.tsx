@@ -4,10 +4,10 @@ import type { Approval } from '#protocol/approval.ts';
 import { formatCents, whyItAsks } from '#protocol/money.ts';
 import type { Spend, TaskMoney } from '#protocol/spending.ts';
 import { BudgetBar } from '../money/budget-bar.tsx';
+import { findSession } from '../state/lookups.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import { Notice } from '../ui/notice.tsx';
 import { LINE_CHARS, PAYEE_CHARS } from './excerpt.ts';
-import { findSession } from './lookups.ts';
 
 /** Once allowed, the call is in its task's money too. So an answered card keeps the figures it was decided on. */
 function useMoneyBefore({ status, boxId, sessionId }: Approval) {

@@ -1,6 +1,6 @@
 import type { Approval } from '#protocol/approval.ts';
 import { describeOutcome } from '#protocol/outcome.ts';
-import { tellsOfLoss } from '../../sw/client/note-words.ts';
+import { tellsOfLoss } from '../../sw/client/setback-words.ts';
 import type { OutboxEntry } from '../state/cache.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import type { Look } from '../ui/look.ts';
@@ -9,12 +9,12 @@ import type { Look } from '../ui/look.ts';
 export interface LocalFacts {
   unsent?: Pick<OutboxEntry, 'decision' | 'answers' | 'remember' | 'state' | 'mayHaveArrived' | 'withdrawal'>;
   /** Why this device's answer did not stand. */
-  note?: string;
+  setback?: string;
   overdue?: boolean;
 }
 
 export interface Stage extends Look {
-  /** `lost`: this device's answer, or its note, did not count. `noted`: there is other news of it to dismiss. */
+  /** `lost`: this device's answer, or its note, did not count. `setback`: there is other news of it to dismiss. */
   name:
     | 'waiting'
     | 'overdue'
@@ -23,7 +23,7 @@ export interface Stage extends Look {
     | 'withdrawing'
     | 'sending'
     | 'lost'
-    | 'noted'
+    | 'setback'
     | 'settled';
   headline: string;
   explanation?: string;
@@ -37,7 +37,7 @@ const settledLooks: Record<string, Look> = {
   notice: { tone: 'info', icon: 'bell' },
 };
 
-export function stageOf(approval: Approval, { unsent, note, overdue }: LocalFacts = {}): Stage {
+export function stageOf(approval: Approval, { unsent, setback, overdue }: LocalFacts = {}): Stage {
   if (approval.status === 'pending') return pendingStage({ unsent, overdue });
 
   const look = lookUp(settledLooks, approval.status);
@@ -45,14 +45,14 @@ export function stageOf(approval: Approval, { unsent, note, overdue }: LocalFact
   const headline = known ? label(describeOutcome(approval), 120) : `Status: ${plainWord(approval.status)}`;
   const reason = approval.reason ? label(approval.reason, 400) : undefined;
 
-  if (note) {
+  if (setback) {
     const icon = look?.tone === 'neutral' ? look.icon : 'people';
     return {
-      name: tellsOfLoss(note) || approval.noteProblem ? 'lost' : 'noted',
+      name: tellsOfLoss(setback) || approval.noteProblem ? 'lost' : 'setback',
       tone: 'warn',
       icon,
       headline,
-      explanation: `${label(note, 400)} ${reason ?? ''}`.trim(),
+      explanation: `${label(setback, 400)} ${reason ?? ''}`.trim(),
     };
   }
   if (approval.status === 'sending') {

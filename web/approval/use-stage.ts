@@ -2,16 +2,16 @@ import { computed } from '@preact/signals';
 import { useMemo } from 'preact/hooks';
 import type { Approval } from '#protocol/approval.ts';
 import { isOpen } from '#protocol/outcome.ts';
-import { decisionNotes, outbox } from '../state/cache.ts';
+import { outbox, setbacks } from '../state/cache.ts';
 import { now } from '../state/clock.ts';
 import { stageOf } from './stage.ts';
 
-export const noteOn = (id: string) => decisionNotes.value[id];
+export const setbackOn = (id: string) => setbacks.value[id];
 
 /** One that a rule is answering was never a person's to answer. */
 export const isAsking = (approval: Approval) => isOpen(approval) && !approval.rule;
 
-export const needsPerson = (approval: Approval) => isAsking(approval) || !!noteOn(approval.id);
+export const needsPerson = (approval: Approval) => isAsking(approval) || !!setbackOn(approval.id);
 
 export function useStage(approval: Approval) {
   const { id, expiresAt } = approval;
@@ -19,7 +19,7 @@ export function useStage(approval: Approval) {
   const overdue = useMemo(() => computed(() => expiresAt !== null && now.value >= expiresAt), [expiresAt]);
   return stageOf(approval, {
     unsent: outbox.value.find((entry) => entry.approvalId === id),
-    note: noteOn(id),
+    setback: setbackOn(id),
     overdue: overdue.value,
   });
 }

@@ -1,6 +1,6 @@
 import type { Session, SessionReply } from '#protocol/session.ts';
 import { sessionPath } from '../../sw/client/session-path.ts';
-import { boxCan, isOwner } from '../approval/lookups.ts';
+import { boxCan, isOwner } from '../state/lookups.ts';
 import type { OpenDraft } from '../state/use-draft.ts';
 import { lookUp } from '../text/words.ts';
 import { Check, NeedsConnection, submitOnControlEnter, useSubmit } from '../ui/form.tsx';

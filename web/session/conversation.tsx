@@ -1,6 +1,6 @@
 import type { Session, Turn } from '#protocol/session.ts';
-import { boxCan } from '../approval/lookups.ts';
 import { offline } from '../state/cache.ts';
+import { boxCan } from '../state/lookups.ts';
 import { Ago } from '../ui/ago.tsx';
 import { Failure, Notice } from '../ui/notice.tsx';
 import { Transcript } from './transcript/transcript.tsx';

@@ -1,6 +1,6 @@
 import type { Session } from '#protocol/session.ts';
-import { boxName } from '../approval/lookups.ts';
 import { troubledBoxes } from '../shell/health.tsx';
+import { boxName } from '../state/lookups.ts';
 import { exactLabel } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
 import { describeUse } from './budget/limits.ts';

@@ -1,5 +1,5 @@
 import type { Session } from '#protocol/session.ts';
-import { boxCan } from '../approval/lookups.ts';
+import { boxCan } from '../state/lookups.ts';
 import { exactLabel, label } from '../text/words.ts';
 import { icons } from '../ui/more-icons.ts';
 import { Notice } from '../ui/notice.tsx';

@@ -1,5 +1,5 @@
 import type { Session, SessionAction, SessionState } from '#protocol/session.ts';
-import { isOwner, mayDecide } from '../approval/lookups.ts';
+import { isOwner, mayDecide } from '../state/lookups.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import type { Look } from '../ui/look.ts';
 import { icons } from '../ui/more-icons.ts';

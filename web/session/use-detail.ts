@@ -4,9 +4,9 @@ import { sessionKey } from '#protocol/keys.ts';
 import type { FetchedDetail } from '../../sw/client/database.ts';
 import { openKeptDetail } from '../../sw/client/session-cache.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';
-import { findSession } from '../approval/lookups.ts';
 import { run } from '../state/bridge.ts';
 import { offline } from '../state/cache.ts';
+import { findSession } from '../state/lookups.ts';
 
 /** A session's detail: the kept one at once, then the relay's, and again whenever the session changes. */
 export function useDetail({ boxId, id }: SessionRef) {

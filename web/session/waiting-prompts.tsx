@@ -1,9 +1,9 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Session, Turn } from '#protocol/session.ts';
 import { sessionPath } from '../../sw/client/session-path.ts';
-import { isOwner } from '../approval/lookups.ts';
 import { callRelay } from '../state/actions.ts';
 import { offline } from '../state/cache.ts';
+import { isOwner } from '../state/lookups.ts';
 import { label } from '../text/words.ts';
 import { Failure, Notice } from '../ui/notice.tsx';
 import { useTask } from '../ui/use-task.ts';

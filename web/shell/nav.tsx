@@ -1,7 +1,7 @@
 import './nav.css';
 import { useEffect } from 'preact/hooks';
-import { lostCount, pendingCount } from '../approval/lookups.ts';
 import { device } from '../state/cache.ts';
+import { lostCount, pendingCount } from '../state/lookups.ts';
 import { count, label, plainWord } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Logo } from '../ui/logo.tsx';

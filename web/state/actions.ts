@@ -45,7 +45,7 @@ export async function withdrawDecision(approvalId: string) {
   if (!wasUnanswered) throw new Error('Too late to withdraw: it had already arrived.');
 }
 
-export async function dismissNote(approvalId: string) {
+export async function dismissSetback(approvalId: string) {
   await run('dismissNote', approvalId);
   await readCache({});
 }

@@ -41,7 +41,7 @@ export const sessions = signal<Session[]>([]);
 export const boxes = signal<BoxInfo[]>([]);
 export const outbox = signal<OutboxEntry[]>([]);
 /** Why this device's answer did not stand, by approval id. */
-export const decisionNotes = signal<Record<string, string>>({});
+export const setbacks = signal<Record<string, string>>({});
 export const pushWanted = signal(false);
 
 export const connection = signal<Omit<Link, 'syncedAt'>>({ status: 'connecting', problem: null });
@@ -74,7 +74,10 @@ function show(snapshot: Snapshot) {
   assignIfChanged(device, account?.device ?? null);
   assignIfChanged(boxes, snapshot.boxes);
   assignIfChanged(outbox, snapshot.outbox);
-  assignIfChanged(decisionNotes, Object.fromEntries(snapshot.notes.map((n) => [n.approvalId, n.text])));
+  assignIfChanged(
+    setbacks,
+    Object.fromEntries(snapshot.setbacks.map(({ approvalId, text }) => [approvalId, text])),
+  );
   approvals.value =
     merge(approvalsByKey, snapshot.approvals)?.sort((a, b) => a.createdAt - b.createdAt) ?? approvals.value;
   sessions.value =

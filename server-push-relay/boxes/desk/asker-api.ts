@@ -1,10 +1,11 @@
 import type * as wire from '#protocol/desk.ts';
 import { Sleepers } from '../../system/sleepers.ts';
+import type { Asker } from '../asker.ts';
 import { claimAnswer, rejoinQuestion, requestAnswer, withdrawQuestion } from './asking.ts';
 import { claimCall, reportCost, requestCall, speaksFor } from './calls.ts';
 import type { Leases } from './leases.ts';
 import { releaseCall, settleCall } from './settling.ts';
-import type { Asker, DeskTables, Question } from './tables.ts';
+import type { DeskQuestion, DeskTables } from './tables.ts';
 import { endTask, listTasks, namedTask, openTask, taskInfo, taskOf } from './tasks.ts';
 
 /** The side of the desk that one asker sees. */
@@ -31,20 +32,20 @@ export function askerApis(tables: DeskTables, leases: Leases) {
   }
 
   return (asker: Asker) => ({
-    ask(request: wire.AskRequest): Question {
+    ask(request: wire.AskRequest): DeskQuestion {
       const asked = requestAnswer(tables, asker, request);
       leases.renew(asked);
       return asked;
     },
 
-    rejoin(request: wire.WaitRequest): Question {
+    rejoin(request: wire.WaitRequest): DeskQuestion {
       const asked = rejoinQuestion(tables, asker, request);
       leases.renew(asked);
       return asked;
     },
 
     /** Waits up to `ms` for the question to end, then says where it stands. */
-    async answer({ id }: Question, ms: number, signal?: AbortSignal): Promise<wire.AskReply> {
+    async awaitAnswer({ id }: DeskQuestion, ms: number, signal?: AbortSignal): Promise<wire.AskReply> {
       await leases.during(id, waitFor(id, ms, signal));
       return claimAnswer(tables, id, !signal?.aborted);
     },

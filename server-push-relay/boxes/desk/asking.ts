@@ -3,12 +3,13 @@ import type { AskReply, AskRequest, WithdrawRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { parseStored } from '../../store/stored-json.ts';
 import { newId } from '../../system/secrets.ts';
+import type { Asker } from '../asker.ts';
 import { toldOf } from './choices.ts';
 import { termAfter, termOf } from './leases.ts';
 import { ABANDONED, answerTo, closeQuestion, contentOf, fileQuestion, hasLapsed } from './questions.ts';
-import { type Asker, type DeskTables, OF_TASK, type Question, type Task } from './tables.ts';
+import { type DeskQuestion, type DeskTables, OF_TASK, type Task } from './tables.ts';
 import { checkRunning, findTask, openTask } from './tasks.ts';
-import { describeQuestion, gistOf } from './wording.ts';
+import { describeQuestion, fingerprintOf } from './wording.ts';
 
 /** Only a group of tasks can have a key more than once. One that still waits comes first, and an allow last. */
 function withKey(tables: DeskTables, asker: Asker, task: Task | undefined, key: string) {
@@ -21,14 +22,14 @@ function withKey(tables: DeskTables, asker: Asker, task: Task | undefined, key: 
  * Files the question, or finds the one that has its key. It need not wait for the disk: the inbox stores it in the
  * same log before anyone is told, and that one sync covers both.
  */
-export function requestAnswer(tables: DeskTables, asker: Asker, request: AskRequest): Question {
+export function requestAnswer(tables: DeskTables, asker: Asker, request: AskRequest): DeskQuestion {
   const content = describeQuestion(request, asker);
-  const gist = gistOf(content);
+  const fingerprint = fingerprintOf(content);
   return tables.commit(() => {
     const task = request.task ? openTask(tables, asker, { task: request.task }) : undefined;
-    const key = request.key ?? (task ? `ask:${gist}` : newId());
+    const key = request.key ?? (task ? `ask:${fingerprint}` : newId());
     const keyed = withKey(tables, asker, task, key);
-    const earlier = keyed.find((question) => gistOf(contentOf(tables, question)) === gist);
+    const earlier = keyed.find((question) => fingerprintOf(contentOf(tables, question)) === fingerprint);
     if (keyed.length > 0 && !earlier)
       throw new NodError('conflict', 'That key was already used for a different question. Use a new key.');
     if (earlier && !hasLapsed(tables, earlier)) {
@@ -45,7 +46,7 @@ export function requestAnswer(tables: DeskTables, asker: Asker, request: AskRequ
 
 /** Where the question stands. An allow that reaches a caller in time stands for good. */
 export function claimAnswer(tables: DeskTables, id: string, callerIsThere: boolean): AskReply {
-  const question = tables.one('desk_questions', 'id = ?', id) as Question;
+  const question = tables.one('desk_questions', 'id = ?', id) as DeskQuestion;
   const isUnclaimed = question.claimBy !== null;
   const status = hasLapsed(tables, question)
     ? 'expired'
@@ -67,7 +68,7 @@ export function claimAnswer(tables: DeskTables, id: string, callerIsThere: boole
   };
 }
 
-function findQuestion(tables: DeskTables, asker: Asker, { key, task: name }: WithdrawRequest): Question {
+function findQuestion(tables: DeskTables, asker: Asker, { key, task: name }: WithdrawRequest): DeskQuestion {
   const task = name ? findTask(tables, asker, name) : undefined;
   const [asked] = name && !task ? [] : withKey(tables, asker, task, key);
   if (!asked) throw new NodError('not_found', 'No question has that key.');
@@ -75,12 +76,12 @@ function findQuestion(tables: DeskTables, asker: Asker, { key, task: name }: Wit
 }
 
 /** For a caller that does not send its question again. Only the whole question can be asked afresh. */
-export function rejoinQuestion(tables: DeskTables, asker: Asker, request: WithdrawRequest): Question {
+export function rejoinQuestion(tables: DeskTables, asker: Asker, request: WithdrawRequest): DeskQuestion {
   const asked = findQuestion(tables, asker, request);
   if (hasLapsed(tables, asked))
     throw new NodError('not_found', 'Its answer was not collected in time. Ask again.');
   return asked;
 }
 
-export const withdrawQuestion = (tables: DeskTables, asker: Asker, request: WithdrawRequest): Question =>
+export const withdrawQuestion = (tables: DeskTables, asker: Asker, request: WithdrawRequest): DeskQuestion =>
   closeQuestion(tables, findQuestion(tables, asker, request).id, ABANDONED);

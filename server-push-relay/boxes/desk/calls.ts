@@ -3,10 +3,11 @@ import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import type { Spend } from '#protocol/spending.ts';
 import { newId, sha256 } from '../../system/secrets.ts';
+import type { Asker } from '../asker.ts';
 import { budgetOf } from './budget.ts';
 import { termAfter, termOf } from './leases.ts';
 import { answerTo, fileQuestion, hasLapsed } from './questions.ts';
-import { type Asker, type DeskTables, OF_TASK, type PaidCall, type Task } from './tables.ts';
+import { type DeskTables, OF_TASK, type PaidCall, type Task } from './tables.ts';
 import { checkRunning, findTask, moneyOf, openTask, resumeTask, taskOf } from './tasks.ts';
 import { describeSpend, spendTitle } from './wording.ts';
 

@@ -4,6 +4,7 @@ import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
+import { type Asker, RELAY } from '../asker.ts';
 import { type Ask, Box, type Outcome, type Sighting, statusFor } from '../box.ts';
 import type { Controls } from '../controls.ts';
 import { type AskerApi, askerApis } from './asker-api.ts';
@@ -13,7 +14,7 @@ import { closeOverdue, leased, letGo } from './lapses.ts';
 import { Leases } from './leases.ts';
 import { closeQuestion, closeQuestions, outcomeOf, pendingAsks, toAsk } from './questions.ts';
 import { settleCall } from './settling.ts';
-import { type Asker, DeskTables, OF_TASK, type Question, RELAY, type Task } from './tables.ts';
+import { type DeskQuestion, DeskTables, OF_TASK, type Task } from './tables.ts';
 import { checkRunning, endTask, taskOf, toSession, unsettledCalls } from './tasks.ts';
 
 const SWEEP_MS = 1_000;
@@ -161,7 +162,7 @@ export class Desk extends Box {
     return this.#tables.all('desk_tasks', "state = 'running'");
   }
 
-  #report(questions: Question[], tasks: Task[], complete: boolean) {
+  #report(questions: DeskQuestion[], tasks: Task[], complete: boolean) {
     const readAt = this.world.clock.now();
     try {
       this.emit('asks', {

@@ -6,7 +6,7 @@ import { damaged } from '../../store/errors.ts';
 import { parseContent, parseStored } from '../../store/stored-json.ts';
 import { newId } from '../../system/secrets.ts';
 import type { Ask, AskReport, Outcome } from '../box.ts';
-import type { DeskTables, Question } from './tables.ts';
+import type { DeskQuestion, DeskTables } from './tables.ts';
 
 export const LAPSED: Outcome = {
   status: 'expired',
@@ -14,7 +14,7 @@ export const LAPSED: Outcome = {
 };
 export const ABANDONED: Outcome = { status: 'withdrawn', reason: 'Its caller stopped waiting.' };
 
-export function contentOf({ store }: DeskTables, question: Question): ApprovalContent {
+export function contentOf({ store }: DeskTables, question: DeskQuestion): ApprovalContent {
   const content = parseContent(question.content);
   if (!content.format) return content;
   const body = store.get<{ json: string }>('SELECT json FROM desk_bodies WHERE questionId = ?', question.id);
@@ -22,13 +22,13 @@ export function contentOf({ store }: DeskTables, question: Question): ApprovalCo
   return { ...content, detail: parseStored(body.json) };
 }
 
-export const outcomeOf = ({ status, reason, answeredBy }: Question): Outcome | null =>
+export const outcomeOf = ({ status, reason, answeredBy }: DeskQuestion): Outcome | null =>
   status === 'pending' ? null : { status, reason: reason ?? undefined, by: answeredBy ?? undefined };
 
-export const answerTo = (question: Question | undefined): Partial<Answer> =>
+export const answerTo = (question: DeskQuestion | undefined): Partial<Answer> =>
   question?.answer ? parseStored(question.answer) : {};
 
-export function toAsk(tables: DeskTables, question: Question): Ask {
+export function toAsk(tables: DeskTables, question: DeskQuestion): Ask {
   const { id, taskId, createdAt, expiresAt } = question;
   return {
     remoteId: id,
@@ -42,16 +42,16 @@ export function toAsk(tables: DeskTables, question: Question): Ask {
 
 export const pendingAsks = (tables: DeskTables): AskReport['unread'] =>
   tables.store
-    .all<Pick<Question, 'id'>>(
+    .all<Pick<DeskQuestion, 'id'>>(
       "SELECT id FROM desk_questions WHERE status = 'pending' ORDER BY createdAt, rowid",
     )
     .map(({ id }) => ({
       remoteId: id,
-      read: () => toAsk(tables, tables.one('desk_questions', 'id = ?', id) as Question),
+      read: () => toAsk(tables, tables.one('desk_questions', 'id = ?', id) as DeskQuestion),
     }));
 
 /** True of an allow that no caller came for in time. */
-export const hasLapsed = (tables: DeskTables, { claimBy }: Pick<Question, 'claimBy'>) =>
+export const hasLapsed = (tables: DeskTables, { claimBy }: Pick<DeskQuestion, 'claimBy'>) =>
   claimBy !== null && claimBy <= tables.clock.now();
 
 const inMiB = (bytes: number) => `${bytes / 2 ** 20} MiB`;
@@ -82,10 +82,10 @@ function checkRoom(tables: DeskTables, askerId: string, attachedBytes: number) {
 
 export function fileQuestion(
   tables: DeskTables,
-  place: Pick<Question, 'askerId' | 'taskId' | 'key' | 'leaseMs'>,
+  place: Pick<DeskQuestion, 'askerId' | 'taskId' | 'key' | 'leaseMs'>,
   content: ApprovalContent,
   timeoutSeconds?: number,
-): Question {
+): DeskQuestion {
   const { format, detail, questions } = content;
   const attachedBytes =
     Buffer.byteLength(format ? detail : '') + Buffer.byteLength(JSON.stringify(questions) ?? '');
@@ -124,9 +124,9 @@ export function closeQuestion(
   id: string,
   wanted: Outcome & { answer?: Answer },
   decidedAt = tables.clock.now(),
-): Question {
+): DeskQuestion {
   return tables.commit(() => {
-    const question = tables.one('desk_questions', 'id = ?', id) as Question;
+    const question = tables.one('desk_questions', 'id = ?', id) as DeskQuestion;
     if (question.status !== 'pending') return question;
     const overdue = question.expiresAt !== null && question.expiresAt <= tables.clock.now();
     const ending: typeof wanted = overdue ? LAPSED : wanted;

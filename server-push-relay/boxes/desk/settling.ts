@@ -1,14 +1,15 @@
 import type { ReleaseRequest, SettleRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { formatCents } from '#protocol/money.ts';
+import { type Asker, isLocalUser } from '../asker.ts';
 import { isInFlight } from './calls.ts';
 import { ABANDONED, closeQuestion } from './questions.ts';
-import { type Asker, type DeskTables, isTerminal, type PaidCall } from './tables.ts';
+import type { DeskTables, PaidCall } from './tables.ts';
 import { taskOf } from './tasks.ts';
 
 function ownCall(tables: DeskTables, asker: Asker, id: string): PaidCall {
   const call = tables.one('desk_calls', 'id = ?', id);
-  if (call && (call.askerId === asker.id || isTerminal(asker))) return call;
+  if (call && (call.askerId === asker.id || isLocalUser(asker))) return call;
   throw new NodError('not_found', 'There is no such call.');
 }
 
@@ -16,7 +17,7 @@ function ownCall(tables: DeskTables, asker: Asker, id: string): PaidCall {
 export function settleCall(tables: DeskTables, asker: Asker, request: SettleRequest): PaidCall {
   const { callId, cents, exitCode = null } = request;
   const call = ownCall(tables, asker, callId);
-  const byHand = isTerminal(asker) && exitCode === null;
+  const byHand = isLocalUser(asker) && exitCode === null;
   if (isInFlight(call))
     return tables.save('desk_calls', {
       ...call,

@@ -5,31 +5,12 @@ import type { Store } from '../../store/store.ts';
 import type { Clock } from '../../system/clock.ts';
 import type { Outcome } from '../box.ts';
 
-/** Whoever asks the desk. Tasks and keys are each asker's own. */
-export interface Asker {
-  id: string;
-  name: string;
-  dailyCeilingCents: number;
-}
-
-/** The relay's own user, who could lift any ceiling anyway. */
-export const TERMINAL: Asker = {
-  id: 'terminal',
-  name: 'terminal',
-  dailyCeilingCents: Number.POSITIVE_INFINITY,
-};
-
-/** The relay itself, as for a test approval or an owner's act in the app. It has the terminal's powers. */
-export const RELAY: Asker = { ...TERMINAL, name: 'Nod' };
-
-export const isTerminal = ({ id }: Asker) => id === TERMINAL.id;
-
 const DEFAULTS: SpendingLimits = { approvalThresholdCents: 10_000, defaultBudgetCents: 0 };
 
 /** Matches the questions or calls of a task's whole group, given the task's id. */
 export const OF_TASK = 'taskId IN (SELECT id FROM desk_tasks WHERE groupId = ?)';
 
-export interface Question {
+export interface DeskQuestion {
   id: string;
   askerId: string;
   /** Empty outside a task. */
@@ -110,16 +91,16 @@ export interface PaidCall {
 }
 
 interface Rows {
-  desk_questions: Question;
+  desk_questions: DeskQuestion;
   desk_tasks: Task;
   desk_calls: PaidCall;
 }
 
 /** The desk's tables. Every change is one transaction, and is announced once it is on disk. */
-export class DeskTables extends EventEmitter<{ committed: [questions: Question[], taskIds: string[]] }> {
+export class DeskTables extends EventEmitter<{ committed: [questions: DeskQuestion[], taskIds: string[]] }> {
   readonly store: Store;
   readonly clock: Clock;
-  #changed: { questions: Map<string, Question>; taskIds: Set<string> } | undefined;
+  #changed: { questions: Map<string, DeskQuestion>; taskIds: Set<string> } | undefined;
 
   constructor(store: Store, clock: Clock) {
     super();
@@ -144,14 +125,14 @@ export class DeskTables extends EventEmitter<{ committed: [questions: Question[]
       this.store.put(table, 'id', row);
       const taskId = 'taskId' in row ? row.taskId : row.id;
       if (taskId) this.#changed?.taskIds.add(taskId);
-      if (table === 'desk_questions') this.#changed?.questions.set(row.id, row as Question);
+      if (table === 'desk_questions') this.#changed?.questions.set(row.id, row as DeskQuestion);
       return row;
     });
   }
 
   commit<Result>(work: () => Result, how: 'transaction' | 'relaxed' = 'transaction'): Result {
     if (this.#changed) return work();
-    const changed = { questions: new Map<string, Question>(), taskIds: new Set<string>() };
+    const changed = { questions: new Map<string, DeskQuestion>(), taskIds: new Set<string>() };
     this.#changed = changed;
     let result: Result;
     try {

@@ -2,18 +2,11 @@ import type { EndTaskRequest, OpenTaskRequest, TaskInfo } from '#protocol/desk.t
 import { NodError } from '#protocol/errors.ts';
 import { nameKey } from '#protocol/names.ts';
 import { newId } from '../../system/secrets.ts';
+import { type Asker, isLocalUser, LOCAL_USER } from '../asker.ts';
 import type { BoxSession } from '../controls.ts';
 import { budgetOf, nameBudget } from './budget.ts';
 import { closeQuestions } from './questions.ts';
-import {
-  type Asker,
-  type DeskTables,
-  isTerminal,
-  OF_TASK,
-  type PaidCall,
-  type Task,
-  TERMINAL,
-} from './tables.ts';
+import { type DeskTables, OF_TASK, type PaidCall, type Task } from './tables.ts';
 
 const LISTED_ENDED = 100;
 
@@ -31,9 +24,9 @@ function found(task: Task | undefined, name: string): Task {
 /** The task that stands for the group of the task `id`. */
 export const taskOf = (tables: DeskTables, id: string) => found(byId(tables, id), id);
 
-/** The terminal can also name any agent's task, by its id. */
+/** The local user can also name any agent's task, by its id. */
 export const namedTask = (tables: DeskTables, asker: Asker, name: string) =>
-  found(findTask(tables, asker, name) ?? (isTerminal(asker) ? byId(tables, name) : undefined), name);
+  found(findTask(tables, asker, name) ?? (isLocalUser(asker) ? byId(tables, name) : undefined), name);
 
 export function openTask(
   tables: DeskTables,
@@ -118,14 +111,14 @@ export function taskInfo(tables: DeskTables, task: Task): TaskInfo {
   };
 }
 
-/** Those that are running or hold unsettled money, and the latest of the rest. The terminal sees everyone's. */
+/** Those that are running or hold unsettled money, and the latest of the rest. The local user sees everyone's. */
 export function listTasks(tables: DeskTables, asker: Asker): TaskInfo[] {
-  const mine = '(askerId = @asker OR @asker = @terminal) AND id = groupId';
+  const mine = '(askerId = @asker OR @asker = @local) AND id = groupId';
   const where = `${mine} AND (state = 'running'
     OR id IN (SELECT groupId FROM desk_tasks WHERE id IN (SELECT taskId FROM desk_calls WHERE state = 'unsettled'))
     OR id IN (SELECT id FROM desk_tasks WHERE ${mine} ORDER BY updatedAt DESC LIMIT ${LISTED_ENDED})) ORDER BY rowid`;
   return tables
-    .all('desk_tasks', where, { asker: asker.id, terminal: TERMINAL.id })
+    .all('desk_tasks', where, { asker: asker.id, local: LOCAL_USER.id })
     .map((task) => taskInfo(tables, task));
 }
 
@@ -135,7 +128,7 @@ export function toSession(tables: DeskTables, { id, title }: Task): BoxSession {
   if (task.id !== id)
     return { id, title, money, busy: false, live: false, latest: `Counted together with “${task.title}”` };
   const running = task.state === 'running';
-  const from = task.askerId === TERMINAL.id ? "the relay's terminal" : task.askerName;
+  const from = task.askerId === LOCAL_USER.id ? "the relay's terminal" : task.askerName;
   const latest = running ? `From ${from}` : `Ended as ${task.state}, from ${from}`;
   return { id, title, money, busy: running, live: running, latest };
 }

@@ -6,8 +6,8 @@ import type { Spend } from '#protocol/spending.ts';
 import { clip } from '#protocol/text.ts';
 import { sha256 } from '../../system/secrets.ts';
 import { commandLine } from '../acts/quoting.ts';
+import { type Asker, isLocalUser } from '../asker.ts';
 import { questionsOf } from './choices.ts';
-import { type Asker, isTerminal } from './tables.ts';
 
 // Colours, with the reset that tput puts before them and the erase-to-end-of-line that git and grep put after.
 // biome-ignore lint/suspicious/noControlCharactersInRegex: the escape character is what this looks for.
@@ -20,7 +20,7 @@ type Where = Pick<AskRequest, 'host' | 'folder'>;
 
 /** An app from before `asker` shows only the detail. */
 const signed = (text: string, asker: Asker) =>
-  isTerminal(asker) ? text : `${text}\n\nAsked by ${asker.name}`;
+  isLocalUser(asker) ? text : `${text}\n\nAsked by ${asker.name}`;
 
 const whoAsks = ({ name }: Asker, { host, folder }: Where) => ({
   name,
@@ -72,7 +72,7 @@ export function describeNotice(request: NotifyRequest, asker: Asker): ApprovalCo
 }
 
 /** The same for two requests that show the same thing, from whichever host or folder. */
-export function gistOf({ subject, detail, format, link, risks, questions }: ApprovalContent): string {
+export function fingerprintOf({ subject, detail, format, link, risks, questions }: ApprovalContent): string {
   const isPlain = !format && !link && !questions && risks.length === 0;
   // Stored default keys hold the hash of a plain question. No question starts with a space, so none passes for the other.
   return sha256(

@@ -4,9 +4,9 @@ import type { TerminalAsk, TerminalEvent, TerminalReport, TerminalSession } from
 import { headline } from '#protocol/text.ts';
 import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
+import { type Asker, isLocalUser } from '../asker.ts';
 import { type Ask, Box, type BoxIdentity, type RunningTurn, type Sighting } from '../box.ts';
 import type { BoxSession, Controls, TurnEnd } from '../controls.ts';
-import { type Asker, isTerminal } from '../desk/tables.ts';
 import { Orders } from './orders.ts';
 import { GONE, LEASE_MS, Prompts } from './prompts.ts';
 
@@ -24,7 +24,7 @@ const SWEEP_MS = 1_000;
 const RECHECK_MS = 60_000;
 
 /** An id that a caller chose names nothing of another caller's. */
-export const ownId = (asker: Asker, id: string) => (isTerminal(asker) ? id : `${asker.id}.${id}`);
+export const ownId = (asker: Asker, id: string) => (isLocalUser(asker) ? id : `${asker.id}.${id}`);
 
 /** One agent's sessions in terminals, on any machine. They call the relay, which knows none of their wire formats. */
 export class TerminalBox extends Box {

@@ -4,7 +4,7 @@ import { attempt, type World } from '../../system/world.ts';
 import type { Delivery } from '../box.ts';
 import type { Allows } from './allows.ts';
 import type { ToleClient } from './client.ts';
-import { postDecision } from './decide.ts';
+import { postDecision } from './post-decision.ts';
 import type { Release } from './release.ts';
 import type { Resumes } from './resumes.ts';
 import type { Row } from './rows.ts';

@@ -1,18 +1,15 @@
 import { InvalidArgumentError } from 'commander';
 import type { Risk } from '#protocol/approval.ts';
-import type { AskReply, AskRequest } from '#protocol/desk.ts';
-import { messageOf, NodError } from '#protocol/errors.ts';
+import type { AskReply } from '#protocol/desk.ts';
+import { NodError } from '#protocol/errors.ts';
 import { prose, visibleLine } from '#protocol/text.ts';
-import { newId } from '../../system/secrets.ts';
 import { checkQuestion } from '../ambiguity.ts';
-import { askingLink } from '../asking-link.ts';
+import { askDesk } from '../ask-desk.ts';
 import { type DeskFlags, deskLink } from '../desk-link.ts';
 import { type DetailFlags, readDetail, withDetailOptions } from '../detail.ts';
 import { seconds, setting, withDeskOptions } from '../options.ts';
-import { interruption, lastMoment, orAfter } from '../patience.ts';
+import { interruption, orAfter } from '../patience.ts';
 import { printJson, printNote } from '../print.ts';
-import type { CallRelay } from '../relay-link.ts';
-import { caller, LEASE_NOTE, persist, waitForAnswer } from '../wait.ts';
 import { GuardedCommand } from '../words.ts';
 
 interface Flags extends DeskFlags, DetailFlags {
@@ -48,14 +45,6 @@ function risks(text: string, before: Risk[] = []): Risk[] {
 
 const another = (text: string, before: string[] = []) => [...before, text];
 
-const withdraw = (relay: CallRelay, { key, task }: AskRequest) =>
-  persist<AskReply>(relay, '/agent/withdraw', { key, task }, lastMoment()).catch((error) => {
-    const code = error instanceof NodError && error.code;
-    if (code === 'not_found') throw new NodError(code, 'Stopped before the question reached the relay.');
-    if (code !== 'unavailable') throw error;
-    throw new NodError('unavailable', `Stopped with no answer. ${messageOf(error)} ${LEASE_NOTE}`);
-  });
-
 function explain(reply: AskReply | undefined, interrupted: boolean): [message: string, exitCode: number] {
   if (!reply) return ['The relay did not reply. Ask with the same --key to keep waiting.', 2];
   if (reply.pending) return ['No answer yet. Ask with the same --key to keep waiting.', 2];
@@ -83,29 +72,24 @@ function report(reply: AskReply | undefined, interrupted: boolean, flags: Flags)
 }
 
 async function ask(words: string[], flags: Flags) {
-  const relay = askingLink(deskLink(flags));
+  const relay = deskLink(flags);
   if (flags.multiple && !flags.choice)
     throw new NodError('invalid', '--multiple needs choices: add a --choice for each.');
   const attachments = await readDetail(flags);
-  const isKept = flags.key !== undefined;
   const interrupted = interruption();
   const stop = orAfter(interrupted, flags.timeout);
   const startedAt = Date.now();
   const secondsLeft = (timeout: number) =>
     Math.max(timeout - Math.floor((Date.now() - startedAt) / 1000), 0.001);
-  const newRequest = () => ({
-    ...caller(isKept),
+  const question = () => ({
     question: words.join(' '),
     ...attachments,
     ...{ risks: flags.risk, choices: flags.choice, multiple: flags.multiple, text: flags.text },
-    key: flags.key ?? newId(16),
     task: flags.task,
-    timeoutSeconds: isKept ? undefined : flags.timeout && secondsLeft(flags.timeout),
+    timeoutSeconds: flags.key === undefined ? flags.timeout && secondsLeft(flags.timeout) : undefined,
   });
 
-  let { request, reply } = await waitForAnswer<AskReply, AskRequest>(relay, '/agent/ask', newRequest, stop);
-  // An answer can land just before the withdrawal, and then it counts.
-  if (!isKept && (!reply || reply.pending)) reply = await withdraw(relay, request);
+  const reply = await askDesk(relay, question, stop, flags.key);
   report(reply, interrupted.aborted, flags);
 }
 

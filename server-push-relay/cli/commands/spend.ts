@@ -137,8 +137,7 @@ async function spend(cents: number, command: string[], flags: Flags) {
   // A frozen relay would grant the request on waking, to a caller that has left and has no call id to release.
   await relay('GET', '/health', undefined, { signal: soonAfter(stop) });
   const { request, reply } = await waitForAnswer<SpendReply, SpendRequest>(
-    relay,
-    '/agent/spend',
+    (body, options) => relay('POST', '/agent/spend', body, options),
     newRequest,
     stop,
   );

@@ -1,12 +1,10 @@
 import * as z from 'zod/mini';
 import { DetailFormat } from '#protocol/approval.ts';
 import type { AskReply, AskRequest } from '#protocol/desk.ts';
-import { newId } from '../../system/secrets.ts';
-import { askingLink } from '../asking-link.ts';
+import { askDesk } from '../ask-desk.ts';
 import { NOTICE_SECONDS, sendNotice } from '../commands/notify.ts';
-import { lastMoment, orAfter } from '../patience.ts';
+import { orAfter } from '../patience.ts';
 import type { CallRelay } from '../relay-link.ts';
-import { caller, persist, waitForAnswer } from '../wait.ts';
 
 const optional = <Schema extends z.ZodMiniType>(schema: Schema, meaning: string) =>
   z.optional(schema).check(z.describe(meaning));
@@ -61,22 +59,15 @@ function outputOf(reply: AskReply | undefined): z.infer<typeof AskOutput> {
   };
 }
 
-export async function ask(link: CallRelay, input: z.infer<typeof AskInput>, cancelled: AbortSignal) {
-  const relay = askingLink(link);
+export async function ask(relay: CallRelay, input: z.infer<typeof AskInput>, cancelled: AbortSignal) {
   const { question, choices, multiple, text, timeout } = input;
-  const newRequest = () => ({
-    ...caller(false),
+  const request = {
     question,
     ...attached(input),
     ...(choices?.length ? { choices, multiple } : {}),
     text: text || undefined,
-    key: newId(16),
-  });
-  const stop = orAfter(cancelled, timeout);
-  const { request, reply } = await waitForAnswer<AskReply, AskRequest>(relay, '/agent/ask', newRequest, stop);
-  if (reply && !reply.pending) return outputOf(reply);
-  // An answer can land just before the withdrawal, and then it counts.
-  return outputOf(await persist<AskReply>(relay, '/agent/withdraw', { key: request.key }, lastMoment()));
+  };
+  return outputOf(await askDesk(relay, () => request, orAfter(cancelled, timeout)));
 }
 
 export const notify = (relay: CallRelay, input: z.infer<typeof NotifyInput>, cancelled: AbortSignal) =>

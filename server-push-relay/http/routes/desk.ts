@@ -1,7 +1,7 @@
 import * as schema from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
-import { type Asker, TERMINAL } from '../../boxes/desk/tables.ts';
+import { type Asker, LOCAL_USER } from '../../boxes/asker.ts';
 import type { Relay } from '../../relay.ts';
 import { RateLimit } from '../../system/rate-limit.ts';
 import { route } from '../route.ts';
@@ -11,7 +11,7 @@ const ofTask = { ...post, reply: schema.TaskReply } as const;
 
 export function deskRoutes({ desk, holdSeconds, postNotice, world }: Relay) {
   const holdMs = ({ waitSeconds = holdSeconds }) => Math.min(waitSeconds, holdSeconds) * 1000;
-  const apiOf = (agent: Asker = TERMINAL) => desk.apiFor(agent);
+  const apiOf = (agent: Asker = LOCAL_USER) => desk.apiFor(agent);
   const { noticesAtOnce, noticesPerMinute } = limits;
   const notices = new RateLimit(noticesAtOnce, noticesPerMinute / 60, world.clock);
   const tooMany = `A caller can send ${noticesAtOnce} notices at once, then ${noticesPerMinute} a minute. Try again shortly.`;
@@ -25,7 +25,7 @@ export function deskRoutes({ desk, holdSeconds, postNotice, world }: Relay) {
       reply: schema.AskReply,
       handle({ agent, body, hold }) {
         const [api, signal] = [apiOf(agent), hold()];
-        return api.answer(api.ask(body), holdMs(body), signal);
+        return api.awaitAnswer(api.ask(body), holdMs(body), signal);
       },
     }),
     route({
@@ -36,7 +36,7 @@ export function deskRoutes({ desk, holdSeconds, postNotice, world }: Relay) {
       reply: schema.AskReply,
       handle({ agent, body, hold }) {
         const [api, signal] = [apiOf(agent), hold()];
-        return api.answer(api.rejoin(body), holdMs(body), signal);
+        return api.awaitAnswer(api.rejoin(body), holdMs(body), signal);
       },
     }),
     route({
@@ -45,7 +45,7 @@ export function deskRoutes({ desk, holdSeconds, postNotice, world }: Relay) {
       summary: 'Withdraw a question. If it was answered first, that answer comes back',
       body: schema.WithdrawRequest,
       reply: schema.AskReply,
-      handle: ({ agent, body }) => apiOf(agent).answer(apiOf(agent).withdraw(body), 0),
+      handle: ({ agent, body }) => apiOf(agent).awaitAnswer(apiOf(agent).withdraw(body), 0),
     }),
     route({
       ...post,
@@ -55,7 +55,7 @@ export function deskRoutes({ desk, holdSeconds, postNotice, world }: Relay) {
       bodyBytes: limits.bodyWithDetailBytes,
       reply: schema.NotifyReply,
       handle({ agent, body }) {
-        const asker = agent ?? TERMINAL;
+        const asker = agent ?? LOCAL_USER;
         return postNotice(asker, body, () => {
           if (!notices.take(asker.id)) throw new NodError('limit', tooMany);
         });

@@ -1,6 +1,6 @@
 import { limits } from '#protocol/limits.ts';
 import * as schema from '#protocol/terminal.ts';
-import { TERMINAL } from '../../boxes/desk/tables.ts';
+import { LOCAL_USER } from '../../boxes/asker.ts';
 import { ownId } from '../../boxes/terminal/terminal-box.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
@@ -16,7 +16,7 @@ export function terminalRoutes({ catalog, holdSeconds }: Relay) {
       body: schema.TerminalAsk,
       bodyBytes: limits.bodyWithDetailBytes,
       reply: schema.TerminalReply,
-      handle({ agent = TERMINAL, body }) {
+      handle({ agent = LOCAL_USER, body }) {
         const box = catalog.terminal(body.session.agent);
         box.ask(agent, body);
         return box.prompts.wait(ownId(agent, body.key), 0);
@@ -28,7 +28,7 @@ export function terminalRoutes({ catalog, holdSeconds }: Relay) {
       summary: 'Wait for the answer to a prompt. After `pending`, call again at once; after a 404, ask again',
       body: schema.TerminalWait,
       reply: schema.TerminalReply,
-      handle({ agent = TERMINAL, body, hold }) {
+      handle({ agent = LOCAL_USER, body, hold }) {
         const ms = Math.min(body.waitSeconds ?? holdSeconds, holdSeconds) * 1000;
         return catalog.terminal(body.agent).prompts.wait(ownId(agent, body.key), ms, hold());
       },
@@ -38,7 +38,7 @@ export function terminalRoutes({ catalog, holdSeconds }: Relay) {
       path: '/agent/terminal/settle',
       summary: 'Say how a prompt ended',
       body: schema.TerminalSettle,
-      handle: ({ agent = TERMINAL, body }) =>
+      handle: ({ agent = LOCAL_USER, body }) =>
         void catalog.terminal(body.agent).prompts.settle(ownId(agent, body.key), body),
     }),
     route({
@@ -47,7 +47,7 @@ export function terminalRoutes({ catalog, holdSeconds }: Relay) {
       summary: 'Say what a session in a terminal is doing',
       body: schema.TerminalReport,
       bodyBytes: limits.bodyWithDetailBytes,
-      handle: ({ agent = TERMINAL, body }) => void catalog.terminal(body.session.agent).report(agent, body),
+      handle: ({ agent = LOCAL_USER, body }) => void catalog.terminal(body.session.agent).report(agent, body),
     }),
     route({
       ...post,
@@ -56,7 +56,7 @@ export function terminalRoutes({ catalog, holdSeconds }: Relay) {
         'Wait for a prompt or a cancel for a session of your own. Each is given once. Call again at once',
       body: schema.TerminalListen,
       reply: schema.TerminalOrders,
-      handle({ agent = TERMINAL, body: { session, waitSeconds = holdSeconds }, hold }) {
+      handle({ agent = LOCAL_USER, body: { session, waitSeconds = holdSeconds }, hold }) {
         const ms = Math.min(waitSeconds, holdSeconds) * 1000;
         return catalog.terminal(session.agent).orders.take(ownId(agent, session.id), ms, hold());
       },
@@ -66,7 +66,7 @@ export function terminalRoutes({ catalog, holdSeconds }: Relay) {
       path: '/agent/terminal/confirm',
       summary: 'Say that an order was carried out, or why not',
       body: schema.TerminalConfirm,
-      handle: ({ agent = TERMINAL, body: { session, key, problem } }) =>
+      handle: ({ agent = LOCAL_USER, body: { session, key, problem } }) =>
         void catalog.terminal(session.agent).orders.confirm(ownId(agent, session.id), key, problem),
     }),
   ];

@@ -2,11 +2,11 @@ import type { Answer } from '#protocol/answer.ts';
 import { buttonsFor } from '#protocol/notice-buttons.ts';
 import { clipBytes } from '#protocol/text.ts';
 import type { World } from '../../system/world.ts';
-import type { Buttons } from '../buttons.ts';
 import type { Channel } from '../channel.ts';
 import type { EndpointGuard } from '../endpoint-guard.ts';
 import type { Notice } from '../notice.ts';
 import { MOST_BUTTONS } from '../pressable.ts';
+import type { ButtonTokens } from './button-tokens.ts';
 import {
   authorizationOf,
   MESSAGE_BYTES,
@@ -39,7 +39,7 @@ const askingOf = (deviceId: string, { round = 0, data: { id = '', digest = '' } 
 
 const saying = ({ decision, answers }: Answer) => ({ verdict: decision, answers });
 
-export function ntfyChannel(buttons: Buttons, guard: EndpointGuard, world: World): Channel {
+export function ntfyChannel(buttons: ButtonTokens, guard: EndpointGuard, world: World): Channel {
   function toRelay(deviceId: string, notice: Notice, publicUrl: string) {
     const click = publicUrl + notice.route;
     const actions = buttonsFor(notice.data, MOST_BUTTONS, false).map(({ answer, title: label }) => {

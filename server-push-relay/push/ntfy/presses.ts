@@ -6,7 +6,7 @@ import type { Inbox } from '../../inbox/inbox.ts';
 import type { Store } from '../../store/store.ts';
 import { newId } from '../../system/secrets.ts';
 import { attempt, type World } from '../../system/world.ts';
-import type { Button, Buttons, ReadButton } from '../buttons.ts';
+import type { Button, ButtonTokens, ReadButton } from './button-tokens.ts';
 
 /** A press that has had no response yet. What the response says is worked out when it is sent. */
 export interface Press {
@@ -26,7 +26,7 @@ export interface Press {
 
 interface Parts {
   store: Store;
-  buttons: Buttons;
+  buttons: ButtonTokens;
   inbox: Inbox;
   devices: Devices;
   world: World;

@@ -1,8 +1,8 @@
 import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { readRelayFile } from '../../../server-push-relay/cli/relay-file.ts';
 import { runRelay } from '../../../server-push-relay/cli/run-relay.ts';
-import { readLink } from '../../../server-push-relay/cli/terminal-link.ts';
 import { realWorld } from '../../../server-push-relay/system/world.ts';
 import { afterTest } from '../../support/cleanup.ts';
 import { type RelayOptions, startRelay } from '../../support/relay-process.ts';
@@ -17,7 +17,7 @@ export const residentBytes = (pid: number) =>
 export async function startBenchRelay(options: RelayOptions = {}) {
   const sink = await startPushSink();
   const relay = await startRelay({ ...options, pushOrigins: [sink.origin] });
-  const link = readLink(relay.dataDir);
+  const link = readRelayFile(relay.dataDir);
   const terminal = client(link.url, link.token);
 
   async function addDevice({ subscribed = true } = {}) {

@@ -69,7 +69,7 @@ function deskBox(rig, dice) {
         ...dice.pick([{}, { choices: ['a', 'b'] }, { choices: ['a', 'b', 'c'], multiple: true, text: true }]),
       }).id,
     /** What its caller is told. */
-    reply: (ask) => rig.relay.desk.apiFor().answer(row(ask), 0),
+    reply: (ask) => rig.relay.desk.apiFor().awaitAnswer(row(ask), 0),
     status: (ask) => row(ask).status,
     end: (ask) => rig.relay.desk.apiFor().withdraw({ key: row(ask).key }),
   };

@@ -1,4 +1,4 @@
-import { TERMINAL } from '../../../server-push-relay/boxes/desk/tables.ts';
+import { LOCAL_USER } from '../../../server-push-relay/boxes/asker.ts';
 
 const RENEW_MS = 5_000;
 /** A real hook is held for longer, but sees its connection close when the relay stops, and is back this soon. */
@@ -55,7 +55,7 @@ export function startHook(rig, key: string) {
   async function wait() {
     if (hook.status !== 'pending') return;
     try {
-      box().ask(TERMINAL, prompt);
+      box().ask(LOCAL_USER, prompt);
       const { pending, answer } = await box().prompts.wait(key, RECONNECT_MS);
       if (hook.status !== 'pending') return;
       if (answer) return end(answer.decision === 'allow' ? 'approved' : 'denied', 'taken');

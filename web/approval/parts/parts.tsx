@@ -10,14 +10,14 @@ import {
   unsentWords,
   wordsIn,
 } from '../../../sw/client/answer-drafts.ts';
-import { approvals, decisionNotes, device, outbox, readCache } from '../../state/cache.ts';
+import { approvals, device, outbox, readCache, setbacks } from '../../state/cache.ts';
+import { boxCan, takesNote } from '../../state/lookups.ts';
 import { useDraft } from '../../state/use-draft.ts';
 import { label } from '../../text/words.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { working } from '../../ui/use-stillness.ts';
 import type { PartsProps } from '../composed.ts';
-import { boxCan, takesNote } from '../lookups.ts';
-import { noteOn } from '../use-stage.ts';
+import { setbackOn } from '../use-stage.ts';
 import { compose, draftedAnswers } from './compose.ts';
 import { catchStrayTyping, useSendKey } from './keys.ts';
 import { Questions } from './questions.tsx';
@@ -28,7 +28,7 @@ import { WordsField } from './words-field.tsx';
 catchStrayTyping();
 
 effect(() => {
-  void [outbox.value, decisionNotes.value];
+  void [outbox.value, setbacks.value];
   if (!device.value) return;
   reviewAnswerDrafts(approvals.value, device.value.id).then(
     (changed) => void (changed && readCache({})),
@@ -84,7 +84,7 @@ export function Parts(props: PartsProps) {
         <SaidAnswers approval={approval} answers={given?.answers} />
       )}
       {given?.note && !(hasNoteField && showsGiven) && <Said name="Note" text={given.note} />}
-      {noteProblem && !noteOn(id) && (
+      {noteProblem && !setbackOn(id) && (
         <Notice tone="warn" icon="alert" title="The note did not reach the agent">
           {label(noteProblem, 400)}
         </Notice>

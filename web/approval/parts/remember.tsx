@@ -1,10 +1,10 @@
 import { useState } from 'preact/hooks';
 import { limits } from '#protocol/limits.ts';
 import type { RuleName } from '#protocol/rule.ts';
+import { sessionName } from '../../state/lookups.ts';
 import { label, lookUp } from '../../text/words.ts';
 import { Dialog } from '../../ui/dialog.tsx';
 import type { PartsProps } from '../composed.ts';
-import { sessionName } from '../lookups.ts';
 import { Preview } from '../preview.tsx';
 
 const HOURS = limits.ruleLifeMs / 3_600_000;

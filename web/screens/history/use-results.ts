@@ -5,10 +5,10 @@ import type { HistoryItem, HistoryPage } from '#protocol/history.ts';
 import { limits } from '#protocol/limits.ts';
 import { asApproval } from '#protocol/outcome.ts';
 import { searchedTexts } from '#protocol/search.ts';
-import { boxName, findSession } from '../../approval/lookups.ts';
 import { isAsking } from '../../approval/use-stage.ts';
 import { callRelay } from '../../state/actions.ts';
 import { approvals, offline } from '../../state/cache.ts';
+import { boxName, findSession } from '../../state/lookups.ts';
 import { matcher } from '../sessions/search.ts';
 
 const TYPING_PAUSE_MS = 200;

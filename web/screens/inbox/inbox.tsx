@@ -1,6 +1,6 @@
 import { Card } from '../../approval/card.tsx';
-import { lostCount, pendingCount } from '../../approval/lookups.ts';
 import { lazyPart } from '../../shell/lazy.tsx';
+import { lostCount, pendingCount } from '../../state/lookups.ts';
 import { count } from '../../text/words.ts';
 import { Page } from '../../ui/page.tsx';
 import { usePaging } from '../../ui/paging.tsx';

@@ -1,6 +1,6 @@
 import '../../styles/keys.css';
 import './key-legend.css';
-import { mayDecide } from '../../approval/lookups.ts';
+import { mayDecide } from '../../state/lookups.ts';
 
 export function KeyLegend() {
   return (

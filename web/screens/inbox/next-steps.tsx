@@ -1,5 +1,5 @@
-import { mayDecide } from '../../approval/lookups.ts';
 import { TestApprovalButton } from '../../approval/test-approval-button.tsx';
+import { mayDecide } from '../../state/lookups.ts';
 import { notificationState, turnOnNotifications } from '../../state/notifications.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { InstallButton } from '../../ui/install-button.tsx';

@@ -1,8 +1,8 @@
 import { useSignal } from '@preact/signals';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { isWaiting } from '../../approval/lookups.ts';
 import { approvalHref, replaceRoute, route } from '../../shell/route.ts';
 import { say } from '../../shell/toast.tsx';
+import { isWaiting } from '../../state/lookups.ts';
 import { hasKeyboard, useShortcuts } from '../../ui/shortcuts.ts';
 import { useListKeys } from '../../ui/use-list-keys.ts';
 import { wide } from '../../ui/viewport.ts';

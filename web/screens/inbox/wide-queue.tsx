@@ -3,10 +3,10 @@ import type { Approval } from '#protocol/approval.ts';
 import { Asker } from '../../approval/asker.tsx';
 import { titleOf } from '../../approval/body.tsx';
 import { Countdown } from '../../approval/countdown.tsx';
-import { boxName } from '../../approval/lookups.ts';
 import { describeRisk } from '../../approval/risks.tsx';
 import { useStage } from '../../approval/use-stage.ts';
 import { approvalHref } from '../../shell/route.ts';
+import { boxName } from '../../state/lookups.ts';
 import { Row } from '../../ui/row.tsx';
 import { Split } from '../../ui/split.tsx';
 

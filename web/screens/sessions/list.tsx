@@ -1,10 +1,10 @@
 import { signal } from '@preact/signals';
 import { sessionKey } from '#protocol/keys.ts';
 import type { Session } from '#protocol/session.ts';
-import { boxesThatCan, isOwner } from '../../approval/lookups.ts';
 import { describeState, states } from '../../session/standing.ts';
 import { troubledBoxes } from '../../shell/health.tsx';
 import { boxes, link, sessions } from '../../state/cache.ts';
+import { boxesThatCan, isOwner } from '../../state/lookups.ts';
 import { Empty } from '../../ui/empty.tsx';
 import { Icon } from '../../ui/icon.tsx';
 import { icons } from '../../ui/more-icons.ts';

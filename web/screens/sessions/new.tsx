@@ -1,12 +1,12 @@
 import type { BoxInfo } from '#protocol/box.ts';
 import type { SessionReply } from '#protocol/session.ts';
 import { boxPath } from '../../../sw/client/session-path.ts';
-import { boxCan, isOwner } from '../../approval/lookups.ts';
 import { useAttachments } from '../../session/attachments/attachments.tsx';
 import { LimitFields } from '../../session/budget/fields.tsx';
 import { readLimits } from '../../session/budget/limits.ts';
 import { goToSession } from '../../session/go-to.ts';
 import { boxes, sessions } from '../../state/cache.ts';
+import { boxCan, isOwner } from '../../state/lookups.ts';
 import { type OpenDraft, useDraft } from '../../state/use-draft.ts';
 import { exactLabel } from '../../text/words.ts';
 import { Check, Choices, Field, Form } from '../../ui/form.tsx';

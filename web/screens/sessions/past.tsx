@@ -1,11 +1,11 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { PastSessions, Session } from '#protocol/session.ts';
 import { boxPath } from '../../../sw/client/session-path.ts';
-import { boxCan, boxesThatCan, findSession, isOwner } from '../../approval/lookups.ts';
 import { Resume } from '../../session/controls.tsx';
 import { sessionHref } from '../../shell/route.ts';
 import { callRelay } from '../../state/actions.ts';
 import { offline, sessions } from '../../state/cache.ts';
+import { boxCan, boxesThatCan, findSession, isOwner } from '../../state/lookups.ts';
 import { count, exactLabel, label } from '../../text/words.ts';
 import { Ago } from '../../ui/ago.tsx';
 import { Failure } from '../../ui/notice.tsx';

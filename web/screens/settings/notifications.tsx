@@ -1,7 +1,7 @@
 import type { Preferences, PushStatus } from '#protocol/device.ts';
-import { mayDecide } from '../../approval/lookups.ts';
 import { TestApprovalButton } from '../../approval/test-approval-button.tsx';
 import { described, pauseOf } from '../../quiet/quiet.ts';
+import { mayDecide } from '../../state/lookups.ts';
 import {
   type NotificationState,
   notificationState,

@@ -1,7 +1,7 @@
 import type { Policy } from '#protocol/gate.ts';
-import { isOwner } from '../../approval/lookups.ts';
 import { callProtected } from '../../state/actions.ts';
 import { offline } from '../../state/cache.ts';
+import { isOwner } from '../../state/lookups.ts';
 import { Failure } from '../../ui/notice.tsx';
 import { useTask } from '../../ui/use-task.ts';
 

@@ -1,6 +1,6 @@
 import type { GateInfo } from '#protocol/gate.ts';
-import { isOwner } from '../../approval/lookups.ts';
 import { callProtected } from '../../state/actions.ts';
+import { isOwner } from '../../state/lookups.ts';
 import { label } from '../../text/words.ts';
 import { Ago } from '../../ui/ago.tsx';
 import { Dialog, DialogButton } from '../../ui/dialog.tsx';

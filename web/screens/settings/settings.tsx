@@ -1,8 +1,8 @@
 import './settings.css';
 import { useState } from 'preact/hooks';
 import type { Me } from '#protocol/device.ts';
-import { isOwner, mayDecide } from '../../approval/lookups.ts';
 import { Rules } from '../../rules/rules.tsx';
+import { isOwner, mayDecide } from '../../state/lookups.ts';
 import { notificationState } from '../../state/notifications.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';
 import { label } from '../../text/words.ts';

@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
 import { limits } from '#protocol/limits.ts';
 import type { PushSettings } from '#protocol/push.ts';
-import { isOwner } from '../../approval/lookups.ts';
 import { callRelay } from '../../state/actions.ts';
+import { isOwner } from '../../state/lookups.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';
 import { count } from '../../text/words.ts';
 import { Dialog, DialogButton } from '../../ui/dialog.tsx';

@@ -1,8 +1,8 @@
 import '../../styles/keys.css';
 import type { Device } from '#protocol/device.ts';
-import { mayDecide } from '../../approval/lookups.ts';
 import { signOut } from '../../state/actions.ts';
 import { device, outbox } from '../../state/cache.ts';
+import { mayDecide } from '../../state/lookups.ts';
 import { label, lookUp, plainWord } from '../../text/words.ts';
 import { Dialog, DialogButton } from '../../ui/dialog.tsx';
 import { icons } from '../../ui/more-icons.ts';

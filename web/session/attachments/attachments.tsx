@@ -1,7 +1,7 @@
 import './attachments.css';
 import { useState } from 'preact/hooks';
 import { limits } from '#protocol/limits.ts';
-import { boxCan } from '../../approval/lookups.ts';
+import { boxCan } from '../../state/lookups.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { icons } from '../../ui/more-icons.ts';
 import { Failure } from '../../ui/notice.tsx';

@@ -1,10 +1,15 @@
 import type { Approval } from '#protocol/approval.ts';
 import { announceChange } from './changes.ts';
 import { type Transaction, write } from './database.ts';
-import { didNotCount } from './note-words.ts';
+import { didNotCount } from './setback-words.ts';
 
-/** Notes an answer that the relay took from this device, and that has since failed to reach the box. */
-export async function noteIfOverturned(tx: Transaction, deviceId: string, before: Approval, after: Approval) {
+/** Tells of an answer that the relay took from this device, and that has since failed to reach the box. */
+export async function recordIfOverturned(
+  tx: Transaction,
+  deviceId: string,
+  before: Approval,
+  after: Approval,
+) {
   const { id: approvalId, verdict: decision } = before;
   if (before.status !== 'sending' || before.answeredByDeviceId !== deviceId || !decision || before.rule)
     return;
@@ -14,7 +19,7 @@ export async function noteIfOverturned(tx: Transaction, deviceId: string, before
   await tx.objectStore('notes').put({ approvalId, decision, text: didNotCount(decision) });
 }
 
-export async function dismissNote(approvalId: string) {
+export async function dismissSetback(approvalId: string) {
   await write((tx) => tx.objectStore('notes').delete(approvalId));
   announceChange({});
 }

@@ -5,5 +5,5 @@ export const nameOf = (decision: Verdict) => (decision === 'allow' ? 'approval' 
 export const didNotCount = (decision: Verdict, why?: string | null) =>
   [`Your ${nameOf(decision)} did not count.`, why].filter(Boolean).join(' ');
 
-/** Other notes are about an answer that may well have counted, such as one that was too late to withdraw. */
-export const tellsOfLoss = (note: string) => /^Your \w+ did not count/.test(note);
+/** Other setbacks are about an answer that may well have counted, such as one that was too late to withdraw. */
+export const tellsOfLoss = (setback: string) => /^Your \w+ did not count/.test(setback);

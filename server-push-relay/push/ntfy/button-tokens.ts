@@ -1,7 +1,7 @@
 import type { QuestionAnswer, Verdict } from '#protocol/answer.ts';
-import type { Store } from '../store/store.ts';
-import { parseStored } from '../store/stored-json.ts';
-import { newToken, sha256 } from '../system/secrets.ts';
+import type { Store } from '../../store/store.ts';
+import { parseStored } from '../../store/stored-json.ts';
+import { newToken, sha256 } from '../../system/secrets.ts';
 
 interface Asking {
   deviceId: string;
@@ -29,7 +29,7 @@ type Row = Asking & { verdict: Verdict | 'read'; answers: string | null };
 const PREFIX = { http: 'btn', topic: 'press' };
 type Way = keyof typeof PREFIX;
 
-export class Buttons {
+export class ButtonTokens {
   readonly #store: Store;
 
   constructor(store: Store) {

@@ -3,15 +3,15 @@ import type { Approval } from '#protocol/approval.ts';
 import type { Capability } from '#protocol/box.ts';
 import { sessionKey } from '#protocol/keys.ts';
 import { hasRole } from '#protocol/roles.ts';
-import { approvals, boxes, decisionNotes, device, outbox, sessions } from '../state/cache.ts';
-import { now } from '../state/clock.ts';
 import { label } from '../text/words.ts';
+import { approvals, boxes, device, outbox, sessions, setbacks } from './cache.ts';
+import { now } from './clock.ts';
 
 export const pendingCount = computed(() => approvals.value.filter((a) => a.status === 'pending').length);
 
 /** Requests that ended otherwise than this device answered, until the person dismisses that news. */
 export const lostCount = computed(
-  () => approvals.value.filter(({ id, status }) => status !== 'pending' && decisionNotes.value[id]).length,
+  () => approvals.value.filter(({ id, status }) => status !== 'pending' && setbacks.value[id]).length,
 );
 
 /** Whether it can be answered at this moment. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf, NodError } from '#protocol/errors.ts';
 
 /** How commands find the running relay. It lasts one run, and only the relay's user can read it. */
-export interface TerminalLink {
+export interface RelayFile {
   url: string;
   token: string;
   /** The relay repeats this in a header. After a crash, whatever takes over its port cannot. */
@@ -13,14 +13,14 @@ export interface TerminalLink {
 export const PROOF_HEADER = 'nod-relay-proof';
 const linkFile = (dataDir: string) => join(dataDir, 'relay.json');
 
-export function publishLink(dataDir: string, link: TerminalLink): () => void {
+export function writeRelayFile(dataDir: string, link: RelayFile): () => void {
   const file = linkFile(dataDir);
   writeFileSync(`${file}.new`, JSON.stringify(link), { mode: 0o600 });
   renameSync(`${file}.new`, file);
   return () => rmSync(file, { force: true });
 }
 
-export function readLink(dataDir: string): TerminalLink | undefined {
+export function readRelayFile(dataDir: string): RelayFile | undefined {
   try {
     return JSON.parse(readFileSync(linkFile(dataDir), 'utf8'));
   } catch (error) {

@@ -1,0 +1,60 @@
+import type { AskReply, AskRequest } from '#protocol/desk.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
+import { newId } from '../system/secrets.ts';
+import { lastMoment } from './patience.ts';
+import type { CallRelay } from './relay-link.ts';
+import { caller, LEASE_NOTE, type Post, persist, waitForAnswer } from './wait.ts';
+
+const TOO_OLD =
+  'That relay is too old for a detail, link, risk, choice or text, and would leave it out. Update it.';
+
+const isPlain = ({ detail, link, risks, choices, text, questions }: AskRequest) =>
+  [detail, link, risks, choices, text, questions].every((part) => part === undefined);
+
+/** A question with more to it than its words is sent whole only until the relay has it, and is never asked in part. */
+function poster(relay: CallRelay): Post<AskRequest, AskReply> {
+  let filedKey: string | undefined;
+  return async (request, options) => {
+    if (isPlain(request)) return relay<AskReply>('POST', '/agent/ask', request, options);
+    const { key, task, waitSeconds } = request;
+    if (key === filedKey) {
+      try {
+        return await relay<AskReply>('POST', '/agent/wait', { key, task, waitSeconds }, options);
+      } catch (error) {
+        if (!(error instanceof NodError && error.code === 'not_found')) throw error;
+      }
+    }
+    const reply = await relay<AskReply>('POST', '/agent/ask', request, options);
+    if (!reply.answers) {
+      await relay('POST', '/agent/withdraw', { key, task }, { signal: lastMoment() }).catch(() => {});
+      throw new NodError('unsupported', TOO_OLD);
+    }
+    filedKey = key;
+    return reply;
+  };
+}
+
+const withdraw = (relay: CallRelay, { key, task }: AskRequest) =>
+  persist<AskReply>(relay, '/agent/withdraw', { key, task }, lastMoment()).catch((error) => {
+    const code = error instanceof NodError && error.code;
+    if (code === 'not_found') throw new NodError(code, 'Stopped before the question reached the relay.');
+    if (code !== 'unavailable') throw error;
+    throw new NodError('unavailable', `Stopped with no answer. ${messageOf(error)} ${LEASE_NOTE}`);
+  });
+
+/**
+ * Asks the desk and waits until `stop`, when the question is withdrawn. One with a key of the person's own stays open,
+ * and only then can the reply be pending or missing. `question` is called each time that it has to be asked afresh.
+ */
+export async function askDesk(
+  relay: CallRelay,
+  question: () => AskRequest,
+  stop: AbortSignal,
+  ownKey?: string,
+) {
+  const isKept = ownKey !== undefined;
+  const newRequest = () => ({ ...caller(isKept), ...question(), key: ownKey ?? newId(16) });
+  const { request, reply } = await waitForAnswer<AskReply, AskRequest>(poster(relay), newRequest, stop);
+  // An answer can land just before the withdrawal, and then it counts.
+  return isKept || (reply && !reply.pending) ? reply : withdraw(relay, request);
+}

@@ -1,0 +1,28 @@
+import type { NotifyRequest } from '#protocol/desk.ts';
+import { NodError } from '#protocol/errors.ts';
+import type { Asker } from '../boxes/asker.ts';
+import { describeNotice, fingerprintOf } from '../boxes/desk/wording.ts';
+import type { Clock } from '../system/clock.ts';
+import { newId, sha256 } from '../system/secrets.ts';
+import { type Entry, newNotice } from './entry.ts';
+import type { Ledger } from './ledger.ts';
+
+/** Puts a script's notice in History, already settled, and has it told. `admit` can refuse any but a repeat. */
+export const noticePoster =
+  (boxId: string, ledger: Ledger, tell: (entry: Entry) => void, clock: Clock) =>
+  (asker: Asker, request: NotifyRequest, admit: () => void): { id: string } => {
+    const content = describeNotice(request, asker);
+    const id =
+      request.key === undefined ? newId() : sha256(JSON.stringify([asker.id, request.key])).slice(0, 20);
+    const earlier = ledger.get(id);
+    if (earlier && fingerprintOf(earlier.content) !== fingerprintOf(content))
+      throw new NodError('conflict', 'That key was already used for a different notice. Use a new key.');
+    if (earlier) return { id };
+
+    admit();
+    const entry = newNotice(boxId, id, content, clock.now());
+    // The push is queued first: should the save fail, a retry's push has the same tag and takes its place.
+    tell(entry);
+    ledger.save(entry);
+    return { id };
+  };
