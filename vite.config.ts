@@ -41,6 +41,19 @@ function precompress(): Plugin {
   };
 }
 
+/** Nearly all of the entry runs at launch. Told so in its first line, Chromium compiles it ahead, off the main thread. */
+const compileEntryAhead: Plugin = {
+  name: 'nod:compile-entry-ahead',
+  generateBundle: {
+    // Vite puts a line of its own above any banner.
+    order: 'post',
+    handler(_options, bundle) {
+      for (const file of Object.values(bundle))
+        if (file.type === 'chunk' && file.isEntry) file.code = `//# allFunctionsCalledOnLoad\n${file.code}`;
+    },
+  },
+};
+
 /** Vite obeys an inherited NODE_ENV, and any value but this one would build an app with no service worker. */
 const alwaysProduction: Plugin = {
   name: 'nod:always-production',
@@ -103,6 +116,7 @@ export default defineConfig({
         ],
       },
     }),
+    compileEntryAhead,
     limitEntrySize(),
     precompress(),
   ],

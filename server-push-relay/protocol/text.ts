@@ -24,15 +24,15 @@ const GAP = '[^\\p{L}\\p{N}\\n]{0,4}';
 
 // What writing has a use for, each tried at a hidden character. All look a bounded way, so the work is linear.
 const IN_EMOJI = [
-  /(?<=\p{Extended_Pictographic})[\ufe0e\ufe0f]|(?<=[\d#*])\ufe0f\u20e3/u.source,
-  /(?<=\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}]?)\u200d\p{Extended_Pictographic}/u.source,
+  String.raw`(?<=\p{Extended_Pictographic})[\ufe0e\ufe0f]|(?<=[\d#*])\ufe0f\u20e3`,
+  String.raw`(?<=\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}]?)\u200d\p{Extended_Pictographic}`,
 ];
 const IN_WORDS = [
   `(?<=${JOINING})[\\u200c\\u200d]|(?<=\\S)[\\u200c\\u200d]${JOINING}`,
   // Thai, Lao, Myanmar and Khmer end their words with a space of no width.
-  /(?<=[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff])\u200b|(?<=\p{L}{2})\xad\p{L}/u.source,
+  String.raw`(?<=[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff])\u200b|(?<=\p{L}{2})\xad\p{L}`,
   // Forms of a Han character or a Mongolian letter.
-  /(?<=\p{Ideo})(?:[\ufe00-\ufe02]|[\u{e0100}-\u{e011f}])|(?<=[\u1820-\u18aa])[\u180b-\u180f]/u.source,
+  String.raw`(?<=\p{Ideo})(?:[\ufe00-\ufe02]|[\u{e0100}-\u{e011f}])|(?<=[\u1820-\u18aa])[\u180b-\u180f]`,
   // A direction mark near right-to-left letters, unless both its neighbours run the other way, which it would
   // swap. Arabic dates have one before each slash.
   `(?=[\\u200e\\u200f\\u061c])(?:(?<=[${RTL}].{0,40})|(?=.{0,40}[${RTL}]))(?:${[
@@ -41,10 +41,9 @@ const IN_WORDS = [
   ].join('|')})`,
 ];
 // Spaces, and Arabic's signs that span a number, can be seen. The rest must not follow another hidden character.
-const IN_PLACE = new RegExp(
-  `[\\p{Zs}\\u0600-\\u0605\\u06dd]|${IN_EMOJI.join('|')}|(?<!\\p{DI})(?:${IN_WORDS.join('|')})`,
-  'muy',
-);
+const IN_PLACE = `[\\p{Zs}\\u0600-\\u0605\\u06dd]|${IN_EMOJI.join('|')}|(?<!\\p{DI})(?:${IN_WORDS.join('|')})`;
+/** Compiled at the first hidden character, since it would slow every start and most text has none. */
+let inPlace: RegExp | undefined;
 
 // Tags can spell anything unseen, so only those of England, Scotland and Wales pass.
 const tags = (letters: string) =>
@@ -58,8 +57,9 @@ const FLAG_OR_HIDDEN = new RegExp(
 export function prose(text: string): string {
   const lines = text.replaceAll('\r\n', '\n');
   return lines.replace(FLAG_OR_HIDDEN, (found, flag: string | undefined, index: number) => {
-    IN_PLACE.lastIndex = index;
-    return flag || IN_PLACE.test(lines) ? found : mark(found);
+    inPlace ??= new RegExp(IN_PLACE, 'muy');
+    inPlace.lastIndex = index;
+    return flag || inPlace.test(lines) ? found : mark(found);
   });
 }
 

@@ -1,3 +1,4 @@
+import { useEffect, useState } from 'preact/hooks';
 import { Card } from '../../approval/card.tsx';
 import { lazyPart } from '../../shell/lazy.tsx';
 import { lostCount, pendingCount } from '../../state/lookups.ts';
@@ -29,9 +30,20 @@ function summary() {
   return lostCount.value ? `${count(lostCount.value)} to read` : undefined;
 }
 
+/** The room that the shortest card takes. */
+const CARD_PX = 205;
+
+/** Cards below the fold are left out of the first frame, which would otherwise wait for them all. */
+function useFoldFirst<Item>(items: Item[], reach: number) {
+  const [isPainted, setPainted] = useState(false);
+  useEffect(() => setPainted(true), []);
+  return isPainted ? items : items.slice(0, Math.max(Math.round(innerHeight / CARD_PX), reach + 1));
+}
+
 export function Inbox() {
   const { queue, opened, id, index, expected, select, onAnswered } = useSelection();
   const { shown, more } = usePaging(queue, index);
+  const cards = useFoldFirst(shown, index);
   const keys = hasKeyboard.value && shortcutsOn.value && queue.length > 0;
   const legend = keys && <KeyLegend />;
   const detail = id && (
@@ -56,7 +68,7 @@ export function Inbox() {
         </WideQueue>
       ) : (
         <>
-          {shown.map((approval, position) => (
+          {cards.map((approval, position) => (
             <Card
               key={approval.id}
               approval={approval}
