@@ -12,7 +12,7 @@ import { Pairing } from './devices/pairing.ts';
 import { Passkeys } from './devices/passkeys.ts';
 import { Feed } from './feed.ts';
 import { Inbox } from './inbox/inbox.ts';
-import { noticePoster } from './inbox/notices.ts';
+import { noticePoster } from './inbox/script-notices.ts';
 import { EndpointGuard } from './push/endpoint-guard.ts';
 import { announceMove } from './push/moves.ts';
 import { announceEndings, announceOutages } from './push/news.ts';

@@ -1,8 +1,8 @@
 import { read } from './client/database.ts';
 import { attemptsFinished } from './client/delivery.ts';
 import { describeFailure } from './client/errors.ts';
+import { finishedTurnsKept } from './client/finished-turns.ts';
 import { poll } from './client/poll.ts';
-import { answersKept } from './client/session-answers.ts';
 import type { SyncMode } from './client/sync.ts';
 import { reflectCache } from './notifications/reflect.ts';
 
@@ -28,7 +28,7 @@ export async function finishAndReflect() {
 export async function catchUp(mode: SyncMode = 'now') {
   await poll(mode).catch(() => {});
   await finishAndReflect();
-  await answersKept();
+  await finishedTurnsKept();
 }
 
 export async function onSync() {

@@ -40,7 +40,7 @@ interface Parts {
   world: World;
 }
 
-const LONGEST_RETRY_MS = 5 * 60_000;
+const RETRY_AFTER_ERROR_MS = 5 * 60_000;
 /** Reminders, retries of what was refused and the end of a pause fall due by the clock alone. */
 const RECHECK_MS = 10_000;
 const PACED_RECHECK_MS = 1_000;
@@ -160,7 +160,7 @@ export class Notifier {
 
   async #drain(deviceId: string, signal: AbortSignal) {
     const { store, queue, devices, channels, world } = this.#parts;
-    const pause = (ms: number) => sleepOn(world.clock, Math.min(ms, LONGEST_RETRY_MS), signal);
+    const pause = (ms: number) => sleepOn(world.clock, ms, signal);
     for (let failures = 0; ; ) {
       await this.#inTurn(() => nextTurn());
       if (signal.aborted) return;
@@ -193,7 +193,7 @@ export class Notifier {
           await pause(Math.max(result.afterMs ?? 0, backoff(failures, 1_000, 60_000)));
       } catch (error) {
         world.log(`Could not record a push: ${messageOf(error)}`);
-        await pause(LONGEST_RETRY_MS);
+        await pause(RETRY_AFTER_ERROR_MS);
       }
     }
   }

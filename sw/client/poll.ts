@@ -1,5 +1,5 @@
 import { reviewOutbox, startFlush } from './delivery.ts';
-import { keepAnswers } from './session-answers.ts';
+import { keepFinishedTurns } from './finished-turns.ts';
 import { type SyncMode, sync } from './sync.ts';
 import { keepTexts, stopDownloads } from './whole-texts.ts';
 
@@ -11,7 +11,7 @@ let lastFailed = false;
 
 async function syncThenFlush(mode: SyncMode, signal: AbortSignal): Promise<PollResult> {
   try {
-    keepAnswers((await sync(mode, signal)).sessions ?? []);
+    keepFinishedTurns((await sync(mode, signal)).sessions ?? []);
   } catch (error) {
     // Its callers follow the poll that replaced it, so each still learns how the link is.
     if (signal.aborted) return open && open.abort.signal !== signal ? open.result : 'interrupted';

@@ -20,7 +20,7 @@ import { displayed, takeTurns, wasReplaced } from './tray.ts';
 const OUTCOME_STAYS_MS = 10_000;
 
 /** Android shows about 25 notifications of an app and drops the next, which could be an ask. */
-const NOTICES_SHOWN = 4;
+const SCRIPT_NOTICES_SHOWN = 4;
 
 const delivering = new Set<Notice>();
 
@@ -112,8 +112,8 @@ async function reflectIn(notifications: Notification[], known: Known) {
   );
   const ofType = (type: string) => revisions.flatMap(({ next }) => (next?.data.type === type ? next : []));
   const newestFirst = ofType('notice').sort((a, b) => (b.data.sentAt ?? 0) - (a.data.sentAt ?? 0));
-  const oldNotices = newestFirst.slice(NOTICES_SHOWN).filter((notice) => !isJustPushed(notice));
-  const surplus = [...(await surplusOf(ofType('ask'))), ...oldNotices];
+  const oldScriptNotices = newestFirst.slice(SCRIPT_NOTICES_SHOWN).filter((notice) => !isJustPushed(notice));
+  const surplus = [...(await surplusOf(ofType('ask'))), ...oldScriptNotices];
   await Promise.all(
     revisions.map(({ shown, notice, next }) => {
       if (wasReplaced(shown)) return undefined;

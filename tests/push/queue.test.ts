@@ -55,18 +55,24 @@ test.each([429, 500, 507])(
 );
 
 test.each([
-  ['seconds', { 'retry-after': '30' }],
-  ['a date', { 'retry-after': 'Sun, 06 Nov 1994 08:49:37 GMT', date: 'Sun, 06 Nov 1994 08:49:07 GMT' }],
-])('Retry-After is obeyed as %s', async (_form, headers) => {
-  const rig = await startRig();
+  ['seconds', { 'retry-after': '30' }, 30_000],
+  [
+    'a date',
+    { 'retry-after': 'Sun, 06 Nov 1994 08:49:37 GMT', date: 'Sun, 06 Nov 1994 08:49:07 GMT' },
+    30_000,
+  ],
+  ['an hour, when it asks for a day', { 'retry-after': '86400' }, 60 * MINUTE],
+])('Retry-After is obeyed as %s', async (_form, headers, waitMs) => {
+  const rig = await startRig({ tole: undefined });
   const device = rig.subscriber();
   device.reply = { status: 429, headers };
-  await rig.asked();
+  rig.relay.desk.apiFor().ask({ question: 'Deploy?' });
+  await rig.advance();
   device.reply = 200;
-  await rig.advance(29_000);
+  await rig.advance(waitMs - 1_000);
   expect(device.attempts).toBe(1);
   await rig.advance(2_000);
-  expect(device.received).toHaveLength(1);
+  expect(asks(device)[0].body).toContain('Deploy?');
 });
 
 test.each([404, 410])('a %i retires the subscription until the device subscribes again', async (status) => {

@@ -40,7 +40,7 @@ export function deliverer(parts: Parts) {
     };
   }
 
-  return async (row: Row, verdict: Verdict, by: string, repeatIsSafe: boolean): Promise<Delivery> => {
+  return async (row: Row, verdict: Verdict, by: string, isClassic: boolean): Promise<Delivery> => {
     const { sessionId, remoteId } = row;
     const sessionIsLive = sessionId === null || isListed(sessionId);
     if (verdict === 'allow') {
@@ -49,7 +49,7 @@ export function deliverer(parts: Parts) {
       await allows.beforeAllow(row);
       resumes.notePosting(row, by);
     }
-    const context = { client, repeatIsSafe, sessionIsLive, reread: () => reread(remoteId) };
+    const context = { client, isClassic, sessionIsLive, reread: () => reread(remoteId) };
     const delivery = await postDecision(row, verdict, context);
     if (delivery.result === 'unknown') return delivery;
     if (delivery.result !== 'settled' || delivery.elsewhere) resumes.forget(remoteId);

@@ -9,8 +9,7 @@ import { outcomeOf, type Row } from './rows.ts';
 
 export interface DecisionContext {
   client: ToleClient;
-  /** Classic resumes the turn again for every allow it is sent. */
-  repeatIsSafe: boolean;
+  isClassic: boolean;
   sessionIsLive: boolean;
   reread(): Promise<Row | undefined>;
 }
@@ -32,7 +31,7 @@ function readReply(
     if (reply.status === 409)
       return { result: 'settled', outcome: { status: 'withdrawn', reason: NOT_LIVE } };
     const elsewhere = body?.resuming === false && !repeated;
-    const ranNothing = !context.repeatIsSafe && !context.sessionIsLive;
+    const ranNothing = context.isClassic && !context.sessionIsLive;
     return { result: 'settled', outcome: ranNothing ? { ...outcome, reason: NOT_LIVE } : outcome, elsewhere };
   }
   if (outcome) return { result: 'settled', outcome, elsewhere: outcome.status !== statusFor(verdict) };
@@ -69,7 +68,8 @@ export async function postDecision(row: Row, verdict: Verdict, context: Decision
   const status = statusFor(verdict);
   const afterwards = await context.reread().catch(() => undefined);
   if (afterwards?.outcome?.status !== status) return { result: 'unknown', mayBeOpen: false };
-  for (let retry = 0; context.repeatIsSafe && retry < AUDIT_RETRIES; retry++) {
+  // Classic resumes the turn again for every allow it is sent, so it gets no repeat.
+  for (let retry = 0; !context.isClassic && retry < AUDIT_RETRIES; retry++) {
     const again = await post().catch(() => undefined);
     if (again && again.status < 500 && again.status !== 429) {
       const delivery = readReply(again, verdict, context, true);

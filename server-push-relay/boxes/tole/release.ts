@@ -52,7 +52,7 @@ export class Release {
   readonly #clock: Clock;
   readonly #offer: (capabilities: Capability[]) => void;
   #probe:
-    | { current: boolean; version: unknown; at: number; explored?: Promise<void>; workspace?: string }
+    | { isClassic: boolean; version: unknown; at: number; explored?: Promise<void>; workspace?: string }
     | undefined;
   #capabilities: Capability[] = [];
   isReadOnly = false;
@@ -72,7 +72,7 @@ export class Release {
     this.#probe = undefined;
   }
 
-  async generation(): Promise<{ current: boolean }> {
+  async generation(): Promise<{ isClassic: boolean }> {
     const now = this.#clock.now();
     if (this.isReadOnly && this.#client.rereadToken()) this.forget();
     if (this.#probe && now - this.#probe.at < REPROBE_MS) return this.#probe;
@@ -85,7 +85,7 @@ export class Release {
       );
     }
     const explored = this.#probe?.version === version ? this.#probe?.explored : undefined;
-    this.#probe = { current: protocol === 1, version, at: now, explored };
+    this.#probe = { isClassic: protocol !== 1, version, at: now, explored };
     return this.#probe;
   }
 
@@ -99,7 +99,7 @@ export class Release {
           features.includes(feature) ? can : [],
         );
         // Classic ignores `plan_mode` and opens a session that can write.
-        const plan = known.current ? (['plan'] as const) : [];
+        const plan = known.isClassic ? [] : (['plan'] as const);
         this.#capabilities = ['start', 'prompt', 'cancel', 'usage', ...plan, ...found];
         this.isReadOnly = /^read/.test(scope ?? '');
         this.#offer(this.#capabilities);
@@ -115,7 +115,7 @@ export class Release {
   async workspace(): Promise<string | undefined> {
     await this.explore();
     const known = this.#probe;
-    if (!known || known.current || !this.has('steer')) return undefined;
+    if (!known?.isClassic || !this.has('steer')) return undefined;
     known.workspace ??= await this.#client.call('POST', '/sessions', { cwd: '/' }).then(
       ({ error }) => /workspace root (\/.*)$/s.exec(error)?.[1] ?? '',
       () => undefined,

@@ -142,10 +142,13 @@ export class ToleBox extends Box {
   }
 
   async look(remoteId: string): Promise<Sighting | undefined> {
-    const { current } = await this.#release.generation();
+    const { isClassic } = await this.#release.generation();
     const row = await this.#readRow(remoteId);
     return (
-      row && { ...this.#toAsk(row), decide: ({ decision }, by) => this.#deliver(row, decision, by, current) }
+      row && {
+        ...this.#toAsk(row),
+        decide: ({ decision }, by) => this.#deliver(row, decision, by, isClassic),
+      }
     );
   }
 

@@ -18,9 +18,9 @@ async function fetchFinished(keys: string[]) {
 }
 
 /** Sets about storing how these sessions' turns ended, so that one that finished unseen can be read offline. */
-export function keepAnswers(changedKeys: string[]) {
+export function keepFinishedTurns(changedKeys: string[]) {
   // Opening the session fetches it anyway.
   if (changedKeys.length > 0) keeping = keeping.then(() => fetchFinished(changedKeys)).catch(() => {});
 }
 
-export const answersKept = () => keeping;
+export const finishedTurnsKept = () => keeping;
