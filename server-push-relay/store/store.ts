@@ -23,9 +23,11 @@ export function formatOf(db: Database): number {
 export class Store {
   readonly #db: Database;
   readonly #statements = new Map<string, Statement>();
+  readonly #atomically: (work: () => unknown) => unknown;
 
   constructor(source: string | Database) {
     this.#db = typeof source === 'string' ? new Database(source) : source;
+    this.#atomically = this.#db.transaction((work: () => unknown) => work()).immediate;
     try {
       if (typeof source === 'string') this.#db.pragma('journal_mode = WAL');
       // A winning answer has to outlive a power cut, or it could reach the box twice.
@@ -71,7 +73,7 @@ export class Store {
   }
 
   transaction<Result>(work: () => Result): Result {
-    return this.#db.transaction(work).immediate();
+    return this.#atomically(work) as Result;
   }
 
   /** A transaction that does not wait for the disk: it outlives a crash of the relay, but maybe not a power cut. */

@@ -3,7 +3,7 @@ import { openPhone } from '../support/phone.ts';
 import { startRelay } from '../support/relay-process.ts';
 
 async function openUnpaired(colorScheme: 'light' | 'dark' = 'light') {
-  const phone = await openPhone(await startRelay(), { paired: false, colorScheme });
+  const phone = await openPhone(await startRelay(), { paired: false, ownBrowser: true, colorScheme });
   await phone.worker.activated();
   return { page: phone.page, cdp: await phone.context.newCDPSession(phone.page) };
 }

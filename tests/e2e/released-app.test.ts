@@ -24,7 +24,8 @@ async function withReleasedApp() {
       headers: { 'content-type': TYPES[extname(file)] ?? 'text/plain' },
     });
   });
-  const phone = await openPhone(relay, { url: `${gateway.origin}/nod` });
+  const phone = await openPhone(relay, { url: `${gateway.origin}/nod`, ownBrowser: true, opened: false });
+  await phone.pair();
   return { relay, gateway, phone, pushService, stopServing };
 }
 

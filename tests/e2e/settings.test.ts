@@ -5,9 +5,9 @@ import { openPhone } from '../support/phone.ts';
 import { startPushService } from '../support/push-service.ts';
 import { apiClient, startRelay } from '../support/relay-process.ts';
 
-async function openSettings(pushOrigins: string[] = []) {
+async function openSettings(pushOrigins: string[] = [], options = {}) {
   const relay = await startRelay({ pushOrigins });
-  const phone = await openPhone(relay);
+  const phone = await openPhone(relay, options);
   const { page } = phone;
   await phone.goTo('Settings');
   return {
@@ -19,7 +19,7 @@ async function openSettings(pushOrigins: string[] = []) {
 
 test('a test notification reports acceptance and arrival apart, and a refusal', async () => {
   const service = await startPushService();
-  const { phone, page, press, shows } = await openSettings([service.origin]);
+  const { phone, page, press, shows } = await openSettings([service.origin], { ownBrowser: true });
   const subscriber = phone.offerPush(service);
   await press('Turn on notifications');
   await press('Send test notification');
@@ -60,7 +60,7 @@ test('the pairing panel follows the new device to its first notification', async
   await press('Pair another device');
   await press('Show a code');
   const code = await page.locator('.invitation strong').textContent();
-  const tablet = await openPhone(relay, { name: 'Tablet', paired: false });
+  const tablet = await openPhone(relay, { name: 'Tablet', paired: false, ownBrowser: true });
   await tablet.pair(`${relay.url}/#/pair/${code}`);
   await shows('On it, press Turn on notifications.');
   const push = await (await tablet.subscribe(service)).next();

@@ -8,7 +8,7 @@ import { startRelay } from '../support/relay-process.ts';
 
 async function start(pushOrigins: string[] = []) {
   const relay = await startRelay({ pushOrigins });
-  const phone = await openPhone(relay);
+  const phone = await openPhone(relay, { ownBrowser: pushOrigins.length > 0 });
   const call = (what: string, body: object) =>
     localRelay(relay.dataDir)('POST', `/agent/terminal/${what}`, body);
   const settle = (key: string, result: string) => call('settle', { agent: 'claude', key, result });

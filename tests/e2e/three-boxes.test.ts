@@ -10,7 +10,10 @@ test('tole, GurtOS and the desk share one inbox, and each is decided from a noti
   const agent = await startAgent(() => startSimulatedTole({ generation: 'current' }));
   const pushService = await startPushService();
   const relay = await startRelay({ tole: agent.tole, pushOrigins: [pushService.origin] });
-  const [gurtos, phone] = await Promise.all([addGurtos(relay), openPhone(relay, { name: 'Pixel' })]);
+  const [gurtos, phone] = await Promise.all([
+    addGurtos(relay),
+    openPhone(relay, { name: 'Pixel', ownBrowser: true }),
+  ]);
   const subscriber = await phone.subscribe(pushService);
 
   const write = await agent.asksToWrite('a.txt', 'hello');

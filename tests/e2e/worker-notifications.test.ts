@@ -5,14 +5,14 @@ import { DECISION, startScene } from '../sw/scene.ts';
 
 async function withPush(question: string) {
   const service = await startPushService();
-  const scene = await startScene({}, { pushOrigins: [service.origin] });
+  const scene = await startScene({ ownBrowser: true }, { pushOrigins: [service.origin] });
   const subscriber = await scene.phone.subscribe(service);
   const approval = await scene.ask(question);
   return { ...scene, approval, push: await subscriber.next() };
 }
 
 test('a malformed push still shows a notification', async () => {
-  const { phone } = await startScene();
+  const { phone } = await startScene({ ownBrowser: true });
   await phone.closePages();
   await phone.deliver('{"notification": ');
   expect(await phone.notification('Open Nod')).toMatchObject({ buttons: [] });
@@ -94,7 +94,7 @@ test.each([
   { type: 'turn', route: '#/sessions/desk/a%2Fb' },
   { type: 'box', route: '#/settings' },
 ])('a $type notice outlasts a sync, has no buttons and opens $route', async ({ type, route }) => {
-  const { phone, gateway, ask, shows } = await startScene();
+  const { phone, gateway, ask, shows } = await startScene({ ownBrowser: true });
   const navigate = `${gateway.origin}/nod/${route}`;
   const data = { type, pending: 1, sentAt: 1 };
   await phone.deliver(
@@ -112,7 +112,7 @@ test.each([
 });
 
 test('only the news of a move leads out of the app, and only to a pairing link', async () => {
-  const { phone } = await startScene();
+  const { phone } = await startScene({ ownBrowser: true });
   const worker = await phone.worker.running();
   // Nothing is at these addresses, so the window is only noted.
   await worker.evaluate(() => {

@@ -47,7 +47,8 @@ describe.each(samples)('%s', (sample) => {
 
   test('it reads as it did', async () => {
     const { rig, phone } = await open();
-    for (const [path, reply] of Object.entries(facts.replies))
+    // The version is the relay's own, and not stored.
+    for (const [path, { version: _, ...reply }] of Object.entries(facts.replies))
       expect((await phone('GET', path)).body, path).toMatchObject(reply);
     const { approvals, boxes, sessions } = (await phone('GET', '/api/state')).body;
     for (const { id, digest, status, detail } of facts.approvals)

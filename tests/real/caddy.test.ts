@@ -31,7 +31,12 @@ async function pairBehindCaddy() {
   const site = documentedSite(host, new URL(relay.url).host);
   const caddy = await startCaddy(site);
 
-  const phone = await openPhone(relay, { url, paired: false, browserFlags: [caddy.trustFlag] });
+  const phone = await openPhone(relay, {
+    url,
+    paired: false,
+    ownBrowser: true,
+    browserFlags: [caddy.trustFlag],
+  });
   await phone.pair(JSON.parse((await relay.nod('pair', '--json')).stdout).url);
   return { agent, pushService, relay, caddy, phone, url };
 }

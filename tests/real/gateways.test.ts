@@ -29,7 +29,12 @@ async function behind(directive: string, blanks: Record<string, string>) {
   const filled = { 'nod.example.com': host, '127.0.0.1:7810': new URL(relay.url).host, ...blanks };
   for (const [blank, value] of Object.entries(filled)) site = site.replaceAll(blank, () => value);
   const caddy = await startCaddy(site);
-  const phone = await openPhone(relay, { url, opened: false, browserFlags: [caddy.trustFlag] });
+  const phone = await openPhone(relay, {
+    url,
+    opened: false,
+    ownBrowser: true,
+    browserFlags: [caddy.trustFlag],
+  });
   const link = JSON.parse((await relay.nod('pair', '--json')).stdout).url;
   const [token] = /agent_\S+/.exec((await relay.nod('agent', 'add', 'builder')).stdout);
   const env = { NOD_RELAY: url, NOD_AGENT_TOKEN: token, NODE_EXTRA_CA_CERTS: caddy.rootCertificate };

@@ -1,18 +1,16 @@
-import { chromium } from 'playwright-core';
 import { expect } from 'vitest';
 import type { Role } from '#protocol/roles.ts';
-import { chromiumFlags, chromiumPath, without } from './chromium.ts';
+import { type BrowserOptions, openContext } from './browser.ts';
 import { afterTest } from './cleanup.ts';
-import { hasDbus, type ShownNotification, startNotificationService } from './notification-service.ts';
+import type { ShownNotification } from './notification-service.ts';
 import { collectProblems } from './page-problems.ts';
 import { fakePushManager } from './push-manager.ts';
 import type { PushService } from './push-service.ts';
 import { apiClient, type Relay } from './relay-process.ts';
-import { tempDir } from './temp.ts';
 import { controlWorker } from './worker-control.ts';
 import { workerTray } from './worker-tray.ts';
 
-export interface PhoneOptions {
+export interface PhoneOptions extends BrowserOptions {
   role?: Role;
   name?: string;
   /** False leaves it on the pairing screen. */
@@ -21,49 +19,35 @@ export interface PhoneOptions {
   opened?: boolean;
   /** Where the app is opened, when that is not the relay itself: a proxy, say. No trailing slash. */
   url?: string;
-  viewport?: { width: number; height: number };
-  colorScheme?: 'light' | 'dark';
-  permissions?: string[];
-  serviceWorkers?: 'allow' | 'block';
-  /** False presses notifications the way machines with no D-Bus must. */
-  dbus?: boolean;
-  /** What the desktop's notification service says it can do, such as `body-markup`. */
-  capabilities?: string[];
-  browserFlags?: string[];
 }
 
-async function launch(options: PhoneOptions) {
-  const { dbus = hasDbus(), capabilities } = options;
-  const desktop = dbus ? await startNotificationService({ capabilities }) : undefined;
-  // In Playwright's default incognito context, a press on a notification never reaches the worker.
-  const context = await chromium.launchPersistentContext(tempDir(), {
-    executablePath: chromiumPath(),
-    args: [
-      ...chromiumFlags,
-      ...(options.browserFlags ?? []),
-      ...(desktop ? [] : [without('NativeNotifications', 'SystemNotifications')]),
-    ],
-    env: { ...process.env, DBUS_SESSION_BUS_ADDRESS: desktop?.address ?? 'disabled:' },
-    viewport: options.viewport ?? { width: 390, height: 844 },
-    colorScheme: options.colorScheme ?? 'light',
-    // Without a GPU, each frame of an animation is work for the cores that the other tests need.
-    reducedMotion: 'reduce',
-    locale: 'en-US',
-    permissions: options.permissions ?? ['notifications', 'background-sync'],
-    serviceWorkers: options.serviceWorkers,
-  });
-  afterTest(() => context.close());
-  context.setDefaultTimeout(20_000);
-  return { context, desktop };
+/** Leaves in the next page's storage what the first release did on pairing, before the app reads it. */
+function storeAccount(account) {
+  const opening = indexedDB.open(`nod-cache:${location.pathname}`, 1);
+  opening.onupgradeneeded = () => {
+    const db = opening.result;
+    db.createObjectStore('account').put(account, 'current');
+    for (const name of ['signedOut', 'cursor', 'boxes', 'sessions', 'details', 'transcripts'])
+      db.createObjectStore(name);
+    for (const name of ['outbox', 'notes']) db.createObjectStore(name, { keyPath: 'approvalId' });
+    db.createObjectStore('approvals').createIndex('status', 'status');
+    db.createObjectStore('views', { keyPath: 'key' });
+    db.createObjectStore('drafts').createIndex('editedAt', 'editedAt');
+  };
+  opening.onsuccess = () => opening.result.close();
 }
 
-/** A browser of its own with the app open. An uncaught error or a CSP violation in it fails the test. */
+function noTray(): never {
+  throw new Error('Notifications need a phone opened with `ownBrowser`.');
+}
+
+/** The app, open and paired. An uncaught error or a CSP violation in it fails the test. */
 export async function openPhone(relay: Relay, options: PhoneOptions = {}) {
   const { role, name = 'Phone', paired = true, url = relay.url } = options;
-  const { context, desktop } = await launch(options);
-  const [blankTab] = context.pages();
+  const { context, desktop } = await openContext(options);
+  const blankTab = context.pages()[0] ?? (await context.newPage());
   const worker = await controlWorker(context, blankTab);
-  const tray = desktop ?? workerTray(worker.running);
+  const tray = options.ownBrowser ? (desktop ?? workerTray(worker.running)) : { list: noTray, press: noTray };
   const pushManager = await fakePushManager(context);
   const problems = collectProblems(context, worker.cdp);
   afterTest(() => expect(problems, `errors in the browser of ${name}`).toEqual([]));
@@ -95,10 +79,7 @@ export async function openPhone(relay: Relay, options: PhoneOptions = {}) {
         context.waitForEvent('response', (reply) => reply.url().endsWith('/api/pair')),
         page.getByRole('button', { name: 'Pair this device' }).click(),
       ]);
-      const { token, device } = await response.json();
-      Object.assign(phone, { token, device });
-      await page.getByRole('link', { name: 'Inbox' }).first().waitFor();
-      if (options.serviceWorkers !== 'block') await worker.activated();
+      await settleAs(await response.json());
     },
 
     card: (text: string | RegExp) => phone.page.getByRole('article').filter({ hasText: text }),
@@ -157,7 +138,21 @@ export async function openPhone(relay: Relay, options: PhoneOptions = {}) {
     },
   };
 
-  if (options.opened !== false) await (paired ? phone.pair() : phone.page.goto(`${url}/`));
+  async function settleAs({ token, device }) {
+    Object.assign(phone, { token, device });
+    await phone.page.getByRole('link', { name: 'Inbox' }).first().waitFor();
+    if (options.serviceWorkers !== 'block') await worker.activated();
+  }
+
+  async function pairThroughApi() {
+    const { token, device } = await relay.pair({ role, name });
+    const script = await phone.page.addInitScript(storeAccount, { token, device, pushWanted: false });
+    await phone.page.goto(`${url}/#/`);
+    await script.dispose();
+    await settleAs({ token, device });
+  }
+
+  if (options.opened !== false) await (paired ? pairThroughApi() : phone.page.goto(`${url}/`));
   return phone;
 }
 

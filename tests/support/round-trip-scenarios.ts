@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { DECISION_POST, type StartTole, startAgent } from './agent.ts';
-import { openPhone, type Phone } from './phone.ts';
+import { openPhone, type Phone, type PhoneOptions } from './phone.ts';
 import { type PushService, startPushService } from './push-service.ts';
 import { startRecordingProxy } from './recording-proxy.ts';
 import { startRelay } from './relay-process.ts';
@@ -41,7 +41,7 @@ export function lockScreenScenarios(startTole: StartTole) {
     { button: 'Deny', status: 'denied', outcome: 'Denied', effect: 'leaves the file unwritten' },
   ])('$button on the notification, with the app closed, $effect', async ({ button, status, outcome }) => {
     const { agent, pushService, relay } = await startStack(startTole);
-    const phone = await openPhone(relay, { name: 'Pixel' });
+    const phone = await openPhone(relay, { name: 'Pixel', ownBrowser: true });
     const buzz = await putInPocket(phone, pushService);
 
     const request = await agent.asksToWrite('a.txt', 'hello');
@@ -61,12 +61,12 @@ export function lockScreenScenarios(startTole: StartTole) {
 }
 
 /** Two phones whose decisions are held on the way, so that neither hears of the other's before it answers. */
-async function startRace(startTole: StartTole) {
+async function startRace(startTole: StartTole, options: PhoneOptions = {}) {
   const stack = await startStack(startTole);
   const network = await startRecordingProxy(stack.relay.url);
   const release = network.hold(DECISION_POST);
-  const approver = await openPhone(stack.relay, { name: 'Ada', url: network.url });
-  const denier = await openPhone(stack.relay, { name: 'Grace', url: network.url });
+  const approver = await openPhone(stack.relay, { name: 'Ada', url: network.url, ...options });
+  const denier = await openPhone(stack.relay, { name: 'Grace', url: network.url, ...options });
 
   async function finish() {
     await expect.poll(() => network.seen(DECISION_POST)).toHaveLength(2);
@@ -97,7 +97,7 @@ export function raceScenarios(startTole: StartTole) {
   });
 
   test('opposite presses on two lock screens reach tole once, and the loser sees who won', async () => {
-    const { agent, pushService, approver, denier, finish } = await startRace(startTole);
+    const { agent, pushService, approver, denier, finish } = await startRace(startTole, { ownBrowser: true });
     const buzzApprover = await putInPocket(approver, pushService);
     const buzzDenier = await putInPocket(denier, pushService);
     const request = await agent.asksToWrite('a.txt', 'hello');

@@ -5,7 +5,7 @@ import { startScene } from './scene.ts';
 /** The scene, with the phone subscribed to a push service once `prepare` is done. */
 export async function startSubscribed(options: PhoneOptions = {}, prepare?: (scene) => Promise<void>) {
   const service = await startPushService();
-  const scene = await startScene(options, { pushOrigins: [service.origin] });
+  const scene = await startScene({ ownBrowser: true, ...options }, { pushOrigins: [service.origin] });
   await prepare?.(scene);
   const subscriber = await scene.phone.subscribe(service);
   const next = (type: string) => subscriber.next(({ payload }) => payload.notification.data.type === type);

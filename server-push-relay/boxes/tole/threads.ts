@@ -40,6 +40,8 @@ export class Threads {
   readonly #boxId: string;
   /** The thread of each part but a first. Every poll asks this of every row. */
   readonly #threadIds: Map<string, string>;
+  /** Every part and thread that may be stored. Most that a poll lists are not, and need no query. */
+  readonly #saved: Set<string>;
   #opening = 0;
   #listed = new Set<string>();
 
@@ -47,6 +49,8 @@ export class Threads {
     this.#store = store;
     this.#boxId = boxId;
     this.#threadIds = new Map(this.#select('position > ?', 0).map(({ id, threadId }) => [id, threadId]));
+    const sql = 'SELECT id, threadId FROM tole_sessions WHERE boxId = ?';
+    this.#saved = new Set(store.all<Part>(sql, boxId).flatMap(({ id, threadId }) => [id, threadId]));
   }
 
   threadOf(id: string) {
@@ -54,7 +58,7 @@ export class Threads {
   }
 
   find(id: string): Part | undefined {
-    return this.#select('id = ?', id)[0];
+    return this.#saved.has(id) ? this.#select('id = ?', id)[0] : undefined;
   }
 
   /** A session that nothing is kept of is a thread of its own. */
@@ -65,7 +69,7 @@ export class Threads {
 
   /** Oldest first, and never empty. */
   partsOf(threadId: string): Part[] {
-    const parts = this.#select('threadId = ? ORDER BY position', threadId);
+    const parts = this.#saved.has(threadId) ? this.#select('threadId = ? ORDER BY position', threadId) : [];
     return parts.length > 0 ? parts : [this.part(threadId)];
   }
 
@@ -80,6 +84,7 @@ export class Threads {
   }
 
   save({ planMode, owesContext, earlierUsage, ...part }: Part) {
+    this.#saved.add(part.id).add(part.threadId);
     this.#store.put('tole_sessions', 'boxId, id', {
       ...{ ...part, boxId: this.#boxId, planMode: Number(planMode), owesContext: Number(owesContext) },
       earlierUsage: earlierUsage && JSON.stringify(earlierUsage),
