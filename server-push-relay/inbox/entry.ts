@@ -46,7 +46,8 @@ const unanswered = {
   answeredVia: null,
   answerKey: null,
   postedAt: null,
-  ...{ note: undefined, answers: undefined, remember: undefined, rule: undefined, owesNote: undefined },
+  ...{ answers: undefined, remember: undefined, rule: undefined },
+  ...{ note: undefined, owesNote: undefined, noteProblem: undefined },
 } as const;
 
 export const digestOf = (
@@ -114,7 +115,8 @@ export const replaced = (entry: Entry, now: number) =>
 
 /**
  * What to save when the box has another request under the id of `known`. No answer carries over. One that the box
- * may have acted on keeps its approval, and the new request gets its own; otherwise the card changes in place.
+ * may have acted on keeps its approval, and the new request gets its own; otherwise the card changes in place, and
+ * the ledger sets the text that was shown aside for History.
  */
 export function nextVersion(known: Entry, ask: Ask, now: number, reason = CHANGED): Entry[] {
   const { sessionId, content, act, advice, expiresAt, outcome } = ask;

@@ -7,7 +7,7 @@ import type { Cursor, OutboxEntry } from './database.ts';
 import { ClientError } from './errors.ts';
 import { TURNED_AWAY } from './link-errors.ts';
 import { readApprovalReply } from './replies.ts';
-import { didNotCount, nameOf } from './setback-words.ts';
+import { didNotCount, endedUnconfirmed, nameOf } from './setback-words.ts';
 
 /** Refusals that come with no approval, and that no retry would change. */
 const FINAL_CODES: string[] = ['invalid', 'forbidden', 'not_found'] satisfies ErrorCode[];
@@ -25,7 +25,8 @@ interface Reply {
 export function explainRefusal(decision: Verdict, { code, message }: ClientError, approval?: Approval) {
   if (code === 'passkey_required') return didNotCount(decision, 'This needs a passkey. Confirm it in Nod.');
   // The approval's own outcome says who came first, or how it ended.
-  if (code === 'lost' || code === 'too_late') return didNotCount(decision);
+  if (code === 'lost' || code === 'too_late')
+    return endedUnconfirmed(decision, approval) ?? didNotCount(decision);
   return didNotCount(decision, message === approval?.reason ? null : message);
 }
 

@@ -1,9 +1,9 @@
 import type { Approval } from '#protocol/approval.ts';
 import { announceChange } from './changes.ts';
 import { type Transaction, write } from './database.ts';
-import { didNotCount } from './setback-words.ts';
+import { didNotCount, endedUnconfirmed } from './setback-words.ts';
 
-/** Tells of an answer that the relay took from this device, and that has since failed to reach the box. */
+/** Tells of an answer that the relay took from this device, and that has since come to nothing. */
 export async function recordIfOverturned(
   tx: Transaction,
   deviceId: string,
@@ -14,9 +14,10 @@ export async function recordIfOverturned(
   if (before.status !== 'sending' || before.answeredByDeviceId !== deviceId || !decision || before.rule)
     return;
   const isHonoured = after.answeredByDeviceId === deviceId || after.verdict === decision;
+  const text = isHonoured ? endedUnconfirmed(decision, after) : didNotCount(decision);
   // The outbox is about to learn the same from the relay, or is the cause.
-  if (isHonoured || (await tx.objectStore('outbox').count(approvalId))) return;
-  await tx.objectStore('notes').put({ approvalId, decision, text: didNotCount(decision) });
+  if (!text || (await tx.objectStore('outbox').count(approvalId))) return;
+  await tx.objectStore('notes').put({ approvalId, decision, text });
 }
 
 export async function dismissSetback(approvalId: string) {

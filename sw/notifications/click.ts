@@ -11,7 +11,14 @@ import { describeFailure } from '../client/errors.ts';
 import { OUT_OF_REACH } from '../client/link-errors.ts';
 import { type Decision, queueDecision } from '../client/outbox.ts';
 import { poll } from '../client/poll.ts';
-import { answerNotice, failureNotice, IN_PROGRESS, OPEN_LOGIN, RETRY, UNCONFIRMED } from './answer.ts';
+import {
+  answerNotice,
+  failureNotice,
+  IN_PROGRESS,
+  OPEN_LOGIN,
+  RETRY,
+  UNCONFIRMED,
+} from './answer-notices.ts';
 import { pairingProblem } from './late.ts';
 import { type Notice, noticeOf } from './notice.ts';
 import { openLogin, openSubject } from './open.ts';

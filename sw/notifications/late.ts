@@ -3,7 +3,7 @@ import { whyUnpaired } from '../client/account.ts';
 import { getCursor, relayTime } from '../client/cursor.ts';
 import { read } from '../client/database.ts';
 import { rememberHideDetails } from '../client/discretion.ts';
-import { answerNotice, goneNotice, unpairedNotice } from './answer.ts';
+import { answerNotice, goneNotice, unpairedNotice } from './answer-notices.ts';
 import { isOverdue, type Notice, noticeOf, withoutApprove } from './notice.ts';
 import { shownUnder } from './show.ts';
 

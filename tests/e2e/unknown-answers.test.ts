@@ -115,6 +115,29 @@ test('so does a denial that the relay took, when the box turns out to have been 
   await says('Your denial did not count.');
 });
 
+test.each(['in the reply', 'later'])(
+  'an answer that was posted to a box, and whose request ended unconfirmed, says just that %s',
+  async (when) => {
+    const { phone, gateway, approval, says } = await withQuestion();
+    const mine = { ...approval, verdict: 'allow', answeredByDeviceId: phone.device.id };
+    const ended = { ...mine, status: 'withdrawn', reason: 'Its session is gone.', settledAt: Date.now() };
+    gateway.intercept(DECISION, () =>
+      when === 'later'
+        ? Response.json({ approval: { ...mine, status: 'sending' } }, { status: 202 })
+        : Response.json(
+            { error: { code: 'too_late', message: 'Too late.' }, approval: ended },
+            { status: 409 },
+          ),
+    );
+    await phone.tap('Deploy?', 'Approve');
+    await says(when === 'later' ? 'not confirmed yet' : 'The request ended');
+    gateway.editState((state) => ({ ...state, approvals: [ended] }));
+    await phone.page.reload();
+    await says('The request ended before your approval was confirmed.');
+    await says('Its session is gone.');
+  },
+);
+
 test('a revoked device is told that its queued answer was dropped', async () => {
   const { relay, phone, gateway, says, shows, statusOf } = await withQuestion();
   await phone.card('Deploy?').waitFor();

@@ -71,3 +71,19 @@ test('a note that the session cannot take says why, and the redirect route can t
   for (let tries = 0; tries < 2; tries++) expect((await owner('redirect', request)).status).toBe(200);
   expect([told().length, now().noteProblem]).toEqual([1, undefined]);
 });
+
+test('the failure of a note does not pass to the next request under its id', async () => {
+  const { rig, owner, now } = await withAsk({}, { budget: { maxTokens: 1, maxCents: null } });
+  await owner('decision', denial);
+  await rig.advance(1_000);
+  const { id, remoteId, noteProblem } = now();
+  expect(noteProblem).toBeDefined();
+
+  const approvals = [{ ...rig.tole.row(remoteId), status: 'pending', description: 'write file b.txt' }];
+  rig.network.hosts.set(TOLE_URL, (request) =>
+    request.path === '/approvals' ? { status: 200, body: { approvals } } : rig.tole.handle(request),
+  );
+  await rig.advance(2_000);
+  const next = rig.state().approvals.find(({ status }) => status === 'pending');
+  expect([next.id === id, next.remoteId, next.noteProblem]).toEqual([false, remoteId, undefined]);
+});
