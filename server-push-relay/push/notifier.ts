@@ -172,7 +172,7 @@ export class Notifier {
         const due =
           device &&
           subscription?.active &&
-          pacer.choose(queue.owed(device, channels[subscription.channel].manners(subscription), now), now);
+          pacer.choose(queue.review(device, channels[subscription.channel].manners(subscription), now), now);
         if (!due) return void this.#senders.delete(deviceId);
         if (due === 'later') {
           await pause(PACED_RECHECK_MS);

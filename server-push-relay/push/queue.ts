@@ -71,8 +71,8 @@ export class PushQueue {
     this.#parts = parts;
   }
 
-  /** All that `device` is owed, the most pressing first. */
-  owed(device: PairedDevice, manners: Manners, now: number): Due[] {
+  /** Writes off what will never be sent to `device`, and lists what it is owed, the most pressing first. */
+  review(device: PairedDevice, manners: Manners, now: number): Due[] {
     // Whoever presses a button is looking, so the response goes first, and also during a pause.
     const responses = manners.standsAlone ? this.#responses(device, manners, now) : [];
     const owed = [...responses, ...this.#unprompted(device, manners, now)];

@@ -1,10 +1,10 @@
 import { announceChange } from './changes.ts';
 import { advanceCursor } from './cursor.ts';
-import { type OutboxEntry, read, stores, type Transaction, write } from './database.ts';
+import { type Account, type OutboxEntry, read, stores, type Transaction, write } from './database.ts';
 import { ClientError, EVICTED } from './errors.ts';
 import { hasGateway, notTheRelay, type RequestOptions, request } from './http.ts';
 import { TURNED_AWAY } from './link-errors.ts';
-import { readPairReply } from './replies.ts';
+import { readMe, readPairReply } from './replies.ts';
 import { nameOf } from './setback-words.ts';
 import { dropSubscription } from './subscription.ts';
 
@@ -14,10 +14,14 @@ const NOT_REVOKED =
   'Signed out here, but the relay could not be told. Revoke this device from another one, or with "nod devices".';
 
 /** Why there is no account, for a caller that expected one. Signing out leaves a record, and eviction none. */
-export async function whyUnpaired(tx: Transaction<IDBTransactionMode>) {
+async function whyUnpaired(tx: Transaction<IDBTransactionMode>) {
   const signedOut = await tx.objectStore('signedOut').get('current');
   return signedOut ? (signedOut.reason ?? 'This device is not paired. Open Nod to pair it.') : EVICTED;
 }
+
+/** Null while the device is paired. */
+export const pairingProblem = () =>
+  read(async (tx) => ((await tx.objectStore('account').count()) > 0 ? null : whyUnpaired(tx)));
 
 export async function getAccount(tx: Transaction<IDBTransactionMode>) {
   const account = await tx.objectStore('account').get('current');
@@ -76,6 +80,25 @@ export async function callRelay(method: string, path: string, options: RequestOp
     if (error instanceof ClientError && error.code === 'unauthorized') await wipe(token, REVOKED);
     throw error;
   }
+}
+
+const remember = (changes: Partial<Account>) =>
+  write(async (tx) => {
+    const account = await tx.objectStore('account').get('current');
+    if (account) await tx.objectStore('account').put({ ...account, ...changes }, 'current');
+  });
+
+export const rememberHideDetails = (hideDetails: boolean) => remember({ hideDetails });
+
+/** Calls the relay, and notes this device's name and "hide details" whenever the reply tells them. */
+export async function callAndRemember(method: string, path: string, body?: unknown) {
+  const reply = await callRelay(method, path, { body });
+  const me = path === 'api/me' && readMe(reply)?.device;
+  if (!me) return reply;
+  const { id, name, role, preferences } = me;
+  await remember({ device: { id, name, role }, hideDetails: preferences.hideDetails });
+  announceChange({});
+  return reply;
 }
 
 const revoke = (token: string) =>

@@ -1,6 +1,5 @@
-import { pair, signOut } from './account.ts';
+import { callAndRemember, pair, signOut } from './account.ts';
 import { deliver, withdrawDecision } from './delivery.ts';
-import { callAndRemember } from './discretion.ts';
 import { describeFailure, type Failure } from './errors.ts';
 import { allowGated } from './gated-allow.ts';
 import { type Decision, queueDecision } from './outbox.ts';

@@ -1,7 +1,7 @@
 import type { Answer } from '#protocol/answer.ts';
 import { limits } from '#protocol/limits.ts';
 import { catchUp, requestBackgroundSync } from '../background.ts';
-import { getAccount } from '../client/account.ts';
+import { getAccount, pairingProblem } from '../client/account.ts';
 import { answerDraftKey, textField } from '../client/answer-drafts.ts';
 import { announceChange } from '../client/changes.ts';
 import { read } from '../client/database.ts';
@@ -19,7 +19,6 @@ import {
   RETRY,
   UNCONFIRMED,
 } from './answer-notices.ts';
-import { pairingProblem } from './late.ts';
 import { type Notice, noticeOf } from './notice.ts';
 import { openLogin, openSubject } from './open.ts';
 import { buttonsOf, showNotice } from './show.ts';

@@ -1,8 +1,7 @@
 import { isOpen } from '#protocol/outcome.ts';
-import { whyUnpaired } from '../client/account.ts';
+import { pairingProblem, rememberHideDetails } from '../client/account.ts';
 import { getCursor, relayTime } from '../client/cursor.ts';
 import { read } from '../client/database.ts';
-import { rememberHideDetails } from '../client/discretion.ts';
 import { answerNotice, goneNotice, unpairedNotice } from './answer-notices.ts';
 import { isOverdue, type Notice, noticeOf, withoutApprove } from './notice.ts';
 import { shownUnder } from './show.ts';
@@ -27,10 +26,6 @@ export async function inPlaceOfAsk(id: string, { tag = id, data: { sentAt } }: N
   const type = answer.data.type === 'answer' && answer.silent ? 'outcome' : answer.data.type;
   return { ...answer, silent: true, data: { ...answer.data, type, sentAt } };
 }
-
-/** Null while the device is paired. */
-export const pairingProblem = () =>
-  read(async (tx) => ((await tx.objectStore('account').count()) > 0 ? null : whyUnpaired(tx)));
 
 async function checkAgainstCache(ask: Notice, id: string) {
   const problem = await pairingProblem();

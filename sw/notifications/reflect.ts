@@ -1,9 +1,10 @@
 import { sessionKey } from '#protocol/keys.ts';
 import { mostDeserving, OWN_NOTIFICATIONS, sourceOf } from '#protocol/own-notifications.ts';
+import { pairingProblem } from '../client/account.ts';
 import { getCursor, relayTime } from '../client/cursor.ts';
 import { type Cursor, read } from '../client/database.ts';
 import { answerNotice, IN_PROGRESS, unpairedNotice } from './answer-notices.ts';
-import { inPlaceOfAsk, needsNoAnswer, pairingProblem } from './late.ts';
+import { inPlaceOfAsk, needsNoAnswer } from './late.ts';
 import {
   isOverdue,
   type Notice,

@@ -101,7 +101,10 @@ test('a denial that lost says that it did not count, even once the state has for
   await says('Your denial did not count.');
 });
 
-test('so does a denial that the relay took, when the box turns out to have been answered first', async () => {
+test.each([
+  ['the box turns out to have been answered first', { status: 'approved', verdict: 'allow' }],
+  ['a denial with another note takes its place', { status: 'denied', verdict: 'deny', note: 'Use staging' }],
+])('so does a denial that the relay took, when %s', async (_case, outcome) => {
   const { phone, gateway, approval, says } = await withQuestion();
   const sending = { ...approval, status: 'sending', verdict: 'deny', answeredByDeviceId: phone.device.id };
   gateway.intercept(DECISION, () => Response.json({ approval: sending }, { status: 202 }));
@@ -109,7 +112,7 @@ test('so does a denial that the relay took, when the box turns out to have been 
   await says('not confirmed yet');
   gateway.editState((state) => ({
     ...state,
-    approvals: [{ ...approval, status: 'approved', verdict: 'allow' }],
+    approvals: [{ ...approval, ...outcome }],
   }));
   await phone.page.reload();
   await says('Your denial did not count.');
