@@ -6,6 +6,12 @@ import { App } from './shell/app.tsx';
 import { followAddress } from './shell/route.ts';
 import { start } from './state/start.ts';
 
-followAddress();
-void start();
-render(<App />, document.getElementById('app') ?? document.body);
+// Under an address with a gateway's password in it, the worker cannot fetch and the entry loads twice.
+// The browser remembers the password.
+if (new URL(document.URL).username) {
+  location.replace(location.origin + location.pathname + location.hash);
+} else {
+  followAddress();
+  void start();
+  render(<App />, document.getElementById('app') ?? document.body);
+}

@@ -6,6 +6,7 @@ import { NodError } from '#protocol/errors.ts';
 import type { Turn } from '#protocol/session.ts';
 import type { SpendingLimits } from '#protocol/spending.ts';
 import type { Store } from '../store/store.ts';
+import { NetworkError } from '../system/network.ts';
 import type { World } from '../system/world.ts';
 import type { Asker } from './asker.ts';
 import type { BoxSession, Controls, TurnEnd } from './controls.ts';
@@ -82,6 +83,20 @@ export type Delivery =
   /** It may have arrived. `mayBeOpen`: the box may even still be working on it. */
   | { result: 'unknown'; mayBeOpen: boolean };
 
+/** What became of a post over HTTP that got no reply. */
+export function failedPost(error: unknown): Delivery {
+  const failure = error instanceof NetworkError ? error.failure : 'abandoned';
+  return failure === 'unsent'
+    ? { result: 'unsent' }
+    : { result: 'unknown', mayBeOpen: failure === 'abandoned' };
+}
+
+/** A gateway that gave up on the box may have left it working. */
+export const unclearReply = (status: number): Delivery => ({
+  result: 'unknown',
+  mayBeOpen: status === 502 || status === 504,
+});
+
 /** A fresh look at one ask. Its `decide` posts an answer for exactly the content that was read, and never throws. */
 export interface Sighting extends Ask {
   decide(answer: Answer, by: string, decidedAt: number): Promise<Delivery>;
@@ -112,7 +127,7 @@ export interface BoxIdentity {
 /** A back end. Only its own folder knows its wire format. */
 export abstract class Box extends EventEmitter<BoxEvents> {
   abstract readonly kind: BoxInfo['kind'];
-  /** How long a post that got no reply could still take effect. Zero where a repeat is harmless. */
+  /** How long a post that got no reply could still take effect. Zero where a post is over when it returns. */
   abstract readonly postLingersMs: number;
   abstract readonly url: string | null;
   readonly id: string;

@@ -12,7 +12,7 @@ export const answersTo = (store: Store, approvalId: string): GivenAnswer[] =>
     .map(({ parts, ...given }) => ({ ...given, ...parseStored<object>(parts) }));
 
 /** An approval holds only its latest answer, so each is also written down where a later one cannot replace it. */
-export function noteAnswer(store: Store, entry: Entry) {
+export function recordAnswer(store: Store, entry: Entry) {
   const { id, round, verdict, answeredBy, answeredVia, answeredAt, note, answers, rule } = entry;
   if (verdict === null) return;
   const sql =

@@ -3,7 +3,7 @@ import { isOpen } from '#protocol/outcome.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock.ts';
 import { newId } from '../system/secrets.ts';
-import { noteAnswer } from './answers-given.ts';
+import { recordAnswer } from './answers-given.ts';
 import { type Entry, replaced } from './entry.ts';
 import { fromRow, toRow } from './rows.ts';
 
@@ -86,7 +86,7 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
 
   #write(entry: Entry) {
     this.#store.put('approvals', 'id', toRow(entry));
-    noteAnswer(this.#store, entry);
+    recordAnswer(this.#store, entry);
     return entry;
   }
 

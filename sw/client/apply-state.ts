@@ -1,7 +1,6 @@
 import { sessionKey } from '#protocol/keys.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import type { State } from '#protocol/state.ts';
-import { getAccount } from './account.ts';
 import type { ChangedKeys } from './changes.ts';
 import { advanceCursor } from './cursor.ts';
 import type { Transaction } from './database.ts';
@@ -37,10 +36,9 @@ async function applyApprovals(tx: Transaction, { approvals, removed }: State) {
   const store = tx.objectStore('approvals');
   const setbacks = tx.objectStore('notes');
   const incoming = new Map(approvals.map((approval) => [approval.id, approval]));
-  const [{ device }, sending] = await Promise.all([getAccount(tx), store.index('status').getAll('sending')]);
-  for (const before of sending) {
+  for (const before of await store.index('status').getAll('sending')) {
     const after = incoming.get(before.id);
-    if (after) await recordIfOverturned(tx, device.id, before, after);
+    if (after) await recordIfOverturned(tx, before, after);
   }
   const withSetback = await setbacks.getAllKeys();
   const { entries } = await readRecords(store, withSetback);

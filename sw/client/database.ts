@@ -27,6 +27,8 @@ export interface Cursor {
   syncedAt: number | null;
   /** How far the relay's clock is ahead of this device's. */
   clockOffset: number;
+  /** The latest answers that this device gave too, after another had. The relay names only the first. */
+  seconded?: string[];
 }
 
 export interface OutboxEntry extends Answer {

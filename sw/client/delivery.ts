@@ -8,6 +8,7 @@ import { type OutboxEntry, read, type Transaction, write } from './database.ts';
 import { finish, takeBack } from './outbox.ts';
 import { postDecision, postWithdrawal } from './post-decision.ts';
 import { didNotCount } from './setback-words.ts';
+import { followAnswer } from './setbacks.ts';
 import { whyTooOld } from './shelf-life.ts';
 
 const attempts = new Map<string, Promise<boolean>>();
@@ -56,6 +57,8 @@ async function attempt(approvalId: string): Promise<boolean> {
     const isOver = reply && !isOutdated && (await isPairedWith(tx, token));
     const left = posted === 'unsent' ? { ...current, state: 'queued' as const } : current;
     await (isOver ? finish(tx, entry, reply.setback) : requeue(tx, left));
+    if (isOver && reply.approval && !reply.setback && !entry.withdrawal)
+      await followAnswer(tx, reply.approval);
     return isOutdated;
   });
   announceChange({ approvals: [approvalId] });

@@ -11,6 +11,7 @@ import { newEntry, takeBack } from './outbox.ts';
 import { approvalPath, explainRefusal } from './post-decision.ts';
 import { readApprovalReply } from './replies.ts';
 import { didNotCount } from './setback-words.ts';
+import { followAnswer } from './setbacks.ts';
 
 /** Never queued, since a passkey's challenge is good once and briefly. Rejects while the relay wants a passkey. */
 export async function allowGated(
@@ -29,9 +30,10 @@ export async function allowGated(
       if (!(await isPairedWith(tx, token))) return;
       await storeReply(tx, approval, cached);
       const setbacks = tx.objectStore('notes');
+      await setbacks.delete(approvalId);
       await (refusal
         ? setbacks.put({ approvalId, decision: 'allow', text: refusal })
-        : setbacks.delete(approvalId));
+        : followAnswer(tx, approval));
     });
     announceChange({ approvals: [approvalId] });
   }

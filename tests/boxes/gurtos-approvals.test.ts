@@ -123,3 +123,24 @@ test('an unreadable event or approval is neither missed nor in the way', async (
   expect((await rig.decide(await seen(odd), 'deny')).status).toBe('denied');
   expect(box().status).toBe('online');
 });
+
+test.each([
+  ['a gateway gave up on', () => ({ status: 504, body: {} })],
+  ['got no reply', () => new Promise(() => {})],
+])('nobody is asked again while an allow that %s could still arrive', async (_case, firstReply) => {
+  const { rig, gurtos, seen } = await startGurtosRig();
+  const asked = gurtos.spend(gurtos.addTask({ budgetCents: 200 }), order);
+  const approval = await seen(asked);
+  let posts = 0;
+  rig.network.hosts.set(gurtos.url, (request) => {
+    if (request.method !== 'POST') return gurtos.handle(request);
+    if (posts++ > 0) return { status: 403, body: { error: 'not now' } };
+    rig.clock.after(14_000, () => gurtos.handle(request));
+    return firstReply();
+  });
+
+  await rig.decide(approval, 'allow', { ms: 13_000 });
+  expect(rig.approval(asked.id).status).toBe('sending');
+  expect(await seen(asked, MINUTE)).toMatchObject({ status: 'approved', answeredBy: 'Pixel' });
+  expect(posts).toBe(1);
+});

@@ -118,6 +118,32 @@ test.each([
   await says('Your denial did not count.');
 });
 
+test('so does a denial that repeated that of another device', async () => {
+  const { phone, gateway, approval, says } = await withQuestion();
+  const sending = { ...approval, status: 'sending', verdict: 'deny', answeredByDeviceId: 'tablet' };
+  gateway.intercept(DECISION, () => Response.json({ approval: sending }, { status: 202 }));
+  await phone.tap('Deploy?', 'Deny');
+  await says('not confirmed yet');
+  gateway.editState((state) => ({
+    ...state,
+    approvals: [{ ...approval, status: 'approved', verdict: 'allow' }],
+  }));
+  await phone.page.reload();
+  await says('Your denial did not count.');
+});
+
+test('and one whose reply is overtaken by the news that it was overturned', async () => {
+  const { phone, gateway, approval, says, stored, answerOnLaptop } = await withQuestion();
+  const sending = { ...approval, status: 'sending', verdict: 'deny', answeredByDeviceId: phone.device.id };
+  gateway.intercept(DECISION, async () => {
+    await answerOnLaptop(approval, 'allow');
+    while ((await stored()).approvals[0].status !== 'approved');
+    return Response.json({ approval: sending }, { status: 202 });
+  });
+  await phone.tap('Deploy?', 'Deny');
+  await says('Your denial did not count.');
+});
+
 test.each(['in the reply', 'later'])(
   'an answer that was posted to a box, and whose request ended unconfirmed, says just that %s',
   async (when) => {

@@ -113,6 +113,8 @@ describe.runIf(installed)('behind Caddy', () => {
     });
     // Fills the browser's own store of passwords, as its prompt would. Playwright's option would answer every challenge.
     await phone.page.goto(`${url.replace('//', '//me:secret@')}/sign-in`);
+    await phone.page.getByLabel('Device name').waitFor();
+    await phone.worker.activated();
     await phone.page.goto('about:blank');
     await phone.pair(link);
     await expectInstallable(phone);

@@ -19,7 +19,7 @@ import { shortcutsOn, useShortcuts } from '../ui/shortcuts.ts';
 import { useTask } from '../ui/use-task.ts';
 import { titleOf } from './body.tsx';
 import type { Composed, PartsProps } from './composed.ts';
-import { doubtAbout, noteAnswer } from './press.ts';
+import { doubtAbout, markAnswered } from './press.ts';
 import type { Stage } from './stage.ts';
 import { setbackOn } from './use-stage.ts';
 import { useUnreadable } from './use-unreadable.ts';
@@ -82,7 +82,7 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
       doubtAbout(press, card.current, guarded) ||
       (task.busy && 'Still busy with your last press.');
     if (why) return say(`Ignored. ${why}`);
-    noteAnswer(press);
+    markAnswered(press);
     // The pressed button is about to go, and would take the keyboard's place on the page with it.
     card.current?.focus({ preventScroll: true });
     task.run(() =>

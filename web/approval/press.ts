@@ -8,7 +8,7 @@ const COVERED_PX = 100;
 
 let lastAnswerAt = -Infinity;
 
-export const noteAnswer = (press: Event) => (lastAnswerAt = press.timeStamp);
+export const markAnswered = (press: Event) => (lastAnswerAt = press.timeStamp);
 
 /** Why a press on `card` cannot be taken as meant for it, if it cannot. */
 export function doubtAbout(press: Event, card: Element | null, guarded: boolean) {
@@ -16,7 +16,7 @@ export function doubtAbout(press: Event, card: Element | null, guarded: boolean)
   const bounceMs = byKey ? BOUNCE_MS : (press as UIEvent).detail > 1 ? DOUBLE_CLICK_MS : 0;
   if (press.timeStamp - lastAnswerAt < bounceMs) {
     // A key that chatters answers once, however long it goes on.
-    if (byKey) noteAnswer(press);
+    if (byKey) markAnswered(press);
     return 'That was a double press.';
   }
   if (guarded) return 'This card had only just appeared, moved or changed.';

@@ -1,7 +1,6 @@
 import * as z from 'zod/mini';
 import type { Verdict } from '#protocol/answer.ts';
-import { NetworkError } from '../../system/network.ts';
-import { type Delivery, type Outcome, statusFor } from '../box.ts';
+import { type Delivery, failedPost, type Outcome, statusFor, unclearReply } from '../box.ts';
 import { words } from '../lenient.ts';
 import { mayBeClosing, outcomeOf, type Row, readApproval } from './approvals.ts';
 import { type GurtosClient, List } from './client.ts';
@@ -29,7 +28,7 @@ export function approvalCalls(client: GurtosClient, ownName: () => string) {
     const { status, body, error } = await client.call('POST', path, { approved: verdict === 'allow' });
     if (status >= 300 && status < 500) return { result: 'refused', reason: `GurtOS refused: ${error}` };
     const stands = status === 200 ? await outcome(readApproval(body)).catch(() => null) : null;
-    if (!stands) return { result: 'unknown', mayBeOpen: false };
+    if (!stands) return unclearReply(status);
     // A late answer gets 200 as well, with what the first one left.
     const elsewhere = stands.status !== statusFor(verdict) || stands.by !== undefined;
     return { result: 'settled', outcome: stands, elsewhere };
@@ -42,10 +41,7 @@ export function approvalCalls(client: GurtosClient, ownName: () => string) {
 
     async decide({ remoteId, answerable }: Row, verdict: Verdict): Promise<Delivery> {
       if (!answerable) return { result: 'refused', reason: NO_ID };
-      return post(remoteId, verdict).catch((error): Delivery => {
-        const unsent = error instanceof NetworkError && error.failure === 'unsent';
-        return unsent ? { result: 'unsent' } : { result: 'unknown', mayBeOpen: false };
-      });
+      return post(remoteId, verdict).catch(failedPost);
     },
   };
 }

@@ -26,8 +26,9 @@ class Unrecorded extends Error {}
 
 export class GurtosBox extends Box {
   readonly kind = 'gurtos';
-  // The first answer stands there, and a repeat changes nothing.
-  readonly postLingersMs = 0;
+  // A repeat changes nothing there, but one that failed would pass for proof that the first had too. GurtOS names no
+  // limit of its own, so this is tole's.
+  readonly postLingersMs = 15_000;
   readonly url: string;
   readonly #controls: GurtosControls;
   readonly #client: GurtosClient;

@@ -1,8 +1,7 @@
 import * as z from 'zod/mini';
 import type { Verdict } from '#protocol/answer.ts';
 import { limits } from '#protocol/limits.ts';
-import { NetworkError } from '../../system/network.ts';
-import { type Delivery, statusFor } from '../box.ts';
+import { type Delivery, failedPost, statusFor, unclearReply } from '../box.ts';
 import type { ToleClient, ToleReply } from './client.ts';
 import { isReadOnly, READ_ONLY } from './refusals.ts';
 import { outcomeOf, type Row } from './rows.ts';
@@ -40,8 +39,7 @@ function readReply(
   if (reply.status >= 400 && reply.status < 500) {
     return { result: 'refused', reason: `tole refused the answer: ${reply.error}` };
   }
-  // A gateway that gave up on tole may have left it working.
-  return { result: 'unknown', mayBeOpen: reply.status === 502 || reply.status === 504 };
+  return unclearReply(reply.status);
 }
 
 /** Posts one verdict, and reads the reply by the rules of the box's generation. */
@@ -57,10 +55,7 @@ export async function postDecision(row: Row, verdict: Verdict, context: Decision
   try {
     reply = await post();
   } catch (error) {
-    const failure = error instanceof NetworkError ? error.failure : 'abandoned';
-    return failure === 'unsent'
-      ? { result: 'unsent' }
-      : { result: 'unknown', mayBeOpen: failure === 'abandoned' };
+    return failedPost(error);
   }
   if (reply.status !== 500) return readReply(reply, verdict, context, false);
 

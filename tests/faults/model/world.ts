@@ -13,6 +13,9 @@ export async function createWorld(seed: string, count: (group: string, name: str
   const asks = new Map();
   const violations: string[] = [];
   let texts = 0;
+  // Nothing else opens this file, and locking it for each query is a tenth of the model's time.
+  const keepLocked = () => rig.relay.store.run('PRAGMA locking_mode = EXCLUSIVE');
+  keepLocked();
 
   const world = {
     ...{ rig, dice, asks, violations, count },
@@ -72,6 +75,7 @@ export async function createWorld(seed: string, count: (group: string, name: str
       await rig.stop();
       await rig.advance(downMs);
       await rig.restart();
+      keepLocked();
       world.diskIsFull = false;
       world.call = directClient(rig.relay);
     },
