@@ -134,15 +134,21 @@ export class Notifier {
     const now = this.#parts.world.clock.now();
     this.subscriptions.noteResult(subscription, now, result);
     if (result.kind === 'accepted') {
+      // Its sender may be sitting out a failure that is now over.
+      if (subscription.lastError) this.#stopSender(deviceId);
       this.#pacers.get(deviceId)?.accepted(now);
       this.#wake();
     }
     return { testId, accepted: result.kind === 'accepted', error: result.error };
   }
 
-  #halt(deviceId: string) {
+  #stopSender(deviceId: string) {
     this.#senders.get(deviceId)?.abort();
     this.#senders.delete(deviceId);
+  }
+
+  #halt(deviceId: string) {
+    this.#stopSender(deviceId);
     this.#pacers.delete(deviceId);
   }
 

@@ -39,14 +39,17 @@ async function attempt(approvalId: string): Promise<boolean> {
     const entry = stored && (await requeue(tx, stored));
     if (!entry) return null;
     await tx.objectStore('outbox').put({ ...entry, state: 'sending' });
-    const [{ token }, cursor] = await Promise.all([getAccount(tx), getCursor(tx)]);
-    return { entry, token, cursor, cached: await tx.objectStore('approvals').get(approvalId) };
+    const [account, cursor] = await Promise.all([getAccount(tx), getCursor(tx)]);
+    return { entry, account, cursor, cached: await tx.objectStore('approvals').get(approvalId) };
   });
   announceChange({});
   if (!claimed) return true;
 
-  const { entry, token, cursor, cached } = claimed;
-  const posted = await (entry.withdrawal ? postWithdrawal(entry, token) : postDecision(entry, token, cursor));
+  const { entry, account, cursor, cached } = claimed;
+  const { token } = account;
+  const posted = await (entry.withdrawal
+    ? postWithdrawal(entry, token)
+    : postDecision(entry, account, cursor));
   const reply = posted === 'unsent' ? null : posted;
   const postsAgain = await write(async (tx) => {
     const current = await tx.objectStore('outbox').get(approvalId);

@@ -21,7 +21,7 @@ export async function allowGated(
   parts?: Omit<Answer, 'decision'>,
 ) {
   const decision = { approvalId, decision: 'allow', digest, expiresAt: null, via: 'app' } as const;
-  const [{ token }, cached, entry] = await write((tx) =>
+  const [{ token, device }, cached, entry] = await write((tx) =>
     Promise.all([getAccount(tx), tx.objectStore('approvals').get(approvalId), newEntry(tx, decision)]),
   );
 
@@ -48,7 +48,7 @@ export async function allowGated(
   } catch (error) {
     if (!(error instanceof ClientError) || error.code === 'passkey_required') throw error;
     const approval = readApprovalReply(error.reply)?.approval;
-    if (approval) return record(approval, explainRefusal('allow', error, approval));
+    if (approval) return record(approval, explainRefusal('allow', device.id, error, approval));
     if (!passkey || !OUT_OF_REACH.includes(error.code)) throw error;
     // It cannot be sent again, so the way to know where it stands is to take it back.
     const setback = didNotCount('allow', 'The connection was lost. Confirm it again.');

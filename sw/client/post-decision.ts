@@ -3,7 +3,7 @@ import type { Approval } from '#protocol/approval.ts';
 import type { ErrorCode } from '#protocol/errors.ts';
 import { callRelay } from './account.ts';
 import { relayTime } from './cursor.ts';
-import type { Cursor, OutboxEntry } from './database.ts';
+import type { Account, Cursor, OutboxEntry } from './database.ts';
 import { ClientError } from './errors.ts';
 import { TURNED_AWAY } from './link-errors.ts';
 import { readApprovalReply } from './replies.ts';
@@ -22,11 +22,19 @@ interface Reply {
   setback: string | null;
 }
 
-export function explainRefusal(decision: Verdict, { code, message }: ClientError, approval?: Approval) {
+export function explainRefusal(
+  decision: Verdict,
+  deviceId: string,
+  { code, message }: ClientError,
+  approval?: Approval,
+) {
   if (code === 'passkey_required') return didNotCount(decision, 'This needs a passkey. Confirm it in Nod.');
   // The approval's own outcome says who came first, or how it ended.
   if (code === 'lost' || code === 'too_late')
-    return endedUnconfirmed(decision, approval) ?? didNotCount(decision);
+    return (
+      (approval?.answeredByDeviceId === deviceId && endedUnconfirmed(decision, approval)) ||
+      didNotCount(decision)
+    );
   return didNotCount(decision, message === approval?.reason ? null : message);
 }
 
@@ -51,7 +59,7 @@ async function post(
 }
 
 /** The relay takes a repeat as the same decision, so a retry is safe. */
-export function postDecision(entry: OutboxEntry, token: string, cursor: Cursor) {
+export function postDecision(entry: OutboxEntry, { token, device }: Account, cursor: Cursor) {
   const { approvalId, answerId, decision, note, answers, remember, digest, via, decidedAt } = entry;
   const now = relayTime(cursor);
   const sentAt = Math.abs(now - (cursor.syncedAt ?? 0)) < VOUCHED_MS ? now : undefined;
@@ -70,7 +78,7 @@ export function postDecision(entry: OutboxEntry, token: string, cursor: Cursor) 
     `${approvalPath(approvalId)}/decision`,
     token,
     body,
-    (refusal, approval) => refusal && explainRefusal(decision, refusal, approval),
+    (refusal, approval) => refusal && explainRefusal(decision, device.id, refusal, approval),
   );
 }
 

@@ -7,8 +7,8 @@ export const didNotCount = (decision: Verdict, why?: string | null) =>
   [`Your ${nameOf(decision)} did not count.`, why].filter(Boolean).join(' ');
 
 /** For an approval that ended with this verdict already posted to the box. Its `reason` says what is known of that. */
-export const endedUnconfirmed = (decision: Verdict, approval?: Approval) =>
-  approval?.verdict === decision && (approval.status === 'withdrawn' || approval.status === 'expired')
+export const endedUnconfirmed = (decision: Verdict, approval: Approval) =>
+  approval.verdict === decision && (approval.status === 'withdrawn' || approval.status === 'expired')
     ? `The request ended before your ${nameOf(decision)} was confirmed.`
     : null;
 

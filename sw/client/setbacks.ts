@@ -11,13 +11,16 @@ const SECONDED_KEPT = 20;
 const wholeAnswerIn = ({ id, digest, verdict, note, answers }: Approval) =>
   JSON.stringify([id, digest, verdict, note, answers]);
 
+/** The same answer can be given again in a later round, which this device may have no part in. */
+const secondedKey = (approval: Approval) => `${approval.answeredAt} ${wholeAnswerIn(approval)}`;
+
 /** Tells of an answer that the relay took from this device, and that has since come to nothing. */
 export async function recordIfOverturned(tx: Transaction, before: Approval, after: Approval) {
   const { id: approvalId, verdict: decision } = before;
   if (before.status !== 'sending' || !decision) return;
   const [{ device }, { seconded }] = await Promise.all([getAccount(tx), getCursor(tx)]);
   const wasFirst = before.answeredByDeviceId === device.id && !before.rule;
-  if (!wasFirst && !seconded?.includes(wholeAnswerIn(before))) return;
+  if (!wasFirst && !seconded?.includes(secondedKey(before))) return;
   const isHonoured = after.answeredByDeviceId === device.id || wholeAnswerIn(after) === wholeAnswerIn(before);
   const text = isHonoured ? endedUnconfirmed(decision, after) : didNotCount(decision);
   // The outbox is about to learn the same from the relay, or is the cause.
@@ -34,7 +37,7 @@ export async function followAnswer(tx: Transaction, replied: Approval) {
     tx.objectStore('approvals').get(replied.id),
   ]);
   if (replied.answeredByDeviceId !== device.id)
-    await advanceCursor(tx, { seconded: [...seconded, wholeAnswerIn(replied)].slice(-SECONDED_KEPT) });
+    await advanceCursor(tx, { seconded: [...seconded, secondedKey(replied)].slice(-SECONDED_KEPT) });
   // A poll may have brought its end before this reply came.
   if (cached && !isOpen(cached)) await recordIfOverturned(tx, replied, cached);
 }

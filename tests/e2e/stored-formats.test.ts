@@ -15,7 +15,10 @@ const schemaOf = ({ stores }) =>
   Object.entries(stores).map(([name, { records, ...schema }]) => [name, schema]);
 
 test("today's format has a sample, with the same stores and indexes", async () => {
-  const today = await dumpDatabase((await startScene()).phone.page);
+  // Paired through the form, so that the app makes every store itself.
+  const { phone } = await startScene({ opened: false });
+  await phone.pair();
+  const today = await dumpDatabase(phone.page);
   expect(samples, 'run tests/formats/make-indexeddb.ts').toContain(`indexeddb-${today.version}`);
   expect(schemaOf(today)).toEqual(schemaOf(dumpOf(`indexeddb-${today.version}`)));
 });

@@ -130,6 +130,8 @@ describe('kill -9 with GurtOS', () => {
     tap();
     await expect.poll(onBox).toEqual(['pending', 1]);
     await crash();
+    // The relay first waits out the 15 seconds in which that post could still arrive.
+    await expect.poll(onBox, { timeout: 35_000 }).toEqual(['approved', 2]);
     await statusIs('approved');
     expect(onBox()).toEqual(['approved', 2]);
   });

@@ -75,6 +75,17 @@ test.each([
   expect(asks(device)[0].body).toContain('Deploy?');
 });
 
+test('a test push that is accepted ends the wait', async () => {
+  const rig = await startRig();
+  const device = rig.subscriber();
+  device.reply = { status: 429, headers: { 'retry-after': '3600' } };
+  await rig.asked();
+  device.reply = 200;
+  await device.api('POST', '/api/push/test');
+  await rig.advance(1_000);
+  expect(asks(device)).toHaveLength(1);
+});
+
 test.each([404, 410])('a %i retires the subscription until the device subscribes again', async (status) => {
   const rig = await startRig();
   const device = rig.subscriber();
