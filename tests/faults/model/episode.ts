@@ -28,7 +28,7 @@ function possibleEvents(world, people) {
   function rewrite(ask) {
     const text = world.newText();
     if (!ask.box.rewrite(ask, text)) return false;
-    Object.assign(ask, { text, excuses: ask.excuses + 1 });
+    Object.assign(ask, { text, texts: [...ask.texts, text], excuses: ask.excuses + 1 });
     if (dice.chance(0.5)) people.allow(ask);
   }
 
@@ -39,8 +39,8 @@ function possibleEvents(world, people) {
     );
     if (settled.length === 0) return false;
     const ask = settled.at(-1);
-    const { text, outcome, byRelay } = ask;
-    ask.past.push({ text, outcome, byRelay });
+    const { text, texts, outcome, byRelay } = ask;
+    ask.past.push({ text, texts, outcome, byRelay });
     Object.assign(ask, { outcome: undefined, byRelay: false, accepted: undefined, runs: 0 });
     rewrite(ask);
   }

@@ -139,7 +139,7 @@ export async function checkAtRest(world, ask) {
     insist(!entry || entry.settledAt !== null, 'left open though the box has settled it', ask);
   }
   // A request can be gone again before the relay has seen it, and so can the next one under its id.
-  if (!entry || ask.past.some(({ text }) => entry.content.detail.includes(text))) return;
+  if (!entry || ask.past.at(-1)?.texts.some((text) => entry.content.detail.includes(text))) return;
   if (isAnswer(entry.status)) insist(entry.status === outcome, `${entry.status} here, not on the box`, ask);
   else if (ask.byRelay)
     insist(/never confirmed|nothing ran/.test(entry.reason), 'hides that it was applied', ask);

@@ -38,12 +38,13 @@ export async function createWorld(seed: string, count: (group: string, name: str
       if (!remoteId) return false;
       const sessionId = box.sessionOf?.({ remoteId });
       // `excuses` counts what entitles the relay to ask again, and `runs` the times that its posts set the agent going.
-      // `past` has the requests that had this id before.
+      // `past` has the requests that had this id before, and `texts` all that was ever asked under it.
       asks.set(`${box.id} ${remoteId}`, {
         box,
         remoteId,
         sessionId,
         text,
+        texts: [text],
         taps: [],
         past: [],
         excuses: 0,
