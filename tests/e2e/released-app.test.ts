@@ -78,6 +78,11 @@ test('an answer that the released app queued is sent by the app that replaces it
 
   stopServing();
   await phone.page.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
+  // A poll of the released app can restart its worker during the takeover, which then waits five minutes.
+  await phone.page.evaluate(() => {
+    Object.defineProperty(document, 'hidden', { value: true });
+    document.dispatchEvent(new Event('visibilitychange'));
+  });
   await phone.page.getByRole('button', { name: 'Update' }).click();
   await phone.card('Deploy?').getByText('May have arrived').waitFor();
   reconnect();

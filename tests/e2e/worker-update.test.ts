@@ -1,6 +1,17 @@
 import { expect, test } from 'vitest';
 import { DECISION, startScene } from '../sw/scene.ts';
 
+const updateButton = (tab) => tab.getByRole('button', { name: 'Update' });
+
+async function offerUpdate(gateway, tab) {
+  gateway.intercept(/sw\.js$/, async (forward) => {
+    const reply = await forward();
+    return new Response(`${await reply.text()}\n// a newer build`, reply);
+  });
+  await tab.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
+  await updateButton(tab).waitFor();
+}
+
 test('an update waits for consent and for the decision on its way, and reloads only its own tab', async () => {
   const { phone, gateway, ask, statusOf, stored } = await startScene();
   const otherTab = phone.page;
@@ -10,17 +21,11 @@ test('an update waits for consent and for the decision on its way, and reloads o
   tab.on('load', () => events.push('reload'));
   otherTab.on('load', () => events.push('other tab reloaded'));
 
-  gateway.intercept(/sw\.js$/, async (forward) => {
-    const reply = await forward();
-    return new Response(`${await reply.text()}\n// a newer build`, reply);
-  });
-  await tab.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
-  const update = tab.getByRole('button', { name: 'Update' });
-  await update.waitFor();
+  await offerUpdate(gateway, tab);
 
   const release = gateway.holdReplies(DECISION);
   await phone.tap('Deploy?', 'Approve');
-  await update.click();
+  await updateButton(tab).click();
   await expect.poll(() => statusOf('Deploy?')).toBe('approved');
   // A later question on screen shows that this page outlived the click and still polls.
   await ask('Tag?');
@@ -32,8 +37,25 @@ test('an update waits for consent and for the decision on its way, and reloads o
   await phone.card('Tag?').waitFor();
   expect(await tab.evaluate(async () => (await navigator.serviceWorker.ready).waiting)).toBeNull();
   expect(await stored()).toMatchObject({ account: [{ token: phone.token }], outbox: [] });
-  expect(await update.count()).toBe(0);
+  expect(await updateButton(tab).count()).toBe(0);
 
-  await otherTab.getByRole('button', { name: 'Update' }).click();
+  await updateButton(otherTab).click();
   await expect.poll(() => events).toEqual(['reply', 'reload', 'other tab reloaded']);
+});
+
+test('an update takes over while another tab keeps the old worker busy, and that tab goes on working', async () => {
+  const { phone, gateway, ask, statusOf } = await startScene();
+  const busyTab = phone.page;
+  const tab = await phone.open();
+  await offerUpdate(gateway, tab);
+  await updateButton(busyTab).waitFor();
+
+  // Each of these makes the tab poll afresh.
+  const nagging = await busyTab.evaluate(() => setInterval(() => dispatchEvent(new Event('offline')), 10));
+  await Promise.all([tab.waitForEvent('load'), updateButton(tab).click()]);
+  await busyTab.evaluate((timer) => clearInterval(timer), nagging);
+
+  await ask('Deploy?');
+  await busyTab.getByRole('button', { name: 'Approve' }).click();
+  await expect.poll(() => statusOf('Deploy?')).toBe('approved');
 });

@@ -1,7 +1,7 @@
 import { signal } from '@preact/signals';
 import type { CommandName, CommandReply, Commands, TestShown } from '../../sw/client/commands.ts';
 import { ClientError } from '../../sw/client/errors.ts';
-import { appUrl } from '../../sw/client/scope.ts';
+import { appUrl, scoped } from '../../sw/client/scope.ts';
 
 /** A worker that the browser kills says nothing, so a working one sends a heartbeat well within this. */
 const SILENCE_MS = 10_000;
@@ -13,6 +13,9 @@ const container = import.meta.env.PROD
 
 /** `waiting`: a newer build is installed. `active`: it has taken over, and this page is the old one. */
 export const newerWorker = signal<'waiting' | 'active' | null>(null);
+
+/** Held by the tab that is replacing the worker. Every tab's commands wait for it. */
+export const TAKEOVER_LOCK = scoped('takeover');
 
 /** The ids of the test notifications that the worker has shown since this page opened. */
 export const shownTests = signal<string[]>([]);
@@ -51,14 +54,19 @@ async function currentWorker() {
 function message(worker: ServiceWorker, command: CommandName, args: unknown[]) {
   const { port1, port2 } = new MessageChannel();
   let silence: ReturnType<typeof setTimeout>;
-  return new Promise<CommandReply | undefined>((resolve) => {
+  return new Promise<CommandReply | undefined>((resolve, reject) => {
     const keepWaiting = () => {
       clearTimeout(silence);
       silence = setTimeout(resolve, SILENCE_MS, undefined);
     };
     port1.onmessage = ({ data }) => (data === 'working' ? keepWaiting() : resolve(data));
-    worker.postMessage({ command, args }, [port2]);
-    keepWaiting();
+    const post = () => {
+      (ownController() ?? worker).postMessage({ command, args }, [port2]);
+      keepWaiting();
+    };
+    if (newerWorker.peek() === 'waiting' && command !== 'retire')
+      navigator.locks.request(TAKEOVER_LOCK, post).catch(reject);
+    else post();
   }).finally(() => {
     clearTimeout(silence);
     port1.close();
@@ -79,11 +87,4 @@ export async function run<Name extends CommandName>(
   if (!reply) throw new ClientError('worker_stopped', 'The browser interrupted Nod. Try again.');
   if ('error' in reply) throw new ClientError(reply.error.code, reply.error.message, reply.error);
   return reply.value as Result<Name>;
-}
-
-export async function activateWaitingWorker() {
-  const waiting = (await workerRegistration())?.waiting;
-  // The new worker cannot take over while the old one holds a poll open.
-  await run('retire').catch(() => {});
-  waiting?.postMessage({ type: 'SKIP_WAITING' });
 }

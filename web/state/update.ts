@@ -1,7 +1,10 @@
 import { computed, effect, signal } from '@preact/signals';
 import { decisionsInFlight } from './actions.ts';
-import { activateWaitingWorker, newerWorker, workerRegistration } from './bridge.ts';
+import { newerWorker, run, TAKEOVER_LOCK, workerRegistration } from './bridge.ts';
 import { outbox } from './cache.ts';
+
+/** A takeover takes a fraction of a second. One that does not must not keep an answer waiting. */
+const TAKEOVER_MS = 5000;
 
 export const updateReady = computed(() => newerWorker.value !== null);
 
@@ -14,6 +17,22 @@ const deciding = computed(
 export function applyUpdate() {
   accepted.value = updateReady.value;
 }
+
+/**
+ * The browser stops the old worker once it has nothing to do. In Chromium a message that arrives while it stops starts
+ * it again, and the new one then waits five minutes. So no tab sends any until the new one is in charge.
+ */
+const activateWaitingWorker = () =>
+  navigator.locks.request(TAKEOVER_LOCK, async () => {
+    const waiting = (await workerRegistration())?.waiting;
+    if (!waiting) return;
+    await new Promise((resolve) => {
+      setTimeout(resolve, TAKEOVER_MS);
+      navigator.serviceWorker.addEventListener('controllerchange', resolve, { once: true });
+      const skipWaiting = () => waiting.postMessage({ type: 'SKIP_WAITING' });
+      run('retire').then(skipWaiting, skipWaiting);
+    });
+  });
 
 export function watchForUpdates() {
   effect(() => {
