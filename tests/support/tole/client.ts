@@ -66,8 +66,8 @@ export function rawClient(tole: Tole) {
       return (await rows()).find((row) => row.sessionId === id);
     },
     /** Starts a turn that waits, and returns once the model is holding it. */
-    async startWaiting(text = 'wait') {
-      const id = await newSession();
+    async startWaiting(text = 'wait', sessionId?: string) {
+      const id = sessionId ?? (await newSession());
       const before = tole.waiting();
       const turn = prompt(id, text);
       // A test may end, and stop tole, with the turn still open.

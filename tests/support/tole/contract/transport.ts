@@ -49,8 +49,10 @@ export function transportContract(box: Box, traits: Traits) {
   });
 
   it('hangs up on the 33rd connection, and running prompts hold one each', async () => {
+    // tole counts a connection for a moment after its reply, so nothing may come just before the 32nd.
+    const last = await box.newSession();
     for (let held = 0; held < 31; held++) await box.startWaiting(`wait ${held}`);
-    const { turn } = await box.startWaiting();
+    const { turn } = await box.startWaiting('wait', last);
     await expect(box.get('/health')).rejects.toThrow();
     box.tole.release();
     await turn;
