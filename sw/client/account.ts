@@ -55,6 +55,12 @@ async function wipe(token: string, reason: string | null) {
   await dropSubscription();
 }
 
+const remember = (changes: Partial<Account>) =>
+  write(async (tx) => {
+    const account = await tx.objectStore('account').get('current');
+    if (account) await tx.objectStore('account').put({ ...account, ...changes }, 'current');
+  });
+
 /** At the first sign of a gateway the token moves to its other header for good, and the request is made again. */
 async function requestWithToken(method: string, path: string, options: RequestOptions) {
   const account = await read(getAccount);
@@ -64,10 +70,8 @@ async function requestWithToken(method: string, path: string, options: RequestOp
   } catch (error) {
     if (account.behindGateway || !(error instanceof ClientError && TURNED_AWAY.includes(error.code)))
       throw error;
-    await write(async (tx) =>
-      tx.objectStore('account').put({ ...(await getAccount(tx)), behindGateway: true }, 'current'),
-    );
-    return request(method, path, { ...options, token, behindGateway: true });
+    await remember({ behindGateway: true });
+    return requestWithToken(method, path, { ...options, token });
   }
 }
 
@@ -81,12 +85,6 @@ export async function callRelay(method: string, path: string, options: RequestOp
     throw error;
   }
 }
-
-const remember = (changes: Partial<Account>) =>
-  write(async (tx) => {
-    const account = await tx.objectStore('account').get('current');
-    if (account) await tx.objectStore('account').put({ ...account, ...changes }, 'current');
-  });
 
 export const rememberHideDetails = (hideDetails: boolean) => remember({ hideDetails });
 

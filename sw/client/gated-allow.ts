@@ -30,10 +30,9 @@ export async function allowGated(
       if (!(await isPairedWith(tx, token))) return;
       await storeReply(tx, approval, cached);
       const setbacks = tx.objectStore('notes');
+      if (refusal) return setbacks.put({ approvalId, decision: 'allow', text: refusal });
       await setbacks.delete(approvalId);
-      await (refusal
-        ? setbacks.put({ approvalId, decision: 'allow', text: refusal })
-        : followAnswer(tx, approval));
+      return followAnswer(tx, approval);
     });
     announceChange({ approvals: [approvalId] });
   }

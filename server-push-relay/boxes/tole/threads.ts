@@ -48,9 +48,11 @@ export class Threads {
   constructor(store: Store, boxId: string) {
     this.#store = store;
     this.#boxId = boxId;
-    this.#threadIds = new Map(this.#select('position > ?', 0).map(({ id, threadId }) => [id, threadId]));
-    const sql = 'SELECT id, threadId FROM tole_sessions WHERE boxId = ?';
-    this.#saved = new Set(store.all<Part>(sql, boxId).flatMap(({ id, threadId }) => [id, threadId]));
+    const parts = store.all<Part>('SELECT id, threadId, position FROM tole_sessions WHERE boxId = ?', boxId);
+    this.#threadIds = new Map(
+      parts.filter(({ position }) => position > 0).map(({ id, threadId }) => [id, threadId]),
+    );
+    this.#saved = new Set(parts.flatMap(({ id, threadId }) => [id, threadId]));
   }
 
   threadOf(id: string) {
