@@ -232,7 +232,7 @@ describe('the workspace', () => {
     const { card, edit, at, root, workspace } = workspaceWith({ '.git/config': '', '..a': '' });
     symlinkSync('.git', at('innocent'));
     expect(await edit(write('innocent/config', 'x'))).toMatchObject({
-      act: { paths: ['.git/config'] },
+      act: { paths: ['.git/config', 'innocent/config'] },
       rule: undefined,
     });
     expect((await edit(write('..a', 'x'))).risks).toEqual([]);
@@ -240,6 +240,21 @@ describe('the workspace', () => {
     symlinkSync(workspace, alias);
     const call = { kind: 'edit', tool: 'edit', changes: [write('b', 'x')] };
     expect((await card(call, { workspace: alias, folder: join(alias, 'src') })).act.paths).toEqual(['src/b']);
+  });
+
+  test.each([
+    ['.claude', 'config', '.claude/settings.json'],
+    ['.claude', 'config', 'config/settings.json'],
+    ['AGENTS.md', 'config/guide.md', 'config/guide.md'],
+    ['.git/hooks', '../config', 'config/pre-push'],
+    ['.mcp.json', 'config/not-yet.json', 'config/not-yet.json'],
+    ['src/CLAUDE.md', '../config/guide.md', 'src/CLAUDE.md'],
+  ])('has settings where %s links to %s, so no rule covers %s', async (link, target, path) => {
+    const { edit, at } = workspaceWith({ '.git/config': '', 'config/guide.md': '', 'config.ts': '' });
+    symlinkSync(target, at(link));
+    symlinkSync('src', at('lib'));
+    expect((await edit(write(path, 'x'))).rule).toBeUndefined();
+    expect((await edit(write('config.ts', 'x'), write('src/a.ts', 'x'))).rule).toBe('edits');
   });
 
   test('deleting a link deletes the link', async () => {

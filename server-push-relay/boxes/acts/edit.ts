@@ -2,7 +2,15 @@ import { Risk } from '#protocol/approval.ts';
 import { limits } from '#protocol/limits.ts';
 import { clip, clipBytes } from '#protocol/text.ts';
 import type { Described, EditCall, FileChange, Place } from './call.ts';
-import { firstLines, type Location, locate, MAX_FILE_BYTES, MAX_FILE_LINES, read } from './files.ts';
+import {
+  firstLines,
+  type Location,
+  locate,
+  MAX_FILE_BYTES,
+  MAX_FILE_LINES,
+  otherNames,
+  read,
+} from './files.ts';
 import { type Hunks, hunksOf } from './hunks.ts';
 import { isAsExpected, newTextOf } from './new-text.ts';
 import { quoteName, short } from './quoting.ts';
@@ -154,6 +162,8 @@ export async function describeEdit({ tool, changes }: EditCall, place: Place): P
     outside_workspace: outside,
     unknown: unseen > 0 || changes.length === 0,
   };
+  const written = changes.flatMap(({ path, to }) => (to === undefined ? [path] : [path, to]));
+  const names = !omitted && !outside && new Set([...paths, ...(await otherNames(files, written, place))]);
   return {
     content: {
       title: titleOf(parts, changes.length),
@@ -165,6 +175,6 @@ export async function describeEdit({ tool, changes }: EditCall, place: Place): P
       risks: Risk.options.filter((risk) => applies[risk]),
       tool,
     },
-    ...(!omitted && !outside && { act: { kind: 'edit', paths } }),
+    ...(names && { act: { kind: 'edit', paths: [...names] } }),
   };
 }

@@ -1,5 +1,5 @@
 import { constants } from 'node:fs';
-import { lstat, open, readlink, realpath } from 'node:fs/promises';
+import { lstat, open, readdir, readlink, realpath } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { Place } from './call.ts';
 
@@ -74,6 +74,28 @@ export async function locate(path: string, place: Place, itself = false): Promis
   } catch {
     return { ...asWritten, doubt: 'has a path that Nod cannot follow' };
   }
+}
+
+/** Where settings and hooks are linked from: the top of the workspace, and its dot folders. */
+async function linksIn(workspace: string) {
+  const entriesOf = (folder: string) => readdir(folder, { withFileTypes: true }).catch(() => []);
+  const top = await entriesOf(workspace);
+  const dotFolders = top.filter((entry) => entry.isDirectory() && entry.name.startsWith('.'));
+  const nested = await Promise.all(dotFolders.map(({ name }) => entriesOf(join(workspace, name))));
+  return [...top, ...nested.flat()]
+    .filter((entry) => entry.isSymbolicLink())
+    .map(({ parentPath, name }) => join(parentPath, name));
+}
+
+/** What else these files are called in the workspace: as they were `written`, and through a link such as `.claude`. */
+export async function otherNames(files: Location[], written: string[], { workspace, folder }: Place) {
+  const paths = written.map((path) => resolve(folder, path));
+  for (const link of await linksIn(workspace)) {
+    const target = await landing(link).catch(() => link);
+    for (const { name, outside } of files.map(({ real }) => within(target, real)))
+      if (!outside) paths.push(join(link, name));
+  }
+  return paths.map((path) => within(workspace, path)).flatMap(({ name, outside }) => (outside ? [] : [name]));
 }
 
 async function readText(path: string): Promise<OnDisk> {
