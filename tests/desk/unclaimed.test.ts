@@ -3,6 +3,7 @@ import { MINUTE } from '../support/rig.ts';
 import { startAgent } from './agent-rig.ts';
 
 const order = { key: 'k', args: 1, attempt: 'run-1' };
+const UNUSED = 'Allowed, but its caller did not go ahead, so nothing was spent.';
 const question = { question: 'Deploy?', key: 'q', waitSeconds: 0 };
 
 test('an allowed spend that nobody claims lapses after 15 minutes, and is asked afresh', async () => {
@@ -18,12 +19,46 @@ test('an allowed spend that nobody claims lapses after 15 minutes, and is asked 
 
   expect(await spend(5_000, order)).toMatchObject({ status: 'pending', answeredBy: null });
   expect(rig.state().approvals).toMatchObject([
-    { id: first.id, digest: first.digest, status: 'approved' },
+    { id: first.id, digest: first.digest, status: 'approved', reason: UNUSED },
     { status: 'pending' },
   ]);
   await rig.decide(pending()[0], 'allow');
   expect((await spend(5_000, order)).status).toBe('granted');
   expect(money().reservedCents).toBe(5_000);
+});
+
+test.each([
+  ['its caller gives it back', ({ call }, callId) => call('release', { callId })],
+  ['its caller dies', ({ rig }) => rig.advance(30_000)],
+  ['its task ends', ({ rig, sessionId }) => rig.relay.desk.control('end')(sessionId)],
+  [
+    'it lapses just before its caller returns',
+    ({ rig, spend }) => {
+      rig.clock.skip(15 * MINUTE);
+      return spend(5_000, order);
+    },
+  ],
+])('History says that an allowed spend was not made when %s', async (_how, end) => {
+  const agent = await startAgent();
+  const { rig, spend, pending } = agent;
+  const { callId } = await spend(5_000, { ...order, leaseSeconds: 20 });
+  const [{ id, sessionId }] = pending();
+  await rig.decide(pending()[0], 'allow');
+  await rig.advance(1_000);
+  expect(rig.state().approvals).toMatchObject([{ status: 'approved', reason: null }]);
+  await end({ ...agent, sessionId }, callId);
+  expect(rig.state().approvals[0]).toMatchObject({ id, status: 'approved', reason: UNUSED });
+});
+
+test('an allow whose call was handed to a caller is never said to be unused', async () => {
+  const { rig, spend, pending } = await startAgent();
+  await spend(5_000, order);
+  const [{ sessionId }] = pending();
+  await rig.decide(pending()[0], 'allow');
+  expect((await spend(5_000, order)).status).toBe('granted');
+  await rig.advance(1_000);
+  await rig.relay.desk.control('end')(sessionId);
+  expect(rig.state().approvals).toMatchObject([{ status: 'approved', reason: null }]);
 });
 
 test('the 15 minutes count from the tap, and hold before any sweep', async () => {

@@ -6,7 +6,7 @@ import { newId, sha256 } from '../../system/secrets.ts';
 import type { Asker } from '../asker.ts';
 import { budgetOf } from './budget.ts';
 import { termAfter, termOf } from './leases.ts';
-import { answerTo, fileQuestion, hasLapsed } from './questions.ts';
+import { answerTo, fileQuestion, freeCall, hasLapsed } from './questions.ts';
 import { type DeskTables, OF_TASK, type PaidCall, type Task } from './tables.ts';
 import { checkRunning, findTask, moneyOf, openTask, resumeTask, taskOf } from './tasks.ts';
 import { describeSpend, spendTitle } from './wording.ts';
@@ -98,7 +98,7 @@ export function requestCall(tables: DeskTables, asker: Asker, request: SpendRequ
     }
     checkRunning(task);
     // Its own old reservation must not count against it.
-    if (earlier) tables.save('desk_calls', { ...earlier, state: 'lapsed' });
+    if (earlier) freeCall(tables, earlier, 'lapsed');
     const call = {
       ...(earlier && { id: earlier.id, taskId: earlier.taskId }),
       ...{ key, intentHash, cents, what: spendTitle(request), leaseMs: termOf(leaseSeconds) },

@@ -1,5 +1,5 @@
 import { limits } from '#protocol/limits.ts';
-import { ABANDONED, closeQuestion, closeQuestions, LAPSED } from './questions.ts';
+import { ABANDONED, closeQuestion, closeQuestions, freeCall, LAPSED } from './questions.ts';
 import type { DeskQuestion, DeskTables, PaidCall } from './tables.ts';
 import { endTask, taskOf } from './tasks.ts';
 
@@ -23,8 +23,7 @@ export function letGo(tables: DeskTables, id: string) {
   if (!call) return closeQuestions(tables, ABANDONED, 'id = ?', id);
 
   if (call.state === 'asking') closeQuestion(tables, call.questionId as string, ABANDONED);
-  if (call.state === 'reserved' || call.state === 'lapsed')
-    tables.save('desk_calls', { ...call, state: 'closed' });
+  if (call.state === 'reserved' || call.state === 'lapsed') freeCall(tables, call, 'closed');
   if (call.state === 'running') tables.save('desk_calls', { ...call, state: 'unsettled' });
 
   const task = taskOf(tables, call.taskId);
@@ -36,12 +35,13 @@ export function letGo(tables: DeskTables, id: string) {
 
 export function closeOverdue(tables: DeskTables) {
   const now = tables.clock.now();
-  const move = (state: PaidCall['state'], where: string, time: number) => {
-    const calls = tables.all('desk_calls', where, time);
-    if (calls.length > 0)
-      tables.commit(() => calls.map((call) => tables.save('desk_calls', { ...call, state })));
-  };
   closeQuestions(tables, LAPSED, 'expiresAt <= ?', now);
-  move('lapsed', "state = 'reserved' AND claimBy <= ?", now);
-  move('unsettled', "state = 'running' AND leaseMs IS NULL AND seenAt <= ?", now - limits.silentCallMs);
+  const unclaimed = tables.all('desk_calls', "state = 'reserved' AND claimBy <= ?", now);
+  const isSilent = "state = 'running' AND leaseMs IS NULL AND seenAt <= ?";
+  const silent = tables.all('desk_calls', isSilent, now - limits.silentCallMs);
+  if (unclaimed.length + silent.length === 0) return;
+  tables.commit(() => {
+    for (const call of unclaimed) freeCall(tables, call, 'lapsed');
+    for (const call of silent) tables.save('desk_calls', { ...call, state: 'unsettled' });
+  });
 }

@@ -6,13 +6,14 @@ import { damaged } from '../../store/errors.ts';
 import { parseContent, parseStored } from '../../store/stored-json.ts';
 import { newId } from '../../system/secrets.ts';
 import type { Ask, AskReport, Outcome } from '../box.ts';
-import type { DeskQuestion, DeskTables } from './tables.ts';
+import type { DeskQuestion, DeskTables, PaidCall } from './tables.ts';
 
 export const LAPSED: Outcome = {
   status: 'expired',
   reason: 'Nobody answered before its caller stopped waiting.',
 };
 export const ABANDONED: Outcome = { status: 'withdrawn', reason: 'Its caller stopped waiting.' };
+const UNUSED = 'Allowed, but its caller did not go ahead, so nothing was spent.';
 
 export function contentOf({ store }: DeskTables, question: DeskQuestion): ApprovalContent {
   const content = parseContent(question.content);
@@ -145,6 +146,14 @@ export function closeQuestion(
     });
   });
 }
+
+/** Frees a call that was never made. If a person had allowed it, History says that it was not. */
+export const freeCall = (tables: DeskTables, call: PaidCall, state: 'lapsed' | 'closed') =>
+  tables.commit(() => {
+    const allowed = tables.one('desk_questions', "id = ? AND status = 'approved'", call.questionId);
+    if (allowed) tables.save('desk_questions', { ...allowed, reason: UNUSED });
+    return tables.save('desk_calls', { ...call, state });
+  });
 
 export function closeQuestions(tables: DeskTables, outcome: Outcome, where: string, ...values: unknown[]) {
   const questions = tables.all('desk_questions', `status = 'pending' AND ${where}`, ...values);

@@ -3,7 +3,7 @@ import { NodError } from '#protocol/errors.ts';
 import { formatCents } from '#protocol/money.ts';
 import { type Asker, isLocalUser } from '../asker.ts';
 import { isInFlight } from './calls.ts';
-import { ABANDONED, closeQuestion } from './questions.ts';
+import { ABANDONED, closeQuestion, freeCall } from './questions.ts';
 import type { DeskTables, PaidCall } from './tables.ts';
 import { taskOf } from './tasks.ts';
 
@@ -53,5 +53,8 @@ export function releaseCall(
   // Only a person's allow is worth holding money for: the limits can be checked again when a later run comes.
   const kept = call.unasked || call.state === 'lapsed' ? 'lapsed' : 'reserved';
   const state = keep && taskOf(tables, call.taskId).state === 'running' ? kept : 'closed';
-  return tables.save('desk_calls', { ...call, state, attempt: null });
+  const released = { ...call, attempt: null };
+  return state === 'reserved'
+    ? tables.save('desk_calls', { ...released, state })
+    : freeCall(tables, released, state);
 }

@@ -5,7 +5,7 @@ import { newId } from '../../system/secrets.ts';
 import { type Asker, isLocalUser, LOCAL_USER } from '../asker.ts';
 import type { BoxSession } from '../controls.ts';
 import { budgetOf, nameBudget } from './budget.ts';
-import { closeQuestions } from './questions.ts';
+import { closeQuestions, freeCall } from './questions.ts';
 import { type DeskTables, OF_TASK, type PaidCall, type Task } from './tables.ts';
 
 const LISTED_ENDED = 100;
@@ -66,7 +66,8 @@ export function endTask(tables: DeskTables, task: Task, state: EndTaskRequest['s
       task.id,
     )) {
       // A call that was handed out may have spent its money, so that is never freed.
-      tables.save('desk_calls', { ...call, state: call.state === 'running' ? 'unsettled' : 'closed' });
+      if (call.state === 'running') tables.save('desk_calls', { ...call, state: 'unsettled' });
+      else freeCall(tables, call, 'closed');
     }
     const ending = {
       state,
