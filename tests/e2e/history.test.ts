@@ -117,3 +117,13 @@ test('history is paged and searched on the relay, and in the cache when the rela
   await dropsAnOvertakenSearch(history);
   await opensAnOldAskWhole(history);
 });
+
+test('the row of an allow that came to nothing says so', async () => {
+  const { relay, phone } = await startScene();
+  const flags = ['--task', 'toner', '--budget', '0', '--data', relay.dataDir];
+  const spent = relay.nod('spend', '3', ...flags, '--', './missing.sh');
+  await phone.tap('missing.sh', 'Approve $3.00');
+  expect((await spent).code).toBe(127);
+  await phone.goTo('History');
+  await phone.page.getByRole('link', { name: /Approved by Phone.*nothing was spent/ }).waitFor();
+});

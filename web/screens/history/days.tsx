@@ -32,13 +32,15 @@ export function Days({ approvals, chosen }: { approvals: Approval[]; chosen?: st
 }
 
 function HistoryRow({ approval, current }: { approval: Approval; current: boolean }) {
-  const { id, title, subject, detail, boxId, status, answeredVia, rule, note, noteProblem } = approval;
+  const { id, title, subject, detail, boxId, status, answeredVia, rule, reason, note, noteProblem } =
+    approval;
   const { tone, icon, headline } = useStage(approval);
+  const isAnswered = status === 'approved' || status === 'denied';
   const way =
+    isAnswered &&
     !rule &&
     !isInTerminal(approval.answeredBy, answeredVia) &&
     answeredVia &&
-    (status === 'approved' || status === 'denied') &&
     describeWay(answeredVia);
   const chosen = inWords(approval, approval.answers);
   // Many asks share a title such as "Run git", and a search result must be told from its neighbours.
@@ -50,6 +52,7 @@ function HistoryRow({ approval, current }: { approval: Approval; current: boolea
       <p>
         {headline} {way}
       </p>
+      {isAnswered && reason && <p>{label(reason, 200)}</p>}
       {rule && <p>Rule: {exactLabel(rule.label)}</p>}
       {chosen && <p>Answer: {label(chosen)}</p>}
       {note && (
