@@ -49,13 +49,14 @@ export function transportContract(box: Box, traits: Traits) {
   });
 
   it('hangs up on the 33rd connection, and running prompts hold one each', async () => {
-    // tole counts a connection for a moment after its reply, so nothing may come just before the 32nd.
-    const last = await box.newSession();
-    for (let held = 0; held < 31; held++) await box.startWaiting(`wait ${held}`);
-    const { turn } = await box.startWaiting('wait', last);
+    // All sessions come first. Real tole runs git for each, and a signal in a model call ends that turn.
+    const ids = [];
+    while (ids.length < 32) ids.push(await box.newSession());
+    const held = [];
+    for (const id of ids) held.push(await box.startWaiting(`wait ${id}`, id));
     await expect(box.get('/health')).rejects.toThrow();
     box.tole.release();
-    await turn;
+    await held[0].turn;
     await expect.poll(async () => (await box.get('/health')).status).toBe(200);
   });
 
