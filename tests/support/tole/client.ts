@@ -65,7 +65,10 @@ export function rawClient(tole: Tole) {
       await prompt(id, text);
       return (await rows()).find((row) => row.sessionId === id);
     },
-    /** Starts a turn that waits, and returns once the model is holding it. */
+    /**
+     * Starts a turn that waits, and returns once the model is holding it. To hold several, open their sessions first:
+     * real tole runs git for each, and a signal during a model call ends that turn.
+     */
     async startWaiting(text = 'wait', sessionId?: string) {
       const id = sessionId ?? (await newSession());
       const before = tole.waiting();

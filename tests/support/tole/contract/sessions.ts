@@ -70,8 +70,9 @@ export function sessionsContract(box: Box, traits: Traits) {
   });
 
   it('cancels one turn and leaves another running', async () => {
+    const id = await box.newSession();
     const other = await box.startWaiting('wait for me');
-    const { id, turn } = await box.startWaiting();
+    const { turn } = await box.startWaiting('wait', id);
     expect((await box.post(`/sessions/${id}/cancel`)).body).toEqual({ cancelled: true, sessionId: id });
     expect((await turn).body).toEqual({ stopReason: 'cancelled' });
     expect((await box.status(other.id)).busy).toBe(true);

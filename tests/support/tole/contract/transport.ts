@@ -49,7 +49,6 @@ export function transportContract(box: Box, traits: Traits) {
   });
 
   it('hangs up on the 33rd connection, and running prompts hold one each', async () => {
-    // All sessions come first. Real tole runs git for each, and a signal in a model call ends that turn.
     const ids = [];
     while (ids.length < 32) ids.push(await box.newSession());
     const held = [];
