@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { afterTest } from '../support/cleanup.ts';
 import { projectRoot } from '../support/relay-process.ts';
-import { startScene } from '../sw/scene.ts';
+import { partsLoaded, startScene } from '../sw/scene.ts';
 
 /** Inside the project, where the relay finds its packages. */
 function copyOfBuild() {
@@ -47,6 +47,7 @@ test('a second build deployed over the first is offered, and keeps pairing, cach
   await page.reload();
   const update = page.getByRole('button', { name: 'Update' });
   await update.waitFor();
+  await partsLoaded(page);
   expect(await entry()).toBe(firstEntry);
   await Promise.all([page.waitForEvent('load'), update.click()]);
 

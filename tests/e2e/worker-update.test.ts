@@ -1,15 +1,18 @@
 import { expect, test } from 'vitest';
-import { DECISION, startScene } from '../sw/scene.ts';
+import { DECISION, partsLoaded, startScene } from '../sw/scene.ts';
 
 const updateButton = (tab) => tab.getByRole('button', { name: 'Update' });
 
-async function offerUpdate(gateway, tab) {
+async function offerUpdate(gateway, tab, otherTab) {
   gateway.intercept(/sw\.js$/, async (forward) => {
     const reply = await forward();
     return new Response(`${await reply.text()}\n// a newer build`, reply);
   });
   await tab.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
-  await updateButton(tab).waitFor();
+  for (const page of [tab, otherTab]) {
+    await updateButton(page).waitFor();
+    await partsLoaded(page);
+  }
 }
 
 test('an update waits for consent and for the decision on its way, and reloads only its own tab', async () => {
@@ -21,7 +24,7 @@ test('an update waits for consent and for the decision on its way, and reloads o
   tab.on('load', () => events.push('reload'));
   otherTab.on('load', () => events.push('other tab reloaded'));
 
-  await offerUpdate(gateway, tab);
+  await offerUpdate(gateway, tab, otherTab);
 
   const release = gateway.holdReplies(DECISION);
   await phone.tap('Deploy?', 'Approve');
@@ -47,13 +50,18 @@ test('an update takes over while another tab keeps the old worker busy, and that
   const { phone, gateway, ask, statusOf } = await startScene();
   const busyTab = phone.page;
   const tab = await phone.open();
-  await offerUpdate(gateway, tab);
-  await updateButton(busyTab).waitFor();
+  await offerUpdate(gateway, tab, busyTab);
 
-  // Each of these makes the tab poll afresh.
-  const nagging = await busyTab.evaluate(() => setInterval(() => dispatchEvent(new Event('offline')), 10));
+  // Each event makes the tab poll afresh. They last only from the click to the takeover, or a slow worker would drown.
+  await busyTab.evaluate(() => {
+    globalThis.cue = new BroadcastChannel('click');
+    globalThis.cue.onmessage = () => {
+      const nagging = setInterval(() => dispatchEvent(new Event('offline')), 10);
+      navigator.serviceWorker.oncontrollerchange = () => clearInterval(nagging);
+    };
+  });
+  await tab.evaluate(() => addEventListener('click', () => new BroadcastChannel('click').postMessage('')));
   await Promise.all([tab.waitForEvent('load'), updateButton(tab).click()]);
-  await busyTab.evaluate((timer) => clearInterval(timer), nagging);
 
   await ask('Deploy?');
   await busyTab.getByRole('button', { name: 'Approve' }).click();
