@@ -147,7 +147,7 @@ export function closeQuestion(
   });
 }
 
-/** Frees a call that was never made. If a person had allowed it, History says that it was not. */
+/** Frees a call that was never made. If a person had allowed it, History adds that nothing was spent. */
 export const freeCall = (tables: DeskTables, call: PaidCall, state: 'lapsed' | 'closed') =>
   tables.commit(() => {
     const allowed = tables.one('desk_questions', "id = ? AND status = 'approved'", call.questionId);
