@@ -1,4 +1,5 @@
 import { migration2 } from './migration-2.ts';
+import { migration3 } from './migration-3.ts';
 
 /** Migration n is entry n - 1. A released entry never changes: add another. */
 export const migrations: readonly string[] = [
@@ -199,4 +200,5 @@ export const migrations: readonly string[] = [
   ) STRICT;
   `,
   migration2,
+  migration3,
 ];
