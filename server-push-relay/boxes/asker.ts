@@ -5,11 +5,13 @@ export interface Asker {
   dailyCeilingCents: number;
 }
 
-/** The relay's own user, who could lift any ceiling anyway. */
+export const DEFAULT_CEILING_CENTS = 10_000;
+
+/** The relay's own user. `Agents.terminal` gives it with the ceiling that an owner has set. */
 export const LOCAL_USER: Asker = {
   id: 'terminal',
   name: 'terminal',
-  dailyCeilingCents: Number.POSITIVE_INFINITY,
+  dailyCeilingCents: DEFAULT_CEILING_CENTS,
 };
 
 /** The relay itself, as for a test approval or an owner's act in the app. It has the local user's powers. */

@@ -3,6 +3,7 @@ import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import type { Agent } from '#protocol/spending.ts';
 import { proseLine } from '#protocol/text.ts';
+import { DEFAULT_CEILING_CENTS, isLocalUser, LOCAL_USER } from '../boxes/asker.ts';
 import type { Store } from '../store/store.ts';
 import { newId, newToken, sha256 } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';
@@ -11,9 +12,9 @@ import { distinctName, numberNamesakes } from './distinct-names.ts';
 export type KnownAgent = Omit<Agent, 'unaskedTodayCents'>;
 
 const SELECT = 'SELECT id, name, dailyCeilingCents, createdAt FROM agents';
-const DEFAULT_CEILING_CENTS = 10_000;
+const TERMINAL_CEILING = 'terminalCeilingCents';
 /** What a card calls the relay's own user, for whom no token may pass. */
-const RESERVED_NAMES = ['terminal'];
+const RESERVED_NAMES = [LOCAL_USER.name];
 
 /** The tokens that can ask the desk, and do nothing else. */
 export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
@@ -33,7 +34,14 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
     return this.#store.all(`${SELECT} ORDER BY rowid`);
   }
 
+  /** It has no token, and any script of the relay's user can be it, so it has a ceiling like the others. */
+  terminal(): KnownAgent {
+    const dailyCeilingCents = this.#store.setting<number>(TERMINAL_CEILING) ?? LOCAL_USER.dailyCeilingCents;
+    return { ...LOCAL_USER, dailyCeilingCents, createdAt: 0 };
+  }
+
   get(id: string): KnownAgent {
+    if (id === LOCAL_USER.id) return this.terminal();
     const agent = this.#store.get<KnownAgent>(`${SELECT} WHERE id = ?`, id);
     if (!agent) throw new NodError('not_found', 'There is no such agent.');
     return agent;
@@ -60,12 +68,18 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
   }
 
   setCeiling(id: string, cents: number): KnownAgent {
-    this.#store.run('UPDATE agents SET dailyCeilingCents = ? WHERE id = ?', cents, id);
+    if (id === LOCAL_USER.id) this.#store.saveSetting(TERMINAL_CEILING, cents);
+    else this.#store.run('UPDATE agents SET dailyCeilingCents = ? WHERE id = ?', cents, id);
     return this.get(id);
   }
 
   revoke(id: string) {
     const agent = this.get(id);
+    if (isLocalUser(agent))
+      throw new NodError(
+        'invalid',
+        'The terminal has no token, so it cannot be revoked. Lower its ceiling instead.',
+      );
     this.#store.run('DELETE FROM agents WHERE id = ?', id);
     this.emit('revoked', agent);
   }

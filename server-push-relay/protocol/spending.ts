@@ -63,7 +63,7 @@ export const Agent = z.object({
 });
 export type Agent = z.infer<typeof Agent>;
 
-export const AgentList = z.object({ agents: z.array(Agent) });
+export const AgentList = z.object({ agents: z.array(Agent), terminal: Agent });
 export type AgentList = z.infer<typeof AgentList>;
 export const NewAgentRequest = z.object({
   name: typedText(limits.nameChars),

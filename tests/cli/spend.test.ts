@@ -41,6 +41,16 @@ test('six $3 spends at once under a $10 budget: three run, three ask, and a deni
   ]);
 });
 
+test('six $99 spends that each name their own budget: one runs, and five ask', async () => {
+  const { relay, spend, runs, pending, answer } = await startShop();
+  const all = [1, 2, 3, 4, 5, 6].map(() => spend(['99', '--budget', '99']));
+  for (const approval of await pending(5)) await answer('deny', approval);
+  expect((await Promise.all(all)).map(({ code }) => code).sort()).toEqual([0, 1, 1, 1, 1, 1]);
+  expect(runs()).toBe(1);
+  await relay.nod('agent', 'ceiling', 'Terminal', '20');
+  expect((await relay.nod('agent', 'list')).stdout).toMatch(/terminal +\$20\.00 +\$99\.00/);
+});
+
 test("it exits with the command's status, and a finished key never runs again", async () => {
   const { spend, command, runs, tasks } = await startShop();
   for (const _run of [1, 2])

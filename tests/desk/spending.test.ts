@@ -91,6 +91,28 @@ test("new tasks do not get round an agent's daily ceiling, which starts again ea
   expect(await inNewTask('d', 1)).toBe('granted');
 });
 
+test('the terminal has a daily ceiling of its own, which is kept and cannot be revoked', async () => {
+  const { rig, spend, pending } = await startAgent();
+  const fromTerminal = async (task, cents) => {
+    const request = { task, budgetCents: cents, tool: 'buy', cents, waitSeconds: 0 };
+    return (await rig.terminal('POST', '/agent/spend', request)).status;
+  };
+  expect(await fromTerminal('a', 9_900)).toBe('granted');
+  expect([await fromTerminal('b', 9_900), await fromTerminal('c', 100)]).toEqual(['pending', 'granted']);
+  expect(pending().map(({ spend }) => spend.why)).toEqual([['daily_limit']]);
+  expect((await spend(100)).status).toBe('granted');
+
+  await rig.terminal('PATCH', '/api/agents/terminal', { dailyCeilingCents: 500 });
+  expect(() => rig.relay.agents.revoke('terminal')).toThrow('cannot be revoked');
+  await rig.restart();
+  expect(await rig.terminal('GET', '/api/agents')).toMatchObject({
+    agents: [{ name: 'Shopper' }],
+    terminal: { dailyCeilingCents: 500, unaskedTodayCents: 10_000 },
+  });
+  rig.clock.skip(24 * 60 * MINUTE);
+  expect([await fromTerminal('d', 501), await fromTerminal('e', 500)]).toEqual(['pending', 'granted']);
+});
+
 test('a caller that dies leaves its money unsettled, still counted, even after its task ends', async () => {
   const { rig, spend, call, money } = await startAgent();
   const { callId } = await spend(900);
@@ -143,6 +165,7 @@ test('behind the gate, a large spend and any raised limit need a passkey, and a 
     ['/api/boxes/desk/spending', 'approvalThresholdCents'],
     ['/api/boxes/desk/spending', 'defaultBudgetCents'],
     [`/api/agents/${agent.id}`, 'dailyCeilingCents'],
+    ['/api/agents/terminal', 'dailyCeilingCents'],
   ]) {
     expect((await owner.api('PATCH', path, { [name]: 20_000 })).status).toBe(403);
     expect((await owner.confirmed('PATCH', path, { [name]: 20_000 })).status).toBe(200);

@@ -7,7 +7,8 @@ import { printJson, printTable } from '../print.ts';
 import { localRelay } from '../relay-link.ts';
 import { advise } from '../spelling.ts';
 
-const list = async (data: string) => (await localRelay(data)<AgentList>('GET', '/api/agents')).agents;
+const list = (data: string) => localRelay(data)<AgentList>('GET', '/api/agents');
+const withTerminal = ({ agents, terminal }: AgentList) => [terminal, ...agents];
 
 export function agentCommand() {
   const command = new Command('agent').description(
@@ -26,34 +27,34 @@ export function agentCommand() {
       console.error(`Set this as NOD_AGENT_TOKEN where ${made.agent.name} runs. It is not shown again.`);
       console.log(made.token);
     });
-  subcommand(command, 'list', 'list the agent tokens')
+  subcommand(command, 'list', 'list the agent tokens and the terminal, with their ceilings')
     .option('--json', 'print JSON')
     .action(async ({ data, json }) => {
-      const agents = await list(data);
-      if (json) return printJson({ agents });
-      if (agents.length === 0) return advise('No agent tokens. Run "nod agent add NAME" to make one.');
+      const listed = await list(data);
+      if (json) return printJson(listed);
       printTable(
         ['ID', 'NAME', 'DAILY CEILING', 'UNASKED TODAY'],
-        agents.map((agent) => [
+        withTerminal(listed).map((agent) => [
           agent.id,
           agent.name,
           formatCents(agent.dailyCeilingCents),
           formatCents(agent.unaskedTodayCents),
         ]),
       );
+      if (listed.agents.length === 0) advise('No agent tokens. Run "nod agent add NAME" to make one.');
     });
   subcommand(command, 'ceiling', 'change what an agent may spend unasked in a day')
-    .argument('<agent>', 'its id or name')
+    .argument('<agent>', 'its id or name, or "terminal"')
     .argument('<dollars>', 'the new ceiling', dollars)
     .action(async (typed, dailyCeilingCents, { data }) => {
-      const { id, name } = pick(await list(data), typed, 'agent');
+      const { id, name } = pick(withTerminal(await list(data)), typed, 'agent');
       await localRelay(data)('PATCH', `/api/agents/${id}`, { dailyCeilingCents });
       console.log(`${name} may spend ${formatCents(dailyCeilingCents)} a day without asking.`);
     });
   subcommand(command, 'revoke', 'end a token, its tasks and its questions')
     .argument('<agent>', 'its id or name')
     .action(async (typed, { data }) => {
-      const { id, name } = pick(await list(data), typed, 'agent');
+      const { id, name } = pick(withTerminal(await list(data)), typed, 'agent');
       await localRelay(data)('DELETE', `/api/agents/${id}`);
       console.log(`Revoked ${name}.`);
     });

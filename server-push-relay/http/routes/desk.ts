@@ -9,9 +9,9 @@ import { route } from '../route.ts';
 const post = { method: 'POST', access: 'agent' } as const;
 const ofTask = { ...post, reply: schema.TaskReply } as const;
 
-export function deskRoutes({ desk, holdSeconds, postNotice, world }: Relay) {
+export function deskRoutes({ agents, desk, holdSeconds, postNotice, world }: Relay) {
   const holdMs = ({ waitSeconds = holdSeconds }) => Math.min(waitSeconds, holdSeconds) * 1000;
-  const apiOf = (agent: Asker = LOCAL_USER) => desk.apiFor(agent);
+  const apiOf = (agent: Asker = agents.terminal()) => desk.apiFor(agent);
   const { noticesAtOnce, noticesPerMinute } = limits;
   const notices = new RateLimit(noticesAtOnce, noticesPerMinute / 60, world.clock);
   const tooMany = `A caller can send ${noticesAtOnce} notices at once, then ${noticesPerMinute} a minute. Try again shortly.`;

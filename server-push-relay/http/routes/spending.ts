@@ -101,9 +101,9 @@ export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
       method: 'GET',
       path: '/api/agents',
       access: 'admin',
-      summary: 'The agent tokens, with their daily ceilings',
+      summary: 'The agent tokens and the terminal, with their daily ceilings',
       reply: schema.AgentList,
-      handle: () => ({ agents: agents.all().map(describe) }),
+      handle: () => ({ agents: agents.all().map(describe), terminal: describe(agents.terminal()) }),
     }),
     route({
       method: 'POST',
@@ -121,7 +121,7 @@ export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
       method: 'PATCH',
       path: '/api/agents/:id',
       access: 'admin',
-      summary: "Change an agent's daily ceiling on unasked spending",
+      summary: "Change an agent's daily ceiling on unasked spending. The terminal's id is `terminal`",
       body: schema.CeilingRequest,
       reply: z.object({ agent: schema.Agent }),
       async handle({ device, param, body: { passkey, dailyCeilingCents: cents } }) {

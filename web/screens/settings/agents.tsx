@@ -21,15 +21,16 @@ export function Agents() {
   return (
     <Section title="Agent tokens">
       <Failure message={failure && `The tokens could not be read. ${failure}`} />
-      {!!reply?.agents.length && (
+      {reply && (
         <ul class="panel">
-          {reply.agents.map((agent) => (
+          {[reply.terminal, ...reply.agents].map((agent) => (
             <AgentRow key={agent.id} agent={agent} onChanged={reload} />
           ))}
         </ul>
       )}
       <p class="hint">
-        A token lets a script ask and spend from anywhere. Make one with <code>nod agent add</code>.
+        The terminal is any script on the relay’s machine that has no token. A token lets a script ask and
+        spend from anywhere. Make one with <code>nod agent add</code>.
       </p>
     </Section>
   );
