@@ -4,7 +4,7 @@ import type { BoxDetails } from '#protocol/box.ts';
 import type { DeviceDetails } from '#protocol/device.ts';
 import { messageOf } from '#protocol/errors.ts';
 import { looksLikeGateway } from '#protocol/gateway.ts';
-import { NTFY_QUOTA_SPENT } from '#protocol/ntfy.ts';
+import { NTFY_PRESS_ACCESS, NTFY_QUOTA_SPENT } from '#protocol/ntfy.ts';
 import type { RelayInfo } from '#protocol/state.ts';
 import { isNodFile } from '../store/files.ts';
 import { FAKE_IP } from '../system/addresses.ts';
@@ -100,6 +100,12 @@ export function checkDevice(device: DeviceDetails): Finding {
       level: 'fail',
       what: `The subscription of ${name} is gone`,
       fix: 'Open Nod on that device, which subscribes again.',
+    };
+  if (push.replies?.showedLogin)
+    return {
+      level: 'fail',
+      what: `The buttons of ${name} showed a login for ${push.endpointHost} to whoever read its topic. They now carry none, so that server refuses them`,
+      fix: `On that server, run "${NTFY_PRESS_ACCESS}", and replace the token or password that you gave Nod. Then pair again, and run "nod devices revoke ${id}".`,
     };
   if (push.replies?.error)
     return {

@@ -14,28 +14,13 @@ export interface NtfyChoice extends NtfyLogin {
   json?: boolean;
 }
 
-function whoCanRead({ server = DEFAULT_NTFY, role, token, user }: NtfyChoice) {
+function whoCanRead({ server = DEFAULT_NTFY, role }: NtfyChoice) {
   const { host, protocol } = new URL(server);
   const others = protocol === 'http:' ? ', anyone on the network in between' : '';
   const can =
     role === 'viewer' ? 'read the text of each request' : 'read the text of each request, and answer it';
-  const login =
-    'If the server lets no stranger publish, they also see the credential that the buttons must carry.';
-  return [
-    `Whoever runs ${host}${others} and anyone who can read the topic can ${can}.`,
-    (token || user) && login,
-  ]
-    .filter(Boolean)
-    .join('\n');
+  return `Whoever runs ${host}${others} and anyone who can read the topic can ${can}.`;
 }
-
-const carried: Record<NtfyPairing['buttonsCarry'], string | undefined> = {
-  nothing: undefined,
-  token: 'The buttons carry your token. Use one whose user can reach only topics named nod-*.',
-  'new token':
-    'The buttons carry a new token of that user, not the password. Revoking this channel deletes the token.',
-  password: 'The buttons carry that user and password, since the server would not make a token.',
-};
 
 function printTopic({ server, topic, device }: NtfyPairing) {
   console.log(`\nIn the ntfy app, press + and subscribe to:\n\n  Topic   ${topic}\n  Server  ${server}\n`);
@@ -50,8 +35,6 @@ export async function pairNtfy(dataDir: string, choice: NtfyChoice = {}): Promis
   const say = json ? console.error : console.log;
   say(whoCanRead(choice));
   const paired = await localRelay(dataDir)<NtfyPairing>('POST', '/api/ntfy-pairings', { server, ...rest });
-  const carries = carried[paired.buttonsCarry];
-  if (carries) say(carries);
   if (json) printJson({ server: paired.server, topic: paired.topic });
   else printTopic(paired);
   return paired;

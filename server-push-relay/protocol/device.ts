@@ -21,7 +21,13 @@ export const PushStatus = z.object({
   /** Null when the last push was accepted. */
   lastError: z.nullable(z.string()),
   /** On an ntfy channel whose buttons answer through ntfy. `error` says why the relay cannot hear them now. */
-  replies: z.optional(z.object({ error: z.nullable(z.string()) })),
+  replies: z.optional(
+    z.object({
+      error: z.nullable(z.string()),
+      /** Its buttons used to carry a login, and the server refuses them without one. It has to be paired again. */
+      showedLogin: z.optional(z.boolean()),
+    }),
+  ),
 });
 export type PushStatus = z.infer<typeof PushStatus>;
 

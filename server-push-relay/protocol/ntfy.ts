@@ -7,8 +7,12 @@ import { readWebAddress, WEB_ADDRESS_ADVICE } from './web-address.ts';
 
 /** For a server that needs one: an access token, or a user and password. */
 const NtfyLogin = z.object({
-  token: z.optional(z.string().check(z.trim(), z.regex(/^[!-~]{0,500}$/, 'must be one word of plain ASCII'))),
-  user: z.optional(z.string().check(z.trim(), z.regex(/^[^:]{0,200}$/, 'must be a name with no colon'))),
+  token: z.optional(
+    z.string().check(z.trim(), z.maxLength(500), z.regex(/^[!-~]*$/, 'must be one word of plain ASCII')),
+  ),
+  user: z.optional(
+    z.string().check(z.trim(), z.maxLength(200), z.regex(/^[^:]*$/, 'must be a name with no colon')),
+  ),
   password: z.optional(z.string().check(z.maxLength(500))),
 });
 export type NtfyLogin = z.infer<typeof NtfyLogin>;
@@ -34,8 +38,6 @@ export const NtfyPairingRequest = z.extend(NtfyServer, { role: z._default(RoleNa
 export const NtfyPairing = z.extend(DeviceReply, {
   server: z.string(),
   topic: z.string(),
-  /** What each button must carry to publish its press, and so shows to whoever reads the topic. */
-  buttonsCarry: z.enum(['nothing', 'token', 'new token', 'password']),
 });
 export type NtfyPairing = z.infer<typeof NtfyPairing>;
 
@@ -47,3 +49,6 @@ export function loginProblem({ token, user, password }: NtfyLogin) {
 
 /** A channel's `lastError` while its server takes no more for the day. */
 export const NTFY_QUOTA_SPENT = 'The ntfy server’s daily message quota is used up.';
+
+/** Lets a button publish its press with no login, and lets nobody read or post anything else. */
+export const NTFY_PRESS_ACCESS = "ntfy access everyone 'nod-press-*' write";

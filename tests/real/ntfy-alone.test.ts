@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { Database } from '../../server-push-relay/store/sqlite.ts';
 import { loopbackServer } from '../support/loopback-server.ts';
 import { findNtfy, HOW_TO_INSTALL_NTFY, NTFY_LOGIN, pressButton, startNtfy } from '../support/ntfy.ts';
 import { startRelay } from '../support/relay-process.ts';
@@ -92,22 +94,53 @@ describe.runIf(installed)('nod pair --ntfy', () => {
       [`${withLogin(NTFY_LOGIN.password)}/topic`, 'with no topic'],
       [ntfy.url.replace('http', 'https'), 'start the address with http://'],
       [page.url, 'does not answer as ntfy does'],
+      [withLogin(NTFY_LOGIN.password), `"ntfy access everyone 'nod-press-*' write"`],
+      [ntfy.url.replace('//', `//:${ntfy.token}@`), `"ntfy access everyone 'nod-press-*' write"`],
     ]) {
       const stderr = expect.stringContaining(complaint);
       expect(await relay.nod('pair', '--ntfy', server, '--json')).toEqual({ code: 2, stdout: '', stderr });
     }
     expect(await devicesOf(relay)).toEqual([]);
 
+    ntfy.access('everyone', 'nod-press-*', 'write');
     const phone = await pairPhone(relay, ntfy, withLogin(NTFY_LOGIN.password));
-    expect(phone.said).toContain('The buttons carry a new token');
     const asking = relay.nod('ask', 'Closed?');
     const ask = await phone.shown('Closed?');
-    expect(ask.actions[0].headers.Authorization).toMatch(/^Bearer tk_/);
+    expect(ask.actions.map(({ headers }) => headers)).toEqual([undefined, undefined]);
     await phone.press(ask, 'Approve');
     expect(await asking).toMatchObject({ code: 0 });
 
-    await relay.nod('devices', 'revoke', 'ntfy');
-    await expect.poll(async () => (await pressButton(ask.actions[1])).status, PATIENT).toBe(401);
+    const asStranger = [
+      await fetch(`${ask.actions[0].url}/json?poll=1`),
+      await fetch(`${ntfy.url}/${ask.topic}`, { method: 'POST', body: 'Forged' }),
+    ];
+    expect(asStranger.map(({ status }) => status)).toEqual([403, 403]);
+  }, 90_000);
+
+  test('a stored channel whose buttons carried a token stops showing it, ends it, and is flagged', async () => {
+    const [ntfy, relay] = await Promise.all([startNtfy({ needsToken: true }), startRelay()]);
+    ntfy.access('everyone', 'nod-press-*', 'write');
+    const phone = await pairPhone(relay, ntfy, ntfy.url.replace('//', `//:${ntfy.token}@`));
+    const account = (path, token, method = 'GET') =>
+      fetch(`${ntfy.url}/v1/account${path}`, { method, headers: { Authorization: `Bearer ${token}` } });
+    const { token } = await (await account('/token', ntfy.token, 'POST')).json();
+    expect((await account('', token)).status).toBe(200);
+    await relay.stop();
+    const replies = { url: `${ntfy.url}/nod-replies`, authorization: `Bearer ${token}`, isOwnToken: true };
+    const db = new Database(join(relay.dataDir, 'nod.db'));
+    db.prepare('UPDATE push_subscriptions SET secrets = ?').run(
+      JSON.stringify({ token: ntfy.token, replies }),
+    );
+    db.close();
+    await relay.start();
+
+    const asking = relay.nod('ask', 'Stored?', '--timeout', '3');
+    expect(JSON.stringify(await phone.shown('Stored?'))).not.toContain('tk_');
+    await expect.poll(async () => (await account('', token)).status, PATIENT).toBe(401);
+    expect((await relay.nod('doctor')).stdout).toMatch(
+      /fail +The buttons of ntfy showed a login.*\n.*ntfy access everyone/,
+    );
+    await asking;
   }, 90_000);
 
   test('a spent daily quota is named as that', async () => {

@@ -97,7 +97,10 @@ export async function startNtfy({ needsToken = false, settings = {} } = {}) {
     return text.split('\n').flatMap((line) => (line ? JSON.parse(line) : []));
   }
 
-  return { url, token, messages, start, stop: () => running.stop() };
+  const access = (...rule: string[]) =>
+    execFileSync(program, ['access', '--config', config, ...rule], { env: {} });
+
+  return { url, token, messages, access, start, stop: () => running.stop() };
 }
 
 export type Ntfy = Awaited<ReturnType<typeof startNtfy>>;

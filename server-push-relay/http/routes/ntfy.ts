@@ -10,7 +10,7 @@ import {
 } from '#protocol/ntfy.ts';
 import { describeOutcome } from '#protocol/outcome.ts';
 import { BUTTON_PATH } from '../../push/ntfy/channel.ts';
-import { deleteOwnToken, tryServer } from '../../push/ntfy/pairing.ts';
+import { tryServer } from '../../push/ntfy/pairing.ts';
 import { newTopicUrl, ntfyTarget, topicOf } from '../../push/ntfy/server.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
@@ -62,19 +62,14 @@ export const ntfyRoutes = ({
     reply: NtfyPairing,
     async handle({ body: { server, name, role, ...login }, hold }) {
       checkLogin(login);
-      const { endpoint, replies, buttonsCarry } = await tryServer(server, login, world, hold());
-      try {
-        const device = store.transaction(() => {
-          const { id } = devices.add(name, role).device;
-          notifier.subscriptions.set(id, ntfyTarget(endpoint, { ...login, replies }));
-          return devices.prefer(id, {});
-        });
-        followers.follow(device.id);
-        return { server, topic: topicOf(endpoint), buttonsCarry, device: describeDevice(device) };
-      } catch (error) {
-        await deleteOwnToken(replies, world);
-        throw error;
-      }
+      const { endpoint, replies } = await tryServer(server, login, world, hold());
+      const device = store.transaction(() => {
+        const { id } = devices.add(name, role).device;
+        notifier.subscriptions.set(id, ntfyTarget(endpoint, { ...login, replies }));
+        return devices.prefer(id, {});
+      });
+      followers.follow(device.id);
+      return { server, topic: topicOf(endpoint), device: describeDevice(device) };
     },
   }),
   route({

@@ -52,14 +52,13 @@ export function ntfyChannel(buttons: ButtonTokens, guard: EndpointGuard, world: 
   }
 
   /** Nothing here leads to the relay, which the phone may have no way to reach. */
-  function toTopic(deviceId: string, notice: Notice, { url, authorization }: Replies) {
+  function toTopic(deviceId: string, notice: Notice, { url }: Replies) {
     const actions = (notice.buttons ?? []).map((button) => {
       const does =
         'answer' in button ? saying(button.answer) : { verdict: 'read' as const, page: button.page };
       const body = buttons.issue({ ...askingOf(deviceId, notice), ...does }, 'topic');
-      const headers = authorization && signedWith(authorization);
       // No `clear`: that ntfy took a press does not mean that the relay has it. The outcome replaces the notification.
-      return { action: 'http', label: button.title, url, method: 'POST', headers, body };
+      return { action: 'http', label: button.title, url, method: 'POST', body };
     });
     return { click: undefined, actions };
   }

@@ -1,16 +1,17 @@
 import type { PushStatus } from '#protocol/device.ts';
 import { messageOf } from '#protocol/errors.ts';
+import type { NtfyLogin } from '#protocol/ntfy.ts';
 import type { Devices } from '../../devices/devices.ts';
 import { backoff } from '../../system/clock.ts';
 import { sleepOn } from '../../system/sleepers.ts';
-import type { World } from '../../system/world.ts';
+import { attempt, type World } from '../../system/world.ts';
 import { line } from '../notice.ts';
 import type { Notifier } from '../notifier.ts';
 import type { SentPushes } from '../sent.ts';
 import { StreamRefused, topicEvents } from './events.ts';
 import { deleteOwnToken } from './pairing.ts';
 import type { Presses } from './presses.ts';
-import { authorizationOf, type Replies, secretsOf, sendToNamed, signedWith } from './server.ts';
+import { authorizationOf, ntfyTarget, type Replies, secretsOf, sendToNamed, signedWith } from './server.ts';
 
 interface Parts {
   notifier: Notifier;
@@ -55,7 +56,6 @@ export class Followers {
       if (!follower) return;
       this.#followers.delete(id);
       follower.ended.abort();
-      void deleteOwnToken(follower.replies, parts.world);
     });
   }
 
@@ -85,11 +85,22 @@ export class Followers {
     };
     this.#followers.set(deviceId, follower);
     void this.#keepListening(follower);
+    if (replies.isOwnToken) void this.#retireToken(follower, login);
   }
 
   withReplies(deviceId: string, status: PushStatus | null): PushStatus | null {
     const follower = this.#followers.get(deviceId);
-    return status && follower ? { ...status, replies: { error: follower.error } } : status;
+    if (!status || !follower) return status;
+    const { error, replies } = follower;
+    return { ...status, replies: { error, ...(replies.authorization && { showedLogin: true }) } };
+  }
+
+  /** Messages that were sent earlier still show it. */
+  async #retireToken({ deviceId, endpoint, replies, ended }: Follower, login: NtfyLogin) {
+    const { notifier, world } = this.#parts;
+    if (!(await deleteOwnToken(replies, world)) || ended.signal.aborted) return;
+    const target = ntfyTarget(endpoint, { ...login, replies: { ...replies, isOwnToken: false } });
+    attempt(world, 'note a deleted token', () => notifier.subscriptions.set(deviceId, target));
   }
 
   async #keepListening(follower: Follower) {

@@ -1,6 +1,6 @@
 import { messageOf, NodError } from '#protocol/errors.ts';
-import type { NtfyLogin, NtfyPairing } from '#protocol/ntfy.ts';
-import { NTFY_QUOTA_SPENT } from '#protocol/ntfy.ts';
+import type { NtfyLogin } from '#protocol/ntfy.ts';
+import { NTFY_PRESS_ACCESS, NTFY_QUOTA_SPENT } from '#protocol/ntfy.ts';
 import { jsonOf, type Reply } from '../../system/network.ts';
 import type { World } from '../../system/world.ts';
 import { line } from '../notice.ts';
@@ -8,6 +8,7 @@ import { StreamEnded, StreamRefused, topicEvents } from './events.ts';
 import {
   authorizationOf,
   isOverQuota,
+  newReplyTopicUrl,
   newTopicUrl,
   type Replies,
   sendToNamed,
@@ -17,7 +18,6 @@ import {
 
 const PATIENCE_MS = 20_000;
 
-const tokensUrl = (topicUrl: string) => new URL('v1/account/token', topicUrl).href;
 const fieldOf = (reply: Reply, name: string) =>
   (jsonOf(reply) as Record<string, unknown> | undefined)?.[name];
 const wantsLogin = (status: number) => status === 401 || status === 403;
@@ -41,7 +41,7 @@ function silence(server: string, error: unknown) {
 
 /** Makes up a channel's two topics, and does on them all that it will need to. Throws what stands in the way. */
 export async function tryServer(server: string, login: NtfyLogin, world: World, callerLeft: AbortSignal) {
-  const [endpoint, url] = [newTopicUrl(server), newTopicUrl(server)];
+  const [endpoint, url] = [newTopicUrl(server), newReplyTopicUrl(server)];
   const authorization = authorizationOf(login);
   const trial = new AbortController();
   const { signal } = trial;
@@ -64,23 +64,15 @@ export async function tryServer(server: string, login: NtfyLogin, world: World, 
     if (fieldOf(reply, 'topic') !== topicOf(topicUrl)) throw new StreamRefused(reply.status);
   }
 
-  /** The least that lets a button publish, since every reader of the topic sees it. */
-  async function pressing(): Promise<{ replies: Replies; buttonsCarry: NtfyPairing['buttonsCarry'] }> {
-    const asStranger = await publish(url, undefined);
-    const needsLogin = wantsLogin(asStranger.status) && authorization;
-    expectTaken(needsLogin ? await publish(url, authorization) : asStranger, url);
-    if (!needsLogin) return { replies: { url }, buttonsCarry: 'nothing' };
-    if (login.token) return { replies: { url, authorization }, buttonsCarry: 'token' };
-
-    const body = JSON.stringify({ label: 'Nod buttons', expires: 0 });
-    const request = { method: 'POST', url: tokensUrl(url), headers: signedWith(authorization), body, signal };
-    const token = fieldOf(await sendToNamed(world, request), 'token');
-    // A proxy that asks for the password itself makes no tokens.
-    if (typeof token !== 'string') return { replies: { url, authorization }, buttonsCarry: 'password' };
-    return {
-      replies: { url, authorization: `Bearer ${token}`, isOwnToken: true },
-      buttonsCarry: 'new token',
-    };
+  /** Every reader of the topic sees what a button carries, and an ntfy token can do all that its user can. */
+  async function pressWithNoLogin() {
+    const reply = await publish(url, undefined);
+    if (wantsLogin(reply.status))
+      throw new NodError(
+        'unavailable',
+        `${server} takes no press without a login, and a button would show yours to whoever reads the topic. Run "${NTFY_PRESS_ACCESS}" on that server, then pair again.`,
+      );
+    expectTaken(reply, url);
   }
 
   try {
@@ -89,7 +81,8 @@ export async function tryServer(server: string, login: NtfyLogin, world: World, 
       throw error instanceof StreamEnded ? new StreamRefused(200) : error;
     });
     expectTaken(await publish(endpoint, authorization), endpoint);
-    return { endpoint, ...(await pressing()) };
+    await pressWithNoLogin();
+    return { endpoint, replies: { url } };
   } catch (error) {
     const why =
       error instanceof NodError
@@ -107,10 +100,12 @@ export async function tryServer(server: string, login: NtfyLogin, world: World, 
   }
 }
 
-/** Tried once. The token is labelled, so that its owner can find one that this missed. */
-export async function deleteOwnToken({ url, authorization, isOwnToken }: Replies, world: World) {
-  if (!isOwnToken) return;
-  const request = { method: 'DELETE', url: tokensUrl(url), headers: signedWith(authorization) };
+/** Whether the token is gone. It is labelled, so that its owner can find one that this missed. */
+export async function deleteOwnToken({ url, authorization }: Replies, world: World) {
+  const tokens = new URL('v1/account/token', url);
+  const request = { method: 'DELETE', url: tokens.href, headers: signedWith(authorization) };
   const reply = await sendToNamed(world, request).catch(() => undefined);
-  if (reply?.status !== 200) world.log(`Could not delete the token “Nod buttons” on ${new URL(url).host}.`);
+  const isGone = reply?.status === 200 || reply?.status === 401;
+  if (!isGone) world.log(`Could not delete the token “Nod buttons” on ${tokens.host}.`);
+  return isGone;
 }

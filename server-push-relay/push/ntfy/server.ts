@@ -10,9 +10,9 @@ import type { Target } from '../subscriptions.ts';
 /** Where a channel's buttons post when they do not post to the relay. Only the terminal makes such a channel. */
 export interface Replies {
   url: string;
-  /** What the buttons carry, on a server that lets no stranger publish. */
+  /** A login that this channel's buttons carried under an earlier Nod. No message has it now. */
   authorization?: string;
-  /** Whether that is a token which Nod had the server make, and so should have it delete. */
+  /** Whether that is a token which Nod had the server make, and has yet to have it delete. */
   isOwnToken?: boolean;
 }
 
@@ -25,6 +25,9 @@ const QUOTA_RETRY_MS = 5 * 60_000;
 
 /** Whoever knows a topic can read it, so it is as hard to guess as a token. */
 export const newTopicUrl = (server: string) => `${server}/nod-${newId(16)}`;
+
+/** Named apart, so that a server can let strangers post presses without letting them post requests. */
+export const newReplyTopicUrl = (server: string) => `${server}/nod-press-${newId(16)}`;
 
 export const topicOf = (topicUrl: string) => topicUrl.slice(topicUrl.lastIndexOf('/') + 1);
 

@@ -50,7 +50,9 @@ export function DeviceRow({ other, onChanged, onRevoked }: Props) {
   );
   return (
     <Row
-      tone={push?.lastError || push?.replies?.error || pause ? 'warn' : 'neutral'}
+      tone={
+        push?.lastError || push?.replies?.error || push?.replies?.showedLogin || pause ? 'warn' : 'neutral'
+      }
       icon={topicUrl ? 'bell' : icons.device}
       title={name}
       end={buttons}
@@ -78,6 +80,9 @@ export function DeviceRow({ other, onChanged, onRevoked }: Props) {
       {pause && <p>Notifications paused. {describePause(pause)}</p>}
       {other.quiet?.hours && <p>Quiet from {describeHours(other.quiet.hours)}</p>}
       {push?.lastError && <p>Last push failed: {label(push.lastError, 200)}</p>}
+      {push?.replies?.showedLogin && (
+        <p>Its buttons no longer work. Run “nod doctor” on the relay for the fix.</p>
+      )}
       {push?.replies?.error && <p>The relay cannot hear its buttons: {label(push.replies.error, 200)}</p>}
     </Row>
   );
