@@ -1,15 +1,17 @@
 import { NodError } from '#protocol/errors.ts';
 import { nameKey, searchKey } from '#protocol/names.ts';
+import { sha256 } from '../system/secrets.ts';
 import { migrations } from './migrations.ts';
 import { Database, type Statement } from './sqlite.ts';
 import { parseStored } from './stored-json.ts';
 
 const WRITE_CHECK_BYTES = 128 * 1024;
 
-/** SQLite folds only ASCII, so migrations and queries borrow these. */
+/** SQLite folds only ASCII and has no hash, so migrations and queries borrow these. */
 export function addTextFunctions(db: Database) {
   db.function('nameKey', { deterministic: true }, nameKey);
   db.function('searchKey', { deterministic: true }, searchKey);
+  db.function('sha256', { deterministic: true }, sha256);
 }
 
 /** How many migrations the database has had. One from a newer Nod is refused. */
