@@ -5,17 +5,10 @@ import { lastMoment } from './patience.ts';
 import type { CallRelay } from './relay-link.ts';
 import { caller, LEASE_NOTE, type Post, persist, waitForAnswer } from './wait.ts';
 
-const TOO_OLD =
-  'That relay is too old for a detail, link, risk, choice or text, and would leave it out. Update it.';
-
-const isPlain = ({ detail, link, risks, choices, text, questions }: AskRequest) =>
-  [detail, link, risks, choices, text, questions].every((part) => part === undefined);
-
-/** A question with more to it than its words is sent whole only until the relay has it, and is never asked in part. */
+/** A question can be large, so it is sent only until the relay has it. */
 function poster(relay: CallRelay): Post<AskRequest, AskReply> {
   let filedKey: string | undefined;
   return async (request, options) => {
-    if (isPlain(request)) return relay<AskReply>('POST', '/agent/ask', request, options);
     const { key, task, waitSeconds } = request;
     if (key === filedKey) {
       try {
@@ -25,10 +18,6 @@ function poster(relay: CallRelay): Post<AskRequest, AskReply> {
       }
     }
     const reply = await relay<AskReply>('POST', '/agent/ask', request, options);
-    if (!reply.answers) {
-      await relay('POST', '/agent/withdraw', { key, task }, { signal: lastMoment() }).catch(() => {});
-      throw new NodError('unsupported', TOO_OLD);
-    }
     filedKey = key;
     return reply;
   };

@@ -3,9 +3,6 @@ import type { Answer, Question, QuestionAnswer } from '#protocol/answer.ts';
 import { NodError } from '#protocol/errors.ts';
 import { clip } from '#protocol/text.ts';
 
-const UPDATE =
-  'This request needs an answer to its question, which was not sent. Update Nod on this device, then answer it.';
-
 const invalid = (message: string) => new NodError('invalid', message);
 
 function answerTo(
@@ -27,7 +24,7 @@ function answerTo(
 
 /** The answer in the one form that is stored and compared. Throws when it does not fit the questions. */
 export function tidyAnswer(
-  { decision, note, answers: given, remember }: Answer,
+  { decision, note, answers: given = [], remember }: Answer,
   questions: Question[] = [],
 ): Answer {
   const answer = { decision, note: note || undefined, answers: undefined, remember };
@@ -35,10 +32,9 @@ export function tidyAnswer(
     if (remember !== undefined) throw invalid('Only an allow can make a rule.');
     return answer;
   }
-  if (given?.some(({ questionId }) => !questions.some(({ id }) => id === questionId)))
+  if (given.some(({ questionId }) => !questions.some(({ id }) => id === questionId)))
     throw invalid('This request has no such question.');
   if (questions.length === 0) return answer;
-  if (!given) throw invalid(UPDATE);
   return { ...answer, answers: questions.map((question) => answerTo(question, given)) };
 }
 

@@ -43,8 +43,6 @@ export function shortened(whole: Approval): Approval {
 }
 
 const BRIEF_BYTES = 100;
-/** The first release's app takes it that the state has this much of a preview, and does not draw it from the fetched text. */
-const BRIEF_PREVIEW = { lines: 8, chars: 200 };
 
 export const textBytes = ({ subject, detail, detailEnd, preview }: Approval) =>
   [subject ?? '', detail, detailEnd ?? '', ...preview].reduce(
@@ -58,6 +56,6 @@ export const inBrief = (approval: Approval): Approval => ({
   subject: null,
   detail: clipBytes(approval.detail, BRIEF_BYTES),
   detailEnd: undefined,
-  preview: approval.preview.slice(0, BRIEF_PREVIEW.lines).map((line) => clip(line, BRIEF_PREVIEW.chars)),
+  preview: [],
   detailTruncated: true,
 });

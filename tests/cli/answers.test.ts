@@ -147,13 +147,3 @@ test('a renewal does not send the detail again', async () => {
     ['/agent/wait', undefined],
   ]);
 });
-
-test('a relay too old to show the detail cannot approve without it', async () => {
-  const { code, stderr, sent } = await askFake(() => ({
-    pending: false,
-    approved: true,
-    status: 'approved',
-  }));
-  expect([code, sent.at(-1)[0]]).toEqual([2, '/agent/withdraw']);
-  expect(stderr).toContain('too old');
-});

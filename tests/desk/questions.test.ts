@@ -18,11 +18,11 @@ async function startAsking() {
 
 const MiB = 'x'.repeat(limits.detailBytes);
 
-test('a plain question has the content, and so the digest, that it was released with', async () => {
+test('a plain question is its words and who asks, and no more', async () => {
   const { ask, content } = await startAsking();
   await ask({});
   expect(JSON.stringify(content())).toBe(
-    '{"title":"Go?","subject":"Go?","detail":"Go?\\n\\nAsked by Shopper","preview":[],"omitted":null,"risks":[],"tool":null,"asker":{"name":"Shopper","host":null,"folder":null}}',
+    '{"title":"Go?","subject":"Go?","detail":"Go?","preview":[],"omitted":null,"risks":[],"tool":null,"asker":{"name":"Shopper","host":null,"folder":null}}',
   );
 });
 

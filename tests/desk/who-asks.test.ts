@@ -17,7 +17,7 @@ test('a card names who asks and from where, and a key is the same from anywhere'
     { name: 'terminal', host: null, folder: null },
     { name: 'Nod', host: null, folder: null },
   ]);
-  expect(pending()[0].detail).toBe('Deploy?\n\nAsked by Shopper');
+  expect(pending()[0].detail).toBe('Deploy?');
 });
 
 test('a spend that runs a command needs a passkey under `risky`', async () => {

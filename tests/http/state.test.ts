@@ -99,10 +99,12 @@ test('long texts share a bounded room, and whatever is past it is still listed, 
   expect([subjects[0], subjects[38]]).toEqual([null, long(38)]);
 });
 
-test('past that room, an approval keeps as much of its preview as the first app draws from the state', async () => {
+test('past that room, an approval leaves its preview to be fetched', async () => {
   const rig = await startRig();
   for (let n = 0; n < 128; n++) rig.relay.desk.apiFor().ask({ question: `${n}`.padEnd(1_100, ' word') });
   const preview = Array(8).fill(`+ ${'語'.repeat(100)}`);
   const summary = { kind: 'replace_file', effect: 'replaces_no_backup', target: 'a.txt', preview };
-  expect(await rig.asked({ summary })).toMatchObject({ detailTruncated: true, preview });
+  const brief = await rig.asked({ summary });
+  expect(brief).toMatchObject({ detailTruncated: true, preview: [] });
+  expect((await rig.pair().api('GET', `/api/approvals/${brief.id}`)).body.approval.preview).toEqual(preview);
 });

@@ -97,12 +97,11 @@ test('where the state has only a start, its last lines do not pass for the end',
   });
 });
 
-test('a question from an agent needs no more, since the card names who asks', () => {
+test('a question whose detail says no more than its subject has nothing to unfold', () => {
+  const subject = 'Deploy?\r\nTo staging';
   const asker = { name: 'bot', host: null, folder: null };
-  const signed = { subject: 'Deploy?\r\nTo staging', detail: 'Deploy?\r\nTo staging\n\nAsked by bot' };
-  expect(excerpt({ ...signed, asker })).toMatchObject({ text: 'To staging', hasMore: false });
-  expect(excerpt(signed).hasMore).toBe(true);
-  expect(excerpt({ ...signed, asker: { ...asker, name: 'other' } }).hasMore).toBe(true);
+  expect(excerpt({ subject, detail: subject, asker })).toMatchObject({ text: 'To staging', hasMore: false });
+  expect(excerpt({ subject, detail: `${subject}\n\nAsked by bot`, asker }).hasMore).toBe(true);
 });
 
 const command = `echo ${'x'.repeat(300)}`;

@@ -14,8 +14,7 @@ export const fits = (lines: string[]) =>
 
 /** The lines that a card shows unasked, whether they must be shortened, and whether the box gave more. */
 export function excerptOf(approval: Approval) {
-  const { title, subject, preview, detailTruncated, spend } = approval;
-  const detail = unsigned(approval);
+  const { title, subject, detail, preview, detailTruncated, spend } = approval;
   const shortTitle = clip(title, TITLE_CHARS);
 
   // The subject is what is being allowed, so it is shown even beside a preview, unless it is there already.
@@ -33,8 +32,7 @@ export const linesIn = (text: string, approval: Approval) => text.split(isProse(
 
 /** All that the box gave, to take the place of the excerpt. What the detail holds is not said a second time. */
 export function wholeOf(approval: Approval) {
-  const { title, subject, preview, detailTruncated, spend } = approval;
-  const detail = unsigned(approval);
+  const { title, subject, detail, preview, detailTruncated, spend } = approval;
   // Up to a line's end, so that `rm -r /tmp/a` does not stand in for `rm -r /`. Cut texts end at different places.
   const inDetail = (part: string) =>
     detailTruncated ? detail.includes(part.slice(0, LINE_CHARS)) : `${detail}\n`.includes(`${part}\n`);
@@ -49,12 +47,6 @@ export function wholeOf(approval: Approval) {
 }
 
 const commandIn = (line: string) => /^\$ ?(.*)$/s.exec(line)?.[1];
-
-/** The desk signs its detail for apps that do not show `asker`. */
-function unsigned({ detail, asker }: Approval) {
-  const signature = `\n\nAsked by ${asker?.name}`;
-  return asker && detail.endsWith(signature) ? detail.slice(0, -signature.length) : detail;
-}
 
 /** A question's first line is its title, which the card has just said. */
 function underTitle(text: string, approval: Approval) {

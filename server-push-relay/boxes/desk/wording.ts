@@ -6,7 +6,7 @@ import type { Spend } from '#protocol/spending.ts';
 import { clip } from '#protocol/text.ts';
 import { sha256 } from '../../system/secrets.ts';
 import { commandLine } from '../acts/quoting.ts';
-import { type Asker, isLocalUser } from '../asker.ts';
+import type { Asker } from '../asker.ts';
 import { questionsOf } from './choices.ts';
 
 // Colours, with the reset that tput puts before them and the erase-to-end-of-line that git and grep put after.
@@ -17,10 +17,6 @@ const COLOUR_CODE = /(?:\x1b\(B)?\x1b\[(?:[\d;:]{0,64}m|0?K)/g;
 const withoutColours = (text: string) => text.replace(COLOUR_CODE, '');
 
 type Where = Pick<AskRequest, 'host' | 'folder'>;
-
-/** An app from before `asker` shows only the detail. */
-const signed = (text: string, asker: Asker) =>
-  isLocalUser(asker) ? text : `${text}\n\nAsked by ${asker.name}`;
 
 const whoAsks = ({ name }: Asker, { host, folder }: Where) => ({
   name,
@@ -61,8 +57,7 @@ export function describeQuestion(request: AskRequest, asker: Asker): ApprovalCon
   if (request.format && !content.format) throw new NodError('invalid', 'A format needs a detail.');
   const questions = questionsOf(request);
   const risks = Risk.options.filter((risk) => request.risks?.includes(risk));
-  const detail = content.format ? content.detail : signed(request.question, asker);
-  return { ...content, detail, risks, ...(questions && { questions }) };
+  return { ...content, risks, ...(questions && { questions }) };
 }
 
 export function describeNotice(request: NotifyRequest, asker: Asker): ApprovalContent {
@@ -97,7 +92,7 @@ export function describeSpend(request: SpendRequest, why: Spend['why'], asker: A
   return {
     title: spendTitle(request),
     subject: `${sentence}: ${action}`,
-    detail: signed(`Spend ${sentence}\n\n${action}`, asker),
+    detail: `Spend ${sentence}\n\n${action}`,
     preview: command ? [`$ ${commandLine(command)}`] : [],
     omitted: null,
     risks: command ? ['runs_program'] : [],

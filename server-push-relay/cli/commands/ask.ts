@@ -50,7 +50,7 @@ function explain(reply: AskReply | undefined, interrupted: boolean): [message: s
   if (reply.pending) return ['No answer yet. Ask with the same --key to keep waiting.', 2];
   if (reply.status === 'denied') return [`Denied by ${reply.answeredBy}.`, 1];
   if (reply.status !== 'approved') return ['No answer. The question is closed.', 2];
-  const verb = reply.answers?.length ? 'Answered' : 'Approved';
+  const verb = reply.answers.length ? 'Answered' : 'Approved';
   // Whoever stopped this command does not want the next one to run.
   if (interrupted) return [`${verb} by ${reply.answeredBy}, but this command was interrupted.`, 2];
   return [`${verb} by ${reply.answeredBy}.`, 0];
@@ -63,8 +63,7 @@ function report(reply: AskReply | undefined, interrupted: boolean, flags: Flags)
   process.exitCode = exitCode;
   if (!reply || (reply.approved && interrupted)) return;
 
-  // A relay of the first release sends none of the last three.
-  const { status, answeredBy, note = null, choices = [], text = null } = reply;
+  const { status, answeredBy, note, choices, text } = reply;
   if (flags.json) return printJson({ status, answeredBy, note, choices, text });
   printNote(reply);
   for (const line of text === null ? choices : [...choices, text])

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import type { BoxList } from '#protocol/box.ts';
 import type { DeviceList } from '#protocol/device.ts';
-import { messageOf, NodError } from '#protocol/errors.ts';
+import { messageOf } from '#protocol/errors.ts';
 import type { RelayInfo } from '#protocol/state.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { DATABASE_FILE } from '../../store/files.ts';
@@ -19,12 +19,6 @@ async function checkDatabase(relay: CallRelay): Promise<Finding> {
     await relay('POST', '/api/relay/write-check');
     return { level: 'ok', what: 'The relay can write to its database' };
   } catch (error) {
-    if (error instanceof NodError && error.code === 'not_found')
-      return {
-        level: 'warn',
-        what: 'The running relay is too old to check its database',
-        fix: 'Restart it.',
-      };
     return { level: 'fail', what: 'No answer can be stored', fix: messageOf(error) };
   }
 }

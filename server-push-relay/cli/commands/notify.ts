@@ -28,8 +28,6 @@ export async function sendNotice(relay: CallRelay, notice: NotifyRequest, signal
       return await relay('POST', '/agent/notify', request, { signal, timeoutMs: REPLY_MS });
     } catch (error) {
       const code = error instanceof NodError && error.code;
-      if (code === 'not_found')
-        throw new NodError('unsupported', 'That relay is too old for notices. Update it.');
       mayHaveArrived ||= error instanceof NoReply;
       if (!mayHaveArrived || code !== 'unavailable') throw error;
       if (signal.aborted) throw new NoReply('The relay did not reply, so the notice may not have been sent.');

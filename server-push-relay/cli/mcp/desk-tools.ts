@@ -48,8 +48,7 @@ const attached = ({ detail, format }: Attached): Attached => (detail?.trim() ? {
 function outputOf(reply: AskReply | undefined): z.infer<typeof AskOutput> {
   if (reply?.status !== 'approved' && reply?.status !== 'denied')
     return { status: 'unanswered', answeredBy: null, choices: [], text: null, note: null };
-  // A relay of the first release sends none of the last four.
-  const { status, answeredBy, choices = [], text = null, note = null, answers = [] } = reply;
+  const { status, answeredBy, choices, text, note, answers } = reply;
   return {
     status: status === 'approved' && answers.length > 0 ? 'answered' : status,
     answeredBy,
