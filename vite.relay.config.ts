@@ -3,8 +3,13 @@ import { defineConfig, type Plugin } from 'vite';
 /** An agent waits for its hook to start, and Node's loader of ES modules alone would add half of Node's own start. */
 const asCommonJs: Plugin = {
   name: 'as-commonjs',
+  // system/mask/library.ts requires these by name, when it first needs them.
+  buildStart() {
+    this.emitFile({ type: 'chunk', id: '#secret-rules', fileName: 'secret-rules.js' });
+  },
   generateBundle() {
-    this.emitFile({ type: 'asset', fileName: 'package.json', source: '{ "type": "commonjs" }\n' });
+    const manifest = { type: 'commonjs', imports: { '#secret-rules': './secret-rules.js' } };
+    this.emitFile({ type: 'asset', fileName: 'package.json', source: `${JSON.stringify(manifest)}\n` });
   },
 };
 

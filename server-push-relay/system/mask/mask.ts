@@ -1,0 +1,109 @@
+// The one place that knows what a secret looks like. It needs nothing of the relay, so a hook can call it too.
+
+import { serviceTokens } from './library.ts';
+import { assignments, isPlace, isSecretName, looksMadeUp, privateKeys, type Span, shapes } from './shapes.ts';
+
+export const MASK = '‹secret›';
+
+const SHORTEST_KNOWN = 8;
+const known = new Set<string>();
+
+/** Has this value masked wherever it stands. A plain word, such as `postgres`, would blank out ordinary text. */
+export function learnSecret(value: string | undefined) {
+  if (value && value.length >= SHORTEST_KNOWN && looksMadeUp(value) && !isPlace(value) && !/\s/.test(value))
+    known.add(value);
+}
+
+/** The same for the secrets in an environment that Nod passes on to a program. */
+export function learnSecretsOf(env: Record<string, string | undefined>) {
+  for (const [name, value] of Object.entries(env)) if (isSecretName(name)) learnSecret(value);
+}
+
+function* knownValues(text: string): Generator<Span> {
+  for (const value of known) {
+    const start = value.slice(0, SHORTEST_KNOWN);
+    for (let at = text.indexOf(start); at >= 0; ) {
+      let length = start.length;
+      while (length < value.length && text[at + length] === value[length]) length++;
+      if (length === value.length || text[at + length] === '…') yield [at, at + length];
+      at = text.indexOf(start, at + length);
+    }
+  }
+}
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code can stand between a name and its value.
+const SEPARATOR = /\x1b\[[\d;]{0,20}m|\\[nrt]/g;
+
+/** In order, and apart from one another. */
+function secretsIn(text: string): Span[] {
+  if (text.length < SHORTEST_KNOWN) return [];
+  const plain = text.replace(SEPARATOR, (separator) => ' '.repeat(separator.length));
+  const found = [
+    ...serviceTokens(plain),
+    ...assignments(plain),
+    ...shapes(plain),
+    ...privateKeys(plain),
+    ...knownValues(text),
+  ];
+  const merged: [number, number][] = [];
+  for (const [start, end] of found.sort(([a], [b]) => a - b)) {
+    const last = merged.at(-1);
+    if (last && start <= last[1]) last[1] = Math.max(last[1], end);
+    else if (start < end) merged.push([start, end]);
+  }
+  return merged;
+}
+
+/**
+ * `text` with a mask for each secret that can be recognised. `hidden` is given what each mask in the result stands
+ * for, in order: one that was already there stands for itself.
+ */
+export function mask(text: string, hidden?: string[]): string {
+  let [masked, from] = ['', 0];
+  const keep = (to: number) => {
+    const kept = text.slice(from, to);
+    if (hidden) for (let marks = kept.split(MASK).length; marks > 1; marks--) hidden.push(MASK);
+    masked += kept;
+  };
+  for (const [start, end] of secretsIn(text)) {
+    keep(start);
+    hidden?.push(text.slice(start, end));
+    masked += MASK;
+    from = end;
+  }
+  keep(text.length);
+  return masked;
+}
+
+/** A list of lines is read as one text, since a private key spans several. */
+function maskLines(lines: string[], hidden?: string[]) {
+  const masked = mask(lines.join('\n'), hidden).split('\n');
+  let next = 0;
+  return lines.map((line) => {
+    const from = next;
+    next += line.split('\n').length;
+    return masked.slice(from, next).join('\n');
+  });
+}
+
+/** Ids are how answers and sessions are found again. */
+const IS_ID = /^id$|Ids?$/;
+
+/** A copy of JSON data with every text masked. */
+export function maskAll<Value>(value: Value, hidden?: string[]): Value {
+  if (typeof value === 'string') return mask(value, hidden) as Value;
+  if (typeof value !== 'object' || value === null) return value;
+  if (!Array.isArray(value))
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, IS_ID.test(key) ? item : maskAll(item, hidden)]),
+    ) as Value;
+  const isLines = value.every((item) => typeof item === 'string');
+  return (isLines ? maskLines(value, hidden) : value.map((item) => maskAll(item, hidden))) as Value;
+}
+
+/** For a text that is still being written. Its last word waits, unless it is a plain one: it may become a secret. */
+export function maskSoFar(text: string): string {
+  let end = text.length;
+  while (end > 0 && /[!-~]/.test(text.charAt(end - 1))) end--;
+  return mask(/^[A-Za-z']{1,20}[.,!?]+$/.test(text.slice(end)) ? text : text.slice(0, end));
+}
