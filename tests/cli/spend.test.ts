@@ -125,7 +125,7 @@ test("from another machine, the relay's address and an agent token are enough, u
   const over = remote('spend', '1', '--budget', '9', '--', ...command());
   expect((await pending(1))[0]).toMatchObject({
     spend: { why: ['daily_limit'] },
-    detail: expect.stringContaining('Builder'),
+    asker: { name: 'Builder' },
   });
   await answer('deny');
   const asking = remote('ask', 'Deploy?', '--task', 'release');
