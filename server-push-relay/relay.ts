@@ -8,7 +8,7 @@ import { Desk } from './boxes/desk/desk.ts';
 import { Agents } from './devices/agents.ts';
 import { Devices, type PairedDevice } from './devices/devices.ts';
 import { Gate } from './devices/gate.ts';
-import { Pairing } from './devices/pairing.ts';
+import { Pairing, pairingLink } from './devices/pairing.ts';
 import { Passkeys } from './devices/passkeys.ts';
 import { Feed } from './feed.ts';
 import { Inbox } from './inbox/inbox.ts';
@@ -72,7 +72,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   });
   const pairing = new Pairing(store, devices, clock);
   const gate = new Gate(store, new Passkeys(store, publicUrl, clock), pairing, clock);
-  const inbox = new Inbox(store, boxes, gate.covers.bind(gate), world);
+  const inbox = new Inbox(store, boxes, gate.covers.bind(gate), () => devices.grantors(), world);
   const { ledger } = inbox;
   const sessions = createSessions(store, boxes, inbox, world);
   const catalog = new Catalog(store, boxes, world);
@@ -97,9 +97,18 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const instance = newId();
   gate.on('tightening', () => inbox.rules.endAll());
   gate.on('change', () => feed.refreshOpen());
+  // Who can allow what the terminal asks for depends on who is paired.
+  const refreshPermits = () =>
+    ledger.open(desk.id).some(({ content }) => content.grants) && feed.refreshOpen();
+  devices.on('added', refreshPermits).on('revoked', refreshPermits);
   announceEndings(sessions, notifier.announce);
   stuck.on('due', (notice) => notifier.announce(notice, () => true));
   stuck.on('over', (notice) => news.takeBack(notice));
+  // For the link that `nod pair --recover` prints while the relay is stopped.
+  const noteAddress = () =>
+    attempt(world, 'note the address', () => {
+      if (store.setting('lastPublicUrl') !== publicUrl()) store.saveSetting('lastPublicUrl', publicUrl());
+    });
   let stopTimers: (() => void)[] = [];
 
   return {
@@ -130,10 +139,12 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
       const reachProblem = options.reachProblem?.();
       return { instance, publicUrl: publicUrl(), vapidSubject: subject, acceptedByApple, reachProblem };
     },
-    noteMove: () =>
+    noteMove() {
+      noteAddress();
       attempt(world, 'tell devices of the new address', () =>
         announceMove(publicUrl(), { store, pairing, notifier, sent }),
-      ),
+      );
+    },
     describeDevice: (device: PairedDevice) => ({
       ...device,
       push: followers.withReplies(device.id, notifier.subscriptions.status(device.id)),
@@ -141,10 +152,10 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
     }),
     invite(role: Role, issuedBy?: string): PairingCode {
       const { code, expiresAt } = pairing.issue(role, issuedBy);
-      // In the fragment, the code reaches no proxy's log.
-      return { code, url: `${publicUrl()}#/pair/${code}`, expiresAt };
+      return { code, url: pairingLink(publicUrl(), code), expiresAt };
     },
     start() {
+      noteAddress();
       for (const box of [...options.boxes, desk]) boxes.add(box);
       catalog.start();
       attempt(world, 'end the sessions of a removed box', sessions.endOrphans);

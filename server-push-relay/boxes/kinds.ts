@@ -1,5 +1,7 @@
 import type { AddBoxRequest } from '#protocol/box.ts';
+import type { World } from '../system/world.ts';
 import { acpKind } from './acp/kind.ts';
+import { readSettings } from './acp/settings.ts';
 import { gurtosKind } from './gurtos/kind.ts';
 import { isPairingLink } from './gurtos/link.ts';
 import { toleKind } from './tole/kind.ts';
@@ -8,3 +10,13 @@ export const kinds = { tole: toleKind, gurtos: gurtosKind, acp: acpKind };
 
 export const kindFor = ({ kind, url = '', code }: AddBoxRequest): keyof typeof kinds =>
   kind ?? (code || isPairingLink(url) ? 'gurtos' : 'tole');
+
+export interface Program {
+  command: string[];
+  workspace: string;
+  searchPath: string;
+}
+
+/** What the relay would run for this box, if anything. */
+export const programOf = (request: AddBoxRequest, world: World): Program | undefined =>
+  kindFor(request) === 'acp' ? readSettings(request, world) : undefined;

@@ -18,10 +18,10 @@ export async function greet({ relay, reach }: RunningRelay, flags: ServeOptions,
   let following = new AbortController();
   signal.addEventListener('abort', () => following.abort());
 
-  /** A code is the way in when no owner has one, or when there is a new address to open. */
-  function showWayIn(isNewAddress = false) {
+  /** Starting the relay asks nobody, so it gives a code only while there is nobody to ask. */
+  function showWayIn() {
     following.abort();
-    if (!isNewAddress && relay.devices.all().some(({ role }) => role === 'owner'))
+    if (relay.devices.grantors().length > 0)
       return advise(`Open ${relay.info().publicUrl} on a paired device, or run "nod pair" to add one.`);
     // Whoever reads a code can pair as an owner, and a service's output is a log.
     if (isService()) return advise('To pair a device, run "nod pair".');
@@ -63,8 +63,9 @@ export async function greet({ relay, reach }: RunningRelay, flags: ServeOptions,
         : `${address} reaches this relay.`,
     );
     const isNew = address !== lastAddress;
-    // A log is no place for a code that nobody asked for.
-    if (isNew || !hasOpened) showWayIn(isNew && process.stdout.isTTY);
+    if (isNew || !hasOpened) showWayIn();
+    if (isNew && lastAddress && relay.devices.grantors().length > 0)
+      advise('If no paired device can follow it there, stop Nod and run "nod pair --recover".');
     [lastAddress, hasOpened] = [address, true];
   });
 

@@ -1,7 +1,7 @@
 import type { NtfyLogin, NtfyPairing } from '#protocol/ntfy.ts';
 import type { Role } from '#protocol/roles.ts';
+import { managedRelay } from './permit.ts';
 import { printJson } from './print.ts';
-import { localRelay } from './relay-link.ts';
 import { nodCommand } from './spelling.ts';
 
 export const DEFAULT_NTFY = 'https://ntfy.sh';
@@ -34,7 +34,7 @@ export async function pairNtfy(dataDir: string, choice: NtfyChoice = {}): Promis
   const { json, server = DEFAULT_NTFY, ...rest } = choice;
   const say = json ? console.error : console.log;
   say(whoCanRead(choice));
-  const paired = await localRelay(dataDir)<NtfyPairing>('POST', '/api/ntfy-pairings', { server, ...rest });
+  const paired = await managedRelay(dataDir)<NtfyPairing>('POST', '/api/ntfy-pairings', { server, ...rest });
   if (json) printJson({ server: paired.server, topic: paired.topic });
   else printTopic(paired);
   return paired;

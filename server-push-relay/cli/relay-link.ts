@@ -1,9 +1,10 @@
 import { type ErrorCode, type ErrorReply, messageOf, NodError } from '#protocol/errors.ts';
 import { looksLikeGateway } from '#protocol/gateway.ts';
+import { PERMIT_HEADER } from '#protocol/permit.ts';
 import { jsonOf, NetworkError, type Reply, send } from '../system/network.ts';
 import { PROOF_HEADER, readRelayFile } from './relay-file.ts';
 
-export type CallOptions = { signal?: AbortSignal; timeoutMs?: number };
+export type CallOptions = { signal?: AbortSignal; timeoutMs?: number; permit?: string };
 
 /** Throws `unavailable` when the relay itself did not answer. */
 export type CallRelay = <Result>(
@@ -22,8 +23,18 @@ export class NoReply extends NodError {
 
 const mayHaveArrived = (error: unknown) => error instanceof NetworkError && error.failure !== 'unsent';
 
-function exchange(url: string, token: string, method: string, body?: object, options?: CallOptions) {
-  const headers = { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json' };
+function exchange(
+  url: string,
+  token: string,
+  method: string,
+  body?: object,
+  { permit, ...options }: CallOptions = {},
+) {
+  const headers = {
+    Authorization: `Bearer ${token}`,
+    'Content-Type': 'application/json',
+    ...(permit && { [PERMIT_HEADER]: permit }),
+  };
   return send({ method, url, headers, body: body && JSON.stringify(body), timeoutMs: 30_000, ...options });
 }
 

@@ -27,7 +27,7 @@ const fromRow = (row: DeviceRow): PairedDevice => ({
 const SELECT = 'SELECT id, name, role, pairedAt, lastSeenAt, preferences FROM devices';
 const SEEN_PRECISION_MS = 60_000;
 
-export class Devices extends EventEmitter<{ revoked: [id: string] }> {
+export class Devices extends EventEmitter<{ added: [Device]; revoked: [id: string] }> {
   readonly #store: Store;
   readonly #world: World;
 
@@ -40,6 +40,13 @@ export class Devices extends EventEmitter<{ revoked: [id: string] }> {
 
   all(): PairedDevice[] {
     return this.#select('ORDER BY pairedAt, rowid');
+  }
+
+  /** Who can give the terminal more access or money: the owners or, with none, those who can answer. */
+  grantors(without?: string): PairedDevice[] {
+    const answering = this.all().filter(({ id, role }) => role !== 'viewer' && id !== without);
+    const owners = answering.filter(({ role }) => role === 'owner');
+    return owners.length > 0 ? owners : answering;
   }
 
   get(id: string): PairedDevice | undefined {
@@ -63,6 +70,7 @@ export class Devices extends EventEmitter<{ revoked: [id: string] }> {
       tokenHash: sha256(token),
       pairedAt: this.#world.clock.now(),
     });
+    this.emit('added', device);
     return { token, device };
   }
 

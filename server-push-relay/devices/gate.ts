@@ -12,11 +12,12 @@ import { type Passkeys, passkeyRefused } from './passkeys.ts';
 
 const STALE = 'its challenge is used, expired or for something else. Try again.';
 const VOUCHED = 'new passkey, vouched for';
+const ARMED = 'gateArmed';
 const FREE = 'new passkey, unvouched';
 
 /**
  * The biometric gate. Whatever could get round it needs a passkey too. A device of `undefined` is the relay's own
- * terminal, which needs none.
+ * terminal, which asks the owners instead.
  */
 export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
   readonly passkeys: Passkeys;
@@ -45,7 +46,9 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
   }
 
   /** Whether allowing this needs a passkey. Where the box's threshold is not known, any spend may be above it. */
-  covers({ risks, spend, preview }: ApprovalContent, thresholdCents = 0): boolean {
+  covers({ risks, spend, preview, grants }: ApprovalContent, thresholdCents = 0): boolean {
+    // An invite is the way back from a lost passkey, so neither it nor a gate with no owner's passkey can want one.
+    if (grants) return this.#policy !== 'off' && grants !== 'passkey' && this.#anOwnerHasPasskey;
     const isLarge = spend !== undefined && (spend.cents > thresholdCents || spend.why.includes('threshold'));
     // A spend stored in format 1 names no risk for its command, and cannot gain one without losing its digest.
     const runsProgram = spend !== undefined && preview.some((line) => line.startsWith('$ '));
@@ -84,9 +87,14 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
     if (device && this.#isArmed) await this.verify(device, 'owner', intent, passkey);
   }
 
+  /** With no owner's passkey left, `off` also disarms the gate. */
+  isLoosenedBy(policy: Policy): boolean {
+    const disarms = policy === 'off' && this.#isArmed && !this.#anOwnerHasPasskey;
+    return disarms || policies.indexOf(policy) < policies.indexOf(this.#policy);
+  }
+
   async setPolicy(device: Device | undefined, policy: Policy, passkey: Proof['passkey']) {
-    if (policies.indexOf(policy) < policies.indexOf(this.#policy))
-      await this.protect(device, ['policy', policy], passkey);
+    if (this.isLoosenedBy(policy)) await this.protect(device, ['policy', policy], passkey);
     else if (device && policy !== 'off' && !this.#anOwnerHasPasskey) {
       throw new NodError(
         'conflict',
@@ -96,6 +104,15 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
     if (policies.indexOf(policy) > policies.indexOf(this.#policy)) this.emit('tightening');
     this.#store.saveSetting('passkeyPolicy', policy);
     this.#policy = policy;
+    if (policy === 'off') this.#noteArming();
+    this.emit('change');
+  }
+
+  async removePasskey(device: Device | undefined, id: string, passkey: Proof['passkey']) {
+    if (device) await this.protect(device, ['remove passkey', id], passkey);
+    const hadOwners = this.#anOwnerHasPasskey;
+    this.passkeys.remove(id);
+    if (hadOwners) this.#noteArming();
     this.emit('change');
   }
 
@@ -117,11 +134,17 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
     if (!save || this.#isArmed !== wasArmed) throw passkeyRefused(STALE);
     // An approver's free passkey may be a thief's, made to get through the gate once it is armed.
     save(answered.intent === VOUCHED || device.role === 'owner');
+    if (device.role === 'owner') this.#noteArming();
+    this.emit('change');
   }
 
-  /** Only an owner or the terminal arms it. A policy keeps it armed even once the passkeys' devices are revoked. */
+  #noteArming() {
+    this.#store.saveSetting(ARMED, this.#anOwnerHasPasskey);
+  }
+
+  /** Only an owner or the terminal arms it. Revoking takes no passkey, so it stays armed when passkeys go that way. */
   get #isArmed() {
-    return this.#policy !== 'off' || this.#anOwnerHasPasskey;
+    return this.#policy !== 'off' || this.#anOwnerHasPasskey || this.#store.setting<boolean>(ARMED) === true;
   }
 
   get #anOwnerHasPasskey() {

@@ -19,6 +19,9 @@ type Use = 'device' | 'passkey';
 
 const hashOf = (typed: string) => sha256(typed.replace(/[\s\p{Pd}]/gu, '').toUpperCase());
 
+/** In the fragment, the code reaches no proxy's log. */
+export const pairingLink = (appUrl: string, code: string) => `${appUrl}#/pair/${code}`;
+
 /** One-use codes. Each turns into a device token, or lets a device enrol a passkey. */
 export class Pairing {
   readonly #store: Store;
@@ -32,11 +35,25 @@ export class Pairing {
     this.#devices = devices;
     this.#clock = clock;
     devices.on('revoked', (id) => this.#spent.delete(id));
+    devices.on('added', ({ id }) => {
+      // A code that was made while there was nobody to ask must not outlast that.
+      const [first, another] = devices.grantors();
+      if (first?.id === id && !another) store.run('DELETE FROM codes WHERE issuedBy IS NULL');
+    });
   }
 
-  /** A code ends with the device that asked for it. */
+  /** A code ends with the device that asked for it, and with the next code for the same use. */
   issue(grants: Role | 'passkey', issuedBy: string | null = null): { code: string; expiresAt: number } {
-    return this.#issue(grants, issuedBy, CODE_LENGTH, limits.pairingCodeMs);
+    return this.#store.transaction(() => {
+      this.cancel(grants === 'passkey' ? 'passkey' : 'device');
+      return this.#issue(grants, issuedBy, CODE_LENGTH, limits.pairingCodeMs);
+    });
+  }
+
+  /** Ends the unused code, and says whether there was one. A code for a move adds no device, so it stays. */
+  cancel(use: Use): boolean {
+    const sql = "DELETE FROM codes WHERE grants <> ? AND (grants = 'passkey') = ? AND expiresAt > ?";
+    return this.#store.run(sql, MOVE, Number(use === 'passkey'), this.#clock.now()) > 0;
   }
 
   /** A code that gives this same device a new token, for use at a new address. It grants nothing that the device lacks. */

@@ -4,6 +4,7 @@ import { secureHeaders } from 'hono/secure-headers';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { SIGN_IN_PATH } from '#protocol/gateway.ts';
 import { limits } from '#protocol/limits.ts';
+import { PERMIT_HEADER } from '#protocol/permit.ts';
 import { BUTTON_PATH } from '../push/ntfy/channel.ts';
 import type { Relay } from '../relay.ts';
 import { storageError } from '../store/errors.ts';
@@ -11,6 +12,7 @@ import { appFiles } from './app-files.ts';
 import { Gatekeeper, holderOf, tokenIn, unauthorized } from './gatekeeper.ts';
 import { Holds } from './holds.ts';
 import { parse, readJson } from './parse.ts';
+import { demandPermit, wideningBy } from './permits.ts';
 import { jsonReply, talkingReply } from './reply.ts';
 import type { Route } from './route.ts';
 import { allRoutes } from './routes/index.ts';
@@ -90,10 +92,18 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
       try {
         const body = route.body && parse(route.body, await readJson(c, route.bodyBytes, admitLarge));
         checkStillPaired();
+        const param = (name: string) => c.req.param(name) ?? '';
+        const widens = caller.terminal ? wideningBy(route) : 'never';
+        if (!widens) throw new NodError('forbidden', 'The terminal cannot do that.');
+        const judged = widens === 'never' ? undefined : widens({ body, param });
+        // With no pause between judging and acting, two requests cannot each revoke one of the last two owners.
+        const widening = judged instanceof Promise ? await judged : judged;
+        if (widening)
+          demandPermit(relay, widening, [route.method, c.req.path, body], c.req.header(PERMIT_HEADER));
         const reply = await route.handle({
           ...{ device: caller.device, button: caller.button, agent: caller.agent, address, body, hold },
           query: route.query && parse(route.query, c.req.query()),
-          param: (name) => c.req.param(name) ?? '',
+          param,
           header: (name) => c.req.header(name),
           text: () => c.req.text(),
           setStatus: (status) => c.status(status),

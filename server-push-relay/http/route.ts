@@ -1,4 +1,5 @@
 import type * as z from 'zod/mini';
+import type { ApprovalContent } from '#protocol/approval.ts';
 import type { Role } from '#protocol/roles.ts';
 import type { KnownAgent } from '../devices/agents.ts';
 import type { PairedDevice } from '../devices/devices.ts';
@@ -36,6 +37,19 @@ export interface Call<Who extends Access, Body, Query> {
   setStatus(status: 202): void;
 }
 
+/** What the terminal would gain by a request, in the words that the owners are asked in. */
+export interface Widening {
+  grants: NonNullable<ApprovalContent['grants']>;
+  title: string;
+  /** The words after `nod` that come to the same. */
+  command: string[];
+  more?: string;
+}
+
+type Judge<Body> = (
+  call: Pick<Call<'terminal', Body, unknown>, 'body' | 'param'>,
+) => Widening | undefined | Promise<Widening | undefined>;
+
 export interface Route<Who extends Access = Access, Body = unknown, Query = unknown, Reply = unknown> {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
@@ -46,6 +60,8 @@ export interface Route<Who extends Access = Access, Body = unknown, Query = unkn
   bodyBytes?: number;
   query?: z.ZodMiniType<Query>;
   reply?: z.ZodMiniType<Reply>;
+  /** For a route that the terminal may call. Where this gives a widening, `handle` runs only after an owner's allow. */
+  widens?: 'never' | Judge<Body>;
   /** Undefined answers 204. */
   handle(call: Call<Who, Body, Query>): NoInfer<Reply> | undefined | Promise<NoInfer<Reply> | undefined>;
 }

@@ -1,5 +1,6 @@
 import type { Answer } from '#protocol/answer.ts';
 import type { Approval, ApprovalContent, DecisionRequest } from '#protocol/approval.ts';
+import type { Device } from '#protocol/device.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { describeOutcome } from '#protocol/outcome.ts';
@@ -20,6 +21,8 @@ import { followRules, type KeptRule, Rules } from './rules.ts';
 import { shortened, wholeView } from './views.ts';
 
 type IsGated = (content: ApprovalContent, thresholdCents?: number) => boolean;
+
+type Grantors = () => Device[];
 
 const CONFIRM_WAIT_MS = 3_000;
 const SWEEP_MS = 2_000;
@@ -44,11 +47,13 @@ export class Inbox {
   readonly #boxes: Boxes;
   readonly #world: World;
   readonly #isGated: IsGated;
+  readonly #grantors: Grantors;
   readonly #sleepers: Sleepers;
   readonly #couriers = new Map<Courier, string>();
   #stopSweeping = () => {};
 
-  constructor(store: Store, boxes: Boxes, isGated: IsGated, world: World) {
+  constructor(store: Store, boxes: Boxes, isGated: IsGated, grantors: Grantors, world: World) {
+    this.#grantors = grantors;
     this.#isGated = isGated;
     this.ledger = new Ledger(store, world.clock);
     this.rules = new Rules(store, world.clock);
@@ -102,10 +107,18 @@ export class Inbox {
     );
   }
 
+  needsOwner({ status, content }: Entry) {
+    return status === 'pending' && !!content.grants && this.#grantors().some(({ role }) => role === 'owner');
+  }
+
   wholeView(entry: Entry): Approval {
     const needsPasskey = this.needsPasskey(entry);
     const offer = entry.status === 'pending' && !needsPasskey && reachOf(entry)?.offer;
-    return { ...wholeView(entry, needsPasskey), ...(offer && { ruleOffers: [offer] }) };
+    return {
+      ...wholeView(entry, needsPasskey),
+      ...(this.needsOwner(entry) && { needsOwner: true }),
+      ...(offer && { ruleOffers: [offer] }),
+    };
   }
 
   view(entry: Entry): Approval {
@@ -122,6 +135,12 @@ export class Inbox {
       throw new NodError('changed', message, { approval: this.view(entry) });
     }
     const answer = tidyAnswer(request, entry.content.questions);
+    if (
+      decision === 'allow' &&
+      this.needsOwner(entry) &&
+      !this.#grantors().some(({ id }) => id === by.deviceId)
+    )
+      throw new NodError('forbidden', 'Only an owner can allow this.', { approval: this.view(entry) });
     if (decision === 'allow' && this.needsPasskey(entry) && !by.verified) {
       throw new NodError('passkey_required', 'Confirm this with a passkey in the app.', {
         approval: this.view(entry),

@@ -54,6 +54,8 @@ export const ApprovalContent = z.object({
   link: z.optional(z.string()),
   /** Present when it wants more than yes or no. An allow must then answer each. */
   questions: z.optional(z.array(Question)),
+  /** Present when Nod itself asks, for a command that would give the terminal more of this. No caller can set it. */
+  grants: z.optional(z.enum(['access', 'money', 'program', 'passkey'])),
 });
 export type ApprovalContent = z.infer<typeof ApprovalContent>;
 
@@ -70,6 +72,8 @@ export const Approval = z.extend(ApprovalContent, {
   digest: z.string(),
   /** True while allowing it needs a passkey. Denying never does. */
   needsPasskey: z.boolean(),
+  /** True while only an owner can allow it. An approver can still deny it. */
+  needsOwner: z.optional(z.boolean()),
   status: ApprovalStatus,
   reason: z.nullable(z.string()),
   createdAt: z.number(),

@@ -5,6 +5,7 @@ const statusByCode = {
   forbidden: 403,
   passkey_required: 403,
   passkey_refused: 403,
+  permit_required: 403,
   not_found: 404,
   conflict: 409,
   lost: 409,

@@ -33,7 +33,7 @@ const Keyed = z.object({ agent: TerminalAgent, key: name });
 
 export const TerminalAsk = z.extend(OfSession, {
   key: name,
-  content: z.omit(ApprovalContent, { spend: true, asker: true, link: true }),
+  content: z.omit(ApprovalContent, { spend: true, asker: true, link: true, grants: true }),
   /** What it does, where the caller knows that well enough for a rule to cover it. */
   act: z.optional(
     z.discriminatedUnion('kind', [

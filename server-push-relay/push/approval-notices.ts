@@ -16,6 +16,8 @@ export interface Audience {
   boxName: string;
   mayAnswer: boolean;
   needsPasskey: boolean;
+  /** Only an owner can allow it, and this is none. */
+  needsOwner?: boolean;
   /** It has no app in which to read more. */
   standsAlone?: boolean;
   now: number;
@@ -100,7 +102,7 @@ export const approveLabel = ({ spend }: ApprovalContent) =>
   spend ? `Approve ${formatCents(spend.cents)}` : 'Approve';
 
 export function askNotice(entry: Entry, audience: Audience): Notice {
-  const { boxName, mayAnswer, needsPasskey, standsAlone, now } = audience;
+  const { boxName, mayAnswer, needsPasskey, needsOwner, standsAlone, now } = audience;
   const { id, digest, expiresAt, reason, content } = entry;
   const { questions = [] } = content;
   const { text, hasMore, isWhole } = askedIn(entry);
@@ -113,7 +115,7 @@ export function askNotice(entry: Entry, audience: Audience): Notice {
     reason,
   ];
   const isOverdue = now >= (expiresAt ?? Infinity);
-  const mayAllow = mayAnswer && isWhole && !needsPasskey && !isOverdue;
+  const mayAllow = mayAnswer && isWhole && !needsPasskey && !needsOwner && !isOverdue;
   const approve: NoticeAction = { action: 'allow', title: approveLabel(content) };
   return {
     ...about(entry),

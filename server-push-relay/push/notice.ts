@@ -35,8 +35,8 @@ export interface Due {
   done(): void;
 }
 
-/** A device that misses the news of a move is cut off, so that waits out a pause. */
-export const isLasting = ({ data }: Notice) => data.type === 'moved';
+/** A device that misses the news of a move is cut off, and an owner must hear of each new device, so those wait out a pause. */
+export const isLasting = ({ data }: Notice) => data.type === 'moved' || data.type === 'device';
 
 export const REVIEW: NoticeAction = { action: 'review', title: 'Review' };
 

@@ -214,6 +214,7 @@ export class PushQueue {
       boxName: this.#boxName(entry.boxId),
       mayAnswer: hasRole(role, 'approver'),
       needsPasskey: this.#parts.inbox.needsPasskey(entry),
+      needsOwner: role !== 'owner' && this.#parts.inbox.needsOwner(entry),
       standsAlone,
       now,
     };

@@ -1,10 +1,20 @@
-import type { PairingProgress } from '#protocol/device.ts';
+import type { Device, PairingProgress } from '#protocol/device.ts';
 import type { PushTest } from '#protocol/push.ts';
 import type { Devices } from '../devices/devices.ts';
 import type { Pairing } from '../devices/pairing.ts';
+import { line, type Notice } from './notice.ts';
 import type { Notifier } from './notifier.ts';
 
-/** Follows a pairing code as far as the new device's first notification. */
+const newDeviceNotice = ({ id, name, role }: Device): Notice => ({
+  title: `A new ${role} was paired`,
+  body: `It calls itself “${line(name, 60)}”. If you did not expect it, revoke it in Settings or with nod devices revoke.`,
+  tag: `device-${id}`,
+  route: '#/settings',
+  boxId: null,
+  data: { type: 'device' },
+});
+
+/** Tells those in charge of each new device, and follows a pairing code as far as the new device's first notification. */
 export class Welcome {
   readonly #pairing: Pairing;
   readonly #devices: Devices;
@@ -16,6 +26,10 @@ export class Welcome {
     this.#pairing = pairing;
     this.#devices = devices;
     this.#notifier = notifier;
+    devices.on('added', (added) => {
+      const others = devices.grantors(added.id).map(({ id }) => id);
+      notifier.announce(newDeviceNotice(added), ({ id }) => others.includes(id));
+    });
     devices.on('revoked', (id) => {
       this.#tests.delete(id);
       this.#shown.delete(id);

@@ -51,11 +51,11 @@ export function claimDataDirectory(dataDir: string, ifInUse: string): () => void
 }
 
 /** Claims the data directory for this process and opens its database. */
-export function openDataDirectory(dataDir: string): { store: Store; close(): void } {
-  const release = claimDataDirectory(
-    dataDir,
-    `Another relay is already using ${dataDir}. Stop it, or pass another --data.`,
-  );
+export function openDataDirectory(
+  dataDir: string,
+  ifInUse = `Another relay is already using ${dataDir}. Stop it, or pass another --data.`,
+): { store: Store; close(): void } {
+  const release = claimDataDirectory(dataDir, ifInUse);
   try {
     const store = new Store(privateFile(join(dataDir, DATABASE_FILE)));
     return {

@@ -22,6 +22,7 @@ const whoMay = {
   'DELETE /api/rules/:id': 'approver owner',
   'POST /api/test-approval': 'approver owner',
   'POST /api/pairing-codes': 'owner terminal',
+  'DELETE /api/pairing-codes': 'owner terminal',
   'POST /api/pairing-codes/follow': 'owner terminal',
   'POST /api/push/shown': DEVICES,
   'GET /api/relay': 'terminal',
@@ -118,8 +119,12 @@ test('every route admits exactly the callers it should', async () => {
   for (const { method, path } of allRoutes(rig.relay)) {
     const callers = [];
     for (const caller of EVERYONE.split(' ')) {
-      const { status } = await apiClient(rig.url, tokenOf(caller))(method, path.replaceAll(/:\w+/g, 'none'));
-      if (status !== (caller === 'stranger' ? 401 : 403)) callers.push(caller);
+      const { status, body } = await apiClient(rig.url, tokenOf(caller))(
+        method,
+        path.replaceAll(/:\w+/g, 'none'),
+      );
+      const isAsked = body?.error?.code === 'permit_required';
+      if (isAsked || status !== (caller === 'stranger' ? 401 : 403)) callers.push(caller);
       expect(status).toBeLessThan(500);
     }
     admitted[`${method} ${path}`] = callers.join(' ');

@@ -79,7 +79,9 @@ export async function openPhone(relay: Relay, options: PhoneOptions = {}) {
         context.waitForEvent('response', (reply) => reply.url().endsWith('/api/pair')),
         page.getByRole('button', { name: 'Pair this device' }).click(),
       ]);
-      await settleAs(await response.json());
+      const account = await response.json();
+      relay.paired.push(apiClient(relay.url, account.token));
+      await settleAs(account);
     },
 
     card: (text: string | RegExp) => phone.page.getByRole('article').filter({ hasText: text }),

@@ -106,10 +106,45 @@ export async function startRelay(options: RelayOptions = {}) {
     return run;
   }
 
-  const nod = (...words: string[]) => runNod([...words, '--data', dataDir], { env, program });
+  /** The clients of the devices that a test has paired, which answer when the terminal asks for more. */
+  const paired: ReturnType<typeof apiClient>[] = [];
 
-  const pairingCode = async (role: Role = 'owner'): Promise<string> =>
-    (await localRelay(dataDir)('POST', '/api/pairing-codes', { role })).code;
+  async function allowTerminal() {
+    for (const api of paired) {
+      const asked = (await api('GET', '/api/state')).body.approvals?.filter(
+        ({ tool, status }) => tool === 'nod' && status === 'pending',
+      );
+      for (const { id, digest } of asked ?? [])
+        await api('POST', `/api/approvals/${id}/decision`, { decision: 'allow', digest });
+    }
+  }
+
+  /** Has an owner allow whatever this run of `nod` asks them for. */
+  function allowing(run: ReturnType<typeof runNod>) {
+    run.child.stderr.on('data', (text) => text.includes('Waiting for an allow') && allowTerminal());
+    return run;
+  }
+
+  const nod = (...words: string[]) => allowing(runNod([...words, '--data', dataDir], { env, program }));
+
+  /** Calls as the terminal, with the same allow. */
+  async function terminal(method: string, path: string, body?: object) {
+    const link = localRelay(dataDir);
+    return link(method, path, body).catch(async (error) => {
+      if (error.code !== 'permit_required') throw error;
+      await allowTerminal();
+      return link(method, path, body, { permit: error.extra.key });
+    });
+  }
+
+  /** From an owner's app where that works, which leaves no approval behind. */
+  async function pairingCode(role: Role = 'owner'): Promise<string> {
+    for (const api of paired) {
+      const { code } = (await api('POST', '/api/pairing-codes', { role })).body;
+      if (code) return code;
+    }
+    return (await terminal('POST', '/api/pairing-codes', { role })).code;
+  }
 
   async function pair({ role, name = 'Test device' }: { role?: Role; name?: string } = {}) {
     const { status, body } = await apiClient(url)('POST', '/api/pair', {
@@ -117,7 +152,9 @@ export async function startRelay(options: RelayOptions = {}) {
       name,
     });
     if (!body?.token) throw new Error(`Pairing got ${status}: ${JSON.stringify(body)}`);
-    return { token: body.token, device: body.device, api: apiClient(url, body.token) };
+    const api = apiClient(url, body.token);
+    paired.push(api);
+    return { token: body.token, device: body.device, api };
   }
 
   await start();
@@ -134,6 +171,9 @@ export async function startRelay(options: RelayOptions = {}) {
     kill: () => end('SIGKILL'),
     start,
     nod,
+    allowing,
+    terminal,
+    paired,
     pairingCode,
     pair,
   };

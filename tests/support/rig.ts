@@ -52,10 +52,30 @@ export async function startRig({
   });
   await clock.advance();
 
+  const link = localRelay(dataDir);
+
+  /** Calls as the terminal. Where that asks the owners, the first of them allows it. */
+  async function terminal(method, path, body?, options?) {
+    try {
+      return await link(method, path, body, options);
+    } catch (error) {
+      if (error.code !== 'permit_required') throw error;
+      const { desk, devices, inbox, store } = running.relay;
+      const { key } = error.extra;
+      const question = store.get('SELECT id FROM desk_questions WHERE key = ?', key);
+      const { id, digest } = inbox.ledger.find(desk.id, question.id);
+      const [{ name, id: deviceId }] = devices.grantors();
+      await inbox.decide(id, { decision: 'allow', digest }, { name, deviceId, via: 'app', verified: true });
+      return link(method, path, body, { ...options, permit: key });
+    }
+  }
+
   const rig = {
     ...{ clock, network, processes, watched, world, tole, logged, dataDir },
     advance: clock.advance,
-    terminal: localRelay(dataDir),
+    terminal,
+    /** The same, with nobody answering. */
+    link,
     get relay() {
       return running.relay;
     },
@@ -104,6 +124,8 @@ export async function startRig({
 
     pair(role = 'owner', name = 'Pixel') {
       const { token, device } = rig.relay.devices.add(name, role);
+      // It stands for a device that has long been there, so it is no news to the others.
+      rig.relay.store.run('DELETE FROM push_news WHERE tag = ?', `device-${device.id}`);
       return {
         token,
         device,

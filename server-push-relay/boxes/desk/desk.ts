@@ -9,9 +9,10 @@ import { type Ask, Box, type Outcome, type Sighting, statusFor } from '../box.ts
 import type { Controls } from '../controls.ts';
 import { type AskerApi, askerApis } from './asker-api.ts';
 import { imposeBudget } from './budget.ts';
-import { unaskedToday } from './calls.ts';
+import { isInFlight, unaskedToday } from './calls.ts';
 import { closeOverdue, leased, letGo } from './lapses.ts';
 import { Leases } from './leases.ts';
+import { permitQuestions } from './permits.ts';
 import { closeQuestion, closeQuestions, outcomeOf, pendingAsks, toAsk } from './questions.ts';
 import { settleCall } from './settling.ts';
 import { type DeskQuestion, DeskTables, OF_TASK, type Task } from './tables.ts';
@@ -27,6 +28,7 @@ export class Desk extends Box {
   readonly kind = 'desk';
   readonly postLingersMs = 0;
   readonly url = null;
+  readonly permits: ReturnType<typeof permitQuestions>;
   readonly #controls: Partial<Controls> = {
     spending: {
       read: async () => this.#tables.limits(),
@@ -69,6 +71,7 @@ export class Desk extends Box {
     super({ id: 'desk', name: 'Desk' }, world);
     this.#tables = new DeskTables(store, world.clock);
     this.#askerApis = askerApis(this.#tables, this.#leases);
+    this.permits = permitQuestions(this.#tables, this.#leases);
     this.#tables.on('committed', (questions, taskIds) => {
       const sameGroup = 'groupId = (SELECT groupId FROM desk_tasks WHERE id = ?)';
       const tasks = taskIds.flatMap((id) => this.#tables.all('desk_tasks', sameGroup, id));
@@ -82,6 +85,12 @@ export class Desk extends Box {
 
   unaskedToday(askerId: string): number {
     return unaskedToday(this.#tables, askerId);
+  }
+
+  /** The call, while the money that it reserved waits for its real cost. */
+  callInFlight(id: string) {
+    const call = this.#tables.one('desk_calls', 'id = ?', id);
+    return call && isInFlight(call) ? call : undefined;
   }
 
   override dismiss(asker: Pick<Asker, 'id'>) {

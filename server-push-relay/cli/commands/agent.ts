@@ -2,12 +2,12 @@ import { Command } from 'commander';
 import { formatCents } from '#protocol/money.ts';
 import type { AgentList, NewAgentReply } from '#protocol/spending.ts';
 import { dollars, subcommand } from '../options.ts';
+import { managedRelay } from '../permit.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';
-import { localRelay } from '../relay-link.ts';
 import { advise } from '../spelling.ts';
 
-const list = (data: string) => localRelay(data)<AgentList>('GET', '/api/agents');
+const list = (data: string) => managedRelay(data)<AgentList>('GET', '/api/agents');
 const withTerminal = ({ agents, terminal }: AgentList) => [terminal, ...agents];
 
 export function agentCommand() {
@@ -19,7 +19,7 @@ export function agentCommand() {
     .option('--ceiling <dollars>', 'what it may spend unasked in a UTC day (default: 100)', dollars)
     .option('--json', 'print JSON')
     .action(async (name, { data, ceiling, json }) => {
-      const made = await localRelay(data)<NewAgentReply>('POST', '/api/agents', {
+      const made = await managedRelay(data)<NewAgentReply>('POST', '/api/agents', {
         name,
         dailyCeilingCents: ceiling,
       });
@@ -48,14 +48,14 @@ export function agentCommand() {
     .argument('<dollars>', 'the new ceiling', dollars)
     .action(async (typed, dailyCeilingCents, { data }) => {
       const { id, name } = pick(withTerminal(await list(data)), typed, 'agent');
-      await localRelay(data)('PATCH', `/api/agents/${id}`, { dailyCeilingCents });
+      await managedRelay(data)('PATCH', `/api/agents/${id}`, { dailyCeilingCents });
       console.log(`${name} may spend ${formatCents(dailyCeilingCents)} a day without asking.`);
     });
   subcommand(command, 'revoke', 'end a token, its tasks and its questions')
     .argument('<agent>', 'its id or name')
     .action(async (typed, { data }) => {
       const { id, name } = pick(withTerminal(await list(data)), typed, 'agent');
-      await localRelay(data)('DELETE', `/api/agents/${id}`);
+      await managedRelay(data)('DELETE', `/api/agents/${id}`);
       console.log(`Revoked ${name}.`);
     });
   return command;

@@ -4,9 +4,9 @@ import { limits } from '#protocol/limits.ts';
 import type { PushSettings } from '#protocol/push.ts';
 import type { QuietRequest } from '#protocol/quiet.ts';
 import { dataOption, oneOf, seconds, subcommand } from '../options.ts';
+import { managedRelay } from '../permit.ts';
 import { pick } from '../pick.ts';
 import { describePause, printJson, printTable, when } from '../print.ts';
-import { localRelay } from '../relay-link.ts';
 import { advise } from '../spelling.ts';
 
 function pushColumn(device: DeviceDetails) {
@@ -22,7 +22,7 @@ function wait(text: string) {
 }
 
 async function setPause(data: string, typed: string, pause: QuietRequest['pause']) {
-  const relay = localRelay(data);
+  const relay = managedRelay(data);
   const { id, quiet } = pick((await relay<DeviceList>('GET', '/api/devices')).devices, typed, 'device');
   // This machine may be in another zone than the device.
   const timeZone = quiet?.hours?.timeZone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -38,7 +38,7 @@ export function devicesCommand() {
     .option('--json', 'print JSON')
     .addOption(dataOption())
     .action(async ({ data, json }) => {
-      const { devices } = await localRelay(data)<DeviceList>('GET', '/api/devices');
+      const { devices } = await managedRelay(data)<DeviceList>('GET', '/api/devices');
       if (json) return printJson({ devices });
       if (devices.length === 0) return advise('No devices are paired. Run "nod pair" to add one.');
       printTable(
@@ -58,7 +58,7 @@ export function devicesCommand() {
     .argument('<device>', 'its id or name')
     .addOption(dataOption())
     .action(async (typed, { data }) => {
-      const relay = localRelay(data);
+      const relay = managedRelay(data);
       const { id, name } = pick((await relay<DeviceList>('GET', '/api/devices')).devices, typed, 'device');
       await relay('DELETE', `/api/devices/${id}`);
       console.log(`Revoked ${name}.`);
@@ -78,7 +78,7 @@ export function devicesCommand() {
   subcommand(command, 'wait', 'show or set how long the push waits for a prompt that a terminal also shows')
     .argument('[time]', 'such as 30s or 2m; 0 pushes at once', wait)
     .action(async (terminalWaitSeconds, { data }) => {
-      const relay = localRelay(data);
+      const relay = managedRelay(data);
       const now = await (terminalWaitSeconds === undefined
         ? relay<PushSettings>('GET', '/api/push/settings')
         : relay<PushSettings>('PUT', '/api/push/settings', { terminalWaitSeconds }));

@@ -1,36 +1,60 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import type { PairingCode } from '#protocol/device.ts';
 import { NodError } from '#protocol/errors.ts';
 import { type Role, roles } from '#protocol/roles.ts';
 import { followPairing } from '../follow-pairing.ts';
-import { printInvitation } from '../invitation.ts';
+import { printInvitation, readableCode } from '../invitation.ts';
 import { type LoginFlags, readServer } from '../ntfy-login.ts';
 import { dataOption, oneOf, setting } from '../options.ts';
 import { DEFAULT_NTFY, pairNtfy } from '../pair-ntfy.ts';
+import { managedRelay } from '../permit.ts';
 import { printJson } from '../print.ts';
-import { localRelay } from '../relay-link.ts';
+import { advise } from '../spelling.ts';
 import { path } from '../typed.ts';
 
 interface Flags extends LoginFlags {
   data: string;
   role?: Role;
   json?: boolean;
+  recover?: boolean;
+  cancel?: boolean;
   ntfy?: string | true;
 }
 
-async function pair({ data, role, json, ntfy, ...login }: Flags, command: Command) {
+async function recoverAccess(data: string, json?: boolean) {
+  const invitation = (await import('../recover.ts')).recoveryCode(data);
+  if (json) return printJson(invitation);
+  const { code, url } = invitation;
+  if (url) printInvitation({ ...invitation, url });
+  else console.log(`\n  Code  ${readableCode(code)}  (one use, 10 minutes)\n`);
+  advise('Start the relay again, then pair. If its address has changed, open that and type the code.');
+  console.log('Then revoke the lost device in Settings. Until you do, it works as before.');
+}
+
+async function cancelCode(data: string, json?: boolean) {
+  const reply = await managedRelay(data)<{ cancelled: boolean }>('DELETE', '/api/pairing-codes');
+  if (json) printJson(reply);
+  else
+    console.log(reply.cancelled ? 'The pairing code no longer works.' : 'There is no unused pairing code.');
+}
+
+async function pair({ data, role, json, ntfy, recover, cancel, ...login }: Flags, command: Command) {
+  if (cancel) return cancelCode(data, json);
+  if (recover && role && role !== 'owner')
+    throw new NodError('invalid', '--recover pairs an owner. Leave out --role.');
+  if (recover) return recoverAccess(data, json);
   if (ntfy !== undefined) {
     await pairNtfy(data, { ...(await readServer(ntfy === true ? DEFAULT_NTFY : ntfy, login)), role, json });
     return;
   }
   if (Object.keys(login).some((flag) => command.getOptionValueSource(flag) === 'cli'))
     throw new NodError('invalid', 'A login for ntfy goes with --ntfy.');
-  const invitation = await localRelay(data)<PairingCode>('POST', '/api/pairing-codes', { role });
+  const invitation = await managedRelay(data)<PairingCode>('POST', '/api/pairing-codes', { role });
   if (json) printJson(invitation);
   else printInvitation(invitation);
   if (json || !process.stdout.isTTY) return;
   console.log('Waiting for the device. Ctrl-C stops waiting, and the code stays good.');
-  await followPairing(localRelay(data), invitation);
+  await followPairing(managedRelay(data), invitation);
 }
 
 export const pairCommand = () =>
@@ -51,6 +75,13 @@ export const pairCommand = () =>
     .addOption(
       setting('--ntfy-password-file <file>', 'a file holding that password; or set NOD_NTFY_PASSWORD', path),
     )
+    .addOption(
+      new Option('--recover', 'with the relay stopped, a code for a new owner that asks nobody').conflicts([
+        'ntfy',
+        'cancel',
+      ]),
+    )
+    .addOption(new Option('--cancel', 'end the unused code').conflicts('ntfy'))
     .option('--json', 'print {code, url, expiresAt}, or with --ntfy {server, topic}')
     .addOption(dataOption())
     .action(pair);

@@ -2,9 +2,9 @@ import { Command } from 'commander';
 import { type EnrolmentCode, type GateInfo, policies } from '#protocol/gate.ts';
 import { readableCode } from '../invitation.ts';
 import { oneOf, subcommand } from '../options.ts';
+import { managedRelay } from '../permit.ts';
 import { pick } from '../pick.ts';
 import { printTable, when } from '../print.ts';
-import { localRelay } from '../relay-link.ts';
 import { advise } from '../spelling.ts';
 
 function printGate({ policy, passkeys }: GateInfo) {
@@ -22,26 +22,24 @@ function printGate({ policy, passkeys }: GateInfo) {
 }
 
 export function passkeyCommand() {
-  const command = new Command('passkey').description(
-    'manage the passkey gate; the terminal never needs a passkey',
-  );
+  const command = new Command('passkey').description('manage the passkey gate; loosening it asks an owner');
 
   subcommand(command, 'list', 'show the policy and the passkeys').action(async ({ data }) =>
-    printGate(await localRelay(data)('GET', '/api/gate')),
+    printGate(await managedRelay(data)('GET', '/api/gate')),
   );
   subcommand(command, 'invite', 'print a one-use code that lets a device add a passkey').action(
     async ({ data }) => {
-      const { code } = await localRelay(data)<EnrolmentCode>('POST', '/api/passkey-codes');
+      const { code } = await managedRelay(data)<EnrolmentCode>('POST', '/api/passkey-codes');
       console.log(`Type ${readableCode(code)} under Passkeys in the app's settings (one use, 10 minutes).`);
     },
   );
   subcommand(command, 'policy', 'choose which approvals need a passkey')
     .argument('<policy>', policies.join(', '), oneOf(policies))
-    .action(async (policy, { data }) => printGate(await localRelay(data)('PUT', '/api/gate', { policy })));
+    .action(async (policy, { data }) => printGate(await managedRelay(data)('PUT', '/api/gate', { policy })));
   subcommand(command, 'remove', 'remove a passkey')
     .argument('<passkey>', "its id, or its device's name")
     .action(async (typed, { data }) => {
-      const relay = localRelay(data);
+      const relay = managedRelay(data);
       const { id } = pick((await relay<GateInfo>('GET', '/api/gate')).passkeys, typed, 'passkey');
       printGate(await relay('POST', `/api/passkeys/${id}/remove`));
     });

@@ -6,9 +6,9 @@ import type { SpendingLimits } from '#protocol/spending.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { deskLink } from '../desk-link.ts';
 import { dataOption, dollars, oneOf, withDeskOptions } from '../options.ts';
+import { managedRelay, withPermits } from '../permit.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';
-import { localRelay } from '../relay-link.ts';
 import { advise, nodCommand } from '../spelling.ts';
 
 function printTasks(tasks: TaskInfo[]) {
@@ -52,7 +52,9 @@ export function taskCommand() {
     .argument('<call>')
     .argument('<dollars>', 'what it cost, or 0', dollars)
     .action(async (callId, cents, flags) =>
-      printTasks([(await deskLink(flags)<TaskReply>('POST', '/agent/settle', { callId, cents })).task]),
+      printTasks([
+        (await withPermits(deskLink(flags))<TaskReply>('POST', '/agent/settle', { callId, cents })).task,
+      ]),
     );
   return command;
 }
@@ -65,7 +67,7 @@ export const limitsCommand = () =>
     .option('--default-budget <dollars>', 'the budget of a task that names none', dollars)
     .addOption(dataOption())
     .action(async (typed, { data, threshold, defaultBudget }) => {
-      const relay = localRelay(data);
+      const relay = managedRelay(data);
       const { id } = pick((await relay<BoxList>('GET', '/api/boxes')).boxes, typed, 'box');
       const changes = { approvalThresholdCents: threshold, defaultBudgetCents: defaultBudget };
       const now = await relay<SpendingLimits>('PATCH', `/api/boxes/${id}/spending`, changes);

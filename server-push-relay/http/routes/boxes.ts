@@ -2,10 +2,12 @@ import * as z from 'zod/mini';
 import { AddBoxRequest, BoxDetails, BoxList } from '#protocol/box.ts';
 import { limits } from '#protocol/limits.ts';
 import { noWebhook } from '../../boxes/box.ts';
+import { programOf } from '../../boxes/kinds.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
+import { newProgram } from '../widenings.ts';
 
-export const boxRoutes = ({ boxes, catalog }: Relay) => [
+export const boxRoutes = ({ boxes, catalog, world }: Relay) => [
   route({
     method: 'GET',
     path: '/api/boxes',
@@ -22,6 +24,10 @@ export const boxRoutes = ({ boxes, catalog }: Relay) => [
     summary: 'Add a box',
     body: AddBoxRequest,
     reply: z.object({ box: BoxDetails }),
+    widens({ body }) {
+      const program = programOf(body, world);
+      return program && newProgram(program);
+    },
     handle: async ({ body }) => ({ box: await catalog.add(body) }),
   }),
   route({
@@ -29,6 +35,7 @@ export const boxRoutes = ({ boxes, catalog }: Relay) => [
     path: '/api/boxes/:id',
     access: 'terminal',
     summary: 'Remove a box, which withdraws its pending approvals',
+    widens: 'never',
     handle: ({ param }) => catalog.remove(param('id')),
   }),
   route({

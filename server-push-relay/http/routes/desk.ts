@@ -5,6 +5,7 @@ import { type Asker, LOCAL_USER } from '../../boxes/asker.ts';
 import type { Relay } from '../../relay.ts';
 import { RateLimit } from '../../system/rate-limit.ts';
 import { route } from '../route.ts';
+import { freedMoney } from '../widenings.ts';
 
 const post = { method: 'POST', access: 'agent' } as const;
 const ofTask = { ...post, reply: schema.TaskReply } as const;
@@ -75,6 +76,11 @@ export function deskRoutes({ agents, desk, holdSeconds, postNotice, world }: Rel
       path: '/agent/settle',
       summary: "Replace a granted call's reservation with its real cost",
       body: schema.SettleRequest,
+      widens({ body: { callId, cents, exitCode } }) {
+        const call = desk.callInFlight(callId);
+        const isOwnReport = call?.askerId === LOCAL_USER.id && exitCode !== undefined;
+        return call && cents < call.cents && !isOwnReport ? freedMoney(call, cents) : undefined;
+      },
       handle: ({ agent, body }) => ({ task: apiOf(agent).settle(body) }),
     }),
     route({

@@ -1,4 +1,6 @@
+import * as z from 'zod/mini';
 import {
+  type DeviceDetails,
   DeviceList,
   DeviceReply,
   FollowRequest,
@@ -19,6 +21,11 @@ import type { PairedDevice } from '../../devices/devices.ts';
 import type { Relay } from '../../relay.ts';
 import { RateLimit } from '../../system/rate-limit.ts';
 import { route } from '../route.ts';
+import { lastGrantorRevoked, newDevice, shownDetails } from '../widenings.ts';
+
+/** Whoever has an ntfy topic can press its buttons, so the terminal is told one only as it pairs it. */
+export const asSeenBy = (caller: PairedDevice | undefined, device: DeviceDetails): DeviceDetails =>
+  caller ? device : { ...device, push: device.push && { ...device.push, topicUrl: null } };
 
 export function deviceRoutes(relay: Relay) {
   const wrongCodes = new RateLimit(
@@ -67,13 +74,23 @@ export function deviceRoutes(relay: Relay) {
       method: 'POST',
       path: '/api/pairing-codes',
       access: 'admin',
-      summary: 'Make a one-use pairing code',
+      summary: 'Make a one-use pairing code, which ends the one before',
       body: PairingCodeRequest,
       reply: PairingCode,
+      widens: ({ body }) => newDevice(body.role),
       async handle({ device, body }) {
         await relay.gate.protect(device, ['pair', body.role], body.passkey);
         return relay.invite(body.role, device?.id);
       },
+    }),
+    route({
+      method: 'DELETE',
+      path: '/api/pairing-codes',
+      access: 'admin',
+      summary: 'End the unused pairing code, if there is one',
+      reply: z.object({ cancelled: z.boolean() }),
+      widens: 'never',
+      handle: () => ({ cancelled: relay.pairing.cancel('device') }),
     }),
     route({
       method: 'POST',
@@ -82,6 +99,7 @@ export function deviceRoutes(relay: Relay) {
       summary: 'Whether a code has paired a device, and whether that has shown a test notification',
       body: FollowRequest,
       reply: PairingProgress,
+      widens: 'never',
       handle: ({ body }) => relay.welcome.follow(body.code, body.sendTest),
     }),
     route({
@@ -114,7 +132,9 @@ export function deviceRoutes(relay: Relay) {
       access: 'admin',
       summary: 'The paired devices',
       reply: DeviceList,
-      handle: () => ({ devices: relay.devices.all().map(details) }),
+      handle: ({ device }) => ({
+        devices: relay.devices.all().map((other) => asSeenBy(device, details(other))),
+      }),
     }),
     route({
       method: 'PATCH',
@@ -123,13 +143,23 @@ export function deviceRoutes(relay: Relay) {
       summary: "Change another device's notification preferences",
       body: PreferencesRequest,
       reply: DeviceReply,
-      handle: ({ param, body }) => ({ device: details(relay.devices.prefer(param('id'), body)) }),
+      widens({ param, body }) {
+        const other = relay.devices.get(param('id'));
+        return other?.preferences.hideDetails && body.hideDetails === false ? shownDetails(other) : undefined;
+      },
+      handle: ({ device, param, body }) => ({
+        device: asSeenBy(device, details(relay.devices.prefer(param('id'), body))),
+      }),
     }),
     route({
       method: 'DELETE',
       path: '/api/devices/:id',
       access: 'admin',
       summary: 'Revoke a device, which ends its polls and pushes at once',
+      widens({ param }) {
+        const [last, another] = relay.devices.grantors();
+        return last?.id === param('id') && !another ? lastGrantorRevoked(last) : undefined;
+      },
       handle: ({ param }) => relay.devices.revoke(param('id')),
     }),
   ];

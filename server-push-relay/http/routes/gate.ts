@@ -9,6 +9,7 @@ import {
 } from '#protocol/gate.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
+import { confirmedPasskey, lastPasskeyRemoved, looserPolicy, passkeyInvite } from '../widenings.ts';
 
 export const gateRoutes = ({ gate, pairing }: Relay) => [
   route({
@@ -26,6 +27,8 @@ export const gateRoutes = ({ gate, pairing }: Relay) => [
     summary: 'Set the passkey policy. Loosening it needs a passkey',
     body: PolicyRequest,
     reply: GateInfo,
+    widens: ({ body: { policy } }) =>
+      gate.isLoosenedBy(policy) ? looserPolicy(gate.info().policy, policy) : undefined,
     handle: ({ device, body }) => gate.setPolicy(device, body.policy, body.passkey).then(() => gate.info()),
   }),
   route({
@@ -54,6 +57,10 @@ export const gateRoutes = ({ gate, pairing }: Relay) => [
     summary: 'Vouch for a passkey that an approver added before the gate was armed, so that it counts',
     body: Proof,
     reply: GateInfo,
+    widens({ param }) {
+      const passkey = gate.passkeys.all().find(({ id }) => id === param('id'));
+      return passkey && !passkey.confirmed ? confirmedPasskey(passkey) : undefined;
+    },
     async handle({ device, body, param }) {
       await gate.protect(device, ['confirm passkey', param('id')], body.passkey);
       gate.passkeys.confirm(param('id'));
@@ -67,11 +74,12 @@ export const gateRoutes = ({ gate, pairing }: Relay) => [
     summary: 'Remove a passkey. Once the gate is armed this needs an owner’s passkey',
     body: Proof,
     reply: GateInfo,
-    async handle({ device, body, param }) {
-      await gate.protect(device, ['remove passkey', param('id')], body.passkey);
-      gate.passkeys.remove(param('id'));
-      return gate.info();
+    widens({ param }) {
+      const [last, another] = gate.passkeys.all().filter(({ role }) => role === 'owner');
+      return last?.id === param('id') && !another ? lastPasskeyRemoved(last) : undefined;
     },
+    handle: ({ device, body, param }) =>
+      gate.removePasskey(device, param('id'), body.passkey).then(() => gate.info()),
   }),
   route({
     method: 'POST',
@@ -79,6 +87,7 @@ export const gateRoutes = ({ gate, pairing }: Relay) => [
     access: 'terminal',
     summary: 'Make a one-use code that lets a device enrol a passkey',
     reply: EnrolmentCode,
+    widens: () => passkeyInvite,
     handle: () => pairing.issue('passkey'),
   }),
 ];

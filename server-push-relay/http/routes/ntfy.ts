@@ -14,6 +14,7 @@ import { tryServer } from '../../push/ntfy/pairing.ts';
 import { newTopicUrl, ntfyTarget, topicOf } from '../../push/ntfy/server.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
+import { newChannel } from '../widenings.ts';
 
 function checkLogin(login: NtfyLogin) {
   const problem = loginProblem(login);
@@ -38,6 +39,7 @@ export const ntfyRoutes = ({
     summary: 'Add an ntfy topic as a device that can answer',
     body: NtfyRequest,
     reply: DeviceReply,
+    widens: ({ body }) => newChannel(body.server, 'approver'),
     async handle({ device, body: { passkey, ...channel } }) {
       checkLogin(channel);
       const target = ntfyTarget(newTopicUrl(channel.server), channel);
@@ -60,6 +62,7 @@ export const ntfyRoutes = ({
     summary: 'Try an ntfy server, and add a topic on it whose buttons answer through it',
     body: NtfyPairingRequest,
     reply: NtfyPairing,
+    widens: ({ body }) => newChannel(body.server, body.role),
     async handle({ body: { server, name, role, ...login }, hold }) {
       checkLogin(login);
       const { endpoint, replies } = await tryServer(server, login, world, hold());

@@ -6,6 +6,7 @@ import { QuietRequest } from '#protocol/quiet.ts';
 import { webPushTarget } from '../../push/web-push.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
+import { asSeenBy } from './devices.ts';
 
 export const pushRoutes = ({
   notifier,
@@ -50,6 +51,7 @@ export const pushRoutes = ({
     summary: 'Set that wait, for every device. 0 pushes at once',
     body: PushSettings,
     reply: PushSettings,
+    widens: 'never',
     handle({ body }) {
       terminalWait.set(body.terminalWaitSeconds);
       return body;
@@ -62,6 +64,7 @@ export const pushRoutes = ({
     summary: "Pause or resume this device's notifications, or set its quiet hours; as an owner, another's",
     body: QuietRequest,
     reply: DeviceReply,
+    widens: 'never',
     handle({ device: caller, body }) {
       const { deviceId = caller?.id ?? '' } = body;
       if (caller && deviceId !== caller.id && caller.role !== 'owner')
@@ -69,7 +72,7 @@ export const pushRoutes = ({
       const device = devices.get(deviceId);
       if (!device) throw new NodError('not_found', 'There is no such device.');
       quietTimes.change(deviceId, body, world.clock.now());
-      return { device: describeDevice(device) };
+      return { device: asSeenBy(caller, describeDevice(device)) };
     },
   }),
   route({

@@ -6,8 +6,9 @@ import type { KnownAgent } from '../../devices/agents.ts';
 import type { Relay } from '../../relay.ts';
 import { isLooser } from '../../sessions/budget.ts';
 import { route } from '../route.ts';
+import { higherCeiling, higherLimits, newAgent } from '../widenings.ts';
 
-/** Raising any limit here goes through the gate. Lowering one never does. */
+/** Raising any limit here goes through the gate or, from the terminal, to the owners. Lowering one never does. */
 export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
   const describe = (agent: KnownAgent) => ({ ...agent, unaskedTodayCents: desk.unaskedToday(agent.id) });
   const limitsOf = (boxId: string) => boxes.require(boxId).control('spending').read();
@@ -20,12 +21,11 @@ export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
       summary: "Change a box's approval threshold or default budget",
       body: schema.SpendingLimitsRequest,
       reply: schema.SpendingLimits,
+      widens: async ({ param, body }) => higherLimits(param('box'), await limitsOf(param('box')), body),
       async handle({ device, param, body: { passkey, ...changes } }) {
         const current = await limitsOf(param('box'));
-        const raises = Object.entries(changes).some(
-          ([name, cents]) => cents > current[name as keyof typeof current],
-        );
-        if (raises) await gate.protect(device, ['spending', param('box'), changes], passkey);
+        if (higherLimits(param('box'), current, changes))
+          await gate.protect(device, ['spending', param('box'), changes], passkey);
         if (Object.keys(changes).length === 0) return current;
         return boxes.require(param('box')).control('spending').change(changes);
       },
@@ -112,6 +112,7 @@ export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
       summary: 'Make an agent token',
       body: schema.NewAgentRequest,
       reply: schema.NewAgentReply,
+      widens: ({ body }) => newAgent(body.name, body.dailyCeilingCents),
       handle({ body }) {
         const { token, agent } = agents.add(body.name, body.dailyCeilingCents);
         return { token, agent: describe(agent) };
@@ -124,6 +125,10 @@ export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
       summary: "Change an agent's daily ceiling on unasked spending. The terminal's id is `terminal`",
       body: schema.CeilingRequest,
       reply: z.object({ agent: schema.Agent }),
+      widens({ param, body: { dailyCeilingCents: cents } }) {
+        const agent = agents.get(param('id'));
+        return cents > agent.dailyCeilingCents ? higherCeiling(agent, cents) : undefined;
+      },
       async handle({ device, param, body: { passkey, dailyCeilingCents: cents } }) {
         const { id, dailyCeilingCents } = agents.get(param('id'));
         if (cents > dailyCeilingCents) await gate.protect(device, ['ceiling', id, cents], passkey);
@@ -135,6 +140,7 @@ export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
       path: '/api/agents/:id',
       access: 'admin',
       summary: 'Revoke an agent token, which ends its tasks and withdraws its questions',
+      widens: 'never',
       handle: ({ param }) => agents.revoke(param('id')),
     }),
   ];

@@ -27,6 +27,7 @@ export const stateRoutes = (relay: Relay) => [
     path: '/api/relay/write-check',
     access: 'terminal',
     summary: 'Write to the database and take it back, to see that an answer could be stored',
+    widens: 'never',
     handle: () => relay.store.checkWritable(),
   }),
   route({

@@ -34,9 +34,10 @@ const joined = (separator: string, ...parts: (string | false | undefined)[]) =>
   parts.filter(Boolean).join(separator);
 
 /** Why no button can allow it, however much is read. */
-function obstacle({ content, expiresAt }: Entry, { needsPasskey, now }: Audience) {
+function obstacle({ content, expiresAt }: Entry, { needsPasskey, needsOwner, now }: Audience) {
   const [question, another] = content.questions ?? [];
   if (now >= (expiresAt ?? Infinity)) return 'Its time has run out.';
+  if (needsOwner) return 'Only an owner can allow it.';
   if (needsPasskey) return `Allowing it needs a passkey, ${ELSEWHERE}.`;
   if (another) return `It has several questions, which can be answered only ${ELSEWHERE}.`;
   if (question?.options.length === 0) return `It wants words, which can be given only ${ELSEWHERE}.`;

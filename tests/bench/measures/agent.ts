@@ -18,7 +18,7 @@ async function startPuppet(relay: BenchRelay, api) {
   const connected = once(server.listen(socketFile), 'connection');
   const command = [process.execPath, join(import.meta.dirname, '../support/puppet-agent.js'), socketFile];
   const workspace = realpathSync(tempDir());
-  const { box } = (await relay.terminal('POST', '/api/boxes', { kind: 'acp', command, workspace })).body;
+  const { box } = await relay.withAllow('POST', '/api/boxes', { kind: 'acp', command, workspace });
   const start = { requestId: 'bench-session', goal: 'Go' };
   const { session } = (await api('POST', `/api/boxes/${box.id}/sessions`, start)).body;
   const [strings] = await connected;

@@ -8,7 +8,7 @@ export async function measure() {
   const relay = await startBenchRelay();
   const { api } = await relay.addDevice({ subscribed: false });
   async function askAll(agent: number) {
-    const { token } = (await relay.terminal('POST', '/api/agents', { name: `Script ${agent}` })).body;
+    const { token } = await relay.withAllow('POST', '/api/agents', { name: `Script ${agent}` });
     for (let n = 0; n < EACH; n++) {
       const question = `Apply plan ${agent}.${n}?\n`.padEnd(CHARS, 'It changes one more resource. ');
       await client(relay.url, token)('POST', '/agent/ask', { question, waitSeconds: 0 });

@@ -21,15 +21,14 @@ export async function startBenchRelay(options: RelayOptions = {}) {
   const terminal = client(link.url, link.token);
 
   async function addDevice({ subscribed = true } = {}) {
-    const { code } = (await terminal('POST', '/api/pairing-codes', { role: 'owner' })).body;
-    const { token } = (await client(relay.url)('POST', '/api/pair', { code, name: 'Bench' })).body;
+    const { token } = await relay.pair({ name: 'Bench' });
     const [api, { subscription, arrivalOf }] = [client(relay.url, token), sink.subscribe()];
     if (subscribed) await api('PUT', '/api/push', subscription);
     return { api, arrivalOf };
   }
 
   const ask = (question: string) => terminal('POST', '/agent/ask', { question, waitSeconds: 0 });
-  return Object.assign(relay, { terminal, addDevice, ask });
+  return Object.assign(relay, { terminal, withAllow: relay.terminal, addDevice, ask });
 }
 
 export async function startLeastRelay() {

@@ -1,0 +1,74 @@
+import type { AskReply } from '#protocol/desk.ts';
+import { NodError } from '#protocol/errors.ts';
+import { PERMIT_SECONDS, type PermitAsked } from '#protocol/permit.ts';
+import { proseLine } from '#protocol/text.ts';
+import { lastMoment, orAfter, STOP_SIGNALS } from './patience.ts';
+import { printNote } from './print.ts';
+import { type CallRelay, localRelay } from './relay-link.ts';
+import { spelled } from './spelling.ts';
+import { persist, RENEW_SECONDS } from './wait.ts';
+
+const LOST = 'If no such device is left, stop the relay and run "nod pair --recover".';
+
+/** Undefined if the command was stopped, or the relay stayed away past the deadline. */
+async function answerTo(relay: CallRelay, key: string): Promise<AskReply | undefined> {
+  const stopping = new AbortController();
+  const stop = () => stopping.abort();
+  const signal = orAfter(stopping.signal, PERMIT_SECONDS + 2 * RENEW_SECONDS);
+  // Only for now: what the command does next must end at Ctrl-C again.
+  for (const name of STOP_SIGNALS) process.on(name, stop);
+  try {
+    for (;;) {
+      const reply = await persist<AskReply>(
+        relay,
+        '/agent/wait',
+        { key, waitSeconds: RENEW_SECONDS },
+        signal,
+      );
+      if (!reply.pending) return reply;
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    // Failing this, its lease runs out.
+    await relay('POST', '/agent/withdraw', { key }, { signal: lastMoment() }).catch(() => {});
+    return undefined;
+  } finally {
+    for (const name of STOP_SIGNALS) process.off(name, stop);
+  }
+}
+
+/** Returns once an owner has allowed what the relay asked them, and otherwise throws. */
+async function awaitPermit(relay: CallRelay, { key, waitingFor }: PermitAsked) {
+  const devices = new Intl.ListFormat('en', { type: 'disjunction' }).format(waitingFor.map(proseLine));
+  const answer = answerTo(relay, key);
+  console.error(`This gives more access or money. Waiting for an allow on ${devices}…\n${spelled(LOST)}`);
+  const reply = await answer;
+  printNote(reply);
+  if (reply?.approved) return console.error(`Allowed by ${proseLine(reply.answeredBy ?? 'an owner')}.`);
+  const why =
+    reply?.status === 'denied'
+      ? `Denied by ${proseLine(reply.answeredBy ?? 'an owner')}`
+      : reply?.status === 'expired'
+        ? `Nobody answered in ${PERMIT_SECONDS / 60} minutes`
+        : 'Stopped with no answer';
+  throw new NodError('forbidden', `${why}, so nothing was changed.`);
+}
+
+/** Where the relay asks the owners first, this waits for their allow and then carries on. */
+export const withPermits =
+  (relay: CallRelay): CallRelay =>
+  async (method, path, body, options) => {
+    for (let permit: string | undefined; ; ) {
+      try {
+        return await relay(method, path, body, { ...options, permit });
+      } catch (error) {
+        if (!(error instanceof NodError && error.code === 'permit_required')) throw error;
+        const asked = error.extra as PermitAsked;
+        await awaitPermit(relay, asked);
+        permit = asked.key;
+      }
+    }
+  };
+
+/** For the commands that manage the relay. */
+export const managedRelay = (dataDir: string) => withPermits(localRelay(dataDir));

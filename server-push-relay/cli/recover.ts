@@ -1,0 +1,27 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { NodError } from '#protocol/errors.ts';
+import { Devices } from '../devices/devices.ts';
+import { Pairing, pairingLink } from '../devices/pairing.ts';
+import { openDataDirectory } from '../store/data-directory.ts';
+import { DATABASE_FILE } from '../store/files.ts';
+import { realWorld } from '../system/world.ts';
+
+/** A code for a new owner that asks nobody. Holding the data directory's lock is the proof that the relay is stopped. */
+export function recoveryCode(dataDir: string) {
+  if (!existsSync(join(dataDir, DATABASE_FILE)))
+    throw new NodError('not_found', `There is no database in ${dataDir}. Pass the relay's --data.`);
+  const { store, close } = openDataDirectory(
+    dataDir,
+    'The relay is running. Stop it first, or run "nod pair", which asks an owner.',
+  );
+  try {
+    const { code, expiresAt } = new Pairing(store, new Devices(store, realWorld), realWorld.clock).issue(
+      'owner',
+    );
+    const appUrl = store.setting<string>('lastPublicUrl');
+    return { code, url: appUrl ? pairingLink(appUrl, code) : null, expiresAt };
+  } finally {
+    close();
+  }
+}

@@ -1,0 +1,114 @@
+// How each thing that the terminal can gain is put to the owners. A title has to fit a notification's.
+import type { Policy } from '#protocol/gate.ts';
+import { formatCents } from '#protocol/money.ts';
+import type { Role } from '#protocol/roles.ts';
+import type { SpendingLimits } from '#protocol/spending.ts';
+import { DEFAULT_CEILING_CENTS } from '../boxes/asker.ts';
+import type { Program } from '../boxes/kinds.ts';
+import type { KnownAgent } from '../devices/agents.ts';
+import type { PairedDevice } from '../devices/devices.ts';
+import type { Widening } from './route.ts';
+
+const dollars = (cents: number) => (cents / 100).toFixed(2);
+
+const abilities: Record<Role, string> = {
+  owner: 'approve anything and give others access',
+  approver: 'read and approve requests',
+  viewer: 'read every request and session',
+};
+
+export const newDevice = (role: Role): Widening => ({
+  grants: 'access',
+  title: `Pair a new ${role}, who can ${abilities[role]}`,
+  command: ['pair', '--role', role],
+});
+
+export const newChannel = (server: string, role: Role): Widening => ({
+  grants: 'access',
+  title: `Pair an ntfy topic as ${role === 'viewer' ? 'a' : 'an'} ${role}: its readers can ${abilities[role]}`,
+  command: ['pair', '--ntfy', server, '--role', role],
+});
+
+export const shownDetails = ({ name }: PairedDevice): Widening => ({
+  grants: 'access',
+  title: `Show details and Approve in notifications to ${name}`,
+  command: ['devices'],
+});
+
+export const lastGrantorRevoked = ({ name, role }: PairedDevice): Widening => ({
+  grants: 'access',
+  title: `Revoke the last ${role}, so that no ${role} is left to ask`,
+  command: ['devices', 'revoke', name],
+});
+
+export const newAgent = (name: string, cents = DEFAULT_CEILING_CENTS): Widening => ({
+  grants: 'money',
+  title: `Make an agent token that can spend ${formatCents(cents)} a day unasked`,
+  command: ['agent', 'add', name, '--ceiling', dollars(cents)],
+});
+
+export const higherCeiling = ({ name, dailyCeilingCents }: KnownAgent, cents: number): Widening => ({
+  grants: 'money',
+  title: `Raise a daily ceiling from ${formatCents(dailyCeilingCents)} to ${formatCents(cents)}`,
+  command: ['agent', 'ceiling', name, dollars(cents)],
+});
+
+const limitNames = [
+  { field: 'approvalThresholdCents', noun: 'threshold', flag: '--threshold' },
+  { field: 'defaultBudgetCents', noun: 'default budget', flag: '--default-budget' },
+] as const;
+
+/** Undefined when none of the changes is upwards. */
+export function higherLimits(boxId: string, now: SpendingLimits, changes: Partial<SpendingLimits>) {
+  const named = limitNames.flatMap(({ field, ...names }) => {
+    const to = changes[field];
+    return to === undefined ? [] : { ...names, from: now[field], to };
+  });
+  const raises = named
+    .filter(({ from, to }) => to > from)
+    .map(({ noun, from, to }) => `the ${noun} from ${formatCents(from)} to ${formatCents(to)}`);
+  if (raises.length === 0) return undefined;
+  return {
+    grants: 'money',
+    title: `Raise ${raises.join(' and ')}`,
+    command: ['limits', boxId, ...named.flatMap(({ flag, to }) => [flag, dollars(to)])],
+  } satisfies Widening;
+}
+
+export const freedMoney = (call: { id: string; cents: number; what: string }, cents: number): Widening => ({
+  grants: 'money',
+  title: `Count a call of ${formatCents(call.cents)} as ${formatCents(cents)}, which frees the rest`,
+  command: ['task', 'settle', call.id, dollars(cents)],
+  more: call.what,
+});
+
+export const newProgram = ({ command, workspace, searchPath }: Program): Widening => ({
+  grants: 'program',
+  title: 'Add an agent for the relay to run',
+  command: ['box', 'add', '--workspace', workspace, '--', ...command],
+  more: `PATH=${searchPath}`,
+});
+
+export const looserPolicy = (from: Policy, to: Policy): Widening => ({
+  grants: 'access',
+  title: from === to ? 'Disarm the passkey gate' : `Loosen the passkey policy from ${from} to ${to}`,
+  command: ['passkey', 'policy', to],
+});
+
+export const passkeyInvite: Widening = {
+  grants: 'passkey',
+  title: 'Let a device add a passkey',
+  command: ['passkey', 'invite'],
+};
+
+export const confirmedPasskey = ({ name }: { name: string }): Widening => ({
+  grants: 'access',
+  title: `Confirm the passkey of ${name}`,
+  command: ['passkey'],
+});
+
+export const lastPasskeyRemoved = ({ name }: { name: string }): Widening => ({
+  grants: 'access',
+  title: 'Remove the last passkey that an owner has',
+  command: ['passkey', 'remove', name],
+});
