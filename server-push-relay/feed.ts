@@ -1,4 +1,5 @@
 import type { Approval } from '#protocol/approval.ts';
+import { bounded } from '#protocol/bounded.ts';
 import { sessionKey } from '#protocol/keys.ts';
 import { limits } from '#protocol/limits.ts';
 import { isOpen } from '#protocol/outcome.ts';
@@ -15,6 +16,8 @@ import { Sleepers } from './system/sleepers.ts';
 const REMEMBERED_CHANGES = 4_096;
 /** A tap makes several changes within moments. Pollers get them as one, after the box has had its turn. */
 const GATHER_MS = 15;
+/** The state only lists a session. Its own route has all of it. */
+const SESSION_CHARS = 1_000;
 
 /** Shares out the room for longer texts, first come first served. */
 class TextRoom {
@@ -88,6 +91,8 @@ export class Feed {
   readonly #sessions = new Collection<Session>();
   /** Apart, so that a chatty script cannot push the outcome of an answer out of the state. */
   readonly #tails = { settled: new Set<string>(), notices: new Set<string>() };
+  /** The keys of each box's sessions, the one that changed longest ago first. */
+  readonly #listed = new Map<string, Set<string>>();
   readonly #rooms = { open: new TextRoom(), settled: new TextRoom() };
   readonly #firstRev: number;
   #rev: number;
@@ -101,20 +106,18 @@ export class Feed {
     this.#sleepers = new Sleepers(clock);
     // Counting from the time keeps one run's revisions apart from another's, even after restoring a backup.
     this.#rev = clock.now() * 1000;
-    const putSession = (session: Session) =>
-      this.#sessions.change(sessionKey(session.boxId, session.id), session, this.#next());
-    for (const entry of [
-      ...ledger.lastSettled(limits.settledInState),
-      ...ledger.lastNotices(limits.noticesInState),
-      ...ledger.open(),
+    for (const entries of [
+      ledger.lastSettled(limits.settledInState),
+      ledger.lastNotices(limits.noticesInState),
+      ledger.open(),
     ])
-      this.#putApproval(entry);
-    sessions.all().forEach(putSession);
+      for (const entry of entries) this.#putApproval(entry);
+    for (const session of sessions.all().sort((a, b) => a.updatedAt - b.updatedAt)) this.#putSession(session);
     this.#firstRev = this.#rev;
 
     ledger.on('change', (entry) => this.#putApproval(entry));
-    sessions.on('change', putSession);
-    sessions.on('remove', (key) => this.#sessions.change(key, undefined, this.#next()));
+    sessions.on('change', (session) => this.#putSession(session));
+    sessions.on('remove', (key) => this.#dropSession(key));
     boxes.on('info', (box) => this.refreshOpen(box.id));
     boxes.on('removed', () => this.#next());
   }
@@ -129,7 +132,7 @@ export class Feed {
     const head = {
       rev: this.#rev,
       now: this.#clock.now(),
-      boxes: this.#boxes.all().map((box) => box.info()),
+      boxes: this.#boxes.all().map((box) => bounded(box.info(), limits.inlineFieldChars)),
     };
     const oldest = Math.max(this.#firstRev, this.#approvals.forgottenUpTo, this.#sessions.forgottenUpTo);
     if (since === undefined || since < oldest || since > this.#rev) {
@@ -151,6 +154,24 @@ export class Feed {
       if (this.#approvals.items.get(entry.id)?.needsPasskey !== this.#inbox.needsPasskey(entry))
         this.#putApproval(entry);
     }
+  }
+
+  #putSession(session: Session) {
+    if (session.id.length > limits.idChars) return;
+    const key = sessionKey(session.boxId, session.id);
+    const listed = this.#listed.get(session.boxId) ?? new Set();
+    listed.delete(key);
+    this.#listed.set(session.boxId, listed.add(key));
+    this.#sessions.change(key, bounded(session, SESSION_CHARS), this.#next());
+    const [oldest = key] = listed;
+    if (listed.size > limits.sessionsInStatePerBox) this.#dropSession(oldest);
+  }
+
+  #dropSession(key: string) {
+    const session = this.#sessions.items.get(key);
+    if (!session) return;
+    this.#listed.get(session.boxId)?.delete(key);
+    this.#sessions.change(key, undefined, this.#next());
   }
 
   #putApproval(entry: Entry) {

@@ -1,5 +1,7 @@
 import { EventEmitter } from 'node:events';
+import { bounded } from '#protocol/bounded.ts';
 import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
 import type { AskReport, Box, SessionReport, TurnReport } from './box.ts';
 
 interface BoxesEvents {
@@ -12,6 +14,11 @@ interface BoxesEvents {
   removed: [id: string];
   info: [Box];
 }
+
+const withinLimits = (report: SessionReport): SessionReport => ({
+  ...report,
+  sessions: report.sessions.map((session) => bounded(session, limits.entryChars)),
+});
 
 /** The running boxes, with their events in one place. */
 export class Boxes extends EventEmitter<BoxesEvents> {
@@ -34,9 +41,9 @@ export class Boxes extends EventEmitter<BoxesEvents> {
   add(box: Box) {
     this.#boxes.set(box.id, box);
     box.on('asks', (report) => this.emit('asks', box, report));
-    box.on('sessions', (report) => this.emit('sessions', box, report));
+    box.on('sessions', (report) => this.emit('sessions', box, withinLimits(report)));
     box.on('info', () => this.emit('info', box));
-    box.on('turn', (report) => this.emit('turn', box, report));
+    box.on('turn', (report) => this.emit('turn', box, bounded(report, limits.entryChars)));
     box.on('transcript', (sessionId) => this.emit('transcript', box, sessionId));
     box.on('stuck', (sessionId, text) => this.emit('stuck', box, sessionId, text));
     this.emit('added', box);

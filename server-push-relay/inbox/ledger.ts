@@ -35,6 +35,10 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
     return this.#openByBox.get(boxId)?.has(remoteId) ?? false;
   }
 
+  countOpen(boxId: string) {
+    return this.#openByBox.get(boxId)?.size ?? 0;
+  }
+
   /** The latest version of what the box calls `remoteId`. */
   find(boxId: string, remoteId: string): Entry | undefined {
     const open = this.#openByBox.get(boxId)?.get(remoteId);
@@ -90,11 +94,11 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
     return entry;
   }
 
-  #last(kind: string, count: number): Entry[] {
-    return this.#select(
-      `settledAt IS NOT NULL AND ${kind} ORDER BY settledAt DESC, seq DESC LIMIT ?`,
-      count,
-    ).reverse();
+  /** One at a time, since each can be megabytes. */
+  *#last(kind: string, count: number): Iterable<Entry> {
+    const sql = `SELECT id FROM approvals WHERE settledAt IS NOT NULL AND ${kind} ORDER BY settledAt DESC, seq DESC LIMIT ?`;
+    for (const { id } of this.#store.all<{ id: string }>(sql, count).reverse())
+      yield* this.#select('id = ?', id);
   }
 
   #select(where: string, ...values: unknown[]): Entry[] {

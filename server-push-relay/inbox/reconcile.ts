@@ -1,3 +1,4 @@
+import { limits } from '#protocol/limits.ts';
 import type { Ask, AskReport, Box } from '../boxes/box.ts';
 import { askedAgain, digestOf, type Entry, newEntry, nextVersion, settled } from './entry.ts';
 import type { Ledger } from './ledger.ts';
@@ -43,6 +44,7 @@ export class Reconciler {
     const ended = new Set<string>();
     const listed = new Set<string>();
     const changes: Entry[] = [];
+    let room = limits.openApprovalsPerBox - this.#ledger.countOpen(box.id);
 
     const missed: Ask[] = [];
     for (const { remoteId, read } of unread) {
@@ -58,6 +60,7 @@ export class Reconciler {
         continue;
       }
       const known = this.#ledger.find(box.id, ask.remoteId);
+      if (!known && !ask.outcome && room-- <= 0) continue;
       const next = follow(known, box.id, ask, readAt, now);
       changes.push(...next);
       if (ending && next.length === 0 && known?.settledAt && known.settledAt < readAt) ended.add(ending);

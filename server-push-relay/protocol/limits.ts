@@ -11,6 +11,17 @@ export const limits = {
   inlineTotalBytes: 256 * 1024,
   /** Texts of this much in all always travel whole, so that a plain approval stays one tap however much else waits. */
   inlineShortBytes: 2 * 1024,
+  /** Of any other text in the state, such as a title or a folder. */
+  inlineFieldChars: 4_096,
+  /** Of any list in the state. */
+  inlineItems: 200,
+  /** A session whose box gives it a longer id is left out. */
+  idChars: 256,
+  /** The one that changed longest ago leaves the state first. */
+  sessionsInStatePerBox: 5_000,
+  /** More of a box's requests come in as these are settled. */
+  openApprovalsPerBox: 10_000,
+  runningTasksPerToken: 10_000,
   webhookBytes: 16 * 1024,
   questionChars: 32_000,
   /** The body that a caller can attach to a question or a notice. */
@@ -72,6 +83,8 @@ export const limits = {
   openPollsPerDevice: 16,
   requestsPerSecond: 200,
   failedLoginsPerMinute: 20,
+  /** From all addresses together, since a caller may be able to choose its own. */
+  wrongCodesPerMinute: 200,
   pairingCodeMs: 10 * MINUTE,
   moveCodeMs: 24 * 60 * MINUTE,
   /** An allow older than this may no longer be what the person wants, so they are asked again. */

@@ -51,6 +51,7 @@ export class StuckSessions extends EventEmitter<{ due: [Notice]; over: [Notice] 
       this.start();
     });
     directory.on('change', ({ boxId, id, state }) => state === 'ended' && this.#clear(sessionKey(boxId, id)));
+    directory.on('remove', (key) => this.#clear(key));
     wait.on('change', () => this.start());
   }
 

@@ -11,6 +11,7 @@ import type { SessionReport } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Ledger } from '../inbox/ledger.ts';
+import { deleteConversations } from '../store/conversations.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import { attempt, type World } from '../system/world.ts';
@@ -137,6 +138,16 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
         this.#changed(record, { live: false, busy: false, turn: null, mission: mission(record) }),
       ),
     );
+  }
+
+  deleteAll(boxId: string) {
+    deleteConversations(this.#store, boxId);
+    const records = this.records(boxId);
+    this.#byBox.delete(boxId);
+    for (const key of records.map(keyOf)) {
+      this.#ended.delete(key);
+      this.emit('remove', key);
+    }
   }
 
   #of(boxId: string) {

@@ -42,7 +42,10 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: 
     turns.endOrphans();
     directory.endOrphans();
   }
-  boxes.on('removed', endOrphans);
+  boxes.on('removed', (boxId) => {
+    turns.dropAll(boxId);
+    directory.deleteAll(boxId);
+  });
 
   return {
     directory,

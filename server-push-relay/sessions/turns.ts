@@ -111,6 +111,15 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
     return this.#directory.update(session, {});
   }
 
+  /** Lets go of a removed box's turns, so that nothing writes them again. */
+  dropAll(boxId: string) {
+    for (const [key, turn] of this.#running) {
+      if (turn.boxId !== boxId) continue;
+      this.#running.delete(key);
+      this.#waiting.delete(key);
+    }
+  }
+
   /** Ends the turns on boxes that the relay no longer has. */
   endOrphans() {
     for (const turn of this.#running.values())

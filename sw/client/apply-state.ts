@@ -4,6 +4,7 @@ import type { State } from '#protocol/state.ts';
 import type { ChangedKeys } from './changes.ts';
 import { advanceCursor } from './cursor.ts';
 import type { Transaction } from './database.ts';
+import { forgetOtherBoxes } from './session-cache.ts';
 import { recordIfOverturned } from './setbacks.ts';
 import { readRecords } from './snapshot.ts';
 
@@ -58,6 +59,7 @@ export async function applyState(tx: Transaction, state: State, receivedAt: numb
       state.removed?.sessions,
     ),
     tx.objectStore('boxes').put(state.boxes, 'current'),
+    forgetOtherBoxes(tx, state.boxes),
   ]);
   await advanceCursor(tx, { rev: state.rev, syncedAt: state.now, clockOffset: state.now - receivedAt });
   return { approvals, sessions };

@@ -1,3 +1,4 @@
+import { sessionKey } from '#protocol/keys.ts';
 import { byteLength } from '#protocol/text.ts';
 import type { TranscriptPage } from '#protocol/transcript.ts';
 import { bounds, isOverlong, overflowing, type SessionView, type TranscriptExtent } from './cache-bounds.ts';
@@ -6,16 +7,23 @@ import { type FetchedDetail, read, type Transaction, write } from './database.ts
 const sizeOf = (record: unknown) => byteLength(JSON.stringify(record));
 const entriesOf = (key: string) => IDBKeyRange.bound([key, -Infinity], [key, Infinity]);
 
+const forget = (tx: Transaction, key: string) =>
+  Promise.all([
+    tx.objectStore('views').delete(key),
+    tx.objectStore('details').delete(key),
+    tx.objectStore('transcripts').delete(entriesOf(key)),
+  ]);
+
 async function recordView(tx: Transaction, key: string, change: Partial<SessionView>) {
   const views = tx.objectStore('views');
   await views.put({ key, detailBytes: 0, ...(await views.get(key)), ...change, viewedAt: Date.now() });
-  for (const old of overflowing(await views.getAll())) {
-    await Promise.all([
-      views.delete(old),
-      tx.objectStore('details').delete(old),
-      tx.objectStore('transcripts').delete(entriesOf(old)),
-    ]);
-  }
+  for (const old of overflowing(await views.getAll())) await forget(tx, old);
+}
+
+/** A removed box takes its conversations with it. */
+export async function forgetOtherBoxes(tx: Transaction, boxes: { id: string }[]) {
+  for (const key of await tx.objectStore('views').getAllKeys())
+    if (!boxes.some(({ id }) => key.startsWith(sessionKey(id, '')))) await forget(tx, key);
 }
 
 export async function keepDetail(tx: Transaction, key: string, detail: FetchedDetail) {

@@ -109,7 +109,7 @@ export function boxCommand() {
     });
   command
     .command('remove')
-    .description('stop watching a box; its pending approvals are withdrawn here and stay pending there')
+    .description('stop watching a box and delete its conversations; its pending approvals stay pending there')
     .argument('<box>', 'its id or name')
     .addOption(dataOption())
     .action(async (typed, { data }) => {
