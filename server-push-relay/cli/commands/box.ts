@@ -6,9 +6,9 @@ import { visibleLine } from '#protocol/text.ts';
 import { presets } from '../../boxes/acp/presets.ts';
 import { DEFAULT_GURTOS_URL, isPairingLink } from '../../boxes/gurtos/link.ts';
 import { boxAddress, dataOption, oneOf } from '../options.ts';
+import { managedRelay } from '../permit.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';
-import { localRelay } from '../relay-link.ts';
 import { type ToleFlags, toleSettings, withToleOptions, withToleToken } from '../tole-flags.ts';
 import { path } from '../typed.ts';
 
@@ -79,7 +79,7 @@ export function boxCommand() {
     .action(async (words: string[], options: AddOptions) => {
       const isAgent = options.acp || options.workspace || (afterDivider().length > 1 && !options.code);
       const request = { name: options.name, ...(isAgent ? agentRequest : serverRequest)(words, options) };
-      const { box } = await localRelay(options.data)<{ box: BoxDetails }>('POST', '/api/boxes', request, {
+      const { box } = await managedRelay(options.data)<{ box: BoxDetails }>('POST', '/api/boxes', request, {
         timeoutMs: ADD_MS,
       });
       console.log(visibleLine(`Added ${box.name}, which is ${box.status}. ${box.problem ?? ''}`.trim()));
@@ -94,7 +94,7 @@ export function boxCommand() {
     .option('--json', 'print JSON')
     .addOption(dataOption())
     .action(async ({ data, json }) => {
-      const { boxes } = await localRelay(data)<BoxList>('GET', '/api/boxes');
+      const { boxes } = await managedRelay(data)<BoxList>('GET', '/api/boxes');
       if (json) return printJson({ boxes });
       printTable(
         ['ID', 'NAME', 'KIND', 'ADDRESS', 'STATUS'],
@@ -113,7 +113,7 @@ export function boxCommand() {
     .argument('<box>', 'its id or name')
     .addOption(dataOption())
     .action(async (typed, { data }) => {
-      const relay = localRelay(data);
+      const relay = managedRelay(data);
       const { id, name } = pick((await relay<BoxList>('GET', '/api/boxes')).boxes, typed, 'box');
       await relay('DELETE', `/api/boxes/${id}`);
       console.log(`Removed ${name}.`);
