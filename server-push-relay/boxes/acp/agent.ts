@@ -47,6 +47,8 @@ export class Agent extends EventEmitter<AgentEvents> {
   readonly greeting: Promise<Greeting>;
   /** Gives the reply to a request. Undefined cancels it. */
   onAsk: (asking: Asking) => Promise<object | undefined> = async () => undefined;
+  /** False while it has not taken up what makes it ask. */
+  willAsk = () => false;
   readonly #world: World;
   readonly #output: Output;
   /** The ids of the requests that await a reply. The SDK would print any other reply to the relay's log. */
@@ -113,7 +115,8 @@ export class Agent extends EventEmitter<AgentEvents> {
   async #greet(settings: AcpSettings): Promise<Greeting> {
     const { client, PROTOCOL_VERSION } = await import('@agentclientprotocol/sdk');
     if (this.#ending) throw this.#ending;
-    const child = spawnAgent(settings, this.#world);
+    const { child, willAsk } = spawnAgent(settings, this.#world);
+    this.willAsk = willAsk;
     this.#child = child;
     // The SDK's own schemas would turn away a whole request for one odd field.
     const asSent = (params: unknown) => params;

@@ -160,6 +160,11 @@ export class Link {
   }
 
   async #startAsking(offer: unknown) {
+    if (!this.agent.willAsk())
+      throw new NodError(
+        'refused',
+        'The agent did not load the plugin that makes it ask, so the session was not opened. Let it load plugins.',
+      );
     const before = this.record.modes;
     const offered = readModes(offer, this.traits);
     const modes = offered ?? (before && { ...before });

@@ -1,3 +1,5 @@
+import { type AskingAid, makeOpenCodeAsk } from './opencode-asking.ts';
+
 /** What Nod knows of an agent from having run it. */
 export interface Preset {
   label: string;
@@ -9,7 +11,7 @@ export interface Preset {
   /** The modes in which it asks before it writes. A session starts in the first. */
   askingModes: string[];
   /** What makes those modes ask, so that they are not known to behind a custom command. */
-  env?: Record<string, string>;
+  makeAsk?(): AskingAid;
   /** A plain rejection would leave the session refusing every later prompt. */
   deniesByCancel?: boolean;
   /** Its error for every prompt to a session that it was stopped in the middle of. */
@@ -17,8 +19,6 @@ export interface Preset {
   /** How long it waits for a permission. */
   waitsMs?: number;
 }
-
-const ASK = { bash: 'ask', edit: 'ask' };
 
 export const presets = new Map<string, Preset>(
   Object.entries({
@@ -64,17 +64,7 @@ export const presets = new Map<string, Preset>(
       signIn: 'Run "opencode auth login" on its machine.',
       agentName: /^OpenCode$/,
       askingModes: ['build', 'plan'],
-      env: {
-        OPENCODE_PERMISSION: JSON.stringify(ASK),
-        // What a config says of one of its agents outranks what it says of all.
-        OPENCODE_CONFIG_CONTENT:
-          process.env.OPENCODE_CONFIG_CONTENT ??
-          JSON.stringify({
-            agent: Object.fromEntries(
-              ['build', 'plan', 'general'].map((name) => [name, { permission: ASK }]),
-            ),
-          }),
-      },
+      makeAsk: makeOpenCodeAsk,
     },
   }),
 );
@@ -86,5 +76,5 @@ export type Traits = Partial<
 export function traitsOf(preset: string | undefined, agentName: string | null): Traits {
   if (preset) return presets.get(preset) ?? {};
   const known = [...presets.values()].find((candidate) => candidate.agentName.test(agentName ?? ''));
-  return known?.env ? { ...known, askingModes: undefined } : (known ?? {});
+  return known?.makeAsk ? { ...known, askingModes: undefined } : (known ?? {});
 }

@@ -61,8 +61,12 @@ export function spawnAgent(settings: AcpSettings, { processes }: World) {
   const { command, preset, searchPath, workspace, elsewhere } = settings;
   const PATH = [searchPath, process.env.PATH, dirname(process.execPath)].filter(Boolean).join(delimiter);
   if (!elsewhere && !realFolder(workspace)) throw new Error(`its workspace ${workspace} is gone`);
-  return processes.spawn(command, {
+  const aid = presets.get(preset ?? '')?.makeAsk?.();
+  const child = processes.spawn(command, {
     cwd: elsewhere ? homedir() : workspace,
-    env: { ...presets.get(preset ?? '')?.env, PATH },
+    env: { ...aid?.env, PATH },
   });
+  // A folder that cannot be removed is only litter.
+  child.ended.then(aid?.remove).catch(() => {});
+  return { child, willAsk: () => aid?.isInForce() ?? true };
 }

@@ -69,7 +69,7 @@ export const manners = {
     can: everything,
     modes: ['build', 'plan'],
     asksIn: ['build', 'plan'],
-    asksOnlyWith: 'OPENCODE_PERMISSION',
+    asksOnlyWithPlugin: true,
     modeOption: 'mode',
     options: options('allow_once', 'allow_always', 'reject_once'),
     afterReject: 'end_turn',

@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { manners } from './manners.ts';
 import { peer } from './peer.ts';
 import { steps } from './steps.ts';
@@ -25,11 +27,16 @@ export function scriptedAgent(like = 'claude', { sessions = {}, saved = () => {}
   return agent;
 }
 
+const pluginsOf = ({ env }, { ignoresPlugins }) =>
+  ignoresPlugins ? [] : (JSON.parse(env.OPENCODE_CONFIG_CONTENT ?? '{}').plugin ?? []);
+
 function run(io, agent, manner, saved) {
   const { fault, sessions } = agent;
   if (fault === 'hangs') return void io.errors.write('waiting for a lock\n');
   if (fault === 'crashes') return void steps.crash({ io });
   const open = new Map();
+  // The tests on real OpenCode run Nod's plugin. Here it only leaves its sign of having loaded.
+  for (const folder of pluginsOf(io, manner)) writeFileSync(join(folder, 'loaded'), '');
   let cost = 0;
 
   function modesOf({ mode }) {
@@ -162,7 +169,10 @@ function newTurn(parts) {
       const announce = () => update({ sessionUpdate: 'tool_call', status: 'pending', ...first });
       if (!manner.asksUnderAnotherId) announce();
       if (first !== call) update(call);
-      if (manner.asksIn.includes(session.mode) && (!manner.asksOnlyWith || io.env[manner.asksOnlyWith])) {
+      if (
+        manner.asksIn.includes(session.mode) &&
+        (!manner.asksOnlyWithPlugin || pluginsOf(io, manner).length > 0)
+      ) {
         const toolCall = {
           kind: call.kind,
           ...request,

@@ -25,11 +25,11 @@ export function findPreset(preset: AgentName): { bin?: string; how: string } {
 const PATIENCE = { timeout: 60_000, interval: 50 };
 
 /** A built relay with a real agent as its ACP box. The agent's permissions are those of a fresh install. */
-export async function startAcpBox(preset: AgentName, bin: string) {
-  const { workspace, env, model } = await makeHome(preset, bin, { asks: false });
+export async function startAcpBox(preset: AgentName, bin: string, moreEnv = {}) {
+  const { home, workspace, env, model } = await makeHome(preset, bin, { asks: false });
   // The agent inherits the relay's environment, so the relay gets none of the developer's.
   const unset = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
-  const relay = await startRelay({ env: { ...unset, ...env } });
+  const relay = await startRelay({ env: { ...unset, ...env, ...moreEnv } });
   async function nodBox(...words: string[]) {
     const { code, stderr } = await relay.nod('box', ...words);
     expect(code, stderr).toBe(0);
@@ -83,6 +83,7 @@ export async function startAcpBox(preset: AgentName, bin: string) {
     relay,
     model,
     workspace,
+    home,
     info,
     past: () => call('GET', `/api/boxes/${boxId}/past-sessions`),
     approval: async ({ id }) => (await call('GET', `/api/approvals/${id}`)).approval,
