@@ -4,6 +4,7 @@ import type { Device } from '#protocol/device.ts';
 import { NodError } from '#protocol/errors.ts';
 import { type GateInfo, type Policy, type Proof, policies } from '#protocol/gate.ts';
 import { hasRole, type Role } from '#protocol/roles.ts';
+import type { Act } from '../boxes/box.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock.ts';
 import { Challenges } from './challenges.ts';
@@ -46,15 +47,13 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
   }
 
   /** Whether allowing this needs a passkey. Where the box's threshold is not known, any spend may be above it. */
-  covers({ risks, spend, preview, grants }: ApprovalContent, thresholdCents = 0): boolean {
+  covers({ risks, spend, grants }: ApprovalContent, thresholdCents = 0, act?: Act): boolean {
     // An invite is the way back from a lost passkey, so neither it nor a gate with no owner's passkey can want one.
     if (grants) return this.#policy !== 'off' && grants !== 'passkey' && this.#anOwnerHasPasskey;
     const isLarge = spend !== undefined && (spend.cents > thresholdCents || spend.why.includes('threshold'));
-    // A spend stored in format 1 names no risk for its command, and cannot gain one without losing its digest.
-    const runsProgram = spend !== undefined && preview.some((line) => line.startsWith('$ '));
-    return (
-      this.#policy === 'all' || (this.#policy === 'risky' && (risks.length > 0 || isLarge || runsProgram))
-    );
+    const isMereLook = act !== undefined && 'onlyLooks' in act && act.onlyLooks;
+    const isRisky = risks.some((risk) => risk !== 'runs_program' || !isMereLook);
+    return this.#policy === 'all' || (this.#policy === 'risky' && (isRisky || isLarge));
   }
 
   /** Passes once `passkey` answers a challenge for this very `intent`. With no passkey, it throws that challenge. */

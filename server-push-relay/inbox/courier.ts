@@ -15,6 +15,7 @@ import {
   settled,
 } from './entry.ts';
 import type { Ledger } from './ledger.ts';
+import type { Mark } from './own-data.ts';
 import type { Rules } from './rules.ts';
 
 const TOO_OLD = `The approval could not reach the box within ${limits.allowShelfLifeMs / 60_000} minutes, so it was not sent. Answer again.`;
@@ -38,6 +39,7 @@ export class Courier {
   readonly #box: Box;
   readonly #ledger: Ledger;
   readonly #rules: Rules;
+  readonly #mark: Mark;
   readonly #world: World;
   readonly #sleepers: Sleepers;
   readonly #stopping = new AbortController();
@@ -48,13 +50,14 @@ export class Courier {
   #quietMs: number;
   #pendingSince: number | undefined;
 
-  constructor(entry: Entry, box: Box, ledger: Ledger, rules: Rules, world: World) {
+  constructor(entry: Entry, box: Box, ledger: Ledger, rules: Rules, mark: Mark, world: World) {
     this.#id = entry.id;
     this.#round = entry.round;
     this.#answer = answerOf(entry) as Answer;
     this.#box = box;
     this.#ledger = ledger;
     this.#rules = rules;
+    this.#mark = mark;
     this.#world = world;
     this.#sleepers = new Sleepers(world.clock);
     this.#quietMs = entry.postedAt === null ? 0 : box.postLingersMs;
@@ -93,7 +96,10 @@ export class Courier {
 
     const readAt = this.#world.clock.now();
     const postWasOpen = this.#postIsOpen;
-    const sighting = await this.#box.look(this.#carried()?.remoteId ?? '').catch(() => null);
+    const sighting = await this.#box
+      .look(this.#carried()?.remoteId ?? '')
+      .then((seen) => seen && this.#mark(seen))
+      .catch(() => null);
     const entry = this.#carried();
     // A reply that came meanwhile knows more than this reading does.
     if (!entry || this.#stopping.signal.aborted || postWasOpen !== this.#postIsOpen) return;

@@ -4,7 +4,7 @@ import type { Device } from '#protocol/device.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { describeOutcome } from '#protocol/outcome.ts';
-import { statusFor } from '../boxes/box.ts';
+import { type Act, statusFor } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Store } from '../store/store.ts';
 import { repeat } from '../system/clock.ts';
@@ -14,13 +14,14 @@ import { repeats, tidyAnswer } from './answer.ts';
 import { Courier } from './courier.ts';
 import { type Answerer, answered, answerOf, askedAgain, type Entry, settled } from './entry.ts';
 import { Ledger } from './ledger.ts';
+import { type Mark, markedReport, markingOwnData } from './own-data.ts';
 import { Reconciler } from './reconcile.ts';
 import { answerKeyOf, isRetired, retireAnswer } from './retired-answers.ts';
 import { reachOf } from './rule-scope.ts';
 import { followRules, type KeptRule, Rules } from './rules.ts';
 import { shortened, wholeView } from './views.ts';
 
-type IsGated = (content: ApprovalContent, thresholdCents?: number) => boolean;
+type IsGated = (content: ApprovalContent, thresholdCents?: number, act?: Act) => boolean;
 
 type Grantors = () => Device[];
 
@@ -47,6 +48,7 @@ export class Inbox {
   readonly #boxes: Boxes;
   readonly #world: World;
   readonly #isGated: IsGated;
+  readonly #mark: Mark;
   readonly #grantors: Grantors;
   readonly #sleepers: Sleepers;
   readonly #couriers = new Map<Courier, string>();
@@ -55,6 +57,7 @@ export class Inbox {
   constructor(store: Store, boxes: Boxes, isGated: IsGated, grantors: Grantors, world: World) {
     this.#grantors = grantors;
     this.#isGated = isGated;
+    this.#mark = markingOwnData(store.file);
     this.ledger = new Ledger(store, world.clock);
     this.rules = new Rules(store, world.clock);
     this.#store = store;
@@ -66,11 +69,13 @@ export class Inbox {
     followRules(
       this.ledger,
       this.rules,
-      (entry) => isGated(entry.content),
+      (entry) => isGated(entry.content, 0, entry.act),
       this.#allowByRule.bind(this),
       world,
     );
-    boxes.on('asks', (box, report) => reconciler.apply(box, report, world.clock.now()));
+    boxes.on('asks', (box, report) =>
+      reconciler.apply(box, markedReport(report, this.#mark), world.clock.now()),
+    );
     boxes.on('removed', (removedId) => {
       this.rules.endAll(removedId);
       for (const [courier, boxId] of this.#couriers) if (!boxes.get(boxId)) courier.stop();
@@ -103,7 +108,11 @@ export class Inbox {
   needsPasskey(entry: Entry) {
     return (
       entry.status === 'pending' &&
-      this.#isGated(entry.content, this.#boxes.get(entry.boxId)?.info().spending?.approvalThresholdCents)
+      this.#isGated(
+        entry.content,
+        this.#boxes.get(entry.boxId)?.info().spending?.approvalThresholdCents,
+        entry.act,
+      )
     );
   }
 
@@ -219,7 +228,7 @@ export class Inbox {
   #dispatch(entry: Entry) {
     const box = this.#boxes.get(entry.boxId);
     if (!box) return;
-    const courier = new Courier(entry, box, this.ledger, this.rules, this.#world);
+    const courier = new Courier(entry, box, this.ledger, this.rules, this.#mark, this.#world);
     this.#couriers.set(courier, box.id);
     void courier.run().finally(() => this.#couriers.delete(courier));
   }

@@ -16,7 +16,15 @@ export const ApprovalStatus = z.enum([
 ]);
 export type ApprovalStatus = z.infer<typeof ApprovalStatus>;
 
-export const Risk = z.enum(['irreversible', 'runs_program', 'outside_workspace', 'unknown']);
+/** `runs_later`: it changes what a shell, git, a build or an agent runs unasked. `nod_data`: it names Nod's own files. */
+export const Risk = z.enum([
+  'irreversible',
+  'runs_program',
+  'runs_later',
+  'nod_data',
+  'outside_workspace',
+  'unknown',
+]);
 export type Risk = z.infer<typeof Risk>;
 
 export const DetailFormat = z.enum(['text', 'markdown', 'diff']);

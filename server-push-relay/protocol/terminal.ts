@@ -37,10 +37,12 @@ export const TerminalAsk = z.extend(OfSession, {
   /** What it does, where the caller knows that well enough for a rule to cover it. */
   act: z.optional(
     z.discriminatedUnion('kind', [
-      z.object({ kind: z.literal('command') }),
+      z.object({ kind: z.literal('command'), onlyLooks: z.optional(z.boolean()) }),
       z.object({ kind: z.literal('edit'), paths: z.array(z.string()) }),
     ]),
   ),
+  /** What the content's relative paths start from, where that is not the workspace. */
+  folder: z.optional(z.string().check(z.maxLength(4096))),
   /** The same for the same tool and input. A `ran` event names it. */
   call: z.optional(name),
   /** True when a terminal shows this prompt too, so that its push waits. */

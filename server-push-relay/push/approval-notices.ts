@@ -50,13 +50,17 @@ export const riskWords: Record<Risk, string> = {
   irreversible: 'Cannot be undone.',
   outside_workspace: 'Outside the workspace.',
   runs_program: 'Runs a program.',
+  runs_later: 'May run later, unasked.',
+  nod_data: 'Touches Nod’s own data.',
   unknown: 'Effect unknown.',
 };
 
 /** A box's title says what kind of thing it does, while a caller's question may not. */
+const IN_TITLE: Risk[] = ['runs_program', 'unknown'];
+
 const risksOf = ({ risks, asker, spend }: ApprovalContent) =>
   risks
-    .filter((risk) => (asker && !spend) || risk === 'outside_workspace')
+    .filter((risk) => (asker && !spend) || !IN_TITLE.includes(risk))
     .map((risk) => riskWords[risk])
     .join(' ');
 
@@ -69,15 +73,24 @@ export function askedIn(entry: Entry) {
   const { subject, format, questions = [] } = content;
   const [first, second] = questions;
   const question = first && !second && first.text !== subject ? first.text : '';
-  const shown = [subjectOf(content), line(question, SUBJECT_CHARS)].filter(Boolean);
+  // What a write puts in its file is as much a part of it as the file's name.
+  const unsaid = content.preview.filter(
+    (text) => subject !== null && !subject.includes(text.replace(/^\$ ?/, '')),
+  );
+  const preview = exactLine(unsaid.slice(0, SUBJECT_CHARS).join('\n'), SUBJECT_CHARS);
+  const asked = [subjectOf(content), line(question, SUBJECT_CHARS)];
+  const fits = (parts: string[]) => Array.from(parts.join('')).length <= limits.approvableChars;
+  const showsPreview = fits([...asked, preview]);
+  const shown = [...asked, showsPreview ? preview : ''].filter(Boolean);
   // Line ends shrink as they are shown, so a text that was cut can still come out short.
   const isUncut = subject !== null && [subject, question].every((text) => clip(text, SUBJECT_CHARS) === text);
   const hasMore =
     format !== undefined ||
+    (unsaid.length > 0 && !showsPreview) ||
     shortened(wholeView(entry, false)).detailTruncated ||
     second !== undefined ||
     first?.options.some(({ description }) => description);
-  const isWhole = isUncut && !hasMore && Array.from(shown.join('')).length <= limits.approvableChars;
+  const isWhole = isUncut && !hasMore && fits(shown);
   return { text: shown.join('\n'), hasMore, isWhole };
 }
 

@@ -2,4 +2,23 @@ export const migration3 = `
   -- inbox/retired-answers.ts says what the column means. A key with no answer id used to block its device for good.
   ALTER TABLE spent_answers ADD COLUMN tappedBefore INTEGER;
   DELETE FROM spent_answers WHERE answerKey LIKE '%/';
+
+  -- Cards gain the risks that their boxes now name. One that differed from its box's would count as another request.
+  CREATE TEMP TABLE marked AS SELECT id, digest, withNamedRisks(content) AS content FROM approvals
+    WHERE (boxId = 'tole' OR boxId IN (SELECT id FROM boxes WHERE kind IN ('tole', 'gurtos')))
+      AND CASE WHEN json_valid(content) THEN withNamedRisks(content) <> content END;
+  -- Format 1 named no risk for a spend's command.
+  UPDATE desk_questions SET content = json_set(content, '$.risks', json_array('runs_program'))
+    WHERE status = 'pending' AND CASE WHEN json_valid(content) THEN
+      content ->> '$.spend' IS NOT NULL AND content ->> '$.preview[0]' IS NOT NULL AND content ->> '$.risks' = '[]' END;
+  INSERT INTO marked SELECT approvals.id, digest, desk_questions.content FROM approvals
+    JOIN desk_questions ON boxId = 'desk' AND remoteId = desk_questions.id
+    WHERE settledAt IS NULL AND CASE WHEN json_valid(approvals.content) AND json_valid(desk_questions.content) THEN
+      approvals.content ->> '$.risks' <> desk_questions.content ->> '$.risks' END;
+  UPDATE approvals SET content = marked.content,
+      digest = substr(sha256(json_array(boxId, remoteId, sessionId, json(marked.content))), 1, 32)
+    FROM marked WHERE marked.id = approvals.id;
+  UPDATE buttons SET digest = approvals.digest FROM marked JOIN approvals USING (id)
+    WHERE approvalId = marked.id AND buttons.digest = marked.digest;
+  DROP TABLE marked;
 `;

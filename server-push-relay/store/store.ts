@@ -1,3 +1,4 @@
+import { withNamedRisks } from '#protocol/command-risks.ts';
 import { NodError } from '#protocol/errors.ts';
 import { nameKey, searchKey } from '#protocol/names.ts';
 import { sha256 } from '../system/secrets.ts';
@@ -12,6 +13,9 @@ export function addTextFunctions(db: Database) {
   db.function('nameKey', { deterministic: true }, nameKey);
   db.function('searchKey', { deterministic: true }, searchKey);
   db.function('sha256', { deterministic: true }, sha256);
+  db.function('withNamedRisks', { deterministic: true }, (content: string) =>
+    JSON.stringify(withNamedRisks(parseStored(content))),
+  );
 }
 
 /** How many migrations the database has had. One from a newer Nod is refused. */
@@ -42,6 +46,11 @@ export class Store {
       this.#db.close();
       throw error;
     }
+  }
+
+  /** Undefined for a database that is only in memory. */
+  get file() {
+    return this.#db.memory ? undefined : this.#db.name;
   }
 
   get<Row>(sql: string, ...values: unknown[]): Row | undefined {

@@ -232,7 +232,7 @@ describe('the workspace', () => {
     const { card, edit, at, root, workspace } = workspaceWith({ '.git/config': '', '..a': '' });
     symlinkSync('.git', at('innocent'));
     expect(await edit(write('innocent/config', 'x'))).toMatchObject({
-      act: { paths: ['.git/config', 'innocent/config'] },
+      risks: ['runs_later'],
       rule: undefined,
     });
     expect((await edit(write('..a', 'x'))).risks).toEqual([]);

@@ -62,7 +62,7 @@ describe.each(['classic', 'current'])('on %s tole', (generation) => {
 });
 
 test('a rule for edits covers a new file in the workspace, and no command', async () => {
-  const { rig, asks, remember } = await withSession();
+  const { rig, asks, remember } = await withSession({ local: true });
   await remember('write a.txt hi');
   expect((await asks('write b.txt hi')).answeredVia).toBe('rule');
   expect(existsSync(join(rig.tole.workspace, 'b.txt'))).toBe(true);
@@ -70,7 +70,7 @@ test('a rule for edits covers a new file in the workspace, and no command', asyn
 });
 
 test('what no rule may cover is offered none, and waits for a person under one', async () => {
-  const { rig, session, remember, answer } = await withSession();
+  const { rig, session, remember, answer } = await withSession({ local: true });
   await remember('write a.txt hi');
   writeFileSync(join(rig.tole.workspace, 'old.txt'), '');
   const plain = { kind: 'create_file', effect: 'adds', target: 'b', insideWorkspace: true, preview: ['+ x'] };
@@ -84,7 +84,9 @@ test('what no rule may cover is offered none, and waits for a person under one',
     ...['.cursorrules', '.qwen/settings.json', '.github/copilot-instructions.md'],
   ];
   const summaries = [
-    ...[...paths, '.mcp.json', 'AGENTS.md', 'a/../../b', 'a\u202eb'].map((target) => ({ target })),
+    ...[...paths, '.gitignore', '.envrc', '.mcp.json', 'AGENTS.md', 'a/../../b', 'a\u202eb'].map(
+      (target) => ({ target }),
+    ),
     ...[{ insideWorkspace: false }, { insideWorkspace: null }, { preview: null }, { previewTruncated: true }],
     ...[{ targetTruncated: true }, { effect: 'new' }, { kind: 'new' }],
     ...[
@@ -102,7 +104,7 @@ test('what no rule may cover is offered none, and waits for a person under one',
     expect([approval.status, approval.ruleOffers], JSON.stringify(row)).toEqual(['pending', undefined]);
     expect((await answer(approval, { remember: 'edits' })).status).toBe(400);
   }
-  for (const target of ['b', '.gitignore', 'src/config.ts'])
+  for (const target of ['b', 'src/config.ts'])
     expect((await rig.asked({ sessionId: session.id, summary: { ...plain, target } })).answeredVia).toBe(
       'rule',
     );
@@ -131,7 +133,7 @@ test.each([
 
 test('what needs a passkey is offered no rule', async () => {
   const { rig, asks } = await withSession();
-  const { id } = await asks('run ls');
+  const { id } = await asks('run make');
   await rig.relay.gate.setPolicy(undefined, 'risky');
   expect(rig.state().approvals.find((approval) => approval.id === id)).not.toHaveProperty('ruleOffers');
 });
@@ -181,11 +183,11 @@ test('an allow from a rule that ends before the box can be told is not sent', as
 });
 
 test.each(['rm -rf build', 'git push --force', 'npm test && git reset --hard'])(
-  '“%s” is offered no rule, though its box does not mark it',
+  '“%s” is marked on tole too, and offered no rule',
   async (command) => {
     const { asks, answer } = await withSession();
     const approval = await asks(`run ${command}`);
-    expect([approval.subject, approval.risks]).toEqual([command, ['runs_program']]);
+    expect([approval.subject, approval.risks]).toEqual([command, ['irreversible', 'runs_program']]);
     expect(approval).not.toHaveProperty('ruleOffers');
     expect((await answer(approval, { remember: 'command' })).status).toBe(400);
   },

@@ -6,6 +6,8 @@ import type { Look } from '../ui/look.ts';
 const known: Record<Risk, Look & { name: string }> = {
   irreversible: { tone: 'bad', icon: 'alert', name: 'Cannot be undone' },
   runs_program: { tone: 'warn', icon: 'terminal', name: 'Runs a program' },
+  runs_later: { tone: 'bad', icon: 'terminal', name: 'May run later, unasked' },
+  nod_data: { tone: 'bad', icon: 'alert', name: 'Touches Nod’s own data' },
   outside_workspace: { tone: 'bad', icon: 'box', name: 'Outside the workspace' },
   unknown: { tone: 'warn', icon: 'info', name: 'Effect unknown' },
 };

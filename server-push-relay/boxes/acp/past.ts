@@ -4,10 +4,10 @@ import type { PastSessions } from '#protocol/session.ts';
 import { clip } from '#protocol/text.ts';
 import type { Clock } from '../../system/clock.ts';
 import { Sleepers } from '../../system/sleepers.ts';
+import { isInside } from '../acts/files.ts';
 import { readable } from '../lenient.ts';
 import type { Records } from './records.ts';
 import { Listed, Listing } from './wire.ts';
-import { isInside } from './workspace.ts';
 
 type Past = PastSessions['sessions'][number];
 type AgentPage = { sessions: Past[]; next: string | null };

@@ -171,3 +171,5 @@ function callOf(call: ToolCall): Call {
  */
 export const describePermission = (toolCall: object, place: Place): Promise<Described> =>
   describeAct(callOf(ToolCall.parse(toolCall)), place);
+
+export const isClaudes = (toolCall: object) => !!ToolCall.parse(toolCall)._meta?.claudeCode;

@@ -1,10 +1,11 @@
 import type { Answer } from '#protocol/answer.ts';
 import type { Place } from '../acts/call.ts';
+import { withoutRules } from '../acts/describe.ts';
 import { readable } from '../lenient.ts';
 import type { Asking } from './agent.ts';
 import type { Request } from './cards.ts';
 import { readElicitation } from './elicitation.ts';
-import { describePermission } from './permission.ts';
+import { describePermission, isClaudes } from './permission.ts';
 import type { Recorder } from './recorder.ts';
 import { PermissionOption, PermissionRequest } from './wire.ts';
 
@@ -17,13 +18,16 @@ interface Reading extends Pick<Request, 'describe'> {
 function readPermission(params: unknown, recorder: Recorder, place: Place): Reading {
   const { toolCall, options } = PermissionRequest.parse(params);
   const call = recorder.asked(toolCall);
+  const offered = readable(PermissionOption, options);
+  // Claude Code offers no "always" where the user's `permissions.ask` wants the question every time.
+  const alwaysAsks = isClaudes(call) && !offered.some(({ kind }) => kind === 'allow_always');
   return {
-    describe: () => describePermission(call, place),
+    describe: () => describePermission(call, place).then((card) => (alwaysAsks ? withoutRules(card) : card)),
     record: ({ decision }) => recorder.answered(call, decision),
     // Ids and order differ between agents. Their "always" is never chosen: Nod's rules do that job.
     reply({ decision }: Answer) {
       const wanted = decision === 'allow' ? 'allow_once' : 'reject_once';
-      const option = readable(PermissionOption, options).find(({ kind }) => kind === wanted);
+      const option = offered.find(({ kind }) => kind === wanted);
       if (!option && decision === 'allow')
         throw new Error('The agent offers no way to allow this just once, so Nod cannot allow it.');
       return option && { outcome: 'selected', optionId: option.optionId };

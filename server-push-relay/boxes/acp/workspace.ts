@@ -1,7 +1,8 @@
 import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import { NodError } from '#protocol/errors.ts';
+import { isInside } from '../acts/files.ts';
 
 export interface Workspace {
   workspace: string;
@@ -15,11 +16,6 @@ export function realFolder(path: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-export function isInside(workspace: string, path: string) {
-  const way = relative(workspace, path);
-  return way.split(sep)[0] !== '..' && !isAbsolute(way);
 }
 
 /** The folder that a person means, from the workspace or from the root. */

@@ -74,4 +74,6 @@ export type Call = CommandCall | EditCall | OtherCall | { kind: 'plan'; plan: st
 export interface Described {
   content: ApprovalContent;
   act?: Act;
+  /** What the content's relative paths start from. */
+  folder?: string;
 }

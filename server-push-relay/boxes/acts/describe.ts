@@ -1,8 +1,9 @@
 import type { Risk } from '#protocol/approval.ts';
 import { clip } from '#protocol/clip.ts';
+import { commandRisks, onlyLooks } from '#protocol/command-risks.ts';
+import { runsLater } from '#protocol/path-risks.ts';
 import type { Call, CommandCall, Described, OtherCall, Place } from './call.ts';
-import { looksDestructive } from './destructive.ts';
-import { locate } from './files.ts';
+import { holdsHome, locate } from './files.ts';
 import { commandLine, quoteName, short } from './quoting.ts';
 
 const MAX_PATHS = 200;
@@ -15,15 +16,22 @@ const settingLines = (settings: Record<string, unknown>) =>
     .sort()
     .map((key) => `${/^\w+$/.test(key) ? key : JSON.stringify(key)}: ${JSON.stringify(settings[key])}`);
 
+/** A card and a push name the workspace, so any other folder has to be said, however the agent got there. */
+async function whereabouts(named: string | undefined, place: Place) {
+  const [folder, root] = await Promise.all([locate(named ?? '.', place), locate(place.workspace, place)]);
+  return { folder, root, isMoved: folder.real !== root.real };
+}
+
 async function describeCommand(call: CommandCall, place: Place): Promise<Described> {
   const command = typeof call.command === 'string' ? call.command : commandLine(call.command);
-  const [folder, usual] = await Promise.all([locate(call.folder ?? '.', place), locate('.', place)]);
+  const { folder, root, isMoved } = await whereabouts(call.folder, place);
   const settings = settingLines(call.settings ?? {});
   // The command comes last, so that none of its lines can pass for a setting or push one out of sight.
   const lines = (where: string[]) => [...where, ...settings, `$ ${command}`].join('\n');
-  const isMoved = folder.real !== usual.real;
   const isPlain = !isMoved && settings.length === 0;
-  const isSure = folder.doubt === usual.doubt;
+  const isLook =
+    onlyLooks(command) && !runsLater(folder.real) && settings.every((line) => /^timeout\w*:/.test(line));
+  const isSure = folder.doubt === root.doubt;
   return {
     content: {
       title: `Run ${short(command)}`,
@@ -32,14 +40,11 @@ async function describeCommand(call: CommandCall, place: Place): Promise<Describ
       detail: lines([`In ${quoteName(folder.real)}`]),
       preview: isPlain ? [`$ ${command}`] : [],
       omitted: isSure ? null : `Its folder ${folder.doubt}.`,
-      risks: risksOf(
-        looksDestructive(command) && 'irreversible',
-        'runs_program',
-        folder.outside && 'outside_workspace',
-      ),
+      risks: risksOf(...commandRisks(command), folder.outside && 'outside_workspace'),
       tool: call.tool,
     },
-    act: { kind: 'command' },
+    folder: folder.real,
+    act: { kind: 'command', ...(isLook && { onlyLooks: true }) },
   };
 }
 
@@ -50,20 +55,24 @@ async function describeOther(call: OtherCall, place: Place): Promise<Described> 
   const unsaid = paths.filter((path) => !json?.includes(JSON.stringify(path)));
   const rest = [...notes, unsaid.map((path) => `Path: ${quoteName(path)}`).join('\n')].filter(Boolean);
   const name = title || tool;
+  const { folder, isMoved } = await whereabouts(undefined, place);
+  const where = isMoved ? `In ${quoteName(folder.real)}\n` : '';
+  const isSaid = json !== undefined && rest.length === 0 && short(name) === name;
   return {
     content: {
       title: title && title !== tool ? short(title) : `Use ${short(tool)}`,
-      subject: json === undefined || rest.length > 0 ? null : `${tool} ${JSON.stringify(input)}`,
-      detail: [name, json, ...rest].filter(Boolean).join('\n\n'),
+      subject: isSaid ? `${where}${tool} ${JSON.stringify(input)}` : null,
+      detail: [where + name, json, ...rest].filter(Boolean).join('\n\n'),
       preview: [],
       omitted: json === undefined ? 'The agent does not show the input of this call.' : null,
       risks: risksOf(
         call.runsProgram && 'runs_program',
-        files.some(({ outside }) => outside) && 'outside_workspace',
+        [folder, ...files].some(({ outside }) => outside) && 'outside_workspace',
         'unknown',
       ),
       tool,
     },
+    folder: folder.real,
   };
 }
 
@@ -85,10 +94,18 @@ function describePlan(plan: string): Described {
   };
 }
 
-/** A coding agent's call as a card. The same call on the same files always gives the same content. */
-export async function describeAct(call: Call, place: Place): Promise<Described> {
+async function describeCall(call: Call, place: Place): Promise<Described> {
   if (call.kind === 'command') return describeCommand(call, place);
   // A hook that asks about a command has no time to load it.
   if (call.kind === 'edit') return (await import('./edit.ts')).describeEdit(call, place);
   return call.kind === 'plan' ? describePlan(call.plan) : describeOther(call, place);
+}
+
+/** The same card, for a person to answer each time. */
+export const withoutRules = ({ act: _act, ...card }: Described): Described => card;
+
+/** A coding agent's call as a card. The same call on the same files always gives the same content. */
+export async function describeAct(call: Call, place: Place): Promise<Described> {
+  const [card, root] = await Promise.all([describeCall(call, place), locate(place.workspace, place)]);
+  return [place.workspace, root.real].some(holdsHome) ? withoutRules(card) : card;
 }

@@ -1,19 +1,14 @@
+import { resolve } from 'node:path';
 import { Risk } from '#protocol/approval.ts';
 import { limits } from '#protocol/limits.ts';
+import { pathRisks, runsLater } from '#protocol/path-risks.ts';
 import { clip, clipBytes } from '#protocol/text.ts';
 import type { Described, EditCall, FileChange, Place } from './call.ts';
-import {
-  firstLines,
-  type Location,
-  locate,
-  MAX_FILE_BYTES,
-  MAX_FILE_LINES,
-  otherNames,
-  read,
-} from './files.ts';
+import { firstLines, type Location, locate, MAX_FILE_BYTES, MAX_FILE_LINES, read } from './files.ts';
 import { type Hunks, hunksOf } from './hunks.ts';
 import { isAsExpected, newTextOf } from './new-text.ts';
 import { quoteName, short } from './quoting.ts';
+import { risksOnDisk } from './reached.ts';
 
 interface Shown {
   verb: string;
@@ -156,25 +151,32 @@ export async function describeEdit({ tool, changes }: EditCall, place: Place): P
   const more = gaps.length > MAX_GAPS ? ['More could not be checked.'] : [];
   const omitted = [...gaps.slice(0, MAX_GAPS), ...more].join(' ') || null;
   const outside = files.some((file) => file.outside);
-  const applies: Record<Risk, boolean> = {
-    irreversible: detail !== diff || parts.some((part) => part.irreversible),
-    runs_program: false,
-    outside_workspace: outside,
-    unknown: unseen > 0 || changes.length === 0,
-  };
-  const written = changes.flatMap(({ path, to }) => (to === undefined ? [path] : [path, to]));
-  const names = !omitted && !outside && new Set([...paths, ...(await otherNames(files, written, place))]);
+  const isListed = unseen === 0 && changes.length > 0;
+  const written = changes
+    .slice(0, MAX_FILES)
+    .flatMap(({ path, to }) => (to === undefined ? [path] : [path, to]));
+  const here = files.filter((file) => !file.outside && !file.doubt).map(({ real }) => real);
+  const root = await locate(place.workspace, place);
+  const risks = [
+    (detail !== diff || parts.some((part) => part.irreversible)) && 'irreversible',
+    written.some((path) => runsLater(resolve(place.folder, path))) && 'runs_later',
+    outside && 'outside_workspace',
+    (!isListed || files.some((file) => !file.outside && file.doubt !== root.doubt)) && 'unknown',
+    ...files.flatMap(({ real }) => pathRisks(real)),
+    ...(here.length > 0 ? risksOnDisk(here, place.workspace) : []),
+  ];
   return {
     content: {
       title: titleOf(parts, changes.length),
-      subject: applies.unknown ? null : parts.map(({ name }) => name).join('\n'),
+      subject: isListed ? parts.map(({ name }) => name).join('\n') : null,
       detail,
       format: 'diff',
       preview: [],
       omitted,
-      risks: Risk.options.filter((risk) => applies[risk]),
+      risks: Risk.options.filter((risk) => risks.includes(risk)),
       tool,
     },
-    ...(names && { act: { kind: 'edit', paths: [...names] } }),
+    folder: root.real,
+    ...(!omitted && !outside && { act: { kind: 'edit', paths } }),
   };
 }

@@ -1,5 +1,6 @@
 import { constants } from 'node:fs';
-import { lstat, open, readdir, readlink, realpath } from 'node:fs/promises';
+import { lstat, open, readlink, realpath } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { Place } from './call.ts';
 
@@ -48,9 +49,19 @@ async function landing(path: string, links = { left: MAX_LINKS }): Promise<strin
 
 const entryOf = async (path: string) => join(await landing(dirname(path)), basename(path));
 
+export function isInside(folder: string, path: string) {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== '..' && !isAbsolute(way);
+}
+
+const USUAL_HOME = /^(\/root|(\/var)?\/home(\/[^/]+)?|([a-z]:)?[\\/]Users([\\/][^\\/]+)?)[\\/]?$/i;
+
+/** A workspace that is someone's home, or holds one, has all their programs and settings in it. */
+export const holdsHome = (workspace: string) => isInside(workspace, homedir()) || USUAL_HOME.test(workspace);
+
 function within(workspace: string, real: string): Location {
   const name = relative(workspace, real);
-  const outside = name.split(sep)[0] === '..' || isAbsolute(name);
+  const outside = !isInside(workspace, real);
   return { name: outside ? real : name.split(sep).join('/') || '.', real, outside };
 }
 
@@ -74,28 +85,6 @@ export async function locate(path: string, place: Place, itself = false): Promis
   } catch {
     return { ...asWritten, doubt: 'has a path that Nod cannot follow' };
   }
-}
-
-/** Where settings and hooks are linked from: the top of the workspace, and its dot folders. */
-async function linksIn(workspace: string) {
-  const entriesOf = (folder: string) => readdir(folder, { withFileTypes: true }).catch(() => []);
-  const top = await entriesOf(workspace);
-  const dotFolders = top.filter((entry) => entry.isDirectory() && entry.name.startsWith('.'));
-  const nested = await Promise.all(dotFolders.map(({ name }) => entriesOf(join(workspace, name))));
-  return [...top, ...nested.flat()]
-    .filter((entry) => entry.isSymbolicLink())
-    .map(({ parentPath, name }) => join(parentPath, name));
-}
-
-/** What else these files are called in the workspace: as they were `written`, and through a link such as `.claude`. */
-export async function otherNames(files: Location[], written: string[], { workspace, folder }: Place) {
-  const paths = written.map((path) => resolve(folder, path));
-  for (const link of await linksIn(workspace)) {
-    const target = await landing(link).catch(() => link);
-    for (const { name, outside } of files.map(({ real }) => within(target, real)))
-      if (!outside) paths.push(join(link, name));
-  }
-  return paths.map((path) => within(workspace, path)).flatMap(({ name, outside }) => (outside ? [] : [name]));
 }
 
 async function readText(path: string): Promise<OnDisk> {

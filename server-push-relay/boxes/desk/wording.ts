@@ -1,4 +1,5 @@
 import { type ApprovalContent, type DetailFormat, Risk } from '#protocol/approval.ts';
+import { commandRisks } from '#protocol/command-risks.ts';
 import type { AskRequest, Attachments, NotifyRequest, SpendRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { formatCents } from '#protocol/money.ts';
@@ -95,7 +96,7 @@ export function describeSpend(request: SpendRequest, why: Spend['why'], asker: A
     detail: `Spend ${sentence}\n\n${action}`,
     preview: command ? [`$ ${commandLine(command)}`] : [],
     omitted: null,
-    risks: command ? ['runs_program'] : [],
+    risks: command ? commandRisks(commandLine(command)) : [],
     tool,
     spend: { cents, payee, purpose, why },
     asker: whoAsks(asker, request),

@@ -1,4 +1,5 @@
 import type { ApprovalContent } from '#protocol/approval.ts';
+import { commandRisks } from '#protocol/command-risks.ts';
 import { formatCents } from '#protocol/money.ts';
 import type { Spend } from '#protocol/spending.ts';
 import { clip } from '#protocol/text.ts';
@@ -61,7 +62,7 @@ export function describe(asked: Question): ApprovalContent {
     detail: [question, ...facts].filter(Boolean).join('\n'),
     preview: [],
     omitted: cuts.filter(Boolean).join(' ') || null,
-    risks: isHook ? ['runs_program'] : isKnown ? [] : ['unknown'],
+    risks: isHook ? commandRisks(question) : isKnown ? [] : ['unknown'],
     tool: /^(?:budget|shadow)\.(.+):[0-9a-f]{16}$/.exec(key)?.[1] ?? null,
   };
   if (costCents === 0) return content;

@@ -81,7 +81,7 @@ export class TerminalBox extends Box {
     this.#sessions.set(sessionId, { heardAt: this.world.clock.now(), turnAt: 0, isRunning: true });
   }
 
-  ask(asker: Asker, { session, at, key, content, act, call, alsoInTerminal }: TerminalAsk) {
+  ask(asker: Asker, { session, at, key, content, act, folder: from, call, alsoInTerminal }: TerminalAsk) {
     const { host = null, folder = null } = session;
     const sessionId = ownId(asker, session.id);
     const ask: Ask = {
@@ -90,6 +90,7 @@ export class TerminalBox extends Box {
       content: { ...content, asker: { name: asker.name, host, folder } },
       // A session can be resumed in another folder.
       act: act?.kind === 'edit' ? { ...act, workspace: `${host}:${folder}` } : act,
+      ...(from && { folder: from }),
       alsoInTerminal,
       createdAt: this.world.clock.now(),
       expiresAt: null,

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import type { ApprovalContent, Risk } from '#protocol/approval.ts';
+import { onlyLooks, withNamedRisks } from '#protocol/command-risks.ts';
 import { clip } from '#protocol/text.ts';
 import type { Act } from '../box.ts';
 
@@ -41,6 +42,10 @@ const otherTitles = new Map([
   ['start_discussion', 'Start a discussion between agents'],
   ['delegate', 'Hand work to another agent'],
 ]);
+
+/** A folded card and a push show only the subject. */
+export const withTarget = (subject: string, target?: string | null) =>
+  target && !subject.includes(target) ? `${subject}\nTarget: ${target}` : subject;
 
 function running(tool: string, description: string): Wording {
   const command = description.replace(/^(run|start job): /, '');
@@ -111,7 +116,7 @@ function fromSummary(tool: string, description: string, summary: Summary): Wordi
     title:
       otherTitles.get(kind) ??
       `Use ${kind === 'use_connected_tool' ? 'the connected tool ' : ''}${short(tool)}`,
-    subject: description,
+    subject: withTarget(description, target),
     preview,
     omitted,
     risks,
@@ -124,7 +129,7 @@ export function describeCall(tool: string, description: string, summary?: Summar
   const target = summary?.target;
   const detail =
     target && !description.includes(target) ? `${description}\n\nTarget: ${target}` : description;
-  return { preview: [], omitted: null, detail, tool, ...wording };
+  return withNamedRisks({ preview: [], omitted: null, detail, tool, ...wording });
 }
 
 export const adviceOn = ({ omitted }: ApprovalContent) =>
@@ -133,8 +138,9 @@ export const adviceOn = ({ omitted }: ApprovalContent) =>
     : undefined;
 
 /** A job's description drops its quoting, so two different jobs can read the same. */
-export function actOf(tool: string, summary?: Summary): Act | undefined {
-  if (tool === 'run_command') return { kind: 'command' };
+export function actOf({ tool, subject }: ApprovalContent, summary?: Summary): Act | undefined {
+  if (tool === 'run_command')
+    return { kind: 'command', ...(onlyLooks(subject ?? '') && { onlyLooks: true }) };
   const { kind = '', target, insideWorkspace } = summary ?? {};
   return FILE_KINDS.includes(kind) && target && insideWorkspace
     ? { kind: 'edit', paths: [target] }

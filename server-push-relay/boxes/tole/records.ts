@@ -41,9 +41,13 @@ export class Records {
     return records && readable(Entry, records);
   }
 
+  /** Where a session works, if that is known and on this machine. */
+  folderOf(id: string) {
+    return this.#client.isLocal ? this.#threads.find(id)?.folder : null;
+  }
+
   fileOf(id: string) {
-    const folder = this.#client.isLocal ? this.#threads.find(id)?.folder : null;
-    return sessionFile(id, folder, this.#sessionsDir);
+    return sessionFile(id, this.folderOf(id), this.#sessionsDir);
   }
 
   /** Where the files of sessions that work in these folders are. */

@@ -4,7 +4,7 @@ import { clip } from '#protocol/text.ts';
 import { sha256 } from '../../system/secrets.ts';
 import type { Act, Outcome } from '../box.ts';
 import { RemoteId } from '../lenient.ts';
-import { actOf, describeCall, Summary } from './describe.ts';
+import { actOf, describeCall, Summary, withTarget } from './describe.ts';
 
 /** One row of `GET /approvals`, read as far as it can be. */
 export interface Row {
@@ -77,6 +77,8 @@ function describeDelegated(row: z.infer<typeof Delegated>): ApprovalContent {
   return {
     ...call,
     title: `Child agent: ${call.title}${target && !call.title.includes(target) ? ` on ${clip(target, 80)}` : ''}`,
+    // What it will write is only in the detail.
+    subject: row.text || call.subject === null ? null : withTarget(call.subject, target),
     detail: [row.display, row.text, facts.join('\n')].filter(Boolean).join('\n\n'),
   };
 }
@@ -114,6 +116,6 @@ export function readRow(raw: unknown): Row {
 
   const remoteId = id ?? `unreadable-${sha256(content.detail).slice(0, 16)}`;
   const delegation = !call && fingerprint !== undefined ? { fingerprint } : undefined;
-  const act = call && actOf(call.tool, call.summary ?? undefined);
+  const act = call && actOf(content, call.summary ?? undefined);
   return { id, remoteId, sessionId, content, act, outcome, timing, delegation };
 }

@@ -35,6 +35,7 @@ import { Steering } from './steering.ts';
 import { threadControls } from './thread-controls.ts';
 import { Threads } from './threads.ts';
 import { TurnWatch } from './turn-watch.ts';
+import { Workspaces } from './workspaces.ts';
 
 const Queue = z.object({ approvals: z.array(z.unknown()) });
 const SessionList = z.object({ sessions: z.array(z.unknown()) });
@@ -50,6 +51,7 @@ export class ToleBox extends Box {
   readonly #controls: ToleControls;
   readonly #threads: Threads;
   readonly #records: Records;
+  readonly #workspaces: Workspaces;
   readonly #allows: Allows;
   readonly #resumes: Resumes;
   readonly #steering: Steering;
@@ -101,6 +103,7 @@ export class ToleBox extends Box {
     this.#controls = controls;
     this.#threads = threads;
     this.#records = records;
+    this.#workspaces = new Workspaces(records);
     this.#allows = allows;
     this.#steering = steering;
     this.#turns = turns;
@@ -199,6 +202,7 @@ export class ToleBox extends Box {
     const threads = this.#threads.merge(this.#labels.apply(this.#sessions));
     const unreviewed = this.#allows.follow(rows);
     this.#resumes.follow(rows);
+    this.#workspaces.keepOnly(rows);
     const asks = rows.filter((row) => this.#allows.isExplained(row)).map((row) => this.#toAsk(row));
     if (!this.#unrecorded) this.#noteAnswering();
     try {
@@ -261,13 +265,12 @@ export class ToleBox extends Box {
   }
 
   #toAsk(row: Row): Ask {
-    const { remoteId, sessionId, content, act } = row;
+    const { remoteId, sessionId, content } = row;
     return {
       ...{
         remoteId,
         sessionId: sessionId && this.#threads.threadOf(sessionId),
-        content,
-        act,
+        ...this.#workspaces.describe(row),
         advice: adviceOn(content),
       },
       ...this.#allows.explain(row),

@@ -27,6 +27,7 @@ const risksByLetters = new Map<string, Risk>([
   ['irreversible', 'irreversible'],
   ['runsprogram', 'runs_program'],
   ['runsaprogram', 'runs_program'],
+  ['runslater', 'runs_later'],
   ['outsideworkspace', 'outside_workspace'],
   ['outsidetheworkspace', 'outside_workspace'],
   ['unknown', 'unknown'],
@@ -37,7 +38,9 @@ function risks(text: string, before: Risk[] = []): Risk[] {
   const named = text.split(/,(?!\s*$)/).map((typed) => {
     const risk = risksByLetters.get(typed.toLowerCase().replace(/[\s_,-]/g, ''));
     if (!risk)
-      throw new InvalidArgumentError('Use one of: irreversible, runs-program, outside-workspace, unknown.');
+      throw new InvalidArgumentError(
+        'Use one of: irreversible, runs-program, runs-later, outside-workspace, unknown.',
+      );
     return risk;
   });
   return [...before, ...named];
@@ -101,7 +104,7 @@ export const askCommand = () =>
       .argument('<question...>', 'in quotes, and after -- if it could start with a dash')
       .option(
         '--risk <risk>',
-        'warn of: irreversible, runs-program, outside-workspace or unknown; repeatable',
+        'warn of: irreversible, runs-program, runs-later, outside-workspace or unknown; repeatable',
         risks,
       )
       .option('--choice <label>', 'an option to pick, which is then printed; repeat it for each', another)

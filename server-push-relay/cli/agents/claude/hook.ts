@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PromptEnd, TerminalSession } from '#protocol/terminal.ts';
+import { withoutRules } from '../../../boxes/acts/describe.ts';
 import { STOP_SIGNALS } from '../../patience.ts';
 import type { AgentLink, Hook } from '../link.ts';
 import { eventIn } from './events.ts';
@@ -28,6 +29,8 @@ async function askPermission(link: AgentLink, session: Session, input: HookInput
   const place = { folder: textIn(input.cwd) || session.folder, workspace: session.folder };
   // Subagents run in the background, and their prompts reach the terminal only once the hook has ended.
   const alsoInTerminal = process.env.CLAUDE_CODE_ENTRYPOINT === 'cli' && !use.subagent;
+  // Claude Code suggests no rule of its own where the user's `permissions.ask` wants the question every time.
+  const mayRemember = Array.isArray(input.permission_suggestions) && input.permission_suggestions.length > 0;
   const ended = new AbortController();
   for (const name of STOP_SIGNALS) process.on(name, () => ended.abort(STOPPED));
   const isAnswered = alsoInTerminal ? watchPrompt(session.id, () => ended.abort(ANSWERED)) : () => false;
@@ -38,7 +41,7 @@ async function askPermission(link: AgentLink, session: Session, input: HookInput
       call: callKey(use),
       alsoInTerminal,
       ended: ended.signal,
-      describe: () => describeUse(use, place),
+      describe: () => describeUse(use, place).then((card) => (mayRemember ? card : withoutRules(card))),
       apply: async (answer) => (isAnswered() ? ANSWERED : print(await decisionFor(use, answer))),
     },
     startedAt,

@@ -1,6 +1,7 @@
 import { messageOf } from '#protocol/errors.ts';
 import type { PromptEnd, TerminalSession } from '#protocol/terminal.ts';
 import type { Described } from '../../../boxes/acts/call.ts';
+import { withoutRules } from '../../../boxes/acts/describe.ts';
 import { newId } from '../../../system/secrets.ts';
 import type { AgentLink } from '../link.ts';
 import { callKey, type Decision, decisionFor, describeUse, type ToolUse } from './permission.ts';
@@ -13,9 +14,13 @@ const unanswered = (why: string): Decision => ({
   message: `Nod got no answer from the user, so this was not allowed. ${why}`,
 });
 
-/** Unlike a hook, this tool is not told where a command will run. */
+/** Unlike a hook, this tool is not told where a command will run, or whether the user's `permissions.ask` is why it asks. */
 const withDoubt = (shown: Described): Described =>
-  shown.act?.kind === 'command' ? { content: { ...shown.content, omitted: MAY_HAVE_MOVED } } : shown;
+  withoutRules(
+    shown.content.risks.includes('runs_program')
+      ? { ...shown, content: { ...shown.content, subject: null, omitted: MAY_HAVE_MOVED } }
+      : shown,
+  );
 
 /** What `claude --permission-prompt-tool` calls. No terminal stands behind it, so every failure is a denial. */
 export class PromptTool {

@@ -1,0 +1,57 @@
+import { realpathSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { basename, dirname, relative, resolve } from 'node:path';
+import { Risk } from '#protocol/approval.ts';
+import { isProse } from '#protocol/text.ts';
+import { isInside } from '../boxes/acts/files.ts';
+import type { Ask, AskReport } from '../boxes/box.ts';
+import { isNodFile } from '../store/files.ts';
+
+const READ_CHARS = 64_000;
+
+/** The default places and the variables that name them, which are the same on an agent's own machine. */
+const USUAL =
+  /(state|Application Support|XDG_STATE_HOME\}?|LOCALAPPDATA[%}]?|AppData\/Local)\/nod(?![\w.-])|\$\{?NOD_DATA\b|(?<![\w.-])nod\.db\b/;
+
+const expanded = (text: string) => text.replace(/(?<![\w/])~(?=\/)|\$HOME\b|\$\{HOME\}/g, homedir);
+
+function names(text: string, folder: string | null | undefined, dataDir: string) {
+  // A home or /tmp holds much else.
+  const isShared = [homedir(), tmpdir()].some((common) => isInside(dataDir, common));
+  const isOwn = (path: string) =>
+    isShared ? dirname(path) === dataDir && isNodFile(basename(path)) : isInside(dataDir, path);
+  if (folder && isOwn(folder)) return true;
+  // A space in its path would otherwise end a word.
+  const whole = (path: string) => path.replaceAll(' ', '\0');
+  const spellings = [dataDir, folder ? relative(folder, dataDir) : ''].filter(Boolean);
+  const words = spellings
+    .reduce((joined, spelling) => joined.replaceAll(spelling, () => whole(spelling)), expanded(text))
+    .split(/[\s;&|()<>=,{}[\]`]+|(?<=\w\w):/)
+    .filter((word) => word.includes(whole(basename(dataDir))) || isNodFile(basename(word)));
+  return words.some((word) => isOwn(resolve(folder ?? '/', word.replaceAll('\0', ' '))));
+}
+
+export type Mark = <Asked extends Ask & { folder?: string }>(ask: Asked) => Asked;
+
+/** Marks what any box asks that names the relay's data, with which an agent could give itself every permission. */
+export function markingOwnData(databaseFile: string | undefined): Mark {
+  const given = databaseFile && resolve(dirname(databaseFile));
+  const dataDirs = given ? [...new Set([given, realpathSync(given)])] : [];
+  return (ask) => {
+    const { content, folder = content.asker?.folder } = ask;
+    if (isProse(content) || content.grants || content.risks.includes('nod_data')) return ask;
+    const text = (content.subject ?? content.detail)
+      .slice(0, READ_CHARS)
+      .replace(/['"]|\\(?=[ "])/g, '')
+      .replace(/\\+/g, '/');
+    if (!USUAL.test(text) && !dataDirs.some((dataDir) => names(text, folder, dataDir))) return ask;
+    const risks = Risk.options.filter((risk) => risk === 'nod_data' || content.risks.includes(risk));
+    return { ...ask, content: { ...content, risks } };
+  };
+}
+
+export const markedReport = (report: AskReport, mark: Mark): AskReport => ({
+  ...report,
+  asks: report.asks.map(mark),
+  unread: report.unread?.map(({ remoteId, read }) => ({ remoteId, read: () => mark(read()) })),
+});

@@ -1,0 +1,116 @@
+import type { ApprovalContent, Risk } from './approval.ts';
+import { hasHidden, pathRisks, runsLater } from './path-risks.ts';
+
+/** A program or subcommand, and what must follow it in the same simple command. */
+type Spelling = [RegExp, ...RegExp[]];
+
+const DESTRUCTIVE: Spelling[] = [
+  [/^rm$/, /^(-[a-z]*r[a-z]*|--recursive)$/i],
+  [/^git$/, /^push$/, /^(-[a-z]*[fd][a-z]*|--force.*|--delete|--mirror|[+:].+)$/],
+  [/^git$/, /^reset$/, /^--hard$/],
+  [/^git$/, /^clean$/, /^(-[a-zA-Z]*f[a-zA-Z]*|--force)$/],
+  [/^find$/, /^-delete$/],
+  [/^dd$/, /^of=/],
+  [/^(mkfs(\..+)?|shred|wipefs)$/],
+  [/^(drop|truncate)$/i, /^(table|database|schema)$/i],
+];
+
+const SCHEDULING: Spelling[] = [
+  [/^crontab$/, /^(?!-l$)./],
+  [/^git$/, /^config$/, /^(core|alias|include|includeif|filter|credential)\./i],
+  [/^(systemctl|launchctl)$/, /^(enable|load|bootstrap)$/],
+];
+
+const WRITING: Spelling[] = [
+  [/^(tee|cp|mv|ln|install|rsync|touch|chmod|patch|curl|wget)$/],
+  [/^(sed|perl)$/, /^(-[a-z]*i|--in-place)/],
+];
+
+/** What runs is worked out first, so it is not in the text. */
+const COMPUTED = [
+  /(^|[;&|\n])[ \t]*(sudo )?"?(\$(?!\{?\w+\}?"?\/)[\w{(']|`[^`])/,
+  /(^|[;&|\n(])[ \t]*eval\s/,
+  /(?<!\|)\|[ \t]*(sudo )?(\/[\w/]{1,20}\/)?(ba|z|da)?sh\b(?![.-])/,
+];
+
+const READ_CHARS = 64_000;
+const WORD_CHARS = 100;
+
+const baseName = (word: string) => word.slice(word.lastIndexOf('/') + 1);
+
+function hasInOrder(words: string[], [program, ...rest]: Spelling) {
+  let at = words.findIndex((word) => program.test(baseName(word)));
+  for (const next of rest) {
+    if (at < 0) break;
+    const from = at;
+    at = words.findIndex((word, index) => index > from && next.test(word.slice(0, WORD_CHARS)));
+  }
+  return at >= 0;
+}
+
+/** The words of each simple command, read twice: quotes can hold a whole command, or split one word. */
+const simpleCommands = (command: string) =>
+  [command.replaceAll('\\\n', ' '), command.replace(/\\\n|['"\\]/g, '')]
+    .flatMap((reading) => reading.split(/[;&|\n]+/))
+    .map((simple) =>
+      simple
+        .replaceAll('>', ' > ')
+        .split(/[\s'"`()\\]+/)
+        .filter(Boolean),
+    );
+
+const spells = (words: string[], spellings: Spelling[]) => spellings.some((each) => hasInOrder(words, each));
+
+function leavesSomethingToRun(words: string[]) {
+  const written = spells(words, WRITING) ? words.slice(1) : words.filter((_, at) => words[at - 1] === '>');
+  return spells(words, SCHEDULING) || written.some(runsLater);
+}
+
+/** What a command's own words show. It knows plain spellings, and any program can do all of these things. */
+export function commandRisks(command: string): Risk[] {
+  const read = command.slice(0, READ_CHARS);
+  const simples = simpleCommands(read);
+  const isOdd =
+    read !== command ||
+    hasHidden(read) ||
+    COMPUTED.some((pattern) => pattern.test(read)) ||
+    simples.flat().some((word) => word.length > WORD_CHARS && /^-[a-z]+$/i.test(word));
+  const risks = [
+    simples.some((words) => spells(words, DESTRUCTIVE)) && 'irreversible',
+    'runs_program',
+    simples.some(leavesSomethingToRun) && 'runs_later',
+    isOdd && 'unknown',
+  ] as const;
+  return risks.filter((risk) => risk !== false);
+}
+
+const LOOKING = /^(ls|pwd|cat|head|tail|wc|grep|rg|stat|du|df|which|whoami|git (status|diff|log|show))( |$)/;
+/** Options with which one of those writes a file, runs a program, or reads what the command does not name. */
+const ACTING = /^--(pre|hostname-bin|out|ext|textconv|show-sig|help|hidden|unrestricted|files0)/;
+const PLAIN_WORDS = /^(?:[\w ,.:=+@%/-]|'[^'|&;]*'|"[^"$`\\!|&;]*")+$/;
+const LOOK_CHARS = 500;
+
+function isLook(simple: string) {
+  if (!PLAIN_WORDS.test(simple) || !LOOKING.test(simple)) return false;
+  const words = simple.replace(/['"]/g, '').split(/[ =]/);
+  return !words.some(
+    (word) => ACTING.test(word) || /^(-\w*)?[/~]|^-\w+\./.test(word) || pathRisks(word).length > 0,
+  );
+}
+
+/** True only of a few programs that read ordinary files under the folder that they run in. Any doubt is a no. */
+export const onlyLooks = (command: string) =>
+  command.length <= LOOK_CHARS && command.split(/&&|[|;]/).every((simple) => isLook(simple.trim()));
+
+const FILE_TOOLS = ['write_file', 'edit_file', 'delete_file'];
+
+/** For a box that words its own cards. It reads only the card, so a migration can mark stored ones in the same way. */
+export function withNamedRisks(content: ApprovalContent): ApprovalContent {
+  const { subject, detail, risks, tool } = content;
+  const isCommand = risks.includes('runs_program');
+  if (!isCommand && !FILE_TOOLS.includes(tool ?? '')) return content;
+  // An edit's path is followed by the text that it replaces.
+  const path = subject?.split(': "')[0];
+  const named = isCommand ? commandRisks(subject ?? detail) : path ? pathRisks(path) : ['unknown' as const];
+  return { ...content, risks: [...new Set([...(isCommand ? named : risks), ...risks, ...named])] };
+}
