@@ -26,7 +26,7 @@ test('a choice goes from the command line to a card and back, by keyboard, and n
   expect(await accessibilityFaults(page)).toEqual([]);
   expect(await page.locator('legend').getAttribute('class')).toBe('unseen');
 
-  await page.keyboard.press('Shift+A');
+  await page.keyboard.press('Control+Enter');
   await expect.poll(toast).toContain('“Where to?” has no answer yet.');
   expect(gateway.seen(DECISION)).toEqual([]);
 

@@ -6,7 +6,7 @@ const widths = ['phone', 'laptop'];
 
 test.each(widths)('at %s width an answer moves the selection at once, and a pause does not', async (size) => {
   const { page, selected, answers, armed, pass } = await openInbox(5, { viewport: sizes[size] });
-  await page.keyboard.press('Shift+D');
+  await page.keyboard.press('Control+Backspace');
   expect(await selected()).toBe('job-2');
   await page.getByText('Denied').first().waitFor();
   await pass(4200);
@@ -18,7 +18,7 @@ test.each(widths)('at %s width an answer moves the selection at once, and a paus
   await page.getByText('job-1').first().waitFor({ state: 'detached' });
   expect(await selected()).toBe('job-3');
   await armed();
-  await page.keyboard.press('Shift+A');
+  await page.keyboard.press('Control+Enter');
   await expect.poll(answers).toEqual(['deny job-1', 'allow job-3']);
   expect(await selected()).toBe('job-4');
 });
@@ -32,7 +32,7 @@ test.each(widths)('at %s width a request settled elsewhere stays selected, as it
   await page.getByText('job-4').first().waitFor();
   await pass(20_000);
 
-  await page.keyboard.press('Shift+A');
+  await page.keyboard.press('Control+Enter');
   expect(await toast()).toBe('Ignored. This request is not waiting for an answer.');
   expect(await selected()).toBe('job-1');
   expect(answers()).toEqual([]);
@@ -43,18 +43,24 @@ test.each(widths)(
   async (size) => {
     const { page, answers, selected, toast, pass, stopClock } = await openInbox(8, { viewport: sizes[size] });
     await stopClock();
-    await page.keyboard.press('Shift+D');
+    await page.keyboard.press('Control+Backspace');
     await pass(120);
-    await page.keyboard.down('Shift');
-    await page.keyboard.down('D');
+    await page.keyboard.down('Control');
+    await page.keyboard.down('Backspace');
     expect(await toast()).toBe('Ignored. That was a double press.');
     await pass(700);
-    await page.keyboard.down('D');
-    await page.keyboard.up('D');
-    await page.keyboard.up('Shift');
+    await page.keyboard.down('Backspace');
+    await page.keyboard.up('Backspace');
+    await page.keyboard.up('Control');
     expect(await selected()).toBe('job-2');
 
-    for (const key of ['Shift+D', 'Shift+D', 'Shift+D', 'j', 'Shift+D']) {
+    for (const key of [
+      'Control+Backspace',
+      'Control+Backspace',
+      'Control+Backspace',
+      'j',
+      'Control+Backspace',
+    ]) {
       await pass(450);
       await page.keyboard.press(key);
     }
@@ -86,7 +92,7 @@ test('a double click and a held Enter do not answer the neighbour', async () => 
 
 test('the legend stays in view of a long list, and a request out of view is not answered', async () => {
   const { page, answers, toast } = await openInbox(30);
-  const legend = page.getByText('Shift A');
+  const legend = page.getByText('Ctrl Enter');
   for (const size of Object.values(sizes).reverse()) {
     await page.setViewportSize(size);
     await expect
@@ -99,7 +105,7 @@ test('the legend stays in view of a long list, and a request out of view is not 
       .toBe(true);
   }
   await page.getByRole('button', { name: 'Approve' }).last().click({ trial: true });
-  await page.keyboard.press('Shift+A');
+  await page.keyboard.press('Control+Enter');
   expect(await toast()).toBe('Ignored. The selected request is out of view.');
   expect(answers()).toEqual([]);
 });
@@ -107,9 +113,9 @@ test('the legend stays in view of a long list, and a request out of view is not 
 test('a touch screen shows no selection or legend until a key is pressed', async () => {
   const { page, answers, selected, toast } = await openInbox(2, { touch: true });
   expect(await page.locator('kbd, article[aria-current]').count()).toBe(0);
-  await page.keyboard.press('Shift+A');
+  await page.keyboard.press('Control+Enter');
   expect(await toast()).toMatch(/^Ignored/);
   expect(await selected()).toBe('job-1');
-  await page.keyboard.press('Shift+D');
+  await page.keyboard.press('Control+Backspace');
   await expect.poll(answers).toEqual(['deny job-1']);
 });

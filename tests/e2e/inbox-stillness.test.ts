@@ -58,7 +58,7 @@ test.each([
       expect(await top(), text).toBe(start);
     }
 
-    await page.keyboard.press('Shift+D');
+    await page.keyboard.press('Control+Backspace');
     await expectStill('Denied by');
     tole.expire(rows[2].id);
     await expectStill('Expired');

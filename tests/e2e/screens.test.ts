@@ -119,12 +119,11 @@ test('on a laptop the keyboard moves and answers, and a bare letter answers noth
 
   await page.keyboard.press('j');
   await armed('second');
-  await page.keyboard.press('a');
-  await page.keyboard.press('Shift+D');
+  await page.keyboard.press('Control+Backspace');
   await phone.card('Denied').waitFor();
   await page.keyboard.press('k');
   await armed('first');
-  await page.keyboard.press('Shift+A');
+  await page.keyboard.press('Control+Enter');
 
   await expect
     .poll(() => tole.applied)

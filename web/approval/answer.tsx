@@ -15,7 +15,7 @@ import { actions } from '../state/start.ts';
 import { label } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Failure, Notice } from '../ui/notice.tsx';
-import { shortcutsOn, useShortcuts } from '../ui/shortcuts.ts';
+import { shortcutsOn } from '../ui/shortcuts.ts';
 import { useTask } from '../ui/use-task.ts';
 import { titleOf } from './body.tsx';
 import type { Composed, PartsProps } from './composed.ts';
@@ -48,9 +48,6 @@ function whyNoPasskey() {
   return offline.value ? 'Approving this needs a passkey, and so a connection. You can still deny it.' : null;
 }
 
-/** A held Enter would press a button again and again. */
-const dropRepeats = (event: KeyboardEvent) => event.repeat && event.key === 'Enter' && event.preventDefault();
-
 /** The foot of a card: its buttons, or where the answer stands. */
 export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }: Props) {
   const { id, digest, needsPasskey: gated, spend, questions } = approval;
@@ -81,10 +78,10 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
       refusal ||
       doubtAbout(press, card.current, guarded) ||
       (task.busy && 'Still busy with your last press.');
+    // The pressed button is about to go with the keyboard's place on the page, or would take the next space typed.
+    if (!why || (press as UIEvent).detail) card.current?.focus({ preventScroll: true });
     if (why) return say(`Ignored. ${why}`);
     markAnswered(press);
-    // The pressed button is about to go, and would take the keyboard's place on the page with it.
-    card.current?.focus({ preventScroll: true });
     task.run(() =>
       work().catch((error) => {
         if (!card.current) say(`“${titleOf(approval, 40)}”: ${label(messageOf(error), 300)}`);
@@ -110,11 +107,6 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
     const unready = allows && (obstacle || (questions && !answers && NO_QUESTIONS));
     take(press, deciding, work, asking ? unready || refusals?.[decision] : notAsking);
   };
-  const needsShift = () => asking && say('Ignored. Hold Shift to answer.');
-  useShortcuts(
-    { 'Shift+a': answer('allow'), 'Shift+d': answer('deny'), a: needsShift, d: needsShift },
-    keyboard,
-  );
 
   const smallButton = (name: string, work: (press: UIEvent) => Promise<unknown>) => (
     <button
@@ -139,8 +131,8 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
 
   return (
     <>
-      <Parts {...shared} offersMore={offersMore.current} allow={answer('allow')} />
-      <div ref={foot} class="answer steady" onKeyDownCapture={dropRepeats}>
+      <Parts {...shared} offersMore={offersMore.current} allow={answer('allow')} deny={answer('deny')} />
+      <div ref={foot} class="answer steady">
         {[...askedAgain].map(
           (why) =>
             why && (
@@ -157,7 +149,7 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
               type="button"
               class="button"
               aria-disabled={guarded}
-              aria-keyshortcuts={keys ? 'Shift+D' : undefined}
+              aria-keyshortcuts={keys ? 'Control+Backspace Meta+Backspace' : undefined}
               onClick={answer('deny')}
             >
               <Icon name="cross" /> <span>Deny{note && <small> with note</small>}</span>
@@ -167,7 +159,7 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
               class="button primary"
               disabled={obstacle !== null}
               aria-disabled={guarded || (gated && deciding.busy)}
-              aria-keyshortcuts={keys ? 'Shift+A' : undefined}
+              aria-keyshortcuts={keys ? 'Control+Enter Meta+Enter' : undefined}
               onClick={answer('allow')}
             >
               {!spend && <Icon name={gated ? 'lock' : 'check'} />}{' '}

@@ -23,4 +23,5 @@ export interface PartsProps {
   obstacle: string | null;
   composed: Signal<Composed>;
   allow: (press: UIEvent, remember?: string) => void;
+  deny: (press: UIEvent) => void;
 }

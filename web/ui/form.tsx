@@ -3,6 +3,7 @@ import type { ComponentChildren } from 'preact';
 import { useId } from 'preact/hooks';
 import { offline } from '../state/cache.ts';
 import { Failure } from './notice.tsx';
+import { isChord } from './typing.ts';
 import { useTask } from './use-task.ts';
 
 interface FieldProps {
@@ -56,7 +57,7 @@ export function Field({
 }
 
 export function submitOnControlEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }) {
-  if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
+  if (isChord(event, 'Enter') && !event.repeat) event.currentTarget.form?.requestSubmit();
 }
 
 interface CheckProps {

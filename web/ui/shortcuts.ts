@@ -15,7 +15,7 @@ export function setShortcuts(on: boolean) {
   localStorage.setItem(STORAGE_KEY, on ? 'on' : 'off');
 }
 
-/** Keys are written `j` or `Shift+a`. Shift is read apart from the letter, so Caps Lock cannot stand in. */
+/** Keys are written `j`, `Shift+j` or `Control+enter`, which is Cmd too. A key that types must never answer. */
 export function useShortcuts(handlers: Record<string, (event: KeyboardEvent) => void>, active = true) {
   useLayoutEffect(() => {
     if (!active) return;
@@ -23,13 +23,16 @@ export function useShortcuts(handlers: Record<string, (event: KeyboardEvent) => 
       const typing =
         event.target instanceof Element &&
         event.target.closest('input:not(.option *), textarea, select, dialog');
-      if (!shortcutsOn.peek() || typing || event.ctrlKey || event.metaKey || event.altKey) return;
-      const handler = handlers[`${event.shiftKey ? 'Shift+' : ''}${event.key.toLowerCase()}`];
+      if (!shortcutsOn.peek() || typing || event.altKey) return;
+      const control = event.ctrlKey || event.metaKey ? 'Control+' : '';
+      const handler = handlers[`${control}${event.shiftKey ? 'Shift+' : ''}${event.key.toLowerCase()}`];
       if (!handler) return;
+      // This tells `catchStrayTyping` that the letter was no typing.
+      if (event.key.length === 1) event.preventDefault();
       handler(event);
       hasKeyboard.value = true;
     };
-    addEventListener('keydown', onKey);
-    return () => removeEventListener('keydown', onKey);
+    document.addEventListener('keydown', onKey);
+    return () => document.removeEventListener('keydown', onKey);
   });
 }

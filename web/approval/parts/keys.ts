@@ -1,37 +1,41 @@
 import { useLayoutEffect } from 'preact/hooks';
 import { say } from '../../shell/toast.tsx';
-import { shortcutsOn } from '../../ui/shortcuts.ts';
+import { shortcutsOn, useShortcuts } from '../../ui/shortcuts.ts';
+import { inField, isChord } from '../../ui/typing.ts';
 import type { PartsProps } from '../composed.ts';
 
-const TYPING_PAUSE_MS = 2000;
+/** Places where a chord means something of their own. The selected row of a list stands for its card. */
+const PLACES = 'article, dialog, textarea, select, input:not(.card *), a:not([aria-current])';
 
-/** Someone whose field is taken away, as when its question changes, types on for a while. Those are no shortcuts. */
-export function catchStrayTyping() {
-  let field: Element | null = null;
-  let typedAt = 0;
-  const onKey = (press: KeyboardEvent) => {
-    const { target, timeStamp } = press;
-    const lostField = field && !field.isConnected && target === document.body;
-    if (lostField && timeStamp - typedAt < TYPING_PAUSE_MS) press.stopImmediatePropagation();
-    else field = target instanceof HTMLTextAreaElement ? target : null;
-    typedAt = timeStamp;
-  };
-  addEventListener('keydown', onKey, { capture: true });
-}
-
-/** Ctrl or Cmd with Enter, in this card or while it is the selected one. */
-export function useSendKey({ card, keyboard, asking, approval, allow }: PartsProps) {
+/** Ctrl or Cmd with Enter allows, and with Backspace denies: in this card, or while it is the selected one. */
+export function useAnswerKeys({ card, keyboard, approval, composed, allow, deny }: PartsProps) {
+  function onKey(press: KeyboardEvent) {
+    const allows = isChord(press, 'Enter');
+    // In a field the other chord deletes a word.
+    if (!allows && (inField(press) || !isChord(press, 'Backspace'))) return;
+    const target = press.target as Element;
+    const place = target.closest(inField(press) ? 'article, dialog, body' : PLACES);
+    const isInCard = place === card.current;
+    const sends = allows && isInCard && !!approval.questions;
+    if (!sends && !(keyboard && shortcutsOn.peek() && (isInCard || !place))) return;
+    press.preventDefault();
+    // A note may as well say no as yes, and so may a chord that contradicts the button in focus.
+    if (allows && ((inField(press) && !sends) || target.matches('.answer-buttons :not(.primary)')))
+      say('Ignored. Choose Approve or Deny.');
+    else if (allows) allow(press);
+    else if (composed.peek().answers?.some(({ text }) => text))
+      say('Ignored. You have typed an answer. To drop it, choose Deny.');
+    else deny(press);
+  }
   useLayoutEffect(() => {
-    if (!asking) return;
-    const onKey = (press: KeyboardEvent) => {
-      if (press.key !== 'Enter' || !(press.ctrlKey || press.metaKey) || press.isComposing) return;
-      const place = (press.target as Element).closest('article, dialog, a, input:not(.card *)');
-      if (place ? place !== card.current : !(keyboard && shortcutsOn.peek())) return;
-      press.preventDefault();
-      // A note may as well say no as yes.
-      approval.questions ? allow(press) : say('Ignored. Choose Approve or Deny.');
-    };
-    addEventListener('keydown', onKey);
-    return () => removeEventListener('keydown', onKey);
+    document.addEventListener('keydown', onKey);
+    return () => document.removeEventListener('keydown', onKey);
   });
+
+  const write = (press: KeyboardEvent) => {
+    if ((press.target as Element).matches('button, summary, a:not([aria-current])')) return;
+    press.preventDefault();
+    card.current?.querySelector<HTMLElement>('.questions textarea')?.focus();
+  };
+  useShortcuts({ enter: write }, keyboard && !!approval.questions?.some(({ freeText }) => freeText));
 }

@@ -15,11 +15,12 @@ import { boxCan, takesNote } from '../../state/lookups.ts';
 import { useDraft } from '../../state/use-draft.ts';
 import { label } from '../../text/words.ts';
 import { Notice } from '../../ui/notice.tsx';
+import { catchStrayTyping } from '../../ui/typing.ts';
 import { working } from '../../ui/use-stillness.ts';
 import type { PartsProps } from '../composed.ts';
 import { setbackOn } from '../use-stage.ts';
 import { compose, draftedAnswers } from './compose.ts';
-import { catchStrayTyping, useSendKey } from './keys.ts';
+import { useAnswerKeys } from './keys.ts';
 import { Questions } from './questions.tsx';
 import { Remember } from './remember.tsx';
 import { Said, SaidAnswers } from './said.tsx';
@@ -57,7 +58,7 @@ export function Parts(props: PartsProps) {
   useLayoutEffect(() => {
     composed.value = ready;
   }, [JSON.stringify(ready)]);
-  useSendKey(props);
+  useAnswerKeys(props);
 
   const queued = status === 'pending' && outbox.value.find(({ approvalId }) => approvalId === id);
   const given = queued || (approval.verdict ? approval : undefined);

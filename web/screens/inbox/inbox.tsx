@@ -45,7 +45,7 @@ export function Inbox() {
   const { shown, more } = usePaging(queue, index);
   const cards = useFoldFirst(shown, index);
   const keys = hasKeyboard.value && shortcutsOn.value && queue.length > 0;
-  const legend = keys && <KeyLegend />;
+  const legend = keys && <KeyLegend selected={queue[index]} />;
   const detail = id && (
     <Detail key={id} id={id} listed={queue[index]} expected={expected} onAnswered={onAnswered} />
   );

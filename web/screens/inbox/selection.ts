@@ -52,7 +52,7 @@ export function useSelection() {
   useListKeys(queue, index, approvalHref, (id) => select(id, true));
   const unmarked = !opened && !wide.value && (index < 0 || !hasKeyboard.value);
   const ignore = () => say('Ignored. Nothing was selected. J and K choose a request.');
-  useShortcuts({ 'Shift+a': ignore, 'Shift+d': ignore }, unmarked && queue.length > 0);
+  useShortcuts({ 'Control+enter': ignore, 'Control+backspace': ignore }, unmarked && queue.length > 0);
 
   // The focus goes along, so that Tab and Enter mean the same request as the shortcuts do.
   useLayoutEffect(() => {

@@ -11,6 +11,7 @@ import { Row } from '../../ui/row.tsx';
 import { Section } from '../../ui/section.tsx';
 import { hasKeyboard, setShortcuts, shortcutsOn } from '../../ui/shortcuts.ts';
 import { TaskButton } from '../../ui/task-button.tsx';
+import { COMMAND_KEY } from '../../ui/typing.ts';
 import { PasskeyLoss } from './passkey-loss.tsx';
 import { powers } from './powers.ts';
 
@@ -71,7 +72,8 @@ function Shortcuts() {
   );
   return (
     <Row tone={on ? 'good' : 'neutral'} icon={icons.keyboard} title="Keyboard shortcuts" end={toggle}>
-      <kbd>J</kbd> and <kbd>K</kbd> move, <kbd>Shift A</kbd> approves, <kbd>Shift D</kbd> denies
+      <kbd>J</kbd> and <kbd>K</kbd> move, <kbd>{COMMAND_KEY} Enter</kbd> approves,{' '}
+      <kbd>{COMMAND_KEY} Backspace</kbd> denies
     </Row>
   );
 }
