@@ -44,15 +44,11 @@ export function catchStrayTyping() {
 
   function beforeShortcuts(press: KeyboardEvent) {
     const { key, target, timeStamp } = press;
-    if (key === 'Escape') return stopTyping();
+    if (key === 'Escape' || (key === 'Tab' && !isAstray)) return stopTyping();
     if (inField(press)) {
       if (!writesText(press)) return;
       stopTyping();
       typedInFieldAt = timeStamp;
-      return;
-    }
-    if (key === 'Tab') {
-      if (!isAstray) stopTyping();
       return;
     }
     const presses = key === 'Enter' || key === ' ';
