@@ -16,6 +16,7 @@ import { demandPermit, wideningBy } from './permits.ts';
 import { jsonReply, talkingReply } from './reply.ts';
 import type { Route } from './route.ts';
 import { allRoutes } from './routes/index.ts';
+import { isWrapped, unwrap } from './unwrap.ts';
 
 /** What a `Request` does not say of itself. It is used for rate limits and nothing else. */
 export interface Connection {
@@ -146,7 +147,10 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
     return c.json({ error: { code, message }, ...extra }, status);
   });
   return {
-    fetch: (request: Request, connection: Connection = {}) => app.fetch(request, connection),
+    async fetch(request: Request, connection: Connection = {}) {
+      // One that cannot be unwrapped goes on as what it is: a POST with no token.
+      return app.fetch((isWrapped(request) && (await unwrap(request))) || request, connection);
+    },
     endHolds: () => holds.endAll(),
   };
 }

@@ -1,5 +1,14 @@
-/** Carries a token where a gateway in front of the relay wants `Authorization` for itself. */
+/** Carries a program's token where a gateway in front of the relay wants `Authorization` for itself. */
 export const TOKEN_HEADER = 'x-nod-token';
+
+/**
+ * Behind a gateway the app sends every request as a POST of this type, whose body begins with a line that has the real
+ * method and the token. Proxies log headers that they do not know to be secret, and a cookie would also go to the
+ * host's other ports.
+ */
+export const WRAPPED_TYPE = 'application/vnd.nod.request';
+
+export const wrapBody = (method: string, token: string, json = '') => `${method} ${token}\n${json}`;
 
 /** An address that no cache answers, so that a gateway can show its login. It leads back to the app's route in `to`. */
 export const SIGN_IN_PATH = 'sign-in';

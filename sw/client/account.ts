@@ -61,7 +61,7 @@ const remember = (changes: Partial<Account>) =>
     if (account) await tx.objectStore('account').put({ ...account, ...changes }, 'current');
   });
 
-/** At the first sign of a gateway the token moves to its other header for good, and the request is made again. */
+/** At the first sign of a gateway the token moves into the body for good, and the request is made again. */
 async function requestWithToken(method: string, path: string, options: RequestOptions) {
   const account = await read(getAccount);
   const { token = account.token } = options;

@@ -1,4 +1,4 @@
-import { looksLikeGateway, TOKEN_HEADER, type TokenVerdict } from '#protocol/gateway.ts';
+import { looksLikeGateway, type TokenVerdict, WRAPPED_TYPE, wrapBody } from '#protocol/gateway.ts';
 import { ClientError } from './errors.ts';
 import { SIGN_IN, TOKEN_LOST } from './link-errors.ts';
 import { readErrorReply } from './replies.ts';
@@ -20,11 +20,21 @@ export const notTheRelay = (status?: number) =>
     `Something other than the relay answered${status ? ` (HTTP ${status})` : ''}. Check that it is running, and whether this network wants you to sign in.`,
   );
 
-async function exchange(
-  method: string,
-  path: string,
-  { token, behindGateway, credentials, body, timeoutMs = 15_000, signal }: RequestOptions,
-) {
+function encode(method: string, { token, behindGateway, body }: RequestOptions): RequestInit {
+  // Some gateways then refuse outright, and start no login that nobody would see.
+  const headers: Record<string, string> = { accept: 'application/json' };
+  const json = JSON.stringify(body);
+  if (token && behindGateway) {
+    headers['content-type'] = WRAPPED_TYPE;
+    return { method: 'POST', headers, body: wrapBody(method, token, json) };
+  }
+  if (token) headers.authorization = `Bearer ${token}`;
+  if (json) headers['content-type'] = 'application/json';
+  return { method, headers, body: json };
+}
+
+async function exchange(method: string, path: string, options: RequestOptions) {
+  const { credentials, timeoutMs = 15_000, signal } = options;
   // `AbortSignal.any` came to iOS a year after push did.
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(), timeoutMs);
@@ -32,14 +42,7 @@ async function exchange(
   try {
     signal?.throwIfAborted();
     const response = await fetch(new URL(path, appUrl), {
-      method,
-      headers: {
-        // Some gateways then refuse outright, and start no login that nobody would see.
-        accept: 'application/json',
-        ...(token && (behindGateway ? { [TOKEN_HEADER]: token } : { authorization: `Bearer ${token}` })),
-        ...(body !== undefined && { 'content-type': 'application/json' }),
-      },
-      body: JSON.stringify(body),
+      ...encode(method, options),
       credentials,
       // Following one to another origin would fail just as a dead network does.
       redirect: 'manual',
@@ -70,7 +73,7 @@ function failureOf({ status, type }: Response, reply: unknown) {
   if (tokenArrived === false)
     return new ClientError(
       TOKEN_LOST,
-      'Something in front of the relay drops this device’s token. Have it pass on the X-Nod-Token header.',
+      'Something in front of the relay drops this device’s token. Have it pass requests on unchanged.',
     );
   // A gateway's 401 can have the shape of ours, but not this field.
   if (refusal && (status !== 401 || tokenArrived))

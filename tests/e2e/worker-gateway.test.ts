@@ -9,7 +9,7 @@ test('a gateway that tampers with tokens, or refuses in the relay’s own words,
   const restore = [];
   for (const [handler, words] of [
     [() => Response.json(lookalike, { status: 401 }), 'Sign-in needed'],
-    [(_forward, path) => fetch(relay.url + path.replace('/nod', '')), 'X-Nod-Token'],
+    [(_forward, path) => fetch(relay.url + path.replace('/nod', '')), 'drops this device’s token'],
     [() => new Response('<h1>Forbidden</h1>', { status: 403 }), 'Sign-in needed'],
   ]) {
     restore.push(gateway.intercept(/api\//, handler));

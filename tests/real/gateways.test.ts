@@ -13,7 +13,7 @@ import { skipLoudly } from '../support/skipped.ts';
 const installed = findCaddy() !== undefined;
 if (!installed) skipLoudly('the app behind sign-in gateways', HOW_TO_INSTALL_CADDY);
 
-/** The manual's own Caddyfile that has `directive`, with its addresses and placeholders filled in. */
+/** The manual's own Caddyfile that has `directive`, with its addresses and placeholders filled in, and an access log. */
 async function behind(directive: string, blanks: Record<string, string>) {
   const pushService = await startPushService();
   const host = `localhost:${await freePort()}`;
@@ -28,7 +28,7 @@ async function behind(directive: string, blanks: Record<string, string>) {
   );
   const filled = { 'nod.example.com': host, '127.0.0.1:7810': new URL(relay.url).host, ...blanks };
   for (const [blank, value] of Object.entries(filled)) site = site.replaceAll(blank, () => value);
-  const caddy = await startCaddy(site);
+  const caddy = await startCaddy(site.replace('{', '{\n\tlog'));
   const phone = await openPhone(relay, {
     url,
     opened: false,
@@ -38,7 +38,16 @@ async function behind(directive: string, blanks: Record<string, string>) {
   const link = JSON.parse((await relay.nod('pair', '--json')).stdout).url;
   const [token] = /agent_\S+/.exec((await relay.nod('agent', 'add', 'builder')).stdout);
   const env = { NOD_RELAY: url, NOD_AGENT_TOKEN: token, NODE_EXTRA_CA_CERTS: caddy.rootCertificate };
-  return { relay, phone, pushService, url, link, env, ask: (question) => runNod(['ask', question], { env }) };
+  return {
+    caddy,
+    relay,
+    phone,
+    pushService,
+    url,
+    link,
+    env,
+    ask: (question) => runNod(['ask', question], { env }),
+  };
 }
 
 async function expectInstallable({ context, page }) {
@@ -46,12 +55,23 @@ async function expectInstallable({ context, page }) {
   expect((await cdp.send('Page.getInstallabilityErrors')).installabilityErrors).toEqual([]);
 }
 
+/** Stops the relay too, since Caddy logs a request that it cannot pass on even with no access log. */
+async function expectTokenInNoLog({ caddy, relay, phone }) {
+  await relay.stop();
+  await phone.open();
+  const aboutState = () => caddy.log.filter((line) => line.includes('/api/state')).join('\n');
+  await expect.poll(aboutState).toContain('"logger":"http.log.error');
+  expect(aboutState()).toContain('"status":200');
+  expect(caddy.log.filter((line) => line.includes(phone.token.slice(-16)))).toEqual([]);
+}
+
 const logIn = (page) => page.getByRole('button', { name: 'Log in' }).click();
 
 describe.runIf(installed)('behind Caddy', () => {
   test('with a login on another origin: pairing, an ended session, and a queued answer', async () => {
     const login = await startLoginService();
-    const { phone, link, url, ask } = await behind('forward_auth', { '127.0.0.1:4180': login.address });
+    const scene = await behind('forward_auth', { '127.0.0.1:4180': login.address });
+    const { phone, link, url, ask } = scene;
     const { page } = phone;
     await page.goto(link);
     await logIn(page);
@@ -73,6 +93,7 @@ describe.runIf(installed)('behind Caddy', () => {
 
     expect((await asking).code).toBe(0);
     expect(page.url()).toBe(`${url}/#/approvals/${id}`);
+    await expectTokenInNoLog(scene);
   });
 
   test('with a 401 page: a code outlasts the login, and a notification asks for a sign-in', async () => {
@@ -108,9 +129,8 @@ describe.runIf(installed)('behind Caddy', () => {
       encoding: 'utf8',
       env: {},
     });
-    const { phone, link, url, pushService, ask, relay, env } = await behind('basicauth', {
-      HASH: hash.trim(),
-    });
+    const scene = await behind('basicauth', { HASH: hash.trim() });
+    const { phone, link, url, pushService, ask, relay, env } = scene;
     // Fills the browser's own store of passwords, as its prompt would. Playwright's option would answer every challenge.
     await phone.page.goto(`${url.replace('//', '//me:secret@')}/sign-in`);
     await phone.page.getByLabel('Device name').waitFor();
@@ -134,5 +154,6 @@ describe.runIf(installed)('behind Caddy', () => {
     expect(doctor.stdout).toContain('reaches this relay');
     const outside = await runNod(['ask', 'Go?'], { env: { ...env, NOD_RELAY: `${url}/api` } });
     expect(outside.stderr).toContain('sign-in gateway');
+    await expectTokenInNoLog(scene);
   });
 });

@@ -27,7 +27,7 @@ export async function startCaddy(site: string) {
   const [config, storage] = [join(home, 'Caddyfile'), join(home, 'storage')];
   writeFileSync(config, isolation(storage) + site);
   const ready = /certificate obtained successfully/;
-  const { stop } = await startServer(findCaddy(), ['run', '--config', config], { home, ready });
+  const { log, stop } = await startServer(findCaddy(), ['run', '--config', config], { home, ready });
 
   const { publicKey } = new X509Certificate(
     readFileSync(join(storage, 'certificates/local/localhost/localhost.crt')),
@@ -39,6 +39,8 @@ export async function startCaddy(site: string) {
     /** Makes one Chromium accept this certificate and no other. */
     trustFlag: `--ignore-certificate-errors-spki-list=${keyHash}`,
     rootCertificate: join(storage, 'pki/authorities/local/root.crt'),
+    /** Every line of Caddy's default log so far. */
+    log,
     stop,
   };
 }
