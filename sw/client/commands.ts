@@ -10,7 +10,7 @@ import { dismissSetback } from './setbacks.ts';
 import { wholeText } from './whole-texts.ts';
 
 /** Long enough for a waiting worker to take over. If none does, this one carries on. */
-const RETIRE_MS = 10_000;
+const RETIRE_MS = 2000;
 
 /** A poll that is open when its token ends gets a 401 first, and would wipe the device as revoked. */
 function withNoPollOpen(endToken: () => Promise<void>) {
@@ -19,7 +19,7 @@ function withNoPollOpen(endToken: () => Promise<void>) {
   return endToken().finally(resume);
 }
 
-/** What a page can ask of the client. Tabs of an older build go on calling these, so only add to them. */
+/** What a page can ask of the client. */
 const commands = {
   pair: (code: string, name: string) => withNoPollOpen(() => pair(code, name)),
   poll,
@@ -33,8 +33,7 @@ const commands = {
   withdraw: withdrawDecision,
   call: callAndRemember,
   allowGated,
-  // A page from an earlier release calls it by this name.
-  dismissNote: dismissSetback,
+  dismissSetback,
   async decide(decision: Decision) {
     await queueDecision(decision);
     return !linkIsDown() && deliver(decision.approvalId);

@@ -7,6 +7,7 @@ import type { Session, SessionDetail } from '#protocol/session.ts';
 import type { TranscriptEntry } from '#protocol/transcript.ts';
 import type { SessionView } from './cache-bounds.ts';
 import { announceChange } from './changes.ts';
+import { randomId } from './random-id.ts';
 import { scoped } from './scope.ts';
 
 export interface Account {
@@ -15,7 +16,7 @@ export interface Account {
   pushWanted: boolean;
   /** The relay's preference for this device, which the worker's own notices must follow with no network. */
   hideDetails?: boolean;
-  /** Until a gateway is met, the token goes in `Authorization`, which proxies keep out of their logs. */
+  /** Until a gateway is met, the token goes in `Authorization`, and from then on in the body. Proxies log neither. */
   behindGateway?: boolean;
 }
 
@@ -39,8 +40,8 @@ export interface OutboxEntry extends Answer {
   decidedAt: number;
   /** The cursor's at that moment. `decidedAt` is only as good as this was. */
   clockOffset: number;
-  /** Names it to the relay. Missing on one that format 1 stored. */
-  answerId?: string;
+  /** Names it to the relay. */
+  answerId: string;
   state: 'queued' | 'sending';
   /** True once a post of it has got no answer. Only the relay can then take it back. */
   mayHaveArrived: boolean;
@@ -78,7 +79,6 @@ interface Schema extends DBSchema {
   approvals: { key: string; value: Approval; indexes: { status: string } };
   sessions: { key: string; value: Session };
   outbox: { key: string; value: OutboxEntry };
-  /** Setbacks, under the name that the first release gave them. */
   notes: { key: string; value: Setback };
   views: { key: string; value: SessionView };
   details: { key: string; value: FetchedDetail };
@@ -129,6 +129,12 @@ const upgrades: ((db: IDBPDatabase<Schema>, tx: Upgrading) => unknown)[] = [
     // Format 1 did not record whether a queued answer had been tried.
     const outbox = tx.objectStore('outbox');
     for (const entry of await outbox.getAll()) await outbox.put({ ...entry, mayHaveArrived: true });
+  },
+  async (_db, tx) => {
+    // Format 1 gave an answer no id, and format 2 left those as they were.
+    const outbox = tx.objectStore('outbox');
+    for (const entry of await outbox.getAll())
+      if (!entry.answerId) await outbox.put({ ...entry, answerId: randomId() });
   },
 ];
 

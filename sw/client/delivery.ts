@@ -48,7 +48,7 @@ async function attempt(approvalId: string): Promise<boolean> {
   const { entry, account, cursor, cached } = claimed;
   const { token } = account;
   const posted = await (entry.withdrawal
-    ? postWithdrawal(entry, token)
+    ? postWithdrawal(entry, account)
     : postDecision(entry, account, cursor));
   const reply = posted === 'unsent' ? null : posted;
   const postsAgain = await write(async (tx) => {

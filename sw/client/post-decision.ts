@@ -47,7 +47,7 @@ async function post(
 ): Promise<Reply | 'unsent' | null> {
   try {
     const reply = readApprovalReply(await callRelay('POST', path, { token, body }));
-    return reply ? { approval: reply.approval, setback: setbackFor(null) } : null;
+    return reply ? { approval: reply.approval, setback: setbackFor(null, reply.approval) } : null;
   } catch (error) {
     if (!(error instanceof ClientError)) throw error;
     if (TURNED_AWAY.includes(error.code)) return 'unsent';
@@ -82,11 +82,15 @@ export function postDecision(entry: OutboxEntry, { token, device }: Account, cur
   );
 }
 
-export function postWithdrawal({ approvalId, answerId, decision, withdrawal }: OutboxEntry, token: string) {
+export function postWithdrawal(entry: OutboxEntry, { token, device }: Account) {
+  const { approvalId, answerId, decision, withdrawal } = entry;
   const setback = withdrawal?.note ?? null;
-  return post(`${approvalPath(approvalId)}/withdrawal`, token, { answerId }, (refusal) => {
-    if (!refusal) return setback;
-    if (refusal.code !== 'too_late') return `Your ${nameOf(decision)} may have arrived. ${refusal.message}`;
+  return post(`${approvalPath(approvalId)}/withdrawal`, token, { answerId }, (refusal, approval) => {
+    // The relay confirms an id that it never saw, also when this device's answer stands under another.
+    const stands = approval?.answeredByDeviceId === device.id && approval.verdict === decision;
+    if (!refusal && !stands) return setback;
+    if (refusal && refusal.code !== 'too_late')
+      return `Your ${nameOf(decision)} may have arrived. ${refusal.message}`;
     // An allow that was only taken back for its age had arrived in time, as the person meant it to.
     return setback ? null : `Too late to withdraw: your ${nameOf(decision)} had already arrived.`;
   });

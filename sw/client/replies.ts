@@ -5,8 +5,8 @@ import type { SessionDetail } from '#protocol/session.ts';
 import type { State } from '#protocol/state.ts';
 import type { TranscriptPage } from '#protocol/transcript.ts';
 
-// A cached app can be months older than its relay. So these check only what tells a reply of ours from a
-// proxy's, and what the cache is keyed by: new fields and new enum words pass through.
+// The app meets an upgraded relay before it can update itself. So these check only what tells a reply of ours
+// from a proxy's, and what the cache is keyed by: new fields and new enum words pass through.
 
 const Keyed = z.looseObject({ id: z.string() });
 const KeyedRows = z.pipe(

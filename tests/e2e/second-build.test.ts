@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { afterTest } from '../support/cleanup.ts';
 import { projectRoot } from '../support/relay-process.ts';
-import { partsLoaded, startScene } from '../sw/scene.ts';
+import { startScene } from '../sw/scene.ts';
 
 /** Inside the project, where the relay finds its packages. */
 function copyOfBuild() {
@@ -25,15 +25,14 @@ const buildInto = (outDir: string) =>
     { cwd: projectRoot, env: { ...process.env, NODE_ENV: 'development' } },
   );
 
-test('a second build deployed over the first is offered, and keeps pairing, cache and outbox', async () => {
+test('a second build deployed over the first takes over at launch, and keeps pairing, cache and outbox', async () => {
   const deployed = copyOfBuild();
   const { relay, phone, gateway, ask, statusOf, stored } = await startScene(
     {},
     { program: [join(deployed, 'relay/nod.js')] },
   );
   const { page } = phone;
-  const entry = () => page.locator('script[type=module]').getAttribute('src');
-  const firstEntry = await entry();
+  const firstEntry = await page.locator('script[type=module]').getAttribute('src');
   await ask('Deploy?');
   await ask('Tag?');
   await phone.card('Tag?').waitFor();
@@ -45,13 +44,8 @@ test('a second build deployed over the first is offered, and keeps pairing, cach
   await buildInto(join(deployed, 'app'));
   await relay.start();
   await page.reload();
-  const update = page.getByRole('button', { name: 'Update' });
-  await update.waitFor();
-  await partsLoaded(page);
-  expect(await entry()).toBe(firstEntry);
-  await Promise.all([page.waitForEvent('load'), update.click()]);
+  await page.locator(`script[type=module]:not([src="${firstEntry}"])`).waitFor({ state: 'attached' });
 
-  expect(await entry()).not.toBe(firstEntry);
   await phone.card('Tag?').waitFor();
   await phone.card('Approval queued').waitFor();
   expect((await stored()).account).toMatchObject([{ token: phone.token }]);

@@ -51,6 +51,11 @@ test.each(samples)('%s opens whole with no relay, and its queued answer is sent'
   const { stores } = await dumpDatabase(page);
   for (const [name, { records }] of Object.entries(dump.stores))
     expect(stores[name].records, name).toHaveLength(records.length);
+  const [queued] = dump.stores.outbox.records;
+  const { answerId } = stores.outbox.records[0].value;
+  expect(answerId).toMatch(queued.value.answerId ?? /^\w{32}$/);
+  // Format 1 did not record whether an answer had been tried.
+  expect(stores.outbox.records).toMatchObject([{ value: { mayHaveArrived: true, ...queued.value } }]);
   expect(stores.account.records).toMatchObject(dump.stores.account.records);
 
   // The relay that wrote the sample is gone, so the gateway answers for it. The outbox follows a good poll.
@@ -59,4 +64,33 @@ test.each(samples)('%s opens whole with no relay, and its queued answer is sent'
   gateway.intercept(/api\/state$/, () => Response.json(state));
   await page.reload();
   await expect.poll(() => gateway.seen(DECISION)[0]?.line).toContain(valuesOf('outbox')[0].approvalId);
+  expect(JSON.parse(gateway.seen(DECISION)[0].body)).toMatchObject({ decision: 'deny', answerId });
 });
+
+test.each([1, 2])(
+  'an answer with no id in format %i is not said to be withdrawn if it arrived',
+  async (format) => {
+    const { relay, ask } = await startScene({ opened: false });
+    const { id, digest } = await ask('Deploy?');
+    const { token, device, api } = await relay.pair({ name: 'Tablet' });
+    const { approvals } = (await api('GET', '/api/state')).body;
+    const dump = dumpOf(`indexeddb-${format}`);
+    const [{ value: queued }] = dumpOf('indexeddb-1').stores.outbox.records;
+    const answer = { ...queued, approvalId: id, digest, ...(format === 2 && { mayHaveArrived: true }) };
+    dump.stores.outbox.records = [{ key: id, value: answer }];
+    dump.stores.approvals.records = [{ key: id, value: approvals[0] }];
+    dump.stores.account.records = [{ key: 'current', value: { token, device, pushWanted: false } }];
+    await api('POST', `/api/approvals/${id}/decision`, { decision: 'deny', digest });
+
+    const gateway = await startGateway({ '/nod': relay.url, '/elsewhere': relay.url });
+    const reconnect = gateway.cut();
+    const phone = await openPhone(relay, { url: `${gateway.origin}/elsewhere`, paired: false });
+    await restoreDatabase(phone.page, dump);
+    await phone.page.goto(`${gateway.origin}/nod/`);
+    await phone.card('Deploy?').getByText('May have arrived').first().waitFor();
+    await phone.tap('Deploy?', 'Withdraw');
+    await phone.card('Deploy?').getByText('Not withdrawn yet').waitFor();
+    reconnect();
+    await phone.page.getByText('Too late to withdraw: your denial had already arrived.').waitFor();
+  },
+);

@@ -1,21 +1,108 @@
 import { expect, test } from 'vitest';
-import { DECISION, partsLoaded, startScene } from '../sw/scene.ts';
+import { DECISION, startScene } from '../sw/scene.ts';
 
 const updateButton = (tab) => tab.getByRole('button', { name: 'Update' });
+const workerWaits = (tab) => tab.evaluate(async () => !!(await navigator.serviceWorker.ready).waiting);
+const checkForUpdate = (tab) =>
+  tab.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
+const touch = (tab) => tab.getByRole('heading', { level: 1 }).click();
 
-async function offerUpdate(gateway, tab, otherTab) {
+const hide = (tab) =>
+  tab.evaluate(() => {
+    Object.defineProperty(document, 'hidden', { value: true });
+    document.dispatchEvent(new Event('visibilitychange'));
+  });
+
+let builds = 0;
+
+function deploy(gateway) {
+  const build = ++builds;
   gateway.intercept(/sw\.js$/, async (forward) => {
     const reply = await forward();
-    return new Response(`${await reply.text()}\n// a newer build`, reply);
+    return new Response(`${await reply.text()}\n// build ${build}`, reply);
   });
-  await tab.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
-  for (const page of [tab, otherTab]) {
-    await updateButton(page).waitFor();
-    await partsLoaded(page);
-  }
 }
 
-test('an update waits for consent and for the decision on its way, and reloads only its own tab', async () => {
+function countReloads(tab) {
+  const reloads = { count: 0 };
+  tab.on('load', () => reloads.count++);
+  return reloads;
+}
+
+/** Lets the page's time pass, and shows that it is still the same page, with a request that it has to fetch. */
+async function expectNoReload({ ask, shows }, tab, ms: number) {
+  const reloads = countReloads(tab);
+  await tab.clock.runFor(ms);
+  const question = `Still there after ${ms}?`;
+  await ask(question);
+  await shows(question);
+  expect(reloads.count).toBe(0);
+}
+
+async function startWithClock() {
+  const scene = await startScene();
+  await scene.phone.page.clock.install();
+  await scene.phone.page.reload();
+  await scene.ask('Deploy?');
+  return { ...scene, tab: scene.phone.page };
+}
+
+test('an update waits until the person rests, and keeps a draft and a queued answer', async () => {
+  const scene = await startWithClock();
+  const { phone, tab, gateway, ask, statusOf } = scene;
+  await phone.tap('Deploy?', 'Add a note');
+  await tab.keyboard.type('half a thought');
+  deploy(gateway);
+  await checkForUpdate(tab);
+  await updateButton(tab).waitFor();
+  await expectNoReload(scene, tab, 20_000);
+  expect(await workerWaits(tab)).toBe(true);
+
+  await ask('Tag?');
+  await phone.card('Tag?').waitFor();
+  const reconnect = gateway.cut();
+  await phone.tap('Tag?', 'Deny');
+  await phone.card('Tag?').getByRole('button', { name: 'Withdraw' }).waitFor();
+  await Promise.all([tab.waitForEvent('load'), tab.clock.fastForward(61_000)]);
+  expect(await workerWaits(tab)).toBe(false);
+  await expect.poll(() => tab.getByLabel('Note').inputValue()).toBe('half a thought');
+  reconnect();
+  await expect.poll(() => statusOf('Tag?')).toBe('denied');
+});
+
+test('a relay that comes back is asked for a newer app, which an untouched page takes', async () => {
+  const { phone, gateway, shows } = await startScene();
+  await shows('All clear');
+  const reconnect = gateway.cut();
+  await shows('Offline');
+  deploy(gateway);
+  await Promise.all([phone.page.waitForEvent('load'), reconnect()]);
+  expect(await workerWaits(phone.page)).toBe(false);
+});
+
+test('a hidden tab updates itself, but not while another tab is in use, nor over words that no draft keeps', async () => {
+  const scene = await startWithClock();
+  const { phone, tab, gateway } = scene;
+  await touch(tab);
+  const hiddenTab = await phone.open();
+  const searchTab = await phone.open('#/history');
+  await searchTab.getByRole('searchbox').fill('invoice');
+  phone.page = tab;
+  const reloads = [tab, hiddenTab, searchTab].map(countReloads);
+  for (const other of [hiddenTab, searchTab]) await hide(other);
+  deploy(gateway);
+  await checkForUpdate(tab);
+  await updateButton(hiddenTab).waitFor();
+  await expectNoReload(scene, tab, 10_000);
+  expect(await workerWaits(tab)).toBe(true);
+
+  await hide(tab);
+  await expect.poll(() => reloads.map(({ count }) => count)).toEqual([1, 1, 0]);
+  await expectNoReload(scene, searchTab, 2000);
+  expect(await searchTab.getByRole('searchbox').inputValue()).toBe('invoice');
+});
+
+test('Update waits for the decision on its way, and reloads no other tab that is in use', async () => {
   const { phone, gateway, ask, statusOf, stored } = await startScene();
   const otherTab = phone.page;
   const tab = await phone.open();
@@ -23,8 +110,11 @@ test('an update waits for consent and for the decision on its way, and reloads o
   const events: string[] = [];
   tab.on('load', () => events.push('reload'));
   otherTab.on('load', () => events.push('other tab reloaded'));
-
-  await offerUpdate(gateway, tab, otherTab);
+  for (const page of [otherTab, tab]) await page.getByRole('button', { name: 'Deny' }).click({ trial: true });
+  for (const page of [otherTab, tab]) await touch(page);
+  deploy(gateway);
+  await checkForUpdate(tab);
+  await updateButton(tab).waitFor();
 
   const release = gateway.holdReplies(DECISION);
   await phone.tap('Deploy?', 'Approve');
@@ -38,7 +128,7 @@ test('an update waits for consent and for the decision on its way, and reloads o
 
   await expect.poll(() => events).toEqual(['reply', 'reload']);
   await phone.card('Tag?').waitFor();
-  expect(await tab.evaluate(async () => (await navigator.serviceWorker.ready).waiting)).toBeNull();
+  expect(await workerWaits(tab)).toBe(false);
   expect(await stored()).toMatchObject({ account: [{ token: phone.token }], outbox: [] });
   expect(await updateButton(tab).count()).toBe(0);
 
@@ -46,24 +136,45 @@ test('an update waits for consent and for the decision on its way, and reloads o
   await expect.poll(() => events).toEqual(['reply', 'reload', 'other tab reloaded']);
 });
 
-test('an update takes over while another tab keeps the old worker busy, and that tab goes on working', async () => {
-  const { phone, gateway, ask, statusOf } = await startScene();
-  const busyTab = phone.page;
-  const tab = await phone.open();
-  await offerUpdate(gateway, tab, busyTab);
+const TAKEOVERS = 6;
 
-  // Each event makes the tab poll afresh. They last only from the click to the takeover, or a slow worker would drown.
-  await busyTab.evaluate(() => {
-    globalThis.cue = new BroadcastChannel('click');
-    globalThis.cue.onmessage = () => {
-      const nagging = setInterval(() => dispatchEvent(new Event('offline')), 10);
-      navigator.serviceWorker.oncontrollerchange = () => clearInterval(nagging);
-    };
-  });
-  await tab.evaluate(() => addEventListener('click', () => new BroadcastChannel('click').postMessage('')));
-  await Promise.all([tab.waitForEvent('load'), updateButton(tab).click()]);
+/** Each goes on until the returned function is called, and so also meets the old worker as it stops. */
+const disturbances = {
+  'another tab polls': (_phone, busyTab) => repeatIn(busyTab, "dispatchEvent(new Event('offline'))", 50),
+  'another tab fetches': (_phone, busyTab) =>
+    repeatIn(busyTab, "fetch('icons/icon.svg').catch(() => {})", 10),
+  async 'pushes arrive'(phone) {
+    const push = JSON.stringify({ notification: { title: 'News', tag: 'news', data: { type: 'turn' } } });
+    const timer = setInterval(() => phone.deliver(push).catch(() => {}), 150);
+    return () => clearInterval(timer);
+  },
+};
 
-  await ask('Deploy?');
-  await busyTab.getByRole('button', { name: 'Approve' }).click();
-  await expect.poll(() => statusOf('Deploy?')).toBe('approved');
-});
+async function repeatIn(tab, code: string, everyMs: number) {
+  const timer = await tab.evaluate(`setInterval(() => ${code}, ${everyMs})`);
+  return () => tab.evaluate((timer) => clearInterval(timer), timer);
+}
+
+test.each(Object.keys(disturbances))(
+  `${TAKEOVERS} takeovers in a row go through while %s`,
+  { timeout: 180_000 },
+  async (name) => {
+    const { phone, gateway, ask, statusOf, shows } = await startScene({ ownBrowser: true });
+    const busyTab = phone.page;
+    const tab = await phone.open();
+    for (let round = 0; round < TAKEOVERS; round++) {
+      await shows('All clear');
+      for (const page of [busyTab, tab]) await touch(page);
+      deploy(gateway);
+      await checkForUpdate(tab);
+      await updateButton(tab).waitFor();
+      const stop = await disturbances[name](phone, busyTab);
+      await Promise.all([tab.waitForEvent('load'), updateButton(tab).click()]).finally(stop);
+      expect(await workerWaits(tab)).toBe(false);
+    }
+
+    await ask('Deploy?');
+    await busyTab.getByRole('button', { name: 'Approve' }).click();
+    await expect.poll(() => statusOf('Deploy?')).toBe('approved');
+  },
+);

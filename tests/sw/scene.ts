@@ -23,22 +23,6 @@ export const storedIn = (page: Page): Promise<Record<string, object[]>> =>
     return Object.fromEntries(await Promise.all(stores).finally(() => db.close()));
   });
 
-/**
- * Half a second after launch the app fetches its last parts, of which the Markdown formatter ends the chain. A test can
- * press Update sooner than a person, and a fetch during the takeover restarts the old worker.
- */
-export const partsLoaded = (page: Page) =>
-  expect
-    .poll(() =>
-      page.evaluate(() =>
-        performance
-          .getEntriesByType('resource')
-          .map(({ name }) => name)
-          .join(),
-      ),
-    )
-    .toContain('/format-');
-
 /** A paired phone that reaches a real relay through a gateway, under a sub-path, and a second device. */
 export async function startScene(phoneOptions: PhoneOptions = {}, relayOptions: RelayOptions = {}) {
   const relay = await startRelay(relayOptions);

@@ -46,7 +46,7 @@ export async function withdrawDecision(approvalId: string) {
 }
 
 export async function dismissSetback(approvalId: string) {
-  await run('dismissNote', approvalId);
+  await run('dismissSetback', approvalId);
   await readCache({});
 }
 

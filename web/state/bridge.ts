@@ -16,6 +16,8 @@ export const newerWorker = signal<'waiting' | 'active' | null>(null);
 
 /** Held by the tab that is replacing the worker. Every tab's commands wait for it. */
 export const TAKEOVER_LOCK = scoped('takeover');
+/** A takeover takes a fraction of a second. One that does not must not keep an answer waiting. */
+export const TAKEOVER_MS = 5000;
 
 /** The ids of the test notifications that the worker has shown since this page opened. */
 export const shownTests = signal<string[]>([]);
@@ -65,7 +67,11 @@ function message(worker: ServiceWorker, command: CommandName, args: unknown[]) {
       keepWaiting();
     };
     if (newerWorker.peek() === 'waiting' && command !== 'retire')
-      navigator.locks.request(TAKEOVER_LOCK, post).catch(reject);
+      // The tab that holds the lock may have been frozen.
+      navigator.locks
+        .request(TAKEOVER_LOCK, { signal: AbortSignal.timeout(TAKEOVER_MS) }, () => {})
+        .then(post, post)
+        .catch(reject);
     else post();
   }).finally(() => {
     clearTimeout(silence);

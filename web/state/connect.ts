@@ -1,5 +1,5 @@
 import { computed } from '@preact/signals';
-import { run, workerRegistration } from './bridge.ts';
+import { run } from './bridge.ts';
 import { device, readCache } from './cache.ts';
 import { onClockJump } from './clock.ts';
 import { healSubscription } from './notifications.ts';
@@ -13,8 +13,7 @@ function reconnect() {
 
 /** Registers the worker, and follows the relay for as long as the page is visible. */
 export function connect() {
-  void workerRegistration();
-  watchForUpdates();
+  void watchForUpdates();
   onClockJump(restartPolling);
   computed(() => device.value?.id).subscribe(reconnect);
 

@@ -18,6 +18,12 @@ onCacheChange((changed) => changed?.drafts && writtenElsewhere.value++);
 addEventListener('focus', () => writtenElsewhere.value++);
 document.addEventListener('visibilitychange', () => document.hidden || writtenElsewhere.value++);
 
+/** What this page has stored, by key. */
+const saved = new Map<string, Draft['fields']>();
+
+export const isInSavedDraft = (text: string) =>
+  [...saved.values()].some((fields) => Object.values(fields).includes(text));
+
 function openDraft(key: string) {
   const draft = signal(BLANK);
   // Where storage fails, a draft still lasts as long as its screen.
@@ -26,13 +32,18 @@ function openDraft(key: string) {
   async function read() {
     const shown = draft.peek();
     const kept = await readDraft(key).catch(ignore);
-    if (kept && kept.editedAt > shown.editedAt && draft.peek() === shown) draft.value = kept;
+    if (kept && kept.editedAt > shown.editedAt && draft.peek() === shown) {
+      draft.value = kept;
+      saved.set(key, kept.fields);
+    }
   }
 
   function change(next: Omit<Draft, 'editedAt'>) {
     draft.value = { ...next, editedAt: Date.now() };
     const isBlank = !Object.values(next.fields).some(Boolean);
-    return (isBlank ? deleteDraft(key) : saveDraft(key, draft.value)).catch(ignore);
+    saved.delete(key);
+    if (isBlank) return deleteDraft(key).catch(ignore);
+    return saveDraft(key, draft.value).then(() => void saved.set(key, next.fields), ignore);
   }
 
   return {

@@ -1,0 +1,1 @@
+// Loading this is all that it is for. See web/state/takeover.ts.
