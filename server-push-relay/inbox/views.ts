@@ -1,4 +1,5 @@
 import type { Approval } from '#protocol/approval.ts';
+import { bounded } from '#protocol/bounded.ts';
 import { limits } from '#protocol/limits.ts';
 import { byteLength, clip, clipBytes } from '#protocol/text.ts';
 import type { Entry } from './entry.ts';
@@ -25,13 +26,30 @@ function endOf(text: string) {
   return end.replace(/^[^\n]*\n(?=\s*\S)|^\ufffd+/, '');
 }
 
+/** All but its long texts, its questions, and what a person answered, which their request bounds. */
+function fieldsOf(approval: Approval) {
+  const {
+    subject: _s,
+    detail: _d,
+    detailEnd: _e,
+    preview: _p,
+    questions: _q,
+    note: _n,
+    answers: _a,
+    ...fields
+  } = approval;
+  return fields;
+}
+
+const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
+
 /** The approval as it travels in the state: bounded, however much the box said. */
 export function shortened(whole: Approval): Approval {
   const room = limits.inlineDetailBytes;
   const fits = (text: string) => text.length <= room && byteLength(text) <= room;
   const preview = whole.preview.join('\n');
   const subjectFits = fits(whole.subject ?? '');
-  return {
+  const short = {
     ...whole,
     tool: whole.tool && clip(whole.tool, 200),
     subject: subjectFits ? whole.subject : null,
@@ -40,22 +58,51 @@ export function shortened(whole: Approval): Approval {
     preview: fits(preview) ? whole.preview : clipBytes(preview, room).split('\n'),
     detailTruncated: !(subjectFits && fits(whole.detail) && fits(preview)),
   };
+  const fields = fieldsOf(short);
+  if (
+    bounded(fields, limits.inlineFieldChars) !== fields ||
+    jsonBytes(whole.questions) > limits.inlineTotalBytes
+  )
+    return inBrief(short);
+  // A slice would keep all of the long text in memory.
+  return short.detailTruncated ? structuredClone(short) : short;
 }
 
 const BRIEF_BYTES = 100;
+const BRIEF_FIELD_CHARS = 400;
 
-export const textBytes = ({ subject, detail, detailEnd, preview }: Approval) =>
-  [subject ?? '', detail, detailEnd ?? '', ...preview].reduce(
+const pastShort = (value: unknown) => Math.max(0, jsonBytes(value) - limits.inlineShortBytes);
+
+/** What it takes of the room that longer texts share. Its other fields count only where they are unusually long. */
+export const textBytes = (approval: Approval) =>
+  [approval.subject ?? '', approval.detail, approval.detailEnd ?? '', ...approval.preview].reduce(
     (sum, text) => sum + Buffer.byteLength(text),
-    0,
+    pastShort(fieldsOf(approval)) + pastShort(approval.questions),
   );
 
+/** Long ones keep only the options that were chosen. */
+function questionsInBrief({ questions, answers = [] }: Approval) {
+  if (pastShort(questions) === 0) return questions;
+  const chosen = answers.flatMap(({ optionIds }) => optionIds);
+  const few = questions
+    ?.slice(0, limits.questionsPerAsk)
+    .map((question) => ({ ...question, options: question.options.filter(({ id }) => chosen.includes(id)) }));
+  return bounded(few, BRIEF_FIELD_CHARS);
+}
+
 /** Enough to list it and tell it from the others. An app can fetch the rest of what is marked as truncated. */
-export const inBrief = (approval: Approval): Approval => ({
-  ...approval,
-  subject: null,
-  detail: clipBytes(approval.detail, BRIEF_BYTES),
-  detailEnd: undefined,
-  preview: [],
-  detailTruncated: true,
-});
+export function inBrief(approval: Approval): Approval {
+  const { link, detail } = approval;
+  return {
+    ...approval,
+    ...bounded(fieldsOf(approval), BRIEF_FIELD_CHARS),
+    // A cut address would lead somewhere else.
+    link: link && link.length <= BRIEF_FIELD_CHARS ? link : undefined,
+    questions: questionsInBrief(approval),
+    subject: null,
+    detail: structuredClone(clipBytes(detail, BRIEF_BYTES)),
+    detailEnd: undefined,
+    preview: [],
+    detailTruncated: true,
+  };
+}

@@ -24,11 +24,16 @@ function isLink(text: string) {
   return url !== undefined && !url.username && !url.password;
 }
 
+const TOO_LONG = 'must be at most 1 MiB';
+
 /** What can go with a question or a notice. */
 const Attachments = z.object({
   /** A body, such as a plan or a diff. Terminal colour codes are removed. */
   detail: z.optional(
-    z.string().check(z.refine((text) => byteLength(text) <= limits.detailBytes, 'must be at most 1 MiB')),
+    z.string().check(
+      z.maxLength(limits.detailBytes, { error: TOO_LONG, abort: true }),
+      z.refine((text) => byteLength(text) <= limits.detailBytes, TOO_LONG),
+    ),
   ),
   /** How to draw the detail. The default is `text`. */
   format: z.optional(DetailFormat),
@@ -126,7 +131,9 @@ export const SpendRequest = z.extend(OpenTaskRequest, {
   tool: name,
   args: z.optional(z.unknown()),
   /** The program and arguments that will run, shown to the person. */
-  command: z.optional(z.array(z.string())),
+  command: z.optional(
+    z.array(z.string().check(z.maxLength(limits.bodyBytes))).check(z.maxLength(limits.commandWords)),
+  ),
   payee: z.optional(typedText(200)),
   purpose: z.optional(typedText(500)),
   /** Names the action. The default is the tool with a hash of everything else that describes the call. */

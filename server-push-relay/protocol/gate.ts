@@ -9,7 +9,7 @@ export type Policy = z.infer<typeof Policy>;
 
 const credential = z.looseObject({
   id: z.string().check(z.maxLength(2048)),
-  response: z.looseObject({ clientDataJSON: z.string() }),
+  response: z.looseObject({ clientDataJSON: z.string().check(z.maxLength(8192)) }),
 });
 
 /**

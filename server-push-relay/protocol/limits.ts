@@ -23,6 +23,9 @@ export const limits = {
   openApprovalsPerBox: 10_000,
   runningTasksPerToken: 10_000,
   webhookBytes: 16 * 1024,
+  commandWords: 10_000,
+  /** Of the command or diff in a terminal's prompt. */
+  promptDetailChars: 6 * 1024 * 1024,
   questionChars: 32_000,
   /** The body that a caller can attach to a question or a notice. */
   detailBytes: 1024 * 1024,

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { Answer } from './answer.ts';
-import { ApprovalContent } from './approval.ts';
+import { Answer, Question } from './answer.ts';
+import { ApprovalContent, Risk } from './approval.ts';
 import { typedText } from './fields.ts';
 import { limits } from './limits.ts';
 
@@ -31,14 +31,39 @@ const OfSession = z.object({
 /** Made up by the caller, once per prompt. An answer goes only to whoever gives its key. */
 const Keyed = z.object({ agent: TerminalAgent, key: name });
 
+const text = (most: number) => z.string().check(z.maxLength(most));
+const list = <Item extends z.ZodMiniType>(item: Item, most: number) => z.array(item).check(z.maxLength(most));
+const field = text(limits.inlineFieldChars);
+const body = text(limits.promptDetailChars);
+
+const AskedQuestion = z.extend(Question, {
+  id: field,
+  text: words,
+  options: list(z.object({ id: field, label: field, description: z.optional(words) }), limits.inlineItems),
+});
+
+const AskedContent = z.extend(
+  z.omit(ApprovalContent, { spend: true, asker: true, link: true, grants: true }),
+  {
+    title: field,
+    subject: z.nullable(body),
+    detail: body,
+    preview: list(body, limits.inlineItems),
+    omitted: z.nullable(words),
+    risks: list(Risk, limits.inlineItems),
+    tool: z.nullable(field),
+    questions: z.optional(list(AskedQuestion, limits.optionsPerQuestion)),
+  },
+);
+
 export const TerminalAsk = z.extend(OfSession, {
   key: name,
-  content: z.omit(ApprovalContent, { spend: true, asker: true, link: true, grants: true }),
+  content: AskedContent,
   /** What it does, where the caller knows that well enough for a rule to cover it. */
   act: z.optional(
     z.discriminatedUnion('kind', [
       z.object({ kind: z.literal('command'), onlyLooks: z.optional(z.boolean()) }),
-      z.object({ kind: z.literal('edit'), paths: z.array(z.string()) }),
+      z.object({ kind: z.literal('edit'), paths: list(field, limits.commandWords) }),
     ]),
   ),
   /** What the content's relative paths start from, where that is not the workspace. */

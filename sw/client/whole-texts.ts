@@ -33,9 +33,9 @@ async function download({ id, digest }: Version, signal: AbortSignal): Promise<W
   if (whole?.approval.detailTruncated !== false) throw notTheRelay();
   if (whole.approval.digest !== digest) throw new ClientError('changed', 'The request has changed.');
 
-  const { subject, detail, preview } = whole.approval;
-  const text = { subject, detail, preview };
-  if ([subject, detail, ...preview].join('').length > bounds.textChars) return text;
+  const { title, subject, detail, preview, omitted, spend, asker, link, questions } = whole.approval;
+  const text = { subject, detail, preview, title, omitted, spend, asker, link, questions };
+  if (JSON.stringify(text).length > bounds.textChars) return text;
   // With storage full it is still read, only not kept.
   await write(async (tx) => {
     if ((await isPairedWith(tx, token)) && (await wanted(tx)).some((kept) => kept.digest === digest))

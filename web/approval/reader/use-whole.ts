@@ -13,16 +13,20 @@ const explain = ({ code, message }: Failure) =>
     ? 'The whole text is not on this device yet, and getting it needs a connection.'
     : `The whole text did not load. ${label(message, 300)}`;
 
-/** The approval with all its text, or as it came and why. Its component is keyed by the digest. */
+/** The approval with all its text, or as it came and why. */
 export function useWhole(approval: Approval) {
   const { id, digest, detailTruncated } = approval;
-  const [text, setText] = useState<WholeText | null>(null);
+  const [loaded, setLoaded] = useState<{ digest: string; text: WholeText }>();
+  const text = loaded?.digest === digest && loaded.text;
   const [failure, setFailure] = useState<string | null>(null);
   const missing = detailTruncated && !text;
 
   const load = () =>
-    run('wholeText', { id, digest }).then(setText, (error) => setFailure(explain(describeFailure(error))));
-  useEffect(() => void (missing && load()), [missing]);
+    run('wholeText', { id, digest }).then(
+      (text) => setLoaded({ digest, text }),
+      (error) => setFailure(explain(describeFailure(error))),
+    );
+  useEffect(() => void (missing && load()), [missing, digest]);
   // Each sync shows that the relay is in reach.
   const syncedAt = missing && link.value.syncedAt;
   useEffect(() => void (missing && failure && load()), [syncedAt]);
