@@ -5,6 +5,7 @@ import { limits } from '#protocol/limits.ts';
 import type { Role } from '#protocol/roles.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock.ts';
+import { RateLimit } from '../system/rate-limit.ts';
 import { sha256 } from '../system/secrets.ts';
 import type { Devices } from './devices.ts';
 
@@ -29,11 +30,16 @@ export class Pairing {
   readonly #clock: Clock;
   /** The hash of the code that paired each device, since the relay started. */
   readonly #spent = new Map<string, string>();
+  readonly #wrongFrom: RateLimit;
+  readonly #wrongInAll: RateLimit;
 
   constructor(store: Store, devices: Devices, clock: Clock) {
     this.#store = store;
     this.#devices = devices;
     this.#clock = clock;
+    const perMinute = (most: number) => new RateLimit(most, most / 60, clock);
+    this.#wrongFrom = perMinute(limits.failedLoginsPerMinute);
+    this.#wrongInAll = perMinute(limits.wrongCodesPerMinute);
     devices.on('revoked', (id) => this.#spent.delete(id));
     devices.on('added', ({ id }) => {
       // A code that was made while there was nobody to ask must not outlast that.
@@ -60,6 +66,18 @@ export class Pairing {
   issueMove(deviceId: string): string {
     this.#store.run('DELETE FROM codes WHERE grants = ? AND issuedBy = ?', MOVE, deviceId);
     return this.#issue(MOVE, deviceId, MOVE_CODE_LENGTH, limits.moveCodeMs).code;
+  }
+
+  /** Call before using a code that `source`, an address or a device, has sent. It throws after too many wrong ones. */
+  admitGuess(source: string, code: string, use: Use) {
+    // Too long to guess, so no stranger can hold up a paired device that is moving.
+    if (this.#moverOf(code)) return;
+    // Past the limit a right code is refused too, or the limit would not slow guessing.
+    if (this.#wrongFrom.isSpent(source) || this.#wrongInAll.isSpent(use))
+      throw new NodError('limit', 'Too many wrong codes. Wait a minute.');
+    if (this.#find(code, use)) return;
+    this.#wrongFrom.take(source);
+    this.#wrongInAll.take(use);
   }
 
   /** `replaces` is the token of a pairing that ends as this one begins. */

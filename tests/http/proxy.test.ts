@@ -25,6 +25,38 @@ test.each([
   expect([await guess('forged, 192.0.2.1'), await guess('192.0.2.2')]).toEqual([429, status]);
 });
 
+test('a caller that picks its own address gets 200 wrong codes a minute, and holds up no paired device', async () => {
+  const rig = await startRig({ trustProxy: true });
+  const phone = rig.pair();
+  const { code } = rig.relay.invite('viewer');
+  const send = async (path, code, from) => {
+    const request = {
+      method: 'POST',
+      headers: { 'x-forwarded-for': from },
+      body: JSON.stringify({ code, name: 'x' }),
+    };
+    return (await fetch(rig.url + path, request)).status;
+  };
+  for (let n = 0; n < 200; n++)
+    expect(await send(n % 2 ? '/api/pair' : '/api/pair/preview', 'AAAAAAAA', `192.0.2.${n}`)).toBe(400);
+  expect(await send('/api/pair', 'AAAAAAAA', '198.51.100.1')).toBe(429);
+  expect(await send('/api/pair', code, '198.51.100.2')).toBe(429);
+
+  expect((await phone.api('GET', '/api/state')).status).toBe(200);
+  const invite = rig.relay.pairing.issue('passkey');
+  expect((await phone.api('POST', '/api/passkeys/options', { code: invite.code })).status).toBe(200);
+  expect(await send('/api/pair', rig.relay.pairing.issueMove(phone.device.id), '192.0.2.1')).toBe(200);
+  await rig.advance(1_000);
+  expect(await send('/api/pair', code, '198.51.100.2')).toBe(200);
+});
+
+test('a device gets 20 wrong passkey codes a minute', async () => {
+  const { api } = (await startRig()).pair('approver');
+  const guess = async () => (await api('POST', '/api/passkeys/options', { code: 'AAAAAAAA' })).status;
+  for (let n = 0; n < 20; n++) expect(await guess()).toBe(400);
+  expect(await guess()).toBe(429);
+});
+
 test("the public URL's path is served whether or not the proxy strips it", async () => {
   const rig = await startRig({ url: 'https://nod.test/a/b' });
   const get = (path) => fetch(rig.url + path, { redirect: 'manual' });

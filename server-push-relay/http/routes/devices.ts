@@ -14,12 +14,9 @@ import {
   PairRequest,
   PreferencesRequest,
 } from '#protocol/device.ts';
-import { NodError } from '#protocol/errors.ts';
-import { limits } from '#protocol/limits.ts';
 import { version } from '../../../package.json';
 import type { PairedDevice } from '../../devices/devices.ts';
 import type { Relay } from '../../relay.ts';
-import { RateLimit } from '../../system/rate-limit.ts';
 import { route } from '../route.ts';
 import { lastGrantorRevoked, newDevice, shownDetails } from '../widenings.ts';
 
@@ -28,21 +25,6 @@ export const asSeenBy = (caller: PairedDevice | undefined, device: DeviceDetails
   caller ? device : { ...device, push: device.push && { ...device.push, topicUrl: null } };
 
 export function deviceRoutes(relay: Relay) {
-  const wrongCodes = new RateLimit(
-    limits.failedLoginsPerMinute,
-    limits.failedLoginsPerMinute / 60,
-    relay.world.clock,
-  );
-  function tryCode<Result>(address: string, use: () => Result): Result {
-    // Past the limit a right code is refused too, or the limit would not slow guessing.
-    if (wrongCodes.isSpent(address)) throw new NodError('limit', 'Too many wrong codes. Wait a minute.');
-    try {
-      return use();
-    } catch (error) {
-      if (error instanceof NodError && error.code === 'bad_code') wrongCodes.take(address);
-      throw error;
-    }
-  }
   const details = relay.describeDevice;
   const me = (device: PairedDevice) => ({
     device: details(device),
@@ -58,8 +40,10 @@ export function deviceRoutes(relay: Relay) {
       summary: 'Trade a pairing code for a device token',
       body: PairRequest,
       reply: PairReply,
-      handle: ({ body, address }) =>
-        tryCode(address, () => relay.pairing.redeem(body.code, body.name, body.replaces)),
+      handle({ body, address }) {
+        relay.pairing.admitGuess(address, body.code, 'device');
+        return relay.pairing.redeem(body.code, body.name, body.replaces);
+      },
     }),
     route({
       method: 'POST',
@@ -68,7 +52,10 @@ export function deviceRoutes(relay: Relay) {
       summary: 'The role that a pairing code would give, without spending it',
       body: PairPreviewRequest,
       reply: PairPreview,
-      handle: ({ body, address }) => tryCode(address, () => ({ role: relay.pairing.roleOf(body.code) })),
+      handle({ body, address }) {
+        relay.pairing.admitGuess(address, body.code, 'device');
+        return { role: relay.pairing.roleOf(body.code) };
+      },
     }),
     route({
       method: 'POST',

@@ -39,7 +39,10 @@ export const gateRoutes = ({ gate, pairing }: Relay) => [
       'Begin enrolling a passkey. Once the gate is armed this needs a passkey, or a code from the terminal',
     body: EnrolmentRequest,
     reply: EnrolmentReply,
-    handle: async ({ device, body }) => ({ options: { ...(await gate.beginEnrolment(device, body)) } }),
+    async handle({ device, body }) {
+      if (body.code) pairing.admitGuess(device.id, body.code, 'passkey');
+      return { options: { ...(await gate.beginEnrolment(device, body)) } };
+    },
   }),
   route({
     method: 'POST',
