@@ -76,7 +76,7 @@ export const AskRequest = z.extend(Caller, {
   text: z.optional(z.boolean()),
   questions: z.optional(z.array(AskedQuestion).check(z.minLength(1), z.maxLength(limits.questionsPerAsk))),
   task: z.optional(name),
-  /** The same key finds the same question. Within a task, all that is asked is the default key. */
+  /** The same key finds the same question. Within a task, all that is asked is the default key, which gives an allow once. */
   key: z.optional(name),
   waitSeconds,
   /** When the question lapses even if its caller has died. */

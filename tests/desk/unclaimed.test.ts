@@ -84,6 +84,57 @@ test('an allow that no caller collected is asked again, and one that was collect
   expect(await call('ask', question)).toMatchObject({ approved: true, answeredBy: 'Pixel' });
 });
 
+const keyless = { question: 'Deploy?', task: 'release', waitSeconds: 0 };
+
+test('with no key, an allow is collected once, and the same words then ask afresh', async () => {
+  const { rig, call, pending } = await startAgent();
+  for (const wait of [0, 30 * 24 * 60 * MINUTE, 0]) {
+    rig.clock.skip(wait);
+    for (const _poll of [1, 2]) expect(await call('ask', keyless)).toMatchObject({ pending: true });
+    expect(pending()).toHaveLength(1);
+    await rig.decide(pending()[0], 'allow');
+    const { key, approved } = await call('ask', keyless);
+    expect([approved, (await call('ask', { ...keyless, key })).approved]).toEqual([true, true]);
+    await rig.restart();
+  }
+});
+
+test('an allow that was collected by waiting is not found again without its key, and a denial is', async () => {
+  const { rig, call, pending } = await startAgent();
+  const { key } = await call('ask', keyless);
+  await rig.decide(pending()[0], 'allow');
+  expect((await call('wait', { key, task: keyless.task })).approved).toBe(true);
+  expect((await call('ask', keyless)).pending).toBe(true);
+  await rig.decide(pending()[0], 'deny');
+  for (const _run of [1, 2]) expect((await call('ask', keyless)).status).toBe('denied');
+});
+
+test('of two callers that wait on the same words with no key, one allow lets one go ahead', async () => {
+  const { rig, pending } = await startAgent();
+  const api = rig.relay.desk.apiFor();
+  const both = [1, 2].map(() => api.askAndWait(keyless, MINUTE));
+  await rig.decide(pending()[0], 'allow');
+  expect((await Promise.all(both)).map(({ status }) => status)).toEqual(['approved', 'pending']);
+  expect(pending()).toHaveLength(1);
+});
+
+test.each([
+  [undefined, 'taken'],
+  ['k', 'granted'],
+])('a run that went silent for a month repeats a granted spend with the key %s: %s', async (key, status) => {
+  const { rig, spend, pending } = await startAgent();
+  const again = async () => (await spend(5_000, { ...order, key })).status;
+  await again();
+  await rig.decide(pending()[0], 'allow');
+  expect(await again()).toBe('granted');
+  // As after a lost reply, with the link down for a while.
+  await rig.advance(2 * MINUTE);
+  expect(await again()).toBe('granted');
+  rig.clock.skip(30 * 24 * 60 * MINUTE);
+  await rig.advance(1_000);
+  expect(await again()).toBe(status);
+});
+
 test('a call that never started is freed, even once it shows as unsettled', async () => {
   const { rig, call, spend, money } = await startAgent();
   const { callId } = await spend(600, order);

@@ -1,7 +1,7 @@
 import type * as wire from '#protocol/desk.ts';
 import { Sleepers } from '../../system/sleepers.ts';
 import type { Asker } from '../asker.ts';
-import { claimAnswer, rejoinQuestion, requestAnswer, withdrawQuestion } from './asking.ts';
+import { claimAnswer, isUsedUp, rejoinQuestion, requestAnswer, withdrawQuestion } from './asking.ts';
 import { claimCall, reportCost, requestCall, speaksFor } from './calls.ts';
 import type { Leases } from './leases.ts';
 import { releaseCall, settleCall } from './settling.ts';
@@ -31,11 +31,21 @@ export function askerApis(tables: DeskTables, leases: Leases) {
     await sleepers.sleep(ms, signal);
   }
 
+  function ask(asker: Asker, request: wire.AskRequest): DeskQuestion {
+    const asked = requestAnswer(tables, asker, request);
+    leases.renew(asked);
+    return asked;
+  }
+
   return (asker: Asker) => ({
-    ask(request: wire.AskRequest): DeskQuestion {
-      const asked = requestAnswer(tables, asker, request);
-      leases.renew(asked);
-      return asked;
+    ask: (request: wire.AskRequest) => ask(asker, request),
+
+    async askAndWait(request: wire.AskRequest, ms: number, signal?: AbortSignal): Promise<wire.AskReply> {
+      const { id } = ask(asker, request);
+      await leases.during(id, waitFor(id, ms, signal));
+      // Another caller with the same words may have collected the allow meanwhile.
+      const own = isUsedUp(question(id) as DeskQuestion, request) ? ask(asker, request).id : id;
+      return claimAnswer(tables, own, !signal?.aborted);
     },
 
     rejoin(request: wire.WaitRequest): DeskQuestion {
@@ -65,7 +75,7 @@ export function askerApis(tables: DeskTables, leases: Leases) {
           note: null,
           exitCode: null,
         };
-      return claimCall(tables, call.id, request.attempt);
+      return claimCall(tables, call.id, request);
     },
 
     withdraw: (request: wire.WithdrawRequest) => withdrawQuestion(tables, asker, request),

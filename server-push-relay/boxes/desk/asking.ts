@@ -7,16 +7,16 @@ import type { Asker } from '../asker.ts';
 import { toldOf } from './choices.ts';
 import { termAfter, termOf } from './leases.ts';
 import { ABANDONED, answerTo, closeQuestion, contentOf, fileQuestion, hasLapsed } from './questions.ts';
-import { type DeskQuestion, type DeskTables, OF_TASK, type Task } from './tables.ts';
+import type { DeskQuestion, DeskTables, Task } from './tables.ts';
 import { checkRunning, findTask, openTask } from './tasks.ts';
 import { describeQuestion, fingerprintOf } from './wording.ts';
 
-/** Only a group of tasks can have a key more than once. One that still waits comes first, and an allow last. */
-function withKey(tables: DeskTables, asker: Asker, task: Task | undefined, key: string) {
-  const where = `askerId = ? AND ${task ? OF_TASK : 'taskId = ?'} AND key = ?`;
-  const order = "status <> 'pending', status = 'approved'";
-  return tables.all('desk_questions', `${where} ORDER BY ${order}`, asker.id, task?.id ?? '', key);
-}
+const withKey = (tables: DeskTables, asker: Asker, task: Task | undefined, key: string) =>
+  tables.one('desk_questions', 'askerId = ? AND taskId = ? AND key = ?', asker.id, task?.id ?? '', key);
+
+/** Once collected, an allow answers only a request that names its key. The same words may be about another deed. */
+export const isUsedUp = ({ status, claimBy }: DeskQuestion, { key }: AskRequest) =>
+  key === undefined && status === 'approved' && claimBy === null;
 
 /**
  * Files the question, or finds the one that has its key. It need not wait for the disk: the inbox stores it in the
@@ -28,23 +28,21 @@ export function requestAnswer(tables: DeskTables, asker: Asker, request: AskRequ
   return tables.commit(() => {
     const task = request.task ? openTask(tables, asker, { task: request.task }) : undefined;
     const key = request.key ?? (task ? `ask:${fingerprint}` : newId());
-    const keyed = withKey(tables, asker, task, key);
-    const earlier = keyed.find((question) => fingerprintOf(contentOf(tables, question)) === fingerprint);
-    if (keyed.length > 0 && !earlier)
+    const earlier = withKey(tables, asker, task, key);
+    if (earlier && fingerprintOf(contentOf(tables, earlier)) !== fingerprint)
       throw new NodError('conflict', 'That key was already used for a different question. Use a new key.');
-    if (earlier && !hasLapsed(tables, earlier)) {
+    if (earlier && !hasLapsed(tables, earlier) && !isUsedUp(earlier, request)) {
       const leaseMs = termAfter(earlier.leaseMs, request.leaseSeconds);
       return leaseMs === earlier.leaseMs ? earlier : tables.save('desk_questions', { ...earlier, leaseMs });
     }
     if (task) checkRunning(task);
     if (earlier) tables.save('desk_questions', { ...earlier, key: null });
-    const taskId = earlier?.taskId ?? task?.id ?? '';
-    const place = { askerId: asker.id, taskId, key, leaseMs: termOf(request.leaseSeconds) };
+    const place = { askerId: asker.id, taskId: task?.id ?? '', key, leaseMs: termOf(request.leaseSeconds) };
     return fileQuestion(tables, place, content, request.timeoutSeconds);
   }, 'relaxed');
 }
 
-/** Where the question stands. An allow that reaches a caller in time stands for good. */
+/** Where the question stands. An allow that reaches a caller in time stands for good under its key. */
 export function claimAnswer(tables: DeskTables, id: string, callerIsThere: boolean): AskReply {
   const question = tables.one('desk_questions', 'id = ?', id) as DeskQuestion;
   const isUnclaimed = question.claimBy !== null;
@@ -53,9 +51,10 @@ export function claimAnswer(tables: DeskTables, id: string, callerIsThere: boole
     : isUnclaimed && !callerIsThere
       ? 'pending'
       : question.status;
-  // Should a power cut lose this, the person is only asked again.
+  const collect = () => tables.store.run('UPDATE desk_questions SET claimBy = NULL WHERE id = ?', id);
+  // Only in a task can a caller with no key find it, so only there would a power cut hand it out twice.
   if (isUnclaimed && status === 'approved')
-    tables.store.relaxed(() => tables.store.run('UPDATE desk_questions SET claimBy = NULL WHERE id = ?', id));
+    tables.commit(collect, question.taskId ? 'transaction' : 'relaxed');
   const isTold = status === question.status;
   const { questions } = parseStored<ApprovalContent>(question.content);
   return {
@@ -70,7 +69,7 @@ export function claimAnswer(tables: DeskTables, id: string, callerIsThere: boole
 
 function findQuestion(tables: DeskTables, asker: Asker, { key, task: name }: WithdrawRequest): DeskQuestion {
   const task = name ? findTask(tables, asker, name) : undefined;
-  const [asked] = name && !task ? [] : withKey(tables, asker, task, key);
+  const asked = name && !task ? undefined : withKey(tables, asker, task, key);
   if (!asked) throw new NodError('not_found', 'No question has that key.');
   return asked;
 }

@@ -7,7 +7,7 @@ import type { Asker } from '../asker.ts';
 import { budgetOf } from './budget.ts';
 import { termAfter, termOf } from './leases.ts';
 import { answerTo, fileQuestion, freeCall, hasLapsed } from './questions.ts';
-import { type DeskTables, OF_TASK, type PaidCall, type Task } from './tables.ts';
+import type { DeskTables, PaidCall, Task } from './tables.ts';
 import { checkRunning, findTask, moneyOf, openTask, resumeTask, taskOf } from './tasks.ts';
 import { describeSpend, spendTitle } from './wording.ts';
 
@@ -50,12 +50,9 @@ function reasonsToAsk(tables: DeskTables, asker: Asker, task: Task, cents: numbe
   return why;
 }
 
-/** A group of tasks can have a key more than once, and then the call that went furthest counts. */
 function earlierCall(tables: DeskTables, task: Task, key: string, intentHash: string) {
-  const order = "state IN ('running', 'unsettled', 'settled') DESC, state = 'closed'";
-  const calls = tables.all('desk_calls', `${OF_TASK} AND key = ? ORDER BY ${order}`, task.id, key);
-  const call = calls.find((call) => call.intentHash === intentHash);
-  if (calls.length > 0 && !call)
+  const call = tables.one('desk_calls', 'taskId = ? AND key = ?', task.id, key);
+  if (call && call.intentHash !== intentHash)
     throw new NodError('conflict', 'That key was already used for a different call. Use a new key.');
   return call;
 }
@@ -100,7 +97,7 @@ export function requestCall(tables: DeskTables, asker: Asker, request: SpendRequ
     // Its own old reservation must not count against it.
     if (earlier) freeCall(tables, earlier, 'lapsed');
     const call = {
-      ...(earlier && { id: earlier.id, taskId: earlier.taskId }),
+      ...(earlier && { id: earlier.id }),
       ...{ key, intentHash, cents, what: spendTitle(request), leaseMs: termOf(leaseSeconds) },
     };
     const why = reasonsToAsk(tables, asker, task, cents);
@@ -115,11 +112,13 @@ export function requestCall(tables: DeskTables, asker: Asker, request: SpendRequ
 }
 
 /** Where the call stands for this run. The first run to ask about an allowed call is granted it, and no other ever is. */
-export function claimCall(tables: DeskTables, id: string, attempt: string | undefined): SpendReply {
+export function claimCall(tables: DeskTables, id: string, { attempt, key }: SpendRequest): SpendReply {
   const call = tables.one('desk_calls', 'id = ?', id) as PaidCall;
   const question = tables.one('desk_questions', 'id = ?', call.questionId);
   const state = isLapsed(tables, call) ? 'lapsed' : call.state;
-  const isMine = isInFlight(call) && call.attempt === attempt;
+  // With no key, a request long after its caller went silent is more likely a new purchase than a lost reply.
+  const isUsedUp = key === undefined && state === 'unsettled' && hasLapsed(tables, call);
+  const isMine = isInFlight(call) && call.attempt === attempt && !isUsedUp;
   const granted = state === 'reserved' || (isMine && taskOf(tables, call.taskId).state === 'running');
   // A running call's lease already shows that its caller is alive.
   if (granted && (state !== 'running' || call.leaseMs === null))

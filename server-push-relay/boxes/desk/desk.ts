@@ -15,7 +15,7 @@ import { Leases } from './leases.ts';
 import { permitQuestions } from './permits.ts';
 import { closeQuestion, closeQuestions, outcomeOf, pendingAsks, toAsk } from './questions.ts';
 import { settleCall } from './settling.ts';
-import { type DeskQuestion, DeskTables, OF_TASK, type Task } from './tables.ts';
+import { type DeskQuestion, DeskTables, type Task } from './tables.ts';
 import { checkRunning, endTask, taskOf, toSession, unsettledCalls } from './tasks.ts';
 
 const SWEEP_MS = 1_000;
@@ -49,7 +49,7 @@ export class Desk extends Box {
       at: async (id: string, callId: string, cents: number) => {
         const call = this.#tables.one(
           'desk_calls',
-          `${OF_TASK} AND id = ?`,
+          `taskId = ? AND id = ?`,
           taskOf(this.#tables, id).id,
           callId,
         );
@@ -73,8 +73,7 @@ export class Desk extends Box {
     this.#askerApis = askerApis(this.#tables, this.#leases);
     this.permits = permitQuestions(this.#tables, this.#leases);
     this.#tables.on('committed', (questions, taskIds) => {
-      const sameGroup = 'groupId = (SELECT groupId FROM desk_tasks WHERE id = ?)';
-      const tasks = taskIds.flatMap((id) => this.#tables.all('desk_tasks', sameGroup, id));
+      const tasks = taskIds.map((id) => taskOf(this.#tables, id));
       this.#report(questions, tasks, false);
     });
   }
@@ -101,11 +100,7 @@ export class Desk extends Box {
         'askerId = ?',
         asker.id,
       );
-      for (const task of this.#tables.all(
-        'desk_tasks',
-        "askerId = ? AND state = 'running' AND id = groupId",
-        asker.id,
-      ))
+      for (const task of this.#tables.all('desk_tasks', "askerId = ? AND state = 'running'", asker.id))
         endTask(this.#tables, task, 'failed');
     });
   }

@@ -7,15 +7,12 @@ import type { Outcome } from '../box.ts';
 
 const DEFAULTS: SpendingLimits = { approvalThresholdCents: 10_000, defaultBudgetCents: 0 };
 
-/** Matches the questions or calls of a task's whole group, given the task's id. */
-export const OF_TASK = 'taskId IN (SELECT id FROM desk_tasks WHERE groupId = ?)';
-
 export interface DeskQuestion {
   id: string;
   askerId: string;
   /** Empty outside a task. */
   taskId: string;
-  /** Null for a spend's question, which is found through its call, and for one whose allow lapsed. */
+  /** Null for a spend's question, which is found through its call, and for one that has been asked afresh. */
   key: string | null;
   /** An ApprovalContent, in JSON. Where it has a `format`, its detail is in `desk_bodies`. */
   content: string;
@@ -40,17 +37,12 @@ export interface Task {
   askerName: string;
   name: string;
   nameKey: string;
-  /**
-   * Its own id, except where format 1 stored several spellings of one name: then the id of the one that stands for
-   * them all. The others keep their rows, since a task's id is part of its approvals' digests.
-   */
-  groupId: string;
   title: string;
   /** Read it through `budgetOf`. */
   budgetCents: number;
   /**
    * `default` follows the default budget. `unknown`, from format 1, may or may not have been named, so it follows the
-   * default only downwards. `imposed` was set over its callers' heads: by an owner, or by joining a group.
+   * default only downwards. `imposed` was set over its callers' heads: by an owner, or by merging tasks of one name.
    */
   budgetFrom: 'default' | 'unknown' | 'caller' | 'imposed';
   /** The budgets that its callers have named, in JSON. */

@@ -6,22 +6,20 @@ import { type Asker, isLocalUser, LOCAL_USER } from '../asker.ts';
 import type { BoxSession } from '../controls.ts';
 import { budgetOf, nameBudget } from './budget.ts';
 import { closeQuestions, freeCall } from './questions.ts';
-import { type DeskTables, OF_TASK, type PaidCall, type Task } from './tables.ts';
+import type { DeskTables, PaidCall, Task } from './tables.ts';
 
 const LISTED_ENDED = 100;
 
 export const findTask = (tables: DeskTables, asker: Asker, name: string) =>
-  tables.one('desk_tasks', 'askerId = ? AND nameKey = ? AND id = groupId', asker.id, nameKey(name));
+  tables.one('desk_tasks', 'askerId = ? AND nameKey = ?', asker.id, nameKey(name));
 
-const byId = (tables: DeskTables, id: string) =>
-  tables.one('desk_tasks', 'id = (SELECT groupId FROM desk_tasks WHERE id = ?)', id);
+const byId = (tables: DeskTables, id: string) => tables.one('desk_tasks', 'id = ?', id);
 
 function found(task: Task | undefined, name: string): Task {
   if (!task) throw new NodError('not_found', `There is no task "${name}".`);
   return task;
 }
 
-/** The task that stands for the group of the task `id`. */
 export const taskOf = (tables: DeskTables, id: string) => found(byId(tables, id), id);
 
 /** The local user can also name any agent's task, by its id. */
@@ -38,7 +36,7 @@ export function openTask(
   const id = newId(6);
   const isNamed = budgetCents !== undefined;
   return tables.save('desk_tasks', {
-    ...{ id, groupId: id, askerId: asker.id, askerName: asker.name, name, nameKey: nameKey(name), title },
+    ...{ id, askerId: asker.id, askerName: asker.name, name, nameKey: nameKey(name), title },
     budgetCents: budgetCents ?? 0,
     budgetFrom: isNamed ? 'caller' : 'default',
     namedBudgets: JSON.stringify(isNamed ? [budgetCents] : []),
@@ -59,30 +57,34 @@ export const resumeTask = (tables: DeskTables, task: Task) =>
 export function endTask(tables: DeskTables, task: Task, state: EndTaskRequest['state']): Task {
   if (task.state !== 'running' && !task.abandoned && state !== 'undone') return task;
   return tables.commit(() => {
-    closeQuestions(tables, { status: 'withdrawn', reason: `Its task ended as ${state}.` }, OF_TASK, task.id);
+    closeQuestions(
+      tables,
+      { status: 'withdrawn', reason: `Its task ended as ${state}.` },
+      'taskId = ?',
+      task.id,
+    );
     for (const call of tables.all(
       'desk_calls',
-      `${OF_TASK} AND state IN ('reserved', 'lapsed', 'running')`,
+      `taskId = ? AND state IN ('reserved', 'lapsed', 'running')`,
       task.id,
     )) {
       // A call that was handed out may have spent its money, so that is never freed.
       if (call.state === 'running') tables.save('desk_calls', { ...call, state: 'unsettled' });
       else freeCall(tables, call, 'closed');
     }
-    const ending = {
+    const budgetCents = budgetOf(tables, task);
+    return tables.save('desk_tasks', {
+      ...task,
       state,
       abandoned: 0,
-      budgetCents: budgetOf(tables, task),
+      budgetCents,
       updatedAt: tables.clock.now(),
-    };
-    for (const member of tables.all('desk_tasks', 'groupId = ?', task.id))
-      tables.save('desk_tasks', { ...member, ...ending });
-    return { ...task, ...ending };
+    });
   });
 }
 
 export function moneyOf(tables: DeskTables, task: Task) {
-  const sql = `SELECT state, sum(cents) AS cents FROM desk_calls WHERE ${OF_TASK} GROUP BY state`;
+  const sql = `SELECT state, sum(cents) AS cents FROM desk_calls WHERE taskId = ? GROUP BY state`;
   const sums = tables.store.all<Pick<PaidCall, 'state' | 'cents'>>(sql, task.id);
   const sum = (wanted: PaidCall['state']) => sums.find(({ state }) => state === wanted)?.cents ?? 0;
   return {
@@ -96,12 +98,12 @@ export function moneyOf(tables: DeskTables, task: Task) {
 /** The plus keeps SQLite from reading the unsettled calls of every task. */
 export const unsettledCalls = (tables: DeskTables, task: Task) =>
   tables
-    .all('desk_calls', `${OF_TASK} AND +state = 'unsettled' ORDER BY createdAt, rowid`, task.id)
+    .all('desk_calls', `taskId = ? AND +state = 'unsettled' ORDER BY createdAt, rowid`, task.id)
     .map(({ id, cents, what }) => ({ callId: id, cents, what }));
 
 export function taskInfo(tables: DeskTables, task: Task): TaskInfo {
   const { id, name, askerName, state } = task;
-  const waiting = tables.one('desk_questions', `status = 'pending' AND ${OF_TASK} LIMIT 1`, id);
+  const waiting = tables.one('desk_questions', `status = 'pending' AND taskId = ? LIMIT 1`, id);
   return {
     id,
     name,
@@ -114,20 +116,18 @@ export function taskInfo(tables: DeskTables, task: Task): TaskInfo {
 
 /** Those that are running or hold unsettled money, and the latest of the rest. The local user sees everyone's. */
 export function listTasks(tables: DeskTables, asker: Asker): TaskInfo[] {
-  const mine = '(askerId = @asker OR @asker = @local) AND id = groupId';
+  const mine = '(askerId = @asker OR @asker = @local)';
   const where = `${mine} AND (state = 'running'
-    OR id IN (SELECT groupId FROM desk_tasks WHERE id IN (SELECT taskId FROM desk_calls WHERE state = 'unsettled'))
+    OR id IN (SELECT taskId FROM desk_calls WHERE state = 'unsettled')
     OR id IN (SELECT id FROM desk_tasks WHERE ${mine} ORDER BY updatedAt DESC LIMIT ${LISTED_ENDED})) ORDER BY rowid`;
   return tables
     .all('desk_tasks', where, { asker: asker.id, local: LOCAL_USER.id })
     .map((task) => taskInfo(tables, task));
 }
 
-export function toSession(tables: DeskTables, { id, title }: Task): BoxSession {
-  const task = taskOf(tables, id);
+export function toSession(tables: DeskTables, task: Task): BoxSession {
+  const { id, title } = task;
   const money = moneyOf(tables, task);
-  if (task.id !== id)
-    return { id, title, money, busy: false, live: false, latest: `Counted together with “${task.title}”` };
   const running = task.state === 'running';
   const from = task.askerId === LOCAL_USER.id ? "the relay's terminal" : task.askerName;
   const latest = running ? `From ${from}` : `Ended as ${task.state}, from ${from}`;

@@ -24,10 +24,7 @@ export function deskRoutes({ agents, desk, holdSeconds, postNotice, world }: Rel
       body: schema.AskRequest,
       bodyBytes: limits.bodyWithDetailBytes,
       reply: schema.AskReply,
-      handle({ agent, body, hold }) {
-        const [api, signal] = [apiOf(agent), hold()];
-        return api.awaitAnswer(api.ask(body), holdMs(body), signal);
-      },
+      handle: ({ agent, body, hold }) => apiOf(agent).askAndWait(body, holdMs(body), hold()),
     }),
     route({
       ...post,
