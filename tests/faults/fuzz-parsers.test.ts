@@ -90,11 +90,15 @@ describe('hook input', () => {
         tool_input: {},
       }),
     );
+    let taken = 0;
     const property = fc.asyncProperty(fc.oneof(...events), async (input) => {
       const event = await orRefusal(() => eventIn({ ...input, session_id: 'one' }));
-      expect(event && problemsOf(TerminalEvent, event)).toBeUndefined();
+      if (!event) return;
+      expect(problemsOf(TerminalEvent, event)).toBeUndefined();
+      taken++;
     });
     await fc.assert(property, runs);
+    expect(taken).toBeGreaterThan(runs.numRuns / 3);
   });
 
   test('any request of Codex becomes a card that the relay takes, or is left to the terminal', async () => {
@@ -109,11 +113,15 @@ describe('hook input', () => {
       'item/tool/requestUserInput': { questions },
     }).map(([method, params]) => spoiled(params).map((spoilt) => ({ method, params: { ...spoilt } })));
     const changes = spoiled([{ path: 'a.txt', kind: { type: 'update' }, diff: '@@ -2 +2 @@\n-two\n+2\n' }]);
+    let cards = 0;
     const property = fc.asyncProperty(fc.oneof(...requests), changes, async (request, changed) => {
       const shown = await orRefusal(() => readRequest(request, changed, folder)?.describe());
-      if (shown) expectAskable(shown);
+      if (!shown) return;
+      expectAskable(shown);
+      cards++;
     });
     await fc.assert(property, runs);
+    expect(cards).toBeGreaterThan(runs.numRuns / 3);
   });
 });
 
@@ -171,6 +179,7 @@ describe('diffs', () => {
     ];
     const body = ['@@\n', '@@ one\n', ' one\n', '-two\n', '+2\n', '+\n', '\n', '\r\n'];
     const place = workspace();
+    let patches = 0;
     const property = fc.asyncProperty(
       fc.constantFrom(...heads),
       madeOf([...heads, ...rest, ...body, ...body], 5),
@@ -179,9 +188,11 @@ describe('diffs', () => {
         if (!changes) return;
         const named = [...(head + more).matchAll(/(?:File|Move to): (\S+)/g)].map(([, path]) => path);
         expect(changes.flatMap(({ path, to }) => (to ? [path, to] : [path]))).toEqual(named);
+        patches++;
       },
     );
     await fc.assert(property, runs);
+    expect(patches).toBeGreaterThan(runs.numRuns / 10);
   });
 });
 
@@ -201,21 +212,27 @@ describe('amounts', () => {
   });
 
   test('whatever is taken for dollars has exactly the digits that were typed', () => {
+    let amounts = 0;
     const property = fc.property(typed, (text) => {
       const { cents, problem } = readDollars(text);
       if (problem) return;
       const decimals = /[.,](\d{0,2})\D*$/.exec(text)?.[1].length ?? 0;
       expect(text).not.toMatch(/[-ekmh:٣]|\d\s+\d/);
       expect(cents).toBe(Number(text.replace(/\D/g, '')) * 10 ** (2 - decimals));
+      amounts++;
     });
     fc.assert(property, { ...runs, numRuns: 20 * runs.numRuns });
+    expect(amounts).toBeGreaterThan(runs.numRuns);
   });
 
   test('a count or a time is a whole number above zero, or nothing', () => {
+    let numbers = 0;
     const property = fc.property(typed, fc.constantFrom(readCount, readMinutes), (text, read) => {
       const value = read(text);
+      if (value !== null) numbers++;
       return value === null || (Number.isSafeInteger(value) && value > 0 && !text.includes('-'));
     });
     fc.assert(property, { ...runs, numRuns: 20 * runs.numRuns });
+    expect(numbers).toBeGreaterThan(runs.numRuns / 2);
   });
 });
