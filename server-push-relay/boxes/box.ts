@@ -6,6 +6,7 @@ import { NodError } from '#protocol/errors.ts';
 import type { Turn } from '#protocol/session.ts';
 import type { SpendingLimits } from '#protocol/spending.ts';
 import type { Store } from '../store/store.ts';
+import { maskAll } from '../system/mask/mask.ts';
 import { NetworkError } from '../system/network.ts';
 import type { World } from '../system/world.ts';
 import type { Asker } from './asker.ts';
@@ -213,7 +214,8 @@ export abstract class Box extends EventEmitter<BoxEvents> {
     this.emit('info');
   }
 
-  protected setHealth(status: BoxStatus, problem: string | null = null) {
+  protected setHealth(status: BoxStatus, said: string | null = null) {
+    const problem = maskAll(said);
     const before = this.#health;
     if (before.status === status && before.problem === problem) return;
     this.#health = {

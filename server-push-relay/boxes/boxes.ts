@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { bounded } from '#protocol/bounded.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
+import { maskAll } from '../system/mask/mask.ts';
 import type { AskReport, Box, SessionReport, TurnReport } from './box.ts';
 
 interface BoxesEvents {
@@ -20,7 +21,7 @@ const withinLimits = (report: SessionReport): SessionReport => ({
   sessions: report.sessions.map((session) => bounded(session, limits.entryChars)),
 });
 
-/** The running boxes, with their events in one place. */
+/** The running boxes, with their events in one place and secrets masked. The inbox masks asks, which it also seals. */
 export class Boxes extends EventEmitter<BoxesEvents> {
   readonly #boxes = new Map<string, Box>();
 
@@ -41,11 +42,11 @@ export class Boxes extends EventEmitter<BoxesEvents> {
   add(box: Box) {
     this.#boxes.set(box.id, box);
     box.on('asks', (report) => this.emit('asks', box, report));
-    box.on('sessions', (report) => this.emit('sessions', box, withinLimits(report)));
+    box.on('sessions', (report) => this.emit('sessions', box, maskAll(withinLimits(report))));
     box.on('info', () => this.emit('info', box));
-    box.on('turn', (report) => this.emit('turn', box, bounded(report, limits.entryChars)));
+    box.on('turn', (report) => this.emit('turn', box, maskAll(bounded(report, limits.entryChars))));
     box.on('transcript', (sessionId) => this.emit('transcript', box, sessionId));
-    box.on('stuck', (sessionId, text) => this.emit('stuck', box, sessionId, text));
+    box.on('stuck', (sessionId, text) => this.emit('stuck', box, sessionId, maskAll(text)));
     this.emit('added', box);
     this.emit('info', box);
     box.start();

@@ -5,6 +5,7 @@ import { type Listener, listen, underBasePath } from '../http/listen.ts';
 import { createRelay } from '../relay.ts';
 import { openDataDirectory } from '../store/data-directory.ts';
 import { storageError } from '../store/errors.ts';
+import { learnSecretsOf } from '../system/mask/mask.ts';
 import { newToken } from '../system/secrets.ts';
 import type { World } from '../system/world.ts';
 import { Reach } from './reach/reach.ts';
@@ -20,6 +21,8 @@ export async function runRelay(options: ServeOptions, world: World) {
     for (const step of undo.splice(0).reverse()) await step();
   };
 
+  // The agents that it starts inherit these, and may print them.
+  learnSecretsOf(process.env);
   try {
     const { createBoxes, tls } = checkServeOptions(options);
     const scheme = tls ? 'https' : 'http';

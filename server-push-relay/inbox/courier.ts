@@ -98,7 +98,7 @@ export class Courier {
     const postWasOpen = this.#postIsOpen;
     const sighting = await this.#box
       .look(this.#carried()?.remoteId ?? '')
-      .then((seen) => seen && this.#mark(seen))
+      .then((seen) => seen && this.#ledger.sealed(this.#mark(seen)))
       .catch(() => null);
     const entry = this.#carried();
     // A reply that came meanwhile knows more than this reading does.

@@ -1,18 +1,23 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Answer } from '#protocol/answer.ts';
 import type { Approval, ApprovalContent } from '#protocol/approval.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import type { Act, Ask, Outcome } from '../boxes/box.ts';
+import type { SealedContent } from '../store/seals.ts';
+import { mask, maskAll } from '../system/mask/mask.ts';
 import { newId, sha256 } from '../system/secrets.ts';
 
 type Derived = 'detailTruncated' | 'detailEnd' | 'needsPasskey' | 'ruleOffers';
 
 /** An approval as the relay keeps it. Never changed in place: each step below makes the next one. */
 export interface Entry extends Omit<Approval, keyof ApprovalContent | Derived> {
-  content: ApprovalContent;
+  content: SealedContent;
   act?: Act;
   advice?: string;
   alsoInTerminal?: boolean;
   remember?: string;
+  /** The note and answers as they were typed, if they hold a secret. Stored only until the box has them. */
+  typed?: Pick<Answer, 'note' | 'answers'>;
   /** True until a note that the box did not take with the answer has been passed on, or given up. */
   owesNote?: boolean;
   /** Counts the times that people were asked afresh, so that each time gets its notification. */
@@ -46,7 +51,7 @@ const unanswered = {
   answeredVia: null,
   answerKey: null,
   postedAt: null,
-  ...{ answers: undefined, remember: undefined, rule: undefined },
+  ...{ answers: undefined, typed: undefined, remember: undefined, rule: undefined },
   ...{ note: undefined, owesNote: undefined, noteProblem: undefined },
 } as const;
 
@@ -77,20 +82,40 @@ export function answered(
   at: number,
 ): Entry {
   const who = { answeredBy: by.name, answeredByDeviceId: by.deviceId, answeredVia: by.via };
-  return { ...entry, ...who, ...parts, status: 'sending', reason: null, verdict, answeredAt: at };
+  const words = { note: parts.note, answers: parts.answers };
+  const masked = maskAll(words);
+  const typed = isDeepStrictEqual(masked, words) ? undefined : words;
+  return {
+    ...entry,
+    ...who,
+    ...parts,
+    ...masked,
+    typed,
+    status: 'sending',
+    reason: null,
+    verdict,
+    answeredAt: at,
+  };
 }
 
-export const answerOf = ({ verdict, note, answers, remember }: Entry): Answer | undefined =>
-  verdict ? { decision: verdict, note, answers, remember } : undefined;
+export const answerOf = ({ verdict, note, answers, remember, typed }: Entry): Answer | undefined =>
+  verdict ? { decision: verdict, note, answers, remember, ...typed } : undefined;
 
 export function askedAgain(entry: Entry, reason: string): Entry {
-  return { ...entry, ...unanswered, status: 'pending', reason, settledAt: null, round: entry.round + 1 };
+  return {
+    ...entry,
+    ...unanswered,
+    status: 'pending',
+    reason: mask(reason),
+    settledAt: null,
+    round: entry.round + 1,
+  };
 }
 
 /** `ours`: the outcome is the box's word on the answer that this entry holds. */
 export function settled(entry: Entry, outcome: Outcome, ours: boolean, now: number): Entry {
   const { status, by = null, reason = null } = outcome;
-  const ended = { status, reason, settledAt: now };
+  const ended = { status, reason: reason && mask(reason), settledAt: now };
   if (ours) return { ...entry, ...ended };
   if (status === 'expired' || status === 'withdrawn') return { ...entry, ...unanswered, ...ended };
   const verdict = status === 'approved' ? 'allow' : 'deny';

@@ -8,6 +8,7 @@ import { type Act, statusFor } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Store } from '../store/store.ts';
 import { repeat } from '../system/clock.ts';
+import { maskAll } from '../system/mask/mask.ts';
 import { Sleepers } from '../system/sleepers.ts';
 import { attempt, type World } from '../system/world.ts';
 import { repeats, tidyAnswer } from './answer.ts';
@@ -36,9 +37,10 @@ function refusal(entry: Approval): NodError {
   return new NodError(ended ? 'too_late' : 'lost', message, extra);
 }
 
-const stands = (entry: Entry, answer: Answer) =>
+/** Once a secret in an answer is forgotten, only the device that gave it is taken to mean the same one. */
+const stands = (entry: Entry, answer: Answer, { deviceId }: Answerer) =>
   (entry.status === 'sending' || entry.status === statusFor(answer.decision)) &&
-  repeats(answer, answerOf(entry));
+  repeats(!entry.typed && entry.answeredByDeviceId === deviceId ? maskAll(answer) : answer, answerOf(entry));
 
 /** What is pending, and who answered first. */
 export class Inbox {
@@ -156,12 +158,12 @@ export class Inbox {
       });
     }
     if (entry.status === 'pending') this.#accept(entry, answer, request, by);
-    else if (!stands(entry, answer)) throw refusal(this.view(entry));
+    else if (!stands(entry, answer, by)) throw refusal(this.view(entry));
 
     const wait = this.#boxes.get(entry.boxId)?.online ? CONFIRM_WAIT_MS : 0;
     await this.#sleepers.until(() => this.ledger.getOpen(id)?.status !== 'sending', wait);
     const result = this.get(id);
-    if (!stands(result, answer)) throw refusal(this.view(result));
+    if (!stands(result, answer, by)) throw refusal(this.view(result));
     return this.view(result);
   }
 
@@ -255,5 +257,6 @@ export class Inbox {
       );
     });
     this.ledger.save(...ended);
+    this.ledger.seals.forgetAllBut(() => this.ledger.open().map(({ content }) => content));
   }
 }

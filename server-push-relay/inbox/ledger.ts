@@ -1,7 +1,10 @@
 import { EventEmitter } from 'node:events';
 import { isOpen } from '#protocol/outcome.ts';
+import type { Ask } from '../boxes/box.ts';
+import type { Seals } from '../store/seals.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock.ts';
+import { maskAll } from '../system/mask/mask.ts';
 import { newId } from '../system/secrets.ts';
 import { recordAnswer } from './answers-given.ts';
 import { type Entry, replaced } from './entry.ts';
@@ -9,6 +12,7 @@ import { fromRow, toRow } from './rows.ts';
 
 /** Every approval, in SQLite, with the open ones also in memory. A change is announced only once it is on disk. */
 export class Ledger extends EventEmitter<{ change: [Entry] }> {
+  readonly seals: Seals;
   readonly #store: Store;
   readonly #clock: Clock;
   /** Oldest first. */
@@ -20,7 +24,14 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
     super();
     this.#clock = clock;
     this.#store = store;
+    this.seals = store.seals;
     for (const entry of this.#select('settledAt IS NULL ORDER BY seq')) this.#remember(entry);
+  }
+
+  /** An ask as it may be kept and compared, with its secrets masked. */
+  sealed<Asked extends Ask>(ask: Asked): Asked {
+    const { content, reason, outcome } = ask;
+    return { ...ask, ...maskAll({ reason, outcome }), content: this.seals.seal(content) };
   }
 
   get(id: string): Entry | undefined {

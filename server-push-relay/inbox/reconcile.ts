@@ -51,7 +51,7 @@ export class Reconciler {
       if (this.#ledger.hasOpen(box.id, remoteId)) listed.add(remoteId);
       else missed.push(read());
     }
-    for (const ask of [...asks, ...missed]) {
+    for (const ask of [...asks, ...missed].map((read) => this.#ledger.sealed(read))) {
       if (listed.has(ask.remoteId)) continue;
       listed.add(ask.remoteId);
       const ending = ask.outcome && digestOf(box.id, ask) + (ask.outcome.reason ?? '');

@@ -5,7 +5,16 @@ import type { Entry } from './entry.ts';
 
 /** What few entries have shares one JSON column. */
 type Parts =
-  'act' | 'advice' | 'alsoInTerminal' | 'note' | 'noteProblem' | 'owesNote' | 'answers' | 'remember' | 'rule';
+  | 'act'
+  | 'advice'
+  | 'alsoInTerminal'
+  | 'note'
+  | 'noteProblem'
+  | 'owesNote'
+  | 'typed'
+  | 'answers'
+  | 'remember'
+  | 'rule';
 
 export type EntryRow = Omit<Entry, 'content' | Parts> & {
   seq: number;
@@ -27,7 +36,7 @@ function searchTextOf(entry: Entry) {
 export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
   const { act, advice, alsoInTerminal, note, noteProblem, owesNote, answers, remember, rule, ...rest } =
     entry;
-  const { content, ...columns } = rest;
+  const { content, typed, ...columns } = rest;
   const parts = JSON.stringify({
     act,
     advice,
@@ -35,6 +44,7 @@ export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
     note,
     noteProblem,
     owesNote,
+    typed: entry.settledAt === null || owesNote ? typed : undefined,
     answers,
     remember,
     rule,

@@ -11,7 +11,7 @@ import type { Ledger } from './ledger.ts';
 export const noticePoster =
   (boxId: string, ledger: Ledger, tell: (entry: Entry) => void, clock: Clock) =>
   (asker: Asker, request: NotifyRequest, admit: () => void): { id: string } => {
-    const content = describeNotice(request, asker);
+    const content = ledger.seals.seal(describeNotice(request, asker));
     const id =
       request.key === undefined ? newId() : sha256(JSON.stringify([asker.id, request.key])).slice(0, 20);
     const earlier = ledger.get(id);

@@ -5,7 +5,14 @@ import { byteLength, clip, clipBytes } from '#protocol/text.ts';
 import type { Entry } from './entry.ts';
 
 export function wholeView(kept: Entry, needsPasskey: boolean): Approval {
-  const { content, round: _round, postedAt: _postedAt, answerKey: _answerKey, ...entry } = kept;
+  const {
+    content: sealed,
+    typed: _typed,
+    round: _round,
+    postedAt: _postedAt,
+    answerKey: _answerKey,
+    ...entry
+  } = kept;
   const {
     act: _act,
     remember: _remember,
@@ -14,8 +21,16 @@ export function wholeView(kept: Entry, needsPasskey: boolean): Approval {
     advice,
     ...shown
   } = entry;
+  const { seal, ...content } = sealed;
   const omitted = content.omitted && advice ? `${content.omitted} ${advice}` : content.omitted;
-  return { ...shown, ...content, omitted, needsPasskey, detailTruncated: false };
+  return {
+    ...shown,
+    ...content,
+    omitted,
+    needsPasskey,
+    detailTruncated: false,
+    ...(seal && { masked: true }),
+  };
 }
 
 /** A plan's total comes last. Whole lines, unless the last is longer than the room. */

@@ -77,6 +77,8 @@ export const Approval = z.extend(ApprovalContent, {
   detailTruncated: z.boolean(),
   /** The last lines of `detail`, when that is only its start. */
   detailEnd: z.optional(z.string()),
+  /** True when `‹secret›` stands in its text for a secret. While it is pending, `…/reveal` gives the text as asked. */
+  masked: z.optional(z.boolean()),
   digest: z.string(),
   /** True while allowing it needs a passkey. Denying never does. */
   needsPasskey: z.boolean(),
@@ -126,3 +128,8 @@ export type DecisionRequest = z.infer<typeof DecisionRequest>;
 
 export const ApprovalReply = z.object({ approval: Approval });
 export type ApprovalReply = z.infer<typeof ApprovalReply>;
+
+export const RevealRequest = z.pick(DecisionRequest, { digest: true });
+
+export const RevealReply = z.object({ content: ApprovalContent });
+export type RevealReply = z.infer<typeof RevealReply>;

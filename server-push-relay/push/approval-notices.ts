@@ -90,7 +90,7 @@ export function askedIn(entry: Entry) {
     shortened(wholeView(entry, false)).detailTruncated ||
     second !== undefined ||
     first?.options.some(({ description }) => description);
-  const isWhole = isUncut && !hasMore && fits(shown);
+  const isWhole = isUncut && !content.seal && !hasMore && fits(shown);
   return { text: shown.join('\n'), hasMore, isWhole };
 }
 

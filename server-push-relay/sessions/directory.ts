@@ -14,6 +14,7 @@ import type { Ledger } from '../inbox/ledger.ts';
 import { deleteConversations } from '../store/conversations.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
+import { maskAll } from '../system/mask/mask.ts';
 import { attempt, type World } from '../system/world.ts';
 import { isRunning, newRecord, type SessionRecord, viewOf } from './record.ts';
 
@@ -89,7 +90,7 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
 
   /** Changes a session, making it if it is new. */
   update(ref: SessionRef, changes: Partial<SessionRecord>): Session {
-    const record = this.#changed(ref, changes);
+    const record = this.#changed(ref, maskAll(changes));
     this.#save([record]);
     return this.view(record);
   }

@@ -4,6 +4,7 @@ import type { PromptRequest, RedirectReply, Session } from '#protocol/session.ts
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Answerer, Entry } from '../inbox/entry.ts';
 import type { Inbox } from '../inbox/inbox.ts';
+import { mask } from '../system/mask/mask.ts';
 import { attempt, type World } from '../system/world.ts';
 import type { SessionRef } from './directory.ts';
 
@@ -30,14 +31,14 @@ export function noteDelivery(
   }
 
   /** Under a request id of its own, so that whoever asks again joins the first try. */
-  async function passOn({ id, boxId, sessionId, note = '', answeredBy }: Entry, overBudget?: boolean) {
+  async function passOn({ id, boxId, sessionId, answeredBy }: Entry, note: string, overBudget?: boolean) {
     try {
       const request = { requestId: `note-${id}`, text: note, overBudget };
       const session = await prompt({ boxId, id: sessionId ?? '' }, request, answeredBy ?? '', true);
       record(id);
       return session;
     } catch (error) {
-      record(id, messageOf(error));
+      record(id, mask(messageOf(error)));
       throw error;
     }
   }
@@ -47,7 +48,8 @@ export function noteDelivery(
     if (entry.status !== 'denied') return record(entry.id, 'The box did not confirm the denial.');
     if (world.clock.now() - entry.settledAt >= limits.allowShelfLifeMs)
       return record(entry.id, 'The box was out of reach for 15 minutes.');
-    if (boxes.get(entry.boxId)?.info().capabilities.length) passOn(entry).catch(() => {});
+    if (boxes.get(entry.boxId)?.info().capabilities.length)
+      passOn(entry, entry.typed?.note ?? entry.note ?? '').catch(() => {});
   }
   // After every listener has heard of the denial, so that the session no longer counts as asking.
   ledger.on('change', (entry) => entry.owesNote && queueMicrotask(() => follow(entry)));
@@ -69,10 +71,11 @@ export function noteDelivery(
         throw new NodError('unsupported', 'This request has no session to tell. Deny it instead.');
       const ref = { boxId, id: sessionId };
       // A denial that already stands keeps its own note.
-      const note = before === 'pending' ? request.text : inbox.get(id).note;
+      const { note: kept, typed } = inbox.get(id);
+      const isNote = before === 'pending' || kept === mask(request.text);
+      const note = before === 'pending' ? request.text : (typed?.note ?? kept);
       const { status } = await inbox.decide(id, { decision: 'deny', digest, note }, by);
       const approval = () => inbox.view(inbox.get(id));
-      const isNote = note === request.text;
       if (status === 'sending') {
         const fate = isNote ? 'Your instruction will follow once it has.' : 'Your instruction was not sent.';
         throw new NodError('unavailable', `The box has not confirmed the denial yet. ${fate}`, {
@@ -85,7 +88,7 @@ export function noteDelivery(
       try {
         await consent(ref);
         const session = await (isNote
-          ? passOn(inbox.get(id), request.overBudget)
+          ? passOn(inbox.get(id), request.text, request.overBudget)
           : prompt(ref, request, by.name));
         return { session, approval: approval() };
       } catch (error) {

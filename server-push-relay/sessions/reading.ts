@@ -3,6 +3,7 @@ import type { TranscriptPage, TranscriptPlace } from '#protocol/transcript.ts';
 import type { Box } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Clock } from '../system/clock.ts';
+import { maskAll } from '../system/mask/mask.ts';
 import { Sleepers } from '../system/sleepers.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 import { isRunning } from './record.ts';
@@ -39,6 +40,7 @@ export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: T
       boxes
         .require(boxId)
         .control('transcript')(id, place)
+        .then((page) => ({ ...page, entries: maskAll(page.entries) }))
         .finally(() => reads.delete(key));
     reads.set(key, read);
     return read;

@@ -2,6 +2,7 @@ import { limits } from '#protocol/limits.ts';
 import type { Turn } from '#protocol/session.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
+import { maskAll } from '../system/mask/mask.ts';
 import { newId } from '../system/secrets.ts';
 import type { SessionRef } from './directory.ts';
 
@@ -48,7 +49,8 @@ export class TurnLog {
     this.#store = store;
   }
 
-  save(turn: LoggedTurn) {
+  save(said: LoggedTurn) {
+    const turn = maskAll(said);
     const wrote = turn.wrote ? JSON.stringify(turn.wrote) : null;
     this.#store.put('turns', 'id', { ...turn, urgent: Number(turn.urgent), wrote });
   }

@@ -1,3 +1,5 @@
+import { maskStored } from './migration-3-masks.ts';
+
 export const migration3 = `
   -- inbox/retired-answers.ts says what the column means. A key with no answer id used to block its device for good.
   ALTER TABLE spent_answers ADD COLUMN tappedBefore INTEGER;
@@ -21,4 +23,6 @@ export const migration3 = `
   UPDATE buttons SET digest = approvals.digest FROM marked JOIN approvals USING (id)
     WHERE approvalId = marked.id AND buttons.digest = marked.digest;
   DROP TABLE marked;
+
+  ${maskStored}
 `;

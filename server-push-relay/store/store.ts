@@ -2,7 +2,9 @@ import { withNamedRisks } from '#protocol/command-risks.ts';
 import { NodError } from '#protocol/errors.ts';
 import { nameKey, searchKey } from '#protocol/names.ts';
 import { sha256 } from '../system/secrets.ts';
+import { addMaskFunctions } from './migration-3-masks.ts';
 import { migrations } from './migrations.ts';
+import { Seals } from './seals.ts';
 import { Database, type Statement } from './sqlite.ts';
 import { parseStored } from './stored-json.ts';
 
@@ -13,6 +15,7 @@ export function addTextFunctions(db: Database) {
   db.function('nameKey', { deterministic: true }, nameKey);
   db.function('searchKey', { deterministic: true }, searchKey);
   db.function('sha256', { deterministic: true }, sha256);
+  addMaskFunctions(db);
   db.function('withNamedRisks', { deterministic: true }, (content: string) =>
     JSON.stringify(withNamedRisks(parseStored(content))),
   );
@@ -27,6 +30,7 @@ export function formatOf(db: Database): number {
 
 /** The relay's SQLite file, migrated, with each statement prepared once. */
 export class Store {
+  readonly seals: Seals;
   readonly #db: Database;
   readonly #statements = new Map<string, Statement>();
   readonly #atomically: (work: () => unknown) => unknown;
@@ -42,6 +46,7 @@ export class Store {
       this.#db.pragma('cache_size = -2000');
       addTextFunctions(this.#db);
       this.#migrate();
+      this.seals = new Seals(this.setting<string>('sealKey') ?? '');
     } catch (error) {
       this.#db.close();
       throw error;
@@ -131,5 +136,9 @@ export class Store {
         this.#db.pragma(`user_version = ${version + index + 1}`);
       });
     });
+    if (version === 0 || version === migrations.length) return;
+    // What a migration masked or deleted would otherwise linger in free pages and in the log.
+    this.#db.exec('VACUUM');
+    this.#db.pragma('wal_checkpoint(TRUNCATE)');
   }
 }

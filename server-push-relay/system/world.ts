@@ -2,6 +2,7 @@ import { watch } from 'node:fs';
 import { messageOf } from '#protocol/errors.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { type Clock, systemClock } from './clock.ts';
+import { mask } from './mask/mask.ts';
 import { type Send, type Stream, send, stream } from './network.ts';
 import { type Processes, processes } from './processes.ts';
 
@@ -31,7 +32,7 @@ export const realWorld: World = {
   stream,
   processes,
   watchFolder,
-  log: (line) => console.error(`nod: ${visibleLine(line)}`),
+  log: (line) => console.error(`nod: ${visibleLine(mask(line))}`),
 };
 
 /** Runs background work whose failure must not stop the relay: it is logged, and the next round tries again. */

@@ -38,8 +38,14 @@ export const Reader = lazyPart(
 );
 
 /** What is asked, what the box left out, and the way to the whole text. */
-export const Body = ({ approval }: { approval: Approval }) => (
-  <Version key={approval.digest} approval={approval} />
+export function Body({ approval }: { approval: Approval }) {
+  const View = approval.masked ? Masked : Version;
+  return <View key={approval.digest} approval={approval} />;
+}
+
+const Masked = lazyPart(
+  async () => (await import('./masked.tsx')).withReveal(Version),
+  (_failed, props) => <Version {...props} />,
 );
 
 function Version({ approval }: { approval: Approval }) {

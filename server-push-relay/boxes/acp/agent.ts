@@ -3,6 +3,7 @@ import type { AnyMessage, ClientConnection } from '@agentclientprotocol/sdk';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { clip } from '#protocol/text.ts';
 import { storageError } from '../../store/errors.ts';
+import { mask } from '../../system/mask/mask.ts';
 import type { Child } from '../../system/processes.ts';
 import type { World } from '../../system/world.ts';
 import { Output } from './output.ts';
@@ -22,7 +23,7 @@ export class Refusal extends NodError {
   constructor({ code, message, data }: { code?: unknown; message?: unknown; data?: unknown }) {
     const more = typeof data === 'string' ? data : (Object(data).details ?? Object(data).message);
     const said = [message, more].filter((part) => typeof part === 'string').join(': ');
-    super('refused', `The agent said: “${clip(said.trim(), 600)}”.`);
+    super('refused', `The agent said: “${clip(mask(said.trim()), 600)}”.`);
     // Some agents use that code for any failure.
     const isAboutAuth = code === AUTH_REQUIRED && /auth|log ?in|sign|key|credential/i.test(said);
     this.needsSignIn = isAboutAuth || said.startsWith(TOLE_HAS_NO_KEY);

@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { clip } from '#protocol/text.ts';
 import type { Clock } from '../../system/clock.ts';
+import { mask } from '../../system/mask/mask.ts';
 
 const MIB = 1024 * 1024;
 const LONGEST_LINE_BYTES = 24 * MIB;
@@ -70,7 +71,7 @@ export class Output {
 
   /** A sentence with the end of its error output and stray lines. Empty if there were none. */
   lastWords(): string {
-    const lines = stripVTControlCharacters(this.#complaints)
+    const lines = mask(stripVTControlCharacters(this.#complaints))
       .split(/[\r\n]+/)
       .map((line) => line.trim())
       // A stack trace would push out the error that it belongs to.
@@ -95,7 +96,7 @@ export class Output {
     } catch {
       // It is kept below, with any other line that is not the protocol's.
     }
-    this.#keep(`${line.slice(0, 400).trim()}\n`);
+    this.#keep(`${clip(line.trim(), 400)}\n`);
     this.count('stray lines');
     return undefined;
   }

@@ -1,6 +1,7 @@
 import type { Usage } from '#protocol/usage.ts';
 import type { Store } from '../../store/store.ts';
 import { parseStored } from '../../store/stored-json.ts';
+import { mask } from '../../system/mask/mask.ts';
 import type { Modes } from './modes.ts';
 import type { Greeting } from './wire.ts';
 
@@ -62,8 +63,14 @@ export class Records {
   }
 
   save(record: SessionRecord) {
-    const { id, live, updatedAt } = record;
-    const row = { boxId: this.#boxId, id, live: Number(live), updatedAt, record: JSON.stringify(record) };
+    const { id, live, updatedAt, title } = record;
+    const row = {
+      boxId: this.#boxId,
+      id,
+      live: Number(live),
+      updatedAt,
+      record: JSON.stringify({ ...record, title: title && mask(title) }),
+    };
     this.#store.relaxed(() => this.#store.put('acp_sessions', 'boxId, id', row));
   }
 

@@ -2,6 +2,7 @@ import { limits } from '#protocol/limits.ts';
 import type { TranscriptEntry, TranscriptPage, TranscriptPlace } from '#protocol/transcript.ts';
 import type { Store } from '../../store/store.ts';
 import { parseStored } from '../../store/stored-json.ts';
+import { MASK, maskAll, maskSoFar } from '../../system/mask/mask.ts';
 import { newId } from '../../system/secrets.ts';
 import { attempt, type World } from '../../system/world.ts';
 
@@ -72,7 +73,9 @@ export class Transcript {
     if (!this.#cancelSave) return;
     this.#cancelSave();
     this.#cancelSave = undefined;
-    attempt(this.#world, 'save an answer', () => this.#store.relaxed(() => this.#setDraft(this.#draft)));
+    attempt(this.#world, 'save an answer', () =>
+      this.#store.relaxed(() => this.#setDraft(maskSoFar(this.#draft))),
+    );
   }
 
   page({ after, streamed }: TranscriptPlace): TranscriptPage {
@@ -98,9 +101,13 @@ export class Transcript {
       .map(({ seq, entry }) => ({ ...parseStored<TranscriptEntry>(entry), seq }));
     const page = { entries, nextAfter, hasMore: fitting.length < sizes.length };
     if (page.hasMore || streamed === undefined || !this.#draft) return page;
+    const draft = maskSoFar(this.#draft);
     // After a new entry, what the caller has is the start of an earlier message.
-    const from = entries.length === 0 && streamed <= this.#draft.length ? Math.floor(streamed) : 0;
-    return { ...page, streaming: { from, text: this.#draft.slice(from) } };
+    const had = entries.length === 0 && streamed <= draft.length ? Math.floor(streamed) : 0;
+    // The word that it has may since have become a mask.
+    const lastMask = draft.lastIndexOf(MASK, had - 1);
+    const from = lastMask >= 0 && had < lastMask + MASK.length ? 0 : had;
+    return { ...page, streaming: { from, text: draft.slice(from) } };
   }
 
   #file(length: number) {
@@ -118,7 +125,7 @@ export class Transcript {
   #insert(entry: NewEntry) {
     const whole = { id: newId(), parentId: null, at: this.#world.clock.now(), truncated: false, ...entry };
     const sql = 'INSERT INTO acp_entries (boxId, sessionId, entry) VALUES (?, ?, ?)';
-    this.#store.run(sql, ...this.#key, JSON.stringify(whole));
+    this.#store.run(sql, ...this.#key, JSON.stringify(maskAll(whole)));
     return whole.id;
   }
 }

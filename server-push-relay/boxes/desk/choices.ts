@@ -4,6 +4,7 @@ import type { AskReply, AskRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { nameKey } from '#protocol/names.ts';
 import { clip } from '#protocol/text.ts';
+import { mask } from '../../system/mask/mask.ts';
 
 type Asked = NonNullable<AskRequest['questions']>[number];
 
@@ -27,6 +28,8 @@ function toQuestion(
   if (labels.some((label) => nameKey(label) === '')) throw invalid('A choice must not be blank.');
   // A script reads them back a label a line.
   if (labels.some((label) => /[\n\r]/.test(label))) throw invalid('A choice must be one line.');
+  // Its caller would be told of the mask, and a person could not tell two apart.
+  if (labels.some((label) => mask(label) !== label)) throw invalid('A choice must not hold a secret.');
   checkDistinct('choice', labels, nameKey);
   checkDistinct(
     'option id',

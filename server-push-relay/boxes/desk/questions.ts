@@ -84,9 +84,10 @@ function checkRoom(tables: DeskTables, askerId: string, attachedBytes: number) {
 export function fileQuestion(
   tables: DeskTables,
   place: Pick<DeskQuestion, 'askerId' | 'taskId' | 'key' | 'leaseMs'>,
-  content: ApprovalContent,
+  asked: ApprovalContent,
   timeoutSeconds?: number,
 ): DeskQuestion {
+  const content = tables.store.seals.seal(asked);
   const { format, detail, questions } = content;
   const attachedBytes =
     Buffer.byteLength(format ? detail : '') + Buffer.byteLength(JSON.stringify(questions) ?? '');

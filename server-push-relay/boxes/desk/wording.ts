@@ -5,6 +5,7 @@ import { NodError } from '#protocol/errors.ts';
 import { formatCents } from '#protocol/money.ts';
 import type { Spend } from '#protocol/spending.ts';
 import { clip } from '#protocol/text.ts';
+import type { SealedContent } from '../../store/seals.ts';
 import { sha256 } from '../../system/secrets.ts';
 import { commandLine } from '../acts/quoting.ts';
 import type { Asker } from '../asker.ts';
@@ -68,13 +69,21 @@ export function describeNotice(request: NotifyRequest, asker: Asker): ApprovalCo
 }
 
 /** The same for two requests that show the same thing, from whichever host or folder. */
-export function fingerprintOf({ subject, detail, format, link, risks, questions }: ApprovalContent): string {
-  const isPlain = !format && !link && !questions && risks.length === 0;
+export function fingerprintOf({
+  subject,
+  detail,
+  format,
+  link,
+  risks,
+  questions,
+  seal,
+}: SealedContent): string {
+  const isPlain = !seal && !format && !link && !questions && risks.length === 0;
   // Stored default keys hold the hash of a plain question. No question starts with a space, so none passes for the other.
   return sha256(
     isPlain
       ? (subject ?? '')
-      : ` ${JSON.stringify([subject, format, format && detail, link, risks, questions])}`,
+      : ` ${JSON.stringify([subject, format, format && detail, link, risks, questions])}${seal ?? ''}`,
   );
 }
 

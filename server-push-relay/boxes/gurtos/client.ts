@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import * as z from 'zod/mini';
 import { clip } from '#protocol/text.ts';
+import { learnSecret } from '../../system/mask/mask.ts';
 import { jsonOf, NetworkError, type Outbound } from '../../system/network.ts';
 import type { World } from '../../system/world.ts';
 
@@ -35,6 +36,7 @@ export class GurtosClient {
   constructor(url: string, token: string | undefined, world: World) {
     this.url = url;
     this.token = token;
+    learnSecret(token);
     this.#world = world;
     // Every open call listens for it.
     setMaxListeners(0, this.signal);

@@ -1,6 +1,7 @@
 import { limits } from '#protocol/limits.ts';
 import type { Store } from '../../store/store.ts';
 import type { Clock } from '../../system/clock.ts';
+import { maskAll } from '../../system/mask/mask.ts';
 import type { Ask, Outcome } from '../box.ts';
 import { outcomeOf, type Row, readApproval } from './approvals.ts';
 import { type LogEvent, timeOf } from './events.ts';
@@ -48,7 +49,7 @@ export class Journal {
     const time = timeOf(at, this.#clock.now());
     const task = id ? foldTask(this.tasks.get(id), id, event, time) : undefined;
     if (task) {
-      this.tasks.set(task.id, task);
+      this.tasks.set(task.id, maskAll(task));
       this.#changedTasks.add(task.id);
     }
     if (type === 'approval.asked') {
@@ -65,7 +66,7 @@ export class Journal {
 
   hold({ remoteId, sessionId, content }: Row, createdAt: number) {
     const held = this.asks.get(remoteId) ?? { createdAt, expiresAt: null, outcome: null, shown: false };
-    const ask = { ...held, remoteId, sessionId, content };
+    const ask = { ...held, remoteId, sessionId, content: this.#store.seals.seal(content) };
     if (JSON.stringify(ask) !== JSON.stringify(held)) this.asks.set(remoteId, ask);
   }
 

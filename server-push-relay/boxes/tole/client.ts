@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { clip } from '#protocol/text.ts';
+import { learnSecret } from '../../system/mask/mask.ts';
 import { jsonOf, NetworkError } from '../../system/network.ts';
 import type { World } from '../../system/world.ts';
 
@@ -124,6 +125,7 @@ export class ToleClient {
     if (this.#token && this.#failedLogins.length === 0 && !reread) return this.#token;
     try {
       this.#token = readToken(this.#address);
+      learnSecret(this.#token);
     } catch (error) {
       // While a file is being rotated, the old token stands.
       if (!this.#token) throw new TokenRefused(messageOf(error));

@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { limits } from '#protocol/limits.ts';
 import { clip } from '#protocol/text.ts';
 import type { TranscriptEntry } from '#protocol/transcript.ts';
+import { mask } from '../../system/mask/mask.ts';
 import type { TurnEnd } from '../controls.ts';
 import { figure, readable, words } from '../lenient.ts';
 import { withoutRetelling } from '../retelling.ts';
@@ -74,7 +75,8 @@ export const readEntries = (rows: unknown[]): TranscriptEntry[] =>
 
 /** How the last turn among `entries` ended. With `prompt`, only if that is the turn it began. */
 export function lastTurnOf(entries: Entry[], prompt?: string): TurnEnd | undefined {
-  if (prompt !== undefined && lastPromptOf(entries)?.text !== prompt) return undefined;
+  // A prompt from before a restart is known only masked.
+  if (prompt !== undefined && mask(lastPromptOf(entries)?.text ?? '') !== mask(prompt)) return undefined;
   const last = readEntries(entries).at(-1);
   if (last?.type === 'assistant') return { status: 'answered', answer: last.text };
   if (last?.type === 'wait') return { status: 'asked' };

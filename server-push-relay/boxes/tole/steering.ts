@@ -1,3 +1,4 @@
+import { mask } from '../../system/mask/mask.ts';
 import type { TurnReport } from '../box.ts';
 import type { TurnEnd } from '../controls.ts';
 import { type Entry, isSteering } from './entries.ts';
@@ -98,7 +99,9 @@ export class Steering {
       ({ seq, timestamp }) => seq === counted?.seq && timestamp === counted.timestamp,
     );
     for (const entry of entries.slice(last + 1).filter(isSteering)) {
-      const said = pending.unread.find(({ text }) => `${entry.payload.text}`.endsWith(`] ${text}`));
+      const said = pending.unread.find(({ text }) =>
+        mask(`${entry.payload.text}`).endsWith(`] ${mask(text)}`),
+      );
       if (said) this.#tell(threadId, said, 'read');
       pending.counted = entry;
     }

@@ -2,6 +2,7 @@ import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { clip } from '#protocol/text.ts';
 import type { TranscriptPage } from '#protocol/transcript.ts';
+import { mask } from '../../system/mask/mask.ts';
 import type { Controls, Prompt, TurnEnd } from '../controls.ts';
 import { retold } from '../retelling.ts';
 import { promptOf } from './entries.ts';
@@ -66,7 +67,7 @@ export function threadControls({ controls, threads, records, release, turns, ste
     const first = (await records.of(id))?.find(({ seq }) => seq === 1);
     const goal =
       (first && promptOf(first)) || earlier().find(({ kind, text }) => kind === 'prompt' && text)?.text;
-    return goal ? clip(goal, limits.promptChars) : null;
+    return goal ? clip(mask(goal), limits.promptChars) : null;
   }
 
   async function goOnAfresh(last: Part, prompt: Prompt) {

@@ -4,6 +4,7 @@ import type { NotifyRequest } from '#protocol/desk.ts';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { clip, visibleLine } from '#protocol/text.ts';
 import { commandLine } from '../../boxes/acts/quoting.ts';
+import { learnSecretsOf, mask } from '../../system/mask/mask.ts';
 import { newId } from '../../system/secrets.ts';
 import { checkNotice } from '../ambiguity.ts';
 import { type DeskFlags, deskLink } from '../desk-link.ts';
@@ -69,9 +70,11 @@ async function run(command: string[], flags: DeskFlags) {
   const took = duration(Date.now() - startedAt);
   process.exitCode = exitCode;
 
+  // Only this process knows the secrets that the command was given.
+  learnSecretsOf(process.env);
   const ending = exitCode === 0 ? `Finished in ${took}` : `Failed with exit ${exitCode} after ${took}`;
-  const text = `${started ? ending : 'Could not start'}: ${clip(visibleLine(commandLine(command)), 2_000)}`;
-  const detail = await tap.lastLines();
+  const text = `${started ? ending : 'Could not start'}: ${clip(visibleLine(mask(commandLine(command))), 2_000)}`;
+  const detail = mask(await tap.lastLines());
   await sendNotice(relay, { text, detail }, soonAfter(orAfter(interrupted, NOTICE_SECONDS))).catch((error) =>
     console.error(
       visibleLine(`nod: ${error instanceof NoReply ? '' : 'No notice was sent. '}${messageOf(error)}`),

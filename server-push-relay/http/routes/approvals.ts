@@ -1,5 +1,12 @@
-import { ApprovalReply, DecisionRequest, WithdrawalRequest } from '#protocol/approval.ts';
+import {
+  ApprovalReply,
+  DecisionRequest,
+  RevealReply,
+  RevealRequest,
+  WithdrawalRequest,
+} from '#protocol/approval.ts';
 import type { Device } from '#protocol/device.ts';
+import { NodError } from '#protocol/errors.ts';
 import { HistoryItemReply, HistoryPage, HistoryQuery } from '#protocol/history.ts';
 import { limits } from '#protocol/limits.ts';
 import { RuleList } from '#protocol/rule.ts';
@@ -75,6 +82,24 @@ export const approvalRoutes = (relay: Relay) => [
     handle: ({ device, body, param }) => ({
       approval: relay.inbox.withdraw(param('id'), body.answerId, answerer(device, 'app')),
     }),
+  }),
+  route({
+    method: 'POST',
+    path: '/api/approvals/:id/reveal',
+    access: 'approver',
+    summary: 'The text of a pending approval with its secrets unmasked',
+    body: RevealRequest,
+    reply: RevealReply,
+    handle({ body, param }) {
+      const entry = relay.inbox.get(param('id'));
+      if (entry.status !== 'pending')
+        throw new NodError('too_late', 'This is no longer waiting, so its secrets stay masked.');
+      if (entry.digest !== body.digest)
+        throw new NodError('changed', 'This request has changed. Read it again.');
+      const content = relay.store.seals.open(entry.content);
+      if (content) return { content };
+      throw new NodError('conflict', 'Nod stores no secrets, and has restarted since this was asked.');
+    },
   }),
   route({
     method: 'GET',

@@ -75,35 +75,50 @@ export function mask(text: string, hidden?: string[]): string {
   return masked;
 }
 
+type Change = (text: string) => string;
+
 /** A list of lines is read as one text, since a private key spans several. */
-function maskLines(lines: string[], hidden?: string[]) {
-  const masked = mask(lines.join('\n'), hidden).split('\n');
+function changeLines(lines: string[], change: Change) {
+  const changed = change(lines.join('\n')).split('\n');
   let next = 0;
   return lines.map((line) => {
     const from = next;
     next += line.split('\n').length;
-    return masked.slice(from, next).join('\n');
+    return changed.slice(from, next).join('\n');
   });
 }
 
 /** Ids are how answers and sessions are found again. */
 const IS_ID = /^id$|Ids?$/;
 
-/** A copy of JSON data with every text masked. */
-export function maskAll<Value>(value: Value, hidden?: string[]): Value {
-  if (typeof value === 'string') return mask(value, hidden) as Value;
+function changeTexts(value: unknown, change: Change): unknown {
+  if (typeof value === 'string') return change(value);
   if (typeof value !== 'object' || value === null) return value;
   if (!Array.isArray(value))
     return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, IS_ID.test(key) ? item : maskAll(item, hidden)]),
-    ) as Value;
+      Object.entries(value).map(([key, item]) => [key, IS_ID.test(key) ? item : changeTexts(item, change)]),
+    );
   const isLines = value.every((item) => typeof item === 'string');
-  return (isLines ? maskLines(value, hidden) : value.map((item) => maskAll(item, hidden))) as Value;
+  return isLines ? changeLines(value, change) : value.map((item) => changeTexts(item, change));
 }
 
-/** For a text that is still being written. Its last word waits, unless it is a plain one: it may become a secret. */
+/** A copy of JSON data with every text masked. */
+export const maskAll = <Value>(value: Value, hidden?: string[]) =>
+  changeTexts(value, (text) => mask(text, hidden)) as Value;
+
+/** Undoes `maskAll`. */
+export function unmaskAll<Value>(value: Value, hidden: string[]) {
+  let next = 0;
+  return changeTexts(value, (text) => text.replaceAll(MASK, () => hidden[next++] ?? MASK)) as Value;
+}
+
+/** Shorter than a mask, so a reader who has been given one that becomes a mask is left inside that mask. */
+const PLAIN_WORD = /^(?:[A-Za-z][a-z]{0,6}|[A-Za-z']{1,20}[.,!?]+)$/;
+
+/** For a text that is still being written. Its last word waits if it may be the start of a secret. */
 export function maskSoFar(text: string): string {
   let end = text.length;
   while (end > 0 && /[!-~]/.test(text.charAt(end - 1))) end--;
-  return mask(/^[A-Za-z']{1,20}[.,!?]+$/.test(text.slice(end)) ? text : text.slice(0, end));
+  const isAnnounced = /(?:[:=]|bearer|basic) +$/i.test(text.slice(Math.max(0, end - 20), end));
+  return mask(PLAIN_WORD.test(text.slice(end)) && !isAnnounced ? text : text.slice(0, end));
 }

@@ -89,8 +89,8 @@ export const steps = {
   },
   /** It does not reply to a cancel either. */
   hang: never,
-  crash({ io }) {
-    io.errors.write('\x1b[31mpanic: out of cheese\x1b[0m\n    at main (agent.js:1:1)\n');
+  crash({ io }, cause) {
+    io.errors.write(`\x1b[31mpanic: ${cause || 'out of cheese'}\x1b[0m\n    at main (agent.js:1:1)\n`);
     io.exit(3);
     return never();
   },

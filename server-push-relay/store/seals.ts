@@ -1,0 +1,42 @@
+import { createHmac } from 'node:crypto';
+import type { ApprovalContent } from '#protocol/approval.ts';
+import { MASK, maskAll, unmaskAll } from '../system/mask/mask.ts';
+
+/**
+ * Content as the relay keeps it, with its secrets masked. `seal` is there if any was, and stands for them: two requests
+ * that differ only in a secret have different seals, and so different digests and rules.
+ */
+export type SealedContent = ApprovalContent & { seal?: string };
+
+/** Masks what is asked before it is stored. The secrets themselves stay in memory, for as long as a card may want them. */
+export class Seals {
+  /** Without one, a viewer could try guesses against a digest. */
+  readonly #key: string;
+  readonly #hidden = new Map<string, string[]>();
+
+  constructor(key: string) {
+    this.#key = key;
+  }
+
+  seal(content: SealedContent): SealedContent {
+    if (content.seal) return content;
+    const hidden: string[] = [];
+    const masked = maskAll(content, hidden);
+    if (hidden.every((text) => text === MASK)) return content;
+    const seal = createHmac('sha256', this.#key).update(JSON.stringify(hidden)).digest('hex').slice(0, 32);
+    this.#hidden.set(seal, hidden);
+    return { ...masked, seal };
+  }
+
+  /** The content as it was asked. Undefined after a restart, until its box or caller gives it again. */
+  open({ seal, ...content }: SealedContent): ApprovalContent | undefined {
+    const hidden = seal ? this.#hidden.get(seal) : [];
+    return hidden && unmaskAll(content, hidden);
+  }
+
+  forgetAllBut(wanted: () => SealedContent[]) {
+    if (this.#hidden.size === 0) return;
+    const kept = new Set(wanted().map(({ seal }) => seal));
+    for (const seal of this.#hidden.keys()) if (!kept.has(seal)) this.#hidden.delete(seal);
+  }
+}
