@@ -174,7 +174,7 @@ export class Inbox {
     const won = entry.answerKey === answerKey;
     if (won && (entry.status !== 'sending' || entry.postedAt !== null))
       throw new NodError('too_late', 'It had already gone to the box.', { approval: this.view(entry) });
-    retireAnswer(this.#store, answerKey, id);
+    retireAnswer(this.#store, answerKey, id, answerId ? undefined : this.#world.clock.now());
     if (won) this.ledger.save(askedAgain(entry, `${by.name} withdrew its answer before the box got it.`));
     return this.view(this.get(id));
   }
@@ -189,8 +189,9 @@ export class Inbox {
     const now = this.#world.clock.now();
     const answerKey = answerKeyOf(by.deviceId, entry.id, answerId);
     const refused = (why: string) => new NodError('refused', why, { approval: this.view(entry) });
-    if (isRetired(this.#store, answerKey)) throw refused(entry.reason ?? 'That answer was withdrawn.');
     const decidedAt = Math.floor(Math.min(sentAt ?? now, now) - ageMs);
+    if (isRetired(this.#store, answerKey, decidedAt))
+      throw refused(entry.reason ?? 'That answer was withdrawn.');
     if (decision === 'allow' && now - decidedAt >= limits.allowShelfLifeMs)
       throw refused(`It was ${limits.allowShelfLifeMs / 60_000} minutes old when it arrived. Answer again.`);
 

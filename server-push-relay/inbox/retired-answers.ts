@@ -1,17 +1,16 @@
 import type { Store } from '../store/store.ts';
 
-/** An app from before answers had ids sends none. All its answers to one approval then share a key. */
+/** A device's answers to one approval that have no id share a key. */
 export const answerKeyOf = (deviceId: string, approvalId: string, answerId = '') =>
   `${deviceId}/${approvalId}/${answerId}`;
 
-export const isRetired = (store: Store, answerKey: string) =>
-  store.get('SELECT 1 FROM spent_answers WHERE answerKey = ?', answerKey) !== undefined;
+export function isRetired(store: Store, answerKey: string, tappedAt: number) {
+  const sql =
+    'SELECT 1 FROM spent_answers WHERE answerKey = ? AND (tappedBefore IS NULL OR ? < tappedBefore)';
+  return store.get(sql, answerKey, tappedAt) !== undefined;
+}
 
-/** From here on, a copy of that answer cannot win. */
-export function retireAnswer(store: Store, answerKey: string, approvalId: string) {
-  store.run(
-    'INSERT OR IGNORE INTO spent_answers (answerKey, approvalId) VALUES (?, ?)',
-    answerKey,
-    approvalId,
-  );
+/** From here on, a copy of that answer cannot win. A shared key takes `tappedBefore`, so that later answers still can. */
+export function retireAnswer(store: Store, answerKey: string, approvalId: string, tappedBefore?: number) {
+  store.put('spent_answers', 'answerKey', { answerKey, approvalId, tappedBefore: tappedBefore ?? null });
 }

@@ -42,6 +42,19 @@ test('a copy that arrives after its withdrawal is refused, across a restart, and
   expect((await phone.answer({ answerId: 'second-answer' })).status).toBe(200);
 });
 
+test('a withdrawal with no id stops the answers tapped before it, and none after', async () => {
+  const { rig, phone, onBox, now } = await withApproval();
+  rig.network.down.add(TOLE_URL);
+  await phone.answer();
+  await rig.advance(1_000);
+  expect([(await phone.withdraw()).status, now().status]).toEqual([200, 'pending']);
+  rig.network.down.clear();
+  await rig.advance(MINUTE);
+  expect((await phone.answer({ ageMs: 2 * MINUTE })).body.error.code).toBe('refused');
+  await phone.withdraw();
+  expect([(await phone.answer({ decision: 'deny' })).status, onBox()]).toEqual([200, 'denied']);
+});
+
 test('an answer that has gone to the box cannot be withdrawn', async () => {
   const { phone } = await withApproval();
   await phone.answer({ answerId });
