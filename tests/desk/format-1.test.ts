@@ -1,7 +1,9 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { migrations } from '../../server-push-relay/store/migrations.ts';
 import { Database } from '../../server-push-relay/store/sqlite.ts';
+import { addTextFunctions } from '../../server-push-relay/store/store.ts';
 import { apiClient } from '../support/relay-process.ts';
 import { MINUTE, startRig } from '../support/rig.ts';
 import { tempDir } from '../support/temp.ts';
@@ -13,7 +15,9 @@ const facts = JSON.parse(readFileSync(join(sample, 'facts.json'), 'utf8'));
 async function upgrade(sql: string) {
   const data = tempDir();
   copyFileSync(join(sample, 'nod.db'), join(data, 'nod.db'));
-  new Database(join(data, 'nod.db')).exec(sql).close();
+  const db = new Database(join(data, 'nod.db'));
+  addTextFunctions(db);
+  db.exec(sql).close();
   const rig = await startRig({ data, now: facts.now, tole: 'http://away.test' });
   const spend = async (fields) =>
     (await apiClient(rig.url, facts.tokens.agent)('POST', '/agent/spend', { ...facts.paidCall, ...fields }))
@@ -28,7 +32,7 @@ const paidCall = (taskId, key, cents) =>
   `INSERT INTO desk_calls SELECT '${taskId}-${key}', askerId, '${taskId}', '${key}', intentHash, what, state, ${cents},
    unasked, NULL, NULL, 7, createdAt, seenAt FROM desk_calls WHERE key = 'paid' LIMIT 1;`;
 
-test('tasks whose names collide count together, under the lowest budget, and keep their keys and cards', async () => {
+test('tasks whose names collide become one, under the lowest budget, and keep their keys and cards', async () => {
   const { rig, spend, tasks } = await upgrade(
     task('upper', 'SUPPLIES', 900) +
       paidCall('upper', 'paid', 100) +
@@ -36,7 +40,7 @@ test('tasks whose names collide count together, under the lowest budget, and kee
       paidCall('ended', 'old', 20),
   );
   const money = { budgetCents: 900, spentCents: 670, reservedCents: 250 };
-  expect(await tasks()).toMatchObject([{ name: 'SUPPLIES', state: 'waiting', ...money }]);
+  expect(await tasks()).toMatchObject([{ name: 'supplies', state: 'waiting', ...money }]);
   expect((await spend({})).status).toBe('settled');
   expect(await spend({ key: 'old' })).toMatchObject({ status: 'settled', exitCode: 7 });
   expect((await spend({ key: 'new', cents: 1 })).status).toBe('pending');
@@ -51,6 +55,34 @@ test('tasks whose names collide count together, under the lowest budget, and kee
   expect(rig.state().sessions.filter(({ boxId, state }) => boxId === 'desk' && state !== 'ended')).toEqual(
     [],
   );
+});
+
+test('a second card in such a task moves with it, and so does a key that both spellings had', async () => {
+  const { rig, spend, tasks } = await upgrade(`${task('upper', 'SUPPLIES', 900)}
+    INSERT INTO desk_questions SELECT 'moved', askerId, 'upper', NULL, status, reason, answeredBy, createdAt + 1,
+      expiresAt, content FROM desk_questions WHERE id = (SELECT questionId FROM desk_calls WHERE key = 'asking');
+    INSERT INTO desk_calls SELECT 'second', askerId, 'upper', 'paid', intentHash, what, state, cents, unasked, 'moved',
+      attempt, exitCode, createdAt, seenAt FROM desk_calls WHERE key = 'asking';
+    INSERT INTO approvals (id, boxId, remoteId, sessionId, digest, status, round, createdAt, searchText, content)
+      SELECT 'card', 'desk', id, taskId, 'earlier', status, 1, createdAt, '', content FROM desk_questions WHERE id = 'moved';`);
+  const [{ id }, another] = await tasks();
+  const card = rig.state().approvals.find(({ remoteId }) => remoteId === 'moved');
+  expect([another, card]).toMatchObject([
+    undefined,
+    { id: 'card', sessionId: id, status: 'pending', reason: null },
+  ]);
+  expect(await rig.decide(card, 'allow')).toMatchObject({ status: 'approved' });
+  expect(await tasks()).toMatchObject([{ reservedCents: 550 }]);
+  expect((await spend({})).status).toBe('settled');
+});
+
+test('the same tasks become one from format 2, and leave one session', async () => {
+  const { rig, tasks } = await upgrade(`${task('upper', 'SUPPLIES', 900)} ${paidCall('upper', 'old', 20)}
+    INSERT INTO sessions SELECT boxId, 'upper', ended, updatedAt, json_set(record, '$.id', 'upper')
+      FROM sessions WHERE boxId = 'desk';
+    ${migrations[1]} PRAGMA user_version = 2`);
+  expect(await tasks()).toMatchObject([{ budgetCents: 900, spentCents: 570 }]);
+  expect(rig.state().sessions.filter(({ boxId }) => boxId === 'desk')).toHaveLength(1);
 });
 
 test('a stored budget that equals the default follows it down and never up; any other stays', async () => {
