@@ -21,8 +21,8 @@ export interface Outcome {
 
 /** What a request does, where the box knows that well enough for a rule to cover it. */
 export type Act =
-  /** All that decides what runs is in the content. */
-  | { kind: 'command' }
+  /** All that decides what runs is in the content. With `onlyLooks`, it reads the workspace and changes nothing. */
+  | { kind: 'command'; onlyLooks?: boolean }
   /** The box has confirmed that each path is inside the session's workspace, which it names if that can change. */
   | { kind: 'edit'; paths: string[]; workspace?: string };
 
@@ -32,6 +32,8 @@ export interface Ask {
   sessionId: string | null;
   content: ApprovalContent;
   act?: Act;
+  /** What the content's relative paths start from, where the box knows. */
+  folder?: string;
   /** Why a person has to look at it, so that no rule answers it. No part of the digest. */
   reason?: string;
   /** How to see what `omitted` says is left out. No part of the digest. */

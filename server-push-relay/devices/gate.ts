@@ -51,7 +51,7 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
     // An invite is the way back from a lost passkey, so neither it nor a gate with no owner's passkey can want one.
     if (grants) return this.#policy !== 'off' && grants !== 'passkey' && this.#anOwnerHasPasskey;
     const isLarge = spend !== undefined && (spend.cents > thresholdCents || spend.why.includes('threshold'));
-    const isMereLook = act !== undefined && 'onlyLooks' in act && act.onlyLooks;
+    const isMereLook = act?.kind === 'command' && act.onlyLooks;
     const isRisky = risks.some((risk) => risk !== 'runs_program' || !isMereLook);
     return this.#policy === 'all' || (this.#policy === 'risky' && (isRisky || isLarge));
   }

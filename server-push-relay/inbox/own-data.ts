@@ -31,7 +31,7 @@ function names(text: string, folder: string | null | undefined, dataDir: string)
   return words.some((word) => isOwn(resolve(folder ?? '/', word.replaceAll('\0', ' '))));
 }
 
-export type Mark = <Asked extends Ask & { folder?: string }>(ask: Asked) => Asked;
+export type Mark = <Asked extends Ask>(ask: Asked) => Asked;
 
 /** Marks what any box asks that names the relay's data, with which an agent could give itself every permission. */
 export function markingOwnData(databaseFile: string | undefined): Mark {

@@ -90,7 +90,7 @@ export class TerminalBox extends Box {
       content: { ...content, asker: { name: asker.name, host, folder } },
       // A session can be resumed in another folder.
       act: act?.kind === 'edit' ? { ...act, workspace: `${host}:${folder}` } : act,
-      ...(from && { folder: from }),
+      folder: from,
       alsoInTerminal,
       createdAt: this.world.clock.now(),
       expiresAt: null,
