@@ -51,7 +51,7 @@ export function Remember({
           {offer.id === 'command' && <Preview text={approval.subject ?? ''} lines={[]} />}
           <p class="hint">
             {offer.id === 'edits' &&
-              'It still asks about what cannot be undone, .git and an agent’s own settings. '}
+              'It still asks about what cannot be undone or may run later, such as dot files and hooks. '}
             Each use is in History. End the rule in the session or in Settings.
           </p>
         </Dialog>

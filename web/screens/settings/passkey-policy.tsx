@@ -10,7 +10,7 @@ const choices: [policy: Policy, name: string, meaning: string][] = [
   [
     'risky',
     'Risky',
-    'what cannot be undone, runs a program, is outside the workspace, is unknown, or spends above the threshold.',
+    'spends above the threshold, and any card with a warning. Commands that only look, such as ls, need none.',
   ],
   ['all', 'All', 'every approval. None can be approved offline or from a notification.'],
 ];
