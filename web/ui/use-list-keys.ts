@@ -1,6 +1,6 @@
 import { useEffect } from 'preact/hooks';
 import { replaceRoute } from '../shell/route.ts';
-import { useShortcuts } from './shortcuts.ts';
+import { useShortcuts } from './use-shortcuts.ts';
 
 /** J and K move through a list, also with Shift still down from an answer. */
 export function useListKeys(

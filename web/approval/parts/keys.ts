@@ -1,7 +1,8 @@
 import { useLayoutEffect } from 'preact/hooks';
 import { say } from '../../shell/toast.tsx';
-import { shortcutsOn, useShortcuts } from '../../ui/shortcuts.ts';
+import { shortcutsOn } from '../../ui/shortcuts.ts';
 import { inField, isChord } from '../../ui/typing.ts';
+import { useShortcuts } from '../../ui/use-shortcuts.ts';
 import type { PartsProps } from '../composed.ts';
 
 /** Places where a chord means something of their own. The selected row of a list stands for its card. */

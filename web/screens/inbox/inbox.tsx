@@ -11,7 +11,7 @@ import { NothingWaiting } from './nothing-waiting.tsx';
 import { useSelection } from './selection.ts';
 import type { WideQueueProps } from './wide-queue.tsx';
 
-const KeyLegend = lazyPart(async () => (await import('./key-legend.tsx')).KeyLegend);
+const Keys = lazyPart(async () => (await import('./keys.tsx')).Keys);
 const Detail = lazyPart(
   async () => (await import('../../approval/detail.tsx')).Detail,
   (failed, { listed, ...card }) => failed && listed && <Card approval={listed} alone {...card} />,
@@ -23,7 +23,7 @@ const WideQueue = lazyPart<WideQueueProps>(
 // Ahead of the first draw, so that the cards do not move for them.
 if (wide.peek()) void WideQueue.load();
 if (wide.peek() || location.hash.startsWith('#/approvals/')) void Detail.load();
-if (hasKeyboard.peek()) void KeyLegend.load();
+if (hasKeyboard.peek()) void Keys.load();
 
 function summary() {
   if (pendingCount.value) return `${count(pendingCount.value)} waiting`;
@@ -45,7 +45,7 @@ export function Inbox() {
   const { shown, more } = usePaging(queue, index);
   const cards = useFoldFirst(shown, index);
   const keys = hasKeyboard.value && shortcutsOn.value && queue.length > 0;
-  const legend = keys && <KeyLegend selected={queue[index]} />;
+  const legend = <Keys {...{ queue, opened, index, select }} showsLegend={keys} />;
   const detail = id && (
     <Detail key={id} id={id} listed={queue[index]} expected={expected} onAnswered={onAnswered} />
   );

@@ -1,19 +1,20 @@
-import { troubledBoxes } from '../../shell/health.tsx';
 import { lazyPart } from '../../shell/lazy.tsx';
-import { link } from '../../state/cache.ts';
+import { device, link } from '../../state/cache.ts';
 import { Empty } from '../../ui/empty.tsx';
 
-const NextSteps = lazyPart(async () => (await import('./next-steps.tsx')).NextSteps);
+const checking = () => (
+  <Empty look={{ tone: 'neutral', icon: 'refresh' }} title="Checking…">
+    <p>Asking the relay what is waiting.</p>
+  </Empty>
+);
+
+// It comes in one file with the code that asks the relay.
+const AllClear = lazyPart(async () => (await import('./all-clear.tsx')).AllClear, checking);
+device.subscribe((paired) => paired && AllClear.load());
 
 /** An empty inbox is good news only when the relay and every box have been heard from. */
 export function NothingWaiting() {
-  if (link.value.status === 'connecting') {
-    return (
-      <Empty look={{ tone: 'neutral', icon: 'refresh' }} title="Checking…">
-        <p>Asking the relay what is waiting.</p>
-      </Empty>
-    );
-  }
+  if (link.value.status === 'connecting') return checking();
   if (link.value.status === 'offline') {
     return (
       <Empty look={{ tone: 'warn', icon: 'offline' }} title="No way to tell yet">
@@ -21,17 +22,5 @@ export function NothingWaiting() {
       </Empty>
     );
   }
-  return troubledBoxes.value.length ? (
-    <Empty look={{ tone: 'warn', icon: 'box' }} title="Part of the picture is missing">
-      <p>An agent may be waiting on a box that the relay cannot read. Fix the problem above to find out.</p>
-      <NextSteps />
-    </Empty>
-  ) : (
-    <Empty title="All clear">
-      <p>
-        When an agent needs a yes or no, it lands here. Any script can ask too, with <code>nod ask</code>.
-      </p>
-      <NextSteps />
-    </Empty>
-  );
+  return <AllClear />;
 }

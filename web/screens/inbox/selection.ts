@@ -1,10 +1,8 @@
 import { useSignal } from '@preact/signals';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { approvalHref, replaceRoute, route } from '../../shell/route.ts';
-import { say } from '../../shell/toast.tsx';
 import { isWaiting } from '../../state/lookups.ts';
-import { hasKeyboard, useShortcuts } from '../../ui/shortcuts.ts';
-import { useListKeys } from '../../ui/use-list-keys.ts';
+import { hasKeyboard } from '../../ui/shortcuts.ts';
 import { wide } from '../../ui/viewport.ts';
 import { useQueue } from './queue.ts';
 
@@ -48,11 +46,6 @@ export function useSelection() {
   // An approval by passkey ends long after its press, and by then the person may have chosen another.
   const onAnswered = useRef(moveOn);
   onAnswered.current = (from, byKey) => from === (opened ?? selected.current) && moveOn(from, byKey);
-
-  useListKeys(queue, index, approvalHref, (id) => select(id, true));
-  const unmarked = !opened && !wide.value && (index < 0 || !hasKeyboard.value);
-  const ignore = () => say('Ignored. Nothing was selected. J and K choose a request.');
-  useShortcuts({ 'Control+enter': ignore, 'Control+backspace': ignore }, unmarked && queue.length > 0);
 
   // The focus goes along, so that Tab and Enter mean the same request as the shortcuts do.
   useLayoutEffect(() => {
