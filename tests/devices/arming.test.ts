@@ -65,12 +65,52 @@ test("a code from the terminal replaces an approver's unconfirmed passkey with o
   expect((await approver.confirmed('POST', ...allow)).status).toBe(200);
 });
 
+test.each([
+  [
+    'revoking the device that has the passkey',
+    ({ thief, keeper }) => thief.api('DELETE', `/api/devices/${keeper.device.id}`),
+  ],
+  ['signing that device out', ({ keeper }) => keeper.api('DELETE', '/api/me')],
+])("an owner's token cannot disarm the gate by %s", async (_, lose) => {
+  const rig = await startRig();
+  const thief = rig.pair('owner', 'Laptop');
+  await lose({ thief, keeper: await withPasskey(rig, rig.pair()) });
+  await rig.restart();
+  const api = apiClient(rig.url, thief.token);
+  const tries = async () => [
+    (await api('PUT', '/api/gate', { policy: 'off' })).status,
+    (await api('POST', '/api/pairing-codes', {})).status,
+    (await api('POST', '/api/passkeys/options', {})).status,
+  ];
+  expect(await tries()).toEqual([403, 403, 403]);
+
+  await expect(rig.link('PUT', '/api/gate', { policy: 'off' })).rejects.toMatchObject({
+    code: 'permit_required',
+  });
+  await rig.terminal('PUT', '/api/gate', { policy: 'off' });
+  expect(await tries()).toEqual([200, 200, 200]);
+});
+
+test("removing an owner's last passkey with that passkey disarms the gate", async () => {
+  const rig = await startRig();
+  const owner = await withPasskey(rig, rig.pair());
+  await owner.confirmed('POST', `/api/passkeys/${owner.enrolled.body.passkeys[0].id}/remove`);
+  expect((await owner.api('POST', '/api/pairing-codes', {})).status).toBe(200);
+});
+
 const devices = [deviceRow('boss', 'owner'), deviceRow('aide', 'approver')];
 
 test('an owner whom format 1 left locked out is let back in', async () => {
   const rig = await startRig({ data: releasedDatabase({ devices, passkeys: [passkeyRow('aide', 1)] }) });
   expect((await apiClient(rig.url, 'boss')('POST', '/api/pairing-codes', {})).status).toBe(200);
   expect(standing(rig)).toEqual([['aide', false]]);
+});
+
+test('a gate that a release armed stays armed when its passkey is revoked', async () => {
+  const tables = { devices: [...devices, deviceRow('thief', 'owner')], passkeys: [passkeyRow('boss', 1)] };
+  const thief = apiClient((await startRig({ data: releasedDatabase(tables) })).url, 'thief');
+  expect((await thief('DELETE', '/api/devices/boss')).status).toBe(204);
+  expect((await thief('POST', '/api/pairing-codes', {})).body.error?.code).toBe('passkey_required');
 });
 
 test.each([

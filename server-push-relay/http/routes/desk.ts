@@ -1,6 +1,7 @@
 import * as schema from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
+import { nameKey } from '#protocol/names.ts';
 import { type Asker, LOCAL_USER } from '../../boxes/asker.ts';
 import type { Relay } from '../../relay.ts';
 import { RateLimit } from '../../system/rate-limit.ts';
@@ -66,7 +67,11 @@ export function deskRoutes({ agents, desk, holdSeconds, postNotice, world }: Rel
         'Reserve money for a call, waiting for a person if a limit is passed. After `pending`, repeat the request',
       body: schema.SpendRequest,
       reply: schema.SpendReply,
-      handle: ({ agent, body, hold }) => apiOf(agent).spend(body, holdMs(body), hold()),
+      handle({ agent, body, hold }) {
+        if (nameKey(body.tool) === 'nod')
+          throw new NodError('invalid', 'The tool "nod" marks what Nod itself asks. Use another name.');
+        return apiOf(agent).spend(body, holdMs(body), hold());
+      },
     }),
     route({
       ...ofTask,

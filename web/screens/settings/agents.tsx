@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import { formatCents } from '#protocol/money.ts';
 import type { Agent, AgentList } from '#protocol/spending.ts';
 import { DollarsField } from '../../money/dollars-field.tsx';
-import { callProtected } from '../../state/actions.ts';
+import { callProtected, callRelay } from '../../state/actions.ts';
 import { useRelayRead } from '../../state/use-relay-read.ts';
 import { centsIn } from '../../text/amounts.ts';
 import { label } from '../../text/words.ts';
@@ -10,6 +10,7 @@ import { Dialog, DialogButton } from '../../ui/dialog.tsx';
 import { Failure } from '../../ui/notice.tsx';
 import { Row } from '../../ui/row.tsx';
 import { Section } from '../../ui/section.tsx';
+import { ConfirmRemoval } from './confirm-removal.tsx';
 
 interface Props {
   agent: Agent;
@@ -24,7 +25,7 @@ export function Agents() {
       {reply && (
         <ul class="panel">
           {[reply.terminal, ...reply.agents].map((agent) => (
-            <AgentRow key={agent.id} agent={agent} onChanged={reload} />
+            <AgentRow key={agent.id} agent={agent} onChanged={reload} isToken={agent !== reply.terminal} />
           ))}
         </ul>
       )}
@@ -36,18 +37,26 @@ export function Agents() {
   );
 }
 
-function AgentRow({ agent, onChanged }: Props) {
+function AgentRow({ agent, onChanged, isToken }: Props & { isToken: boolean }) {
   const name = label(agent.name);
-  const change = (
-    <DialogButton
-      name={`Change the ceiling of ${name}`}
-      dialog={(onClose) => <ChangeCeiling agent={agent} onChanged={onChanged} onClose={onClose} />}
-    >
-      Change
-    </DialogButton>
+  const revoke = () => callRelay('DELETE', `api/agents/${encodeURIComponent(agent.id)}`).then(onChanged);
+  const buttons = (
+    <>
+      <DialogButton
+        name={`Change the ceiling of ${name}`}
+        dialog={(onClose) => <ChangeCeiling agent={agent} onChanged={onChanged} onClose={onClose} />}
+      >
+        Change
+      </DialogButton>
+      {isToken && (
+        <ConfirmRemoval verb="Revoke" name={name} task={revoke}>
+          <p>Its token stops working at once. Its tasks end, and what it is asking is withdrawn.</p>
+        </ConfirmRemoval>
+      )}
+    </>
   );
   return (
-    <Row tone="neutral" icon="terminal" title={name} end={change}>
+    <Row tone="neutral" icon="terminal" title={name} end={buttons}>
       <p>Daily ceiling {formatCents(agent.dailyCeilingCents)}</p>
       <p>{formatCents(agent.unaskedTodayCents)} unasked today</p>
     </Row>

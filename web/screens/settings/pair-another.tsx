@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { PairingCode } from '#protocol/device.ts';
 import { type Role, roles } from '#protocol/roles.ts';
-import { callProtected } from '../../state/actions.ts';
+import { callProtected, callRelay } from '../../state/actions.ts';
 import { now } from '../../state/clock.ts';
 import { timeLeft } from '../../text/time.ts';
 import { exactLabel } from '../../text/words.ts';
@@ -11,12 +11,13 @@ import { TaskButton } from '../../ui/task-button.tsx';
 import { FollowedCode } from './followed-code.tsx';
 import { powers } from './powers.ts';
 
-type Invitation = PairingCode & { modules: boolean[][] };
+type Invitation = PairingCode & { role: Role; modules: boolean[][] };
 
 export function PairAnother({ onProgress, onClose }: { onProgress: () => void; onClose: () => void }) {
   const [role, setRole] = useState<Role>('approver');
-  const [invitations, setInvitations] = useState<Partial<Record<Role, Invitation>>>({});
-  const invitation = invitations[role];
+  // Only the latest code works.
+  const [latest, setLatest] = useState<Invitation>();
+  const invitation = latest?.role === role ? latest : undefined;
   const panel = useRef<HTMLDivElement>(null);
   useEffect(() => void panel.current?.scrollIntoView({ block: 'center' }), [invitation]);
 
@@ -25,8 +26,10 @@ export function PairAnother({ onProgress, onClose }: { onProgress: () => void; o
       callProtected<PairingCode>('POST', 'api/pairing-codes', { role }),
       import('uqr'),
     ]);
-    setInvitations({ ...invitations, [role]: { ...reply, modules: encode(reply.url, { border: 4 }).data } });
+    setLatest({ ...reply, role, modules: encode(reply.url, { border: 4 }).data });
   }
+
+  const cancel = () => callRelay('DELETE', 'api/pairing-codes').then(() => setLatest(undefined));
 
   return (
     <div ref={panel} class="form panel stack pair-another">
@@ -34,7 +37,7 @@ export function PairAnother({ onProgress, onClose }: { onProgress: () => void; o
       <p class="hint">{powers[role]}.</p>
       {invitation && (
         <FollowedCode key={invitation.code} code={invitation.code} onProgress={onProgress}>
-          <Code {...invitation} />
+          <Code {...invitation} cancel={cancel} />
         </FollowedCode>
       )}
       <div class="buttons settings-buttons">
@@ -49,7 +52,7 @@ export function PairAnother({ onProgress, onClose }: { onProgress: () => void; o
   );
 }
 
-function Code({ code, url, expiresAt, modules }: Invitation) {
+function Code({ code, url, expiresAt, modules, cancel }: Invitation & { cancel: () => Promise<void> }) {
   if (now.value >= expiresAt) {
     return (
       <Notice tone="warn" icon="hourglass" role="status">
@@ -66,6 +69,9 @@ function Code({ code, url, expiresAt, modules }: Invitation) {
         <br />
         One use, {timeLeft(expiresAt - now.value)}
       </p>
+      <TaskButton task={cancel} variant="small">
+        Cancel this code
+      </TaskButton>
     </div>
   );
 }

@@ -6,8 +6,14 @@ type Passkey = GateInfo['passkeys'][number];
 
 const ofOwner = ({ role }: Passkey) => role === 'owner';
 
+interface Props {
+  goes: (passkey: Passkey) => boolean;
+  /** Removing an owner's last passkey takes that passkey, so it can disarm the gate. Ending a pairing cannot. */
+  disarms?: boolean;
+}
+
 /** Warns of what follows if the passkeys that `goes` picks are deleted. Nothing, if it picks none. */
-export function PasskeyLoss({ goes }: { goes: (passkey: Passkey) => boolean }) {
+export function PasskeyLoss({ goes, disarms = false }: Props) {
   const { reply: gate, failure } = useRelayRead<GateInfo>('api/gate');
   if (!gate && !failure) return <p class="hint">Checking whether this deletes a passkey…</p>;
   if (!gate) {
@@ -27,7 +33,7 @@ export function PasskeyLoss({ goes }: { goes: (passkey: Passkey) => boolean }) {
   else if (isLastOfOwners) which = 'the last passkey that an owner has';
   return (
     <Notice tone="warn" icon="lock" title={`This deletes ${which}.`}>
-      <Consequence policy={gate.policy} left={left} isLastOfOwners={isLastOfOwners} />
+      <Consequence policy={gate.policy} left={left} isLastOfOwners={isLastOfOwners} disarms={disarms} />
     </Notice>
   );
 }
@@ -36,21 +42,24 @@ function Consequence({
   policy,
   left,
   isLastOfOwners,
+  disarms,
 }: {
   policy: GateInfo['policy'];
   left: Passkey[];
   isLastOfOwners: boolean;
+  disarms: boolean;
 }) {
   if (left.some(ofOwner)) return <>An owner still has one, so nobody is locked out.</>;
-  if (policy === 'off')
+  if (policy === 'off' && (disarms || !isLastOfOwners))
     return isLastOfOwners
       ? 'Pairing a device and raising a limit will then need none.'
       : 'Nothing needs one at present.';
   const approvals = policy === 'all' ? 'approve anything' : 'approve what is risky';
+  const canApprove = policy === 'off' || left.some(({ confirmed }) => confirmed);
   return (
     <>
-      No device can then {left.some(({ confirmed }) => confirmed) ? '' : `${approvals}, `}pair another or
-      raise a limit until an owner adds one, with a code from <code>nod passkey invite</code>.
+      No device can then {canApprove ? '' : `${approvals}, `}pair another or raise a limit until an owner adds
+      one, with a code from <code>nod passkey invite</code>.
     </>
   );
 }

@@ -41,7 +41,7 @@ export function PasskeyRow({ passkey: { id, name, confirmed, createdAt, lastUsed
         </DialogButton>
       )}
       <ConfirmRemoval verb="Remove" name={which} task={post('remove')}>
-        <PasskeyLoss goes={(passkey) => passkey.id === id} />
+        <PasskeyLoss disarms goes={(passkey) => passkey.id === id} />
       </ConfirmRemoval>
     </div>
   );
