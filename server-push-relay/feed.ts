@@ -151,7 +151,8 @@ export class Feed {
   refreshOpen(boxId?: string) {
     this.#next();
     for (const entry of this.#inbox.ledger.open(boxId)) {
-      if (this.#approvals.items.get(entry.id)?.needsPasskey !== this.#inbox.needsPasskey(entry))
+      const shown = this.#approvals.items.get(entry.id);
+      if (shown?.needsPasskey !== this.#inbox.needsPasskey(entry) || entry.content.grants)
         this.#putApproval(entry);
     }
   }
