@@ -27,4 +27,8 @@ export const migration3 = `
   DROP TABLE marked;
 
   ${maskStored}
+
+  -- The gate now stays armed when the passkeys that armed it go with their devices.
+  INSERT INTO settings (name, value) SELECT 'gateArmed', 'true'
+    WHERE EXISTS (SELECT 1 FROM passkeys JOIN devices ON devices.id = deviceId WHERE role = 'owner');
 `;

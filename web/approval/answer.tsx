@@ -9,7 +9,7 @@ import { formatCents } from '#protocol/money.ts';
 import { lazyPart } from '../shell/lazy.tsx';
 import { say } from '../shell/toast.tsx';
 import { device, offline } from '../state/cache.ts';
-import { mayDecide, takesNote } from '../state/lookups.ts';
+import { isOwner, mayDecide, takesNote } from '../state/lookups.ts';
 import { hasWebAuthn, NO_WEBAUTHN } from '../state/passkey-support.ts';
 import { actions } from '../state/start.ts';
 import { label } from '../text/words.ts';
@@ -34,6 +34,7 @@ interface Props {
 }
 
 const ONLY_WATCH = 'This device can only watch.';
+const ONLY_OWNERS = 'Only an owner can approve this.';
 const NO_QUESTIONS = 'The questions have not loaded. Reload Nod.';
 
 const Parts = lazyPart<PartsProps>(
@@ -57,7 +58,9 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   const keys = keyboard && asking && shortcutsOn.value;
   const composed = useSignal<Composed>({});
   const { note, answers, refusals, remark = gated && 'with passkey' } = composed.value;
-  const obstacle = useUnreadable(approval) ?? (gated ? whyNoPasskey() : null);
+  const obstacle =
+    useUnreadable(approval) ??
+    (approval.needsOwner && !isOwner.value ? ONLY_OWNERS : gated ? whyNoPasskey() : null);
   // Once offered it keeps its room, which is held from before the parts arrive.
   const offersMore = useRef(false);
   offersMore.current ||= asking && (takesNote(approval.boxId) || !!approval.ruleOffers?.length);
