@@ -13,16 +13,21 @@ export class Seals {
   /** Without one, a viewer could try guesses against a digest. */
   readonly #key: string;
   readonly #hidden = new Map<string, string[]>();
+  /** A box reports the same content at each reading. */
+  readonly #clean = new WeakSet<ApprovalContent>();
 
   constructor(key: string) {
     this.#key = key;
   }
 
   seal(content: SealedContent): SealedContent {
-    if (content.seal) return content;
+    if (content.seal || this.#clean.has(content)) return content;
     const hidden: string[] = [];
     const masked = maskAll(content, hidden);
-    if (hidden.every((text) => text === MASK)) return content;
+    if (hidden.every((text) => text === MASK)) {
+      this.#clean.add(content);
+      return content;
+    }
     const seal = createHmac('sha256', this.#key).update(JSON.stringify(hidden)).digest('hex').slice(0, 32);
     this.#hidden.set(seal, hidden);
     return { ...masked, seal };

@@ -23,7 +23,7 @@ export const isUsedUp = ({ status, claimBy }: DeskQuestion, { key }: AskRequest)
  * same log before anyone is told, and that one sync covers both.
  */
 export function requestAnswer(tables: DeskTables, asker: Asker, request: AskRequest): DeskQuestion {
-  const content = describeQuestion(request, asker);
+  const content = tables.store.seals.seal(describeQuestion(request, asker));
   const fingerprint = fingerprintOf(content);
   return tables.commit(() => {
     const task = request.task ? openTask(tables, asker, { task: request.task }) : undefined;

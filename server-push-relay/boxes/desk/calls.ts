@@ -2,6 +2,7 @@ import type { CostRequest, SpendReply, SpendRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import type { Spend } from '#protocol/spending.ts';
+import { mask } from '../../system/mask/mask.ts';
 import { newId, sha256 } from '../../system/secrets.ts';
 import type { Asker } from '../asker.ts';
 import { budgetOf } from './budget.ts';
@@ -88,6 +89,8 @@ export function requestCall(tables: DeskTables, asker: Asker, request: SpendRequ
     const { task: found, earlier } = locate(tables, asker, request, key, intentHash);
     const isAtWork = !earlier || (isInFlight(earlier) && speaksFor(earlier, request));
     const task = isAtWork ? resumeTask(tables, found) : found;
+    // After a restart, this gives its card the secrets to reveal again.
+    if (earlier?.state === 'asking') tables.store.seals.seal(describeSpend(request, [], asker));
     if (earlier && !isLapsed(tables, earlier)) {
       const leaseMs = termAfter(earlier.leaseMs, leaseSeconds);
       const isSame = leaseMs === earlier.leaseMs || !speaksFor(earlier, request);
@@ -98,7 +101,7 @@ export function requestCall(tables: DeskTables, asker: Asker, request: SpendRequ
     if (earlier) freeCall(tables, earlier, 'lapsed');
     const call = {
       ...(earlier && { id: earlier.id }),
-      ...{ key, intentHash, cents, what: spendTitle(request), leaseMs: termOf(leaseSeconds) },
+      ...{ key, intentHash, cents, what: mask(spendTitle(request)), leaseMs: termOf(leaseSeconds) },
     };
     const why = reasonsToAsk(tables, asker, task, cents);
     if (why.length === 0 && !earlier?.questionId) {

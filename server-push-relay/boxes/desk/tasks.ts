@@ -1,6 +1,7 @@
 import type { EndTaskRequest, OpenTaskRequest, TaskInfo } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { nameKey } from '#protocol/names.ts';
+import { mask } from '../../system/mask/mask.ts';
 import { newId } from '../../system/secrets.ts';
 import { type Asker, isLocalUser, LOCAL_USER } from '../asker.ts';
 import type { BoxSession } from '../controls.ts';
@@ -36,7 +37,7 @@ export function openTask(
   const id = newId(6);
   const isNamed = budgetCents !== undefined;
   return tables.save('desk_tasks', {
-    ...{ id, askerId: asker.id, askerName: asker.name, name, nameKey: nameKey(name), title },
+    ...{ id, askerId: asker.id, askerName: asker.name, name, nameKey: nameKey(name), title: mask(title) },
     budgetCents: budgetCents ?? 0,
     budgetFrom: isNamed ? 'caller' : 'default',
     namedBudgets: JSON.stringify(isNamed ? [budgetCents] : []),

@@ -7,8 +7,9 @@ export type Span = readonly [start: number, end: number];
 const INERT = String.raw`[^\s\p{C}"'\x60;&|<>(){}[\]$\\,*?‹›…]`;
 const QUOTE = String.raw`[\\"']{0,4}`;
 
-const SECRET_NAME =
-  /(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|secret|private|signing|encryption|master|license|account|auth|app)[_-]?key|secret_key_base|[_.-](?:pwd|pass|auth|pat))$/i;
+const SECRET_WORD =
+  'token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|secret|private|signing|encryption|master|license|account|auth|app)[_-]?key|secret_key_base|[_.-](?:pwd|pass|auth|pat)';
+const SECRET_NAME = new RegExp(`(?:${SECRET_WORD})$`, 'i');
 /** These hold a secret only if the value looks like one. */
 const KEY_NAME = /(?:^key|[_-]key|^auth|^sig|signature|^cookie|sessionid)$/i;
 const HARMLESS_KEY = /(?:public|pub|cache|sort|primary|foreign|partition|idempotency|object|s3|host)_key$/i;
@@ -33,7 +34,10 @@ export const isPlace = (text: string) =>
 const RUN_VARIABLE =
   /(?:(?:^|[\n;&|(`>]|\b(?:eval|exec|sudo|env|xargs|nohup|time|command|source|then|do|else|(?:ba|z|da)?sh)\s|\s-c\s)[\s"']{0,8}|\b(?:rm|mv|cp|cd|dd|chmod|chown|shred|kill) [^\n;&|]{0,100}?)\$\{?(\w+)/g;
 
-const OPERATOR = /[:=]/g;
+const NAME_END = new RegExp(
+  String.raw`(?:${SECRET_WORD}|key|auth|sig|signature|cookie|sessionid)[\\"'\]]{0,3} {0,8}(?=[:=])`,
+  'gi',
+);
 const NAME_BEFORE = /(?<=([\w.-]{1,80})([\\"'\]]{0,3} {0,8}))/y;
 const VALUE_AFTER = new RegExp(`(?::=|=>|[:=](?!=))( {0,16})(${QUOTE})(${INERT}+)`, 'duy');
 const REST_OF_WORD = /[^\s"']{1,200}/y;
@@ -66,7 +70,8 @@ function isAssignedSecret(name: string, value: string, isTight: boolean, isQuote
 export function* assignments(text: string): Generator<Span> {
   let run: Set<string | undefined> | undefined;
   let readTo = 0;
-  for (const { index } of text.matchAll(OPERATOR)) {
+  for (const nameEnd of text.matchAll(NAME_END)) {
+    const index = nameEnd.index + nameEnd[0].length;
     if (index < readTo) continue;
     const [, name = '', gap] = execAt(NAME_BEFORE, text, index) ?? [];
     if (!SECRET_NAME.test(name) && (!KEY_NAME.test(name) || HARMLESS_KEY.test(name))) continue;
