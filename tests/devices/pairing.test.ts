@@ -16,11 +16,12 @@ test('a code works once, however it is typed, and carries its role', async () =>
 
 test('a code lasts ten minutes, and a bad name does not spend it', async () => {
   const rig = await startRig();
-  const [early, late] = [rig.relay.invite('owner'), rig.relay.invite('owner')];
+  const early = rig.relay.invite('owner');
   rig.clock.skip(10 * MINUTE - 1);
   expect((await redeem(rig, early.code, ' ')).body.error.message).toBe('The name must not be blank.');
   expect((await redeem(rig, early.code)).status).toBe(200);
-  rig.clock.skip(1);
+  const late = rig.relay.invite('owner');
+  rig.clock.skip(10 * MINUTE);
   expect((await redeem(rig, late.code)).status).toBe(400);
 });
 

@@ -150,9 +150,11 @@ test('at another address, settings names the one where passkeys work', async () 
 });
 
 test('loosening an agent’s mode takes a verified passkey, and tightening it takes none', async () => {
-  const { relay, page, authenticator, press } = await startGated();
+  const { relay, phone, page, authenticator, press } = await startGated();
   const flags = ['--name', 'Agent', '--workspace', tempDir(), '--data', relay.dataDir];
-  await runNod(['box', 'add', ...flags, '--', ...scriptedCommand('claude')]);
+  const adding = runNod(['box', 'add', ...flags, '--', ...scriptedCommand('claude')]);
+  await phone.tap('Add an agent', APPROVE);
+  expect((await adding).code).toBe(0);
   await sessionScreens(page).start('hello');
 
   await authenticator.skipVerification(true);
