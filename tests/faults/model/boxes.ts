@@ -3,9 +3,12 @@ import { afterTest } from '../../support/cleanup.ts';
 import { createGurtosMachine } from '../../support/gurtos/machine.ts';
 import { TOLE_URL } from '../../support/rig.ts';
 import { createToleMachine } from '../../support/tole/machine.ts';
-import { startCaller, startHook } from './callers.ts';
+import { startCaller, startHook, WORKSPACE } from './callers.ts';
 
 // One face for each kind of box. `ask` gives the new remote id, and `status` is undefined once the box has forgotten it.
+
+/** It fits on a card's line, and two of them are more than a push shows. */
+const LONG_NAME = 'long-name-'.repeat(13);
 
 const verdictOf = (status: string) => (status === 'approved' ? 'allow' : 'deny');
 
@@ -75,16 +78,20 @@ function deskBox(rig, dice) {
   };
 }
 
-function spendingDesk(rig) {
+function spendingDesk(rig, dice) {
   const callers = new Map();
+  const particulars = new Map();
   return {
     ...deskBox(rig, null),
     name: 'desk, spending under a lease',
     ask(text: string) {
-      const caller = startCaller(rig, text);
+      const account = dice.pick([undefined, 'payroll', LONG_NAME]);
+      const caller = startCaller(rig, text, account && { account });
+      particulars.set(caller.questionId, account ? [account] : []);
       callers.set(caller.questionId, caller);
       return caller.questionId;
     },
+    particularsOf: ({ remoteId }) => particulars.get(remoteId),
     callerOf: ({ remoteId }) => callers.get(remoteId),
     end: undefined,
     reply: undefined,
@@ -123,12 +130,18 @@ async function acpBox(rig, dice) {
 
 function terminalBox(rig, dice) {
   const hooks = new Map();
+  const particulars = new Map();
   return {
     ...{ name: 'agent in a terminal', id: 'claude_terminal' },
-    ask(text: string) {
-      hooks.set(text, startHook(rig, text));
+    /** As after a `cd`, or with an input beside the command. */
+    async ask(text: string) {
+      const folder = dice.pick([undefined, `${WORKSPACE}/envs/prod`, '/etc', `${WORKSPACE}/${LONG_NAME}`]);
+      const setting = dice.pick([undefined, 'dangerouslyDisableSandbox', `${LONG_NAME}flag`]);
+      particulars.set(text, [folder, setting].filter(Boolean));
+      hooks.set(text, await startHook(rig, text, { folder, settings: setting && { [setting]: true } }));
       return text;
     },
+    particularsOf: ({ remoteId }) => particulars.get(remoteId),
     status: ({ remoteId }) => hooks.get(remoteId).status,
     end: ({ remoteId }) => hooks.get(remoteId).giveUp({ saysSo: dice.chance(0.5) }),
   };
@@ -147,7 +160,7 @@ export async function connectBoxes(rig, dice) {
     toleBox('classic tole', await add({ url: classicUrl, token: classic.token }), classicUrl, classic, dice),
     gurtosBox(await add({ url: gurtos.link() }), gurtos, dice),
     deskBox(rig, dice),
-    spendingDesk(rig),
+    spendingDesk(rig, dice),
     await acpBox(rig, dice),
     terminalBox(rig, dice),
   ];

@@ -1,12 +1,22 @@
 import { LOCAL_USER } from '../../../server-push-relay/boxes/asker.ts';
+import { describeUse } from '../../../server-push-relay/cli/agents/claude/permission.ts';
 
+export const WORKSPACE = '/srv/app';
 const RENEW_MS = 5_000;
 /** A real hook is held for longer, but sees its connection close when the relay stops, and is back this soon. */
 const RECONNECT_MS = 500;
 
 /** A script that spends under a lease, as `nod spend` does: it repeats its request, and runs once it is granted. */
-export function startCaller(rig, text: string) {
-  const request = { task: text, tool: 'buy', purpose: text, cents: 500, attempt: 'run', leaseSeconds: 20 };
+export function startCaller(rig, text: string, args: unknown) {
+  const request = {
+    task: text,
+    tool: 'buy',
+    args,
+    purpose: text,
+    cents: 500,
+    attempt: 'run',
+    leaseSeconds: 20,
+  };
   const caller = { alive: true, granted: 0, refusals: 0, task: text, questionId: undefined };
 
   async function repeat() {
@@ -30,17 +40,11 @@ export function startCaller(rig, text: string) {
 }
 
 /** A hook beside a terminal: it waits for its prompt's answer, hands it over, says so, and asks again after a restart. */
-export function startHook(rig, key: string) {
-  const content = {
-    title: key,
-    subject: key,
-    detail: key,
-    preview: [],
-    omitted: null,
-    risks: [],
-    tool: 'Bash',
-  };
-  const prompt = { session: { agent: 'claude', id: `session of ${key}` }, at: 0, key, content };
+export async function startHook(rig, key: string, { folder = WORKSPACE, settings = {} }) {
+  const use = { tool: 'Bash', input: { command: `make ${key}`, ...settings } };
+  const shown = await describeUse(use, { folder, workspace: WORKSPACE, remote: true });
+  const session = { agent: 'claude', id: `session of ${key}`, folder: WORKSPACE };
+  const prompt = { session, at: 0, key, ...shown };
   const box = () => rig.relay.catalog.terminal('claude');
 
   function end(status: string, result?: string) {

@@ -114,7 +114,8 @@ function possibleEvents(world, people) {
 export async function playEpisode(seed: string, approvals: number, count) {
   const world = await createWorld(seed, count);
   const { rig, dice, asks } = world;
-  const events = possibleEvents(world, await gatherPeople(world));
+  const people = await gatherPeople(world);
+  const events = possibleEvents(world, people);
   while (asks.size < approvals) {
     const name = dice.weighted(events);
     if ((await events[name][1]()) !== false) count('events', name);
@@ -125,6 +126,7 @@ export async function playEpisode(seed: string, approvals: number, count) {
   world.setDiskFull(false);
   await rig.advance(LONGEST_DELAY_MS + MINUTE);
   world.history = [...searchSteps(rig.relay.store, { limit: Infinity })].flat();
+  people.checkPushes();
   for (const ask of asks.values()) {
     await checkAtRest(world, ask);
     count('outcomes', world.entryOf(ask)?.status ?? 'gone before it was seen');

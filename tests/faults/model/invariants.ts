@@ -1,6 +1,6 @@
 import { limits } from '#protocol/limits.ts';
+import { foldedCard, seenIn, TEXT } from './seen.ts';
 
-export const TEXT = /job-\d+-end/;
 const STATUS_OF = { allow: 'approved', deny: 'denied' };
 /** A post can be on its way for a while after the relay last checked its age. */
 const IN_FLIGHT_MS = 30_000;
@@ -38,6 +38,24 @@ export function checkApplied({ insist, rig, rules, count }, ask, status: string)
     'sent an allow that was too old',
     ask,
   );
+}
+
+export const checkOffered = ({ insist }, ask, { verdict, seen }) =>
+  insist(verdict === 'deny' || seen, 'offered Approve without showing all that it allows', ask);
+
+/** Each time that a person's answer is dropped and they are asked again, it uses up one cause. */
+export function checkRound({ insist }, ask, entry) {
+  const { round = entry.round, digest, isAnswered } = ask.asking;
+  if (entry.round > round) {
+    if (isAnswered) insist(ask.excuses > 0, `asked again without cause (${entry.reason})`, ask);
+    if (ask.excuses > 0 && (isAnswered || entry.digest !== digest)) ask.excuses--;
+  }
+  const isSending = entry.status === 'sending' && !entry.rule;
+  ask.asking = {
+    round: entry.round,
+    digest: entry.digest,
+    isAnswered: isSending || (entry.round === round && isAnswered),
+  };
 }
 
 export function checkReply({ insist }, tap, { status, body }) {
@@ -128,13 +146,18 @@ export async function checkAtRest(world, ask) {
   const outcome = outcomeOn(ask);
   if (!ask.box.url && isAnswer(onBox)) world.applied(ask, onBox);
   insist(ask.runs <= 1, 'applied twice', ask);
+  if (entry) checkRound(world, ask, entry);
   checkHistory(world, ask);
   if (ask.box.reply && entry) await checkWholeAnswer(world, ask, entry.content);
   if (ask.box.callerOf) checkCaller(world, ask);
 
   if (onBox === 'pending') {
     insist(entry?.status === 'pending', `waiting on the box, but ${entry?.status} here`, ask);
-    insist(entry?.content.detail.includes(ask.text), 'shows text that the box no longer has', ask);
+    insist(
+      entry && seenIn(foldedCard(world.rig.relay.inbox.view(entry)), ask) === ask.text,
+      'shows other text than the box has',
+      ask,
+    );
   } else {
     insist(!entry || entry.settledAt !== null, 'left open though the box has settled it', ask);
   }
@@ -145,9 +168,7 @@ export async function checkAtRest(world, ask) {
     insist(/never confirmed|nothing ran/.test(entry.reason), 'hides that it was applied', ask);
 
   const { accepted } = ask;
-  if (!accepted) return;
-  if (entry.round > accepted.round)
-    return insist(ask.excuses > 0, `asked again without cause (${entry.reason})`, ask);
+  if (!accepted || entry.round > accepted.round) return;
   insist(onBox !== 'pending', 'an accepted answer was lost', ask);
   insist(!ask.byRelay || outcome === STATUS_OF[accepted.verdict], 'a later answer beat the first', ask);
 }

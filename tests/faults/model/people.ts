@@ -1,7 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MINUTE } from '../../support/rig.ts';
 import { wiredNtfy, wiredNtfyPhone } from '../../support/wired-ntfy.ts';
-import { checkReply, TEXT } from './invariants.ts';
+import { checkOffered, checkReply } from './invariants.ts';
+import { foldedCard, pushed, seenIn } from './seen.ts';
 
 /** Two phones, a viewer and an ntfy channel of each kind. Each acts on what it last saw, which may be out of date. */
 export async function gatherPeople(world) {
@@ -28,11 +29,12 @@ export async function gatherPeople(world) {
     });
   }
 
-  function tap(approval, text: string, verdict: string, request) {
+  function tap(approval, shown: string, verdict: string, request) {
     const ask = world.askOf(approval);
     // Classic tole asks again by itself after an allow that lost. The model has no record of those.
     if (!ask) return;
-    const given = { ask, seen: TEXT.exec(text)?.[0], verdict, entitled: true, answer: {}, ...request };
+    const given = { ask, seen: seenIn(shown, ask), verdict, entitled: true, answer: {}, ...request };
+    checkOffered(world, ask, given);
     made.push(given);
     // A request that hangs on the way arrives late, and may be overtaken.
     if (request.delayMs) rig.clock.after(request.delayMs, () => world.call && send(given));
@@ -59,10 +61,10 @@ export async function gatherPeople(world) {
     { token = dice.pick(phones).token, digest = card.digest, ageMs = undefined, ...rest } = {},
   ) {
     const path = `/api/approvals/${card.id}/decision`;
-    // An app from the first release gives its answers no id.
+    // A program that calls the API need give its answers no id.
     const answerId = rest.delayMs !== undefined || dice.chance(0.8) ? `answer-${made.length}` : undefined;
     const body = { decision: verdict, ...partsFor(card, verdict), digest, answerId, ageMs };
-    return tap(card, card.detail, verdict, { token, path, body, ...rest });
+    return tap(card, foldedCard(card), verdict, { token, path, body, ...rest });
   }
 
   function withCard(act) {
@@ -75,11 +77,11 @@ export async function gatherPeople(world) {
 
   async function withdraw({ ask, token, path, body, answer }) {
     const { call } = world;
+    if (call) ask.excuses++;
     const reply = await call?.(token, 'POST', path.replace(/decision$/, 'withdrawal'), {
       answerId: body.answerId,
     });
     count('withdrawals', `${reply?.status ?? 'relay down'}`);
-    ask.excuses++;
     if (reply?.status === 200) answer.withdrawn = true;
   }
 
@@ -93,6 +95,7 @@ export async function gatherPeople(world) {
     if (sent) sent.ask.excuses++;
   }
 
+  const askIn = (message) => world.askOf(rig.relay.inbox.get(message.sequence_id));
   const anyVerdict = () => (dice.chance(0.6) ? 'allow' : 'deny');
 
   // Each gives false when there was nothing to act on.
@@ -110,6 +113,14 @@ export async function gatherPeople(world) {
       if (entry) tapCard(rig.relay.inbox.view(entry), 'allow');
     },
 
+    /** Of every push, whether or not anyone pressed it. */
+    checkPushes() {
+      for (const message of [...messages, ...alone.messages()]) {
+        const ask = message.actions?.some(({ label }) => label.startsWith('Approve')) && askIn(message);
+        if (ask) checkOffered(world, ask, { verdict: 'allow', seen: seenIn(pushed(message), ask) });
+      }
+    },
+
     repeat() {
       if (made.length > 0) send(recent(made));
       return made.length > 0;
@@ -118,15 +129,17 @@ export async function gatherPeople(world) {
     /** The relay hears of it when it next reads the reply topic, which may be much later. */
     pressThroughNtfy() {
       const message = recent(alone.messages().filter(({ actions }) => actions));
-      const ask = message && world.askOf(rig.relay.inbox.get(message.sequence_id));
+      const ask = message && askIn(message);
       if (!ask) return false;
       const button = dice.pick(message.actions);
       const { label } = button;
-      const seen = TEXT.exec(`${message.title} ${message.message}`)?.[0];
+      const seen = seenIn(pushed(message), ask);
       const verdict = label === 'Deny' ? 'deny' : 'allow';
-      if (label !== 'Read it' && label !== 'More')
+      if (label !== 'Read it' && label !== 'More') {
         ask.taps.push({ seen, verdict, label, entitled: true, answer: {}, at: rig.clock.now() });
-      ask.excuses++;
+        // It may be nearly too old by the time that the relay reads it.
+        if (verdict === 'allow') ask.excuses++;
+      }
       if (dice.chance(0.4)) dice.pick([alone.server.goSilent, alone.server.hangUp])();
       alone.post(button);
     },
@@ -137,8 +150,10 @@ export async function gatherPeople(world) {
       if (!button) return false;
       const request = { token: button.headers.Authorization.split(' ')[1], path: '/ntfy/decision' };
       const verdict = button.label === 'Deny' ? 'deny' : 'allow';
-      const text = `${message.title} ${message.message}`;
-      tap(rig.relay.inbox.get(message.sequence_id), text, verdict, { ...request, label: button.label });
+      tap(rig.relay.inbox.get(message.sequence_id), pushed(message), verdict, {
+        ...request,
+        label: button.label,
+      });
       return true;
     },
   };

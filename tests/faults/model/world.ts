@@ -3,7 +3,7 @@ import { startRig } from '../../support/rig.ts';
 import { directClient } from '../direct-client.ts';
 import { connectBoxes } from './boxes.ts';
 import { createDice } from './dice.ts';
-import { checkApplied, ruleKey } from './invariants.ts';
+import { checkApplied, checkRound, ruleKey } from './invariants.ts';
 import { spoilLink } from './link.ts';
 
 /** A relay with every kind of box, and the model's own record of what was asked, tapped and applied. */
@@ -13,9 +13,15 @@ export async function createWorld(seed: string, count: (group: string, name: str
   const asks = new Map();
   const violations: string[] = [];
   let texts = 0;
-  // Nothing else opens this file, and locking it for each query is a tenth of the model's time.
-  const keepLocked = () => rig.relay.store.run('PRAGMA locking_mode = EXCLUSIVE');
-  keepLocked();
+
+  function attach() {
+    // Nothing else opens this file, and locking it for each query is a tenth of the model's time.
+    rig.relay.store.run('PRAGMA locking_mode = EXCLUSIVE');
+    rig.relay.inbox.ledger.on('change', (entry) => {
+      const ask = world.askOf(entry);
+      if (ask) checkRound(world, ask, entry);
+    });
+  }
 
   const world = {
     ...{ rig, dice, asks, violations, count },
@@ -37,14 +43,17 @@ export async function createWorld(seed: string, count: (group: string, name: str
       const remoteId = await box.ask(text, inSession);
       if (!remoteId) return false;
       const sessionId = box.sessionOf?.({ remoteId });
-      // `excuses` counts what entitles the relay to ask again, and `runs` the times that its posts set the agent going.
+      // `particulars` are whatever else changes what an allow does, such as a folder or a setting.
+      // `excuses` counts the unspent causes to ask again, and `runs` the times that its posts set the agent going.
       // `past` has the requests that had this id before, and `texts` all that was ever asked under it.
       asks.set(`${box.id} ${remoteId}`, {
         box,
         remoteId,
         sessionId,
         text,
+        particulars: box.particularsOf?.({ remoteId }) ?? [],
         texts: [text],
+        asking: {},
         taps: [],
         past: [],
         excuses: 0,
@@ -76,11 +85,12 @@ export async function createWorld(seed: string, count: (group: string, name: str
       await rig.stop();
       await rig.advance(downMs);
       await rig.restart();
-      keepLocked();
+      attach();
       world.diskIsFull = false;
       world.call = directClient(rig.relay);
     },
   };
+  attach();
   for (const box of world.boxes) if (box.url) spoilLink(world, box);
   return world;
 }
