@@ -31,4 +31,22 @@ export const migration3 = `
   -- The gate now stays armed when the passkeys that armed it go with their devices.
   INSERT INTO settings (name, value) SELECT 'gateArmed', 'true'
     WHERE EXISTS (SELECT 1 FROM passkeys JOIN devices ON devices.id = deviceId WHERE role = 'owner');
+
+  -- What was said on boxes that have been removed. The desk and the box that flags name have no row in boxes.
+  CREATE TEMP VIEW kept_boxes AS SELECT id FROM boxes UNION VALUES ('desk'), ('tole');
+  UPDATE sessions SET searchTitle = '' WHERE boxId NOT IN kept_boxes;
+  DELETE FROM sessions WHERE boxId NOT IN kept_boxes;
+  DELETE FROM turns WHERE boxId NOT IN kept_boxes;
+  DELETE FROM tole_sessions WHERE boxId NOT IN kept_boxes;
+  DROP VIEW kept_boxes;
+
+  -- store/unconfirmed.ts says what this holds.
+  CREATE TABLE unconfirmed (
+    id TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    role TEXT,
+    tokenHash TEXT NOT NULL,
+    rows TEXT NOT NULL
+  ) STRICT;
 `;
