@@ -1,5 +1,6 @@
 import { messageOf } from '#protocol/errors.ts';
 import { visibleLine } from '#protocol/text.ts';
+import { awaitsRecovery, RECOVERY_ADVICE } from '../store/unconfirmed.ts';
 import { realWorld } from '../system/world.ts';
 import { followPairing } from './follow-pairing.ts';
 import { printInvitation } from './invitation.ts';
@@ -23,6 +24,7 @@ export async function greet({ relay, reach }: RunningRelay, flags: ServeOptions,
     following.abort();
     if (relay.devices.grantors().length > 0)
       return advise(`Open ${relay.info().publicUrl} on a paired device, or run "nod pair" to add one.`);
+    if (awaitsRecovery(relay.store)) return advise(RECOVERY_ADVICE);
     // Whoever reads a code can pair as an owner, and a service's output is a log.
     if (isService()) return advise('To pair a device, run "nod pair".');
     console.log(relay.devices.all().length > 0 ? 'Pair a device:' : 'Pair your first device:');
@@ -83,6 +85,7 @@ export async function greet({ relay, reach }: RunningRelay, flags: ServeOptions,
     introduce(wanted);
     if (wanted === remembered) reach.resume(wanted);
     else await reach.choose(wanted);
-  } else if (!flags.reach && relay.devices.all().length === 0 && canAsk()) await offer();
+  } else if (!flags.reach && relay.devices.all().length === 0 && !awaitsRecovery(relay.store) && canAsk())
+    await offer();
   else showWayIn();
 }

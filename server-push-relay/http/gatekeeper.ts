@@ -4,6 +4,7 @@ import { TOKEN_HEADER, type TokenVerdict } from '#protocol/gateway.ts';
 import { limits } from '#protocol/limits.ts';
 import { hasRole } from '#protocol/roles.ts';
 import type { Relay } from '../relay.ts';
+import { unconfirmedKind } from '../store/unconfirmed.ts';
 import { RateLimit } from '../system/rate-limit.ts';
 import { isOurToken, sha256 } from '../system/secrets.ts';
 import type { Access, Caller } from './route.ts';
@@ -24,6 +25,9 @@ const rules: Record<Exclude<Access, 'anyone'>, { allows(caller: Caller): unknown
   agent: { allows: ({ agent, terminal }) => agent ?? terminal, needs: 'an agent token' },
   button: { allows: ({ button }) => button, needs: "an ntfy button's token" },
 };
+
+const UNCONFIRMED =
+  'Nod was restored from a backup. An owner has to confirm this with "nod devices confirm".';
 
 export const needs = (access: keyof typeof rules) => rules[access].needs;
 
@@ -55,6 +59,9 @@ export class Gatekeeper {
   admit(access: Access, token: string | undefined, address: string): Caller {
     if (access === 'anyone') return {};
     const caller = this.identify(token);
+    const waiting = !caller && token && unconfirmedKind(this.#relay.store, sha256(token));
+    // Not `unauthorized`, at which the app would forget its token and its unsent answers.
+    if (waiting) throw new NodError(waiting === 'device' ? 'unavailable' : 'forbidden', UNCONFIRMED);
     // A good token never meets this limit: behind a proxy, a stranger and the owner share an address.
     if (!caller) {
       throw this.#failedLogins.take(address)

@@ -4,6 +4,7 @@ import type { PermitAsked } from '#protocol/permit.ts';
 import { commandLine } from '../boxes/acts/quoting.ts';
 import { LOCAL_USER } from '../boxes/asker.ts';
 import type { Relay } from '../relay.ts';
+import { awaitsRecovery, RECOVERY_ADVICE } from '../store/unconfirmed.ts';
 import { newId, sha256 } from '../system/secrets.ts';
 import type { Route, Widening } from './route.ts';
 
@@ -30,12 +31,13 @@ function describe({ grants, title, command, more }: Widening): ApprovalContent {
  * owners, and throws what the terminal needs to wait for them.
  */
 export function demandPermit(
-  { desk, devices, inbox }: Relay,
+  { desk, devices, inbox, store }: Relay,
   widening: Widening,
   request: unknown,
   key = '',
 ) {
   const grantors = devices.grantors();
+  if (grantors.length === 0 && awaitsRecovery(store)) throw new NodError('forbidden', RECOVERY_ADVICE);
   if (grantors.length === 0) return;
   const content = describe(widening);
   // The hash covers what no card shows too, such as a password.

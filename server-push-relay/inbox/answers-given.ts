@@ -1,4 +1,6 @@
+import { bounded } from '#protocol/bounded.ts';
 import type { GivenAnswer } from '#protocol/history.ts';
+import { limits } from '#protocol/limits.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import type { Entry } from './entry.ts';
@@ -9,7 +11,10 @@ export const answersTo = (store: Store, approvalId: string): GivenAnswer[] =>
       'SELECT verdict, by, via, at, parts FROM answers WHERE approvalId = ? ORDER BY rowid',
       approvalId,
     )
-    .map(({ parts, ...given }) => ({ ...given, ...parseStored<object>(parts) }));
+    .map(({ parts, ...given }) => ({
+      ...bounded(given, limits.inlineFieldChars),
+      ...parseStored<object>(parts),
+    }));
 
 /** An approval holds only its latest answer, so each is also written down where a later one cannot replace it. */
 export function recordAnswer(store: Store, entry: Entry) {

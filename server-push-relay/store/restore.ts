@@ -2,12 +2,15 @@ import { createReadStream, existsSync, renameSync, rmSync, statSync } from 'node
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, NodError } from '#protocol/errors.ts';
+import type { Unconfirmed } from '#protocol/unconfirmed.ts';
+import { carryAccess, carryFinishedWork, carryLimits, isSameRelay } from './carry-forward.ts';
 import { claimDataDirectory } from './data-directory.ts';
 import { isDamage } from './errors.ts';
 import { DATABASE_FILE, flush } from './files.ts';
 import { migrations } from './migrations.ts';
 import { Database } from './sqlite.ts';
-import { addTextFunctions } from './store.ts';
+import { addTextFunctions, Store } from './store.ts';
+import { distrust, listUnconfirmed } from './unconfirmed.ts';
 
 /** The files that hold a database. The latest changes can be in the second alone. */
 const PARTS = ['', '-wal'];
@@ -60,8 +63,53 @@ function setAside(database: string): string[] {
   return parts.map((part) => stem + part);
 }
 
-/** Checks a copy of `file`, and makes that the database. Gives the files that hold the one it replaced. */
-export async function restore(dataDir: string, file: string, interrupted: AbortSignal): Promise<string[]> {
+function withStore<Result>(file: string, work: (store: Store, db: Database) => Result): Result {
+  const db = new Database(file);
+  const store = new Store(db);
+  try {
+    return work(store, db);
+  } finally {
+    store.close();
+  }
+}
+
+/** Copies a database with its WAL, and gives the copy's fault. */
+async function copyChecked(from: string, to: string) {
+  for (const part of PARTS.filter((part) => existsSync(from + part)))
+    await writeFile(to + part, createReadStream(from + part), { mode: 0o600 });
+  return faultOf(to);
+}
+
+/** Who lost access that the backup had given them. Without `ended`, nothing was known of the time since. */
+interface Carried {
+  ended?: string[];
+  unconfirmed: Unconfirmed[];
+}
+
+/** `latest` is a sound copy of the database that is being replaced, if there is one. */
+function bringUpToDate(draft: string, latest: string | undefined): Carried {
+  // One that itself came from a backup, and still has holders in doubt, cannot say who was revoked.
+  const knowsAccess = latest && withStore(latest, (store) => listUnconfirmed(store).length === 0);
+  return withStore(draft, (store, db) => {
+    if (latest) db.prepare('ATTACH ? AS latest').run(latest);
+    const isKnown = latest && isSameRelay(store);
+    if (isKnown) {
+      carryFinishedWork(db, store);
+      store.transaction(() => carryLimits(store));
+    }
+    if (isKnown && knowsAccess)
+      return { ended: store.transaction(() => carryAccess(store)), unconfirmed: [] };
+    store.transaction(() => distrust(store));
+    return { unconfirmed: listUnconfirmed(store) };
+  });
+}
+
+/** Checks a copy of `file`, and makes that the database. `kept` are the files that hold the one it replaced. */
+export async function restore(
+  dataDir: string,
+  file: string,
+  interrupted: AbortSignal,
+): Promise<Carried & { kept: string[] }> {
   const refusal = (why: string) => new NodError('invalid', `${why}. Nothing was changed.`);
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw refusal(`There is no file ${file}`);
@@ -69,28 +117,34 @@ export async function restore(dataDir: string, file: string, interrupted: AbortS
 
   const release = claimDataDirectory(dataDir, `A relay is running on ${dataDir}. Stop it, then restore.`);
   const database = join(dataDir, DATABASE_FILE);
-  const draft = `${database}.restoring`;
+  const [draft, latest] = [`${database}.restoring`, `${database}.replaced`];
   const removeDraft = () => {
-    for (const part of [...PARTS, '-shm', '-journal']) rmSync(draft + part, { force: true });
+    for (const part of [...PARTS, '-shm', '-journal'])
+      for (const copy of [draft, latest]) rmSync(copy + part, { force: true });
   };
-  async function prepareDraft() {
-    removeDraft();
-    for (const part of PARTS.filter((part) => existsSync(file + part)))
-      await writeFile(draft + part, createReadStream(file + part), { mode: 0o600 });
-    const fault = faultOf(draft);
-    await flush(draft);
-    return fault;
-  }
+  const copy = (from: string, to: string) =>
+    copyChecked(from, to).catch((error) => {
+      throw refusal(`${from} cannot be copied to ${dataDir} (${messageOf(error)})`);
+    });
 
   try {
-    const fault = await prepareDraft().catch(
-      (error) => `cannot be copied to ${dataDir} (${messageOf(error)})`,
-    );
+    removeDraft();
+    const fault = await copy(file, draft);
     if (fault) throw refusal(`${file} ${fault}`);
+    const isReadable = existsSync(database) && !(await copy(database, latest));
+    let carried: Carried;
+    try {
+      carried = bringUpToDate(draft, isReadable ? latest : undefined);
+      await flush(draft);
+    } catch (error) {
+      throw refusal(
+        `${file} cannot be brought up to date (${messageOf(error)}). If the fault is in ${database}, move that away`,
+      );
+    }
     if (interrupted.aborted) throw refusal('Interrupted');
     const kept = setAside(database);
     renameSync(draft, database);
-    return kept;
+    return { ...carried, kept };
   } finally {
     removeDraft();
     release();

@@ -69,7 +69,8 @@ export interface Draft {
 }
 
 /** All of an approval that the state has only the start of. */
-export type WholeText = Pick<Approval, 'subject' | 'detail' | 'preview'>;
+export type WholeText = Pick<Approval, 'subject' | 'detail' | 'preview'> &
+  Partial<Pick<Approval, 'title' | 'omitted' | 'spend' | 'asker' | 'link' | 'questions'>>;
 
 interface Schema extends DBSchema {
   account: { key: 'current'; value: Account };

@@ -73,7 +73,13 @@ test('a database from before an upgrade is backed up and read as it is, and rest
     stdout: expect.stringContaining('There was no database to replace'),
   });
   expect([dataDir, join(dataDir, 'nod.db')].map((path) => statSync(path).mode & 0o077)).toEqual([0, 0]);
-  expect((await runNod(['log', '--json', '--data', dataDir])).stdout).toBe(log);
+  // The allow that was on its way may have been used or taken back since.
+  const [sending, ...others] = JSON.parse(log);
+  expect(sending.status).toBe('sending');
+  expect(JSON.parse((await runNod(['log', '--json', '--data', dataDir])).stdout)).toEqual([
+    expect.objectContaining({ id: sending.id, status: 'pending', verdict: null, answers: sending.answers }),
+    ...others,
+  ]);
 });
 
 test('a restore waits for the relay to stop, and keeps the old database so that it can be undone', async () => {

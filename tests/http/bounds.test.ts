@@ -3,6 +3,7 @@ import * as z from 'zod/mini';
 import { Box } from '../../server-push-relay/boxes/box.ts';
 import { allRoutes } from '../../server-push-relay/http/routes/index.ts';
 import { limits } from '../../server-push-relay/protocol/limits.ts';
+import { startAgent } from '../desk/agent-rig.ts';
 import { startRig } from '../support/rig.ts';
 
 const KB = 1024;
@@ -74,6 +75,20 @@ test("a terminal's title is taken at its limit, and refused past it", async () =
     await expect(ask(long(chars))).rejects.toThrow(/title.*4,?096/);
   expect(await ask(long(limits.inlineFieldChars))).toMatchObject({ pending: true });
   expect(rig.state().approvals).toMatchObject([{ detailTruncated: false }]);
+});
+
+test('a token can have only so many tasks running', async () => {
+  const { rig, agent, spend } = await startAgent();
+  await spend(1);
+  const { store } = rig.relay;
+  const task = store.get('SELECT * FROM desk_tasks WHERE askerId = ?', agent.id);
+  store.transaction(() => {
+    for (let n = 2; n < limits.runningTasksPerToken; n++)
+      store.put('desk_tasks', 'id', { ...task, id: `${n}`, name: `${n}`, nameKey: `${n}` });
+  });
+  expect(await spend(1, { task: 'last' })).toMatchObject({ granted: true });
+  expect(await spend(1, { task: 'one more' })).toMatchObject({ code: 'limit' });
+  expect(await spend(1)).toMatchObject({ granted: true });
 });
 
 describe('whatever a box reports', () => {

@@ -1,5 +1,6 @@
 import type { EndTaskRequest, OpenTaskRequest, TaskInfo } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
 import { nameKey } from '#protocol/names.ts';
 import { mask } from '../../system/mask/mask.ts';
 import { newId } from '../../system/secrets.ts';
@@ -34,6 +35,13 @@ export function openTask(
 ): Task {
   const task = findTask(tables, asker, name);
   if (task) return nameBudget(tables, task, budgetCents);
+  // The plus keeps SQLite from reading every task that this caller ever had.
+  const sql = "SELECT count(*) AS count FROM desk_tasks WHERE state = 'running' AND +askerId = ?";
+  if ((tables.store.get<{ count: number }>(sql, asker.id)?.count ?? 0) >= limits.runningTasksPerToken)
+    throw new NodError(
+      'limit',
+      `This caller has ${limits.runningTasksPerToken} tasks running. End some with "nod task end".`,
+    );
   const id = newId(6);
   const isNamed = budgetCents !== undefined;
   return tables.save('desk_tasks', {

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { visibleLine } from '#protocol/text.ts';
 import { dataOption } from '../options.ts';
 import { interruption } from '../patience.ts';
+import { spelled } from '../spelling.ts';
 import { path } from '../typed.ts';
 
 export const backupCommand = () =>
@@ -15,6 +16,25 @@ export const backupCommand = () =>
       console.log(`Wrote ${visibleLine(file)}. It holds the relay's keys: keep it private.`);
     });
 
+const afterKnownPast = (ended: string[]) => [
+  'What was revoked, tightened or paid since the backup stays so.',
+  ...(ended.length > 0 ? [`Still revoked or removed: ${ended.join(', ')}.`] : []),
+  'You can start the relay.',
+];
+
+const afterUnknownPast = (waiting: string[]) => [
+  'Nod cannot tell what was revoked or paid since the backup.',
+  spelled('Every spend now asks first. Once no old job will run again, raise each "nod agent ceiling".'),
+  ...(waiting.length > 0
+    ? [
+        `These have no access until an owner confirms them: ${waiting.join(', ')}.`,
+        spelled(
+          'Run "nod pair --recover", start the relay and pair with that code. Then run "nod devices confirm".',
+        ),
+      ]
+    : []),
+];
+
 export const restoreCommand = () =>
   new Command('restore')
     .description('check a backup and put it in place, keeping the old database; stop the relay first')
@@ -22,13 +42,13 @@ export const restoreCommand = () =>
     .addOption(dataOption())
     .action(async (file, { data }) => {
       const { restore } = await import('../../store/restore.ts');
-      const kept = await restore(data, file, interruption());
+      const { kept, ended, unconfirmed } = await restore(data, file, interruption());
       const lines = [
         `Checked ${file} and restored it to ${data}.`,
         kept.length > 0
           ? `The old database is kept as ${kept.join(' together with ')}`
           : 'There was no database to replace.',
-        'Start the relay, then revoke again any device or agent that you revoked since the backup.',
+        ...(ended ? afterKnownPast(ended) : afterUnknownPast(unconfirmed.map(({ name }) => name))),
       ];
       console.log(lines.map(visibleLine).join('\n'));
     });

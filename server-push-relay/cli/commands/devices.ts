@@ -3,6 +3,7 @@ import type { DeviceDetails, DeviceList, DeviceReply } from '#protocol/device.ts
 import { limits } from '#protocol/limits.ts';
 import type { PushSettings } from '#protocol/push.ts';
 import type { QuietRequest } from '#protocol/quiet.ts';
+import type { UnconfirmedList } from '#protocol/unconfirmed.ts';
 import { dataOption, oneOf, seconds, subcommand } from '../options.ts';
 import { managedRelay } from '../permit.ts';
 import { pick } from '../pick.ts';
@@ -30,8 +31,28 @@ async function setPause(data: string, typed: string, pause: QuietRequest['pause'
   console.log(`Notifications to ${device.name} are ${describePause(device) ?? 'not paused'}.`);
 }
 
+const unconfirmedIn = async (data: string) =>
+  (await managedRelay(data)<UnconfirmedList>('GET', '/api/unconfirmed')).unconfirmed;
+
+async function confirm(typed: string[], { data }: { data: string }) {
+  const waiting = await unconfirmedIn(data);
+  if (waiting.length === 0) return console.log('No device or agent is waiting to be confirmed.');
+  if (typed.length === 0) {
+    printTable(
+      ['ID', 'NAME', 'ROLE'],
+      waiting.map(({ id, name, role }) => [id, name, role ?? 'agent']),
+    );
+    return advise(
+      'Run "nod devices confirm NAME…" for those that you trust, and "nod devices revoke NAME" for the rest.',
+    );
+  }
+  const chosen = typed.map((word) => pick(waiting, word, 'unconfirmed device or agent'));
+  await managedRelay(data)('POST', '/api/unconfirmed/confirm', { ids: chosen.map(({ id }) => id) });
+  console.log(`Confirmed ${chosen.map(({ name }) => name).join(', ')}.`);
+}
+
 export function devicesCommand() {
-  const command = new Command('devices').description('list, pause or revoke paired devices');
+  const command = new Command('devices').description('list, pause, revoke or confirm paired devices');
   command
     .command('list', { isDefault: true })
     .description('list the paired devices')
@@ -59,10 +80,14 @@ export function devicesCommand() {
     .addOption(dataOption())
     .action(async (typed, { data }) => {
       const relay = managedRelay(data);
-      const { id, name } = pick((await relay<DeviceList>('GET', '/api/devices')).devices, typed, 'device');
-      await relay('DELETE', `/api/devices/${id}`);
-      console.log(`Revoked ${name}.`);
+      const { devices } = await relay<DeviceList>('GET', '/api/devices');
+      const holder = pick([...devices, ...(await unconfirmedIn(data))], typed, 'device');
+      await relay('DELETE', `/api/${'kind' in holder ? 'unconfirmed' : 'devices'}/${holder.id}`);
+      console.log(`Revoked ${holder.name}.`);
     });
+  subcommand(command, 'confirm', 'let devices and agents from a restored backup in again, or list them')
+    .argument('[names...]', 'their ids or names')
+    .action(confirm);
   subcommand(command, 'pause', "pause a device's notifications")
     .argument('<device>', 'its id or name')
     .argument(

@@ -6,6 +6,7 @@ import type { DeviceList } from '#protocol/device.ts';
 import { messageOf } from '#protocol/errors.ts';
 import type { RelayInfo } from '#protocol/state.ts';
 import { visibleLine } from '#protocol/text.ts';
+import type { UnconfirmedList } from '#protocol/unconfirmed.ts';
 import { DATABASE_FILE } from '../../store/files.ts';
 import { checkBox, checkDevice, checkFiles, checkPublicUrl, checkSubject, type Finding } from '../checks.ts';
 import { dataOption } from '../options.ts';
@@ -27,6 +28,7 @@ async function checkRelay(relay: CallRelay): Promise<Finding[]> {
   const info = await relay<RelayInfo>('GET', '/api/relay', undefined, { timeoutMs: ANSWER_MS });
   const { boxes } = await relay<BoxList>('GET', '/api/boxes');
   const { devices } = await relay<DeviceList>('GET', '/api/devices');
+  const { unconfirmed } = await relay<UnconfirmedList>('GET', '/api/unconfirmed');
   const nobody: Finding = { level: 'warn', what: 'No device is paired', fix: 'Run "nod pair".' };
   // A channel that answers through ntfy needs no address.
   const needsNoAddress =
@@ -36,6 +38,13 @@ async function checkRelay(relay: CallRelay): Promise<Finding[]> {
     ...boxes.map(checkBox),
     ...(needsNoAddress ? [] : [await checkPublicUrl(info), checkSubject(info)]),
     ...(devices.length > 0 ? devices.map(checkDevice) : [nobody]),
+    ...unconfirmed.map(
+      ({ name }): Finding => ({
+        level: 'warn',
+        what: `${name} is from a restored backup, and has no access until an owner confirms it`,
+        fix: 'Run "nod devices confirm".',
+      }),
+    ),
   ];
 }
 

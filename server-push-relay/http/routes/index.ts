@@ -11,6 +11,7 @@ import { sessionRoutes } from './sessions.ts';
 import { spendingRoutes } from './spending.ts';
 import { stateRoutes } from './state.ts';
 import { terminalRoutes } from './terminal.ts';
+import { unconfirmedRoutes } from './unconfirmed.ts';
 
 export const allRoutes = (relay: Relay): Route[] =>
   [
@@ -19,6 +20,7 @@ export const allRoutes = (relay: Relay): Route[] =>
     sessionRoutes,
     boxRoutes,
     deviceRoutes,
+    unconfirmedRoutes,
     gateRoutes,
     pushRoutes,
     ntfyRoutes,

@@ -18,6 +18,7 @@ import { Notice } from '../../ui/notice.tsx';
 import { catchStrayTyping } from '../../ui/typing.ts';
 import { working } from '../../ui/use-stillness.ts';
 import type { PartsProps } from '../composed.ts';
+import { useWhole } from '../reader/use-whole.ts';
 import { setbackOn } from '../use-stage.ts';
 import { compose, draftedAnswers } from './compose.ts';
 import { useAnswerKeys } from './keys.ts';
@@ -47,7 +48,12 @@ function useOnce(now: boolean) {
 
 /** All of an answer but its yes or no: questions, a note and a rule, before and after they are sent. */
 export function Parts(props: PartsProps) {
-  const { approval, asking, offersMore, guarded, keyboard, composed } = props;
+  const { asking, offersMore, guarded, keyboard, composed } = props;
+  // Long questions come without their options. No other text is needed here.
+  const { whole: approval } = useWhole({
+    ...props.approval,
+    detailTruncated: props.approval.detailTruncated && !!props.approval.questions,
+  });
   const { id, digest, questions, status, noteProblem } = approval;
   const draft = useDraft(answerDraftKey(id));
   const offersNote = takesNote(approval.boxId);

@@ -1,0 +1,126 @@
+// A restore brings back records, and never something that was undone or finished. `db` is the backup, with the
+// database that it replaces attached as `latest`. Both are in today's format.
+import { type Policy, policies } from '#protocol/gate.ts';
+import type { SpendingLimits } from '#protocol/spending.ts';
+import { deleteConversations } from './conversations.ts';
+import type { Database } from './sqlite.ts';
+import type { Store } from './store.ts';
+import { parseStored } from './stored-json.ts';
+
+/** Each kind of access, and the column that tells one grant of it from every other. */
+const GRANTS = { devices: 'tokenHash', agents: 'tokenHash', passkeys: 'credentialId', boxes: 'id' };
+/** The grants that a restore left out for being newer than its backup. Undoing that restore brings them back. */
+const LEFT_OUT = 'leftOutByRestore';
+
+const latestSetting = <Value>(store: Store, name: string) => {
+  const row = store.get<{ value: string }>('SELECT value FROM latest.settings WHERE name = ?', name);
+  return row && parseStored<Value>(row.value);
+};
+
+/** Whether `latest` went on from the backup, and is not one that was begun afresh. A relay makes its keys once. */
+export const isSameRelay = (store: Store) =>
+  store.get(
+    "SELECT 1 FROM main.settings JOIN latest.settings USING (name, value) WHERE name = 'vapidKeys'",
+  ) !== undefined;
+
+/** Gives the backup's rows their latest values. */
+function refresh(store: Store, table: string, key: string, where = 'true') {
+  const columns = store
+    .all<{ name: string }>('SELECT name FROM pragma_table_info(?) WHERE NOT pk', table)
+    .map(({ name }) => name);
+  store.run(`UPDATE main.${table} AS old SET (${columns}) =
+    (SELECT ${columns} FROM latest.${table} AS new WHERE new.${key} = old.${key})
+    WHERE ${where} AND ${key} IN (SELECT ${key} FROM latest.${table})`);
+}
+
+/** Paid calls, the tasks that they count against, and answers, so that nothing finished is done again. */
+export function carryFinishedWork(db: Database, store: Store) {
+  const copy = (table: string, where = 'true') =>
+    store.run(`INSERT OR REPLACE INTO main.${table} SELECT * FROM latest.${table} WHERE ${where}`);
+  const unlessOver = (table: string, over: string) =>
+    `${over} OR id NOT IN (SELECT id FROM main.${table} WHERE ${over})`;
+
+  // Replacing a row would otherwise delete those that refer to it.
+  db.pragma('foreign_keys = OFF');
+  store.transaction(() => {
+    // Where each made a task of one name, the latest's stands for both.
+    store.run(`UPDATE OR IGNORE main.desk_calls SET taskId = new.id
+      FROM main.desk_tasks AS old JOIN latest.desk_tasks AS new USING (askerId, nameKey) WHERE old.id = taskId`);
+    copy('desk_tasks');
+    copy('desk_calls', unlessOver('desk_calls', "state = 'settled'"));
+    copy('desk_questions', unlessOver('desk_questions', "status <> 'pending'"));
+    copy('desk_bodies');
+    store.run('DELETE FROM main.desk_calls WHERE taskId NOT IN (SELECT id FROM main.desk_tasks)');
+    store.run('DELETE FROM main.desk_bodies WHERE questionId NOT IN (SELECT id FROM main.desk_questions)');
+    copy('requests');
+
+    const wasOpen = 'approvalId IN (SELECT id FROM main.approvals WHERE settledAt IS NULL)';
+    copy('answers', wasOpen);
+    copy('spent_answers', 'approvalId IN (SELECT id FROM main.approvals)');
+    refresh(store, 'approvals', 'id', 'settledAt IS NULL');
+    store.run('DELETE FROM main.tole_allows');
+    copy('tole_allows');
+  });
+  db.pragma('foreign_keys = ON');
+}
+
+/** Of each limit, whichever is the stricter. One that the backup had never set is taken as it is now. */
+export function carryLimits(store: Store) {
+  function keep<Value>(name: string, stricter: (old: Value, latest: Value) => Value) {
+    const [old, latest] = [store.setting<Value>(name), latestSetting<Value>(store, name)];
+    if (latest !== undefined) store.saveSetting(name, old === undefined ? latest : stricter(old, latest));
+  }
+  keep<Policy>('passkeyPolicy', (old, latest) =>
+    policies.indexOf(old) > policies.indexOf(latest) ? old : latest,
+  );
+  keep<boolean>('gateArmed', (old, latest) => old || latest);
+  keep<number>('terminalCeilingCents', Math.min);
+  keep<SpendingLimits>('spending', (old, latest) => ({
+    approvalThresholdCents: Math.min(old.approvalThresholdCents, latest.approvalThresholdCents),
+    defaultBudgetCents: Math.min(old.defaultBudgetCents, latest.defaultBudgetCents),
+  }));
+  store.run(`UPDATE main.sessions AS old SET record = json_set(old.record, '$.budget', new.record -> 'budget')
+    FROM latest.sessions AS new
+    WHERE (new.boxId, new.id) = (old.boxId, old.id) AND new.record ->> 'budget' IS NOT NULL`);
+}
+
+/** Takes away each access that has ended since, and gives the names of those that had it. */
+export function carryAccess(store: Store): string[] {
+  const grantsIn = (schema: string) =>
+    Object.entries(GRANTS).flatMap(([table, column]) =>
+      store.map(
+        ({ grant }: { grant: string }) => grant,
+        `SELECT ${column} AS "grant" FROM ${schema}.${table}`,
+      ),
+    );
+
+  store.run(`UPDATE main.agents AS old SET dailyCeilingCents = min(old.dailyCeilingCents, new.dailyCeilingCents)
+    FROM latest.agents AS new WHERE new.id = old.id`);
+  // A device that moved has another token, and a box that paired again has other credentials.
+  for (const table of ['devices', 'passkeys', 'boxes']) refresh(store, table, 'id');
+  const isKept = 'deviceId IN (SELECT id FROM main.devices)';
+  store.run('DELETE FROM main.push_subscriptions WHERE deviceId IN (SELECT id FROM latest.devices)');
+  store.run(`INSERT INTO main.push_subscriptions SELECT * FROM latest.push_subscriptions WHERE ${isKept}`);
+
+  const standing = [...grantsIn('latest'), ...(latestSetting<string[]>(store, LEFT_OUT) ?? [])];
+  const ended = Object.entries(GRANTS).flatMap(([table, column]) => {
+    const sql = `DELETE FROM main.${table} WHERE ${column} NOT IN (SELECT value FROM json_each(?)) RETURNING *`;
+    const rows = store.all<{ id: string; name?: string }>(sql, JSON.stringify(standing));
+    if (table === 'boxes') for (const { id } of rows) deleteConversations(store, id);
+    return rows.flatMap(({ name }) => name ?? []);
+  });
+  const restored = new Set(grantsIn('main'));
+  store.saveSetting(
+    LEFT_OUT,
+    [...new Set(standing)].filter((grant) => !restored.has(grant)),
+  );
+
+  store.run('DELETE FROM main.rules WHERE id NOT IN (SELECT id FROM latest.rules)');
+  refresh(store, 'rules', 'id');
+  store.run('DELETE FROM main.codes WHERE codeHash NOT IN (SELECT codeHash FROM latest.codes)');
+  store.run('DELETE FROM main.buttons WHERE tokenHash NOT IN (SELECT tokenHash FROM latest.buttons)');
+  store.run('DELETE FROM main.unconfirmed');
+  // A tunnel that was closed stays closed.
+  store.saveSetting('reach', latestSetting(store, 'reach') ?? null);
+  return ended;
+}
