@@ -65,6 +65,7 @@ export function newEntry(boxId: string, ask: Ask): Entry {
   return {
     ...{ id: newId(), boxId, remoteId, sessionId, content, act, advice, createdAt, expiresAt },
     ...{ digest: digestOf(boxId, ask), status: 'pending', reason, settledAt: null, round: 1 },
+    ...(ask.folder && { folder: ask.folder }),
     ...(ask.alsoInTerminal && { alsoInTerminal: true }),
     ...unanswered,
   };

@@ -7,6 +7,7 @@ import type { Entry } from './entry.ts';
 type Parts =
   | 'act'
   | 'advice'
+  | 'folder'
   | 'alsoInTerminal'
   | 'note'
   | 'noteProblem'
@@ -36,10 +37,11 @@ function searchTextOf(entry: Entry) {
 export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
   const { act, advice, alsoInTerminal, note, noteProblem, owesNote, answers, remember, rule, ...rest } =
     entry;
-  const { content, typed, ...columns } = rest;
+  const { content, typed, folder, ...columns } = rest;
   const parts = JSON.stringify({
     act,
     advice,
+    folder,
     alsoInTerminal,
     note,
     noteProblem,

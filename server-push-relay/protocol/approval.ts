@@ -73,6 +73,8 @@ export const Approval = z.extend(ApprovalContent, {
   remoteId: z.string(),
   /** The box's own id for the session, which is also `id` in the state's `sessions`. */
   sessionId: z.nullable(z.string()),
+  /** The folder that it acts in, where the box knows. Sessions of one box can work in different ones. */
+  folder: z.optional(z.string()),
   /** True when `detail` or `preview` is only the start, and `GET /api/approvals/{id}` has the rest. */
   detailTruncated: z.boolean(),
   /** The last lines of `detail`, when that is only its start. */

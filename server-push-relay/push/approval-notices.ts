@@ -40,11 +40,18 @@ function subjectOf(content: ApprovalContent) {
   return clip(line(words, SUBJECT_CHARS) + exactLine(text.slice(words.length), SUBJECT_CHARS), SUBJECT_CHARS);
 }
 
+const FOLDER_CHARS = 120;
+
+/** Folders differ at their end. */
+function inFolder(folder?: string | null) {
+  const letters = [...(folder ?? '')];
+  const end = letters.length > FOLDER_CHARS ? ['…', ...letters.slice(1 - FOLDER_CHARS)] : letters;
+  return folder && `in ${exactLine(end.join(''), FOLDER_CHARS)}`;
+}
+
 /** The name leads, since only it is the relay's word and not the caller's. */
 const askedBy = ({ name, host, folder }: AskerInfo) =>
-  [`From ${line(name, 60)}`, host && `on ${exactLine(host, 60)}`, folder && `in ${exactLine(folder, 120)}`]
-    .filter(Boolean)
-    .join(' ');
+  [`From ${line(name, 60)}`, host && `on ${exactLine(host, 60)}`, inFolder(folder)].filter(Boolean).join(' ');
 
 export const riskWords: Record<Risk, string> = {
   irreversible: 'Cannot be undone.',
@@ -101,13 +108,15 @@ export function gistOf({ content }: Entry) {
 }
 
 /** Who asks, for a title, and the line that says from where. */
-export function originOf({ boxId, content }: Entry, boxName: string) {
+export function originOf({ boxId, content, folder }: Entry, boxName: string) {
   const { asker } = content;
   const who = asker && asker.name !== 'terminal' ? asker.name : boxName;
   const isQuestion = !content.spend && content.subject?.startsWith(content.title.replace(/…$/, ''));
   // The box of a terminal says which agent it is, which the name of whoever connected it does not.
   const agent = boxId === 'desk' ? asker?.name : who === boxName ? who : `${who} (${boxName})`;
-  const origin = asker ? askedBy({ ...asker, name: agent ?? who }) : !isQuestion && `On ${line(boxName, 60)}`;
+  const origin = asker
+    ? askedBy({ ...asker, name: agent ?? who })
+    : !isQuestion && [`On ${line(boxName, 60)}`, inFolder(folder)].filter(Boolean).join(' ');
   return { who, isQuestion, origin };
 }
 

@@ -6,7 +6,7 @@ import { boxName, findSession, mayRedirect, sessionName } from '../state/lookups
 import { Icon } from '../ui/icon.tsx';
 import { useTapGuard } from '../ui/use-tap-guard.ts';
 import { Answer } from './answer.tsx';
-import { Asker } from './asker.tsx';
+import { Asker, endOf } from './asker.tsx';
 import { Body, Heading } from './body.tsx';
 import { Countdown } from './countdown.tsx';
 import { Risks } from './risks.tsx';
@@ -31,7 +31,7 @@ export interface CardProps {
 }
 
 export function Card({ approval, position, alone, selected, expected, onChosen, onAnswered }: CardProps) {
-  const { id, digest, spend, asker } = approval;
+  const { id, digest, spend, asker, folder } = approval;
   const element = useRef<HTMLElement>(null);
   const titleId = useId();
   const stage = useStage(approval);
@@ -67,6 +67,8 @@ export function Card({ approval, position, alone, selected, expected, onChosen, 
           )}
           <span>
             <Icon name="box" size={15} /> {boxName(approval.boxId)}
+            {!asker && folder && ' in '}
+            {!asker && folder && <bdi dir="ltr">{endOf(folder, FOLDER_CHARS)}</bdi>}
           </span>
           <SessionLink approval={approval} />
           <Countdown approval={approval} />
