@@ -7,7 +7,7 @@ import { tempDir } from '../support/temp.ts';
 /** A desk where $50 runs unasked, so that a wrongly read command would really run. */
 async function startOpenDesk() {
   const desk = await startDesk();
-  await desk.relay.nod('limits', '--default-budget', '50');
+  await desk.api('PATCH', '/api/boxes/desk/spending', { defaultBudgetCents: 5_000 });
   const nod = (line: string) =>
     runNod(line.replace('DIR', desk.relay.dataDir).split(' '), { env: { NOD_DATA: desk.relay.dataDir } });
   return { ...desk, nod };

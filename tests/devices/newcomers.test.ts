@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { apiClient } from '../support/relay-process.ts';
 import { startRig } from '../support/rig.ts';
-import { wiredNtfyPhone } from '../support/wired-ntfy.ts';
+import { wiredNtfyPhone, wiredNtfyServer } from '../support/wired-ntfy.ts';
 
 const redeem = async (rig, { code }, name = 'Stranger') =>
   (await apiClient(rig.url)('POST', '/api/pair', { code, name })).status;
@@ -15,7 +15,12 @@ test.each([
     'owner',
     async (rig) => redeem(rig, await rig.terminal('POST', '/api/pairing-codes', {})),
   ],
-  ['nod pair --ntfy', 'approver', (rig) => wiredNtfyPhone(rig, { name: 'Stranger' })],
+  [
+    'nod pair --ntfy',
+    'approver',
+    (rig) =>
+      rig.terminal('POST', '/api/ntfy-pairings', { server: wiredNtfyServer(rig).url, name: 'Stranger' }),
+  ],
   [
     'an ntfy channel',
     'approver',

@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { localRelay } from '../../server-push-relay/cli/relay-link.ts';
+
 import { afterTest } from '../support/cleanup.ts';
 import { startDesk } from '../support/desk.ts';
 import { findProgram } from '../support/find-program.ts';
@@ -31,7 +31,7 @@ testIf(prlimit, 'Install util-linux, which has prlimit.')(
     tole.ask();
     const { relay, api, pending, answer } = await startDesk({ tole });
     const [approval] = await pending(1);
-    const { code } = await localRelay(relay.dataDir)('POST', '/api/passkey-codes');
+    const { code } = await relay.terminal('POST', '/api/passkey-codes');
     const enrol = () => api('POST', '/api/passkeys/options', { code });
     const limitFiles = (bytes) => execFileSync(prlimit, [`--pid=${relay.pid}`, `--fsize=${bytes}:`]);
 

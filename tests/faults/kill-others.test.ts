@@ -15,7 +15,8 @@ async function scene(ask) {
   const desk = await startDesk();
   const asked = await ask(desk);
   const [approval] = await desk.pending(1);
-  const statuses = async () => (await desk.approvals()).map(({ status }) => status);
+  const statuses = async () =>
+    (await desk.approvals()).filter(({ tool }) => tool !== 'nod').map(({ status }) => status);
   return {
     ...{ ...asked, relay: desk.relay, api: desk.api, approval },
     statusIs: (status: string) => expect.poll(statuses).toEqual([status]),
@@ -154,7 +155,9 @@ describe('kill -9 with an ACP agent', () => {
     scene(async ({ relay, api }) => {
       const workspace = tempDir();
       const box = ['box', 'add', '--data', relay.dataDir, '--name', 'Mine', '--workspace', workspace];
-      await runNod([...box, '--', ...scriptedCommand('tole', join(tempDir(), 'sessions.json'))]);
+      await relay.allowing(
+        runNod([...box, '--', ...scriptedCommand('tole', join(tempDir(), 'sessions.json'))]),
+      );
       const goal = 'note-pid pid then write a.txt yes then wait';
       await api('POST', '/api/boxes/mine/sessions', { requestId: randomUUID(), goal });
       return {

@@ -56,17 +56,20 @@ test('past the most pending questions a new one is refused, but a box is still h
 
 test('past the most devices pairing is refused, and the code works once one is revoked', async () => {
   const { rig, call, owner } = await limitRig();
-  const [last, past] = times(2, () => rig.relay.invite('viewer').code);
+
   const pair = (code) => call(undefined, 'POST', '/api/pair', { code, name: 'Laptop' });
   rig.relay.store.transaction(() => times(limits.devices - 2, () => rig.pair()));
-  expect((await pair(last)).status).toBe(200);
+  expect((await pair(rig.relay.invite('viewer').code)).status).toBe(200);
+  const past = rig.relay.invite('viewer').code;
   expect(await pair(past)).toMatchObject(overLimit);
   await call(owner, 'DELETE', '/api/me');
   expect((await pair(past)).status).toBe(200);
 });
 
 test('past the most agent tokens a new one is refused', async () => {
-  const { rig, call } = await limitRig();
+  const { rig, call, owner } = await limitRig();
+  // With nobody paired, the terminal asks nobody.
+  await call(owner, 'DELETE', '/api/me');
   const add = () => call(TERMINAL_TOKEN, 'POST', '/api/agents', { name: 'Script' });
   rig.relay.store.transaction(() => times(limits.agents - 1, () => rig.relay.agents.add('Script')));
   expect((await add()).status).toBe(200);

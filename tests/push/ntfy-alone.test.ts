@@ -83,9 +83,10 @@ describe('pairing', () => {
   test('once revoked, it is not followed and its buttons are dead', async () => {
     const { rig, phone, server, ask } = await scene();
     const entry = await ask();
+    const asked = phone.last();
     await rig.terminal('DELETE', `/api/devices/${phone.device.id}`);
     const requests = server.requests.length;
-    await phone.press('Approve');
+    await phone.press('Approve', asked);
     await rig.advance(5 * MINUTE);
     expect([entry().status, server.listening(), server.requests.length]).toEqual(['pending', 0, requests]);
   });

@@ -1,5 +1,5 @@
 import { encode } from 'uqr';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { startPushService } from '../support/push-service.ts';
 import { apiClient } from '../support/relay-process.ts';
 import { installStandIns, TAILNET_NAME } from '../support/tunnels/stand-ins.ts';
@@ -141,8 +141,17 @@ test('a first run in a terminal offers what it finds, and follows the phone to i
   await says(run, 'Pixel showed its first notification');
   expect(phone.received.map(({ payload }) => payload.notification.data.type)).toEqual(['test']);
 
-  expect((await machine.nod(['pair'])).code).toBe(0);
+  async function allow() {
+    const asked = async () =>
+      (await api('GET', '/api/state')).body.approvals.find(({ status }) => status === 'pending');
+    const { id, digest } = await vi.waitUntil(asked, 20_000);
+    await api('POST', `/api/approvals/${id}/decision`, { decision: 'allow', digest });
+  }
+  const scripted = machine.nod(['pair']);
+  await allow();
+  expect((await scripted).code).toBe(0);
   const pairing = machine.nod(['pair'], TERMINAL);
+  await allow();
   const second = await api('POST', '/api/pair', { code: (await linkIn(pairing)).code, name: 'iPad' });
   const tablet = service.subscribe();
   tablet.respond(403);

@@ -53,6 +53,8 @@ export async function startRig({
   await clock.advance();
 
   const link = localRelay(dataDir);
+  const forgetNewsOf = ({ id }) =>
+    running.relay.store.run('DELETE FROM push_news WHERE tag = ?', `device-${id}`);
 
   /** Calls as the terminal. Where that asks the owners, the first of them allows it. */
   async function terminal(method, path, body?, options?) {
@@ -91,6 +93,17 @@ export async function startRig({
       running = await runRelay({ ...settings, ...changes }, world);
       await clock.advance();
     },
+    /** Adds a device as if that had been long ago, so that no push tells of it or of the allow that it took. */
+    async longAgo(add: () => Promise<{ device: { id: string } }>) {
+      rig.relay.notifier.stop();
+      try {
+        const added = await add();
+        forgetNewsOf(added.device);
+        return added;
+      } finally {
+        rig.relay.notifier.start();
+      }
+    },
     state: () => rig.relay.feed.state(),
     box: (id = 'tole') => rig.state().boxes.find((box) => box.id === id),
     /** The relay's view of what the box calls `remoteId`. */
@@ -125,7 +138,7 @@ export async function startRig({
     pair(role = 'owner', name = 'Pixel') {
       const { token, device } = rig.relay.devices.add(name, role);
       // It stands for a device that has long been there, so it is no news to the others.
-      rig.relay.store.run('DELETE FROM push_news WHERE tag = ?', `device-${device.id}`);
+      forgetNewsOf(device);
       return {
         token,
         device,

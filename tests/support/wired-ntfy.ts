@@ -9,7 +9,9 @@ export async function wiredNtfy(rig, fields = {}) {
     messages.push({ ...JSON.parse(body), authorization: headers.Authorization });
     return { status: 200 };
   });
-  const { device } = await rig.terminal('POST', '/api/ntfy-channels', { server: ' NTFY.test/ ', ...fields });
+  const { device } = await rig.longAgo(() =>
+    rig.terminal('POST', '/api/ntfy-channels', { server: ' NTFY.test/ ', ...fields }),
+  );
   const press = async ({ method, headers }, how = method) =>
     (await fetch(`${rig.url}/ntfy/decision`, { method: how, headers })).status;
   return { device, messages, press };
@@ -85,10 +87,9 @@ export function wiredNtfyServer(rig, url = 'https://topics.test') {
 
 /** A channel that answers through `server`, and the phone that has subscribed to it. */
 export async function wiredNtfyPhone(rig, fields = {}, server = wiredNtfyServer(rig)) {
-  const { device, topic } = await rig.terminal('POST', '/api/ntfy-pairings', {
-    server: server.url,
-    ...fields,
-  });
+  const { device, topic } = await rig.longAgo(() =>
+    rig.terminal('POST', '/api/ntfy-pairings', { server: server.url, ...fields }),
+  );
   await rig.advance();
   const messages = () => server.kept.filter((message) => message.topic === topic);
   const post = ({ url, body }) => server.publish(url.split('/').at(-1), { message: body });
