@@ -3,11 +3,17 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 
+/** Before it loads any plugin, OpenCode 1 installs a package. Offline, npm's retries would outlast Nod's patience. */
+const NO_RETRIES = 'npm_config_fetch_retries';
+
 /**
  * Settings can only put "ask" over the user's own rules, a "deny" included. A plugin sees those rules, and turns just
  * what they allow into a question. OpenCode 2 calls `setup`, and OpenCode 1 `server`, where the last rule to match wins.
  */
 const PLUGIN = String.raw`import { writeFileSync } from 'node:fs';
+
+// It was for OpenCode's own start, and not for the commands that it runs.
+delete process.env.${NO_RETRIES};
 
 const sayLoaded = () => writeFileSync(new URL('loaded', import.meta.url), '');
 
@@ -74,7 +80,10 @@ export function makeOpenCodeAsk(): AskingAid {
   writeFileSync(join(folder, 'index.js'), PLUGIN);
   const own = parse(process.env.OPENCODE_CONFIG_CONTENT ?? '') ?? {};
   return {
-    env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...own, plugin: [...(own.plugin ?? []), folder] }) },
+    env: {
+      [NO_RETRIES]: '0',
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...own, plugin: [...(own.plugin ?? []), folder] }),
+    },
     isInForce: () => existsSync(join(folder, 'loaded')),
     remove: () => rmSync(folder, { recursive: true, force: true }),
   };
