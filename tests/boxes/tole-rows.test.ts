@@ -18,7 +18,7 @@ test.each([
   ],
   [
     { tool: 'run_command', description: 'run: rm -r x' },
-    { subject: 'rm -r x', preview: ['$ rm -r x'], risks: ['runs_program'] },
+    { subject: 'rm -r x', preview: ['$ rm -r x'], risks: ['irreversible', 'runs_program'] },
   ],
   [
     { tool: 'delete_file', description: 'delete file a' },

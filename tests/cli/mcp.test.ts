@@ -106,7 +106,11 @@ test('approve allows only what a person allowed', async () => {
   const approve = async () => JSON.parse(await textOf(call('approve', MAKE)));
   const allowed = approve();
   const card = await answer(() => ({ decision: 'allow' }));
-  expect(card).toMatchObject({ subject: 'make', omitted: expect.stringContaining('changed folder') });
+  expect(card).toMatchObject({
+    subject: null,
+    preview: ['$ make'],
+    omitted: expect.stringContaining('changed folder'),
+  });
   expect(await allowed).toEqual({ behavior: 'allow', updatedInput: MAKE.input });
 
   const cutOff = approve();

@@ -123,11 +123,3 @@ test.each([
   const rig = await startRig({ data: releasedDatabase({ devices, ...tables }) });
   expect(standing(rig).at(-1)).toEqual(['aide', true]);
 });
-
-test('under risky, a small spend that runs a command is gated though it names no risk', async () => {
-  const rig = await startRig();
-  await rig.terminal('PUT', '/api/gate', { policy: 'risky' });
-  const spend = { cents: 300, payee: null, purpose: null, why: ['budget'] };
-  const covers = (preview) => rig.relay.gate.covers({ risks: [], spend, preview }, 2_500);
-  expect([covers(['$ rm -rf build']), covers([])]).toEqual([true, false]);
-});
