@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { startDesk } from '../support/desk.ts';
 import { loopbackServer } from '../support/loopback-server.ts';
 import { runNod } from '../support/relay-process.ts';
+import { GITHUB_TOKEN, storedBytes } from '../support/secrets.ts';
 import { tempDir } from '../support/temp.ts';
 
 const sh = (data, script) => runNod(['run', '--data', data, '--', 'sh', '-c', script]);
@@ -41,6 +42,18 @@ test('run passes input and output through, and notifies with the status, time an
       detail: `${numbers.slice(-19).join('')}done`,
     },
   ]);
+});
+
+test('run masks what it reports, also a secret that only its environment names', async () => {
+  const { relay, approvals } = await startDesk();
+  const script = `echo "sent $DEPLOY_TOKEN to postgres://app:hunter22@db as ${GITHUB_TOKEN}"`;
+  const env = { DEPLOY_TOKEN: 'plum-7-orchard' };
+  const { stdout } = await runNod(['run', '--data', relay.dataDir, 'sh', '-c', script], { env });
+  expect(stdout).toContain('sent plum-7-orchard');
+  expect(await approvals()).toMatchObject([
+    { detail: 'sent ‹secret› to postgres://app:‹secret›@db as ‹secret›' },
+  ]);
+  expect(/plum-7|hunter22|ghp_/.test(storedBytes(relay.dataDir))).toBe(false);
 });
 
 test('run forwards a signal, and reports a command that cannot start', async () => {

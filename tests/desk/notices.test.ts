@@ -23,7 +23,7 @@ test('a notice is settled in History, reaches every device once, and takes no an
   expect(viewer.received).toMatchObject([
     {
       title: 'Backup finished',
-      body: 'No errors\n2\n3\n4\nFrom Shopper on nas',
+      body: 'No errors\nFrom Shopper on nas',
       navigate: expect.stringMatching(`#/history/${id}$`),
       data: { type: 'notice', id, pending: 0 },
     },

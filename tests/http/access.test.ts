@@ -17,6 +17,7 @@ const whoMay = {
   'GET /api/state': DEVICES,
   'GET /api/approvals/:id': DEVICES,
   'POST /api/approvals/:id/decision': 'approver owner',
+  'POST /api/approvals/:id/reveal': 'approver owner',
   'POST /api/approvals/:id/withdrawal': 'approver owner',
   'GET /api/rules': 'viewer approver owner',
   'DELETE /api/rules/:id': 'approver owner',

@@ -27,8 +27,14 @@ export const withReveal = (Text: ComponentType<Props>) =>
       setContent(reply.content);
     }
 
-    // The text that was fetched for the masked card must not stand in for the revealed one.
-    const whole = revealed && { ...approval, ...revealed, detailTruncated: false, detailEnd: undefined };
+    // The heading stays masked, so a question that is no more than its title has to be said again under it.
+    const whole = revealed && {
+      ...approval,
+      ...revealed,
+      title: approval.title,
+      detailTruncated: false,
+      detailEnd: undefined,
+    };
     return (
       <>
         <Text key={!whole} approval={whole || approval} />

@@ -5,6 +5,7 @@ import { TranscriptPage, TranscriptQuery } from '#protocol/transcript.ts';
 import type { PairedDevice } from '../../devices/devices.ts';
 import type { Relay } from '../../relay.ts';
 import type { SessionRef } from '../../sessions/directory.ts';
+import { maskAll } from '../../system/mask/mask.ts';
 import { route } from '../route.ts';
 import { answerer } from './approvals.ts';
 
@@ -162,7 +163,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     async handle({ param, query }) {
       const box = boxes.require(param('box'));
       const page = await box.control('past')(query.cursor);
-      const shown = page.sessions.flatMap((past) => {
+      const shown = maskAll(page.sessions).flatMap((past) => {
         const known = sessions.directory.find({ boxId: box.id, id: past.id });
         return known?.isDiscarded ? [] : { ...past, title: past.title ?? known?.title ?? null };
       });

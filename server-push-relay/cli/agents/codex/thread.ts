@@ -3,6 +3,7 @@ import * as z from 'zod/mini';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import type { TerminalEvent, TerminalOrder, TerminalSession } from '#protocol/terminal.ts';
 import { visibleLine } from '#protocol/text.ts';
+import { mask } from '../../../system/mask/mask.ts';
 import type { AgentLink } from '../link.ts';
 import type { AppServer, News, RequestId } from './app-server.ts';
 import { Pending, textInput } from './pending.ts';
@@ -12,7 +13,7 @@ import { fitted, Item, Resumed, Status, type ThreadInfo, Turn } from './wire.ts'
 const RETRY_MS = 250;
 const ENDINGS = { completed: 'answered', interrupted: 'cancelled', failed: 'failed' } as const;
 
-export const complain = (error: unknown) => console.error(`nod: ${visibleLine(messageOf(error))}`);
+export const complain = (error: unknown) => console.error(`nod: ${visibleLine(mask(messageOf(error)))}`);
 
 /** One loaded thread as a session. It is subscribed to only during a turn, since Codex unloads none that has a client. */
 export class Thread {
