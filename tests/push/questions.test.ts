@@ -203,7 +203,7 @@ test('with details hidden, neither the options nor the answer leave the relay', 
   await phone.api('PATCH', '/api/me', { hideDetails: true });
   const hidden = await wiredNtfy(rig, { hideDetails: true });
   await askDesk(rig, ['Frankfurt', 'Ohio']);
-  const [{ id, digest, questions }] = rig.state().approvals;
+  const { id, digest, questions } = rig.state().approvals.find(({ status }) => status === 'pending');
   const answers = [{ questionId: questions[0].id, optionIds: [questions[0].options[1].id] }];
   await rig.pair().api('POST', `/api/approvals/${id}/decision`, { decision: 'allow', digest, answers });
   await rig.advance();

@@ -16,7 +16,7 @@ test('what a rule allows is pushed to nobody', async () => {
   await rig.prompt(session, 'run npm test');
   await rig.advance(20_000);
 
-  const [byPerson, byRule] = rig.state().approvals;
+  const [byPerson, byRule] = rig.state().approvals.slice(-2);
   expect(byRule).toMatchObject({ status: 'approved', answeredVia: 'rule' });
   const pushed = JSON.stringify([phone.received, messages]);
   expect(pushed).toContain(byPerson.id);
