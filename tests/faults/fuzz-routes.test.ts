@@ -26,6 +26,14 @@ async function furnish({ rig, gurtos, phone, id: gurtosId }, toleId: string) {
   const { callId } = await desk.spend(spend, 0);
   desk.ask({ question: 'one', key: 'one' });
   const { endpoint, keys } = phone.subscription;
+  const unconfirmed = `restored-${agent.id}`;
+  rig.relay.store.put('unconfirmed', 'id', {
+    id: unconfirmed,
+    kind: 'agent',
+    name: 'Old',
+    tokenHash: '',
+    rows: '[]',
+  });
   const button = {
     deviceId: rig.pair().device.id,
     approvalId: approval.id,
@@ -43,10 +51,11 @@ async function furnish({ rig, gurtos, phone, id: gurtosId }, toleId: string) {
       { box: toleId, id: busy },
       { box: gurtosId, id: task.id },
     ],
-    ids: { approvals: approval.id, agents: agent.id, devices: button.deviceId, boxes: 'desk' },
+    ids: { approvals: approval.id, agents: agent.id, devices: button.deviceId, boxes: 'desk', unconfirmed },
     known: {
       link: ['https://ci.test/1'],
       ...{ agent: ['claude'], content: [approval], id: ['one'] },
+      ids: [[unconfirmed]],
       tools: [[], ['web.search']],
       ...{ digest: [approval.digest], callId: [callId], endpoint: [endpoint], keys: [keys] },
       ...{
