@@ -25,6 +25,9 @@ const LAUNCHERS = [
   ...['.claude/settings.json', '.claude/settings.local.json', '.gemini/settings.json'],
 ];
 
+/** Such as `"Edit(notes.md)"` in an agent's settings, which names a file without running it. */
+const PERMISSION_RULE = /"\w+\([^"]*\)"/g;
+
 function orNothing<Result>(read: () => Result): Result | undefined {
   try {
     return read();
@@ -101,7 +104,7 @@ const filesIn = (folder: string) =>
 function wordsIn(file: string) {
   const stats = orNothing(() => statSync(file));
   const text = stats?.isFile() && stats.size <= LAUNCHER_BYTES && orNothing(() => readFileSync(file, 'utf8'));
-  return text ? text.split(/[\s'"`;&|()<>=,\\]+/) : [];
+  return text ? text.replace(PERMISSION_RULE, '').split(/[\s'"`;&|()<>=,\\]+/) : [];
 }
 
 function isReached(files: string[], workspace: string) {
