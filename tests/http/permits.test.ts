@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { wideningBy } from '../../server-push-relay/http/permits.ts';
 import { allRoutes } from '../../server-push-relay/http/routes/index.ts';
+import { distrust, listUnconfirmed, readmit } from '../../server-push-relay/store/unconfirmed.ts';
 import { withPasskey } from '../support/authenticator.ts';
 import { apiClient } from '../support/relay-process.ts';
 import { MINUTE, startRig } from '../support/rig.ts';
@@ -103,6 +104,21 @@ const widenings = {
       return ['POST', '/api/boxes', { kind: 'acp', command: ['helper'], workspace: tempDir() }];
     },
   },
+  'POST /api/unconfirmed/confirm': {
+    'Let 1 from the restored backup in': (rig) => {
+      const { store } = rig.relay;
+      const tablet = rig.pair('approver', 'Tablet');
+      distrust(store);
+      readmit(
+        store,
+        listUnconfirmed(store).find(({ name }) => name === 'Pixel'),
+        'Pixel',
+      );
+      return ['POST', '/api/unconfirmed/confirm', { ids: [tablet.device.id] }];
+    },
+  },
+  // It widens only while there is nobody to ask, and is then refused: see cli/restore.test.ts.
+  'DELETE /api/unconfirmed/:id': {},
   'PUT /api/gate': {
     'from all to risky': async (rig) => {
       await rig.link('PUT', '/api/gate', { policy: 'all' });
