@@ -41,6 +41,7 @@ function secretsIn(text: string): Span[] {
   const found = [
     ...serviceTokens(plain),
     ...assignments(plain),
+    ...urlPasswords(plain),
     ...shapes(plain),
     ...privateKeys(plain),
     ...knownValues(text),

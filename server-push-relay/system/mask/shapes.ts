@@ -27,7 +27,7 @@ export const looksMadeUp = (text: string) =>
 
 /** Base64 can start with a slash too. */
 export const isPlace = (text: string) =>
-  /^(?:[~.]{0,2}\/|-|@|[A-Za-z][\w+]{0,20}:\/\/)/.test(text) &&
+  /\.\.\/|^(?:[~.]{0,2}\/|-|@|[A-Za-z][\w+]{0,20}:\/\/)/.test(text) &&
   !(/^[A-Za-z\d+/]{32,}=*$/.test(text) && isMixed(text) && !/\/[a-z]{3,}\/[a-z]{3,}/.test(text));
 
 /** A variable that is run as a command, or that names what is written or removed. */
@@ -90,11 +90,26 @@ export function* assignments(text: string): Generator<Span> {
       continue;
     readTo = end;
     yield span;
-    // A password can go on after a sign such as `&`, and so can a command. No program is named like these pieces.
-    for (const piece of execAt(REST_OF_WORD, text, end)?.[0].matchAll(PIECE) ?? [])
-      if (/[A-Z]/.test(piece[0]) && /\d/.test(piece[0]) && !/[/=.]/.test(piece[0]))
-        yield [end + piece.index, end + piece.index + piece[0].length];
+    yield* laterPieces(execAt(REST_OF_WORD, text, end)?.[0] ?? '', end);
   }
+}
+
+/** A password can go on after a sign such as `&`, and so can a command. No program is named like these pieces. */
+function* laterPieces(rest: string, start: number): Generator<Span> {
+  for (const { 0: piece, index } of rest.matchAll(PIECE))
+    if (/[A-Z]/.test(piece) && /\d/.test(piece) && !/[/=.]/.test(piece))
+      yield [start + index, start + index + piece.length];
+}
+
+/** Also in a URL that was cut short. A `#` or `?` ends the host, so a mask over one would show another host. */
+const URL_PASSWORD = new RegExp(
+  String.raw`://[^\s/:@"']{0,100}:((?:(?![/#])${INERT}){1,200})((?!${INERT})[^\s/#?"'@…]{1,100})?(?:@|(?<!:\d{1,5})…)`,
+  'dgu',
+);
+
+export function* urlPasswords(text: string): Generator<Span> {
+  for (const { 2: rest = '', indices } of text.matchAll(URL_PASSWORD))
+    if (indices?.[1]) yield* [indices[1], ...laterPieces(rest, indices[1][1])];
 }
 
 type Shape = [pattern: string, flags: string, accepts?: (secret: string) => boolean];
@@ -104,8 +119,6 @@ const isGiven = (text: string) => !NOT_A_VALUE.test(text) && !isPlace(text);
 
 /** The first group of each is the secret. */
 const SHAPES: Shape[] = [
-  // A password in a URL, also in one that was cut short.
-  [String.raw`://[^\s/:@"']{0,100}:((?:(?!/)${INERT}){1,200})(?:@|(?<!:\d{1,5})…)`, ''],
   [String.raw`://(\w{20,200})@`, '', hasDigitAndLetter],
   [
     `authorization${QUOTE} ?[:=] {0,8}${QUOTE}(?:bearer|basic|token|bot|apikey) {1,8}(${INERT}{4,})`,
