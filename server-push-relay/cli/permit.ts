@@ -41,7 +41,9 @@ async function answerTo(relay: CallRelay, key: string): Promise<AskReply | undef
 async function awaitPermit(relay: CallRelay, { key, waitingFor }: PermitAsked) {
   const devices = new Intl.ListFormat('en', { type: 'disjunction' }).format(waitingFor.map(proseLine));
   const answer = answerTo(relay, key);
-  console.error(`This gives more access or money. Waiting for an allow on ${devices}…\n${spelled(LOST)}`);
+  console.error(`This gives more access or money. Waiting for an allow on ${devices}…`);
+  // An agent that read this would take it for its next step.
+  if (process.stderr.isTTY) console.error(spelled(LOST));
   const reply = await answer;
   printNote(reply);
   if (reply?.approved) return console.error(`Allowed by ${proseLine(reply.answeredBy ?? 'an owner')}.`);
