@@ -1,7 +1,16 @@
 // The one place that knows what a secret looks like. It needs nothing of the relay, so a hook can call it too.
 
 import { serviceTokens } from './library.ts';
-import { assignments, isPlace, isSecretName, looksMadeUp, privateKeys, type Span, shapes } from './shapes.ts';
+import {
+  assignments,
+  isPlace,
+  isSecretName,
+  looksMadeUp,
+  privateKeys,
+  type Span,
+  shapes,
+  urlPasswords,
+} from './shapes.ts';
 
 export const MASK = '‹secret›';
 
