@@ -8,7 +8,8 @@ const words = async (part: Locator) => (await part.innerText()).replace(/\s+/g, 
 
 test('a spend shows what, to whom, why and against what budget, and is not counted twice once allowed', async () => {
   const relay = await startRelay();
-  const [script, phone] = await Promise.all([addScript(relay), openPhone(relay)]);
+  const script = await addScript(relay);
+  const phone = await openPhone(relay);
   const task = { task: 'toner', budgetCents: 1000 };
   const call = { ...task, cents: 300, payee: 'Inkwell', purpose: 'black cartridge', args: { sku: 'TN-1' } };
   await script.pay({ ...task, cents: 600 });

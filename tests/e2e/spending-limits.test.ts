@@ -12,11 +12,8 @@ test('an owner changes limits and ceilings, and raising one takes the passkey', 
   const url = `${(await startGateway(relays)).origin.replace('127.0.0.1', 'localhost')}/nod`;
   const relay = await startRelay({ args: ['--url', `${url}/`] });
   relays['/nod'] = relay.url;
-  const [phone, gurtos, script] = await Promise.all([
-    openPhone(relay, { url }),
-    addGurtos(relay),
-    addScript(relay),
-  ]);
+  const [gurtos, script] = await Promise.all([addGurtos(relay), addScript(relay)]);
+  const phone = await openPhone(relay, { url });
   const { page } = phone;
   const { press, shows } = sessionScreens(page);
   const authenticator = await addAuthenticator(page);

@@ -1,10 +1,9 @@
 import { expect, test } from 'vitest';
-import { apiClient } from '../support/relay-process.ts';
 import { startSubscribed, watchPushEvents } from '../sw/push-scene.ts';
 
 test('the oldest notification makes room for the twenty-first, and the summary goes once twenty are left', async () => {
   const { relay, phone, laptop, next, answerOnLaptop, shows } = await startSubscribed();
-  const agent = apiClient(relay.url, (await relay.nod('agent', 'add', 'builder')).stdout.trim());
+  const agent = relay.terminal;
   const pushesEnded = await watchPushEvents(phone);
   const steps = Array.from({ length: 21 }, (_, n) => `Step ${n + 1}?`);
   const onScreen = async () =>

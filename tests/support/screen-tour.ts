@@ -1,7 +1,7 @@
 import { devices, type Page } from 'playwright-core';
 import { startSimulatedGurtos } from './gurtos/simulator.ts';
 import { tourMoney } from './money-tour.ts';
-import { startRelay } from './relay-process.ts';
+import { apiClient, startRelay } from './relay-process.ts';
 import { sessionScreens } from './session-scenarios.ts';
 import { type SimulatedTole, startSimulatedTole } from './tole/simulator.ts';
 
@@ -127,7 +127,9 @@ export async function tourScreens(page: Page, visit: (name: string) => Promise<v
     await tourHomeScreenGuide(page, stopAt);
     await page.getByLabel('Device name').fill('Pixel');
     await stopAt('pair', 'Pair this device');
+    const paired = page.context().waitForEvent('response', (reply) => reply.url().endsWith('/api/pair'));
     await page.getByRole('button', { name: 'Pair this device' }).click();
+    relay.paired.push(apiClient(relay.url, (await (await paired).json()).token));
     await stopAt('empty-inbox', 'All clear');
     await goTo('Sessions');
     await stopAt('empty-sessions', 'No sessions yet');
