@@ -40,6 +40,12 @@ async function furnish({ rig, gurtos, phone, id: gurtosId }, toleId: string) {
     round: 1,
     digest: approval.digest,
   };
+  const rule = { id: agent.id, boxId: toleId, sessionId: session, scope: agent.id, label: 'Run one' };
+  rig.relay.store.put('rules', 'id', {
+    ...rule,
+    deviceId: button.deviceId,
+    expiresAt: rig.clock.now() + 60 * MINUTE,
+  });
   return {
     tokens: {
       terminal: TERMINAL_TOKEN,
@@ -51,7 +57,14 @@ async function furnish({ rig, gurtos, phone, id: gurtosId }, toleId: string) {
       { box: toleId, id: busy },
       { box: gurtosId, id: task.id },
     ],
-    ids: { approvals: approval.id, agents: agent.id, devices: button.deviceId, boxes: 'desk', unconfirmed },
+    ids: {
+      approvals: approval.id,
+      agents: agent.id,
+      devices: button.deviceId,
+      boxes: rig.relay.catalog.terminal('codex').id,
+      rules: rule.id,
+      unconfirmed,
+    },
     known: {
       link: ['https://ci.test/1'],
       ...{ agent: ['claude'], content: [approval], id: ['one'] },
