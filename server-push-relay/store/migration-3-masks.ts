@@ -29,7 +29,7 @@ const KEY = "(SELECT value ->> '$' FROM settings WHERE name = 'sealKey')";
 const masking = (table: string, column: string, how: 'mask' | 'maskJson') =>
   `UPDATE ${table} SET ${column} = ${how}(${column}) WHERE ${column} <> ${how}(${column});`;
 
-/** The step of migration 3 that masks what earlier formats stored. It makes digests anew, so it comes last. */
+/** The step of migration 3 that masks what earlier formats stored. It follows every step that changes content. */
 export const maskStored = `
   INSERT INTO settings VALUES ('sealKey', json_quote(hex(randomblob(32))));
 

@@ -1,12 +1,15 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
 import { MASK } from '../../server-push-relay/system/mask/mask.ts';
 import { startAcpRig } from '../support/acp/rig.ts';
 import { startGurtosRig } from '../support/gurtos/rig.ts';
 import { startRig } from '../support/rig.ts';
 import { GITHUB_TOKEN, storedBytes } from '../support/secrets.ts';
 import { startSessionRig } from '../support/session-rig.ts';
+import { tempDir } from '../support/temp.ts';
+import { wiredNtfyPhone } from '../support/wired-ntfy.ts';
 
 const SECRET = 'hunter2hunter2';
 const curl = (secret = SECRET) => `curl -H "Authorization: Bearer ${secret}" https://example.test`;
@@ -49,6 +52,35 @@ describe('a request with a secret', () => {
     await rig.restart();
     await rig.advance(2_000);
     expect(await rig.decide(card, 'allow', { ms: 1_000 })).toMatchObject({ status: 'approved' });
+    expect(await leaks(rig, phone)).toEqual([]);
+  });
+
+  test('reaches ntfy masked, also by Read it, which comes before Approve', async () => {
+    const rig = await startRig();
+    const phone = await wiredNtfyPhone(rig);
+    ask(rig, { question: curl() });
+    await rig.advance();
+    expect(phone.last().actions.map(({ label }) => label)).toEqual(['Read it', 'Deny']);
+    await phone.press('Read it');
+    expect(phone.last().message).toContain(curl(MASK));
+    await phone.press('Approve');
+    expect(rig.state().approvals).toMatchObject([{ status: 'approved' }]);
+    expect(await leaks(rig, { received: phone.messages() })).toEqual([]);
+  });
+
+  test('from a terminal is masked, though its caller claims a seal', async () => {
+    const rig = await startRig();
+    const [phone, folder] = [rig.subscriber(), tempDir()];
+    const call = { kind: 'command', tool: 'Bash', command: curl() };
+    const { content } = await describeAct(call, { folder, workspace: folder });
+    const session = { agent: 'claude', id: 'one', folder };
+    await rig.terminal('POST', '/agent/terminal/ask', {
+      session,
+      at: 1,
+      key: 'k',
+      content: { ...content, seal: 'x' },
+    });
+    expect((await reveal(phone, pending(rig)[0])).body.content.subject).toBe(curl());
     expect(await leaks(rig, phone)).toEqual([]);
   });
 
