@@ -4,7 +4,14 @@ import { textsKept } from './client/whole-texts.ts';
 
 const HEARTBEAT_MS = 3000;
 /** These touch no approval, so the notifications on screen stay true. */
-const UNREFLECTED: CommandName[] = ['call', 'fetchDetail', 'wholeText', 'followTranscript', 'stopFollowing'];
+const UNREFLECTED: CommandName[] = [
+  'call',
+  'fetchDetail',
+  'wholeText',
+  'followTranscript',
+  'stopFollowing',
+  'retire',
+];
 
 /** Runs a page's command and replies on its port. */
 export async function onCommand({ data, ports: [port] }: ExtendableMessageEvent) {

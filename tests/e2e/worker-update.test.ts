@@ -85,6 +85,7 @@ test('a hidden tab updates itself, but not while another tab is in use, nor over
   const { phone, tab, gateway } = scene;
   await touch(tab);
   const hiddenTab = await phone.open();
+  await scene.relay.nod('notify', 'Invoice sent');
   const searchTab = await phone.open('#/history');
   await searchTab.getByRole('searchbox').fill('invoice');
   phone.page = tab;
@@ -143,10 +144,18 @@ const disturbances = {
   'another tab polls': (_phone, busyTab) => repeatIn(busyTab, "dispatchEvent(new Event('offline'))", 50),
   'another tab fetches': (_phone, busyTab) =>
     repeatIn(busyTab, "fetch('icons/icon.svg').catch(() => {})", 10),
-  async 'pushes arrive'(phone) {
-    const push = JSON.stringify({ notification: { title: 'News', tag: 'news', data: { type: 'turn' } } });
-    const timer = setInterval(() => phone.deliver(push).catch(() => {}), 150);
-    return () => clearInterval(timer);
+  async 'a push arrives'(phone, _busyTab, oldWorker) {
+    // As on a slow phone, where asking again too eagerly would keep the old worker at work.
+    await oldWorker.evaluate(`addEventListener('message', ({ data }) => data.command === 'retire' &&
+      (self.slow ??= setInterval(() => { for (const end = Date.now() + 20; Date.now() < end; ); })))`);
+    const title = `News ${builds}`;
+    function pushAsItStops({ versions }) {
+      if (!versions.some(({ runningStatus }) => runningStatus === 'stopping')) return;
+      phone.worker.cdp.off('ServiceWorker.workerVersionUpdated', pushAsItStops);
+      void phone.deliver(JSON.stringify({ notification: { title, data: { type: 'turn' } } }));
+    }
+    phone.worker.cdp.on('ServiceWorker.workerVersionUpdated', pushAsItStops);
+    return () => phone.notification(title);
   },
 };
 
@@ -165,10 +174,11 @@ test.each(Object.keys(disturbances))(
     for (let round = 0; round < TAKEOVERS; round++) {
       await shows('All clear');
       for (const page of [busyTab, tab]) await touch(page);
+      const oldWorker = await phone.worker.running();
       deploy(gateway);
       await checkForUpdate(tab);
       await updateButton(tab).waitFor();
-      const stop = await disturbances[name](phone, busyTab);
+      const stop = await disturbances[name](phone, busyTab, oldWorker);
       await Promise.all([tab.waitForEvent('load'), updateButton(tab).click()]).finally(stop);
       expect(await workerWaits(tab)).toBe(false);
     }

@@ -1,1 +1,2 @@
-// Loading this is all that it is for. See web/state/takeover.ts.
+// Being loaded is all that this is for. See web/state/takeover.ts.
+postMessage('loaded');
