@@ -139,7 +139,7 @@ test('Update waits for the decision on its way, and reloads no other tab that is
 
 const TAKEOVERS = 6;
 
-/** Each goes on until the returned function is called, and so also meets the old worker as it stops. */
+/** Each meets the old worker as it stops, and gives what to do once the new one is in charge. */
 const disturbances = {
   'another tab polls': (_phone, busyTab) => repeatIn(busyTab, "dispatchEvent(new Event('offline'))", 50),
   'another tab fetches': (_phone, busyTab) =>
