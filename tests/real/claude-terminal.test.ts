@@ -1,5 +1,5 @@
 import { execFile, execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFailed, test } from 'vitest';
@@ -207,6 +207,43 @@ else {
     expect(readFileSync(file('new.txt'), 'utf8')).toBe('hello\n');
     expect(await turns()).toMatchObject([{ status: 'answered', answer: 'Finished.' }]);
     expect(await sessions()).toMatchObject([{ state: 'ended' }]);
+  });
+
+  test('a card names the folder that Claude Code has moved to', async () => {
+    const scene = await startScene();
+    scene.connect();
+    mkdirSync(scene.file('envs/prod'), { recursive: true });
+    const claude = await openClaude(scene);
+    await claude.turn('run cd envs/prod');
+    await claude.turn('run touch applied', async () => {
+      const card = await scene.asked();
+      expect(card.subject).toBe(`In ${scene.file('envs/prod')}\n$ touch applied`);
+      await scene.answer(card, ALLOW);
+    });
+    expect(scene.has('envs/prod/applied')).toBe(true);
+  });
+
+  test('the rule for edits leaves what Claude Code protects, and what permissions.ask names, to a person', async () => {
+    const scene = await startScene();
+    const { asked, answer, has, file } = scene;
+    scene.connect();
+    mkdirSync(file('.claude'));
+    writeFileSync(
+      file('.claude/settings.json'),
+      JSON.stringify({ permissions: { ask: ['Edit(prod.txt)'] } }),
+    );
+    const { turn } = await openClaude(scene);
+    await turn('write a.txt one', async () => answer(await asked(), { ...ALLOW, remember: 'edits' }));
+    await turn('write b.txt two');
+    expect(has('b.txt')).toBe(true);
+    for (const [name, risks] of Object.entries({ 'prod.txt': [], '.envrc': ['runs_later'] })) {
+      await turn(`write ${name} three`, async () => {
+        const card = await asked();
+        expect([card.risks, card.ruleOffers]).toEqual([risks, undefined]);
+        await answer(card, { decision: 'deny' });
+      });
+      expect(has(name)).toBe(false);
+    }
   });
 
   test('the permission-prompt tool allows and asks, and denies once the relay is down', async () => {

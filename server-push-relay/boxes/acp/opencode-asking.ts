@@ -13,7 +13,7 @@ const NO_RETRIES = 'npm_config_fetch_retries';
 const PLUGIN = String.raw`import { writeFileSync } from 'node:fs';
 
 // It was for OpenCode's own start, and not for the commands that it runs.
-delete process.env.${NO_RETRIES};
+const restoreRetries = () => void delete process.env.${NO_RETRIES};
 
 const sayLoaded = () => writeFileSync(new URL('loaded', import.meta.url), '');
 
@@ -47,6 +47,7 @@ function tightened(permission = {}, defaults = {}) {
 export default {
   id: 'nod-asks',
   server: async () => ({
+    'tool.execute.before': async () => restoreRetries(),
     async config(config) {
       config.permission = tightened(config.permission, { bash: 'ask', edit: 'ask' });
       config.agent = { plan: {}, explore: {}, ...config.agent };
@@ -58,6 +59,7 @@ export default {
   }),
   async setup({ permission }) {
     if (!permission) return;
+    restoreRetries();
     await permission.hook('evaluate', (request) => {
       if (request.effect === 'allow' && ['shell', 'edit'].includes(request.action)) request.effect = 'ask';
     });
