@@ -142,8 +142,9 @@ const TAKEOVERS = 6;
 /** Each meets the old worker as it stops, and gives what to do once the new one is in charge. */
 const disturbances = {
   'another tab polls': (_phone, busyTab) => repeatIn(busyTab, "dispatchEvent(new Event('offline'))", 50),
+  // A burst, since a browser replaces no worker that has work without end.
   'another tab fetches': (_phone, busyTab) =>
-    repeatIn(busyTab, "fetch('icons/icon.svg').catch(() => {})", 10),
+    repeatIn(busyTab, "turn <= 300 && fetch('icons/icon.svg').catch(() => {})", 10),
   async 'a push arrives'(phone, _busyTab, oldWorker) {
     // As on a slow phone, where asking again too eagerly would keep the old worker at work.
     await oldWorker.evaluate(`addEventListener('message', ({ data }) => data.command === 'retire' &&
@@ -160,7 +161,7 @@ const disturbances = {
 };
 
 async function repeatIn(tab, code: string, everyMs: number) {
-  const timer = await tab.evaluate(`setInterval(() => ${code}, ${everyMs})`);
+  const timer = await tab.evaluate(`{ let turn = 0; setInterval(() => ++turn && ${code}, ${everyMs}); }`);
   return () => tab.evaluate((timer) => clearInterval(timer), timer);
 }
 
