@@ -5,13 +5,13 @@ import { seconds } from '../../server-push-relay/cli/options.ts';
 import { startDesk } from '../support/desk.ts';
 import { loopbackServer } from '../support/loopback-server.ts';
 
-test('each run is a new question: 0 when allowed, 1 when denied', async () => {
+test('each run is a new question, also in a task: 0 when allowed, 1 when denied', async () => {
   const { relay, answer } = await startDesk();
   for (const [decision, code] of [
     ['allow', 0],
     ['deny', 1],
   ]) {
-    const run = relay.nod('ask', 'Deploy?');
+    const run = relay.nod('ask', 'Deploy?', '--task', 'release');
     await answer(decision);
     expect(await run).toMatchObject({ code, stdout: expect.stringContaining('by Pixel') });
   }

@@ -29,6 +29,18 @@ async function startScene() {
   };
 }
 
+test('the same question after an allow is asked afresh', async () => {
+  const { call, answer } = await startScene();
+  for (const [decision, status] of [
+    ['allow', 'approved'],
+    ['deny', 'denied'],
+  ]) {
+    const asked = call('ask', { question: 'Deploy?' });
+    await answer(() => ({ decision }));
+    expect((await asked).structuredContent.status).toBe(status);
+  }
+});
+
 test('ask gives the answer and its note, and notify reaches the inbox', async () => {
   const { client, call, answer, api } = await startScene();
   const { tools } = await client.listTools();
