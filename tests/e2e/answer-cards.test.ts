@@ -120,7 +120,10 @@ test('several questions are sent together or not at all', async () => {
   await page.getByLabel('Your answer').fill('Kite');
   await page.keyboard.press('Control+Enter');
   await expect
-    .poll(async () => (await laptop.api('GET', '/api/state')).body.approvals[0].answers)
+    .poll(
+      async () =>
+        (await laptop.api('GET', '/api/state')).body.approvals.find(({ title }) => title === 'Plan').answers,
+    )
     .toMatchObject([
       { optionIds: [], text: 'asia' },
       { optionIds: [], text: 'Kite' },
