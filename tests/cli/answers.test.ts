@@ -136,7 +136,7 @@ async function askFake(replyTo, ...flags) {
 
 test('a renewal does not send the detail again', async () => {
   const { code, sent } = await askFake((count) => ({
-    answers: [],
+    ...{ answers: [], choices: [], text: null, note: null },
     pending: count < 3,
     status: count < 3 ? 'pending' : 'approved',
   }));
