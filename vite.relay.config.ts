@@ -31,7 +31,7 @@ export default defineConfig({
         entryFileNames: '[name].js',
         chunkFileNames: '[name]-[hash].js',
         // All that Claude Code's hook needs for a command is one file.
-        codeSplitting: { groups: [{ name: 'hook', test: /cli[\\/]agents[\\/](claude[\\/])?hook\.ts$/ }] },
+        codeSplitting: { groups: [{ name: 'hook', test: /relay[\\/]agents[\\/](claude[\\/])?hook\.ts$/ }] },
       },
     },
   },

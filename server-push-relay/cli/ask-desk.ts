@@ -1,8 +1,8 @@
 import type { AskReply, AskRequest } from '#protocol/desk.ts';
 import { messageOf, NodError } from '#protocol/errors.ts';
+import { lastMoment } from '../system/patience.ts';
+import type { CallRelay } from '../system/relay-link.ts';
 import { newId } from '../system/secrets.ts';
-import { lastMoment } from './patience.ts';
-import type { CallRelay } from './relay-link.ts';
 import { caller, LEASE_NOTE, type Post, persist, waitForAnswer } from './wait.ts';
 
 /** A question can be large, so it is sent only until the relay has it. */

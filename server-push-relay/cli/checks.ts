@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { BoxDetails } from '#protocol/box.ts';
 import type { DeviceDetails } from '#protocol/device.ts';
 import { messageOf } from '#protocol/errors.ts';
+import type { Finding } from '#protocol/finding.ts';
 import { looksLikeGateway } from '#protocol/gateway.ts';
 import { NTFY_PRESS_ACCESS, NTFY_QUOTA_SPENT } from '#protocol/ntfy.ts';
 import type { RelayInfo } from '#protocol/state.ts';
@@ -10,11 +11,6 @@ import { isNodFile } from '../store/files.ts';
 import { FAKE_IP } from '../system/addresses.ts';
 import { jsonOf, send } from '../system/network.ts';
 import { describePause, when } from './print.ts';
-
-/** `warn` works as far as it goes, and `fail` does not work. Both come with a fix. */
-export type Finding =
-  | { level: 'ok'; what: string }
-  | { level: 'warn' | 'fail'; what: string; fix: string; quotesAgent?: boolean };
 
 export function checkFiles(dataDir: string): Finding[] {
   if (!existsSync(dataDir))

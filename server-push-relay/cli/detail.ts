@@ -3,8 +3,8 @@ import type { Command } from 'commander';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { byteLength } from '#protocol/text.ts';
+import { path } from '../system/typed.ts';
 import { oneOf } from './options.ts';
-import { path } from './typed.ts';
 
 const FORMATS = ['text', 'markdown', 'diff'] as const;
 const otherNames: Record<string, string> = { txt: 'text', plain: 'text', md: 'markdown', patch: 'diff' };

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { ownName } from './spelling.ts';
+import { ownName } from '../agents/spelling.ts';
 
 const examples: Record<string, string[]> = {
   nod: ['nod serve', 'nod pair', 'nod ask "Deploy?" && ./deploy.sh', 'nod help spend'],

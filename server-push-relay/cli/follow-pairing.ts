@@ -3,8 +3,8 @@ import type { PairingCode, PairingProgress } from '#protocol/device.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { proseLine } from '#protocol/text.ts';
-import type { CallRelay } from './relay-link.ts';
-import { nodCommand, spelled } from './spelling.ts';
+import { nodCommand, spelled } from '../agents/spelling.ts';
+import type { CallRelay } from '../system/relay-link.ts';
 
 const POLL_MS = 500;
 

@@ -1,6 +1,8 @@
 import { messageOf } from '#protocol/errors.ts';
 import { visibleLine } from '#protocol/text.ts';
+import { advise } from '../agents/spelling.ts';
 import { awaitsRecovery, RECOVERY_ADVICE } from '../store/unconfirmed.ts';
+import { localRelay } from '../system/relay-link.ts';
 import { realWorld } from '../system/world.ts';
 import { followPairing } from './follow-pairing.ts';
 import { printInvitation } from './invitation.ts';
@@ -8,11 +10,9 @@ import { pairNtfy } from './pair-ntfy.ts';
 import type { WayName } from './reach/names.ts';
 import { askWhich, canAsk, findOffers } from './reach/offer.ts';
 import { ways } from './reach/ways.ts';
-import { localRelay } from './relay-link.ts';
 import type { RunningRelay } from './run-relay.ts';
 import { hasOwnAddress, type ServeOptions } from './serve-options.ts';
 import { isService } from './service/variables.ts';
-import { advise } from './spelling.ts';
 
 /** All that `nod serve` says and asks once it is listening. Throws if a way that was newly asked for does not work. */
 export async function greet({ relay, reach }: RunningRelay, flags: ServeOptions, signal: AbortSignal) {

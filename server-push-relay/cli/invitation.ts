@@ -1,6 +1,6 @@
 import { renderUnicodeCompact } from 'uqr';
 import type { PairingCode } from '#protocol/device.ts';
-import { spelled } from './spelling.ts';
+import { spelled } from '../agents/spelling.ts';
 
 export const readableCode = (code: string) => `${code.slice(0, 4)}-${code.slice(4)}`;
 

@@ -7,7 +7,7 @@ for (const [name, value] of Object.entries(process.env)) {
 // An agent waits for its hook, so that starts without the rest of the command line.
 async function start([command, typedAgent = '', ...args]: string[]) {
   const agent = typedAgent.trim().toLowerCase();
-  const hook = command === 'hook' && !args.includes('--help') ? await import('./agents/hook.ts') : undefined;
+  const hook = command === 'hook' && !args.includes('--help') ? await import('../agents/hook.ts') : undefined;
   if (hook?.isHooked(agent)) return hook.runHook(agent, args);
   if (command === 'serve') (await import('./service/variables.ts')).loadPrivateVariables();
   await import('./program.ts');

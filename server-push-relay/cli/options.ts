@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { readDollars } from '#protocol/dollars.ts';
 import { readWebAddress, WEB_ADDRESS_ADVICE } from '#protocol/web-address.ts';
-import { defaultDataDir, path, readSeconds, SECONDS_ADVICE } from './typed.ts';
+import { defaultDataDir, path, readSeconds, SECONDS_ADVICE } from '../system/typed.ts';
 
 /** An option that can also be set by its NOD_* variable. */
 export function setting<Value>(

@@ -1,8 +1,8 @@
 import type { NtfyLogin, NtfyPairing } from '#protocol/ntfy.ts';
 import type { Role } from '#protocol/roles.ts';
+import { nodCommand } from '../agents/spelling.ts';
 import { managedRelay } from './permit.ts';
 import { printJson } from './print.ts';
-import { nodCommand } from './spelling.ts';
 
 export const DEFAULT_NTFY = 'https://ntfy.sh';
 

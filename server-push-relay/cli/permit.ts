@@ -2,10 +2,10 @@ import type { AskReply } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { PERMIT_SECONDS, type PermitAsked } from '#protocol/permit.ts';
 import { proseLine } from '#protocol/text.ts';
-import { lastMoment, orAfter, STOP_SIGNALS } from './patience.ts';
+import { spelled } from '../agents/spelling.ts';
+import { lastMoment, orAfter, STOP_SIGNALS } from '../system/patience.ts';
+import { type CallRelay, localRelay } from '../system/relay-link.ts';
 import { printNote } from './print.ts';
-import { type CallRelay, localRelay } from './relay-link.ts';
-import { spelled } from './spelling.ts';
 import { persist, RENEW_SECONDS } from './wait.ts';
 
 const LOST = 'If no such device is left, stop the relay and run "nod pair --recover".';

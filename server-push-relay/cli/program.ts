@@ -3,8 +3,8 @@ import { messageOf, NodError } from '#protocol/errors.ts';
 import type { FieldProblem } from '#protocol/fields.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { description, version } from '../../package.json';
+import { aimAt, spelled } from '../agents/spelling.ts';
 import { addExamples } from './examples.ts';
-import { aimAt, spelled } from './spelling.ts';
 import { asksOnlyAboutNod, asksOnlyForVersion } from './words.ts';
 
 /** The fields that are not spelled like the flag that sets them. */

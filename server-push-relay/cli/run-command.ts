@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import { visibleLine } from '#protocol/text.ts';
+import { STOP_SIGNALS } from '../system/patience.ts';
 import type { OutputTap } from './output-tap.ts';
-import { STOP_SIGNALS } from './patience.ts';
 
 /** Node throws some failures to start and emits the others. Here they all reject. */
 async function start(program: string, args: string[], tap?: OutputTap) {

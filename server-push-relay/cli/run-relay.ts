@@ -6,10 +6,10 @@ import { createRelay } from '../relay.ts';
 import { openDataDirectory } from '../store/data-directory.ts';
 import { storageError } from '../store/errors.ts';
 import { learnSecretsOf } from '../system/mask/mask.ts';
+import { PROOF_HEADER, writeRelayFile } from '../system/relay-file.ts';
 import { newToken } from '../system/secrets.ts';
 import type { World } from '../system/world.ts';
 import { Reach } from './reach/reach.ts';
-import { PROOF_HEADER, writeRelayFile } from './relay-file.ts';
 import { checkServeOptions, hasOwnAddress, type ServeOptions } from './serve-options.ts';
 
 export type RunningRelay = Awaited<ReturnType<typeof runRelay>>;

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { path } from '../system/typed.ts';
 import { setting } from './options.ts';
-import { path } from './typed.ts';
 
 /** How to sign in to a tole and follow it, as both `nod serve` and `nod box add` are told. */
 export type ToleFlags = Partial<

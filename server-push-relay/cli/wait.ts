@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NodError } from '#protocol/errors.ts';
-import { orAfter, soonAfter } from './patience.ts';
-import { type CallOptions, type CallRelay, NoReply } from './relay-link.ts';
+import { orAfter, soonAfter } from '../system/patience.ts';
+import { type CallOptions, type CallRelay, NoReply } from '../system/relay-link.ts';
 
 const LEASE_SECONDS = 20;
 /** Short enough that one renewal can hang until its time limit, and the next still be in time. */

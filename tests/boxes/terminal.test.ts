@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { AgentLink } from '../../server-push-relay/agents/link.ts';
 import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
-import { AgentLink } from '../../server-push-relay/cli/agents/link.ts';
-import { remoteRelay } from '../../server-push-relay/cli/relay-link.ts';
+import { remoteRelay } from '../../server-push-relay/system/relay-link.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { MINUTE, startRig } from '../support/rig.ts';
 import { tempDir } from '../support/temp.ts';

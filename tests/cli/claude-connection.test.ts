@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { connection } from '../../server-push-relay/cli/agents/claude/connection.ts';
+import { connection } from '../../server-push-relay/agents/claude/connection.ts';
 import { tempDir } from '../support/temp.ts';
 
 function settingsOf(settings: object) {

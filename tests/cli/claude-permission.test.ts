@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { callKey, decisionFor, describeUse } from '../../server-push-relay/cli/agents/claude/permission.ts';
+import { callKey, decisionFor, describeUse } from '../../server-push-relay/agents/claude/permission.ts';
 import { tempDir } from '../support/temp.ts';
 
 function card(tool: string, input, { workspace = tempDir(), ...more } = {}) {

@@ -1,11 +1,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { changesInPatch } from '../../server-push-relay/cli/agents/codex/changes.ts';
-import { configFile, planBridge } from '../../server-push-relay/cli/agents/codex/config.ts';
-import { connection } from '../../server-push-relay/cli/agents/codex/connection.ts';
-import { readRequest } from '../../server-push-relay/cli/agents/codex/requests.ts';
-import { rewrite } from '../../server-push-relay/cli/agents/settings-files.ts';
+import { changesInPatch } from '../../server-push-relay/agents/codex/changes.ts';
+import { configFile, planBridge } from '../../server-push-relay/agents/codex/config.ts';
+import { connection } from '../../server-push-relay/agents/codex/connection.ts';
+import { readRequest } from '../../server-push-relay/agents/codex/requests.ts';
+import { rewrite } from '../../server-push-relay/agents/settings-files.ts';
 import { startDaemon } from '../support/agents/codex-daemon.ts';
 import { tempDir } from '../support/temp.ts';
 

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { hookCommandIn, planHooks, readSettings } from '../../server-push-relay/cli/agents/hook-settings.ts';
+import { hookCommandIn, planHooks, readSettings } from '../../server-push-relay/agents/hook-settings.ts';
 import { tempDir } from '../support/temp.ts';
 
 const COMMAND = ['/opt/my node/node', "/home/o'neil/$HOME/nod.js", 'hook', 'claude', '--data', '/a"b\\c'];

@@ -2,10 +2,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createTwoFilesPatch } from 'diff';
 import { expect, test } from 'vitest';
+import { patchedText } from '../../server-push-relay/agents/opencode/patch.ts';
+import { callOf } from '../../server-push-relay/agents/opencode/permission.ts';
+import { PermissionAsked } from '../../server-push-relay/agents/opencode/wire.ts';
 import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
-import { patchedText } from '../../server-push-relay/cli/agents/opencode/patch.ts';
-import { callOf } from '../../server-push-relay/cli/agents/opencode/permission.ts';
-import { PermissionAsked } from '../../server-push-relay/cli/agents/opencode/wire.ts';
 import { tempDir } from '../support/temp.ts';
 
 /** OpenCode's diff, without the indentation that its lines share. */

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { connection } from '../../server-push-relay/cli/agents/opencode/connection.ts';
-import { rewrite } from '../../server-push-relay/cli/agents/settings-files.ts';
+import { connection } from '../../server-push-relay/agents/opencode/connection.ts';
+import { rewrite } from '../../server-push-relay/agents/settings-files.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { tempDir } from '../support/temp.ts';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { pluginText } from '../../server-push-relay/cli/agents/opencode/plugin.ts';
+import { pluginText } from '../../server-push-relay/agents/opencode/plugin.ts';
 import { watchOpenCode } from '../support/agents/opencode.ts';
 import { descendantsOf, stillRunning } from '../support/agents/processes.ts';
 import { afterTest } from '../support/cleanup.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { localRelay } from '../../server-push-relay/cli/relay-link.ts';
+import { localRelay } from '../../server-push-relay/system/relay-link.ts';
 import { session, terminalAsk } from '../push/terminal-scene.ts';
 import { accessibilityFaults } from '../support/accessibility.ts';
 import { openPhone } from '../support/phone.ts';

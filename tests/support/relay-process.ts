@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import type { Role } from '#protocol/roles.ts';
-import { localRelay } from '../../server-push-relay/cli/relay-link.ts';
+import { localRelay } from '../../server-push-relay/system/relay-link.ts';
 import { afterTest } from './cleanup.ts';
 import { freePort } from './free-port.ts';
 import { tempDir } from './temp.ts';

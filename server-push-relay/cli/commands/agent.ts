@@ -1,11 +1,11 @@
 import { Command } from 'commander';
 import { formatCents } from '#protocol/money.ts';
 import type { AgentList, NewAgentReply } from '#protocol/spending.ts';
+import { advise } from '../../agents/spelling.ts';
 import { dollars, subcommand } from '../options.ts';
 import { managedRelay } from '../permit.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';
-import { advise } from '../spelling.ts';
 
 const list = (data: string) => managedRelay(data)<AgentList>('GET', '/api/agents');
 const withTerminal = ({ agents, terminal }: AgentList) => [terminal, ...agents];

@@ -3,12 +3,12 @@ import type { Risk } from '#protocol/approval.ts';
 import type { AskReply } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { prose, visibleLine } from '#protocol/text.ts';
+import { type DeskFlags, deskLink } from '../../system/desk-link.ts';
+import { interruption, orAfter } from '../../system/patience.ts';
 import { checkQuestion } from '../ambiguity.ts';
 import { askDesk } from '../ask-desk.ts';
-import { type DeskFlags, deskLink } from '../desk-link.ts';
 import { type DetailFlags, readDetail, withDetailOptions } from '../detail.ts';
 import { seconds, setting, withDeskOptions } from '../options.ts';
-import { interruption, orAfter } from '../patience.ts';
 import { printJson, printNote } from '../print.ts';
 import { GuardedCommand } from '../words.ts';
 

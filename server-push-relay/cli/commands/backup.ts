@@ -1,9 +1,9 @@
 import { Command } from 'commander';
 import { visibleLine } from '#protocol/text.ts';
+import { spelled } from '../../agents/spelling.ts';
+import { interruption } from '../../system/patience.ts';
+import { path } from '../../system/typed.ts';
 import { dataOption } from '../options.ts';
-import { interruption } from '../patience.ts';
-import { spelled } from '../spelling.ts';
-import { path } from '../typed.ts';
 
 export const backupCommand = () =>
   new Command('backup')

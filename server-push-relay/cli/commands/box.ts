@@ -5,12 +5,12 @@ import { messageOf, NodError } from '#protocol/errors.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { presets } from '../../boxes/acp/presets.ts';
 import { DEFAULT_GURTOS_URL, isPairingLink } from '../../boxes/gurtos/link.ts';
+import { path } from '../../system/typed.ts';
 import { boxAddress, dataOption, oneOf } from '../options.ts';
 import { managedRelay } from '../permit.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';
 import { type ToleFlags, toleSettings, withToleOptions, withToleToken } from '../tole-flags.ts';
-import { path } from '../typed.ts';
 
 type AddOptions = ToleFlags & { data: string } & Partial<
     Record<'acp' | 'workspace' | 'code' | 'name', string>

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { NodError } from '#protocol/errors.ts';
-import { type HookFlags, hooks, isHooked } from '../agents/hook.ts';
-import { type DeskFlags, deskLink } from '../desk-link.ts';
+import { type HookFlags, hooks, isHooked } from '../../agents/hook.ts';
+import { type DeskFlags, deskLink } from '../../system/desk-link.ts';
 import { seconds, setting, withDeskOptions } from '../options.ts';
 
 const patienceOption = () =>
@@ -24,7 +24,7 @@ const NO_GEMINI =
   'No hook can approve a prompt of Gemini CLI. Start it from the phone instead: "nod box add --acp gemini --workspace DIR".';
 
 async function run(words: string[], flags: HookFlags & { remove?: boolean }) {
-  const { connect, disconnect, listConnections } = await import('../agents/connect.ts');
+  const { connect, disconnect, listConnections } = await import('../connect-agent.ts');
   if (words.length === 0 && !flags.remove) return listConnections();
   const agent = words
     .join('')

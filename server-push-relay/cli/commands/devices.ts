@@ -4,11 +4,11 @@ import { limits } from '#protocol/limits.ts';
 import type { PushSettings } from '#protocol/push.ts';
 import type { QuietRequest } from '#protocol/quiet.ts';
 import type { UnconfirmedList } from '#protocol/unconfirmed.ts';
+import { advise } from '../../agents/spelling.ts';
 import { dataOption, oneOf, seconds, subcommand } from '../options.ts';
 import { managedRelay } from '../permit.ts';
 import { pick } from '../pick.ts';
 import { describePause, printJson, printTable, when } from '../print.ts';
-import { advise } from '../spelling.ts';
 
 function pushColumn(device: DeviceDetails) {
   const { push } = device;

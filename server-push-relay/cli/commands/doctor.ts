@@ -4,14 +4,15 @@ import { Command } from 'commander';
 import type { BoxList } from '#protocol/box.ts';
 import type { DeviceList } from '#protocol/device.ts';
 import { messageOf } from '#protocol/errors.ts';
+import type { Finding } from '#protocol/finding.ts';
 import type { RelayInfo } from '#protocol/state.ts';
 import { visibleLine } from '#protocol/text.ts';
 import type { UnconfirmedList } from '#protocol/unconfirmed.ts';
+import { spelled } from '../../agents/spelling.ts';
 import { DATABASE_FILE } from '../../store/files.ts';
-import { checkBox, checkDevice, checkFiles, checkPublicUrl, checkSubject, type Finding } from '../checks.ts';
+import { type CallRelay, localRelay } from '../../system/relay-link.ts';
+import { checkBox, checkDevice, checkFiles, checkPublicUrl, checkSubject } from '../checks.ts';
 import { dataOption } from '../options.ts';
-import { type CallRelay, localRelay } from '../relay-link.ts';
-import { spelled } from '../spelling.ts';
 
 const ANSWER_MS = 5_000;
 
@@ -49,7 +50,7 @@ async function checkRelay(relay: CallRelay): Promise<Finding[]> {
 }
 
 async function checkAll(data: string): Promise<Finding[]> {
-  const { checkConnections, usesRemoteRelay } = await import('../agents/connections.ts');
+  const { checkConnections, usesRemoteRelay } = await import('../../agents/connections.ts');
   const ofAgents = await checkConnections();
   // A machine that only runs agents has no relay of its own to miss.
   if (usesRemoteRelay() && !existsSync(join(data, DATABASE_FILE))) return ofAgents;

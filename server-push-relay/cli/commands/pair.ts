@@ -2,6 +2,8 @@ import { Command, Option } from 'commander';
 import type { PairingCode } from '#protocol/device.ts';
 import { NodError } from '#protocol/errors.ts';
 import { type Role, roles } from '#protocol/roles.ts';
+import { advise } from '../../agents/spelling.ts';
+import { path } from '../../system/typed.ts';
 import { followPairing } from '../follow-pairing.ts';
 import { printInvitation, readableCode } from '../invitation.ts';
 import { type LoginFlags, readServer } from '../ntfy-login.ts';
@@ -9,8 +11,6 @@ import { dataOption, oneOf, setting } from '../options.ts';
 import { DEFAULT_NTFY, pairNtfy } from '../pair-ntfy.ts';
 import { managedRelay } from '../permit.ts';
 import { printJson } from '../print.ts';
-import { advise } from '../spelling.ts';
-import { path } from '../typed.ts';
 
 interface Flags extends LoginFlags {
   data: string;

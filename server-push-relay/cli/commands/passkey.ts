@@ -1,11 +1,11 @@
 import { Command } from 'commander';
 import { type EnrolmentCode, type GateInfo, policies } from '#protocol/gate.ts';
+import { advise } from '../../agents/spelling.ts';
 import { readableCode } from '../invitation.ts';
 import { oneOf, subcommand } from '../options.ts';
 import { managedRelay } from '../permit.ts';
 import { pick } from '../pick.ts';
 import { printTable, when } from '../print.ts';
-import { advise } from '../spelling.ts';
 
 function printGate({ policy, passkeys }: GateInfo) {
   console.log(`Policy: ${policy}`);

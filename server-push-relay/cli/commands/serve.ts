@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
+import { path } from '../../system/typed.ts';
 import { realWorld } from '../../system/world.ts';
 import {
   address,
@@ -20,7 +21,6 @@ import { wayNames } from '../reach/names.ts';
 import type { ServeOptions } from '../serve-options.ts';
 import { noteRun } from '../service/last-run.ts';
 import { withToleOptions, withToleToken } from '../tole-flags.ts';
-import { path } from '../typed.ts';
 
 async function serve(flags: ServeOptions, appDir: URL, command: Command) {
   // On a machine with memory to spare, V8 would let garbage grow to three times what is in use.

@@ -1,17 +1,17 @@
 import type { SpendReply, SpendRequest } from '#protocol/desk.ts';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { visibleLine } from '#protocol/text.ts';
+import { spelled } from '../../agents/spelling.ts';
 import { spendTitle } from '../../boxes/desk/wording.ts';
 import { repeat, systemClock } from '../../system/clock.ts';
+import { type DeskFlags, deskLink } from '../../system/desk-link.ts';
+import { interruption, lastMoment, orAfter, soonAfter } from '../../system/patience.ts';
+import type { CallRelay } from '../../system/relay-link.ts';
 import { newId, sha256 } from '../../system/secrets.ts';
 import { checkSpend } from '../ambiguity.ts';
-import { type DeskFlags, deskLink } from '../desk-link.ts';
 import { dollars, seconds, setting, withDeskOptions } from '../options.ts';
-import { interruption, lastMoment, orAfter, soonAfter } from '../patience.ts';
 import { printNote } from '../print.ts';
-import type { CallRelay } from '../relay-link.ts';
 import { runCommand } from '../run-command.ts';
-import { spelled } from '../spelling.ts';
 import { caller, LEASE_NOTE, persist, RENEW_SECONDS, waitForAnswer } from '../wait.ts';
 import { GuardedCommand } from '../words.ts';
 

@@ -4,12 +4,12 @@ import { type TaskInfo, type TaskList, type TaskReply, taskEndings } from '#prot
 import { formatCents } from '#protocol/money.ts';
 import type { SpendingLimits } from '#protocol/spending.ts';
 import { visibleLine } from '#protocol/text.ts';
-import { deskLink } from '../desk-link.ts';
+import { advise, nodCommand } from '../../agents/spelling.ts';
+import { deskLink } from '../../system/desk-link.ts';
 import { dataOption, dollars, oneOf, withDeskOptions } from '../options.ts';
 import { managedRelay, withPermits } from '../permit.ts';
 import { pick } from '../pick.ts';
 import { printJson, printTable } from '../print.ts';
-import { advise, nodCommand } from '../spelling.ts';
 
 function printTasks(tasks: TaskInfo[]) {
   if (tasks.length === 0) return advise('No tasks yet. "nod spend --task NAME" makes one.');

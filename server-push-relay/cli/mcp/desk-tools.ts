@@ -1,10 +1,10 @@
 import * as z from 'zod/mini';
 import { DetailFormat } from '#protocol/approval.ts';
 import type { AskReply, AskRequest } from '#protocol/desk.ts';
+import { orAfter } from '../../system/patience.ts';
+import type { CallRelay } from '../../system/relay-link.ts';
 import { askDesk } from '../ask-desk.ts';
 import { NOTICE_SECONDS, sendNotice } from '../commands/notify.ts';
-import { orAfter } from '../patience.ts';
-import type { CallRelay } from '../relay-link.ts';
 
 const optional = <Schema extends z.ZodMiniType>(schema: Schema, meaning: string) =>
   z.optional(schema).check(z.describe(meaning));

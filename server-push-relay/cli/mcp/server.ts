@@ -5,10 +5,10 @@ import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/proto
 import type { ServerNotification, ServerRequest } from '@modelcontextprotocol/sdk/types.js';
 import * as z from 'zod/mini';
 import { version } from '../../../package.json';
-import { PromptTool } from '../agents/claude/prompt-tool.ts';
-import { AgentLink } from '../agents/link.ts';
-import { interruption } from '../patience.ts';
-import type { CallRelay } from '../relay-link.ts';
+import { PromptTool } from '../../agents/claude/prompt-tool.ts';
+import { AgentLink } from '../../agents/link.ts';
+import { interruption } from '../../system/patience.ts';
+import type { CallRelay } from '../../system/relay-link.ts';
 import { AskInput, AskOutput, ask, NotifyInput, notify } from './desk-tools.ts';
 
 type Request = RequestHandlerExtra<ServerRequest, ServerNotification>;

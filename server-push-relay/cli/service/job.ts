@@ -1,8 +1,8 @@
 import { dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { NodError } from '#protocol/errors.ts';
+import { ownPath, ownScript } from '../../agents/spelling.ts';
 import { commandLine } from '../../boxes/acts/quoting.ts';
-import { ownPath, ownScript } from '../spelling.ts';
 import { type Flags, flagsSet, lastRun } from './last-run.ts';
 import type { Job } from './manager.ts';
 import { AMBIENT, CERTIFICATES, carriedNames, privateFileIn, TOLE_TOKEN } from './variables.ts';

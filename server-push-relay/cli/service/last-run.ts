@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
+import { rewrite } from '../../agents/settings-files.ts';
 import { attempt, realWorld } from '../../system/world.ts';
-import { rewrite } from '../agents/settings-files.ts';
 import { carriedNames, isService } from './variables.ts';
 
 /** Values by flag, as the parser left them: so with absolute paths. */

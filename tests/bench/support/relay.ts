@@ -1,8 +1,8 @@
 import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { readRelayFile } from '../../../server-push-relay/cli/relay-file.ts';
 import { runRelay } from '../../../server-push-relay/cli/run-relay.ts';
+import { readRelayFile } from '../../../server-push-relay/system/relay-file.ts';
 import { realWorld } from '../../../server-push-relay/system/world.ts';
 import { afterTest } from '../../support/cleanup.ts';
 import { type RelayOptions, startRelay } from '../../support/relay-process.ts';

@@ -1,5 +1,5 @@
+import { describeUse } from '../../../server-push-relay/agents/claude/permission.ts';
 import { LOCAL_USER } from '../../../server-push-relay/boxes/asker.ts';
-import { describeUse } from '../../../server-push-relay/cli/agents/claude/permission.ts';
 
 export const WORKSPACE = '/srv/app';
 const RENEW_MS = 5_000;

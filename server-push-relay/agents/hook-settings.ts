@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { getNodeValue, type Node } from 'jsonc-parser';
 import { messageOf, NodError } from '#protocol/errors.ts';
-import { commandLine } from '../../boxes/acts/quoting.ts';
+import { commandLine } from '../boxes/acts/quoting.ts';
 import type { Rewrite } from './connection.ts';
 import { treeOf, valueAt, withAdded, withRemoved } from './jsonc.ts';
 import { textOf } from './settings-files.ts';

@@ -3,8 +3,8 @@ import type { Answer, Question } from '#protocol/answer.ts';
 import { chosenOf } from '#protocol/chosen.ts';
 import { limits } from '#protocol/limits.ts';
 import { headline } from '#protocol/text.ts';
-import type { Described } from '../../../boxes/acts/call.ts';
-import { words } from '../../../boxes/lenient.ts';
+import type { Described } from '../../boxes/acts/call.ts';
+import { words } from '../../boxes/lenient.ts';
 
 const Questions = z
   .array(

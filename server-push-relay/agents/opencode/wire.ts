@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { orNull, words } from '../../../boxes/lenient.ts';
+import { orNull, words } from '../../boxes/lenient.ts';
 
 const id = z.string();
 const OfSession = z.object({ sessionID: id });

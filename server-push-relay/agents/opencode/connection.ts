@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { getNodeValue } from 'jsonc-parser';
 import { messageOf, NodError } from '#protocol/errors.ts';
-import type { Finding } from '../../checks.ts';
+import type { Finding } from '#protocol/finding.ts';
 import type { Connection } from '../connection.ts';
 import { treeOf, valueAt } from '../jsonc.ts';
 import { textOf } from '../settings-files.ts';

@@ -1,8 +1,8 @@
 import type { Answer } from '#protocol/answer.ts';
 import { clip } from '#protocol/clip.ts';
-import type { Call, Described, Place } from '../../../boxes/acts/call.ts';
-import { describeAct } from '../../../boxes/acts/describe.ts';
-import { sha256 } from '../../../system/secrets.ts';
+import type { Call, Described, Place } from '../../boxes/acts/call.ts';
+import { describeAct } from '../../boxes/acts/describe.ts';
+import { sha256 } from '../../system/secrets.ts';
 
 /** A call of one of Claude Code's tools, as a hook or the permission-prompt tool is told of it. */
 export interface ToolUse {
@@ -25,7 +25,7 @@ const KEEP_ASKING = { type: 'setMode', mode: 'default', destination: 'session' }
 
 // Commands are most prompts, and what the other kinds need is slow to load.
 const questions = () => import('./questions.ts');
-const inputs = () => import('../../../boxes/acts/inputs.ts');
+const inputs = () => import('../../boxes/acts/inputs.ts');
 
 /** By the tool's name, since an MCP tool can take the same input as a built-in one and do anything with it. */
 async function callOf({ tool, input }: ToolUse): Promise<Call> {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Database } from '../../../store/sqlite.ts';
+import { Database } from '../../store/sqlite.ts';
 import { codexHome } from './home.ts';
 
 /**

@@ -3,9 +3,9 @@ import type { Answer } from '#protocol/answer.ts';
 import { chosenOf } from '#protocol/chosen.ts';
 import { limits } from '#protocol/limits.ts';
 import { headline } from '#protocol/text.ts';
-import { readElicitation } from '../../../boxes/acp/elicitation.ts';
-import type { Call, Described, Place } from '../../../boxes/acts/call.ts';
-import { describeAct } from '../../../boxes/acts/describe.ts';
+import { readElicitation } from '../../boxes/acp/elicitation.ts';
+import type { Call, Described, Place } from '../../boxes/acts/call.ts';
+import { describeAct } from '../../boxes/acts/describe.ts';
 import type { News } from './app-server.ts';
 import { changesInItem } from './changes.ts';
 

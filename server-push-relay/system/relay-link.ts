@@ -1,7 +1,7 @@
 import { type ErrorCode, type ErrorReply, messageOf, NodError } from '#protocol/errors.ts';
 import { looksLikeGateway } from '#protocol/gateway.ts';
 import { PERMIT_HEADER } from '#protocol/permit.ts';
-import { jsonOf, NetworkError, type Reply, send } from '../system/network.ts';
+import { jsonOf, NetworkError, type Reply, send } from './network.ts';
 import { PROOF_HEADER, readRelayFile } from './relay-file.ts';
 
 export type CallOptions = { signal?: AbortSignal; timeoutMs?: number; permit?: string };

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import type { FileChange, Place } from '../../../boxes/acts/call.ts';
-import { locate, read } from '../../../boxes/acts/files.ts';
+import type { FileChange, Place } from '../../boxes/acts/call.ts';
+import { locate, read } from '../../boxes/acts/files.ts';
 
 interface Chunk {
   /** A line that comes somewhere before it. */

@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { visibleLine } from '#protocol/text.ts';
 import { commandLine } from '../boxes/acts/quoting.ts';
-import { defaultDataDir } from './typed.ts';
+import { defaultDataDir } from '../system/typed.ts';
 
 const isWindows = process.platform === 'win32';
 const SCRIPT = join('dist', 'relay', 'nod.js');

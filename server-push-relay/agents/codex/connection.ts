@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { messageOf } from '#protocol/errors.ts';
-import type { Finding } from '../../checks.ts';
+import type { Finding } from '#protocol/finding.ts';
 import type { Connection } from '../connection.ts';
 import { hookCommandIn, planHooks } from '../hook-settings.ts';
 import type { AppServer } from './app-server.ts';

@@ -12,8 +12,8 @@ import type {
   TerminalReply,
   TerminalSession,
 } from '#protocol/terminal.ts';
-import type { Described } from '../../boxes/acts/call.ts';
-import { type CallRelay, NoReply } from '../relay-link.ts';
+import type { Described } from '../boxes/acts/call.ts';
+import { type CallRelay, NoReply } from '../system/relay-link.ts';
 
 /** One thing that an agent in a terminal is waiting to be told. */
 export interface Prompt {

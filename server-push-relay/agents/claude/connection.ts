@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Finding } from '../../checks.ts';
+import type { Finding } from '#protocol/finding.ts';
 import type { Connection } from '../connection.ts';
 import { type HookEvents, hookCommandIn, planHooks, readSettings } from '../hook-settings.ts';
 import { configDir } from './status.ts';

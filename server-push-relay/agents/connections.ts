@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { messageOf, NodError } from '#protocol/errors.ts';
+import type { Finding } from '#protocol/finding.ts';
 import { agentLabels } from '#protocol/names.ts';
 import type { TerminalAgent } from '#protocol/terminal.ts';
-import type { Finding } from '../checks.ts';
-import { deskLink } from '../desk-link.ts';
+import { deskLink } from '../system/desk-link.ts';
 import { connection as claude } from './claude/connection.ts';
 import { connection as codex } from './codex/connection.ts';
 import type { Connection } from './connection.ts';

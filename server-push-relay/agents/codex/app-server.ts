@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import WebSocket from 'ws';
 import * as z from 'zod/mini';
 import { NodError } from '#protocol/errors.ts';
-import { version as nodVersion } from '../../../../package.json';
+import { version as nodVersion } from '../../../package.json';
 import { codexHome } from './home.ts';
 
 /** The socket is experimental, and this is the release whose messages Nod was written to. */

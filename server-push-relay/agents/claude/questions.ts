@@ -4,7 +4,7 @@ import { chosenOf } from '#protocol/chosen.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { headline } from '#protocol/text.ts';
-import type { Described } from '../../../boxes/acts/call.ts';
+import type { Described } from '../../boxes/acts/call.ts';
 
 const maybe = z.nullish(z.string());
 

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import * as z from 'zod/mini';
-import type { Call, FileChange, Place } from '../../../boxes/acts/call.ts';
-import { locate, read } from '../../../boxes/acts/files.ts';
-import { changeIn, commandIn, OpenCodeEdit } from '../../../boxes/acts/inputs.ts';
-import { newTextOf } from '../../../boxes/acts/new-text.ts';
-import { readable } from '../../../boxes/lenient.ts';
+import type { Call, FileChange, Place } from '../../boxes/acts/call.ts';
+import { locate, read } from '../../boxes/acts/files.ts';
+import { changeIn, commandIn, OpenCodeEdit } from '../../boxes/acts/inputs.ts';
+import { newTextOf } from '../../boxes/acts/new-text.ts';
+import { readable } from '../../boxes/lenient.ts';
 import { patchedText } from './patch.ts';
 import type { PermissionAsked } from './wire.ts';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PromptEnd, TerminalEvent } from '#protocol/terminal.ts';
-import { describeAct } from '../../../boxes/acts/describe.ts';
+import { describeAct } from '../../boxes/acts/describe.ts';
 import type { AgentLink, Prompt } from '../link.ts';
 import { callOf } from './permission.ts';
 import { answersTo, describeQuestions, readQuestions } from './questions.ts';

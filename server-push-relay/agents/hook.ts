@@ -2,8 +2,8 @@ import { parseArgs } from 'node:util';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import type { TerminalAgent } from '#protocol/terminal.ts';
 import { readWebAddress, WEB_ADDRESS_ADVICE } from '#protocol/web-address.ts';
-import { type DeskFlags, deskLink } from '../desk-link.ts';
-import { defaultDataDir, path, readSeconds, SECONDS_ADVICE } from '../typed.ts';
+import { type DeskFlags, deskLink } from '../system/desk-link.ts';
+import { defaultDataDir, path, readSeconds, SECONDS_ADVICE } from '../system/typed.ts';
 import { AgentLink, DEFAULT_PATIENCE_MS, type Hook, type LinkOptions } from './link.ts';
 
 export interface HookFlags extends DeskFlags {
@@ -50,7 +50,7 @@ export async function runHook(agent: TerminalAgent, args: string[]) {
   if (process.env.STARTED_BY_NOD && !process.env.NOD_CODEX_BRIDGE) return;
   async function giveUp(error: unknown) {
     const { visibleLine } = await import('#protocol/text.ts');
-    const { spelled } = await import('../spelling.ts');
+    const { spelled } = await import('./spelling.ts');
     console.error(`nod: ${visibleLine(spelled(messageOf(error)))}`);
     process.exit(0);
   }

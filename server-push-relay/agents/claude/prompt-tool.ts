@@ -1,8 +1,8 @@
 import { messageOf } from '#protocol/errors.ts';
 import type { PromptEnd, TerminalSession } from '#protocol/terminal.ts';
-import type { Described } from '../../../boxes/acts/call.ts';
-import { withoutRules } from '../../../boxes/acts/describe.ts';
-import { newId } from '../../../system/secrets.ts';
+import type { Described } from '../../boxes/acts/call.ts';
+import { withoutRules } from '../../boxes/acts/describe.ts';
+import { newId } from '../../system/secrets.ts';
 import type { AgentLink } from '../link.ts';
 import { callKey, type Decision, decisionFor, describeUse, type ToolUse } from './permission.ts';
 

@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import type { TerminalEvent, TerminalOrder, TerminalSession } from '#protocol/terminal.ts';
 import { visibleLine } from '#protocol/text.ts';
-import { mask } from '../../../system/mask/mask.ts';
+import { mask } from '../../system/mask/mask.ts';
 import type { AgentLink } from '../link.ts';
 import type { AppServer, News, RequestId } from './app-server.ts';
 import { Pending, textInput } from './pending.ts';

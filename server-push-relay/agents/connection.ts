@@ -1,4 +1,4 @@
-import type { Finding } from '../checks.ts';
+import type { Finding } from '#protocol/finding.ts';
 
 /** How Nod is written into one agent's own user settings. Each method reads the files afresh. */
 export interface Connection {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PromptEnd, TerminalSession } from '#protocol/terminal.ts';
-import { withoutRules } from '../../../boxes/acts/describe.ts';
-import { STOP_SIGNALS } from '../../patience.ts';
+import { withoutRules } from '../../boxes/acts/describe.ts';
+import { STOP_SIGNALS } from '../../system/patience.ts';
 import type { AgentLink, Hook } from '../link.ts';
 import { eventIn } from './events.ts';
 import { type HookInput, readInput, textIn, toolUseIn } from './input.ts';

@@ -5,7 +5,7 @@ import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '#protocol/errors.ts';
-import { version } from '../../../../package.json';
+import { version } from '../../../package.json';
 import type { AgentLink } from '../link.ts';
 import { AppServer, type News } from './app-server.ts';
 import { configuredBridge } from './config.ts';
