@@ -5,6 +5,7 @@ import type { AddBoxRequest, BoxInfo, BoxStatus, Capability } from '#protocol/bo
 import { NodError } from '#protocol/errors.ts';
 import type { Turn } from '#protocol/session.ts';
 import type { SpendingLimits } from '#protocol/spending.ts';
+import type { Why } from '#protocol/why.ts';
 import type { Store } from '../store/store.ts';
 import { maskAll } from '../system/mask/mask.ts';
 import { NetworkError } from '../system/network.ts';
@@ -34,6 +35,8 @@ export interface Ask {
   act?: Act;
   /** What the content's relative paths start from, where the box knows. */
   folder?: string;
+  /** It may come or grow in a later report, while the ask is pending. */
+  why?: Why;
   /** Why a person has to look at it, so that no rule answers it. No part of the digest. */
   reason?: string;
   /** How to see what `omitted` says is left out. No part of the digest. */

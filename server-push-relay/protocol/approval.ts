@@ -75,6 +75,8 @@ export const Approval = z.extend(ApprovalContent, {
   sessionId: z.nullable(z.string()),
   /** The folder that it acts in, where the box knows. Sessions of one box can work in different ones. */
   folder: z.optional(z.string()),
+  /** The agent's own words on why it asks. Nothing checks them, and the digest does not cover them. */
+  why: z.optional(z.string()),
   /** True when `detail` or `preview` is only the start, and `GET /api/approvals/{id}` has the rest. */
   detailTruncated: z.boolean(),
   /** The last lines of `detail`, when that is only its start. */

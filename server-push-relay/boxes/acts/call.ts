@@ -1,4 +1,5 @@
 import type { ApprovalContent } from '#protocol/approval.ts';
+import type { Why } from '#protocol/why.ts';
 import type { Act } from '../box.ts';
 
 /** Where an agent works. Both paths are absolute. */
@@ -40,7 +41,12 @@ export type FileChange = {
   | { kind: 'unclear'; diff?: string }
 );
 
-export interface CommandCall {
+interface Explained {
+  /** The model's account of the call. It stays out of the content, or no two calls would be the same. */
+  description?: string;
+}
+
+export interface CommandCall extends Explained {
   kind: 'command';
   tool: string;
   command: string | string[];
@@ -49,13 +55,13 @@ export interface CommandCall {
   settings?: Record<string, unknown>;
 }
 
-export interface EditCall {
+export interface EditCall extends Explained {
   kind: 'edit';
   tool: string;
   changes: FileChange[];
 }
 
-export interface OtherCall {
+export interface OtherCall extends Explained {
   kind: 'other';
   tool: string;
   /** The agent's own words for it. */
@@ -74,6 +80,7 @@ export type Call = CommandCall | EditCall | OtherCall | { kind: 'plan'; plan: st
 export interface Described {
   content: ApprovalContent;
   act?: Act;
+  why?: Why;
   /** What the content's relative paths start from. */
   folder?: string;
 }

@@ -2,6 +2,7 @@ import type { Risk } from '#protocol/approval.ts';
 import { clip } from '#protocol/clip.ts';
 import { commandRisks, onlyLooks } from '#protocol/command-risks.ts';
 import { runsLater } from '#protocol/path-risks.ts';
+import { whyOf } from '#protocol/why.ts';
 import type { Call, CommandCall, Described, OtherCall, Place } from './call.ts';
 import { holdsHome, locate } from './files.ts';
 import { commandLine, quoteName, short } from './quoting.ts';
@@ -104,8 +105,13 @@ async function describeCall(call: Call, place: Place): Promise<Described> {
 /** The same card, for a person to answer each time. */
 export const withoutRules = ({ act: _act, ...card }: Described): Described => card;
 
-/** A coding agent's call as a card. The same call on the same files always gives the same content. */
-export async function describeAct(call: Call, place: Place): Promise<Described> {
-  const [card, root] = await Promise.all([describeCall(call, place), locate(place.workspace, place)]);
+/**
+ * A coding agent's call as a card. The same call on the same files always gives the same content.
+ * `lastWords` is what the agent wrote before the call, in the same turn.
+ */
+export async function describeAct(call: Call, place: Place, lastWords?: string): Promise<Described> {
+  const [shown, root] = await Promise.all([describeCall(call, place), locate(place.workspace, place)]);
+  const why = whyOf({ description: 'description' in call && call.description, lastWords });
+  const card = why ? { ...shown, why } : shown;
   return [place.workspace, root.real].some(holdsHome) ? withoutRules(card) : card;
 }

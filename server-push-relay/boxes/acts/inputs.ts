@@ -8,12 +8,14 @@ const flag = z.nullish(z.boolean());
 
 const Command = z.looseObject({ command: z.union([text, z.array(text)]), cwd: maybe, workdir: maybe });
 
-/** A shell tool's input. The model's account of it is dropped, or no two calls would be the same command. */
+/** A shell tool's input. */
 export function commandIn(tool: string, input: unknown): CommandCall | undefined {
   const given = Command.safeParse(input).data;
   if (!given) return undefined;
-  const { command, cwd, workdir, description: _description, justification: _why, ...settings } = given;
-  return { kind: 'command', tool, command, folder: workdir ?? cwd ?? undefined, settings };
+  const { command, cwd, workdir, description, justification, ...settings } = given;
+  const said = [justification, description].find((words) => typeof words === 'string');
+  const folder = workdir ?? cwd ?? undefined;
+  return { kind: 'command', tool, command, folder, settings, ...(said && { description: said }) };
 }
 
 /** OpenCode's own account of an edit. `files` comes with a patch, which can delete and move too. */
