@@ -1,5 +1,14 @@
 import type { Capability } from '#protocol/box.ts';
-import type { Image, Mission, MissionBudget, PastSessions, Session, Turn } from '#protocol/session.ts';
+import type {
+  AgentOffer,
+  Image,
+  Mission,
+  MissionBudget,
+  PastSessions,
+  Session,
+  StartRequest,
+  Turn,
+} from '#protocol/session.ts';
 import type { SpendingLimits, TaskMoney, UnsettledCall } from '#protocol/spending.ts';
 import type { TranscriptPage, TranscriptPlace } from '#protocol/transcript.ts';
 import type { Usage } from '#protocol/usage.ts';
@@ -19,6 +28,7 @@ export interface BoxSession {
   money?: TaskMoney;
   undoable?: boolean;
   mode?: Session['mode'];
+  options?: Session['options'];
   /** Makes it a mission, for one whose start was never confirmed. */
   mission?: Mission;
 }
@@ -34,7 +44,10 @@ export interface Prompt {
 export type TurnEnd = Pick<Turn, 'status'> & Partial<Pick<Turn, 'answer' | 'note' | 'wrote' | 'text'>>;
 export type MissionProgress = Omit<Mission, 'goal' | 'budget'>;
 
-type Open = (folder: string | undefined) => Promise<{ id: string; folder: string | null }>;
+export type Chosen = Pick<StartRequest, 'mode' | 'options'>;
+
+/** Only a box with `offer` is given anything in `chosen`. */
+type Open = (folder: string | undefined, chosen: Chosen) => Promise<{ id: string; folder: string | null }>;
 
 /**
  * What a box may let a person do, under the name of its capability. A refusal is a NodError that says what to do, and
@@ -59,6 +72,9 @@ export interface Controls extends Record<Capability, unknown> {
   resume(id: string): Promise<void>;
   rename(id: string, name: string): Promise<void>;
   mode(id: string, modeId: string): Promise<void>;
+  options(id: string, chosen: Record<string, string>): Promise<void>;
+  /** With no id, what a new session would be offered. */
+  offer(id?: string): Promise<AgentOffer>;
   /** Null while the box has no report to give, as during a turn. */
   usage(id: string): Promise<Usage | null>;
   transcript(id: string, place: TranscriptPlace): Promise<TranscriptPage>;

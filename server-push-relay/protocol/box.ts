@@ -29,6 +29,8 @@ export const Capability = z.enum([
   'images',
   'queue',
   'mode',
+  'options',
+  'offer',
   'rebudget',
   'settle',
   'end',

@@ -52,6 +52,12 @@ export const limits = {
   promptChars: 32_000,
   imagesPerPrompt: 4,
   imageBytes: 2 * 1024 * 1024,
+  /** Of all stored pictures together. Past it, the oldest are deleted. */
+  storedImageBytes: 256 * 1024 * 1024,
+  agentOptions: 8,
+  choicesPerAgentOption: 500,
+  choiceIdChars: 200,
+  agentCommands: 500,
   waitingPromptsPerSession: 8,
   missionGoalChars: 8_000,
   sessionNameChars: 120,

@@ -19,11 +19,38 @@ export const SessionAction = z.enum([
   'undo',
   'budget',
   'mode',
+  'options',
   'rebudget',
   'settle',
   'end',
 ]);
 export type SessionAction = z.infer<typeof SessionAction>;
+
+const Choice = z.object({ id: z.string(), name: z.string(), description: z.nullable(z.string()) });
+
+/** In a mode that does not `ask`, the agent may act with no approval. */
+const Modes = z.object({ current: z.string(), available: z.array(z.extend(Choice, { asks: z.boolean() })) });
+
+/** One of the agent's own settings for a session. `current` is the id of a choice. */
+export const AgentOption = z.object({
+  id: z.string(),
+  name: z.string(),
+  kind: z.enum(['model', 'effort']),
+  current: z.string(),
+  choices: z.array(Choice),
+});
+export type AgentOption = z.infer<typeof AgentOption>;
+
+/** What an agent lets a person choose. Its lists can be long, so it is not in the state. */
+export const AgentOffer = z.object({
+  mode: z.optional(Modes),
+  options: z.array(AgentOption),
+  /** Each is sent as a prompt: a slash, its `name`, and what `hint` asks for. */
+  commands: z.array(
+    z.object({ name: z.string(), description: z.nullable(z.string()), hint: z.nullable(z.string()) }),
+  ),
+});
+export type AgentOffer = z.infer<typeof AgentOffer>;
 
 export const Session = z.object({
   /** The box's own id: unique only together with `boxId`. */
@@ -43,20 +70,12 @@ export const Session = z.object({
   resuming: z.boolean(),
   /** True from a cancel until the turn has stopped. */
   cancelling: z.optional(z.boolean()),
-  /** On a session whose agent has modes. In one that does not `ask`, the agent may act with no approval. */
-  mode: z.optional(
-    z.object({
-      current: z.string(),
-      available: z.array(
-        z.object({
-          id: z.string(),
-          name: z.string(),
-          description: z.nullable(z.string()),
-          asks: z.boolean(),
-        }),
-      ),
-    }),
-  ),
+  /** On a session whose agent has modes. */
+  mode: z.optional(Modes),
+  /** Its model and effort, where the agent has a choice. `label` names `current`. The choices are in its offer. */
+  options: z.optional(z.array(z.extend(z.omit(AgentOption, { choices: true }), { label: z.string() }))),
+  /** Put away by a person. Never while it runs or needs someone, and its next turn brings it back. */
+  archived: z.optional(z.boolean()),
   /** One line on the last thing that happened. */
   latest: z.nullable(z.string()),
   /** On a task. */
@@ -168,13 +187,23 @@ export const Image = z.object({
 export type Image = z.infer<typeof Image>;
 const images = z.optional(z.array(Image).check(z.maxLength(limits.imagesPerPrompt)));
 
-export const StartRequest = z.object({
+const choiceId = z.string().check(z.maxLength(limits.choiceIdChars));
+/** The id of a choice for each option that is to change. */
+const options = z.record(choiceId, choiceId).check(
+  z.refine((chosen) => Object.keys(chosen).length <= limits.agentOptions, 'has too many options'),
+  z.meta({ maxProperties: limits.agentOptions }),
+);
+
+export const StartRequest = z.extend(Proof, {
   images,
   requestId,
   goal: promptText,
   /** Blank means the box's workspace. */
   folder: z.optional(z.string().check(z.trim(), z.maxLength(4096))),
   planMode: z.optional(z.boolean()),
+  /** Left out, it is one that asks. Any other needs a passkey wherever raising a limit does. */
+  mode: z.optional(choiceId),
+  options: z.optional(options),
   budget: z.optional(SessionBudget),
 });
 export type StartRequest = z.infer<typeof StartRequest>;
@@ -209,7 +238,9 @@ export type SteerRequest = z.infer<typeof SteerRequest>;
 export const RedirectRequest = z.extend(z.omit(PromptRequest, { images: true }), {
   digest: z.string().check(z.maxLength(200)),
 });
-export const ModeRequest = z.extend(Proof, { modeId: z.string().check(z.maxLength(200)) });
+export const ModeRequest = z.extend(Proof, { modeId: choiceId });
+export const OptionsRequest = z.object({ options });
+export const ArchiveRequest = z.object({ archived: z.boolean() });
 export const RenameRequest = z.object({ name: typedText(limits.sessionNameChars) });
 
 export const SessionReply = z.object({ session: Session });

@@ -41,12 +41,14 @@ export function sessionActions({ boxes, directory, turns, once, checkBudget, clo
   }
 
   return {
-    start: (boxId: string, { requestId, ...request }: StartRequest, by: string) =>
+    start: (boxId: string, { requestId, passkey: _, ...request }: StartRequest, by: string) =>
       justOnce(requestId, ['start', boxId, request], async () => {
         const box = boxes.require(boxId);
         if (request.images?.length) box.control('images');
-        const { goal, images, folder, planMode = false, budget = null } = request;
-        const opened = await box.control(planMode ? 'plan' : 'start')(folder || undefined);
+        const { goal, images, folder, mode, options, planMode = false, budget = null } = request;
+        if (mode !== undefined) box.control('mode');
+        if (Object.keys(options ?? {}).length > 0) box.control('options');
+        const opened = await box.control(planMode ? 'plan' : 'start')(folder || undefined, { mode, options });
         const session = directory.update(
           { boxId, id: opened.id },
           {
@@ -151,9 +153,21 @@ export function sessionActions({ boxes, directory, turns, once, checkBudget, clo
       return directory.view(directory.get(ref));
     },
 
+    async setOptions(ref: SessionRef, chosen: Record<string, string>): Promise<Session> {
+      await boxOf(ref).control('options')(ref.id, chosen);
+      return directory.view(directory.get(ref));
+    },
+
+    archive(ref: SessionRef, archived: boolean): Session {
+      const { state, updatedAt } = directory.view(directory.get(ref));
+      if (archived && (state === 'running' || state === 'needs_you'))
+        throw new NodError('busy', 'This session is still at work. Archive it once it is idle.');
+      return directory.update(ref, { archived, updatedAt });
+    },
+
     async resume(ref: SessionRef): Promise<Session> {
       await boxes.require(ref.boxId).control('resume')(ref.id);
-      return directory.update(ref, { live: true });
+      return directory.update(ref, { live: true, archived: false });
     },
 
     async rename(ref: SessionRef, name: string): Promise<Session> {

@@ -20,6 +20,8 @@ export interface SessionRecord
     | 'updatedAt'
     | 'version'
     | 'mode'
+    | 'options'
+    | 'archived'
     | 'cancelling'
   > {
   live: boolean;
@@ -59,6 +61,7 @@ export function viewOf(record: SessionRecord, box: Box | undefined, asking: bool
     undo: record.undoable,
     budget: live,
     mode: live && (mode?.available.length ?? 0) > 1,
+    options: live && !!record.options?.length,
     rebudget: live && record.money !== null,
     settle: !!record.money?.unsettledCents,
     end: live && record.money !== null,
@@ -67,6 +70,8 @@ export function viewOf(record: SessionRecord, box: Box | undefined, asking: bool
     ...{ id, boxId, title, folder, planMode, latest, updatedAt, version, mode },
     ...(record.agent && { agent: record.agent, host: record.host }),
     ...(stuck && { stuck }),
+    ...(record.options && { options: record.options }),
+    ...(record.archived && !running && !asking && !stuck && { archived: true }),
     kind: mission ? 'mission' : record.money ? 'task' : 'session',
     money: record.money,
     budget: record.budget && standingOf(record.budget, record.usage),

@@ -26,6 +26,18 @@ async function guardBudget(
   if (request.overBudget) await gate.protect(device, ['over budget', ref, request], passkey);
 }
 
+async function guardStartingMode(
+  { gate, boxes }: Relay,
+  device: PairedDevice,
+  boxId: string,
+  { passkey, images: _, ...request }: schema.StartRequest,
+) {
+  if (request.mode === undefined) return;
+  const offer = await boxes.require(boxId).control('offer')();
+  const asks = offer.mode?.available.some(({ id, asks }) => id === request.mode && asks);
+  if (!asks) await gate.protect(device, ['start', boxId, request], passkey);
+}
+
 export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
   route({
     ...action,
@@ -33,9 +45,43 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     summary: 'Start a session and its first turn',
     body: schema.StartRequest,
     bodyBytes: WITH_IMAGES,
-    handle: async ({ param, body, device }) => ({
-      session: await sessions.start(param('box'), body, device.name),
-    }),
+    async handle({ param, body, device }) {
+      await guardStartingMode(relay, device, param('box'), body);
+      return { session: await sessions.start(param('box'), body, device.name) };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: `${BOX}/offer`,
+    access: 'owner',
+    summary: "The modes, models, efforts and commands that the box's agent has for a new session",
+    reply: schema.AgentOffer,
+    handle: ({ param }) => boxes.require(param('box')).control('offer')(),
+  }),
+  route({
+    method: 'GET',
+    path: `${SESSION}/offer`,
+    access: 'owner',
+    summary: 'The same for one session',
+    reply: schema.AgentOffer,
+    handle: ({ param }) =>
+      boxes.require(param('box')).control('offer')(sessions.directory.get(refOf(param)).id),
+  }),
+  route({
+    ...action,
+    method: 'PUT',
+    path: `${SESSION}/options`,
+    summary: "Change a session's model or effort",
+    body: schema.OptionsRequest,
+    handle: async ({ param, body }) => ({ session: await sessions.setOptions(refOf(param), body.options) }),
+  }),
+  route({
+    ...action,
+    method: 'PUT',
+    path: `${SESSION}/archived`,
+    summary: 'Put a session away that is not at work, or bring it back',
+    body: schema.ArchiveRequest,
+    handle: ({ param, body }) => ({ session: sessions.archive(refOf(param), body.archived) }),
   }),
   route({
     ...action,
