@@ -5,12 +5,16 @@ import type { AddBoxRequest, BoxInfo, BoxStatus, Capability } from '#protocol/bo
 import { NodError } from '#protocol/errors.ts';
 import type { Turn } from '#protocol/session.ts';
 import type { SpendingLimits } from '#protocol/spending.ts';
+import type { TranscriptEntry } from '#protocol/transcript.ts';
 import type { Why } from '#protocol/why.ts';
+import { storageError, whyUnrecorded } from '../store/errors.ts';
 import type { Store } from '../store/store.ts';
 import { maskAll } from '../system/mask/mask.ts';
 import { NetworkError } from '../system/network.ts';
+import { newId } from '../system/secrets.ts';
 import type { World } from '../system/world.ts';
 import type { Asker } from './asker.ts';
+import { Backlog } from './backlog.ts';
 import type { BoxSession, Controls, TurnEnd } from './controls.ts';
 
 export interface Outcome {
@@ -66,17 +70,46 @@ export interface SessionReport {
   readAt: number;
 }
 
-/** News of a session's turn. How a box knows is its own business. */
-export type TurnReport = {
-  sessionId: string;
-} /** One that no prompt from the relay began, such as one that an allow resumed. */ & (
-  | { began: Pick<Turn, 'kind' | 'text' | 'by'> }
+/** With the agent's own stable `id`, a repeat is dropped, so it can be sent again after any restart. */
+export type NewEntry = Pick<TranscriptEntry, 'type' | 'text'> & Partial<Omit<TranscriptEntry, 'seq'>>;
+
+/** News for a session's log. How a box knows is its own business. */
+export type TurnReport = { sessionId: string } & (
+  | { entry: NewEntry }
+  /** More of the message that is being written. The next entry, or the turn's end, makes it an entry. */
+  | { text: string }
+  | { endOfMessage: true }
+  /** All so far of a message that will come whole as an entry. It is only shown, until that entry or the turn's end. */
+  | { preview: string }
+  /**
+   * A turn that no prompt from the relay began, such as one that an allow resumed. This writes its `user` entry, and
+   * ends any turn that is running. A repeat of an `id` is dropped.
+   */
+  | { began: Pick<Turn, 'kind' | 'text' | 'by'> & { id?: string } }
   /** What there is to say of the running one, should its end stay unclear. */
   | { note: string }
   | { end: TurnEnd }
   /** What became of the oldest steering with this text that was still `queued`. */
   | { steering: Pick<Turn, 'text' | 'status' | 'note'> }
 );
+
+/** What a box can read of its sessions' logs. */
+export interface LogReader {
+  /** The one place that knows whether a turn is running. A prompt from the relay is here before the box gets it. */
+  running(sessionId: string): (RunningTurn & { id: string }) | undefined;
+  /** The id of the last entry that the agent's side wrote. */
+  lastId(sessionId: string): string | undefined;
+}
+
+/** A session's log, as a box writes it. Nothing here throws, and secrets are masked on the way. */
+export interface SessionLog {
+  /** Gives its id. */
+  add(entry: NewEntry): string;
+  write(text: string): void;
+  endMessage(): void;
+  /** True while it has nothing from the agent. */
+  readonly isEmpty: boolean;
+}
 
 export type RunningTurn = Pick<Turn, 'kind' | 'text' | 'startedAt'> & { sessionId: string };
 
@@ -139,6 +172,9 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   readonly id: string;
   readonly name: string;
   protected readonly world: World;
+  /** Set when it is added to the relay, before `adopt` and `start`. */
+  logs: LogReader = { running: () => undefined, lastId: () => undefined };
+  readonly #backlog: Backlog;
   #controls: Partial<Controls> = {};
   #spending: SpendingLimits | null = null;
   #health: Pick<BoxInfo, 'status' | 'since' | 'problem'>;
@@ -148,11 +184,12 @@ export abstract class Box extends EventEmitter<BoxEvents> {
     this.id = id;
     this.name = name;
     this.world = world;
+    this.#backlog = new Backlog(world, () => this.emit('info'));
     this.#health = { status: 'unreachable', since: world.clock.now(), problem: 'Connecting…' };
   }
 
   get online() {
-    return this.#health.status === 'online' || this.#health.status === 'paused';
+    return !this.#backlog.failure && (this.#health.status === 'online' || this.#health.status === 'paused');
   }
 
   info(): BoxInfo {
@@ -161,6 +198,11 @@ export abstract class Box extends EventEmitter<BoxEvents> {
       name: this.name,
       kind: this.kind,
       ...this.#health,
+      ...(this.#backlog.failure && {
+        status: 'unreachable',
+        since: this.#backlog.failure.since,
+        problem: whyUnrecorded(this.#backlog.failure.error),
+      }),
       capabilities: Object.keys(this.#controls) as Capability[],
       spending: this.#spending,
     };
@@ -181,6 +223,12 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   abstract start(): void;
   abstract stop(): void;
 
+  /** Stops it, and all that it has yet to report. */
+  close() {
+    this.#backlog.close();
+    this.removeAllListeners().stop();
+  }
+
   /** Called after `stop` when the box is removed for good, to give up whatever the relay holds for it. */
   forget() {}
 
@@ -200,10 +248,48 @@ export abstract class Box extends EventEmitter<BoxEvents> {
 
   /** Takes up a turn that was running, or steering that was unread, when the relay last stopped. Called before `start`. */
   adopt({ sessionId }: RunningTurn) {
-    this.emit('turn', {
+    this.tell('turn', {
       sessionId,
       end: { status: 'failed', note: 'The relay restarted during this turn.' },
     });
+  }
+
+  /**
+   * Tells the relay, and never throws. What a full disk refuses is kept in order and tried again, and the box shows
+   * as unreachable meanwhile. It replaces a report with the same `key` that is still waiting.
+   */
+  protected tell<Name extends 'asks' | 'sessions' | 'turn'>(
+    name: Name,
+    news: BoxEvents[Name][0],
+    key?: string,
+  ) {
+    this.#backlog.send(() => (this as EventEmitter).emit(name, news), key);
+  }
+
+  /** The same for a write of the box's own. */
+  protected keep(write: () => void, key?: string) {
+    this.#backlog.send(write, key);
+  }
+
+  /** Throws unless all that was reported is stored. For a box whose caller can send it again. */
+  protected checkRecorded() {
+    const { failure } = this.#backlog;
+    if (failure) throw storageError(failure.error) ?? failure.error;
+  }
+
+  protected logOf(sessionId: string): SessionLog {
+    const { logs } = this;
+    return {
+      add: ({ id = newId(), at = this.world.clock.now(), ...entry }) => {
+        this.tell('turn', { sessionId, entry: { ...entry, id, at } });
+        return id;
+      },
+      write: (text) => this.tell('turn', { sessionId, text }),
+      endMessage: () => this.tell('turn', { sessionId, endOfMessage: true }),
+      get isEmpty() {
+        return logs.lastId(sessionId) === undefined;
+      },
+    };
   }
 
   /** What it can do, which is also what it says that it can do. */

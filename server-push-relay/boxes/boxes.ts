@@ -54,13 +54,13 @@ export class Boxes extends EventEmitter<BoxesEvents> {
 
   remove(id: string) {
     const box = this.#boxes.get(id);
-    box?.removeAllListeners().stop();
+    box?.close();
     box?.forget();
     this.#boxes.delete(id);
     this.emit('removed', id);
   }
 
   stop() {
-    for (const box of this.#boxes.values()) box.removeAllListeners().stop();
+    for (const box of this.#boxes.values()) box.close();
   }
 }

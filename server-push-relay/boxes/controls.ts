@@ -34,14 +34,21 @@ export interface BoxSession {
 }
 
 export interface Prompt {
+  /** Its turn's id, which is also that of its `user` entry. The relay writes that, so the box must not. */
+  id: string;
   text: string;
   images: Image[];
   /** The session's turns so far, for a box that has to retell them. */
   earlier(): Turn[];
 }
 
-/** `text` is for a turn that began outside Nod, where the box learns only at its end what was sent. */
-export type TurnEnd = Pick<Turn, 'status'> & Partial<Pick<Turn, 'answer' | 'note' | 'wrote' | 'text'>>;
+/**
+ * `text` is for a turn that began outside Nod, where the box learns only at its end what was sent. `answer` is for a
+ * box that does not write the agent's messages: otherwise the turn's last message is its answer. A repeat of an `id`
+ * is dropped. With `corrects`, and no turn running, it is better news of how the last turn ended.
+ */
+export type TurnEnd = Pick<Turn, 'status'> &
+  Partial<Pick<Turn, 'id' | 'answer' | 'note' | 'wrote' | 'text'>> & { corrects?: boolean };
 export type MissionProgress = Omit<Mission, 'goal' | 'budget'>;
 
 export type Chosen = Pick<StartRequest, 'mode' | 'options'>;
@@ -77,7 +84,7 @@ export interface Controls extends Record<Capability, unknown> {
   offer(id?: string): Promise<AgentOffer>;
   /** Null while the box has no report to give, as during a turn. */
   usage(id: string): Promise<Usage | null>;
-  transcript(id: string, place: TranscriptPlace): Promise<TranscriptPage>;
+  transcript(id: string, place: TranscriptPlace): Promise<Omit<TranscriptPage, 'logId'>>;
   /** A transcript can still be read once its session has ended. */
   archive: true;
   past(cursor?: string): Promise<PastSessions>;

@@ -40,7 +40,7 @@ export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: T
       boxes
         .require(boxId)
         .control('transcript')(id, place)
-        .then((page) => ({ ...page, entries: maskAll(page.entries) }))
+        .then((page) => ({ ...page, logId: null, entries: maskAll(page.entries) }))
         .finally(() => reads.delete(key));
     reads.set(key, read);
     return read;

@@ -151,7 +151,7 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
       this.#log.of(session).filter(({ id, status }) => id !== turn.id && status !== 'waiting');
     this.#track(turn);
     try {
-      await box.control('prompt')(session.id, { text: turn.text, images, earlier });
+      await box.control('prompt')(session.id, { id: turn.id, text: turn.text, images, earlier });
     } catch (error) {
       this.#running.delete(keyOf(session));
       this.#directory.update(session, { turn: null });

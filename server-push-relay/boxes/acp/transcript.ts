@@ -78,7 +78,7 @@ export class Transcript {
     );
   }
 
-  page({ after, streamed }: TranscriptPlace): TranscriptPage {
+  page({ after, streamed }: TranscriptPlace): Omit<TranscriptPage, 'logId'> {
     const sizes = this.#store.all<{ seq: number; bytes: number }>(
       `SELECT seq, octet_length(entry) AS bytes FROM acp_entries WHERE ${OF_SESSION} AND seq > ? ORDER BY seq LIMIT ?`,
       ...this.#key,

@@ -57,7 +57,7 @@ function wording(event: LogEvent): Said | undefined {
 }
 
 /** A task's events as a page of its transcript. */
-export function activityPage(rows: unknown[], after: number, now: number): TranscriptPage {
+export function activityPage(rows: unknown[], after: number, now: number): Omit<TranscriptPage, 'logId'> {
   const events = rows.flatMap((raw) => readEvent(raw) ?? []);
   const page = events.slice(0, PAGE_EVENTS);
   const entries = page.flatMap((event) => {

@@ -20,7 +20,7 @@ export interface ToleControls
   open(folder: string | undefined, planMode: boolean): ReturnType<Controls['start']>;
   /** Resolves when the turn ends, which can be hours later. */
   runTurn(id: string, text: string): Promise<TurnEnd>;
-  entries(id: string, after: number): Promise<TranscriptPage>;
+  entries(id: string, after: number): Promise<Omit<TranscriptPage, 'logId'>>;
   lastEntries(id: string): Promise<unknown[]>;
   /** Null during a turn, and when tole does not say at once. */
   countEntries(id: string): Promise<number | null>;

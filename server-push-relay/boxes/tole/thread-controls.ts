@@ -101,7 +101,7 @@ export function threadControls({ controls, threads, records, release, turns, ste
     throw new NodError('unavailable', 'The box stopped answering before it got this. Send it again.');
   }
 
-  async function transcript(threadId: string, after: number): Promise<TranscriptPage> {
+  async function transcript(threadId: string, after: number): Promise<Omit<TranscriptPage, 'logId'>> {
     const parts = threads.partsOf(threadId);
     const position = Math.min(Math.floor(after / SEQ_PER_PART), parts.length - 1);
     const start = position * SEQ_PER_PART;

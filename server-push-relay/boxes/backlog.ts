@@ -1,0 +1,62 @@
+import { messageOf } from '#protocol/errors.ts';
+import { storageError } from '../store/errors.ts';
+import type { World } from '../system/world.ts';
+
+const RETRY_MS = 1_000;
+
+/** A box tells each thing once. What a full disk refuses is kept here, in order, and tried again. */
+export class Backlog {
+  /** Set while something waits for the disk. */
+  failure: { error: unknown; since: number } | undefined;
+  readonly #world: World;
+  readonly #onChange: () => void;
+  readonly #waiting = new Map<unknown, () => void>();
+  #cancelRetry: (() => void) | undefined;
+  #isSending = false;
+  #isClosed = false;
+
+  constructor(world: World, onChange: () => void) {
+    this.#world = world;
+    this.#onChange = onChange;
+  }
+
+  /** It replaces one with the same `key` that is still waiting. */
+  send(write: () => void, key: unknown = write) {
+    if (this.#isClosed) return;
+    this.#waiting.delete(key);
+    this.#waiting.set(key, write);
+    if (!this.#isSending) this.#flush();
+  }
+
+  close() {
+    this.#isClosed = true;
+    this.#cancelRetry?.();
+  }
+
+  #flush() {
+    const { clock, log } = this.#world;
+    const before = this.failure;
+    this.#cancelRetry?.();
+    this.#isSending = true;
+    let failure: Backlog['failure'];
+    for (const [key, write] of this.#waiting) {
+      try {
+        write();
+      } catch (error) {
+        if (storageError(error)) {
+          failure = before ?? { error, since: clock.now() };
+          break;
+        }
+        // Trying again would not help, and would hold up all that follows.
+        log(`Could not record what a box said: ${messageOf(error)}`);
+      }
+      if (this.#waiting.get(key) === write) this.#waiting.delete(key);
+    }
+    this.#isSending = false;
+    this.failure = failure;
+    this.#cancelRetry = failure && clock.after(RETRY_MS, () => this.#flush());
+    if (failure === before) return;
+    if (failure) log(messageOf(storageError(failure.error)));
+    this.#onChange();
+  }
+}
