@@ -9,6 +9,7 @@ import { connection as claude } from './claude/connection.ts';
 import { connection as codex } from './codex/connection.ts';
 import type { Connection } from './connection.ts';
 import { flagsIn, type HookFlags } from './hook.ts';
+import { Line } from './line.ts';
 import { connection as opencode } from './opencode/connection.ts';
 
 export const connections: Record<TerminalAgent, Connection> = { claude, codex, opencode };
@@ -29,14 +30,26 @@ export const usesRemoteRelay = () =>
     }
   });
 
-/** Undefined when the relay answers and takes the token. */
+/** Undefined when the relay answers, takes the token and is of a version that fits. */
 export async function problemReaching(flags: HookFlags): Promise<NodError | undefined> {
   try {
-    await deskLink(flags)('GET', '/agent/tasks', undefined, { timeoutMs: ANSWER_MS });
+    await new Line(deskLink(flags), ANSWER_MS).checkVersion();
   } catch (error) {
     if (error instanceof NodError) return error;
     throw error;
   }
+}
+
+function sharing(agent: TerminalAgent, { conversation, relay }: HookFlags): Finding {
+  const label = agentLabels[agent];
+  if (conversation) return { level: 'ok', what: `${label} sends its conversations to the relay` };
+  if (conversation === false)
+    return { level: 'ok', what: `${label} keeps its conversations on this machine, as you chose` };
+  return {
+    level: 'warn',
+    what: `${label} was connected by an earlier Nod, so it sends no conversations`,
+    fix: `Run "nod connect ${agent}" again${relay ? ', with its --relay and token' : ''}. Add --no-conversation to keep it so.`,
+  };
 }
 
 async function checkConnection(agent: TerminalAgent): Promise<Finding[]> {
@@ -55,7 +68,7 @@ async function checkConnection(agent: TerminalAgent): Promise<Finding[]> {
   const reach: Finding = problem
     ? { level: 'fail', what: `${label} cannot reach its relay`, fix: problem.message }
     : { level: 'ok', what: `${label} is connected to ${flags.relay ?? `the relay on ${flags.data}`}` };
-  return [reach, ...(await connections[agent].check())];
+  return [reach, sharing(agent, flags), ...(await connections[agent].check())];
 }
 
 export async function checkConnections(): Promise<Finding[]> {

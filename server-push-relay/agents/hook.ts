@@ -9,6 +9,8 @@ import { AgentLink, DEFAULT_PATIENCE_MS, type Hook, type LinkOptions } from './l
 export interface HookFlags extends DeskFlags {
   /** In seconds. */
   patience?: number;
+  /** Undefined for an agent that was connected before there was a choice. It sends none. */
+  conversation?: boolean;
 }
 
 export const hooks: Record<TerminalAgent, () => Promise<{ hook: Hook }>> = {
@@ -21,16 +23,21 @@ export const isHooked = (agent: string): agent is TerminalAgent => Object.hasOwn
 
 export function agentLink(flags: HookFlags, options?: Pick<LinkOptions, 'stays'>) {
   const patienceMs = flags.patience ? flags.patience * 1000 : DEFAULT_PATIENCE_MS;
-  return new AgentLink(deskLink(flags), { patienceMs, ...options });
+  return new AgentLink(deskLink(flags), { patienceMs, conversation: flags.conversation, ...options });
 }
 
 const text = { type: 'string' } as const;
-const OPTIONS = { data: text, relay: text, 'agent-token-file': text, patience: text };
+const VALUES = { data: text, relay: text, 'agent-token-file': text, patience: text };
+const OPTIONS = {
+  ...VALUES,
+  conversation: { type: 'boolean' },
+  'no-conversation': { type: 'boolean' },
+} as const;
 
 /** The flags in the words after `nod hook AGENT`, or in their NOD_ variables. */
 export function flagsIn(args: string[], env: NodeJS.ProcessEnv): HookFlags {
   const { values } = parseArgs({ args, options: OPTIONS });
-  function read<Value>(name: keyof typeof OPTIONS, reader: (text: string) => Value | undefined, advice = '') {
+  function read<Value>(name: keyof typeof VALUES, reader: (text: string) => Value | undefined, advice = '') {
     const given = values[name] ?? env[`NOD_${name.toUpperCase().replaceAll('-', '_')}`];
     const value = given === undefined ? undefined : reader(given);
     if (given !== undefined && !value) throw new NodError('invalid', `--${name}: ${advice}`);
@@ -41,6 +48,7 @@ export function flagsIn(args: string[], env: NodeJS.ProcessEnv): HookFlags {
     relay: read('relay', (typed) => readWebAddress(typed, 'https'), WEB_ADDRESS_ADVICE),
     agentTokenFile: read('agent-token-file', path),
     patience: read('patience', readSeconds, SECONDS_ADVICE),
+    conversation: values['no-conversation'] ? false : values.conversation,
   };
 }
 

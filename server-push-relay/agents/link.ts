@@ -1,19 +1,18 @@
-import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer } from '#protocol/answer.ts';
-import { headline } from '#protocol/clip.ts';
-import { messageOf, NodError } from '#protocol/errors.ts';
 import type {
   PromptEnd,
+  Standing,
   TerminalAsk,
   TerminalEvent,
   TerminalOrder,
-  TerminalOrders,
   TerminalReply,
   TerminalSession,
 } from '#protocol/terminal.ts';
+import type { Why } from '#protocol/why.ts';
 import type { Described } from '../boxes/acts/call.ts';
-import { type CallRelay, NoReply } from '../system/relay-link.ts';
+import type { CallRelay } from '../system/relay-link.ts';
+import { HOLD_SECONDS, hasCode, Line, located, RECONNECT_MS } from './line.ts';
 
 /** One thing that an agent in a terminal is waiting to be told. */
 export interface Prompt {
@@ -29,9 +28,7 @@ export interface Prompt {
 }
 
 export interface Follower {
-  /** Throws `unconfirmed` when the agent may have acted all the same. */
   obey(order: TerminalOrder): Promise<void>;
-  /** Called each time that the relay has replied. */
   onContact(): unknown;
   ended: AbortSignal;
 }
@@ -41,30 +38,50 @@ export interface LinkOptions {
   patienceMs: number;
   /** True for a process that stays beside its agent, and so can wait for a relay that has yet to start. */
   stays?: boolean;
+  /** True when the person agreed, on connecting, that conversations go to the relay. */
+  conversation?: boolean;
 }
 
 export const DEFAULT_PATIENCE_MS = 700;
-const HOLD_SECONDS = 5;
-const RECONNECT_MS = 500;
 
 const CHANGED: PromptEnd = { result: 'withdrawn', reason: 'Its files changed, so it was asked again.' };
 
-const hasCode = (error: unknown, code: string) => error instanceof NodError && error.code === code;
-const located = (session: TerminalSession) => ({ host: hostname() || undefined, ...session });
+/** The agent's account of a call can grow while it waits, and changes nothing of what runs. */
+const actOf = (described: Described) => JSON.stringify({ ...described, why: undefined });
 
 /** How an agent's hook, plugin or bridge talks to the relay. Nothing here ever makes up an answer. */
 export class AgentLink {
-  readonly #relay: CallRelay;
+  readonly line: Line;
   readonly #options: LinkOptions;
 
   constructor(relay: CallRelay, options: LinkOptions) {
-    this.#relay = relay;
+    this.line = new Line(relay, options.patienceMs);
     this.#options = options;
   }
 
-  /** `at` is when it happened, which for a hook is when its process began. */
-  async report(session: TerminalSession, event: TerminalEvent, at = Date.now()) {
-    await this.#post('report', { session: located(session), at, event });
+  /** False when nothing of a conversation is sent, so that there is no need to read one. */
+  get sharesConversation() {
+    return !!this.#options.conversation;
+  }
+
+  /** For a process that does not stay: it tries once. `at` is when it happened, which for a hook is when it began. */
+  async report(
+    session: TerminalSession,
+    news: TerminalEvent | TerminalEvent[],
+    at = Date.now(),
+    now: Standing = {},
+  ) {
+    const { batchSize, outgoingEvent, outgoingStanding } = await import('./outgoing.ts');
+    const shares = this.sharesConversation;
+    const standing = outgoingStanding(now, shares);
+    const events = [news].flat().flatMap((event) => outgoingEvent(event, at, shares) ?? []);
+    do
+      await this.line.post('report', {
+        session: located(session),
+        standing,
+        events: events.splice(0, batchSize(events)),
+      });
+    while (events.length > 0);
   }
 
   /** Ends with the prompt. It throws when the relay cannot be asked, and the agent has then been told nothing. */
@@ -75,14 +92,14 @@ export class AgentLink {
     while (!ended?.aborted) {
       const key = `${process.pid}-${Date.now()}-${Math.random().toString(36).slice(2)}`;
       // The agent has its answer whether or not the relay hears of it, and a silent caller's prompt lapses.
-      const settle = (end: PromptEnd) =>
-        this.#post('settle', { agent: session.agent, key, ...end }).catch(() => {});
-      const ask = { session: located(session), at, key, call, alsoInTerminal, ...shown };
+      const settle = (end: PromptEnd) => this.#settle(session, key, end).catch(() => {});
+      const why = await this.#outgoingWhy(shown.why);
+      const ask = { session: located(session), at, key, call, alsoInTerminal, ...shown, why };
       const answer = await this.#answerTo(ask, prompt);
       const current = answer?.decision === 'allow' ? await prompt.describe() : shown;
       if (ended?.aborted) return void (await settle(ended.reason));
       if (!answer) return;
-      if (JSON.stringify(current) === JSON.stringify(shown))
+      if (actOf(current) === actOf(shown))
         return void (await settle((await prompt.apply(answer, shown)) ?? { result: 'taken' }));
       await settle(CHANGED);
       shown = current;
@@ -91,31 +108,25 @@ export class AgentLink {
     }
   }
 
-  /** Takes a session's prompts and cancels from the phone until `ended`, through any absence of the relay. */
-  async follow(session: TerminalSession, { obey, onContact, ended }: Follower) {
-    let waitSeconds = 0;
-    while (!ended.aborted) {
-      try {
-        const listen = { session, waitSeconds };
-        const { next } = await this.#post<TerminalOrders>('orders', listen, waitSeconds * 1000, ended);
-        onContact();
-        waitSeconds = HOLD_SECONDS;
-        if (!next) continue;
-        const problem = await obey(next.order).catch((error) => ({
-          message: headline(messageOf(error)),
-          mayHaveActed: hasCode(error, 'unconfirmed'),
-        }));
-        await this.#post('confirm', { session, key: next.key, problem });
-      } catch (error) {
-        // A token that is refused stays refused, and each try counts against this address.
-        if (hasCode(error, 'unauthorized')) throw error;
-        waitSeconds = 0;
-        await sleep(2 * RECONNECT_MS);
-      }
-    }
+  async follow(session: TerminalSession, { obey, ended }: Follower) {
+    const { Mirror } = await import('./mirror.ts');
+    const mirror = new Mirror(this, session, { takes: ['prompt', 'cancel'], obey });
+    ended.addEventListener('abort', () => mirror.leave());
   }
 
-  async #answerTo(ask: TerminalAsk, { alsoInTerminal, ended }: Prompt): Promise<Answer | undefined> {
+  async #outgoingWhy(why: Why | undefined) {
+    return why && (await import('./outgoing.ts')).outgoingWhy(why, this.sharesConversation);
+  }
+
+  async #settle({ agent }: TerminalSession, key: string, end: PromptEnd) {
+    const typed = end.note || end.answers ? (await import('./outgoing.ts')).outgoingTyped(end) : {};
+    await this.line.post('settle', { agent, key, ...end, ...typed });
+  }
+
+  async #answerTo(
+    ask: Omit<TerminalAsk, 'version'>,
+    { alsoInTerminal, ended }: Prompt,
+  ): Promise<Answer | undefined> {
     const wait = { agent: ask.session.agent, key: ask.key, waitSeconds: HOLD_SECONDS };
     // Only where the terminal shows the prompt does waiting for the relay hold nobody up.
     let outlastsRelay = alsoInTerminal && !!this.#options.stays;
@@ -124,8 +135,8 @@ export class AgentLink {
       try {
         // An ask is never cut short, or it could arrive after the news of its end.
         const reply = await (isFiled
-          ? this.#post<TerminalReply>('wait', wait, HOLD_SECONDS * 1000, ended)
-          : this.#post<TerminalReply>('ask', ask));
+          ? this.line.post<TerminalReply>('wait', wait, HOLD_SECONDS * 1000, ended)
+          : this.line.post<TerminalReply>('ask', ask));
         if (!reply.pending) return reply.answer;
         isFiled = true;
         outlastsRelay = alsoInTerminal;
@@ -136,15 +147,6 @@ export class AgentLink {
         else throw error;
       }
     }
-  }
-
-  async #post<Result>(route: string, body: object, heldMs = 0, signal?: AbortSignal) {
-    const timeoutMs = heldMs + this.#options.patienceMs;
-    const sentAt = Date.now();
-    const result = await this.#relay<Result>('POST', `/agent/terminal/${route}`, body, { timeoutMs, signal });
-    // An answer that lay unread, as under Ctrl-Z or a closed lid, may have lapsed since.
-    if (Date.now() - sentAt > timeoutMs) throw new NoReply('The relay’s reply came too late.');
-    return result;
   }
 }
 

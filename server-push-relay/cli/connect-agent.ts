@@ -32,16 +32,33 @@ function apply(rewrites: Rewrite[], tell: (rewrite: Rewrite) => string): boolean
   return changes.length > 0;
 }
 
+/** Connecting again, as after an update, must not undo that choice. */
+function hasOptedOut(agent: TerminalAgent) {
+  const command = connections[agent].connected();
+  return !!command && flagsOf(command).conversation === false;
+}
+
+const sharing = (agent: TerminalAgent, { relay }: HookFlags) =>
+  `Its conversations will go to ${relay ?? 'the relay'}: your prompts, its answers, its commands and their output. ` +
+  `Secrets that Nod recognises are masked first, and only owners' devices can read them. ` +
+  spelled(`To keep them here, run "nod connect ${agent} --no-conversation".`);
+
+const keeping = (agent: TerminalAgent) =>
+  'Its conversations stay on this machine: only its requests for approval, and whether it is running, go to the relay. ' +
+  spelled(`To read them on your phone, run "nod connect ${agent} --conversation".`);
+
 export async function connect(agent: TerminalAgent, flags: HookFlags) {
   const [label, connection] = [agentLabels[agent], connections[agent]];
   const problem = await problemReaching(flags);
   if (problem && problem.code !== 'unavailable') throw problem;
 
   const { data, relay, agentTokenFile, patience } = flags;
+  const conversation = flags.conversation ?? !hasOptedOut(agent);
   const kept = tokenFile(data, agent);
   const command = [
     ...[process.execPath, realpathSync(process.argv[1] as string), 'hook', agent],
     ...(relay ? ['--relay', relay, '--agent-token-file', agentTokenFile ?? kept] : ['--data', data]),
+    conversation ? '--conversation' : '--no-conversation',
     ...(patience ? ['--patience', `${patience}`] : []),
   ];
   const token = { file: kept, text: `${process.env.NOD_AGENT_TOKEN?.trim()}\n`, what: 'the agent token' };
@@ -52,6 +69,7 @@ export async function connect(agent: TerminalAgent, flags: HookFlags) {
       ? `${label} is connected. Start it as you always do; one that is running needs a restart.`
       : `${label} was already connected, so nothing was changed.`,
   );
+  say(conversation ? sharing(agent, flags) : keeping(agent));
   for (const line of connection.advice) say(line);
   if (!isInstalled(connection.program)) say(`Note: "${connection.program}" is not on your PATH.`);
   if (problem) say(`Note: ${spelled(problem.message)} Until it answers, prompts stay in the terminal alone.`);
@@ -70,8 +88,8 @@ function standing(agent: TerminalAgent): string {
   try {
     const command = connections[agent].connected();
     if (!command) return spelled(`no: run "nod connect ${agent}"`);
-    const { relay, data } = flagsOf(command);
-    return `yes, to ${relay ?? `the relay on ${data}`}`;
+    const { relay, data, conversation } = flagsOf(command);
+    return `yes, to ${relay ?? `the relay on ${data}`}${conversation ? '' : ', without conversations'}`;
   } catch (error) {
     return `unknown. ${messageOf(error)}`;
   }

@@ -3,6 +3,9 @@ import { Answer, Question } from './answer.ts';
 import { ApprovalContent, Risk } from './approval.ts';
 import { typedText } from './fields.ts';
 import { limits } from './limits.ts';
+import { LINK_VERSION, MOST_EVENTS } from './link.ts';
+import { NoPrompt } from './no-prompt.ts';
+import { Why } from './why.ts';
 
 /** The agents whose own terminal can hand its prompts to Nod. Each has a box, from its first use. */
 export const TerminalAgent = z.enum(['claude', 'codex', 'opencode']);
@@ -22,14 +25,18 @@ export const TerminalSession = z.object({
 });
 export type TerminalSession = z.infer<typeof TerminalSession>;
 
-const OfSession = z.object({
-  session: TerminalSession,
-  /** When it happened, on the caller's clock. Hooks run side by side, so they can arrive out of order. */
-  at: z.number(),
-});
+const version = z.literal(
+  LINK_VERSION,
+  'The relay and the Nod beside this agent are different versions. Update the older one, and restart it and the agent.',
+);
+
+const OfSession = z.object({ version, session: TerminalSession });
+
+/** When it happened, on the caller's clock. Hooks run side by side, so they can arrive out of order. */
+const at = z.number();
 
 /** Made up by the caller, once per prompt. An answer goes only to whoever gives its key. */
-const Keyed = z.object({ agent: TerminalAgent, key: name });
+const Keyed = z.object({ version, agent: TerminalAgent, key: name });
 
 const text = (most: number) => z.string().check(z.maxLength(most));
 const list = <Item extends z.ZodMiniType>(item: Item, most: number) => z.array(item).check(z.maxLength(most));
@@ -57,8 +64,10 @@ const AskedContent = z.extend(
 );
 
 export const TerminalAsk = z.extend(OfSession, {
+  at,
   key: name,
   content: AskedContent,
+  why: z.optional(Why),
   /** What it does, where the caller knows that well enough for a rule to cover it. */
   act: z.optional(
     z.discriminatedUnion('kind', [
@@ -68,7 +77,7 @@ export const TerminalAsk = z.extend(OfSession, {
   ),
   /** What the content's relative paths start from, where that is not the workspace. */
   folder: z.optional(z.string().check(z.maxLength(4096))),
-  /** The same for the same tool and input. A `ran` event names it. */
+  /** The same for the same tool and input. A `ran` or `answered` event names it. */
   call: z.optional(name),
   /** True when a terminal shows this prompt too, so that its push waits. */
   alsoInTerminal: z.optional(z.boolean()),
@@ -82,8 +91,11 @@ export type TerminalWait = z.infer<typeof TerminalWait>;
 export const TerminalReply = z.object({ pending: z.boolean(), answer: z.optional(Answer) });
 export type TerminalReply = z.infer<typeof TerminalReply>;
 
+/** What was typed with an answer in the terminal. */
+const Typed = z.pick(Answer, { note: true, answers: true });
+
 /** `taken`: the agent has the answer from Nod. `approved` and `denied`: the terminal's answer came first. */
-export const PromptEnd = z.object({
+export const PromptEnd = z.extend(Typed, {
   result: z.enum(['taken', 'approved', 'denied', 'withdrawn']),
   reason: z.optional(typedText(500)),
 });
@@ -92,36 +104,118 @@ export type PromptEnd = z.infer<typeof PromptEnd>;
 export const TerminalSettle = z.extend(Keyed, PromptEnd.shape);
 export type TerminalSettle = z.infer<typeof TerminalSettle>;
 
+/** The agent's own id for a part of its conversation. The relay drops a repeat. */
+const stableId = z.optional(name);
+
+export const TerminalEntry = z.object({
+  id: stableId,
+  /** A `result` names its `call` here. */
+  parentId: z.optional(name),
+  /** The id of an earlier entry, in whose place this one is shown. */
+  replaces: z.optional(name),
+  /** `user` is for history. A message that is sent now is `began` or `steered`. */
+  type: z.enum(['user', 'assistant', 'note', 'call', 'result', 'error', 'plan']),
+  text: words,
+  truncated: z.optional(z.boolean()),
+  tool: z.optional(field),
+  ok: z.optional(z.boolean()),
+  format: z.optional(z.literal('diff')),
+  steps: z.optional(
+    list(
+      z.object({ text: field, status: z.enum(['pending', 'in_progress', 'completed']) }),
+      limits.inlineItems,
+    ),
+  ),
+});
+export type TerminalEntry = z.infer<typeof TerminalEntry>;
+
+/** `order` is the key of the order that this message came from, which the relay has logged already. */
+const message = { id: stableId, text: words, order: z.optional(name) };
+
 export const TerminalEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('opened'), title: z.optional(words) }),
   /** A turn began, with this prompt. With `earlier`, it began before its caller did, and may have been reported. */
-  z.object({ type: z.literal('began'), text: words, earlier: z.optional(z.boolean()) }),
-  /** A call has run, so a prompt for it was answered. */
+  z.object({ type: z.literal('began'), ...message, earlier: z.optional(z.boolean()) }),
+  /** The agent took in a message during a turn, which goes on. */
+  z.object({ type: z.literal('steered'), ...message }),
+  z.object({ type: z.literal('entry'), entry: TerminalEntry }),
+  /** All so far of the message that is being written, which will come whole as an entry. */
+  z.object({ type: z.literal('draft'), text: words }),
+  /** A call has run, so a prompt for it was allowed. */
   z.object({ type: z.literal('ran'), call: name }),
-  /** It waits for something that only the terminal can answer. */
-  z.object({ type: z.literal('stuck'), text: words }),
-  /** The turn is over. `answer` is the agent's last message. */
+  /** What the agent did about a prompt for this call. It ends the prompt, or corrects how that is recorded. */
+  z.extend(Typed, {
+    type: z.literal('answered'),
+    call: name,
+    result: z.enum(['approved', 'denied']),
+    reason: z.optional(typedText(500)),
+  }),
+  /** It waits for something that only the terminal can answer. Null, or news of its turn, ends that. */
+  z.object({ type: z.literal('stuck'), text: z.nullable(words) }),
+  /** The turn is over. `answer` is for a caller that sends no entries. `corrects`: better news of the last turn. */
   z.object({
     type: z.literal('ended'),
-    status: z.enum(['answered', 'cancelled', 'failed', 'ended']),
+    id: stableId,
+    status: z.enum(['answered', 'cancelled', 'denied', 'failed', 'ended']),
     answer: z.optional(words),
     note: z.optional(words),
+    corrects: z.optional(z.boolean()),
   }),
   z.object({ type: z.literal('closed') }),
 ]);
 export type TerminalEvent = z.infer<typeof TerminalEvent>;
 
-export const TerminalReport = z.extend(OfSession, { event: TerminalEvent });
+const count = z.optional(z.number().check(z.nonnegative()));
+
+/** Totals for the session. `promptTokens` includes `cachedTokens`. */
+export const TerminalUsage = z.object({
+  model: z.optional(name),
+  effort: z.optional(name),
+  contextUsed: count,
+  contextWindow: count,
+  promptTokens: count,
+  completionTokens: count,
+  reasoningTokens: count,
+  cachedTokens: count,
+  costUsd: count,
+});
+export type TerminalUsage = z.infer<typeof TerminalUsage>;
+
+/** How a session stands now. What is left out stays as it was. */
+export const Standing = z.object({
+  /** The agent's own. Until it has one, the first prompt is the title. */
+  title: z.optional(words),
+  /** True only while it is known to ask before it acts. */
+  asks: z.optional(z.boolean()),
+  /** Why it takes no prompt. Null once it does again. */
+  noPrompt: z.optional(z.nullable(NoPrompt)),
+  usage: z.optional(TerminalUsage),
+  /** False when its conversation stays on its machine. */
+  shares: z.optional(z.boolean()),
+});
+export type Standing = z.infer<typeof Standing>;
+
+export const TerminalReport = z.extend(OfSession, {
+  standing: z.optional(Standing),
+  events: list(z.object({ at, event: TerminalEvent }), MOST_EVENTS),
+});
 export type TerminalReport = z.infer<typeof TerminalReport>;
 
-/** What a person tells a session to do. Only Codex's bridge asks for these. */
+/** What a person tells a session to do. `steer` is a prompt for the turn that is running. */
 export const TerminalOrder = z.discriminatedUnion('type', [
   z.object({ type: z.literal('prompt'), text: z.string() }),
+  z.object({ type: z.literal('steer'), text: z.string() }),
   z.object({ type: z.literal('cancel') }),
 ]);
 export type TerminalOrder = z.infer<typeof TerminalOrder>;
 
-export const TerminalListen = z.object({ session: TerminalSession, waitSeconds });
+export const TerminalListen = z.extend(OfSession, {
+  waitSeconds,
+  standing: z.optional(Standing),
+  /** The orders that this caller can carry out. With none, it only shows that the terminal is still open. */
+  takes: list(z.enum(['prompt', 'steer', 'cancel']), 3),
+});
+export type TerminalListen = z.infer<typeof TerminalListen>;
 
 export const TerminalOrders = z.object({ next: z.optional(z.object({ key: name, order: TerminalOrder })) });
 export type TerminalOrders = z.infer<typeof TerminalOrders>;
@@ -129,8 +223,7 @@ export type TerminalOrders = z.infer<typeof TerminalOrders>;
 export const OrderProblem = z.object({ message: typedText(500), mayHaveActed: z.boolean() });
 export type OrderProblem = z.infer<typeof OrderProblem>;
 
-export const TerminalConfirm = z.object({
-  session: TerminalSession,
-  key: name,
-  problem: z.optional(OrderProblem),
-});
+export const TerminalConfirm = z.extend(OfSession, { key: name, problem: z.optional(OrderProblem) });
+
+export const TerminalVersion = z.object({ version: z.number() });
+export type TerminalVersion = z.infer<typeof TerminalVersion>;

@@ -81,7 +81,10 @@ export class TerminalBox extends Box {
     this.#sessions.set(sessionId, { heardAt: this.world.clock.now(), turnAt: 0, isRunning: true });
   }
 
-  ask(asker: Asker, { session, at, key, content, act, folder: from, call, alsoInTerminal }: TerminalAsk) {
+  ask(
+    asker: Asker,
+    { session, at, key, content, why, act, folder: from, call, alsoInTerminal }: TerminalAsk,
+  ) {
     const { host = null, folder = null } = session;
     const sessionId = ownId(asker, session.id);
     const ask: Ask = {
@@ -91,6 +94,7 @@ export class TerminalBox extends Box {
       // A session can be resumed in another folder.
       act: act?.kind === 'edit' ? { ...act, workspace: `${host}:${folder}` } : act,
       folder: from,
+      why,
       alsoInTerminal,
       createdAt: this.world.clock.now(),
       expiresAt: null,
@@ -100,13 +104,21 @@ export class TerminalBox extends Box {
     this.prompts.file({ ask, askerId: asker.id, call, at });
   }
 
-  report(asker: Asker, { session, at, event }: TerminalReport) {
+  take(asker: Asker, { session, events }: TerminalReport) {
+    for (const { at, event } of events) this.#takeEvent(asker, session, at, event);
+  }
+
+  #takeEvent(asker: Asker, session: TerminalSession, at: number, event: TerminalEvent) {
     const id = ownId(asker, session.id);
     if (event.type === 'closed') return this.#close(id, at, 'The session was closed.');
     const heard = this.#hear(asker, session, event);
     if (event.type === 'ran') this.prompts.noteRun(id, event.call, at);
     // Claude Code says this of a prompt that Nod shows, too.
-    if (event.type === 'stuck' && !this.prompts.all().some(({ sessionId }) => sessionId === id)) {
+    if (
+      event.type === 'stuck' &&
+      event.text &&
+      !this.prompts.all().some(({ sessionId }) => sessionId === id)
+    ) {
       this.#reportSession({ id, busy: heard.isRunning, latest: headline(`In the terminal: ${event.text}`) });
       this.emit('stuck', id, event.text);
     }

@@ -15,6 +15,8 @@ export const hookCommand = () =>
     new Command('hook')
       .description("what nod connect has an agent run; reads the agent's JSON on standard input")
       .argument('<agent>', agents)
+      .option('--conversation', 'send the conversation too')
+      .option('--no-conversation', 'send only requests for approval')
       .addOption(patienceOption()),
   ).action(() => {
     throw new NodError('invalid', `The word after "hook" must be one of: ${agents}.`);
@@ -39,9 +41,11 @@ async function run(words: string[], flags: HookFlags & { remove?: boolean }) {
 export const connectCommand = () =>
   withDeskOptions(
     new Command('connect')
-      .description("have an agent's terminal prompts reach your phone too; alone, list the agents")
+      .description("read and answer an agent's terminal sessions from your phone; alone, list the agents")
       .argument('[agent...]', `one of: ${agents}`)
       .option('--remove', "take Nod out of the agent's settings")
+      .option('--conversation', 'send its conversations to the relay (the default)')
+      .option('--no-conversation', 'keep its conversations on this machine; approvals still reach the phone')
       .addOption(patienceOption()),
   ).action(run);
 

@@ -1,4 +1,5 @@
 import { limits } from '#protocol/limits.ts';
+import { LINK_VERSION } from '#protocol/link.ts';
 import * as schema from '#protocol/terminal.ts';
 import { LOCAL_USER } from '../../boxes/asker.ts';
 import { ownId } from '../../boxes/terminal/terminal-box.ts';
@@ -9,6 +10,15 @@ const post = { method: 'POST', access: 'agent' } as const;
 
 export function terminalRoutes({ catalog, holdSeconds }: Relay) {
   return [
+    route({
+      method: 'GET',
+      access: 'agent',
+      path: '/agent/terminal/version',
+      summary:
+        'The version of these routes, which are Nod’s own link to an agent and change between releases',
+      reply: schema.TerminalVersion,
+      handle: () => ({ version: LINK_VERSION }),
+    }),
     route({
       ...post,
       path: '/agent/terminal/ask',
@@ -47,7 +57,7 @@ export function terminalRoutes({ catalog, holdSeconds }: Relay) {
       summary: 'Say what a session in a terminal is doing',
       body: schema.TerminalReport,
       bodyBytes: limits.bodyWithDetailBytes,
-      handle: ({ agent = LOCAL_USER, body }) => void catalog.terminal(body.session.agent).report(agent, body),
+      handle: ({ agent = LOCAL_USER, body }) => void catalog.terminal(body.session.agent).take(agent, body),
     }),
     route({
       ...post,

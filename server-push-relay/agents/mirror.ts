@@ -1,0 +1,242 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { headline } from '#protocol/clip.ts';
+import { messageOf } from '#protocol/errors.ts';
+import type {
+  Standing,
+  TerminalEntry,
+  TerminalEvent,
+  TerminalOrder,
+  TerminalOrders,
+  TerminalSession,
+} from '#protocol/terminal.ts';
+import { visibleLine } from '#protocol/text.ts';
+import { mask } from '../system/mask/mask.ts';
+import { HOLD_SECONDS, hasCode, type Line, located, RECONNECT_MS } from './line.ts';
+import { batchSize, type Outgoing, outgoingEvent, outgoingStanding, sizeOf } from './outgoing.ts';
+
+export interface Obeying {
+  takes: TerminalOrder['type'][];
+  /**
+   * Resolves once the agent has accepted it, which must not wait for a tool or a dialog. It throws a sentence for the
+   * person, with the code `unconfirmed` when the agent may have acted all the same.
+   */
+  obey(order: TerminalOrder): Promise<void>;
+}
+
+/** Nobody waits for a report, so it gets far longer than a request for approval. */
+const REPORT_MS = 20_000;
+const FLUSH_MS = 1_500;
+const MOST_UNSENT_CHARS = 16_000_000;
+const KEPT_ORDERS = 32;
+/** A draft is sent whole, so a long one is sent less often. */
+const DRAFT_CHARS_PER_MS = 200;
+
+const GAP: TerminalEntry = {
+  type: 'note',
+  text: 'Part of the conversation is missing here: the relay was out of reach for too long.',
+};
+
+/** What trying again cannot mend. */
+const isRefusal = (error: unknown) => ['invalid', 'too_large'].some((code) => hasCode(error, code));
+
+/** Keeps the relay's copy of one session whole and in order, through any absence of the relay. Nothing here throws. */
+export class Mirror {
+  readonly #line: Line;
+  readonly #session: TerminalSession;
+  readonly #shares: boolean;
+  readonly #left = new AbortController();
+  readonly #stopListening = new AbortController();
+  #unsent: Outgoing[] = [];
+  #unsentChars = 0;
+  #draft: string | undefined;
+  #standing: Standing = {};
+  #isStandingSent = true;
+  #sending: Promise<void> | undefined;
+  /** Prompts from the relay that the agent has yet to repeat as its user's. */
+  #ordered: { key: string; text: string }[] = [];
+  #complaint: string | undefined;
+
+  /** Without `orders`, it does not show the relay that the terminal is open. */
+  constructor(
+    { line, sharesConversation }: { line: Line; sharesConversation: boolean },
+    session: TerminalSession,
+    orders?: Obeying,
+  ) {
+    this.#line = line;
+    this.#session = session;
+    this.#shares = sharesConversation;
+    if (orders) void this.#listen(orders);
+  }
+
+  tell(event: TerminalEvent, at = Date.now()) {
+    if (event.type === 'draft') return this.draft(event.text);
+    if (event.type === 'ended' || (event.type === 'entry' && event.entry.type === 'assistant'))
+      this.#draft = undefined;
+    const outgoing = outgoingEvent(this.#identified(event), at, this.#shares);
+    if (!outgoing) return;
+    this.#unsent.push(outgoing);
+    this.#unsentChars += sizeOf(outgoing);
+    this.#send();
+  }
+
+  add(entry: TerminalEntry, at?: number) {
+    this.tell({ type: 'entry', entry }, at);
+  }
+
+  /** All so far of the message that is being written. Only the latest is sent. */
+  draft(text: string) {
+    if (!this.#shares) return;
+    this.#draft = text;
+    this.#send();
+  }
+
+  set(changes: Standing) {
+    const standing = { ...this.#standing, ...outgoingStanding(changes, this.#shares) };
+    if (JSON.stringify(standing) === JSON.stringify(this.#standing)) return;
+    this.#standing = standing;
+    this.#isStandingSent = false;
+    this.#send();
+  }
+
+  /** Waits until the relay has all that was told, or for a moment if it is away. */
+  async flush(ms = FLUSH_MS) {
+    const done = new AbortController();
+    await Promise.race([this.#sending, sleep(ms, undefined, { signal: done.signal }).catch(() => {})]);
+    done.abort();
+  }
+
+  /** The session is over. */
+  async close() {
+    this.tell({ type: 'closed' });
+    await this.leave();
+  }
+
+  /** Stops without ending the session, for another process to carry on. */
+  async leave() {
+    this.#stopListening.abort();
+    await this.flush();
+    this.#left.abort();
+  }
+
+  /** A report whose reply was lost is sent again, so all that it would add to the log needs an id. */
+  #identified(event: TerminalEvent): TerminalEvent {
+    if (event.type === 'entry')
+      return { ...event, entry: { ...event.entry, id: event.entry.id ?? randomUUID() } };
+    if (event.type === 'ended') return { ...event, id: event.id ?? randomUUID() };
+    if (event.type !== 'began' && event.type !== 'steered') return event;
+    const order = this.#ordered.find(({ text }) => text.trim() === event.text.trim());
+    this.#ordered = this.#ordered.filter((other) => other !== order);
+    return { ...event, id: event.id ?? randomUUID(), order: order?.key };
+  }
+
+  #send() {
+    this.#sending ??= this.#sendAll();
+  }
+
+  async #sendAll() {
+    // What is told in one go travels in one report.
+    await undefined;
+    while (
+      !this.#left.signal.aborted &&
+      (this.#unsent.length > 0 || this.#draft !== undefined || !this.#isStandingSent)
+    ) {
+      this.#makeRoom();
+      const batch = this.#unsent.slice(0, batchSize(this.#unsent));
+      const text = batch.length === 0 ? this.#draft : undefined;
+      const draft = text && outgoingEvent({ type: 'draft', text }, Date.now(), this.#shares);
+      if (batch.length === 0) this.#draft = undefined;
+      const standing = this.#standing;
+      try {
+        await this.#post(
+          'report',
+          { standing: this.#stands(), events: draft ? [draft] : batch },
+          REPORT_MS,
+          this.#left.signal,
+        );
+      } catch (error) {
+        if (!isRefusal(error)) {
+          await this.#recoverFrom(error);
+          continue;
+        }
+        this.#complain(error);
+      }
+      this.#isStandingSent = standing === this.#standing;
+      for (const sent of this.#unsent.splice(0, batch.length)) this.#unsentChars -= sizeOf(sent);
+      if (draft && text.length > 10 * DRAFT_CHARS_PER_MS)
+        await sleep(Math.min(text.length / DRAFT_CHARS_PER_MS, RECONNECT_MS));
+    }
+    this.#sending = undefined;
+  }
+
+  /** The oldest entries give way, and one note stands in their place. How turns and requests ended is kept. */
+  #makeRoom() {
+    if (this.#unsentChars <= MOST_UNSENT_CHARS) return;
+    let isNoted = false;
+    this.#unsent = this.#unsent.flatMap((old) => {
+      if (old.event.type !== 'entry' || this.#unsentChars <= MOST_UNSENT_CHARS / 2) return old;
+      this.#unsentChars -= sizeOf(old);
+      if (isNoted) return [];
+      isNoted = true;
+      const gap = { at: old.at, event: this.#identified({ type: 'entry', entry: GAP }) };
+      this.#unsentChars += sizeOf(gap);
+      return gap;
+    });
+  }
+
+  async #listen({ takes, obey }: Obeying) {
+    const { signal } = this.#stopListening;
+    let waitSeconds = 0;
+    // So that the first request has what its caller sets straight away.
+    await sleep(0);
+    while (!signal.aborted) {
+      try {
+        const listen = { takes, waitSeconds, standing: this.#stands() };
+        const { next } = await this.#post<TerminalOrders>('orders', listen, waitSeconds * 1000, signal);
+        waitSeconds = HOLD_SECONDS;
+        // Not waited for: the relay takes a listener that falls silent for a terminal that was closed.
+        if (next) void this.#carryOut(next, obey);
+      } catch (error) {
+        waitSeconds = 0;
+        if (!signal.aborted) await this.#recoverFrom(error);
+      }
+    }
+  }
+
+  async #carryOut({ key, order }: NonNullable<TerminalOrders['next']>, obey: Obeying['obey']) {
+    if (order.type !== 'cancel')
+      this.#ordered = [...this.#ordered.slice(-KEPT_ORDERS), { key, text: order.text }];
+    const problem = await obey(order).catch((error) => ({
+      message: headline(mask(messageOf(error))) || 'The agent refused it.',
+      mayHaveActed: hasCode(error, 'unconfirmed'),
+    }));
+    if (problem && !problem.mayHaveActed) this.#ordered = this.#ordered.filter((order) => order.key !== key);
+    // Without this the relay tells the person that it is unconfirmed, which is true.
+    await this.#post('confirm', { key, problem }, REPORT_MS).catch(() => {});
+  }
+
+  async #recoverFrom(error: unknown) {
+    const isAway = hasCode(error, 'unavailable');
+    if (!isAway && !this.#left.signal.aborted) this.#complain(error);
+    // A token that is refused stays refused, and each try counts against this address.
+    if (hasCode(error, 'unauthorized')) for (const stop of [this.#stopListening, this.#left]) stop.abort();
+    await sleep(isAway ? RECONNECT_MS : 4 * RECONNECT_MS, undefined, { signal: this.#left.signal }).catch(
+      () => {},
+    );
+  }
+
+  #complain(error: unknown) {
+    const complaint = `nod: ${visibleLine(mask(messageOf(error)))}`;
+    if (complaint !== this.#complaint) console.error(complaint);
+    this.#complaint = complaint;
+  }
+
+  /** Sent with every request, since the relay forgets it when it restarts. */
+  #stands(): Standing {
+    return { ...this.#standing, shares: this.#shares };
+  }
+
+  #post<Result>(route: string, body: object, extraMs: number, signal?: AbortSignal) {
+    return this.#line.post<Result>(route, { session: located(this.#session), ...body }, extraMs, signal);
+  }
+}
