@@ -21,7 +21,11 @@ export interface Outcome {
   status: 'approved' | 'denied' | 'expired' | 'withdrawn';
   /** Who answered, where the box knows. */
   by?: string;
+  /** It was answered in the agent's own terminal or editor. */
+  inTerminal?: boolean;
   reason?: string;
+  /** It was allowed, but what was asked for did not happen. `reason` says why. */
+  ranNothing?: boolean;
 }
 
 /** What a request does, where the box knows that well enough for a rule to cover it. */

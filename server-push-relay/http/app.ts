@@ -5,6 +5,8 @@ import { messageOf, NodError } from '#protocol/errors.ts';
 import { SIGN_IN_PATH } from '#protocol/gateway.ts';
 import { limits } from '#protocol/limits.ts';
 import { PERMIT_HEADER } from '#protocol/permit.ts';
+import { mayReadConversations } from '../boxes/readers.ts';
+import { withWhyFor } from '../inbox/why.ts';
 import { BUTTON_PATH } from '../push/ntfy/channel.ts';
 import type { Relay } from '../relay.ts';
 import { storageError } from '../store/errors.ts';
@@ -89,6 +91,8 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
       return large.release;
     };
 
+    const mayRead = (boxId: string) => mayReadConversations(caller.device?.role, relay.boxes.get(boxId));
+
     async function handle() {
       try {
         const body = route.body && parse(route.body, await readJson(c, route.bodyBytes, admitLarge));
@@ -110,9 +114,10 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
           setStatus: (status) => c.status(status),
         });
         if (held) checkStillPaired();
-        return reply;
+        return withWhyFor(reply, mayRead);
       } catch (thrown) {
-        throw explain(thrown, c);
+        const { code, message, extra } = explain(thrown, c);
+        throw new NodError(code, message, withWhyFor(extra, mayRead) as object);
       } finally {
         held?.release();
         large?.release();

@@ -2,18 +2,21 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Answer } from '#protocol/answer.ts';
 import type { Approval, ApprovalContent } from '#protocol/approval.ts';
 import { isOpen } from '#protocol/outcome.ts';
+import type { Why } from '#protocol/why.ts';
 import type { Act, Ask, Outcome } from '../boxes/box.ts';
 import type { SealedContent } from '../store/seals.ts';
 import { mask, maskAll } from '../system/mask/mask.ts';
 import { newId, sha256 } from '../system/secrets.ts';
 
-type Derived = 'detailTruncated' | 'detailEnd' | 'needsPasskey' | 'ruleOffers';
+type Derived = 'detailTruncated' | 'detailEnd' | 'needsPasskey' | 'ruleOffers' | 'why';
 
 /** An approval as the relay keeps it. Never changed in place: each step below makes the next one. */
 export interface Entry extends Omit<Approval, keyof ApprovalContent | Derived> {
   content: SealedContent;
   act?: Act;
   advice?: string;
+  why?: Why;
+  ranNothing?: boolean;
   alsoInTerminal?: boolean;
   remember?: string;
   /** The note and answers as they were typed, if they hold a secret. Stored only until the box has them. */
@@ -53,6 +56,7 @@ const unanswered = {
   postedAt: null,
   ...{ answers: undefined, typed: undefined, remember: undefined, rule: undefined },
   ...{ note: undefined, owesNote: undefined, noteProblem: undefined },
+  ...{ inTerminal: undefined, ranNothing: undefined },
 } as const;
 
 export const digestOf = (
@@ -66,6 +70,7 @@ export function newEntry(boxId: string, ask: Ask): Entry {
     ...{ id: newId(), boxId, remoteId, sessionId, content, act, advice, createdAt, expiresAt },
     ...{ digest: digestOf(boxId, ask), status: 'pending', reason, settledAt: null, round: 1 },
     ...(ask.folder && { folder: ask.folder }),
+    ...(ask.why && { why: ask.why }),
     ...(ask.alsoInTerminal && { alsoInTerminal: true }),
     ...unanswered,
   };
@@ -115,12 +120,13 @@ export function askedAgain(entry: Entry, reason: string): Entry {
 
 /** `ours`: the outcome is the box's word on the answer that this entry holds. */
 export function settled(entry: Entry, outcome: Outcome, ours: boolean, now: number): Entry {
-  const { status, by = null, reason = null } = outcome;
-  const ended = { status, reason: reason && mask(reason), settledAt: now };
+  const { status, inTerminal, by = inTerminal ? 'the terminal' : null, reason = null, ranNothing } = outcome;
+  const ended = { status, reason: reason && mask(reason), ranNothing, settledAt: now };
   if (ours) return { ...entry, ...ended };
   if (status === 'expired' || status === 'withdrawn') return { ...entry, ...unanswered, ...ended };
   const verdict = status === 'approved' ? 'allow' : 'deny';
-  return { ...entry, ...unanswered, ...ended, verdict, answeredBy: by, answeredAt: now, answeredVia: 'box' };
+  const who = { answeredBy: by, answeredVia: 'box', inTerminal };
+  return { ...entry, ...unanswered, ...ended, ...who, verdict, answeredAt: now };
 }
 
 /** An ending that says nothing of the answer that was on its way, if one was. */
@@ -145,11 +151,12 @@ export const replaced = (entry: Entry, now: number) =>
  * the ledger sets the text that was shown aside for History.
  */
 export function nextVersion(known: Entry, ask: Ask, now: number, reason = CHANGED): Entry[] {
-  const { sessionId, content, act, advice, expiresAt, outcome } = ask;
+  const { sessionId, content, act, advice, why, expiresAt, outcome } = ask;
   const digest = digestOf(known.boxId, ask);
   const inPlace = isOpen(known) && known.postedAt === null;
   const fresh = inPlace ? {} : { id: newId(), createdAt: now };
-  const next = { ...askedAgain(known, reason), ...fresh, sessionId, content, act, advice, expiresAt, digest };
+  const asked = { sessionId, content, act, advice, why, expiresAt, digest };
+  const next = { ...askedAgain(known, reason), ...fresh, ...asked };
   const earlier = isOpen(known) && !inPlace ? [replaced(known, now)] : [];
   return [...earlier, outcome ? settled(next, outcome, false, now) : next];
 }

@@ -21,6 +21,7 @@ import { answerKeyOf, isRetired, retireAnswer } from './retired-answers.ts';
 import { reachOf } from './rule-scope.ts';
 import { followRules, type KeptRule, Rules } from './rules.ts';
 import { shortened, wholeView } from './views.ts';
+import type { ApprovalView } from './why.ts';
 
 type IsGated = (content: ApprovalContent, thresholdCents?: number, act?: Act) => boolean;
 
@@ -122,11 +123,12 @@ export class Inbox {
     return status === 'pending' && !!content.grants && this.#grantors().some(({ role }) => role === 'owner');
   }
 
-  wholeView(entry: Entry): Approval {
+  wholeView(entry: Entry): ApprovalView {
     const needsPasskey = this.needsPasskey(entry);
     const offer = entry.status === 'pending' && !needsPasskey && reachOf(entry)?.offer;
     return {
       ...wholeView(entry, needsPasskey),
+      ...(entry.why?.lastWords && { lastWords: entry.why.lastWords }),
       ...(this.needsOwner(entry) && { needsOwner: true }),
       ...(offer && { ruleOffers: [offer] }),
     };

@@ -9,6 +9,7 @@ import { newId } from '../system/secrets.ts';
 import { recordAnswer } from './answers-given.ts';
 import { type Entry, replaced } from './entry.ts';
 import { fromRow, toRow } from './rows.ts';
+import { keptWhy } from './why.ts';
 
 /** Every approval, in SQLite, with the open ones also in memory. A change is announced only once it is on disk. */
 export class Ledger extends EventEmitter<{ change: [Entry] }> {
@@ -30,8 +31,13 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
 
   /** An ask as it may be kept and compared, with its secrets masked. */
   sealed<Asked extends Ask>(ask: Asked): Asked {
-    const { content, reason, outcome } = ask;
-    return { ...ask, ...maskAll({ reason, outcome }), content: this.seals.seal(content) };
+    const { content, reason, outcome, why } = ask;
+    return {
+      ...ask,
+      ...maskAll({ reason, outcome }),
+      why: why && keptWhy(why),
+      content: this.seals.seal(content),
+    };
   }
 
   get(id: string): Entry | undefined {

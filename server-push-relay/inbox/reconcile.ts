@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { limits } from '#protocol/limits.ts';
 import type { Ask, AskReport, Box } from '../boxes/box.ts';
 import { askedAgain, digestOf, type Entry, newEntry, nextVersion, settled } from './entry.ts';
@@ -14,10 +15,11 @@ function follow(known: Entry | undefined, boxId: string, ask: Ask, readAt: numbe
   if (known.settledAt !== null && readAt <= known.settledAt) return [];
   if (known.digest !== digestOf(boxId, ask)) return nextVersion(known, ask, now);
   if (known.status === 'pending' && outcome) return [settled(known, outcome, false, now)];
-  // A box may find out later why it asks again, or that an allow ran nothing.
+  // A box may find out later why it asks again, that an allow ran nothing, or what its agent said.
   if (known.status === (outcome?.status ?? 'pending')) {
     const { reason } = outcome ?? ask;
-    return reason && !known.reason ? [{ ...known, reason }] : [];
+    if (reason && !known.reason) return [{ ...known, reason, ranNothing: outcome?.ranNothing }];
+    return !outcome && ask.why && !isDeepStrictEqual(ask.why, known.why) ? [{ ...known, why: ask.why }] : [];
   }
 
   // The box is the final truth about an ending that was only inferred.

@@ -7,6 +7,9 @@ import type { Entry } from './entry.ts';
 type Parts =
   | 'act'
   | 'advice'
+  | 'why'
+  | 'inTerminal'
+  | 'ranNothing'
   | 'folder'
   | 'alsoInTerminal'
   | 'note'
@@ -37,10 +40,13 @@ function searchTextOf(entry: Entry) {
 export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
   const { act, advice, alsoInTerminal, note, noteProblem, owesNote, answers, remember, rule, ...rest } =
     entry;
-  const { content, typed, folder, ...columns } = rest;
+  const { content, typed, folder, why, inTerminal, ranNothing, ...columns } = rest;
   const parts = JSON.stringify({
     act,
     advice,
+    why,
+    inTerminal,
+    ranNothing,
     folder,
     alsoInTerminal,
     note,

@@ -87,11 +87,10 @@ export function followRules(
   const promised = new Set(ledger.open().flatMap(({ id, remember }) => (remember ? id : [])));
 
   function follow(changed: Entry) {
-    const { id, boxId, sessionId, status, remember, reason } = changed;
+    const { id, boxId, sessionId, status, remember, ranNothing } = changed;
     if (status === 'sending') return void (remember && promised.add(id));
-    // An allow that comes with a reason ran nothing.
     const makesRule =
-      promised.delete(id) && status === 'approved' && remember && !reason && !isGated(changed);
+      promised.delete(id) && status === 'approved' && remember && !ranNothing && !isGated(changed);
     if (makesRule) rules.make(changed);
     for (const entry of makesRule ? ledger.open(boxId) : [ledger.getOpen(id)]) {
       // One that is asked again, as after the box refused, is for a person.

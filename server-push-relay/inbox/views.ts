@@ -18,7 +18,9 @@ export function wholeView(kept: Entry, needsPasskey: boolean): Approval {
     remember: _remember,
     owesNote: _owesNote,
     alsoInTerminal: _also,
+    ranNothing: _ranNothing,
     advice,
+    why,
     ...shown
   } = entry;
   const { seal, ...content } = sealed;
@@ -27,6 +29,7 @@ export function wholeView(kept: Entry, needsPasskey: boolean): Approval {
     ...shown,
     ...content,
     omitted,
+    ...(why?.description && { why: why.description }),
     needsPasskey,
     detailTruncated: false,
     ...(seal && { masked: true }),

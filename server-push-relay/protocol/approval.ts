@@ -100,6 +100,8 @@ export const Approval = z.extend(ApprovalContent, {
   answeredAt: z.nullable(z.number()),
   /** `app`, `passkey`, `notification`, `ntfy`, `api`, `rule`, or `box` when it was answered outside Nod. */
   answeredVia: z.nullable(z.string()),
+  /** True when it was answered in the agent's own terminal. `answeredVia` is then `box`. */
+  inTerminal: z.optional(z.boolean()),
   note: z.optional(z.string()),
   /** Why the note did not reach the agent. */
   noteProblem: z.optional(z.string()),

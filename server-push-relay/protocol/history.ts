@@ -2,12 +2,15 @@ import * as z from 'zod/mini';
 import { Verdict } from './answer.ts';
 import { Approval } from './approval.ts';
 
-export const GivenAnswer = z.extend(z.pick(Approval, { note: true, answers: true, rule: true }), {
-  verdict: Verdict,
-  by: z.nullable(z.string()),
-  via: z.string(),
-  at: z.number(),
-});
+export const GivenAnswer = z.extend(
+  z.pick(Approval, { note: true, answers: true, rule: true, inTerminal: true }),
+  {
+    verdict: Verdict,
+    by: z.nullable(z.string()),
+    via: z.string(),
+    at: z.number(),
+  },
+);
 export type GivenAnswer = z.infer<typeof GivenAnswer>;
 
 export const HistoryItem = z.extend(z.omit(Approval, { answers: true }), {

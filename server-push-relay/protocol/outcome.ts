@@ -9,22 +9,16 @@ export const asApproval = ({ answers: given, ...item }: HistoryItem): Approval =
 
 export const isOpen = ({ status }: Pick<Approval, 'status'>) => status === 'pending' || status === 'sending';
 
-/** Whether an answer was typed into the agent's own terminal. A device of that name answers by another way. */
-export const isInTerminal = (by: string | null, via?: string | null) =>
-  via === 'box' && by === 'the terminal';
-
 /** Where an approval stands, in a few words that every channel shares. */
 export function describeOutcome({
   status,
   verdict,
   answeredBy,
-  answeredVia,
+  inTerminal,
   rule,
   answers,
-}: Pick<Approval, 'status' | 'verdict' | 'answeredBy' | 'rule' | 'answers'> & {
-  answeredVia?: string | null;
-}): string {
-  const how = isInTerminal(answeredBy, answeredVia) ? 'in' : rule ? 'by a rule from' : 'by';
+}: Pick<Approval, 'status' | 'verdict' | 'answeredBy' | 'inTerminal' | 'rule' | 'answers'>): string {
+  const how = inTerminal ? 'in' : rule ? 'by a rule from' : 'by';
   const by = answeredBy ? ` ${how} ${answeredBy}` : ' elsewhere';
   switch (status) {
     case 'pending':

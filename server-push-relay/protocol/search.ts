@@ -5,7 +5,7 @@ import { searchKey } from './names.ts';
 export const searchWords = (query: string) => searchKey(query).split(/\s+/).filter(Boolean);
 
 /** What a search finds an approval by, beside the names of its box and session, which can change. */
-export function searchedTexts(approval: Omit<Approval, 'detailTruncated' | 'needsPasskey'>) {
+export function searchedTexts(approval: Omit<Approval, 'detailTruncated' | 'needsPasskey' | 'why'>) {
   const {
     boxId,
     sessionId,

@@ -40,6 +40,12 @@ export const migration3 = `
   DELETE FROM tole_sessions WHERE boxId NOT IN kept_boxes;
   DROP VIEW kept_boxes;
 
+  -- An answer in an agent's own terminal was told only by its name.
+  UPDATE approvals SET parts = json_set(parts, '$.inTerminal', json('true'))
+    WHERE answeredVia = 'box' AND answeredBy = 'the terminal' AND json_valid(parts);
+  UPDATE answers SET parts = json_set(parts, '$.inTerminal', json('true'))
+    WHERE via = 'box' AND by = 'the terminal' AND json_valid(parts);
+
   -- store/unconfirmed.ts says what this holds.
   CREATE TABLE unconfirmed (
     id TEXT PRIMARY KEY,

@@ -37,6 +37,12 @@ export class NetworkError extends Error {
   }
 }
 
+export class ReplyTooLarge extends NetworkError {
+  constructor() {
+    super('abandoned', 'the reply is too large');
+  }
+}
+
 export type Send = (request: Outbound) => Promise<Reply>;
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -64,10 +70,12 @@ export const send: Send = async (outbound) => {
 
   return new Promise((resolve, reject) => {
     let connected = false;
-    const fail = (failure: Failure, message: string) => {
-      reject(new NetworkError(connected ? failure : 'unsent', message));
+    const giveUp = (error: NetworkError) => {
+      reject(error);
       request.destroy();
     };
+    const fail = (failure: Failure, message: string) =>
+      giveUp(new NetworkError(connected ? failure : 'unsent', message));
     const timers = [
       setTimeout(() => connected || fail('unsent', 'could not connect in time'), CONNECT_TIMEOUT_MS),
     ];
@@ -92,7 +100,7 @@ export const send: Send = async (outbound) => {
       response.on('error', onError);
       response.on('data', (chunk: Buffer) => {
         room -= chunk.length;
-        if (room < 0) fail('abandoned', 'the reply is too large');
+        if (room < 0) giveUp(new ReplyTooLarge());
         else chunks.push(chunk);
       });
       response.on('end', () => {

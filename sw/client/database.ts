@@ -45,7 +45,7 @@ export interface OutboxEntry extends Answer {
   state: 'queued' | 'sending';
   /** True once a post of it has got no answer. Only the relay can then take it back. */
   mayHaveArrived: boolean;
-  /** It is to be taken back, and never sent again. `note` is the setback to show once that is confirmed. */
+  /** It is to be taken back, and never sent again. `note` tells of that loss once that is confirmed. */
   withdrawal?: { note: string | null };
 }
 
@@ -54,7 +54,11 @@ export interface Setback {
   approvalId: string;
   decision: Verdict;
   text: string;
+  /** True when the answer is known not to have counted. One that was too late to withdraw may well have. */
+  isLoss?: boolean;
 }
+
+export type SetbackNews = Pick<Setback, 'text' | 'isLoss'>;
 
 export interface FetchedDetail extends SessionDetail {
   fetchedAt: number;
@@ -136,6 +140,10 @@ const upgrades: ((db: IDBPDatabase<Schema>, tx: Upgrading) => unknown)[] = [
     const outbox = tx.objectStore('outbox');
     for (const entry of await outbox.getAll())
       if (!entry.answerId) await outbox.put({ ...entry, answerId: randomId() });
+    // Until format 3, only a setback's words told of a loss.
+    const setbacks = tx.objectStore('notes');
+    for (const setback of await setbacks.getAll())
+      if (/^Your \w+ did not count/.test(setback.text)) await setbacks.put({ ...setback, isLoss: true });
   },
 ];
 

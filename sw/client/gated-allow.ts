@@ -2,7 +2,7 @@ import type { Answer } from '#protocol/answer.ts';
 import type { Approval } from '#protocol/approval.ts';
 import { callRelay, getAccount, isPairedWith } from './account.ts';
 import { announceChange } from './changes.ts';
-import { write } from './database.ts';
+import { type SetbackNews, write } from './database.ts';
 import { storeReply } from './delivery.ts';
 import { ClientError } from './errors.ts';
 import { notTheRelay } from './http.ts';
@@ -25,12 +25,12 @@ export async function allowGated(
     Promise.all([getAccount(tx), tx.objectStore('approvals').get(approvalId), newEntry(tx, decision)]),
   );
 
-  async function record(approval: Approval, refusal?: string) {
+  async function record(approval: Approval, refusal?: SetbackNews) {
     await write(async (tx) => {
       if (!(await isPairedWith(tx, token))) return;
       await storeReply(tx, approval, cached);
       const setbacks = tx.objectStore('notes');
-      if (refusal) return setbacks.put({ approvalId, decision: 'allow', text: refusal });
+      if (refusal) return setbacks.put({ approvalId, decision: 'allow', ...refusal });
       await setbacks.delete(approvalId);
       return followAnswer(tx, approval);
     });

@@ -2,7 +2,7 @@ import type { Answer } from '#protocol/answer.ts';
 import { getAccount } from './account.ts';
 import { announceChange } from './changes.ts';
 import { getCursor, relayTime } from './cursor.ts';
-import { type OutboxEntry, type Transaction, write } from './database.ts';
+import { type OutboxEntry, type SetbackNews, type Transaction, write } from './database.ts';
 import { randomId } from './random-id.ts';
 
 export type Decision = Answer & Pick<OutboxEntry, 'approvalId' | 'digest' | 'expiresAt' | 'via'>;
@@ -32,13 +32,18 @@ export async function queueDecision(decision: Decision) {
   announceChange({});
 }
 
-/** Drops a decision that never left, with `setback`. One that may have is marked for the relay to take back. */
-export async function takeBack(tx: Transaction, entry: OutboxEntry, setback: string | null) {
-  if (entry.mayHaveArrived) await tx.objectStore('outbox').put({ ...entry, withdrawal: { note: setback } });
-  else await finish(tx, entry, setback);
+/** Drops a decision that never left, with news of that `loss`. One that may have is marked for the relay to take back. */
+export async function takeBack(tx: Transaction, entry: OutboxEntry, loss: SetbackNews | null) {
+  if (entry.mayHaveArrived)
+    await tx.objectStore('outbox').put({ ...entry, withdrawal: { note: loss?.text ?? null } });
+  else await finish(tx, entry, loss);
 }
 
-export async function finish(tx: Transaction, { approvalId, decision }: OutboxEntry, setback: string | null) {
+export async function finish(
+  tx: Transaction,
+  { approvalId, decision }: OutboxEntry,
+  setback: SetbackNews | null,
+) {
   await tx.objectStore('outbox').delete(approvalId);
-  if (setback) await tx.objectStore('notes').put({ approvalId, decision, text: setback });
+  if (setback) await tx.objectStore('notes').put({ approvalId, decision, ...setback });
 }

@@ -3,7 +3,7 @@ import type { Approval } from '#protocol/approval.ts';
 import type { ErrorCode } from '#protocol/errors.ts';
 import { callRelay } from './account.ts';
 import { relayTime } from './cursor.ts';
-import type { Account, Cursor, OutboxEntry } from './database.ts';
+import type { Account, Cursor, OutboxEntry, SetbackNews } from './database.ts';
 import { ClientError } from './errors.ts';
 import { TURNED_AWAY } from './link-errors.ts';
 import { readApprovalReply } from './replies.ts';
@@ -19,7 +19,7 @@ export const approvalPath = (approvalId: string) => `api/approvals/${encodeURICo
 interface Reply {
   approval: Approval | undefined;
   /** What the person has to be told. */
-  setback: string | null;
+  setback: SetbackNews | null;
 }
 
 export function explainRefusal(
@@ -43,7 +43,7 @@ async function post(
   path: string,
   token: string,
   body: object,
-  setbackFor: (refusal: ClientError | null, approval?: Approval) => string | null,
+  setbackFor: (refusal: ClientError | null, approval?: Approval) => SetbackNews | null,
 ): Promise<Reply | 'unsent' | null> {
   try {
     const reply = readApprovalReply(await callRelay('POST', path, { token, body }));
@@ -84,14 +84,14 @@ export function postDecision(entry: OutboxEntry, { token, device }: Account, cur
 
 export function postWithdrawal(entry: OutboxEntry, { token, device }: Account) {
   const { approvalId, answerId, decision, withdrawal } = entry;
-  const setback = withdrawal?.note ?? null;
+  const setback = withdrawal?.note ? { text: withdrawal.note, isLoss: true } : null;
   return post(`${approvalPath(approvalId)}/withdrawal`, token, { answerId }, (refusal, approval) => {
     // The relay confirms an id that it never saw, also when this device's answer stands under another.
     const stands = approval?.answeredByDeviceId === device.id && approval.verdict === decision;
     if (!refusal && !stands) return setback;
     if (refusal && refusal.code !== 'too_late')
-      return `Your ${nameOf(decision)} may have arrived. ${refusal.message}`;
+      return { text: `Your ${nameOf(decision)} may have arrived. ${refusal.message}` };
     // An allow that was only taken back for its age had arrived in time, as the person meant it to.
-    return setback ? null : `Too late to withdraw: your ${nameOf(decision)} had already arrived.`;
+    return setback ? null : { text: `Too late to withdraw: your ${nameOf(decision)} had already arrived.` };
   });
 }

@@ -22,10 +22,10 @@ export async function recordIfOverturned(tx: Transaction, before: Approval, afte
   const wasFirst = before.answeredByDeviceId === device.id && !before.rule;
   if (!wasFirst && !seconded?.includes(secondedKey(before))) return;
   const isHonoured = after.answeredByDeviceId === device.id || wholeAnswerIn(after) === wholeAnswerIn(before);
-  const text = isHonoured ? endedUnconfirmed(decision, after) : didNotCount(decision);
+  const news = isHonoured ? endedUnconfirmed(decision, after) : didNotCount(decision);
   // The outbox is about to learn the same from the relay, or is the cause.
-  if (!text || (await tx.objectStore('outbox').count(approvalId))) return;
-  await tx.objectStore('notes').put({ approvalId, decision, text });
+  if (!news || (await tx.objectStore('outbox').count(approvalId))) return;
+  await tx.objectStore('notes').put({ approvalId, decision, ...news });
 }
 
 /** For the reply to an answer that the relay took, which the box may yet overturn. */

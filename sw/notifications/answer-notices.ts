@@ -2,9 +2,9 @@ import type { Approval } from '#protocol/approval.ts';
 import { answerLines } from '#protocol/notice-answers.ts';
 import { describeOutcome } from '#protocol/outcome.ts';
 import { isProse, proseLine, visibleLine } from '#protocol/text.ts';
-import { read } from '../client/database.ts';
+import { read, type Setback } from '../client/database.ts';
 import { needsSignIn } from '../client/http.ts';
-import { nameOf, tellsOfLoss } from '../client/setback-words.ts';
+import { nameOf } from '../client/setback-words.ts';
 import type { Notice } from './notice.ts';
 
 /** The type of a notice about an answer that may yet change, which each sync keeps true. */
@@ -13,10 +13,8 @@ export const RETRY = 'retry';
 export const OPEN_LOGIN = 'sign-in';
 export const UNCONFIRMED = 'Not confirmed';
 
-const discreetSetback = (setback: string) =>
-  tellsOfLoss(setback)
-    ? 'Your answer did not stand. Open Nod to see why.'
-    : 'Open Nod to see what became of your answer.';
+const discreetSetback = ({ isLoss }: Setback) =>
+  isLoss ? 'Your answer did not stand. Open Nod to see why.' : 'Open Nod to see what became of your answer.';
 
 const NEEDS_NOBODY = 'An approval no longer needs you.';
 
@@ -99,14 +97,12 @@ export async function answerNotice(id: string, tag: string): Promise<Notice | nu
     };
   }
   if (!approval)
-    return setback
-      ? failureNotice(id, tag, discreet ? discreetSetback(setback.text) : lines(setback.text))
-      : null;
+    return setback ? failureNotice(id, tag, discreet ? discreetSetback(setback) : lines(setback.text)) : null;
   if (approval.status === 'pending' && !setback && !approval.reason) return null;
   const words = discreet
     ? {
         title: proseLine(boxes?.find((box) => box.id === approval.boxId)?.name ?? 'Nod'),
-        body: setback ? discreetSetback(setback.text) : discreetOutcome(approval),
+        body: setback ? discreetSetback(setback) : discreetOutcome(approval),
       }
     : {
         title: proseLine(describeOutcome(approval)),

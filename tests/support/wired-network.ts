@@ -1,5 +1,5 @@
 import { addAbortSignal } from 'node:stream';
-import { NetworkError } from '../../server-push-relay/system/network.ts';
+import { NetworkError, ReplyTooLarge } from '../../server-push-relay/system/network.ts';
 
 /** A network with no sockets: each origin is a function. It fails the ways the real one does, on the given clock. */
 export function wiredNetwork(clock) {
@@ -20,7 +20,7 @@ export function wiredNetwork(clock) {
         .then(
           (reply) => {
             const text = JSON.stringify(reply.body) ?? '';
-            if (text.length > maxReplyBytes) reject(new NetworkError('abandoned', 'the reply is too large'));
+            if (text.length > maxReplyBytes) reject(new ReplyTooLarge());
             else resolve({ headers: {}, text, ...reply });
           },
           () => reject(new NetworkError('closed', 'socket hang up')),

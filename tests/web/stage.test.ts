@@ -14,7 +14,7 @@ test('each state that a person must tell apart has its own colour or icon', () =
         unsent: { decision: 'allow', state: 'queued', mayHaveArrived: true, ...more },
       }),
     ),
-    stageOf(approval('approved'), { setback: 'Another device answered first.' }),
+    stageOf(approval('approved'), { setback: { text: 'Another device answered first.' } }),
     ...['sending', 'approved', 'denied', 'expired', 'withdrawn', 'notice'].map((status) =>
       stageOf(approval(status)),
     ),
@@ -50,10 +50,9 @@ test('an answer to a question is not called an approval', () => {
 });
 
 test.each([
-  ['Your denial did not count.', 'lost'],
-  ['Too late to withdraw: your approval had already arrived.', 'setback'],
-  ['Your approval may have arrived. There is no such approval.', 'setback'],
-  ['Your text was not sent.', 'setback'],
-])('an answer is called lost only when it did not count: %s', (setback, name) => {
-  expect(stageOf(approval('approved'), { setback })).toMatchObject({ name, explanation: setback });
+  [{ text: 'In any words at all.', isLoss: true }, 'lost'],
+  [{ text: 'Your denial did not count.' }, 'setback'],
+])('an answer is called lost by its setback’s field, and not by its words: %o', (setback, name) => {
+  expect(stageOf(approval('approved'), { setback })).toMatchObject({ name, explanation: setback.text });
+});
 });

@@ -64,7 +64,7 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   // Once offered it keeps its room, which is held from before the parts arrive.
   const offersMore = useRef(false);
   offersMore.current ||= asking && (takesNote(approval.boxId) || !!approval.ruleOffers?.length);
-  const askedAgain = approval.status === 'pending' ? new Set([approval.reason, setbackOn(id)]) : [];
+  const askedAgain = approval.status === 'pending' ? new Set([approval.reason, setbackOn(id)?.text]) : [];
 
   // Text that has changed must be read, so the notice of that may not lie over it.
   const foot = useRef<HTMLDivElement>(null);

@@ -1,6 +1,5 @@
 import './facts.css';
 import type { Approval } from '#protocol/approval.ts';
-import { isInTerminal } from '#protocol/outcome.ts';
 import { dateAndTime } from '../text/dates.ts';
 import { exactLabel, label, lookUp, plainWord } from '../text/words.ts';
 
@@ -16,7 +15,7 @@ export function Facts({ approval }: { approval: Approval }) {
   const { createdAt, expiresAt, answeredAt, answeredBy, answeredVia, tool, sessionId, remoteId, asker } =
     approval;
   const asks = approval.status !== 'notice';
-  const inTerminal = isInTerminal(answeredBy, answeredVia);
+  const inTerminal = approval.inTerminal;
   const facts = Object.entries({
     [asks ? 'Asked' : 'Sent']: dateAndTime(createdAt),
     Host: asker?.host && exactLabel(asker.host, 300),

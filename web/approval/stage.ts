@@ -1,6 +1,6 @@
 import type { Approval } from '#protocol/approval.ts';
 import { describeOutcome } from '#protocol/outcome.ts';
-import { tellsOfLoss } from '../../sw/client/setback-words.ts';
+import type { SetbackNews } from '../../sw/client/database.ts';
 import type { OutboxEntry } from '../state/cache.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import type { Look } from '../ui/look.ts';
@@ -9,7 +9,7 @@ import type { Look } from '../ui/look.ts';
 export interface LocalFacts {
   unsent?: Pick<OutboxEntry, 'decision' | 'answers' | 'remember' | 'state' | 'mayHaveArrived' | 'withdrawal'>;
   /** Why this device's answer did not stand. */
-  setback?: string;
+  setback?: SetbackNews;
   overdue?: boolean;
 }
 
@@ -48,11 +48,11 @@ export function stageOf(approval: Approval, { unsent, setback, overdue }: LocalF
   if (setback) {
     const icon = look?.tone === 'neutral' ? look.icon : 'people';
     return {
-      name: tellsOfLoss(setback) || approval.noteProblem ? 'lost' : 'setback',
+      name: setback.isLoss || approval.noteProblem ? 'lost' : 'setback',
       tone: 'warn',
       icon,
       headline,
-      explanation: `${label(setback, 400)} ${reason ?? ''}`.trim(),
+      explanation: `${label(setback.text, 400)} ${reason ?? ''}`.trim(),
     };
   }
   if (approval.status === 'sending') {

@@ -4,7 +4,7 @@ import type { BoxInfo } from '#protocol/box.ts';
 import type { Device } from '#protocol/device.ts';
 import type { Session } from '#protocol/session.ts';
 import type { ChangedKeys } from '../../sw/client/changes.ts';
-import type { OutboxEntry } from '../../sw/client/database.ts';
+import type { OutboxEntry, Setback } from '../../sw/client/database.ts';
 import { scoped } from '../../sw/client/scope.ts';
 import { type Records, readSnapshot, type Snapshot } from '../../sw/client/snapshot.ts';
 import { clockOffset } from './clock.ts';
@@ -41,7 +41,7 @@ export const sessions = signal<Session[]>([]);
 export const boxes = signal<BoxInfo[]>([]);
 export const outbox = signal<OutboxEntry[]>([]);
 /** Why this device's answer did not stand, by approval id. */
-export const setbacks = signal<Record<string, string>>({});
+export const setbacks = signal<Record<string, Setback>>({});
 export const pushWanted = signal(false);
 
 export const connection = signal<Omit<Link, 'syncedAt'>>({ status: 'connecting', problem: null });
@@ -76,7 +76,7 @@ function show(snapshot: Snapshot) {
   assignIfChanged(outbox, snapshot.outbox);
   assignIfChanged(
     setbacks,
-    Object.fromEntries(snapshot.setbacks.map(({ approvalId, text }) => [approvalId, text])),
+    Object.fromEntries(snapshot.setbacks.map((setback) => [setback.approvalId, setback])),
   );
   approvals.value =
     merge(approvalsByKey, snapshot.approvals)?.sort((a, b) => a.createdAt - b.createdAt) ?? approvals.value;

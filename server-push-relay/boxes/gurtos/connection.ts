@@ -1,5 +1,5 @@
 import type { Clock } from '../../system/clock.ts';
-import { NetworkError } from '../../system/network.ts';
+import { ReplyTooLarge } from '../../system/network.ts';
 import { jobQueue } from '../../system/queue.ts';
 import { Sleepers } from '../../system/sleepers.ts';
 import type { ApprovalCalls } from './approval-calls.ts';
@@ -117,7 +117,7 @@ export class Connection {
     return this.#follower.client
       .read(`/log?after=${this.#resumeAfter}`, List, { maxReplyBytes: MOST_TAIL_BYTES })
       .catch((error) => {
-        if (error instanceof NetworkError && error.message.includes('too large')) return undefined;
+        if (error instanceof ReplyTooLarge) return undefined;
         throw error;
       });
   }

@@ -1,4 +1,5 @@
 import { limits } from '#protocol/limits.ts';
+import { whyOf } from '#protocol/why.ts';
 import type { Store } from '../../store/store.ts';
 import type { Clock } from '../../system/clock.ts';
 import { maskAll } from '../../system/mask/mask.ts';
@@ -65,7 +66,9 @@ export class Journal {
   }
 
   hold({ remoteId, sessionId, content }: Row, createdAt: number) {
-    const held = this.asks.get(remoteId) ?? { createdAt, expiresAt: null, outcome: null, shown: false };
+    // A task's latest progress line is all that its agent says before it asks.
+    const why = whyOf({ lastWords: this.tasks.get(sessionId ?? '')?.step });
+    const held = this.asks.get(remoteId) ?? { createdAt, expiresAt: null, outcome: null, shown: false, why };
     const ask = { ...held, remoteId, sessionId, content: this.#store.seals.seal(content) };
     if (JSON.stringify(ask) !== JSON.stringify(held)) this.asks.set(remoteId, ask);
   }

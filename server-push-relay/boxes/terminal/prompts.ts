@@ -33,7 +33,6 @@ export const LEASE_MS = 4_000;
 const KEPT_OVER = 200;
 
 export const GONE: Outcome = { status: 'withdrawn', reason: 'The agent stopped waiting for Nod.' };
-const IN_TERMINAL = 'the terminal';
 const RAN_ANYWAY = 'It ran anyway: it had already been allowed in the terminal.';
 
 /** The prompts that one agent's terminals wait on. Each lasts only as long as its caller keeps in touch. */
@@ -86,7 +85,7 @@ export class Prompts {
     const waiting = this.#waiting.get(id);
     if (!waiting) return;
     if (result === 'withdrawn') return this.#end(waiting, { status: result, reason });
-    if (result !== 'taken') return this.#end(waiting, { status: result, by: IN_TERMINAL, reason });
+    if (result !== 'taken') return this.#end(waiting, { status: result, inTerminal: true, reason });
     if (!waiting.offered) throw new NodError('conflict', 'That prompt has no answer to take.');
     this.#end(waiting, { status: statusFor(waiting.offered.answer.decision), reason }, true);
   }
@@ -98,7 +97,7 @@ export class Prompts {
     const unproven = [...this.#over.values()].filter((over) => over.isUnproven && isAlike(over));
     const allowed = unproven.find(({ ask }) => ask.outcome?.status === 'approved');
     const waiting = [...this.#waiting.values()].find(isAlike);
-    if (!allowed && waiting) return this.#end(waiting, { status: 'approved', by: IN_TERMINAL });
+    if (!allowed && waiting) return this.#end(waiting, { status: 'approved', inTerminal: true });
     const proven = allowed ?? unproven.at(-1);
     if (!proven) return;
     proven.isUnproven = false;

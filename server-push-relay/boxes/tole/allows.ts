@@ -76,7 +76,7 @@ export class Allows {
   explain(row: Row): Pick<Ask, 'outcome' | 'reason'> {
     const { outcome } = row;
     const { reason } = this.effectOf(row.remoteId);
-    if (outcome) return { outcome: reason ? { ...outcome, reason } : outcome };
+    if (outcome) return { outcome: reason ? { ...outcome, reason, ranNothing: true } : outcome };
     return { outcome, reason: this.effectOf(this.#before(row)?.remoteId).asksAgain ? ASKS_AGAIN : undefined };
   }
 

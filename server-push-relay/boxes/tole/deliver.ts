@@ -55,9 +55,8 @@ export function deliverer(parts: Parts) {
     if (delivery.result !== 'settled' || delivery.elsewhere) resumes.forget(remoteId);
     if (delivery.result !== 'settled') return delivery;
     watchClosely();
-    // An allow that comes with a reason ran nothing.
-    const { status, reason } = delivery.outcome;
-    attempt(world, 'note a turn', () => resumes.noteSettled(row, status === 'approved' && !reason));
+    const { status, ranNothing } = delivery.outcome;
+    attempt(world, 'note a turn', () => resumes.noteSettled(row, status === 'approved' && !ranNothing));
     return delivery;
   };
 }

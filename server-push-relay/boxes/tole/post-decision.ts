@@ -31,7 +31,8 @@ function readReply(
       return { result: 'settled', outcome: { status: 'withdrawn', reason: NOT_LIVE } };
     const elsewhere = body?.resuming === false && !repeated;
     const ranNothing = context.isClassic && !context.sessionIsLive;
-    return { result: 'settled', outcome: ranNothing ? { ...outcome, reason: NOT_LIVE } : outcome, elsewhere };
+    const ending = ranNothing ? { ...outcome, reason: NOT_LIVE, ranNothing } : outcome;
+    return { result: 'settled', outcome: ending, elsewhere };
   }
   if (outcome) return { result: 'settled', outcome, elsewhere: outcome.status !== statusFor(verdict) };
   if (reply.status === 429) return { result: 'unsent' };
@@ -72,5 +73,6 @@ export async function postDecision(row: Row, verdict: Verdict, context: Decision
     }
   }
   const effect = verdict === 'allow' ? 'Allowed, not resumed' : 'Denied, but not in the audit log';
-  return { result: 'settled', outcome: { status, reason: `${effect}. tole said: ${reply.error}` } };
+  const reason = `${effect}. tole said: ${reply.error}`;
+  return { result: 'settled', outcome: { status, reason, ...(verdict === 'allow' && { ranNothing: true }) } };
 }

@@ -1,7 +1,6 @@
 import type { Approval } from '#protocol/approval.ts';
 import { chosenOf } from '#protocol/chosen.ts';
 import type { GivenAnswer, HistoryItemReply } from '#protocol/history.ts';
-import { isInTerminal } from '#protocol/outcome.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { Said } from '../../approval/parts/said.tsx';
 import { useRelayRead } from '../../state/use-relay-read.ts';
@@ -73,8 +72,7 @@ interface RowProps {
   stands: boolean;
 }
 
-function AnswerRow({ answer: { verdict, by, via, at, note, rule }, chosen, stands }: RowProps) {
-  const inTerminal = isInTerminal(by, via);
+function AnswerRow({ answer: { verdict, by, via, at, note, rule, inTerminal }, chosen, stands }: RowProps) {
   const who = by && !inTerminal ? label(by) : 'Someone';
   const { tone, icon, word } =
     verdict === 'allow'

@@ -1,5 +1,4 @@
 import type { Approval } from '#protocol/approval.ts';
-import { isInTerminal } from '#protocol/outcome.ts';
 import { isProse } from '#protocol/text.ts';
 import { titleOf } from '../../approval/body.tsx';
 import { useStage } from '../../approval/use-stage.ts';
@@ -36,12 +35,7 @@ function HistoryRow({ approval, current }: { approval: Approval; current: boolea
     approval;
   const { tone, icon, headline } = useStage(approval);
   const isAnswered = status === 'approved' || status === 'denied';
-  const way =
-    isAnswered &&
-    !rule &&
-    !isInTerminal(approval.answeredBy, answeredVia) &&
-    answeredVia &&
-    describeWay(answeredVia);
+  const way = isAnswered && !rule && !approval.inTerminal && answeredVia && describeWay(answeredVia);
   const chosen = inWords(approval, approval.answers);
   // Many asks share a title such as "Run git", and a search result must be told from its neighbours.
   const about = subject ?? detail;

@@ -1,0 +1,48 @@
+import type { Approval } from '#protocol/approval.ts';
+import { withoutMarkdown } from '#protocol/plain-text.ts';
+import { clip } from '#protocol/text.ts';
+import { type Why, whyOf } from '#protocol/why.ts';
+import { mask, maskAll } from '../system/mask/mask.ts';
+
+const DESCRIPTION_CHARS = 300;
+const LAST_WORDS_CHARS = 400;
+
+/** From the start of a sentence, or failing that of a word. */
+function endOf(text: string) {
+  if (text.length <= LAST_WORDS_CHARS) return text;
+  const end = text.slice(-LAST_WORDS_CHARS);
+  return `…${end.replace(/^.{0,200}?(?:[.!?] |\n)(?=.)|^\S{0,40} |^\p{Cs}/u, '')}`;
+}
+
+/** As it is stored and shown: masked before it is cut, since half a secret is not recognised. */
+export function keptWhy(given: Why | undefined): Why | undefined {
+  const { description = '', lastWords = '' } = maskAll(whyOf(given ?? {}) ?? {});
+  // Taking marks off can join the halves of one.
+  const plain = (text: string) => mask(withoutMarkdown(text));
+  return whyOf({
+    description: clip(plain(description), DESCRIPTION_CHARS),
+    lastWords: endOf(plain(lastWords)),
+  });
+}
+
+/** On its way to a device, where `withWhyFor` takes `lastWords` off. */
+export type ApprovalView = Approval & Pick<Why, 'lastWords'>;
+
+export const joinWhy = ({ description, lastWords }: Why) =>
+  description && lastWords && !lastWords.includes(description)
+    ? `${description}\n${lastWords}`
+    : (lastWords ?? description);
+
+/** A reply or an error's details, with each approval's last words in its `why` for a reader of that box's conversations. */
+export function withWhyFor(reply: unknown, mayRead: (boxId: string) => boolean): unknown {
+  const shown = (view: ApprovalView) => {
+    if (view.lastWords === undefined) return view;
+    const { lastWords, ...approval } = view;
+    return mayRead(view.boxId)
+      ? { ...approval, why: joinWhy({ description: view.why, lastWords }) }
+      : approval;
+  };
+  const { approval, approvals } = (reply ?? {}) as { approval?: ApprovalView; approvals?: ApprovalView[] };
+  if (approval) return { ...(reply as object), approval: shown(approval) };
+  return Array.isArray(approvals) ? { ...(reply as object), approvals: approvals.map(shown) } : reply;
+}
