@@ -3,7 +3,8 @@ import type { Answer, Verdict } from '#protocol/answer.ts';
 import type { Approval } from '#protocol/approval.ts';
 import type { BoxInfo } from '#protocol/box.ts';
 import type { Device } from '#protocol/device.ts';
-import type { Session, SessionDetail } from '#protocol/session.ts';
+import type { RuleList } from '#protocol/rule.ts';
+import type { Image, Session, SessionDetail } from '#protocol/session.ts';
 import type { TranscriptEntry } from '#protocol/transcript.ts';
 import type { SessionView } from './cache-bounds.ts';
 import { announceChange } from './changes.ts';
@@ -64,6 +65,15 @@ export interface FetchedDetail extends SessionDetail {
   fetchedAt: number;
 }
 
+export interface KeptEntry extends TranscriptEntry {
+  /** The entry before it in the log is not here. */
+  followsGap?: boolean;
+}
+
+export interface FetchedRules extends RuleList {
+  fetchedAt: number;
+}
+
 /** What was typed into a form and not sent yet. */
 export interface Draft {
   fields: Record<string, string | boolean>;
@@ -87,7 +97,9 @@ interface Schema extends DBSchema {
   notes: { key: string; value: Setback };
   views: { key: string; value: SessionView };
   details: { key: string; value: FetchedDetail };
-  transcripts: { key: [sessionKey: string, seq: number]; value: TranscriptEntry };
+  transcripts: { key: [sessionKey: string, seq: number]; value: KeptEntry };
+  pictures: { key: [sessionKey: string, id: string]; value: Image };
+  rules: { key: 'current'; value: FetchedRules };
   /** By digest. */
   texts: { key: string; value: WholeText };
   drafts: { key: string; value: Draft; indexes: { editedAt: number } };
@@ -105,6 +117,8 @@ export const stores = [
   'views',
   'details',
   'transcripts',
+  'pictures',
+  'rules',
   'texts',
   'drafts',
 ] as const;
@@ -135,7 +149,9 @@ const upgrades: ((db: IDBPDatabase<Schema>, tx: Upgrading) => unknown)[] = [
     const outbox = tx.objectStore('outbox');
     for (const entry of await outbox.getAll()) await outbox.put({ ...entry, mayHaveArrived: true });
   },
-  async (_db, tx) => {
+  async (db, tx) => {
+    db.createObjectStore('pictures');
+    db.createObjectStore('rules');
     // Format 1 gave an answer no id, and format 2 left those as they were.
     const outbox = tx.objectStore('outbox');
     for (const entry of await outbox.getAll())

@@ -7,6 +7,8 @@ export interface Route {
   item: string | null;
   /** A session's id within the box. */
   subitem: string | null;
+  /** The approval whose place in that session is to be shown. */
+  ask?: string | null;
 }
 
 function decode(segment = '') {
@@ -18,8 +20,9 @@ function decode(segment = '') {
 }
 
 export function parseRoute(hash: string): Route {
-  const [screen = '', item, subitem] = hash.replace(/^#\/?/, '').split('/');
-  return { screen, item: decode(item), subitem: decode(subitem) };
+  const [path = '', ask] = hash.split('?ask=');
+  const [screen = '', item, subitem] = path.replace(/^#\/?/, '').split('/');
+  return { screen, item: decode(item), subitem: decode(subitem), ask: decode(ask) };
 }
 
 export const route = signal<Route>({ screen: '', item: null, subitem: null });

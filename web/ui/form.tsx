@@ -2,6 +2,7 @@ import './form.css';
 import type { ComponentChildren } from 'preact';
 import { useId } from 'preact/hooks';
 import { offline } from '../state/cache.ts';
+import { GrowingField } from './growing-field.tsx';
 import { Failure } from './notice.tsx';
 import { isChord } from './typing.ts';
 import { useTask } from './use-task.ts';
@@ -47,7 +48,7 @@ export function Field({
     <div class="field">
       <label for={id}>{name}</label>
       {lines ? (
-        <textarea {...shared} rows={lines} onKeyDown={submitOnControlEnter} />
+        <GrowingField {...shared} rows={lines} onKeyDown={submitOnControlEnter} />
       ) : (
         <input {...shared} {...(concealed ? { type: 'password' } : { type: 'text' })} />
       )}
@@ -102,12 +103,12 @@ export function Choices<T extends string>({ choices, chosen, onChoose }: Choices
 
 /** Submits one at a time, and never offline: what it does cannot be queued. */
 export function useSubmit(task: () => unknown) {
-  const { run, busy, failure } = useTask();
+  const { run, busy, failure, dismiss } = useTask();
   function onSubmit(event: Event) {
     event.preventDefault();
     if (!offline.value) void run(task);
   }
-  return { onSubmit, failure, button: { disabled: offline.value, 'aria-disabled': busy } };
+  return { onSubmit, failure, dismiss, button: { disabled: offline.value, 'aria-disabled': busy } };
 }
 
 export function NeedsConnection() {

@@ -2,6 +2,8 @@ import { ring } from './icon.tsx';
 
 /** Those that the inbox has no use for, and so does not load. */
 export const icons = {
+  archive: 'M3.5 5h17v4h-17zM5 9v8.5a2 2 0 0 0 2 2h10a2 2 0 0 0 2-2V9M10 13h4',
+  copy: 'M11 9h7a2 2 0 0 1 2 2v7a2 2 0 0 1-2 2h-7a2 2 0 0 1-2-2v-7a2 2 0 0 1 2-2zM5 15a2 2 0 0 1-1-2V6a2 2 0 0 1 2-2h7a2 2 0 0 1 2 1',
   device:
     'M9 3h6a2.5 2.5 0 0 1 2.5 2.5v13A2.5 2.5 0 0 1 15 21H9a2.5 2.5 0 0 1-2.5-2.5v-13A2.5 2.5 0 0 1 9 3zM11 17.5h2',
   keyboard:
@@ -11,4 +13,5 @@ export const icons = {
   plus: 'M12 5v14M5 12h14',
   share: 'M12 14.5v-11M8.5 7 12 3.5 15.5 7M8 10.5H5.5v10h13v-10H16',
   stop: 'M8 6h8a2 2 0 0 1 2 2v8a2 2 0 0 1-2 2H8a2 2 0 0 1-2-2V8a2 2 0 0 1 2-2z',
+  up: 'M12 19V5.5M6 11.5l6-6 6 6',
 } as const;

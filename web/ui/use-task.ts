@@ -19,5 +19,5 @@ export function useTask() {
     }
   }
 
-  return { run, busy: busy.value, failure: failure.value };
+  return { run, busy: busy.value, failure: failure.value, dismiss: () => (failure.value = null) };
 }
