@@ -60,6 +60,7 @@ export async function startAcpBox(preset: AgentName, bin: string, moreEnv = {}) 
       pending,
       prompt: (text: string, more = {}) =>
         call('POST', `${path()}/prompt`, { requestId: randomUUID(), text, ...more }),
+      offer: () => call('GET', `${path()}/offer`),
       cancel: () => call('POST', `${path()}/cancel`),
       resume: () => call('POST', `${path()}/resume`),
 
@@ -96,10 +97,12 @@ export async function startAcpBox(preset: AgentName, bin: string, moreEnv = {}) 
       await add();
       boxId = (await info()).id;
     },
-    async start(goal: string) {
+    offer: () => call('GET', `/api/boxes/${boxId}/offer`),
+    async start(goal: string, chosen = {}) {
       const { session } = await call('POST', `/api/boxes/${boxId}/sessions`, {
         requestId: randomUUID(),
         goal,
+        ...chosen,
       });
       return sessionOf(session.id);
     },

@@ -12,6 +12,7 @@ export async function startModel(tools: Tools) {
   const gate = new Gate();
   const requests: Part[][] = [];
   const calledAt: number[] = [];
+  const names: string[] = [];
 
   async function* spoken(answer: string[], hungUp: Promise<unknown>) {
     for (const chunk of answer) {
@@ -42,6 +43,7 @@ export async function startModel(tools: Tools) {
     const wire = body && wires.find(({ path }) => path.test(pathname));
     if (!wire) return response.writeHead(404).end();
     const hungUp = new Promise((resolve) => response.on('close', resolve));
+    if (!isAside(body)) names.push(body.model ?? pathname);
     const move = isAside(body) ? { chunks: ['Scripted'] } : nextMove(wire.read(body), hungUp);
     response.writeHead(200, { 'Content-Type': 'text/event-stream' });
     for await (const event of wire.reply(move)) {
@@ -56,6 +58,8 @@ export async function startModel(tools: Tools) {
     /** The conversation as the model got it, once for each time that it was called. */
     requests,
     calledAt,
+    /** Which model each call asked for. Gemini CLI says that in its path. */
+    names,
     /** All that the person and the tools had said by the latest call. */
     told: () =>
       (requests.at(-1) ?? []).flatMap((part) => (part.is !== 'assistant' && part.text) || []).join('\n'),
