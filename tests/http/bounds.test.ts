@@ -34,7 +34,10 @@ function unboundedIn(schema, path: string): string[] {
   const fields = Object.entries(schema.properties ?? {}).flatMap(([name, field]) =>
     unboundedIn(field, `${path}.${name}`),
   );
-  return schema.additionalProperties ? [`${path}.*`, ...fields] : fields;
+  const others = schema.additionalProperties;
+  if (!others) return fields;
+  if (!('maxProperties' in schema)) return [`${path}.*`, ...fields];
+  return [...[schema.propertyNames, others].flatMap((part) => unboundedIn(part, `${path}.*`)), ...fields];
 }
 
 const unbounded = (schema, name = '') => unboundedIn(z.toJSONSchema(schema, { io: 'input' }), name);
