@@ -174,6 +174,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
       terminalWait.stop();
       inbox.stop();
       boxes.stop();
+      sessions.stop();
     },
   };
 }

@@ -83,6 +83,8 @@ export type TurnReport = { sessionId: string } & (
   /** More of the message that is being written. The next entry, or the turn's end, makes it an entry. */
   | { text: string }
   | { endOfMessage: true }
+  /** From a record that the box keeps itself. `cursor` is JSON for where they reach, and is stored with them. */
+  | { copied: NewEntry[]; cursor: unknown }
   /** All so far of a message that will come whole as an entry. It is only shown, until that entry or the turn's end. */
   | { preview: string }
   /**
@@ -101,8 +103,9 @@ export type TurnReport = { sessionId: string } & (
 export interface LogReader {
   /** The one place that knows whether a turn is running. A prompt from the relay is here before the box gets it. */
   running(sessionId: string): (RunningTurn & { id: string }) | undefined;
-  /** The id of the last entry that the agent's side wrote. */
-  lastId(sessionId: string): string | undefined;
+  /** True while it has nothing but what the relay wrote of its turns. */
+  isEmpty(sessionId: string): boolean;
+  cursor(sessionId: string): unknown;
 }
 
 /** A session's log, as a box writes it. Nothing here throws, and secrets are masked on the way. */
@@ -149,8 +152,6 @@ interface BoxEvents {
   asks: [AskReport];
   sessions: [SessionReport];
   turn: [TurnReport];
-  /** There is more of this session's transcript to read. */
-  transcript: [sessionId: string];
   /** A session waits for something that only its terminal can answer. Null once it has moved on. */
   stuck: [sessionId: string, text: string | null];
   info: [];
@@ -177,7 +178,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   readonly name: string;
   protected readonly world: World;
   /** Set when it is added to the relay, before `adopt` and `start`. */
-  logs: LogReader = { running: () => undefined, lastId: () => undefined };
+  logs: LogReader = { running: () => undefined, isEmpty: () => true, cursor: () => undefined };
   readonly #backlog: Backlog;
   #controls: Partial<Controls> = {};
   #spending: SpendingLimits | null = null;
@@ -229,8 +230,8 @@ export abstract class Box extends EventEmitter<BoxEvents> {
 
   /** Stops it, and all that it has yet to report. */
   close() {
-    this.#backlog.close();
     this.removeAllListeners().stop();
+    this.#backlog.close();
   }
 
   /** Called after `stop` when the box is removed for good, to give up whatever the relay holds for it. */
@@ -242,6 +243,14 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   /** Takes a webhook as a cue to read the box. Throws unless the box really sent it. */
   hear(_webhook: Webhook) {
     throw noWebhook();
+  }
+
+  /**
+   * On a box that keeps its own record of a session: copies what is new in it to the log. It never rejects, and what
+   * it could not read comes with the next call. Undefined when there is nothing to wait for.
+   */
+  catchUp(_sessionId: string): Promise<void> | undefined {
+    return undefined;
   }
 
   /** Undefined when the box no longer has it. Throws when the box cannot be read. */
@@ -270,8 +279,8 @@ export abstract class Box extends EventEmitter<BoxEvents> {
     this.#backlog.send(() => (this as EventEmitter).emit(name, news), key);
   }
 
-  /** The same for a write of the box's own. */
-  protected keep(write: () => void, key?: string) {
+  /** The same for any other write about this box. */
+  keep(write: () => void, key?: string) {
     this.#backlog.send(write, key);
   }
 
@@ -291,7 +300,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
       write: (text) => this.tell('turn', { sessionId, text }),
       endMessage: () => this.tell('turn', { sessionId, endOfMessage: true }),
       get isEmpty() {
-        return logs.lastId(sessionId) === undefined;
+        return logs.isEmpty(sessionId);
       },
     };
   }

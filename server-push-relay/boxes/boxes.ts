@@ -9,7 +9,6 @@ interface BoxesEvents {
   asks: [Box, AskReport];
   sessions: [Box, SessionReport];
   turn: [Box, TurnReport];
-  transcript: [Box, sessionId: string];
   stuck: [Box, sessionId: string, text: string | null];
   added: [Box];
   removed: [id: string];
@@ -21,7 +20,7 @@ const withinLimits = (report: SessionReport): SessionReport => ({
   sessions: report.sessions.map((session) => bounded(session, limits.entryChars)),
 });
 
-/** The running boxes, with their events in one place and secrets masked. The inbox masks asks, which it also seals. */
+/** The running boxes, with their events in one place and secrets masked. The inbox masks asks, and the log its entries. */
 export class Boxes extends EventEmitter<BoxesEvents> {
   readonly #boxes = new Map<string, Box>();
 
@@ -44,8 +43,7 @@ export class Boxes extends EventEmitter<BoxesEvents> {
     box.on('asks', (report) => this.emit('asks', box, report));
     box.on('sessions', (report) => this.emit('sessions', box, maskAll(withinLimits(report))));
     box.on('info', () => this.emit('info', box));
-    box.on('turn', (report) => this.emit('turn', box, maskAll(bounded(report, limits.entryChars))));
-    box.on('transcript', (sessionId) => this.emit('transcript', box, sessionId));
+    box.on('turn', (report) => this.emit('turn', box, report));
     box.on('stuck', (sessionId, text) => this.emit('stuck', box, sessionId, maskAll(text)));
     this.emit('added', box);
     this.emit('info', box);

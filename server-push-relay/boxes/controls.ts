@@ -10,7 +10,6 @@ import type {
   Turn,
 } from '#protocol/session.ts';
 import type { SpendingLimits, TaskMoney, UnsettledCall } from '#protocol/spending.ts';
-import type { TranscriptPage, TranscriptPlace } from '#protocol/transcript.ts';
 import type { Usage } from '#protocol/usage.ts';
 
 export interface BoxSession {
@@ -84,8 +83,9 @@ export interface Controls extends Record<Capability, unknown> {
   offer(id?: string): Promise<AgentOffer>;
   /** Null while the box has no report to give, as during a turn. */
   usage(id: string): Promise<Usage | null>;
-  transcript(id: string, place: TranscriptPlace): Promise<Omit<TranscriptPage, 'logId'>>;
-  /** A transcript can still be read once its session has ended. */
+  /** Its logs have the agent's calls, and not only prompts and answers. */
+  transcript: true;
+  /** That goes for a session which ended before the relay saw it, too. */
   archive: true;
   past(cursor?: string): Promise<PastSessions>;
   missions: {

@@ -42,5 +42,7 @@ export const Usage = z.object({
     z.object({ first: z.nullable(RequestSize), last: z.nullable(RequestSize), historyGrowthPerStep: figure }),
   ),
   turns: z.array(TurnUsage),
+  /** Turns whose tokens are not known, as after a restart during one. The totals are then a floor. */
+  turnsLeftOut: z.optional(z.number()),
 });
 export type Usage = z.infer<typeof Usage>;

@@ -21,11 +21,12 @@ interface Parts {
   turns: Turns;
   once: Once;
   checkBudget(ref: SessionRef): Promise<void>;
+  catchUp(ref: SessionRef): Promise<void> | undefined;
   clock: Clock;
 }
 
 /** What a person can do to sessions. `by` is their device's name. */
-export function sessionActions({ boxes, directory, turns, once, checkBudget, clock }: Parts) {
+export function sessionActions({ boxes, directory, turns, once, checkBudget, catchUp, clock }: Parts) {
   const boxOf = (ref: SessionRef) => boxes.require(directory.get(ref).boxId);
 
   async function justOnce(
@@ -78,6 +79,7 @@ export function sessionActions({ boxes, directory, turns, once, checkBudget, clo
         if (directory.isAsking(ref) && !box.can('queue'))
           throw new NodError('busy', 'This session is waiting for an approval. Answer that first.');
         if (!overBudget) await checkBudget(ref);
+        await catchUp(ref);
         await turns.prompt(box, ref, { text, images, by, isNext });
         return ref;
       }),

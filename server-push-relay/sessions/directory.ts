@@ -17,34 +17,36 @@ import { parseStored } from '../store/stored-json.ts';
 import { maskAll } from '../system/mask/mask.ts';
 import { attempt, type World } from '../system/world.ts';
 import { isRunning, newRecord, type SessionRecord, viewOf } from './record.ts';
+import type { TurnLog } from './turn-log.ts';
 
 export type SessionRef = Pick<Session, 'boxId' | 'id'>;
 
 const STUCK_CHARS = 400;
 
 const keyOf = ({ boxId, id }: SessionRef) => sessionKey(boxId, id);
-const parse = ({ record }: { record: string }): SessionRecord => parseStored(record);
 
 /** Every session the relay knows of, on disk. All but the older ended ones are also in memory and in the state. */
 export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: [key: string] }> {
   readonly #store: Store;
   readonly #boxes: Boxes;
   readonly #world: World;
+  readonly #turns: TurnLog;
   readonly #byBox = new Map<string, Map<string, SessionRecord>>();
   /** Oldest first. */
   readonly #ended = new Map<string, SessionRef>();
   /** The open approvals of each session that has any. */
   readonly #asking = new Map<string, Set<string>>();
 
-  constructor(store: Store, boxes: Boxes, ledger: Ledger, world: World) {
+  constructor(store: Store, boxes: Boxes, ledger: Ledger, turns: TurnLog, world: World) {
     super();
     this.#store = store;
     this.#boxes = boxes;
     this.#world = world;
+    this.#turns = turns;
     const sql = `SELECT record FROM sessions WHERE NOT ended
       UNION ALL SELECT * FROM (SELECT record FROM sessions WHERE ended ORDER BY updatedAt DESC LIMIT ?)`;
     for (const row of store.all<{ record: string }>(sql, limits.endedSessionsInState).reverse())
-      this.#show(parse(row));
+      this.#show(this.#parse(row));
     for (const entry of ledger.open()) this.#noteApproval(entry);
 
     ledger.on('change', (entry) => this.#noteApproval(entry));
@@ -71,7 +73,7 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
           boxId,
           id,
         );
-    return held ?? (row && parse(row));
+    return held ?? (row && this.#parse(row));
   }
 
   get(ref: SessionRef): SessionRecord {
@@ -92,6 +94,17 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
   update(ref: SessionRef, changes: Partial<SessionRecord>): Session {
     const record = this.#changed(ref, maskAll(changes));
     this.#save([record]);
+    return this.view(record);
+  }
+
+  /** The same, for what follows from an entry that is already stored. It shows even if the disk has no room for it. */
+  note(ref: SessionRef, changes: Partial<SessionRecord> = {}): Session {
+    const record = this.#changed(ref, maskAll(changes));
+    try {
+      this.#save([record]);
+    } catch {
+      this.#show(record);
+    }
     return this.view(record);
   }
 
@@ -135,9 +148,7 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
     const mission = ({ mission }: SessionRecord) =>
       mission?.running ? { ...mission, running: false, outcome: 'Unknown: its box was removed' } : mission;
     this.#save(
-      orphans.map((record) =>
-        this.#changed(record, { live: false, busy: false, turn: null, mission: mission(record) }),
-      ),
+      orphans.map((record) => this.#changed(record, { live: false, busy: false, mission: mission(record) })),
     );
   }
 
@@ -151,6 +162,16 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
     }
   }
 
+  #turnOf(ref: SessionRef) {
+    const kind = this.#turns.running(ref)?.kind;
+    return kind === 'prompt' || kind === 'resume' ? kind : null;
+  }
+
+  #parse(row: { record: string }): SessionRecord {
+    const record = parseStored<SessionRecord>(row.record);
+    return { ...record, turn: this.#turnOf(record) };
+  }
+
   #of(boxId: string) {
     const records = this.#byBox.get(boxId) ?? new Map<string, SessionRecord>();
     this.#byBox.set(boxId, records);
@@ -160,7 +181,13 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
   #changed(ref: SessionRef, changes: Partial<SessionRecord>): SessionRecord {
     const now = this.#world.clock.now();
     const before = this.find(ref) ?? newRecord(ref.boxId, ref.id, now);
-    const after = { ...before, updatedAt: now, ...changes, version: before.version + 1 };
+    const after = {
+      ...before,
+      updatedAt: now,
+      ...changes,
+      turn: this.#turnOf(ref),
+      version: before.version + 1,
+    };
     return isRunning(after)
       ? { ...after, usageIsFresh: false, isDiscarded: undefined }
       : { ...after, cancelling: undefined };

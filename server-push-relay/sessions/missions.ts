@@ -1,16 +1,30 @@
 import { EventEmitter } from 'node:events';
 import { NodError } from '#protocol/errors.ts';
 import { sessionKey } from '#protocol/keys.ts';
-import type { Mission, Session } from '#protocol/session.ts';
+import type { Mission, Session, Turn } from '#protocol/session.ts';
 import { headline } from '#protocol/text.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { MissionProgress } from '../boxes/controls.ts';
+import type { Ledger } from '../inbox/ledger.ts';
 import { attempt, type World } from '../system/world.ts';
-import type { SessionDirectory } from './directory.ts';
+import type { SessionDirectory, SessionRef } from './directory.ts';
 import type { SessionRecord } from './record.ts';
+import type { Turns } from './turns.ts';
 
 const CHECK_MS = 1_000;
 const STOPS = { cancelled: 'Cancelled', asked: 'Stopped to ask for an approval' };
+/** An allow resumes the turn that asked, and not the mission's later turns. */
+const AFTER_ASKING: Record<string, string | undefined> = {
+  approved: 'Went on after an approval',
+  answered: 'Finished after an approval',
+  asked: STOPS.asked,
+  denied: 'Stopped at a request that was denied',
+  expired: 'Stopped at a request that nobody answered',
+  withdrawn: 'Stopped at a request that was withdrawn',
+  cancelled: STOPS.cancelled,
+  failed: 'Failed after an approval',
+  ended: 'Ended after an approval',
+};
 const FORGOTTEN: MissionProgress = {
   running: false,
   outcome: 'The box no longer knows it, and may have restarted',
@@ -24,7 +38,7 @@ export class Missions extends EventEmitter<{ ended: [Session, Mission] }> {
   readonly #world: World;
   readonly #nextCheckAt = new Map<string, number>();
 
-  constructor(directory: SessionDirectory, boxes: Boxes, world: World) {
+  constructor(directory: SessionDirectory, boxes: Boxes, ledger: Ledger, turns: Turns, world: World) {
     super();
     this.#directory = directory;
     this.#boxes = boxes;
@@ -32,6 +46,27 @@ export class Missions extends EventEmitter<{ ended: [Session, Mission] }> {
     boxes.on('sessions', (box) => {
       if (!box.can('missions')) return;
       for (const record of directory.records(box.id)) if (record.mission?.running) void this.#check(record);
+    });
+    ledger.on('change', ({ boxId, sessionId: id, status }) => {
+      if (id === null || directory.isAsking({ boxId, id })) return;
+      attempt(world, 'note how a mission stands', () => {
+        if (directory.find({ boxId, id })?.mission?.stopped === 'asked') this.#goOn({ boxId, id }, status);
+      });
+    });
+    turns.on('ended', (turn, session) => turn.kind === 'resume' && this.#goOn(session, turn.status, turn));
+  }
+
+  /** The box's word on a mission that stopped to ask never changes, whatever comes of the asking. */
+  #goOn(session: SessionRef, status: string, turn?: Turn) {
+    const before = this.#directory.find(session)?.mission;
+    const outcome = AFTER_ASKING[status];
+    if (!before || before.running || !outcome) return;
+    const stopped = status === 'asked' || status === 'cancelled' ? status : null;
+    const answer = turn?.answer ?? before.answer;
+    const error = status === 'failed' ? turn?.note : before.error;
+    this.#directory.note(session, {
+      mission: { ...before, outcome, stopped, answer, error },
+      latest: headline(turn?.answer ?? outcome),
     });
   }
 

@@ -1,24 +1,46 @@
 import type { SessionDetail } from '#protocol/session.ts';
 import type { TranscriptPage, TranscriptPlace } from '#protocol/transcript.ts';
-import type { Box } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Clock } from '../system/clock.ts';
-import { maskAll } from '../system/mask/mask.ts';
 import { Sleepers } from '../system/sleepers.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
+import type { Drafts } from './drafts.ts';
+import type { Log } from './log.ts';
 import { isRunning } from './record.ts';
 import type { TurnLog } from './turn-log.ts';
 
-/** The box replays the whole session file at each read. */
-const LIVE_READ_MS = 700;
+interface Parts {
+  boxes: Boxes;
+  directory: SessionDirectory;
+  log: Log;
+  drafts: Drafts;
+  turnLog: TurnLog;
+  clock: Clock;
+}
 
-/** What is read from a box only while someone is looking at a session. */
-export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: TurnLog, clock: Clock) {
+/** How often a watched session is copied from a box that keeps its own record. tole replays its whole file each time. */
+const LIVE_COPY_MS = 700;
+/** A box that hangs must not hold up what the relay already knows. */
+const PATIENCE_MS = 2_000;
+const RECENT_TURNS = 5;
+
+export function sessionReading({ boxes, directory, log, drafts, turnLog, clock }: Parts) {
   const sleepers = new Sleepers(clock);
   directory.on('change', () => sleepers.wakeAll());
-  // Each person who watches a transcript listens.
-  boxes.setMaxListeners(0);
-  const reads = new Map<string, Promise<TranscriptPage>>();
+
+  function briefly(work: Promise<unknown>) {
+    const waited = new Sleepers(clock);
+    const done = waited.sleep(PATIENCE_MS);
+    const wake = () => waited.wakeAll();
+    work.then(wake, wake);
+    return done;
+  }
+
+  function catchUp({ boxId, id }: SessionRef) {
+    const box = boxes.get(boxId);
+    const copying = box?.online ? box.catchUp(id) : undefined;
+    return copying && briefly(copying);
+  }
 
   async function refreshUsage(ref: SessionRef) {
     const box = boxes.get(ref.boxId);
@@ -32,32 +54,13 @@ export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: T
     if (usage && !(same && usageIsFresh)) directory.update(ref, { usage, usageIsFresh: true, updatedAt });
   }
 
-  /** People who watch the same session share a read. */
-  function readPage({ boxId, id }: SessionRef, place: TranscriptPlace) {
-    const key = JSON.stringify([boxId, id, place]);
-    const read =
-      reads.get(key) ??
-      boxes
-        .require(boxId)
-        .control('transcript')(id, place)
-        .then((page) => ({ ...page, logId: null, entries: maskAll(page.entries) }))
-        .finally(() => reads.delete(key));
-    reads.set(key, read);
-    return read;
-  }
-
   return {
     refreshUsage,
+    catchUp,
 
-    async detail(ref: SessionRef): Promise<SessionDetail> {
-      // A box that hangs must not hold up what the relay already knows. A late report changes the session's version.
-      const waited = new Sleepers(clock);
-      const refreshed = waited.sleep(2_000);
-      refreshUsage(ref).then(
-        () => waited.wakeAll(),
-        () => waited.wakeAll(),
-      );
-      await refreshed;
+    async detail(ref: SessionRef, which: 'all' | 'open' = 'all'): Promise<SessionDetail> {
+      // A late report changes the session's version.
+      await briefly(refreshUsage(ref));
       const record = directory.get(ref);
       const { usage, usageIsFresh, mission } = record;
       const session = directory.view(record);
@@ -66,7 +69,7 @@ export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: T
         : undefined;
       return {
         session,
-        turns: log.of(ref),
+        turns: turnLog.of(ref, which === 'open' ? RECENT_TURNS : undefined),
         usage,
         usageIsOld: usage !== null && !usageIsFresh,
         mission,
@@ -82,24 +85,31 @@ export function sessionReading(boxes: Boxes, directory: SessionDirectory, log: T
     ): Promise<TranscriptPage> {
       const deadline = clock.now() + waitMs;
       let grew = false;
-      const onGrowth = (box: Box, id: string) => {
-        grew ||= box.id === ref.boxId && id === ref.id;
-        if (grew) sleepers.wakeAll();
+      const onGrowth = ({ boxId, id }: SessionRef) => {
+        if (boxId !== ref.boxId || id !== ref.id) return;
+        grew = true;
+        sleepers.wakeAll();
       };
-      boxes.on('transcript', onGrowth);
+      log.on('growth', onGrowth);
       try {
         for (;;) {
-          grew = false;
           const seen = directory.get(ref);
-          const page = await readPage(ref, place);
+          const copying = place.before === undefined ? catchUp(ref) : undefined;
+          await copying;
+          grew = false;
+          const page = drafts.addTo(log.page(ref, place), ref, place.streamed);
           const left = deadline - clock.now();
-          if (page.nextAfter > place.after || page.streaming?.text || left <= 0) return page;
+          if (place.last || page.nextAfter > place.after || page.streaming?.text || left <= 0) return page;
           const moved = () => grew || directory.find(ref)?.version !== seen.version;
-          await sleepers.until(moved, isRunning(seen) ? Math.min(left, LIVE_READ_MS) : left, signal);
+          await sleepers.until(
+            moved,
+            copying && isRunning(seen) ? Math.min(left, LIVE_COPY_MS) : left,
+            signal,
+          );
           if (signal.aborted || (clock.now() >= deadline && !moved())) return page;
         }
       } finally {
-        boxes.off('transcript', onGrowth);
+        log.off('growth', onGrowth);
       }
     },
   };

@@ -26,7 +26,7 @@ export interface SessionRecord
   > {
   live: boolean;
   busy: boolean;
-  /** The kind of turn that the relay began and has not seen end. */
+  /** The kind of turn that is running. The log is asked each time, so a stored one counts for nothing. */
   turn: 'prompt' | 'resume' | null;
   usage: Usage | null;
   /** False once a turn has run since `usage` was read. */

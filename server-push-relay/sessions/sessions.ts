@@ -3,9 +3,11 @@ import type { Inbox } from '../inbox/inbox.ts';
 import type { Store } from '../store/store.ts';
 import type { World } from '../system/world.ts';
 import { sessionActions } from './actions.ts';
+import { logAsks } from './asks.ts';
 import { BudgetWatch } from './budget-watch.ts';
-import { followDenials } from './denials.ts';
 import { SessionDirectory } from './directory.ts';
+import { Drafts } from './drafts.ts';
+import { Log } from './log.ts';
 import { Missions } from './missions.ts';
 import { noteDelivery } from './notes.ts';
 import { Once } from './once.ts';
@@ -18,20 +20,24 @@ export type Sessions = ReturnType<typeof createSessions>;
 export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: World) {
   const { ledger } = inbox;
   const { clock } = world;
-  const directory = new SessionDirectory(store, boxes, ledger, world);
-  const log = new TurnLog(store);
-  const missions = new Missions(directory, boxes, world);
-  const reading = sessionReading(boxes, directory, log, clock);
+  const log = new Log(store, clock);
+  const drafts = new Drafts(store, log, world);
+  const turnLog = new TurnLog(log);
+  const directory = new SessionDirectory(store, boxes, ledger, turnLog, world);
+  const reading = sessionReading({ boxes, directory, log, drafts, turnLog, clock });
+  const { catchUp } = reading;
   const budgets = new BudgetWatch(directory, reading.refreshUsage);
   const checkBudget = budgets.check.bind(budgets);
-  const turns = new Turns(log, directory, boxes, checkBudget, world);
-  followDenials(ledger, turns, log, directory, world);
+  const turns = new Turns({ log, drafts, turnLog, directory, boxes, checkBudget, world });
+  const missions = new Missions(directory, boxes, ledger, turns, world);
+  logAsks({ ledger, boxes, log, turnLog, turns, directory, catchUp });
   const actions = sessionActions({
     boxes,
     directory,
     turns,
     once: new Once(store, clock),
     checkBudget,
+    catchUp,
     clock,
   });
 
@@ -56,5 +62,6 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: 
     ...actions,
     ...noteDelivery(inbox, boxes, actions.prompt, (ref) => directory.view(directory.get(ref)), world),
     endOrphans,
+    stop: () => drafts.save(),
   };
 }

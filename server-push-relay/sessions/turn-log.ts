@@ -1,84 +1,131 @@
+import { sessionKey } from '#protocol/keys.ts';
 import { limits } from '#protocol/limits.ts';
 import type { Turn } from '#protocol/session.ts';
-import type { Store } from '../store/store.ts';
-import { parseStored } from '../store/stored-json.ts';
-import { maskAll } from '../system/mask/mask.ts';
-import { newId } from '../system/secrets.ts';
+import type { TranscriptEntry } from '#protocol/transcript.ts';
+import type { NewEntry } from '../boxes/box.ts';
 import type { SessionRef } from './directory.ts';
+import type { Log } from './log.ts';
 
 export interface LoggedTurn extends Turn {
   boxId: string;
   sessionId: string;
+  /** Of the entry that began it. */
+  seq: number;
+  answerId: string | null;
 }
 
-type TurnRow = Omit<LoggedTurn, 'urgent' | 'wrote'> & { urgent: number; wrote: string | null };
-const fromRow = ({ wrote, ...row }: TurnRow): LoggedTurn => ({
-  ...row,
-  urgent: row.urgent === 1,
-  ...(wrote && { wrote: parseStored<Turn['wrote']>(wrote) }),
-});
+/** A turn has an entry or two at each end, and seldom more. */
+const ENTRIES_PER_TURN = 5;
 
+const beginnings: Partial<Record<TranscriptEntry['type'], Pick<Turn, 'kind' | 'status'>>> = {
+  user: { kind: 'prompt', status: 'running' },
+  resume: { kind: 'resume', status: 'running' },
+  queued: { kind: 'prompt', status: 'waiting' },
+  steer: { kind: 'steer', status: 'queued' },
+};
+
+const keyOf = ({ boxId, id }: SessionRef) => sessionKey(boxId, id);
 export const sessionOf = ({ boxId, sessionId }: LoggedTurn): SessionRef => ({ boxId, id: sessionId });
+const isOpenTurn = ({ status }: Turn) => status === 'running' || status === 'waiting' || status === 'queued';
 
-export function newTurn(
-  session: SessionRef,
-  kind: Turn['kind'],
-  text: string,
-  by: string | null,
-  now: number,
-): LoggedTurn {
-  const blank = { urgent: false, answer: null, note: null, endedAt: null };
-  return {
-    id: newId(),
-    boxId: session.boxId,
-    sessionId: session.id,
-    kind,
-    text,
-    by,
-    status: 'running',
-    startedAt: now,
-    ...blank,
-  };
+/** The turns that these entries tell of, onto those already known. */
+function fold({ boxId, id: sessionId }: SessionRef, entries: TranscriptEntry[], known: LoggedTurn[] = []) {
+  const turns = new Map(known.map((turn) => [turn.id, turn]));
+  for (const { turnId: id = '', type, text, status, at, seq, parentId, ...entry } of entries) {
+    const before = turns.get(id);
+    const beginning = beginnings[type];
+    if (entry.replaces) before && turns.set(id, { ...before, text });
+    else if (beginning) {
+      // A prompt that waited takes its place after the turn that it waited for.
+      turns.delete(id);
+      turns.set(id, {
+        ...{
+          id,
+          boxId,
+          sessionId,
+          seq,
+          ...beginning,
+          text,
+          urgent: entry.urgent ?? false,
+          by: entry.by ?? null,
+        },
+        ...{ images: entry.images?.length ?? 0, answer: null, answerId: null, note: null },
+        ...{ startedAt: at ?? 0, endedAt: null },
+      });
+    } else if (status === 'withdrawn') turns.delete(id);
+    else if (before && status)
+      turns.set(id, {
+        ...{ ...before, status, note: text || null, answerId: parentId },
+        ...(entry.wrote && { wrote: entry.wrote }),
+        ...((type === 'end' || status === 'refused') && { endedAt: before.endedAt ?? at }),
+      });
+  }
+  return [...turns.values()];
 }
 
-/** The prompts and answers that went through the relay. On a box with no transcript they are the only record of a session. */
+/** The turns in the log. Those that are not over are also in memory, and only this knows which is running. */
 export class TurnLog {
-  readonly #store: Store;
+  readonly #log: Log;
+  /** Oldest first. */
+  readonly #open = new Map<string, LoggedTurn[]>();
 
-  constructor(store: Store) {
-    this.#store = store;
+  constructor(log: Log) {
+    this.#log = log;
+    for (const { session, entries } of log.ofOpenTurns()) this.#remember(session, entries);
   }
 
-  save(said: LoggedTurn) {
-    const turn = maskAll(said);
-    const wrote = turn.wrote ? JSON.stringify(turn.wrote) : null;
-    this.#store.put('turns', 'id', { ...turn, urgent: Number(turn.urgent), wrote });
+  /** Oldest first in each session. */
+  open(session?: SessionRef): LoggedTurn[] {
+    return session ? (this.#open.get(keyOf(session)) ?? []) : [...this.#open.values()].flat();
   }
 
-  forget({ id }: LoggedTurn) {
-    this.#store.run('DELETE FROM turns WHERE id = ?', id);
+  running(session: SessionRef) {
+    return this.open(session).findLast(({ status }) => status === 'running');
   }
 
-  withStatus(status: Turn['status']): LoggedTurn[] {
-    return this.#store.all<TurnRow>('SELECT * FROM turns WHERE status = ?', status).map(fromRow);
+  /** For entries with a `turnId`, and what must be stored with them. Gives the turns that they are about. */
+  append(session: SessionRef, ...entries: NewEntry[]): LoggedTurn[] {
+    this.#log.append(session, ...entries);
+    const stored = this.#log.ofTurns(session, entries.filter(({ turnId }) => turnId).length);
+    return this.#remember(session, stored)
+      .filter(({ id }) => stored.some(({ turnId }) => turnId === id))
+      .map((turn) => this.#withAnswer(turn));
   }
 
   /** The latest that is a turn of its own, and has been sent. */
-  last({ boxId, id }: SessionRef): LoggedTurn | undefined {
-    const sql = `SELECT * FROM turns WHERE boxId = ? AND sessionId = ? AND kind <> 'steer'
-      AND status NOT IN ('waiting', 'refused') ORDER BY rowid DESC LIMIT 1`;
-    return this.#store.all<TurnRow>(sql, boxId, id).map(fromRow)[0];
+  last(session: SessionRef): LoggedTurn | undefined {
+    return this.#latest(session, limits.turnsInDetail).findLast(
+      ({ kind, status }) => kind !== 'steer' && status !== 'waiting' && status !== 'refused',
+    );
   }
 
-  /** Oldest first. */
-  queuedSteering({ boxId, id }: SessionRef): LoggedTurn[] {
-    const sql = "SELECT * FROM turns WHERE boxId = ? AND sessionId = ? AND status = 'queued' ORDER BY rowid";
-    return this.#store.all<TurnRow>(sql, boxId, id).map(fromRow);
+  /** The latest `count`, after any earlier ones that are not over. */
+  of(session: SessionRef, count: number = limits.turnsInDetail): Turn[] {
+    const latest = this.#latest(session, count);
+    const earlier = this.open(session).filter(({ id }) => !latest.some((turn) => turn.id === id));
+    return [...earlier, ...latest]
+      .map((turn) => this.#withAnswer(turn))
+      .map(({ boxId: _box, sessionId: _session, seq: _seq, answerId: _answer, ...turn }) => turn);
   }
 
-  of({ boxId, id }: SessionRef): Turn[] {
-    const sql = 'SELECT * FROM turns WHERE boxId = ? AND sessionId = ? ORDER BY rowid DESC LIMIT ?';
-    const rows = this.#store.all<TurnRow>(sql, boxId, id, limits.turnsInDetail).reverse();
-    return rows.map(fromRow).map(({ boxId: _boxId, sessionId: _sessionId, ...turn }) => turn);
+  dropAll(boxId: string) {
+    for (const turn of this.open()) if (turn.boxId === boxId) this.#open.delete(keyOf(sessionOf(turn)));
+  }
+
+  #latest(session: SessionRef, count: number) {
+    return fold(session, this.#log.ofTurns(session, count * ENTRIES_PER_TURN)).slice(-count);
+  }
+
+  #withAnswer(turn: LoggedTurn): LoggedTurn {
+    const answer = turn.answerId && this.#log.find(sessionOf(turn), turn.answerId);
+    return answer ? { ...turn, answer: answer.text } : turn;
+  }
+
+  #remember(session: SessionRef, entries: TranscriptEntry[]) {
+    const turns = fold(session, entries, this.open(session));
+    const open = turns.filter(isOpenTurn);
+    if (open.length > 0) this.#open.set(keyOf(session), open);
+    else this.#open.delete(keyOf(session));
+    return turns;
   }
 }

@@ -2,14 +2,18 @@ import { EventEmitter } from 'node:events';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { sessionKey } from '#protocol/keys.ts';
 import { limits } from '#protocol/limits.ts';
-import type { Image, Session } from '#protocol/session.ts';
-import { headline } from '#protocol/text.ts';
-import type { Box, TurnReport } from '../boxes/box.ts';
+import type { Image, Session, Turn } from '#protocol/session.ts';
+import { clip, headline } from '#protocol/text.ts';
+import type { Box, NewEntry, TurnReport } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { TurnEnd } from '../boxes/controls.ts';
+import { mask } from '../system/mask/mask.ts';
+import { newId } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
-import { type LoggedTurn, newTurn, sessionOf, type TurnLog } from './turn-log.ts';
+import type { Drafts } from './drafts.ts';
+import type { Log } from './log.ts';
+import { type LoggedTurn, sessionOf, type TurnLog } from './turn-log.ts';
 
 export interface Said {
   text: string;
@@ -19,73 +23,48 @@ export interface Said {
   isNext?: boolean;
 }
 
-/** Kept in memory, images and all: after a restart nothing is sent that the person may have given up on. */
+/** Kept in memory, as it was typed: after a restart nothing is sent that the person may have given up on. */
 interface Waiting {
-  turn: LoggedTurn;
+  entry: Pick<NewEntry, 'text' | 'by' | 'images'> & { turnId: string };
   images: Image[];
+}
+
+interface Parts {
+  log: Log;
+  drafts: Drafts;
+  turnLog: TurnLog;
+  directory: SessionDirectory;
+  boxes: Boxes;
+  /** Says why a waiting prompt may not go after all. */
+  checkBudget(session: SessionRef): Promise<void>;
+  world: World;
 }
 
 const keyOf = ({ boxId, id }: SessionRef) => sessionKey(boxId, id);
 
-/** Each session's running turn, as its box reports it, and the prompts that wait for its end. */
+/** Writes what people send and boxes report to each session's log, and sends the prompts that wait for a turn's end. */
 export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
-  readonly #log: TurnLog;
-  readonly #directory: SessionDirectory;
-  readonly #boxes: Boxes;
-  readonly #world: World;
-  readonly #running = new Map<string, LoggedTurn>();
+  readonly #parts: Parts;
   readonly #waiting = new Map<string, Waiting[]>();
-  /** Says why a waiting prompt may not go after all. */
-  readonly #checkBudget: (session: SessionRef) => Promise<void>;
 
-  constructor(
-    log: TurnLog,
-    directory: SessionDirectory,
-    boxes: Boxes,
-    checkBudget: (session: SessionRef) => Promise<void>,
-    world: World,
-  ) {
+  constructor(parts: Parts) {
     super();
-    this.#log = log;
-    this.#directory = directory;
-    this.#boxes = boxes;
-    this.#checkBudget = checkBudget;
-    this.#world = world;
-    for (const turn of log.withStatus('running')) this.#running.set(keyOf(sessionOf(turn)), turn);
-    for (const turn of log.withStatus('waiting'))
-      attempt(world, 'note a turn', () => this.#refuse(turn, 'The relay restarted before it was sent.'));
-    boxes.on('added', (box) => {
-      // Steering with no note, from a turn that is over, was never followed: nothing can be said of it.
-      const unread = log
-        .withStatus('queued')
-        .filter(
-          (said) =>
-            said.note || said.startedAt >= (this.#running.get(keyOf(sessionOf(said)))?.startedAt ?? Infinity),
-        );
-      for (const turn of [...this.#running.values(), ...unread]) if (turn.boxId === box.id) box.adopt(turn);
-    });
-    // A box tells each thing once, so what a full disk refuses is kept and tried again at its next report.
-    const unrecorded: [Box, TurnReport][] = [];
-    const record = () =>
-      attempt(world, 'record a turn', () => {
-        for (let next = unrecorded[0]; next; next = unrecorded[0]) {
-          this.#follow(...next);
-          unrecorded.shift();
-        }
-      });
-    boxes.on('turn', (box, report) => unrecorded.push([box, report]) && record());
-    boxes.on('sessions', record);
+    this.#parts = parts;
+    parts.boxes.on('added', (box) => this.#takeUp(box));
+    parts.boxes.on('turn', (box, report) => this.#follow({ boxId: box.id, id: report.sessionId }, report));
   }
 
   /** Resolves as soon as the turn is under way, or waits its turn. */
   async prompt(box: Box, session: SessionRef, { text, images = [], by, isNext }: Said) {
     box.control('prompt');
     if (images.length > 0) box.control('images');
-    const turn = { ...newTurn(session, 'prompt', text, by, this.#world.clock.now()), images: images.length };
-    const waiting = this.#waiting.get(keyOf(session));
-    if (this.#running.has(keyOf(session)) || waiting) return this.#enqueue(box, { turn, images }, isNext);
-    await this.#begin(box, { turn, images }).catch((error) => {
-      this.#log.forget(turn);
+    const mustWait = this.#parts.turnLog.running(session) || this.#waiting.has(keyOf(session));
+    if (mustWait) this.#checkRoom(box, session, isNext);
+    const entry = { turnId: newId(), text, by, ...(images.length > 0 && { images: images.map(() => '') }) };
+    if (mustWait) return this.#enqueue(session, { entry, images }, isNext);
+    this.#write(session, { ...entry, id: entry.turnId, type: 'user' });
+    await this.#send(box, session, { entry, images }).catch((error) => {
+      this.#giveUp(box, session, entry.turnId, error);
       throw error;
     });
   }
@@ -93,115 +72,171 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
   /** Logged first, since the box may report on it before it replies. */
   async steer(box: Box, session: SessionRef, text: string, urgent: boolean, by: string) {
     const steer = box.control('steer');
-    const said = newTurn(session, 'steer', text, by, this.#world.clock.now());
-    this.#log.save({ ...said, urgent, status: 'queued' });
+    const turnId = newId();
+    this.#parts.turnLog.append(session, { type: 'steer', id: turnId, turnId, text, urgent, by });
     await steer(session.id, text, urgent).catch((error) => {
-      this.#log.forget(said);
+      this.#giveUp(box, session, turnId, error);
       throw error;
     });
   }
 
   takeBack(session: SessionRef, turnId: string) {
     const waiting = this.#waiting.get(keyOf(session)) ?? [];
-    const index = waiting.findIndex(({ turn }) => turn.id === turnId);
-    const { turn } = waiting[index] ?? {};
-    if (!turn) throw new NodError('too_late', 'That prompt is no longer waiting.');
-    this.#log.forget(turn);
+    const index = waiting.findIndex(({ entry }) => entry.turnId === turnId);
+    if (index < 0) throw new NodError('too_late', 'That prompt is no longer waiting.');
+    const after = this.#write(session, { type: 'fate', turnId, status: 'withdrawn', text: '' });
     waiting.splice(index, 1);
-    return this.#directory.update(session, {});
+    return after;
   }
 
   /** Lets go of a removed box's turns, so that nothing writes them again. */
   dropAll(boxId: string) {
-    for (const [key, turn] of this.#running) {
-      if (turn.boxId !== boxId) continue;
-      this.#running.delete(key);
-      this.#waiting.delete(key);
-    }
+    const { turnLog, drafts } = this.#parts;
+    for (const turn of turnLog.open()) if (turn.boxId === boxId) this.#waiting.delete(keyOf(sessionOf(turn)));
+    turnLog.dropAll(boxId);
+    drafts.dropAll(boxId);
   }
 
   /** Ends the turns on boxes that the relay no longer has. */
   endOrphans() {
-    for (const turn of this.#running.values())
-      if (!this.#boxes.get(turn.boxId)) this.#end(turn, { status: 'ended', note: 'Its box was removed.' });
+    for (const turn of this.#parts.turnLog.open())
+      if (turn.status === 'running' && !this.#parts.boxes.get(turn.boxId))
+        this.#end(turn, { status: 'ended', note: 'Its box was removed.' });
   }
 
-  #enqueue(box: Box, { turn, images }: Waiting, isNext = false) {
-    const session = sessionOf(turn);
-    const waiting = this.#waiting.get(keyOf(session)) ?? [];
+  /** Hands a box what was under way when the relay last stopped. */
+  #takeUp(box: Box) {
+    const { log, drafts, turnLog } = this.#parts;
+    const refOf = (id: string) => ({ boxId: box.id, id });
+    box.logs = {
+      running: (id) => turnLog.running(refOf(id)),
+      isEmpty: (id) => !log.lastSaid(refOf(id)),
+      cursor: (id) => log.cursor(refOf(id)),
+    };
+    for (const session of drafts.sessionsOf(box.id)) box.keep(() => drafts.end(session));
+    for (const turn of turnLog.open().filter(({ boxId }) => boxId === box.id)) {
+      const session = sessionOf(turn);
+      if (turn.status === 'waiting')
+        this.#refuse(box, session, turn.id, 'The relay restarted before it was sent.');
+      // Steering with no note, from a turn that is over, was never followed: nothing can be said of it.
+      else if (turn.note || turn.seq >= (turnLog.running(session)?.seq ?? Infinity)) box.adopt(turn);
+    }
+  }
+
+  #write(session: SessionRef, entry: NewEntry) {
+    this.#parts.turnLog.append(session, entry);
+    return this.#parts.directory.note(session);
+  }
+
+  #checkRoom(box: Box, session: SessionRef, isNext = false) {
+    const { length } = this.#waiting.get(keyOf(session)) ?? [];
     if (!box.can('queue'))
       throw new NodError(
         'busy',
         'This session is in the middle of a turn. Steer it, or wait until it is idle.',
       );
-    if (waiting.length >= limits.waitingPromptsPerSession && !isNext)
-      throw new NodError(
-        'queue_full',
-        `${waiting.length} prompts are already waiting. Take one back, or wait.`,
-      );
-    this.#log.save({ ...turn, status: 'waiting' });
-    waiting[isNext ? 'unshift' : 'push']({ turn, images });
-    this.#waiting.set(keyOf(session), waiting);
-    this.#directory.update(session, {});
+    if (length >= limits.waitingPromptsPerSession && !isNext)
+      throw new NodError('queue_full', `${length} prompts are already waiting. Take one back, or wait.`);
   }
 
-  async #begin(box: Box, { turn, images }: Waiting) {
-    const session = sessionOf(turn);
+  #enqueue(session: SessionRef, prompt: Waiting, isNext = false) {
+    const waiting = this.#waiting.get(keyOf(session)) ?? [];
+    this.#write(session, { ...prompt.entry, type: 'queued' });
+    waiting[isNext ? 'unshift' : 'push'](prompt);
+    this.#waiting.set(keyOf(session), waiting);
+  }
+
+  async #send(box: Box, session: SessionRef, { entry: { turnId: id, text }, images }: Waiting) {
     const earlier = () =>
-      this.#log.of(session).filter(({ id, status }) => id !== turn.id && status !== 'waiting');
-    this.#track(turn);
-    try {
-      await box.control('prompt')(session.id, { id: turn.id, text: turn.text, images, earlier });
-    } catch (error) {
-      this.#running.delete(keyOf(session));
-      this.#directory.update(session, { turn: null });
-      throw error;
+      this.#parts.turnLog.of(session).filter((turn) => turn.id !== id && turn.status !== 'waiting');
+    await box.control('prompt')(session.id, { id, text, images, earlier });
+  }
+
+  /** Its sender is told why. What may have arrived all the same stays in sight. */
+  #giveUp(box: Box, session: SessionRef, turnId: string, error: unknown) {
+    const mayHaveArrived = error instanceof NodError && error.code === 'unconfirmed';
+    const fate = mayHaveArrived
+      ? ({ status: 'ended', text: error.message } as const)
+      : ({ status: 'withdrawn', text: '' } as const);
+    box.keep(() => {
+      const turn = this.#parts.turnLog.open(session).find(({ id }) => id === turnId);
+      const type = mayHaveArrived && turn?.kind === 'prompt' ? 'end' : 'fate';
+      if (turn) this.#write(session, { type, turnId, ...fate });
+    });
+  }
+
+  /** Should it throw, it is given the same report again. */
+  #follow(session: SessionRef, report: TurnReport) {
+    const { log, drafts, turnLog } = this.#parts;
+    const running = turnLog.running(session);
+    if ('entry' in report) {
+      const { turnId: _, ...entry } = report.entry;
+      if (!entry.id || !log.has(session, entry.id)) drafts.end(session, entry);
+    } else if ('text' in report) drafts.write(session, report.text);
+    else if ('endOfMessage' in report) drafts.end(session);
+    else if ('preview' in report) drafts.preview(session, report.preview);
+    else if ('copied' in report) log.copy(session, report.copied, report.cursor);
+    else if ('steering' in report) this.#noteSteering(session, report.steering);
+    else if ('began' in report) {
+      const { id = newId(), kind, text, by } = report.began;
+      if (log.has(session, id)) return;
+      if (running) this.#end(running, { status: 'ended' });
+      const type = kind === 'resume' ? kind : 'user';
+      this.#write(session, { type, id, turnId: id, text, by: by ?? undefined });
+    } else if ('note' in report) {
+      if (running && running.note !== report.note)
+        this.#write(session, { type: 'fate', turnId: running.id, status: 'running', text: report.note });
+    } else {
+      const { id, corrects } = report.end;
+      const turn = running ?? (corrects ? turnLog.last(session) : undefined);
+      if (turn && !(id && log.has(session, id))) this.#end(turn, report.end);
     }
   }
 
-  #track(turn: LoggedTurn) {
-    this.#log.save(turn);
-    this.#running.set(keyOf(sessionOf(turn)), turn);
-    this.#directory.update(sessionOf(turn), { turn: turn.kind === 'resume' ? 'resume' : 'prompt' });
+  #noteSteering(session: SessionRef, { text, status, note }: Pick<Turn, 'text' | 'status' | 'note'>) {
+    const said = this.#parts.turnLog
+      .open(session)
+      .filter((turn) => turn.status === 'queued' && turn.text === mask(text))
+      .find((turn) => turn.status !== status || turn.note !== note);
+    if (said) this.#write(session, { type: 'fate', turnId: said.id, status, text: note ?? '' });
   }
 
-  #follow(box: Box, report: TurnReport) {
-    const session = { boxId: box.id, id: report.sessionId };
-    const running = this.#running.get(keyOf(session));
-    if ('began' in report) {
-      const { kind, text, by } = report.began;
-      if (running) this.#end(running, { status: 'ended' });
-      this.#track(newTurn(session, kind, text, by, this.#world.clock.now()));
-    } else if ('steering' in report) this.#noteSteering(session, report.steering);
-    else if (running && 'note' in report) this.#track({ ...running, note: report.note });
-    else if (running && 'end' in report) this.#end(running, report.end);
-  }
-
-  #noteSteering(session: SessionRef, news: Pick<LoggedTurn, 'text' | 'status' | 'note'>) {
-    const said = this.#log
-      .queuedSteering(session)
-      .find(({ text, status, note }) => text === news.text && (status !== news.status || note !== news.note));
-    if (!said) return;
-    this.#log.save({ ...said, ...news });
-    this.#directory.update(session, {});
-  }
-
-  #end(running: LoggedTurn, end: TurnEnd) {
-    const ref = sessionOf(running);
-    const unclear = end.status === 'ended' || end.status === 'failed';
-    const note = [unclear && running.note, end.note].filter(Boolean).join(' ') || null;
-    const turn = { ...running, ...end, note, endedAt: this.#world.clock.now() };
-    this.#log.save(turn);
-    const said = turn.answer ?? turn.note ?? (turn.status === 'cancelled' ? 'Cancelled' : null);
-    const session = this.#directory.update(ref, { turn: null, busy: false, latest: said && headline(said) });
-    this.#running.delete(keyOf(ref));
-    this.emit('ended', turn, session);
-    if (this.#waiting.has(keyOf(ref)))
-      this.#goOn(ref, turn).catch((error) => this.#world.log(`Could not record a turn: ${messageOf(error)}`));
+  #end(before: LoggedTurn, { id, status, text, wrote, ...end }: TurnEnd) {
+    const { log, drafts, turnLog, directory, boxes, world } = this.#parts;
+    const ref = sessionOf(before);
+    const turnId = before.id;
+    drafts.end(ref);
+    const entries: NewEntry[] = [];
+    if (text && text !== before.text) entries.push({ type: 'user', turnId, replaces: turnId, text });
+    const isUnclear = status === 'ended' || status === 'failed';
+    const last = log.lastMessage(ref, before.seq);
+    let parentId = status === 'answered' || status === 'ended' || end.answer ? last?.id : undefined;
+    if (end.answer && mask(clip(end.answer, limits.entryChars)).trim() !== last?.text.trim()) {
+      parentId = newId();
+      entries.push({ type: 'assistant', id: parentId, text: end.answer });
+    }
+    const wasRunning = before.status === 'running';
+    const note = [wasRunning && isUnclear && before.note, end.note].filter(Boolean).join(' ');
+    const [turn] = turnLog.append(ref, ...entries, {
+      type: 'end',
+      id,
+      turnId,
+      parentId,
+      status,
+      wrote,
+      text: note,
+    });
+    const said = turn ? (turn.answer ?? turn.note) : note;
+    const latest = said || (status === 'cancelled' ? 'Cancelled' : null);
+    const session = directory.note(ref, { busy: false, latest: latest && headline(latest) });
+    if (!turn) return;
+    attempt(world, 'tell of the end of a turn', () => this.emit('ended', turn, session));
+    const box = boxes.get(ref.boxId);
+    if (box && this.#waiting.has(keyOf(ref))) void this.#goOn(box, ref, turn);
   }
 
   /** What was typed to follow a turn is not sent after one that was stopped or went wrong. */
-  async #goOn(session: SessionRef, before: LoggedTurn) {
+  async #goOn(box: Box, session: SessionRef, before: LoggedTurn) {
     const waiting = this.#waiting.get(keyOf(session)) ?? [];
     let next: Waiting | undefined;
     try {
@@ -209,23 +244,25 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
         throw new Error(
           `The turn before it ${before.status === 'cancelled' ? 'was cancelled' : 'did not finish'}.`,
         );
-      await this.#checkBudget(session);
+      await this.#parts.checkBudget(session);
+      // One that began at the keyboard meanwhile goes first, and its end comes here again.
+      if (this.#parts.turnLog.running(session)) return;
       next = waiting.shift();
       if (waiting.length === 0) this.#waiting.delete(keyOf(session));
       if (!next) return;
-      // It takes its place in the log after the turn that it waited for, and after a note that went ahead of it.
-      this.#log.forget(next.turn);
-      const turn = { ...next.turn, startedAt: this.#world.clock.now() };
-      await this.#begin(this.#boxes.require(session.boxId), { ...next, turn });
+      this.#write(session, { ...next.entry, id: next.entry.turnId, type: 'user' });
+      await this.#send(box, session, next);
     } catch (error) {
-      const unsent = [...(next ? [next] : []), ...(this.#waiting.get(keyOf(session)) ?? [])];
+      const unsent = this.#waiting.get(keyOf(session)) ?? [];
       this.#waiting.delete(keyOf(session));
-      for (const { turn } of unsent) this.#refuse(turn, messageOf(error));
+      if (next && error instanceof NodError && error.code === 'unconfirmed')
+        this.#giveUp(box, session, next.entry.turnId, error);
+      else if (next) unsent.unshift(next);
+      for (const { entry } of unsent) this.#refuse(box, session, entry.turnId, messageOf(error));
     }
   }
 
-  #refuse(turn: LoggedTurn, note: string) {
-    this.#log.save({ ...turn, status: 'refused', note, endedAt: this.#world.clock.now() });
-    this.#directory.update(sessionOf(turn), {});
+  #refuse(box: Box, session: SessionRef, turnId: string, text: string) {
+    box.keep(() => this.#write(session, { type: 'fate', turnId, status: 'refused', text }));
   }
 }

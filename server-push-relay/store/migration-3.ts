@@ -1,4 +1,5 @@
 import { mergeTasks } from './merge-tasks.ts';
+import { oneLog } from './migration-3-log.ts';
 import { maskStored } from './migration-3-masks.ts';
 
 export const migration3 = `
@@ -39,6 +40,8 @@ export const migration3 = `
   DELETE FROM turns WHERE boxId NOT IN kept_boxes;
   DELETE FROM tole_sessions WHERE boxId NOT IN kept_boxes;
   DROP VIEW kept_boxes;
+
+  ${oneLog}
 
   -- An answer in an agent's own terminal was told only by its name.
   UPDATE approvals SET parts = json_set(parts, '$.inTerminal', json('true'))

@@ -1,3 +1,4 @@
+import { LOG_TABLES } from './conversations.ts';
 import type { Store } from './store.ts';
 
 const DAY_MS = 86_400_000;
@@ -17,7 +18,9 @@ export function prune(store: Store, keepDays: number, now: number) {
     store.run('DELETE FROM sessions WHERE ended AND updatedAt < ?', cutoff);
     store.run('DELETE FROM acp_sessions WHERE (boxId, id) NOT IN (SELECT boxId, id FROM sessions)');
     store.run('DELETE FROM tole_sessions WHERE (boxId, threadId) NOT IN (SELECT boxId, id FROM sessions)');
-    store.run("DELETE FROM turns WHERE status <> 'running' AND coalesce(endedAt, startedAt) < ?", cutoff);
+    for (const table of LOG_TABLES)
+      store.run(`DELETE FROM ${table} WHERE (boxId, sessionId) IN
+        (SELECT boxId, sessionId FROM ${table} EXCEPT SELECT boxId, id FROM sessions)`);
     store.run('DELETE FROM requests WHERE at < ?', cutoff);
     store.run('DELETE FROM push_news WHERE expiresAt < ?', now);
     // A late tap on a settled approval's button still learns the outcome for a day.

@@ -2,6 +2,7 @@ import { withNamedRisks } from '#protocol/command-risks.ts';
 import { NodError } from '#protocol/errors.ts';
 import { nameKey, searchKey } from '#protocol/names.ts';
 import { sha256 } from '../system/secrets.ts';
+import { addLogFunctions } from './migration-3-log.ts';
 import { addMaskFunctions } from './migration-3-masks.ts';
 import { migrations } from './migrations.ts';
 import { Seals } from './seals.ts';
@@ -16,6 +17,7 @@ export function addTextFunctions(db: Database) {
   db.function('searchKey', { deterministic: true }, searchKey);
   db.function('sha256', { deterministic: true }, sha256);
   addMaskFunctions(db);
+  addLogFunctions(db);
   db.function('withNamedRisks', { deterministic: true }, (content: string) =>
     JSON.stringify(withNamedRisks(parseStored(content))),
   );

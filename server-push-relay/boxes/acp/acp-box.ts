@@ -1,6 +1,5 @@
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
-import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
@@ -10,13 +9,12 @@ import { Agents } from './agents.ts';
 import { Cards } from './cards.ts';
 import { canReopen, Link, type LinkHost } from './link.ts';
 import { shown, startingMode } from './modes.ts';
-import { Outbox } from './outbox.ts';
 import { pastSessions } from './past.ts';
 import { traitsOf } from './presets.ts';
 import { Records, type SessionRecord } from './records.ts';
 import { LiveSession, type SessionHost } from './session.ts';
 import type { AcpSettings } from './settings.ts';
-import { Transcript } from './transcript.ts';
+import { reportOf } from './usage.ts';
 import type { Greeting } from './wire.ts';
 import { folderIn } from './workspace.ts';
 
@@ -32,11 +30,9 @@ export class AcpBox extends Box {
   readonly kind = 'acp';
   readonly postLingersMs = 0;
   readonly url: string;
-  readonly #store: Store;
   readonly #records: Records;
   readonly #agents: Agents;
   readonly #cards: Cards;
-  readonly #outbox: Outbox;
   readonly #past: ReturnType<typeof pastSessions>;
   readonly #sessions = new Map<string, LiveSession>();
   #greeting: Greeting | undefined;
@@ -46,11 +42,7 @@ export class AcpBox extends Box {
   constructor(identity: BoxIdentity, settings: AcpSettings, store: Store, world: World) {
     super(identity, world);
     this.url = settings.address;
-    this.#store = store;
     this.#records = new Records(store, this.id);
-    this.#outbox = new Outbox(world.clock, (error) =>
-      error ? this.setHealth('unreachable', whyUnrecorded(error)) : this.setHealth('online'),
-    );
     this.#agents = new Agents(settings, world, {
       greeted: (greeting) => this.#greeted(greeting),
       failed: (problem) => this.setHealth('unreachable', problem),
@@ -67,10 +59,7 @@ export class AcpBox extends Box {
   start() {
     attempt(this.world, `take up ${this.name}`, () => {
       this.#greeting = this.#records.greeting();
-      for (const record of this.#records.live()) {
-        this.#transcriptOf(record.id).recover();
-        this.#rest(record);
-      }
+      for (const record of this.#records.live()) this.#rest(record);
     });
     this.#offer();
     if (this.#greeting) this.setHealth('online');
@@ -84,9 +73,10 @@ export class AcpBox extends Box {
 
   stop() {
     this.#stopSweeping();
-    this.#outbox.close();
+    // What a running turn has cost so far.
+    for (const { link, busy } of this.#sessions.values())
+      if (busy) this.keep(() => this.#records.save(link.record));
     this.#agents.close();
-    for (const { link } of this.#sessions.values()) link.transcript?.saveDraft();
   }
 
   renew(settings: AcpSettings) {
@@ -118,11 +108,10 @@ export class AcpBox extends Box {
       },
       mode: (id, modeId) => this.#wake(id).link.setMode(modeId),
       usage: async (id) => {
-        const usage = (this.#sessions.get(id)?.link.record ?? this.#records.find(id))?.usage;
-        return usage ? { ...structuredClone(usage), at: this.world.clock.now() } : null;
+        const record = this.#sessions.get(id)?.link.record ?? this.#records.find(id);
+        return record ? reportOf(record, this.world.clock.now()) : null;
       },
-      transcript: async (id, place) =>
-        (this.#sessions.get(id)?.link.transcript ?? this.#transcriptOf(id)).page(place),
+      transcript: true,
       archive: true,
       past: this.#past.page,
       resume: (id) => this.#resume(id),
@@ -139,7 +128,7 @@ export class AcpBox extends Box {
     this.#offer();
     // An agent greets whether or not it is signed in.
     if (this.info().status !== 'unauthorized') this.setHealth('online');
-    this.#outbox.send(() => this.#records.saveGreeting(greeting), 'greeting');
+    this.keep(() => this.#records.saveGreeting(greeting), 'greeting');
   }
 
   async #list(cursor: string | undefined) {
@@ -205,7 +194,7 @@ export class AcpBox extends Box {
     link.agent.on('end', () => {
       this.#sessions.delete(record.id);
       if (!link.isOpen) return;
-      attempt(this.world, 'save an answer', () => link.transcript.endMessage());
+      this.logOf(record.id).endMessage();
       this.#rest(record);
     });
     return session;
@@ -218,9 +207,9 @@ export class AcpBox extends Box {
       cards: this.#cards,
       preset: this.#agents.settings.preset,
       workspace: this.#agents.settings,
-      transcriptOf: (id) => this.#transcriptOf(id),
+      logOf: (id) => this.logOf(id),
       changed: (record) => this.#changed(record),
-      ended: (sessionId, end) => this.#outbox.send(() => this.emit('turn', { sessionId, end })),
+      ended: (sessionId, end) => this.tell('turn', { sessionId, end }),
       failed: (error, link) => this.#explain(error, link),
       isSilent: (problem) => this.setHealth('unreachable', problem),
       isWell: () => this.setHealth('online'),
@@ -236,10 +225,6 @@ export class AcpBox extends Box {
     // It reads its credentials when it starts.
     queueMicrotask(() => agent.stop());
     return new NodError('refused', problem);
-  }
-
-  #transcriptOf(id: string) {
-    return new Transcript(this.#store, this.id, id, this.world, () => this.emit('transcript', id));
   }
 
   /** With no agent running, a session shows the mode that it will resume in. */
@@ -258,12 +243,12 @@ export class AcpBox extends Box {
   }
 
   #report(record: SessionRecord) {
-    this.#outbox.send(() => {
+    this.keep(() => {
       this.#records.save(record);
       const { id, folder, title, live, modes, turns, updatedAt } = record;
       const session = {
         ...{ id, folder, live, updatedAt, mode: modes && shown(modes) },
-        busy: this.#sessions.get(id)?.busy ?? false,
+        busy: false,
         // The relay names those that it starts.
         title: turns === 0 ? (title ?? undefined) : undefined,
       };
@@ -272,8 +257,7 @@ export class AcpBox extends Box {
   }
 
   #reportAsks(asks: Ask[], complete: boolean) {
-    const readAt = this.world.clock.now();
-    this.#outbox.send(() => this.emit('asks', { asks, complete, readAt }));
+    this.tell('asks', { asks, complete, readAt: this.world.clock.now() });
   }
 
   #stopIdle(mostKept: number) {

@@ -1,6 +1,7 @@
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { sleepOn } from '../../system/sleepers.ts';
 import type { World } from '../../system/world.ts';
+import type { SessionLog } from '../box.ts';
 import type { Prompt } from '../controls.ts';
 import { retold } from '../retelling.ts';
 import type { Agent } from './agent.ts';
@@ -8,7 +9,6 @@ import { asksIn, type Modes, modelIn, nameIn, readModes, startingMode } from './
 import { type Traits, traitsOf } from './presets.ts';
 import type { Recorder } from './recorder.ts';
 import type { Records, SessionRecord } from './records.ts';
-import type { Transcript } from './transcript.ts';
 import { noteContext, noteModel } from './usage.ts';
 import { type Greeting, Opened, type Update } from './wire.ts';
 
@@ -16,7 +16,7 @@ export interface LinkHost {
   world: World;
   records: Records;
   preset: string | undefined;
-  transcriptOf(sessionId: string): Transcript;
+  logOf(sessionId: string): SessionLog;
   changed(record: SessionRecord): void;
   failed(error: unknown, link: Link): NodError;
 }
@@ -37,7 +37,6 @@ export class Link {
   readonly opened: Promise<void>;
   isOpen = false;
   traits: Traits = {};
-  transcript!: Transcript;
   recorder!: Recorder;
   readonly #host: LinkHost;
   /** Until its first prompt, all that the agent says of a session that it has taken up is the past. */
@@ -58,12 +57,11 @@ export class Link {
     });
   }
 
-  beginTurn({ text, images }: Prompt) {
+  beginTurn() {
     if (!this.agent.running) throw new NodError('unavailable', 'The agent has just stopped. Try again.');
     this.recorder.endTurn();
     this.#replay = undefined;
     this.recorder.isReplay = false;
-    this.recorder.add({ type: 'user', text: [text, ...images.map(() => '[image]')].join('\n') });
   }
 
   /** Gives the agent's reply. Where its session is stuck, a new one takes over under the same id in Nod. */
@@ -106,8 +104,7 @@ export class Link {
     const [greeting, { Recorder }] = await Promise.all([agent.greeting, import('./recorder.ts')]);
     this.traits = traitsOf(this.#host.preset, greeting.agentInfo?.name ?? null);
     const listen = () => {
-      this.transcript = this.#host.transcriptOf(record.id);
-      this.recorder = new Recorder(this.transcript, record.folder);
+      this.recorder = new Recorder(this.#host.logOf(record.id), record.folder);
       agent.on('update', (sessionId, update) => sessionId === record.remoteId && this.#take(update));
     };
     let offer: unknown;
@@ -141,7 +138,7 @@ export class Link {
       throw new NodError('unsupported', 'This agent cannot take up an earlier session. Start a new one.');
     const { remoteId: sessionId, folder: cwd } = this.record;
     const can = greeting.agentCapabilities;
-    const isNewToNod = this.transcript.isEmpty;
+    const isNewToNod = this.record.turns === 0 && this.#host.logOf(this.record.id).isEmpty;
     const loads = can?.loadSession && (isNewToNod || !can.sessionCapabilities?.resume);
     if (loads) this.#replay = isNewToNod ? 'kept' : 'dropped';
     this.recorder.isReplay = this.#replay === 'kept';

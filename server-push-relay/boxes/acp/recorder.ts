@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Verdict } from '#protocol/answer.ts';
 import { limits } from '#protocol/limits.ts';
 import { clip } from '#protocol/text.ts';
+import type { NewEntry, SessionLog } from '../box.ts';
 import { readable } from '../lenient.ts';
 import { bounded, type Call, callEntry, isWorthShowing, resultEntry } from './call-text.ts';
-import type { NewEntry, Transcript } from './transcript.ts';
 import { Chunk, list, PlanStep, type Update } from './wire.ts';
 
 const MOST_OPEN_CALLS = 200;
@@ -36,17 +36,16 @@ export class Recorder {
   steps = 0;
   /** The updates retell the past, so they include the person's words and have no time. */
   isReplay = false;
-  readonly #transcript: Transcript;
+  readonly #log: SessionLog;
   readonly #folder: string;
   readonly #calls = new Map<unknown, OpenCall>();
   #message: { type: 'user' | 'assistant'; id: string | null; start: string } | undefined;
-  #answer = '';
   #plan: unknown;
   #chars = 0;
 
-  constructor(transcript: Transcript, folder: string) {
+  constructor(log: SessionLog, folder: string) {
     this.#folder = folder;
-    this.#transcript = transcript;
+    this.#log = log;
   }
 
   get hasOpenCall() {
@@ -92,19 +91,16 @@ export class Recorder {
   add(entry: NewEntry) {
     this.#endMessage();
     this.#count(entry.text.length + ENTRY_CHARS);
-    return this.#transcript.add(this.isReplay ? { ...entry, at: null } : entry);
+    return this.#log.add(this.isReplay ? { ...entry, at: null } : entry);
   }
 
-  /** Files what is unfinished, and gives the last message. */
-  endTurn(): string | null {
+  /** Files what is unfinished. */
+  endTurn() {
     const calls = [...this.#calls.values()];
     this.#calls.clear();
     this.#chars = 0;
     this.#endMessage();
     for (const open of calls) this.#show(open);
-    const answer = this.#answer;
-    this.#answer = '';
-    return answer.trim() ? clip(answer, limits.entryChars) : null;
   }
 
   #count(chars: number) {
@@ -124,18 +120,17 @@ export class Recorder {
       this.steps++;
     }
     this.#count(text.length);
-    if (this.#message.start.length <= limits.entryChars)
+    if (type === 'assistant') this.#log.write(text);
+    else if (this.#message.start.length <= limits.entryChars)
       this.#message.start += text.slice(0, 2 * limits.entryChars);
-    if (type === 'assistant') this.#transcript.write(text);
   }
 
   #endMessage() {
     const message = this.#message;
     this.#message = undefined;
     if (message?.type === 'user')
-      this.#transcript.add({ type: 'user', at: null, ...bounded(message.start, limits.entryChars) });
-    else if (message) this.#answer = message.start;
-    this.#transcript.endMessage();
+      this.#log.add({ type: 'user', at: null, ...bounded(message.start, limits.entryChars) });
+    else if (message) this.#log.endMessage();
   }
 
   #follow(update: Update) {

@@ -91,7 +91,7 @@ export class LiveSession {
     try {
       await this.link.opened;
       if (this.#turn !== turn) return;
-      this.link.beginTurn(prompt);
+      this.link.beginTurn();
     } catch (error) {
       if (this.#turn !== turn) return;
       this.#turn = undefined;
@@ -249,18 +249,13 @@ export class LiveSession {
 
   #finish(turn: Turn, reported: TurnEnd) {
     const { record } = this.link;
-    const end = { ...(turn.ending ?? reported) };
+    const end = turn.ending ?? reported;
     turn.cancelTimer?.();
     this.#turn = undefined;
     if (this.link.agent.running || turn.ending) this.#touch();
     this.#host.cards.withdrawAll(record.id, 'Its turn ended before it had an answer.');
     if (this.link.isOpen)
-      attempt(this.#host.world, 'record the end of a turn', () => {
-        const { recorder } = this.link;
-        const answer = recorder.endTurn();
-        if (end.status === 'answered' || end.status === 'ended') end.answer = answer;
-        if (end.note) recorder.add({ type: 'error', text: end.note });
-      });
+      attempt(this.#host.world, 'record the end of a turn', () => this.link.recorder.endTurn());
     this.#host.ended(record.id, end);
     this.#host.changed(record);
   }

@@ -16,14 +16,30 @@ function usageOf(record: SessionRecord): Usage {
   return record.usage;
 }
 
+const blankTurn = (turn: number): TurnUsage => ({
+  ...{ turn, steps: null, inputTokens: null, outputTokens: null, costUsd: null },
+  ...{ cacheReadTokens: null, cacheWriteTokens: null, reasoningTokens: null },
+});
+
+/** A turn's tokens come with the agent's reply, so one that was cut short has none. It is listed as unknown. */
+export function reportOf({ usage, turns: count }: SessionRecord, at: number): Usage | null {
+  if (!usage) return null;
+  const report = { ...structuredClone(usage), at };
+  if (usage.promptTokens === null && usage.completionTokens === null) return report;
+  const counted = new Set(usage.turns.map(({ turn }) => turn));
+  for (let turn = 1; turn <= count; turn++) if (!counted.has(turn)) report.turns.push(blankTurn(turn));
+  report.turns.sort((one, other) => one.turn - other.turn);
+  const { length } = report.turns.filter(
+    (turn) => turn.turn > 0 && turn.inputTokens === null && turn.outputTokens === null,
+  );
+  return length > 0 ? { ...report, turnsLeftOut: length } : report;
+}
+
 function lastTurnOf(record: SessionRecord): TurnUsage {
   const { turns } = usageOf(record);
   const last = turns.at(-1);
   if (last?.turn === record.turns) return last;
-  const turn = {
-    ...{ turn: record.turns, steps: null, inputTokens: null, outputTokens: null, costUsd: null },
-    ...{ cacheReadTokens: null, cacheWriteTokens: null, reasoningTokens: null },
-  };
+  const turn = blankTurn(record.turns);
   turns.push(turn);
   return turn;
 }

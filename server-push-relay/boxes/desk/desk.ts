@@ -1,6 +1,5 @@
 import { NodError } from '#protocol/errors.ts';
 import type { SpendingLimits } from '#protocol/spending.ts';
-import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
@@ -108,7 +107,7 @@ export class Desk extends Box {
   start() {
     const { clock } = this.world;
     const tables = this.#tables;
-    // The whole list now and then mends a report that the inbox could not store.
+    // The whole list now and then brings in what the inbox had no room for.
     const reportAll = () =>
       attempt(this.world, 'list the desk', () => this.#report([], this.#runningTasks(), true));
     for (const row of leased(tables)) this.#leases.renew(row);
@@ -121,7 +120,6 @@ export class Desk extends Box {
         if (gone.length > 0) tables.commit(() => gone.map((id) => letGo(tables, id)));
         for (const id of gone) this.#leases.end(id);
         closeOverdue(tables);
-        if (!this.online) reportAll();
       });
     this.#stopTimers = [repeat(clock, RECHECK_MS, reportAll), repeat(clock, SWEEP_MS, sweep)];
     this.setControls(this.#controls);
@@ -168,7 +166,7 @@ export class Desk extends Box {
 
   #report(questions: DeskQuestion[], tasks: Task[], complete: boolean) {
     const readAt = this.world.clock.now();
-    try {
+    const tell = () => {
       this.emit('asks', {
         asks: questions.map((question) => toAsk(this.#tables, question)),
         unread: complete ? pendingAsks(this.#tables) : [],
@@ -177,11 +175,7 @@ export class Desk extends Box {
       });
       const sessions = tasks.map((task) => toSession(this.#tables, task));
       if (complete || sessions.length > 0) this.emit('sessions', { sessions, partial: !complete, readAt });
-      if (complete) this.setHealth('online');
-    } catch (error) {
-      // The change is already stored, so its caller must not be told that it failed.
-      if (this.online) this.world.log(`${this.name}: ${whyUnrecorded(error)}`);
-      this.setHealth('unreachable', whyUnrecorded(error));
-    }
+    };
+    this.keep(tell, complete ? 'everything' : undefined);
   }
 }

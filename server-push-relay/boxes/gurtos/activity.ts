@@ -1,19 +1,14 @@
-import { limits } from '#protocol/limits.ts';
 import { formatCents } from '#protocol/money.ts';
 import { clip } from '#protocol/text.ts';
-import type { TranscriptEntry, TranscriptPage } from '#protocol/transcript.ts';
+import type { NewEntry } from '../box.ts';
 import { readApproval } from './approvals.ts';
 import { type LogEvent, readEvent, timeOf } from './events.ts';
 import { isOver, standingOf } from './tasks.ts';
 
-const PAGE_EVENTS = 500;
-
-type Said = Pick<TranscriptEntry, 'type' | 'text'> & Partial<TranscriptEntry>;
-
 const asText = (value: unknown) =>
   typeof value === 'string' ? value : JSON.stringify(value ?? null, null, 2);
 
-function wording(event: LogEvent): Said | undefined {
+function wording(event: LogEvent): NewEntry | undefined {
   const { spec, text, key, tool, ok, cents, approved, by } = event;
   switch (event.type) {
     case 'task.created':
@@ -56,16 +51,12 @@ function wording(event: LogEvent): Said | undefined {
   }
 }
 
-/** A task's events as a page of its transcript. */
-export function activityPage(rows: unknown[], after: number, now: number): Omit<TranscriptPage, 'logId'> {
+/** A task's events as entries, and the `seq` that they reach. */
+export function activityOf(rows: unknown[], after: number, now: number) {
   const events = rows.flatMap((raw) => readEvent(raw) ?? []);
-  const page = events.slice(0, PAGE_EVENTS);
-  const entries = page.flatMap((event) => {
+  const copied = events.flatMap((event) => {
     const said = wording(event);
-    if (!said) return [];
-    const text = clip(said.text, limits.entryChars);
-    const place = { seq: event.seq, id: `${event.seq}`, parentId: null, at: timeOf(event.at, now) };
-    return { ...place, ...said, text, truncated: text !== said.text };
+    return said ? { id: `${event.seq}`, at: timeOf(event.at, now), ...said } : [];
   });
-  return { entries, nextAfter: page.at(-1)?.seq ?? after, hasMore: events.length > page.length };
+  return { copied, cursor: events.at(-1)?.seq ?? after };
 }

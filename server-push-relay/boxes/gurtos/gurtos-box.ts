@@ -1,19 +1,20 @@
 import * as z from 'zod/mini';
 import { messageOf } from '#protocol/errors.ts';
-import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { backoff } from '../../system/clock.ts';
+import { jobQueue } from '../../system/queue.ts';
 import { Sleepers } from '../../system/sleepers.ts';
 import { attempt, type World } from '../../system/world.ts';
 import { Box, type BoxIdentity, type Outcome, type Sighting } from '../box.ts';
+import { activityOf } from './activity.ts';
 import { type ApprovalCalls, approvalCalls } from './approval-calls.ts';
 import type { Row } from './approvals.ts';
-import { GurtosClient, Unpaired } from './client.ts';
+import { GurtosClient, List, Unpaired } from './client.ts';
 import { AnotherLog, Connection } from './connection.ts';
 import { Journal } from './journal.ts';
 import type { Pairing } from './pairing.ts';
 import { type GurtosControls, gurtosControls } from './task-controls.ts';
-import { sessionOf } from './tasks.ts';
+import { isOver, sessionOf } from './tasks.ts';
 
 const UNPAIRED_RETRY_MS = 60_000;
 /** A connection that lasted this long was a working one, so its end starts a new count of failures. */
@@ -21,8 +22,6 @@ const STEADY_MS = 5_000;
 
 const Pause = z.object({ paused: z.boolean() });
 const PAUSED = 'Its tasks wait until its owner resumes it in GurtOS. Your answers still reach it.';
-
-class Unrecorded extends Error {}
 
 export class GurtosBox extends Box {
   readonly kind = 'gurtos';
@@ -35,6 +34,8 @@ export class GurtosBox extends Box {
   readonly #approvals: ApprovalCalls;
   readonly #journal: Journal;
   readonly #sleepers: Sleepers;
+  /** Copies take turns, so that each goes on from the last. */
+  readonly #copying = jobQueue(1);
   #deviceName: string;
   #connection: Connection | undefined;
   #paused = false;
@@ -72,6 +73,15 @@ export class GurtosBox extends Box {
     this.setHealth('unreachable', 'Connecting…');
     this.#connection?.end();
     this.#sleepers.wakeAll();
+  }
+
+  override catchUp(sessionId: string) {
+    return this.#copying(async () => {
+      const after = Number(this.logs.cursor(sessionId) ?? 0);
+      const rows = await this.#client.read(`/log?task=${encodeURIComponent(sessionId)}&after=${after}`, List);
+      const activity = activityOf(rows, after, this.world.clock.now());
+      if (activity.cursor !== after) this.tell('turn', { sessionId, ...activity });
+    }).catch(() => {});
   }
 
   async look(remoteId: string): Promise<Sighting | undefined> {
@@ -130,16 +140,15 @@ export class GurtosBox extends Box {
   }
 
   #publish(everything: boolean, readAt: number) {
-    try {
+    const publish = () =>
       this.#journal.publish(everything, (asks, tasks) => {
         // Tasks first, so that a spend arrives with the budget that it counts against.
         this.emit('sessions', { sessions: tasks.map(sessionOf), partial: !everything, readAt });
         this.emit('asks', { asks, complete: everything, readAt });
+        // So that one which has just ended can be read with the box away.
+        if (!everything) for (const { id } of tasks.filter(isOver)) void this.catchUp(id);
       });
-    } catch (error) {
-      // Ends the connection: left online, it would pass for a box with nothing to ask.
-      throw new Unrecorded(whyUnrecorded(error));
-    }
+    this.keep(publish, everything ? 'everything' : 'changes');
     if (everything) this.#refreshSettings();
   }
 
@@ -164,7 +173,6 @@ export class GurtosBox extends Box {
 
   #noteFailure(error: unknown, failures: number) {
     if (error instanceof Unpaired) this.setHealth('unauthorized', error.message);
-    else if (error instanceof Unrecorded) this.setHealth('unreachable', error.message);
     else if (error instanceof AnotherLog) attempt(this.world, `reset ${this.name}`, () => this.#startOver());
     // One dropped stream is ordinary.
     else if (!this.online || failures > 1)

@@ -7,7 +7,6 @@ import type { Clock } from '../../system/clock.ts';
 import { NetworkError } from '../../system/network.ts';
 import type { Controls } from '../controls.ts';
 import { readable } from '../lenient.ts';
-import { activityPage } from './activity.ts';
 import { type GurtosClient, type GurtosReply, List, pairAgain, Unpaired } from './client.ts';
 import type { Journal } from './journal.ts';
 import { sessionOf, Task } from './tasks.ts';
@@ -104,11 +103,6 @@ export function gurtosControls(
         );
       },
     },
-    transcript: async (id, { after }) =>
-      activityPage(
-        await read(`/log?task=${encodeURIComponent(id)}&after=${after}`, List),
-        after,
-        clock.now(),
-      ),
+    transcript: true,
   };
 }

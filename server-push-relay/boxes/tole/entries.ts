@@ -19,7 +19,7 @@ export const Entry = z.object({
 export type Entry = z.infer<typeof Entry>;
 
 /** tole logs a cancel as an error. */
-const CANCELLED = 'Cancelled';
+export const CANCELLED = 'Cancelled';
 
 const asText = (value: unknown) =>
   typeof value === 'string' ? value : JSON.stringify(value ?? null, null, 2);
@@ -64,13 +64,24 @@ function wording({
   }
 }
 
-export const readEntries = (rows: unknown[]): TranscriptEntry[] =>
+export type Copied = TranscriptEntry & { isSteering: boolean };
+
+export const readEntries = (rows: unknown[]): Copied[] =>
   readable(Entry, rows).flatMap((entry) => {
     const said = wording(entry);
     if (!said) return [];
     const { seq, id, parentId, timestamp } = entry;
     const text = clip(said.text, limits.entryChars);
-    return { seq, id, parentId, at: timestamp, ...said, text, truncated: text !== said.text };
+    return {
+      seq,
+      id,
+      parentId,
+      at: timestamp,
+      ...said,
+      text,
+      truncated: text !== said.text,
+      isSteering: isSteering(entry),
+    };
   });
 
 /** How the last turn among `entries` ended. With `prompt`, only if that is the turn it began. */

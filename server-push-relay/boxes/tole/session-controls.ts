@@ -1,13 +1,11 @@
 import * as z from 'zod/mini';
 import { NodError } from '#protocol/errors.ts';
 import { clip } from '#protocol/text.ts';
-import type { TranscriptPage } from '#protocol/transcript.ts';
 import type { Clock } from '../../system/clock.ts';
 import { jobQueue } from '../../system/queue.ts';
 import type { Controls, TurnEnd } from '../controls.ts';
 import { figure, RemoteId, readable, words } from '../lenient.ts';
 import type { ToleClient } from './client.ts';
-import { readEntries } from './entries.ts';
 import { failureOf, refusalOf } from './refusals.ts';
 import { readStop } from './turn-end.ts';
 import { readUsage } from './usage.ts';
@@ -20,7 +18,7 @@ export interface ToleControls
   open(folder: string | undefined, planMode: boolean): ReturnType<Controls['start']>;
   /** Resolves when the turn ends, which can be hours later. */
   runTurn(id: string, text: string): Promise<TurnEnd>;
-  entries(id: string, after: number): Promise<Omit<TranscriptPage, 'logId'>>;
+  entries(id: string, after: number): Promise<z.infer<typeof Entries>>;
   lastEntries(id: string): Promise<unknown[]>;
   /** Null during a turn, and when tole does not say at once. */
   countEntries(id: string): Promise<number | null>;
@@ -120,10 +118,7 @@ export function toleControls({ client, clock, isAsking, watchClosely, noteRename
     resume: (id) => tell('/sessions', { resume: id }),
     rename: (id, name) => tell(`${session(id)}/name`, { name }).then(() => noteRenamed(id)),
     usage: async (id) => readUsage(await ask(z.unknown(), `${session(id)}/status`), clock.now()),
-    async entries(id, after) {
-      const page = await entries(id, after);
-      return { entries: readEntries(page.entries), nextAfter: page.nextAfter, hasMore: page.hasMore };
-    },
+    entries,
     async past(cursor) {
       const page = await ask(
         Index,

@@ -1,11 +1,11 @@
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { clip } from '#protocol/text.ts';
-import type { TranscriptPage } from '#protocol/transcript.ts';
 import { mask } from '../../system/mask/mask.ts';
 import type { Controls, Prompt, TurnEnd } from '../controls.ts';
 import { retold } from '../retelling.ts';
 import { promptOf } from './entries.ts';
+import type { Mirror } from './mirror.ts';
 import type { Records } from './records.ts';
 import type { Release } from './release.ts';
 import type { ToleControls } from './session-controls.ts';
@@ -21,17 +21,25 @@ interface Parts {
   release: Release;
   turns: TurnWatch;
   steering: Steering;
+  mirror: Mirror;
   isListed(threadId: string): boolean;
 }
 
-/** Each part of a thread has this many of its transcript's `seq`. */
-const SEQ_PER_PART = 1e9;
 const MOVED = 'tole did not say which folder this session worked in, so it goes on in the workspace itself.';
 
 const codeOf = (error: unknown) => error instanceof NodError && error.code;
 
 /** What a person can do to a thread, done to the tole session that it has reached. */
-export function threadControls({ controls, threads, records, release, turns, steering, isListed }: Parts) {
+export function threadControls({
+  controls,
+  threads,
+  records,
+  release,
+  turns,
+  steering,
+  mirror,
+  isListed,
+}: Parts) {
   /** tole cannot close a session, so one whose first prompt was refused serves the next start like it. */
   let spare: { id: string; wish: string } | undefined;
   const unused = new Map<string, string>();
@@ -101,34 +109,13 @@ export function threadControls({ controls, threads, records, release, turns, ste
     throw new NodError('unavailable', 'The box stopped answering before it got this. Send it again.');
   }
 
-  async function transcript(threadId: string, after: number): Promise<Omit<TranscriptPage, 'logId'>> {
-    const parts = threads.partsOf(threadId);
-    const position = Math.min(Math.floor(after / SEQ_PER_PART), parts.length - 1);
-    const start = position * SEQ_PER_PART;
-    const isLast = position === parts.length - 1;
-    const page = await controls.entries((parts[position] as Part).id, after - start).catch((error) => {
-      if (isLast || codeOf(error) !== 'not_found') throw error;
-      return { entries: [], nextAfter: 0, hasMore: false };
-    });
-    const own = (id: string) => (position ? `${position}/${id}` : id);
-    return {
-      entries: page.entries.map(({ seq, id, parentId, ...entry }) => ({
-        ...entry,
-        seq: start + seq,
-        id: own(id),
-        parentId: parentId && own(parentId),
-      })),
-      nextAfter: start + (isLast || page.hasMore ? page.nextAfter : SEQ_PER_PART),
-      hasMore: page.hasMore || !isLast,
-    };
-  }
-
   return {
     start: opening(false),
     plan: opening(true),
     async prompt(id, prompt) {
       const wish = unused.get(id);
       unused.delete(id);
+      mirror.expect(id, 'user', prompt.text);
       await turns
         .prompt(id, prompt.text, () => runTurn(id, prompt))
         .catch((error) => {
@@ -136,7 +123,10 @@ export function threadControls({ controls, threads, records, release, turns, ste
           throw error;
         });
     },
-    steer: (id, text, urgent) => steering.send(id, text, () => controls.steer(now(id), text, urgent)),
+    steer(id, text, urgent) {
+      mirror.expect(id, 'user', text);
+      return steering.send(id, text, () => controls.steer(now(id), text, urgent));
+    },
     cancel: (id) => controls.cancel(now(id)),
     resume: (id) => controls.resume(now(id)),
     rename: (id, name) => controls.rename(now(id), name),
@@ -145,7 +135,7 @@ export function threadControls({ controls, threads, records, release, turns, ste
       const own = await controls.usage(part.id);
       return own && sumUsage(part.earlierUsage, own);
     },
-    transcript: (id, { after }) => transcript(id, after),
+    transcript: true,
     async past(cursor) {
       const page = await controls.past(cursor);
       const sessions = page.sessions.flatMap((session) => {

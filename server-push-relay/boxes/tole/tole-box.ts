@@ -1,9 +1,8 @@
 import * as z from 'zod/mini';
 import type { Capability } from '#protocol/box.ts';
 import { messageOf, NodError } from '#protocol/errors.ts';
-import { whyUnrecorded } from '../../store/errors.ts';
 import type { Store } from '../../store/store.ts';
-import { attempt, type World } from '../../system/world.ts';
+import type { World } from '../../system/world.ts';
 import {
   type Ask,
   Box,
@@ -22,6 +21,7 @@ import { SessionWatch, webhookCheck } from './cues.ts';
 import { deliverer } from './deliver.ts';
 import { adviceOn } from './describe.ts';
 import { Labels } from './labels.ts';
+import { Mirror } from './mirror.ts';
 import { missionControls } from './missions.ts';
 import { Poller } from './poller.ts';
 import { Records } from './records.ts';
@@ -56,6 +56,7 @@ export class ToleBox extends Box {
   readonly #resumes: Resumes;
   readonly #steering: Steering;
   readonly #turns: TurnWatch;
+  readonly #mirror: Mirror;
   readonly #offered: Partial<Controls>;
   readonly #labels = new Labels();
   readonly #poller: Poller;
@@ -65,7 +66,6 @@ export class ToleBox extends Box {
   /** As tole lists them, and not as threads. */
   #sessions: BoxSession[] = [];
   #lastReadAt = 0;
-  #unrecorded = false;
 
   constructor(identity: BoxIdentity, address: ToleAddress, store: Store, world: World) {
     super(identity, world);
@@ -78,19 +78,26 @@ export class ToleBox extends Box {
       watchClosely: () => poller.watchClosely(),
     };
     const report = (news: TurnReport) => {
-      this.emit('turn', news);
+      mirror.report(news);
       if ('end' in news) this.#meanwhile('follow steering', steering.noteEnd(news.sessionId, news.end));
     };
     const release = new Release(client, clock, (capabilities) => this.#offer(capabilities));
     const controls = toleControls({ ...host, client, noteRenamed: (id) => this.#labels.noteRenamed(id) });
     const threads = new Threads(store, this.id);
     const records = new Records(client, release, controls, threads, address.sessionsDir);
+    const mirror = new Mirror({
+      controls,
+      threads,
+      release,
+      logs: () => this.logs,
+      tell: (news) => this.tell('turn', news),
+    });
     const allows = new Allows(records, release, controls);
     const steering = new Steering((threadId) => records.of(threads.current(threadId).id), report);
     const turns = new TurnWatch({ threads, records, allows, clock, report });
     const parts = { ...host, controls, records, release };
     this.#offered = {
-      ...threadControls({ ...parts, threads, turns, steering, isListed: (id) => this.#isListed(id) }),
+      ...threadControls({ ...parts, threads, turns, steering, mirror, isListed: (id) => this.#isListed(id) }),
       missions: missionControls({
         ...parts,
         signal: client.signal,
@@ -107,6 +114,7 @@ export class ToleBox extends Box {
     this.#allows = allows;
     this.#steering = steering;
     this.#turns = turns;
+    this.#mirror = mirror;
     this.#resumes = new Resumes(store, this.id, (row, by) => turns.noteAllowed(row, by));
     this.#poller = poller;
     this.#watch = new SessionWatch(world, () => poller.cue());
@@ -144,6 +152,10 @@ export class ToleBox extends Box {
     else this.#turns.adopt(turn);
   }
 
+  override catchUp(sessionId: string) {
+    return this.can('transcript') ? this.#mirror.catchUp(sessionId) : undefined;
+  }
+
   async look(remoteId: string): Promise<Sighting | undefined> {
     const { isClassic } = await this.#release.generation();
     const row = await this.#readRow(remoteId);
@@ -175,15 +187,14 @@ export class ToleBox extends Box {
   /** A request that follows an allow is reported only with what that allow came to, since no rule may answer a repeat. */
   async #reportReviewed(sessionId: string, queue: Row[], readAt: number) {
     await this.#allows.review(sessionId);
-    attempt(this.world, 'record an approval', () => {
+    this.keep(() => {
       const rows = queue.filter((row) => row.sessionId === sessionId && this.#allows.isExplained(row));
       this.emit('asks', { asks: rows.map((row) => this.#toAsk(row)), complete: false, readAt });
     });
   }
 
   #reportMission(mission: BoxSession) {
-    const report = { sessions: [mission], partial: true, readAt: this.world.clock.now() };
-    attempt(this.world, 'record a mission', () => this.emit('sessions', report));
+    this.tell('sessions', { sessions: [mission], partial: true, readAt: this.world.clock.now() });
   }
 
   #meanwhile(what: string, work: Promise<unknown>) {
@@ -204,18 +215,12 @@ export class ToleBox extends Box {
     this.#resumes.follow(rows);
     this.#workspaces.keepOnly(rows);
     const asks = rows.filter((row) => this.#allows.isExplained(row)).map((row) => this.#toAsk(row));
-    if (!this.#unrecorded) this.#noteAnswering();
-    try {
+    this.#noteAnswering();
+    this.keep(() => {
       this.emit('asks', { asks, complete: asks.length === rows.length, readAt });
       this.emit('sessions', { sessions: threads, readAt });
       this.#lastReadAt = readAt;
-      this.#unrecorded = false;
-      this.#noteAnswering();
-    } catch (error) {
-      // Left online, it would pass for a box with nothing to ask.
-      this.#unrecorded = true;
-      this.setHealth('unreachable', whyUnrecorded(error));
-    }
+    }, 'poll');
     for (const id of unreviewed) void this.#reportReviewed(id, rows, readAt);
     const asking = rows.flatMap(({ sessionId, outcome }) =>
       sessionId && !outcome ? this.#threads.threadOf(sessionId) : [],

@@ -1,0 +1,155 @@
+import { limits } from '#protocol/limits.ts';
+import { clip } from '#protocol/text.ts';
+import { mask } from '../../system/mask/mask.ts';
+import { sha256 } from '../../system/secrets.ts';
+import type { LogReader, TurnReport } from '../box.ts';
+import { CANCELLED, type Copied, readEntries } from './entries.ts';
+import type { Release } from './release.ts';
+import type { ToleControls } from './session-controls.ts';
+import type { Threads } from './threads.ts';
+
+interface Cursor {
+  /** Null for a thread whose turns an earlier Nod stored: tole's record so far would say them again. */
+  after: number | null;
+  /** Digests of what the log has from Nod, and tole's record has yet to repeat. */
+  echoes: string[];
+}
+
+interface Parts {
+  controls: ToleControls;
+  threads: Threads;
+  release: Release;
+  logs(): LogReader;
+  tell(report: TurnReport): void;
+}
+
+/** Each part of a thread has this many of a cursor's places. */
+const SEQ_PER_PART = 1e9;
+const MOST_ECHOES = 50;
+const MOST_PAGES = 200;
+
+const echoOf = (type: string, text: string) =>
+  sha256(`${type}:${mask(clip(text, limits.entryChars)).trim()}`).slice(0, 16);
+
+/** Copies tole's record of a thread into its log, on a tole that gives one, with news of its turns in their place. */
+export class Mirror {
+  readonly #parts: Parts;
+  /** The end of each thread's line of work. */
+  readonly #lines = new Map<string, Promise<void>>();
+  /** Copies that have yet to begin, which any number of callers can share. */
+  readonly #due = new Map<string, Promise<void>>();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  /** tole gives what it is sent no id, so its words are all that tell it from what someone else sent. */
+  expect(sessionId: string, type: 'user' | 'assistant', text: string) {
+    if (!this.#parts.release.has('transcript')) return;
+    const { after, echoes } = this.#cursor(sessionId);
+    const cursor = { after, echoes: [...echoes, echoOf(type, text)].slice(-MOST_ECHOES) };
+    this.#parts.tell({ sessionId, copied: [], cursor });
+  }
+
+  catchUp(sessionId: string) {
+    const due =
+      this.#due.get(sessionId) ??
+      this.#inLine(sessionId, async () => {
+        this.#due.delete(sessionId);
+        this.#copy(sessionId, await this.#read(sessionId));
+      });
+    this.#due.set(sessionId, due);
+    return due;
+  }
+
+  report(news: TurnReport) {
+    const { release, tell } = this.#parts;
+    const { sessionId } = news;
+    const mayHaveRecord = release.has('transcript') || !release.has('prompt');
+    if (mayHaveRecord && 'end' in news) void this.#inLine(sessionId, () => this.#end(news));
+    else if (mayHaveRecord && 'began' in news && news.began.kind === 'prompt')
+      void this.#inLine(sessionId, () => this.#begin(news));
+    else if (this.#lines.has(sessionId)) void this.#inLine(sessionId, async () => tell(news));
+    else tell(news);
+  }
+
+  /** A turn that began outside Nod begins at the record's last prompt. */
+  async #begin({ sessionId, began }: Extract<TurnReport, { began: unknown }>) {
+    const read = await this.#read(sessionId);
+    const index = read?.entries.findLastIndex(({ type, isSteering }) => type === 'user' && !isSteering) ?? -1;
+    const prompt = read?.entries[index];
+    if (prompt) this.#copy(sessionId, { entries: read.entries.slice(0, index), after: prompt.seq });
+    this.#parts.tell({ sessionId, began: { ...began, text: prompt?.text ?? began.text } });
+    this.#copy(sessionId, read && { ...read, entries: read.entries.slice(index + 1) });
+  }
+
+  async #end({ sessionId, end }: Extract<TurnReport, { end: unknown }>) {
+    const read = await this.#read(sessionId);
+    this.#copy(sessionId, read);
+    if (!read && end.answer) this.expect(sessionId, 'assistant', end.answer);
+    this.#parts.tell({
+      sessionId,
+      end: this.#parts.release.has('transcript') ? { ...end, text: undefined } : end,
+    });
+  }
+
+  #cursor(sessionId: string) {
+    return (this.#parts.logs().cursor(sessionId) ?? { after: 0, echoes: [] }) as Cursor;
+  }
+
+  #copy(sessionId: string, read: { entries: Copied[]; after: number } | undefined) {
+    const { after, echoes } = this.#cursor(sessionId);
+    if (!read || read.after === after) return;
+    const isRunning = !!this.#parts.logs().running(sessionId);
+    const copied = read.entries.flatMap(({ seq: _seq, isSteering, ...entry }) => {
+      const { type, text } = entry;
+      // tole puts a label before steering.
+      const echo = echoes.indexOf(echoOf(type, isSteering ? text.replace(/^\[[^\]]*\] /, '') : text));
+      if (echo >= 0) echoes.splice(echo, 1);
+      const endSaysIt = isRunning && type === 'note' && text === CANCELLED;
+      return echo >= 0 || endSaysIt || after === null ? [] : entry;
+    });
+    this.#parts.tell({ sessionId, copied, cursor: { after: read.after, echoes } });
+  }
+
+  /** All that is past the cursor. Undefined when it cannot be read, which the next copy makes up for. */
+  async #read(threadId: string) {
+    const { controls, threads, release } = this.#parts;
+    try {
+      await release.explore();
+      if (!release.has('transcript')) return undefined;
+      const parts = threads.partsOf(threadId);
+      const entries: Copied[] = [];
+      let after = this.#cursor(threadId).after ?? 0;
+      for (let pages = 0, hasMore = true; hasMore && pages < MOST_PAGES; pages++) {
+        const position = Math.min(Math.floor(after / SEQ_PER_PART), parts.length - 1);
+        const start = position * SEQ_PER_PART;
+        const isLast = position === parts.length - 1;
+        const page = await controls.entries(parts[position]?.id ?? threadId, after - start).catch((error) => {
+          if (isLast || error.code !== 'not_found') throw error;
+          return { entries: [], nextAfter: 0, hasMore: false };
+        });
+        const own = (id: string) => (position ? `${position}/${id}` : id);
+        for (const { seq, id, parentId, ...entry } of readEntries(page.entries)) {
+          const call = entry.type === 'result' && parentId ? own(parentId) : null;
+          entries.push({ ...entry, seq: start + seq, id: own(id), parentId: call });
+        }
+        after = start + (isLast || page.hasMore ? page.nextAfter : SEQ_PER_PART);
+        hasMore = page.hasMore || !isLast;
+      }
+      return { entries, after };
+    } catch {
+      return undefined;
+    }
+  }
+
+  #inLine(sessionId: string, work: () => Promise<void>) {
+    const done: Promise<void> = (this.#lines.get(sessionId) ?? Promise.resolve())
+      .then(work)
+      // Only a store that has closed or is damaged throws here, and every request says so.
+      .catch(() => {})
+      .then(() => void (this.#lines.get(sessionId) === done && this.#lines.delete(sessionId)));
+    this.#lines.set(sessionId, done);
+    return done;
+  }
+}

@@ -1,0 +1,134 @@
+import { sessionKey } from '#protocol/keys.ts';
+import { limits } from '#protocol/limits.ts';
+import type { TranscriptPage } from '#protocol/transcript.ts';
+import type { NewEntry } from '../boxes/box.ts';
+import type { Store } from '../store/store.ts';
+import { MASK, maskSoFar } from '../system/mask/mask.ts';
+import { newId } from '../system/secrets.ts';
+import { attempt, type World } from '../system/world.ts';
+import type { SessionRef } from './directory.ts';
+import type { Log } from './log.ts';
+
+interface Draft {
+  session: SessionRef;
+  text: string;
+  /** It will come whole as an entry, so it is never stored. */
+  isPreview?: boolean;
+  /** The entry that has the start of this message. */
+  parentId?: string;
+}
+
+const SAVE_MS = 1_000;
+
+const keyOf = ({ boxId, id }: SessionRef) => sessionKey(boxId, id);
+
+/** Where a message that is too long for one entry is split: after a line if one ends near, never inside a character. */
+function splitPoint(text: string) {
+  const line = text.lastIndexOf('\n', limits.entryChars - 1) + 1;
+  if (line > limits.entryChars * 0.9) return line;
+  return limits.entryChars - Number((text.codePointAt(limits.entryChars - 1) ?? 0) > 0xffff);
+}
+
+/** The message that is being written after each log's last entry. A write that fails changes nothing here. */
+export class Drafts {
+  readonly #store: Store;
+  readonly #log: Log;
+  readonly #world: World;
+  readonly #drafts = new Map<string, Draft>();
+  readonly #unsaved = new Set<string>();
+  #cancelSave: (() => void) | undefined;
+
+  constructor(store: Store, log: Log, world: World) {
+    this.#store = store;
+    this.#log = log;
+    this.#world = world;
+    const sql = 'SELECT boxId, sessionId AS id, text FROM log_drafts';
+    for (const { text, ...session } of store.all<SessionRef & { text: string }>(sql))
+      this.#drafts.set(keyOf(session), { session, text });
+  }
+
+  write(session: SessionRef, more: string) {
+    const before = this.#written(session);
+    if (!before && !more.trim()) return;
+    const draft = { session, parentId: before?.parentId, text: (before?.text ?? '') + more };
+    const pieces: NewEntry[] = [];
+    while (draft.text.length > limits.entryChars) {
+      const [id, end] = [newId(), splitPoint(draft.text)];
+      pieces.push({ id, type: 'assistant', text: draft.text.slice(0, end), parentId: draft.parentId });
+      draft.parentId ??= id;
+      draft.text = draft.text.slice(end);
+    }
+    if (pieces.length > 0) this.#file(session, pieces);
+    this.#unsaved.add(keyOf(session));
+    this.#cancelSave ??= this.#world.clock.after(SAVE_MS, () => this.save());
+    this.#show(draft);
+  }
+
+  preview(session: SessionRef, text: string) {
+    this.end(session);
+    this.#show({ session, text: text.slice(0, limits.entryChars), isPreview: true });
+  }
+
+  /** Makes an entry of what was written, and appends `next` after it. */
+  end(session: SessionRef, ...next: NewEntry[]) {
+    const draft = this.#written(session);
+    if (draft)
+      this.#file(session, [{ type: 'assistant', text: draft.text, parentId: draft.parentId }, ...next]);
+    else if (next.length > 0) this.#log.append(session, ...next);
+    if (draft || next.length === 0 || next.some(({ type }) => type === 'assistant'))
+      this.#drafts.delete(keyOf(session));
+  }
+
+  /** `streamed` is how much of it the caller has. */
+  addTo(page: TranscriptPage, session: SessionRef, streamed: number | undefined): TranscriptPage {
+    const written = this.#drafts.get(keyOf(session))?.text;
+    if (page.hasMore || streamed === undefined || !written) return page;
+    const draft = maskSoFar(written);
+    // After a new entry, what the caller has may be the start of an earlier message.
+    const had = page.entries.length === 0 && streamed <= draft.length ? Math.floor(streamed) : 0;
+    // The word that it has may since have become a mask.
+    const lastMask = draft.lastIndexOf(MASK, had - 1);
+    const from = lastMask >= 0 && had < lastMask + MASK.length ? 0 : had;
+    return { ...page, streaming: { from, text: draft.slice(from) } };
+  }
+
+  /** So that a restart keeps them. */
+  save() {
+    this.#cancelSave?.();
+    this.#cancelSave = undefined;
+    for (const key of this.#unsaved) {
+      this.#unsaved.delete(key);
+      const draft = this.#drafts.get(key);
+      if (!draft || draft.isPreview) continue;
+      const row = { boxId: draft.session.boxId, sessionId: draft.session.id, text: maskSoFar(draft.text) };
+      attempt(this.#world, 'save an answer', () =>
+        this.#store.relaxed(() => this.#store.put('log_drafts', 'boxId, sessionId', row)),
+      );
+    }
+  }
+
+  sessionsOf(boxId: string) {
+    return [...this.#drafts.values()].flatMap(({ session }) => (session.boxId === boxId ? session : []));
+  }
+
+  dropAll(boxId: string) {
+    for (const session of this.sessionsOf(boxId)) this.#drafts.delete(keyOf(session));
+  }
+
+  #written(session: SessionRef) {
+    const draft = this.#drafts.get(keyOf(session));
+    return draft?.isPreview ? undefined : draft;
+  }
+
+  #show(draft: Draft) {
+    this.#drafts.set(keyOf(draft.session), draft);
+    this.#log.emit('growth', draft.session);
+  }
+
+  #file(session: SessionRef, entries: NewEntry[]) {
+    this.#store.relaxed(() => {
+      this.#store.run('DELETE FROM log_drafts WHERE boxId = ? AND sessionId = ?', session.boxId, session.id);
+      this.#log.append(session, ...entries);
+    });
+  }
+}
