@@ -77,6 +77,9 @@ export interface SessionReport {
 /** With the agent's own stable `id`, a repeat is dropped, so it can be sent again after any restart. */
 export type NewEntry = Pick<TranscriptEntry, 'type' | 'text'> & Partial<Omit<TranscriptEntry, 'seq'>>;
 
+/** A repeat of an `id` is dropped. */
+export type SteeringNews = Pick<Turn, 'text' | 'status' | 'note'> & { id?: string };
+
 /** News for a session's log. How a box knows is its own business. */
 export type TurnReport = { sessionId: string } & (
   | { entry: NewEntry }
@@ -96,7 +99,7 @@ export type TurnReport = { sessionId: string } & (
   | { note: string }
   | { end: TurnEnd }
   /** What became of the oldest steering with this text that was still `queued`. */
-  | { steering: Pick<Turn, 'text' | 'status' | 'note'> }
+  | { steering: SteeringNews }
 );
 
 /** What a box can read of its sessions' logs. */

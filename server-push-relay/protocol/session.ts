@@ -174,6 +174,11 @@ export const SessionDetail = z.object({
 });
 export type SessionDetail = z.infer<typeof SessionDetail>;
 
+export const DetailQuery = z.object({
+  /** `open`: only the last five turns, and those that are not over. */
+  turns: z.optional(z.enum(['all', 'open'])),
+});
+
 /** Made up by the caller, once per intent. A retry with the same one never does the thing twice. */
 const requestId = z.string().check(z.regex(/^[\w-]{8,64}$/, 'must be 8 to 64 letters, digits or dashes'));
 const promptText = typedText(limits.promptChars);

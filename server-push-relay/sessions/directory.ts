@@ -16,10 +16,10 @@ import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import { maskAll } from '../system/mask/mask.ts';
 import { attempt, type World } from '../system/world.ts';
-import { isRunning, newRecord, type SessionRecord, viewOf } from './record.ts';
+import { isRunning, newRecord, type SessionRecord, type SessionRef, viewOf } from './record.ts';
 import type { TurnLog } from './turn-log.ts';
 
-export type SessionRef = Pick<Session, 'boxId' | 'id'>;
+export type { SessionRef };
 
 const STUCK_CHARS = 400;
 

@@ -6,8 +6,8 @@ import type { Store } from '../store/store.ts';
 import { MASK, maskSoFar } from '../system/mask/mask.ts';
 import { newId } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';
-import type { SessionRef } from './directory.ts';
 import type { Log } from './log.ts';
+import type { SessionRef } from './record.ts';
 
 interface Draft {
   session: SessionRef;

@@ -8,7 +8,7 @@ import { parseStored } from '../store/stored-json.ts';
 import type { Clock } from '../system/clock.ts';
 import { maskAll } from '../system/mask/mask.ts';
 import { newId } from '../system/secrets.ts';
-import type { SessionRef } from './directory.ts';
+import type { SessionRef } from './record.ts';
 
 const PAGE_BYTES = 256 * 1024;
 const PAGE_ENTRIES = 200;

@@ -4,6 +4,8 @@ import type { Usage } from '#protocol/usage.ts';
 import type { Box } from '../boxes/box.ts';
 import { standingOf } from './budget.ts';
 
+export type SessionRef = Pick<Session, 'boxId' | 'id'>;
+
 /** What the relay remembers of a session. */
 export interface SessionRecord
   extends Pick<

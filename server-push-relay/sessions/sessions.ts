@@ -11,6 +11,7 @@ import { Log } from './log.ts';
 import { Missions } from './missions.ts';
 import { noteDelivery } from './notes.ts';
 import { Once } from './once.ts';
+import { Pictures } from './pictures.ts';
 import { sessionReading } from './reading.ts';
 import { TurnLog } from './turn-log.ts';
 import { Turns } from './turns.ts';
@@ -28,7 +29,8 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: 
   const { catchUp } = reading;
   const budgets = new BudgetWatch(directory, reading.refreshUsage);
   const checkBudget = budgets.check.bind(budgets);
-  const turns = new Turns({ log, drafts, turnLog, directory, boxes, checkBudget, world });
+  const pictures = new Pictures(store, world);
+  const turns = new Turns({ log, drafts, pictures, turnLog, directory, boxes, checkBudget, world });
   const missions = new Missions(directory, boxes, ledger, turns, world);
   logAsks({ ledger, boxes, log, turnLog, turns, directory, catchUp });
   const actions = sessionActions({
@@ -57,6 +59,7 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: 
     directory,
     turns,
     missions,
+    pictures,
     budgets,
     ...reading,
     ...actions,

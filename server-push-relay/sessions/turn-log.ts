@@ -3,8 +3,8 @@ import { limits } from '#protocol/limits.ts';
 import type { Turn } from '#protocol/session.ts';
 import type { TranscriptEntry } from '#protocol/transcript.ts';
 import type { NewEntry } from '../boxes/box.ts';
-import type { SessionRef } from './directory.ts';
 import type { Log } from './log.ts';
+import type { SessionRef } from './record.ts';
 
 export interface LoggedTurn extends Turn {
   boxId: string;

@@ -2,9 +2,9 @@ import { EventEmitter } from 'node:events';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { sessionKey } from '#protocol/keys.ts';
 import { limits } from '#protocol/limits.ts';
-import type { Image, Session, Turn } from '#protocol/session.ts';
+import type { Image, Session } from '#protocol/session.ts';
 import { clip, headline } from '#protocol/text.ts';
-import type { Box, NewEntry, TurnReport } from '../boxes/box.ts';
+import type { Box, NewEntry, SteeringNews, TurnReport } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { TurnEnd } from '../boxes/controls.ts';
 import { mask } from '../system/mask/mask.ts';
@@ -13,6 +13,7 @@ import { attempt, type World } from '../system/world.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 import type { Drafts } from './drafts.ts';
 import type { Log } from './log.ts';
+import type { Pictures } from './pictures.ts';
 import { type LoggedTurn, sessionOf, type TurnLog } from './turn-log.ts';
 
 export interface Said {
@@ -32,6 +33,7 @@ interface Waiting {
 interface Parts {
   log: Log;
   drafts: Drafts;
+  pictures: Pictures;
   turnLog: TurnLog;
   directory: SessionDirectory;
   boxes: Boxes;
@@ -60,7 +62,12 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
     if (images.length > 0) box.control('images');
     const mustWait = this.#parts.turnLog.running(session) || this.#waiting.has(keyOf(session));
     if (mustWait) this.#checkRoom(box, session, isNext);
-    const entry = { turnId: newId(), text, by, ...(images.length > 0 && { images: images.map(() => '') }) };
+    const entry = {
+      turnId: newId(),
+      text,
+      by,
+      ...(images.length > 0 && { images: this.#parts.pictures.keep(session, images) }),
+    };
     if (mustWait) return this.#enqueue(session, { entry, images }, isNext);
     this.#write(session, { ...entry, id: entry.turnId, type: 'user' });
     await this.#send(box, session, { entry, images }).catch((error) => {
@@ -170,8 +177,10 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
     const { log, drafts, turnLog } = this.#parts;
     const running = turnLog.running(session);
     if ('entry' in report) {
-      const { turnId: _, ...entry } = report.entry;
-      if (!entry.id || !log.has(session, entry.id)) drafts.end(session, entry);
+      const { entry } = report;
+      if (entry.id && log.has(session, entry.id)) return;
+      if (entry.turnId) turnLog.append(session, entry);
+      else drafts.end(session, entry);
     } else if ('text' in report) drafts.write(session, report.text);
     else if ('endOfMessage' in report) drafts.end(session);
     else if ('preview' in report) drafts.preview(session, report.preview);
@@ -189,16 +198,20 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
     } else {
       const { id, corrects } = report.end;
       const turn = running ?? (corrects ? turnLog.last(session) : undefined);
-      if (turn && !(id && log.has(session, id))) this.#end(turn, report.end);
+      if (id && log.has(session, id)) return;
+      if (turn) this.#end(turn, report.end);
+      // Its id is kept, so that a repeat cannot end a later turn.
+      else if (id) log.append(session, { type: 'fate', id, turnId: id, status: 'withdrawn', text: '' });
     }
   }
 
-  #noteSteering(session: SessionRef, { text, status, note }: Pick<Turn, 'text' | 'status' | 'note'>) {
+  #noteSteering(session: SessionRef, { id, text, status, note }: SteeringNews) {
+    if (id && this.#parts.log.has(session, id)) return;
     const said = this.#parts.turnLog
       .open(session)
       .filter((turn) => turn.status === 'queued' && turn.text === mask(text))
       .find((turn) => turn.status !== status || turn.note !== note);
-    if (said) this.#write(session, { type: 'fate', turnId: said.id, status, text: note ?? '' });
+    if (said) this.#write(session, { type: 'fate', id, turnId: said.id, status, text: note ?? '' });
   }
 
   #end(before: LoggedTurn, { id, status, text, wrote, ...end }: TurnEnd) {

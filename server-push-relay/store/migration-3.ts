@@ -1,6 +1,7 @@
 import { mergeTasks } from './merge-tasks.ts';
 import { oneLog } from './migration-3-log.ts';
 import { maskStored } from './migration-3-masks.ts';
+import { addPictures } from './migration-3-pictures.ts';
 
 export const migration3 = `
   ${mergeTasks}
@@ -42,6 +43,7 @@ export const migration3 = `
   DROP VIEW kept_boxes;
 
   ${oneLog}
+  ${addPictures}
 
   -- An answer in an agent's own terminal was told only by its name.
   UPDATE approvals SET parts = json_set(parts, '$.inTerminal', json('true'))

@@ -40,6 +40,7 @@ export class Recorder {
   readonly #folder: string;
   readonly #calls = new Map<unknown, OpenCall>();
   #message: { type: 'user' | 'assistant'; id: string | null; start: string } | undefined;
+  #lastWords = '';
   #plan: unknown;
   #chars = 0;
 
@@ -50,6 +51,11 @@ export class Recorder {
 
   get hasOpenCall() {
     return this.#calls.size > 0;
+  }
+
+  /** The start of the agent's latest message in this turn, finished or not. */
+  get lastWords() {
+    return this.#lastWords;
   }
 
   take(update: Update) {
@@ -99,6 +105,7 @@ export class Recorder {
     const calls = [...this.#calls.values()];
     this.#calls.clear();
     this.#chars = 0;
+    this.#lastWords = '';
     this.#endMessage();
     for (const open of calls) this.#show(open);
   }
@@ -120,9 +127,11 @@ export class Recorder {
       this.steps++;
     }
     this.#count(text.length);
-    if (type === 'assistant') this.#log.write(text);
-    else if (this.#message.start.length <= limits.entryChars)
+    if (this.#message.start.length <= limits.entryChars)
       this.#message.start += text.slice(0, 2 * limits.entryChars);
+    if (type === 'user') return;
+    this.#lastWords = this.#message.start;
+    this.#log.write(text);
   }
 
   #endMessage() {

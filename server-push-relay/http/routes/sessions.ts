@@ -186,14 +186,15 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     path: SESSION,
     access: 'viewer',
     summary: "A session's turns, cost report and mission",
+    query: schema.DetailQuery,
     reply: schema.SessionDetail,
-    handle: ({ param }) => sessions.detail(refOf(param)),
+    handle: ({ param, query }) => sessions.detail(refOf(param), query.turns),
   }),
   route({
     method: 'GET',
     path: `${SESSION}/transcript`,
     access: 'viewer',
-    summary: "A page of a live session's transcript, waiting for one if asked to",
+    summary: "A page of a session's log, waiting for one if asked to",
     query: TranscriptQuery,
     reply: TranscriptPage,
     handle: ({ param, query: { wait, ...place }, hold }) =>
