@@ -26,6 +26,8 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
     this.#clock = clock;
     this.#store = store;
     this.seals = store.seals;
+    // A fixed set of the relay's parts listens, and Node warns past ten.
+    this.setMaxListeners(20);
     for (const entry of this.#select('settledAt IS NULL ORDER BY seq')) this.#remember(entry);
   }
 

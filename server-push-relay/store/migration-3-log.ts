@@ -94,8 +94,8 @@ function mergeLog(turns: OldTurn[], entries: OldEntry[]) {
       ({ type, at }, index) => index >= next && type === 'user' && isDuring(at),
     );
     copyWhile(({ at }, index) => (prompt < 0 ? (at ?? 0) < startedAt : index < prompt));
-    if (prompt >= 0) next++;
-    log.push(beginningOf(turn, kind === 'resume' ? 'resume' : 'user'));
+    const id = prompt < 0 ? turn.id : entries[next++]?.id;
+    log.push({ ...beginningOf(turn, kind === 'resume' ? 'resume' : 'user'), id });
     open = { turn, from: next };
   }
   endTurn();

@@ -68,8 +68,12 @@ export async function startAcpRig(like = 'claude', options = {}) {
         )
         .catch((error) => error),
     page: (session, place = {}) =>
-      rig.relay.boxes.require(boxId).control('transcript')(session.id, { after: 0, ...place }),
-    lines: async (session) => (await rig.page(session)).entries.map(({ type, text }) => `${type}: ${text}`),
+      rig.relay.sessions.transcript(ref(session), { after: 0, ...place }, 0, new AbortController().signal),
+    /** What was said and done, without the turns' ends and the asks. */
+    lines: async (session) =>
+      (await rig.page(session)).entries
+        .filter(({ type, turnId, approvalId }) => type === 'user' || !(turnId || approvalId))
+        .map(({ type, text }) => `${type}: ${text}`),
     cancel: (session) => rig.settle(rig.relay.sessions.cancel(ref(session))),
     resume: (session) => rig.settle(rig.relay.sessions.resume(ref(session))),
     setMode: (session, modeId) => rig.settle(rig.relay.sessions.setMode(ref(session), modeId)),
