@@ -2,6 +2,7 @@ export type Act =
   | { does: 'write'; path: string; content: string }
   | { does: 'edit'; path: string; from: string; to: string }
   | { does: 'run'; command: string }
+  | { does: 'work'; steps: { words: string; commands: string[] }[] }
   | { does: 'ask'; question: string; options: string[] }
   | { does: 'call'; name: string; input: object };
 
@@ -17,6 +18,7 @@ export const WAIT = 'wait';
  *   write <path> <words>       asks to write the words and a newline
  *   edit <path> <old> <new>    asks to replace one line with another
  *   run <command>              asks to run it
+ *   work <words>: <a> & <b> | …  for each step, says the words and asks to run its commands at once
  *   ask <question>? <a> <b>…   asks the person to choose
  *   call <tool> <json>         calls one of the agent's own tools
  *   say <words>                answers with a chunk for each word, and holds at the word `wait`
@@ -34,6 +36,16 @@ export function parseScript(prompt: string): Script | undefined {
       return acting({ does: verb, path, from: rest[0], to: rest[1] });
     case 'run':
       return acting({ does: verb, command: words.join(' ') });
+    case 'work': {
+      const steps = words
+        .join(' ')
+        .split(' | ')
+        .map((step) => step.split(': '));
+      return acting({
+        does: verb,
+        steps: steps.map(([words, commands]) => ({ words, commands: commands.split(' & ') })),
+      });
+    }
     case 'ask': {
       const [question, options] = words.join(' ').split(/(?<=\?) /);
       return acting({ does: verb, question, options: options.split(' ') });

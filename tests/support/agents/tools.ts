@@ -26,6 +26,13 @@ const byAct = {
       call('Edit', { file_path, old_string: from, new_string: to }),
     ],
     run: ({ command }) => [call('Bash', { command })],
+    work: ({ steps }) =>
+      steps.flatMap(({ words, commands }) => {
+        const [first, ...alongside] = commands.map((command) =>
+          call('Bash', { command, description: 'Do a step' }),
+        );
+        return [{ ...first, words, alongside }, ...alongside];
+      }),
     ask: (act) => [call('AskUserQuestion', { questions: [{ ...question(act), multiSelect: false }] })],
   },
   codex: {

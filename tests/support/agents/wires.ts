@@ -3,8 +3,8 @@ import { randomUUID } from 'node:crypto';
 /** A conversation as every wire format has it, one part at a time. */
 export type Part = { is: 'user' | 'assistant' | 'result'; text: string } | { is: 'call' | 'image' };
 
-/** Text as the input is for a free-form tool. */
-export type Call = { name: string; input: object | string };
+/** Text as the input is for a free-form tool. Anthropic's wire says `words` first, and makes the calls `alongside` in the same reply. */
+export type Call = { name: string; input: object | string; words?: string; alongside?: Call[] };
 export type Move = { call?: Call; chunks: AsyncIterable<string> | string[] };
 
 export interface Wire {
@@ -39,15 +39,19 @@ const anthropicMessages: Wire = {
   async *reply({ call, chunks }) {
     const usage = { input_tokens: TOKENS.input, output_tokens: TOKENS.output };
     const message = { id: newId('msg'), type: 'message', role: 'assistant', model: 'scripted', content: [] };
-    const delta = (delta) => ({ type: 'content_block_delta', index: 0, delta });
-    const block = call
-      ? { type: 'tool_use', id: newId('toolu'), name: call.name, input: {} }
-      : { type: 'text', text: '' };
+    const calls = call ? [call, ...(call.alongside ?? [])] : [];
+    const said = call ? call.words && [call.words] : chunks;
     yield { type: 'message_start', message: { ...message, usage } };
-    yield { type: 'content_block_start', index: 0, content_block: block };
-    if (call) yield delta({ type: 'input_json_delta', partial_json: JSON.stringify(call.input) });
-    for await (const text of chunks) yield delta({ type: 'text_delta', text });
-    yield { type: 'content_block_stop', index: 0 };
+    for (const [index, made] of [...(said ? [undefined] : []), ...calls].entries()) {
+      const delta = (delta) => ({ type: 'content_block_delta', index, delta });
+      const block = made
+        ? { type: 'tool_use', id: newId('toolu'), name: made.name, input: {} }
+        : { type: 'text', text: '' };
+      yield { type: 'content_block_start', index, content_block: block };
+      if (made) yield delta({ type: 'input_json_delta', partial_json: JSON.stringify(made.input) });
+      else for await (const text of said) yield delta({ type: 'text_delta', text });
+      yield { type: 'content_block_stop', index };
+    }
     yield { type: 'message_delta', delta: { stop_reason: call ? 'tool_use' : 'end_turn' }, usage };
     yield { type: 'message_stop' };
   },
