@@ -23,4 +23,6 @@ export interface Rewrite {
   text: string | null;
   /** What this puts in or takes out, such as "hooks". */
   what: string;
+  /** A folder of Nod's own that holds it, and goes once it is empty. */
+  ownFolder?: string;
 }

@@ -1,9 +1,11 @@
 import {
   existsSync,
   mkdirSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   renameSync,
+  rmdirSync,
   rmSync,
   statSync,
   writeFileSync,
@@ -22,9 +24,16 @@ export function textOf(file: string): string | undefined {
   }
 }
 
+function remove(file: string, ownFolder: string | undefined) {
+  rmSync(file, { force: true });
+  if (!ownFolder) return;
+  for (let folder = dirname(file); folder.startsWith(ownFolder); folder = dirname(folder))
+    if (readdirSync(folder).length === 0) rmdirSync(folder);
+}
+
 /** A running agent never reads half a file, and a link into someone's dotfiles stays a link. */
-export function rewrite({ file, text }: Pick<Rewrite, 'file' | 'text'>) {
-  if (text === null) return rmSync(file, { force: true });
+export function rewrite({ file, text, ownFolder }: Omit<Rewrite, 'what'>) {
+  if (text === null) return remove(file, ownFolder);
   const isThere = existsSync(file);
   const real = isThere ? realpathSync(file) : file;
   mkdirSync(dirname(real), { recursive: true, mode: 0o700 });
