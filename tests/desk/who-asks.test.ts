@@ -26,7 +26,7 @@ test('a spend that runs a command needs a passkey under `risky`', async () => {
   await spend(300, { budgetCents: 0, command: ['rm', '-rf', 'build'] });
   await spend(300, { budgetCents: 0 });
   expect(pending()).toMatchObject([
-    { risks: ['runs_program'], needsPasskey: true },
+    { risks: ['irreversible', 'runs_program'], needsPasskey: true },
     { risks: [], needsPasskey: false },
   ]);
 });

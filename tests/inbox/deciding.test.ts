@@ -194,7 +194,10 @@ describe('delegated approvals', () => {
     const seen = rig.approval(id);
     rig.tole.askDelegated({ id, display: 'write file b.txt' });
     expect(await rig.decide(seen, 'allow')).toMatchObject({ code: 'refused' });
-    expect(rig.approval(id)).toMatchObject({ status: 'pending', subject: 'b.txt' });
+    expect(rig.approval(id)).toMatchObject({
+      status: 'pending',
+      detail: expect.stringContaining('write file b.txt'),
+    });
     expect(rig.tole.decisions).toEqual([]);
   });
 });

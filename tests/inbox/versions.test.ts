@@ -11,8 +11,8 @@ async function withRequest() {
     return rig.state().approvals.find(({ status }) => status === 'pending');
   }
   const history = async () =>
-    (await api('GET', '/api/history')).body.approvals.map(({ subject, status, answers }) => [
-      subject,
+    (await api('GET', '/api/history')).body.approvals.map(({ detail, status, answers }) => [
+      detail.split('\n')[0],
       status,
       answers.map(({ verdict, by }) => `${verdict} by ${by}`),
     ]);
@@ -34,7 +34,7 @@ test('an allow of text that the box then changed stays with that text', async ()
     ['rm b', 'denied', ['deny by Laptop']],
     ['rm a', 'withdrawn', ['allow by Pixel']],
   ]);
-  expect(rig.state().approvals.find(({ subject }) => subject === 'rm a').reason).toBe(
+  expect(rig.state().approvals.find(({ detail }) => detail.startsWith('rm a')).reason).toBe(
     'The answer did not reach the box. The box replaced this request with another.',
   );
 });
@@ -65,7 +65,7 @@ test('every version that nobody answered is kept too, and only the last can be a
     ['rm b', 'withdrawn', []],
     ['rm a', 'withdrawn', []],
   ]);
-  const earlier = rig.state().approvals.find(({ subject }) => subject === 'rm a');
+  const earlier = rig.state().approvals.find(({ detail }) => detail.startsWith('rm a'));
   expect(await rig.decide(earlier, 'allow')).toMatchObject({ code: 'too_late' });
 });
 

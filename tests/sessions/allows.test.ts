@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { TOLE_URL } from '../support/rig.ts';
-import { startSessionRig } from '../support/session-rig.ts';
+import { LOCAL_URL, startSessionRig } from '../support/session-rig.ts';
 import { ConnectionDropped } from '../support/tole/wire.ts';
 
 const CHANGED = 'Allowed, but the agent changed its request and nothing ran.';
@@ -80,7 +79,7 @@ describe.each(Object.entries(SETUPS))('an allow on %s', (name, options) => {
 });
 
 test('a rule does not answer a request that the model keeps changing, however slowly the box tells', async () => {
-  const rig = await startSessionRig();
+  const rig = await startSessionRig({ local: true });
   const session = await rig.start('vary write a.txt hi');
   const { id, digest } = rig.pendingOf(session);
   let release = () => {};
@@ -88,7 +87,7 @@ test('a rule does not answer a request that the model keeps changing, however sl
     release = resolve;
   });
   const { handle } = rig.tole;
-  rig.network.hosts.set(TOLE_URL, async (request) => {
+  rig.network.hosts.set(LOCAL_URL, async (request) => {
     if (request.path.includes('/entries')) await held;
     return handle(request);
   });

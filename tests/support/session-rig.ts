@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { startRig } from './rig.ts';
 
-const LOCAL_URL = 'http://localhost:1';
+export const LOCAL_URL = 'http://localhost:1';
 
 /** A rig with short ways to do what the session screens do. Each gives the session, or the refusal. */
 export async function startSessionRig({ local = false, ...options } = {}) {

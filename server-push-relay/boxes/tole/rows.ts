@@ -77,7 +77,7 @@ function describeDelegated(row: z.infer<typeof Delegated>): ApprovalContent {
   return {
     ...call,
     title: `Child agent: ${call.title}${target && !call.title.includes(target) ? ` on ${clip(target, 80)}` : ''}`,
-    // What it will write is only in the detail.
+    // `text` may say more of the call than its one line does, so the card shows the whole detail.
     subject: row.text || call.subject === null ? null : withTarget(call.subject, target),
     detail: [row.display, row.text, facts.join('\n')].filter(Boolean).join('\n\n'),
   };
