@@ -9,6 +9,7 @@ const DESTRUCTIVE: Spelling[] = [
   [/^git$/, /^push$/, /^(-[a-z]*[fd][a-z]*|--force.*|--delete|--mirror|[+:].+)$/],
   [/^git$/, /^reset$/, /^--hard$/],
   [/^git$/, /^clean$/, /^(-[a-zA-Z]*f[a-zA-Z]*|--force)$/],
+  [/^(remove-item|ri|rd|rmdir|del)$/i, /^(-r[a-z]*|\/s)$/i],
   [/^find$/, /^-delete$/],
   [/^dd$/, /^of=/],
   [/^(mkfs(\..+)?|shred|wipefs)$/],

@@ -15,7 +15,7 @@ interface Offer {
   question?: NoticeQuestion;
 }
 
-const REPLY: NoticeButton = { action: 'reply', title: 'Reply', type: 'text' };
+export const REPLY: NoticeButton = { action: 'reply', title: 'Reply', type: 'text' };
 
 /** The buttons of a notification, on a platform with room for `room`. A question gets all its options or none. */
 export function buttonsFor({ actions = [], question }: Offer, room: number, takesText: boolean) {

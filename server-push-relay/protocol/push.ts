@@ -23,6 +23,15 @@ export const NoticeQuestion = z.object({
 });
 export type NoticeQuestion = z.infer<typeof NoticeQuestion>;
 
+/** The session and turn that a reply would answer, and the `requestId` to send it under. */
+export const ReplyTo = z.object({
+  boxId: z.string(),
+  id: z.string(),
+  turnId: z.string(),
+  requestId: z.string(),
+});
+export type ReplyTo = z.infer<typeof ReplyTo>;
+
 export const NoticeData = z.object({
   /**
    * `ask`, `outcome`, `summary`, `waiting`, `stuck`, `notice`, `note`, `turn`, `budget`, `box`, `moved` or `test`. Only `ask` has
@@ -43,6 +52,8 @@ export const NoticeData = z.object({
    * does not know this field or has no room for every option.
    */
   question: z.optional(NoticeQuestion),
+  /** On a `turn` whose session would take a prompt from this device. */
+  replyTo: z.optional(ReplyTo),
   /** How many approvals were pending when this was sent. */
   pending: z.number(),
   sentAt: z.number(),

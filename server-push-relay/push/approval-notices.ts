@@ -1,12 +1,15 @@
 import type { ApprovalContent, AskerInfo, Risk } from '#protocol/approval.ts';
+import { headingOf } from '#protocol/heading.ts';
 import { limits } from '#protocol/limits.ts';
 import { formatCents, whyItAsks } from '#protocol/money.ts';
 import { answerLines } from '#protocol/notice-answers.ts';
 import { describeOutcome } from '#protocol/outcome.ts';
 import type { NoticeAction } from '#protocol/push.ts';
+import type { Session } from '#protocol/session.ts';
 import { clip, isProse } from '#protocol/text.ts';
 import type { Entry } from '../inbox/entry.ts';
 import { shortened, wholeView } from '../inbox/views.ts';
+import { namesOf } from './news.ts';
 import { exactLine, line, type Notice, REVIEW } from './notice.ts';
 import { pressable } from './pressable.ts';
 
@@ -14,6 +17,9 @@ const DENY: NoticeAction = { action: 'deny', title: 'Deny' };
 
 export interface Audience {
   boxName: string;
+  session?: Pick<Session, 'id' | 'title' | 'folder'>;
+  /** It may read the conversation that the request comes from. */
+  mayRead?: boolean;
   mayAnswer: boolean;
   needsPasskey: boolean;
   /** Only an owner can allow it, and this is none. */
@@ -120,11 +126,17 @@ export function originOf({ boxId, content, folder }: Entry, boxName: string) {
   return { who, isQuestion, origin };
 }
 
+/** The agent's own account, marked as that, on a line that none of it can leave. */
+export function claimOf({ why }: Entry, mayRead: boolean | undefined, chars: number) {
+  const said = why?.description ?? (mayRead ? why?.lastWords?.split('\n').at(-1) : undefined);
+  return said && `The agent says: “${line(said, chars)}”`;
+}
+
 export const approveLabel = ({ spend }: ApprovalContent) =>
   spend ? `Approve ${formatCents(spend.cents)}` : 'Approve';
 
 export function askNotice(entry: Entry, audience: Audience): Notice {
-  const { boxName, mayAnswer, needsPasskey, needsOwner, standsAlone, now } = audience;
+  const { boxName, session, mayRead, mayAnswer, needsPasskey, needsOwner, standsAlone, now } = audience;
   const { id, digest, expiresAt, reason, content } = entry;
   const { questions = [] } = content;
   const { text, hasMore, isWhole } = askedIn(entry);
@@ -139,10 +151,16 @@ export function askNotice(entry: Entry, audience: Audience): Notice {
   const isOverdue = now >= (expiresAt ?? Infinity);
   const mayAllow = mayAnswer && isWhole && !needsPasskey && !needsOwner && !isOverdue;
   const approve: NoticeAction = { action: 'allow', title: approveLabel(content) };
+  const named = session && (mayRead ? session : { ...session, title: null });
+  const isNamed = named && (named.title || named.folder);
+  // With nothing to name, the title is better spent on the command.
+  const heading = titleOf(isNamed ? { ...content, title: headingOf(content) } : content, 100);
   return {
     ...about(entry),
-    title: isQuestion ? `${line(who, 60)} asks` : titleOf(content, 100),
-    body: [lines(text, notes, 160), origin].filter(Boolean).join('\n'),
+    title: [isQuestion ? `${line(who, 60)} asks` : heading, isNamed && namesOf(named)]
+      .filter(Boolean)
+      .join(' · '),
+    body: [lines(text, notes, 160), claimOf(entry, mayRead, 140), origin].filter(Boolean).join('\n'),
     data: {
       type: 'ask',
       id,

@@ -1,3 +1,4 @@
+import { projectOf } from '#protocol/heading.ts';
 import { formatCents } from '#protocol/money.ts';
 import type { Session, Turn } from '#protocol/session.ts';
 import type { Boxes } from '../boxes/boxes.ts';
@@ -5,9 +6,10 @@ import type { PairedDevice } from '../devices/devices.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { Store } from '../store/store.ts';
 import { repeat } from '../system/clock.ts';
-import { sha256 } from '../system/secrets.ts';
+import { newId, sha256 } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';
-import { line, type Notice } from './notice.ts';
+import { closingWords } from './closing-words.ts';
+import { exactLine, line, type Notice } from './notice.ts';
 
 export type Announce = (notice: Notice, to: (device: PairedDevice) => boolean) => void;
 
@@ -27,12 +29,19 @@ const turnVerbs = new Map([
   ['refused', 'Not started'],
 ]);
 
+/** A session's project and name, so that two agents at the same job differ. Generated ids differ at their end. */
+export function namesOf({ id, title, folder }: Pick<Session, 'id' | 'title' | 'folder'>) {
+  const name = title ? line(title, 60) : exactLine(id.length > 12 ? `…${id.slice(-8)}` : id, 60);
+  return folder ? `${exactLine(projectOf(folder), 30)} · ${name}` : name;
+}
+
 /** A newer one about the same session takes its place. */
-export const sessionNotice = ({ boxId, id, title, folder, agent }: Session, verb: string, type: string) => ({
-  title: `${verb}: ${line(title || (agent && folder) || id, 80)}`,
-  tag: tagOf(boxId, id),
-  route: routeTo(boxId, id),
-  boxId,
+export const sessionNotice = (session: Session, verb: string, type: string) => ({
+  title: `${verb}: ${namesOf(session)}`,
+  unread: { title: `${verb}: ${namesOf({ ...session, title: null })}` },
+  tag: tagOf(session.boxId, session.id),
+  route: routeTo(session.boxId, session.id),
+  boxId: session.boxId,
   data: { type },
 });
 
@@ -42,34 +51,44 @@ const outlastsPatience = ({ startedAt, endedAt, status, answer, note }: Turn) =>
 
 /** Tells the devices that want it when a turn or mission that Nod set going is over, or a long turn in a terminal. */
 export function announceEndings(sessions: Sessions, announce: Announce) {
-  const tell = (session: Session, verb: string, body: string) =>
-    announce(
-      { ...sessionNotice(session, verb, 'turn'), body: line(body, 240) },
-      (device) => device.preferences.turnPushes,
-    );
+  function tell(session: Session, verb: string, body: string, repliesTo?: Turn) {
+    const { boxId, id } = session;
+    const about = sessionNotice(session, verb, 'turn');
+    const notice = {
+      ...about,
+      body,
+      unread: { ...about.unread, body: 'Only an owner can read what it said.' },
+    };
+    const replyTo = repliesTo && { boxId, id, turnId: repliesTo.id, requestId: newId() };
+    const wanting = (isOwner: boolean) => (device: PairedDevice) =>
+      device.preferences.turnPushes && (device.role === 'owner') === isOwner;
+    announce({ ...notice, data: { ...notice.data, replyTo } }, wanting(true));
+    announce(notice, wanting(false));
+  }
   sessions.turns.on('ended', (turn, session) => {
     const verb = turnVerbs.get(turn.status);
-    if (verb && (turn.by !== null || (session.agent && outlastsPatience(turn))))
-      tell(session, verb, [turn.note, turn.answer].filter(Boolean).join(' ').replace(/\s+/g, ' '));
+    if (!verb || !(turn.by !== null || (session.agent && outlastsPatience(turn)))) return;
+    const body = [line((turn.note ?? '').replace(/\s+/g, ' '), 240), closingWords(turn.answer ?? '')];
+    const takesReply = turn.status === 'answered' && session.actions.includes('prompt');
+    tell(session, verb, body.filter(Boolean).join(' '), takesReply ? turn : undefined);
   });
-  sessions.budgets.on('passed', ({ boxId, id, title, budget }) => {
+  sessions.budgets.on('passed', (session) => {
+    const { boxId, id, budget } = session;
     const used = [
       budget?.usedTokens && `${budget.usedTokens.toLocaleString('en-US')} tokens`,
       budget?.usedCents && formatCents(budget.usedCents),
     ];
     const body = `It has used ${used.filter(Boolean).join(' and ')}. Nod will ask before sending another prompt.`;
     const notice = {
-      title: `Over budget: ${line(title ?? id, 80)}`,
+      ...sessionNotice(session, 'Over budget', 'budget'),
       body,
       tag: tagOf(boxId, id, 'budget'),
-      route: routeTo(boxId, id),
-      boxId,
     };
-    announce({ ...notice, data: { type: 'budget' } }, ({ role }) => role !== 'viewer');
+    announce(notice, ({ role }) => role !== 'viewer');
   });
   sessions.missions.on('ended', (session, { outcome }) => {
     // One that stopped to ask has its approval's push.
-    if (session.state !== 'needs_you') tell(session, 'Mission ended', outcome);
+    if (session.state !== 'needs_you') tell(session, 'Mission ended', closingWords(outcome));
   });
 }
 

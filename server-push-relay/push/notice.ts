@@ -9,6 +9,8 @@ export type OwnButton = { title: string } & ({ answer: Answer } | { page: number
 export interface Notice {
   title: string;
   body: string;
+  /** What it says to a device that may not read its box's conversations, where a session's title comes from too. */
+  unread?: { title: string; body?: string };
   /** A later notice with the same tag replaces this one. */
   tag: string;
   /** Where a tap leads, relative to the app. */

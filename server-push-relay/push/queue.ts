@@ -2,9 +2,11 @@ import { isOpen } from '#protocol/outcome.ts';
 import { mostDeserving, OWN_NOTIFICATIONS, sourceOf } from '#protocol/own-notifications.ts';
 import { hasRole } from '#protocol/roles.ts';
 import type { Boxes } from '../boxes/boxes.ts';
+import { mayReadConversations } from '../boxes/readers.ts';
 import type { PairedDevice } from '../devices/devices.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Inbox } from '../inbox/inbox.ts';
+import type { SessionDirectory } from '../sessions/directory.ts';
 import type { Store } from '../store/store.ts';
 import {
   type Audience,
@@ -30,6 +32,7 @@ interface Parts {
   store: Store;
   inbox: Inbox;
   boxes: Boxes;
+  directory: SessionDirectory;
   sent: SentPushes;
   news: UnsentNews;
   terminalWait: TerminalWait;
@@ -114,7 +117,9 @@ export class PushQueue {
       ...asks,
       ...this.#summary(device.id, pending, shown.get(SUMMARY), asks.length > 0, manners, now),
       ...outcomes,
-      ...this.#parts.news.owedTo(device.id, now),
+      ...this.#parts.news
+        .owedTo(device.id, now)
+        .map((due) => ({ ...due, notice: () => this.#asReadBy(device, due.notice()) })),
     ];
   }
 
@@ -130,7 +135,8 @@ export class PushQueue {
   #afterPause(device: PairedDevice, pending: readonly Entry[], shown: Map<string, Sent>, now: number) {
     const outages =
       device.role === 'owner' ? outagesTold(this.#parts.store).map((id) => this.#boxName(id)) : [];
-    const waiting = { approvals: pending, stuck: this.#parts.stuck.notices(), outages };
+    const stuck = this.#parts.stuck.notices().map((notice) => this.#asReadBy(device, notice));
+    const waiting = { approvals: pending, stuck, outages };
     const notice = waitingNotice(waiting, device.preferences.hideDetails);
     const listed = pending.length > OWN_NOTIFICATIONS ? [...pending, { id: SUMMARY, round: 0 }] : pending;
     const done = () =>
@@ -210,14 +216,24 @@ export class PushQueue {
   }
 
   #audience({ role }: PairedDevice, { standsAlone }: Manners, entry: Entry, now: number): Audience {
+    const { boxes, directory } = this.#parts;
+    const { boxId, sessionId } = entry;
+    const record = sessionId === null ? undefined : directory.find({ boxId, id: sessionId });
     return {
-      boxName: this.#boxName(entry.boxId),
+      boxName: this.#boxName(boxId),
+      session: record && directory.view(record),
+      mayRead: mayReadConversations(role, boxes.get(boxId)),
       mayAnswer: hasRole(role, 'approver'),
       needsPasskey: this.#parts.inbox.needsPasskey(entry),
       needsOwner: role !== 'owner' && this.#parts.inbox.needsOwner(entry),
       standsAlone,
       now,
     };
+  }
+
+  #asReadBy({ role }: PairedDevice, notice: Notice): Notice {
+    const box = this.#parts.boxes.get(notice.boxId ?? '');
+    return mayReadConversations(role, box) ? notice : { ...notice, ...notice.unread };
   }
 
   #discreet(notice: Notice) {

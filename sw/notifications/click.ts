@@ -21,6 +21,7 @@ import {
 } from './answer-notices.ts';
 import { type Notice, noticeOf } from './notice.ts';
 import { openLogin, openSubject } from './open.ts';
+import { onReply } from './reply.ts';
 import { buttonsOf, showNotice } from './show.ts';
 
 const replyIn = ({ answers }: Answer) => answers?.[0]?.text ?? '';
@@ -90,10 +91,13 @@ async function send(id: string, tag: string, decision: Decision | null) {
 }
 
 export function onNotificationClick({ action, reply, notification }: NotificationEvent) {
-  const { data, tag } = noticeOf(notification);
+  const notice = noticeOf(notification);
+  const { data, tag } = notice;
   const { id, digest, expiresAt = null } = data;
   const answer = tappedAnswer(data, action, reply?.trim());
   notification.close();
+  if (data.replyTo && (reply || action === RETRY))
+    return onReply(notice, data.replyTo, action, reply?.trim());
   // Retry sends what is stored and decides nothing anew, so it cannot make an old allow young again.
   if (id && action === RETRY) return send(id, tag, null);
   if (action === OPEN_LOGIN) return openLogin(data);

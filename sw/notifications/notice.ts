@@ -7,6 +7,8 @@ const Question = z.object({
   options: z.array(z.object({ id: z.string(), label: z.string() })),
 });
 
+const ReplyTo = z.object({ boxId: z.string(), id: z.string(), turnId: z.string(), requestId: z.string() });
+
 const orMissing = <T extends z.ZodMiniType>(schema: T) => z.catch(z.optional(schema), undefined);
 
 /** The protocol's `NoticeData`, read so that a newer relay's words or one bad field cost only that field. */
@@ -18,6 +20,7 @@ const Data = z.catch(
     expiresAt: orMissing(z.nullable(z.number())),
     actions: orMissing(Actions),
     question: orMissing(Question),
+    replyTo: orMissing(ReplyTo),
     /** What an ask offered before it was judged overdue, by a clock that may turn out wrong. Its question waits too. */
     withheld: orMissing(Actions),
     reminder: orMissing(z.boolean()),

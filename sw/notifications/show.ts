@@ -1,4 +1,4 @@
-import { buttonsFor } from '#protocol/notice-buttons.ts';
+import { buttonsFor, REPLY } from '#protocol/notice-buttons.ts';
 import { appUrl } from '../client/scope.ts';
 import { type Notice, noticeOf, openQuestion } from './notice.ts';
 import { routeTo } from './open.ts';
@@ -13,13 +13,15 @@ export async function shownUnder(tag: string | undefined) {
 
 /** A notification that replaces another makes no sound unless it asks to. */
 const soundsAgain = ({ type = '', reminder }: Notice['data']) =>
-  reminder || ['test', 'turn', 'stuck', 'waiting', 'moved'].includes(type);
+  reminder || ['test', 'turn', 'reply', 'stuck', 'waiting', 'moved'].includes(type);
 
 const roomForButtons = () => self.Notification?.maxActions ?? 0;
 
 /** A browser does not say whether it has inline replies. One without them draws a plain button. */
 export const buttonsOf = (data: Notice['data']) =>
-  buttonsFor({ actions: data.actions, question: openQuestion(data) }, roomForButtons(), true);
+  data.type === 'turn' && data.replyTo
+    ? [REPLY].slice(0, roomForButtons())
+    : buttonsFor({ actions: data.actions, question: openQuestion(data) }, roomForButtons(), true);
 
 export async function showNotice({ title, body, tag, silent, data }: Notice) {
   const buttons = roomForButtons();

@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ApprovalContent } from '#protocol/approval.ts';
 import { describePermission } from '../../server-push-relay/boxes/acp/permission.ts';
+import { fieldLines } from '../../server-push-relay/boxes/acts/fields.ts';
 import { tempDir } from '../support/temp.ts';
 
 function workspaceWith(files = {}) {
@@ -72,7 +73,7 @@ describe('tole', () => {
         rawInput: { op: 'commit', message: 'Tidy' },
       }),
     ).toMatchObject({
-      ...{ title: 'git commit -m Tidy', subject: 'git {"op":"commit","message":"Tidy"}' },
+      ...{ title: 'git commit -m Tidy', subject: 'git\nop: commit\nmessage: Tidy' },
       ...{ risks: ['runs_program', 'unknown'], act: undefined },
     });
   });
@@ -227,7 +228,7 @@ test.each([
   ['edit', 'append_file', { path: 'a', content: 'x', append: true }],
 ])('%s by %s is shown whole, and no rule covers it', async (kind, name, rawInput) => {
   expect(await workspaceWith().card({ kind, name, rawInput })).toMatchObject({
-    ...{ title: `Use ${name}`, detail: `${name}\n\n${JSON.stringify(rawInput, null, 2)}` },
+    ...{ title: `Use ${name}`, detail: `${name}\n${fieldLines(rawInput)}` },
     ...{ omitted: null, risks: ['unknown'], act: undefined },
   });
 });

@@ -391,3 +391,45 @@ describe('whatever the text', () => {
     await fc.assert(property, { ...seeded, numRuns: 40 });
   });
 });
+
+describe('a call that is no command or edit', () => {
+  const other = (tool, input) => workspaceWith().card({ kind: 'other', tool, input });
+
+  test('is a line for each field, and no value can pass for another field', async () => {
+    const input = {
+      repo: 'a/b',
+      body: 'Hi\nforce: true',
+      count: '3',
+      labels: ['x', { id: 3 }],
+      'a: b': null,
+    };
+    expect((await other('mcp__git__issue', input)).subject).toBe(
+      'mcp__git__issue\nrepo: a/b\nbody:\n  | Hi\n  | force: true\ncount: "3"\nlabels:\n  - x\n  -\n    id: 3\n"a: b": null',
+    );
+  });
+
+  test('a read names its file, unless it has a field that Nod does not know', async () => {
+    expect(await other('Read', { file_path: 'src/a.ts', limit: 20 })).toMatchObject({
+      ...{ title: 'Read src/a.ts', subject: 'src/a.ts\nlimit: 20', risks: [], rule: undefined },
+    });
+    expect((await other('read', { filePath: '../keys' })).risks).toEqual(['outside_workspace']);
+    expect(await other('Read', { file_path: 'a', run: 'x' })).toMatchObject({
+      title: 'Use Read',
+      risks: ['unknown'],
+    });
+  });
+
+  test('a to-do list is a list', async () => {
+    const todos = [
+      { content: 'Fix it', status: 'completed', activeForm: 'Fixing it' },
+      { content: 'Test it', status: 'pending' },
+    ];
+    expect((await other('TodoWrite', { todos })).subject).toBe('☑ Fix it\n☐ Test it');
+  });
+});
+
+test('PowerShell’s way to delete a tree is named, and none of its commands counts as only looking', async () => {
+  const { run } = workspaceWith();
+  expect((await run('Remove-Item -Recurse dist', { tool: 'PowerShell' })).risks).toContain('irreversible');
+  expect((await run('cat Env:TOKEN', { tool: 'PowerShell' })).act).toEqual({ kind: 'command' });
+});

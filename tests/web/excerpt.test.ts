@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { headingOf } from '#protocol/heading.ts';
 import { describeCall } from '../../server-push-relay/boxes/tole/describe.ts';
 import {
   excerptOf,
@@ -129,4 +130,13 @@ test('the whole text keeps whatever the detail does not say', () => {
   expect(whole({ subject: null, preview: ['$ rm -r /'] }).preview).toEqual(['$ rm -r /']);
   expect(whole({ subject: null, preview: ['-a'] }).preview).toEqual(['-a']);
   expect(whole({ title: command, subject: null }).text).toBe(`${command}\n\nrm -r /tmp/a`);
+});
+
+test('a command is said once, and nothing more is offered when its detail adds only the folder that the card names', () => {
+  const command = { title: 'Run npm test', subject: 'npm test', preview: ['$ npm test'], tool: 'Bash' };
+  const fields = { ...command, detail: 'In /shop\n$ npm test', folder: '/shop' };
+  expect(headingOf(command)).toBe('Run a command');
+  expect(excerpt(fields)).toMatchObject({ text: '', hasMore: false });
+  expect(excerpt({ ...fields, folder: '/other' }).hasMore).toBe(true);
+  expect(excerpt({ ...command, preview: [], detail: 'npm test' }).text).toBe('npm test');
 });

@@ -55,4 +55,3 @@ test.each([
 ])('an answer is called lost by its setback’s field, and not by its words: %o', (setback, name) => {
   expect(stageOf(approval('approved'), { setback })).toMatchObject({ name, explanation: setback.text });
 });
-});

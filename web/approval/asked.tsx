@@ -24,6 +24,7 @@ interface Props extends Reading {
 /** An approval's own words: an excerpt, or all of them. */
 export function Asked({ approval, open, toggle, clipped, body }: Props) {
   const excerpt = excerptOf(approval);
+  const hasMore = excerpt.hasMore || body?.hasMore;
   const { text, preview } =
     open && excerpt.hasMore
       ? wholeOf(approval)
@@ -39,11 +40,13 @@ export function Asked({ approval, open, toggle, clipped, body }: Props) {
           {label(approval.omitted, 400)}
         </Notice>
       )}
-      {(excerpt.hasMore || body?.hasMore) && (
+      {(hasMore || body?.actions) && (
         <div class="whole-text-bar">
-          <button type="button" class="text-button" aria-expanded={open} onClick={toggle}>
-            {open ? 'Hide' : 'Show'} the whole text <Icon name="down" size={16} />
-          </button>
+          {hasMore && (
+            <button type="button" class="text-button" aria-expanded={open} onClick={toggle}>
+              {open ? 'Hide' : 'Show'} the whole text <Icon name="down" size={16} />
+            </button>
+          )}
           {excerpt.shortened && !open && (
             <span class="chip" data-tone="warn">
               Shortened

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { Approval } from '#protocol/approval.ts';
+import { headingOf } from '#protocol/heading.ts';
 import { clip, isProse, proseLine } from '#protocol/text.ts';
 import { lazyPart } from '../shell/lazy.tsx';
 import { directionOf, steady } from '../text/direction.ts';
@@ -16,7 +17,14 @@ export const titleOf = (approval: Approval, chars?: number) =>
 
 /** The head of a card that is not about money. */
 export function Heading({ approval, id }: { approval: Approval; id: string }) {
-  if (!isProse(approval)) return <h2 id={id}>{exactLabel(approval.title, TITLE_CHARS)}</h2>;
+  if (!isProse(approval)) {
+    // Someone who moves from heading to heading still hears which command it is.
+    return (
+      <h2 id={id} aria-label={exactLabel(approval.title, TITLE_CHARS)}>
+        {exactLabel(headingOf(approval), TITLE_CHARS)}
+      </h2>
+    );
+  }
   const title = proseLine(clip(approval.title, TITLE_CHARS));
   const dir = directionOf(title);
   return (

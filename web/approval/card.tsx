@@ -1,19 +1,16 @@
 import './card.css';
 import { useId, useRef } from 'preact/hooks';
 import type { Approval } from '#protocol/approval.ts';
-import { redirectHref, sessionHref } from '../shell/route.ts';
-import { boxName, findSession, mayRedirect, sessionName } from '../state/lookups.ts';
-import { Icon } from '../ui/icon.tsx';
+import { redirectHref } from '../shell/route.ts';
+import { mayRedirect } from '../state/lookups.ts';
+import { Prose } from '../text/prose.tsx';
 import { useTapGuard } from '../ui/use-tap-guard.ts';
 import { Answer } from './answer.tsx';
-import { Asker, endOf } from './asker.tsx';
 import { Body, Heading } from './body.tsx';
-import { Countdown } from './countdown.tsx';
+import { Origin } from './origin.tsx';
 import { Risks } from './risks.tsx';
 import { SpendLead } from './spend.tsx';
 import { useStage } from './use-stage.ts';
-
-const FOLDER_CHARS = 64;
 
 export interface CardProps {
   approval: Approval;
@@ -31,7 +28,7 @@ export interface CardProps {
 }
 
 export function Card({ approval, position, alone, selected, expected, onChosen, onAnswered }: CardProps) {
-  const { id, digest, spend, asker, folder } = approval;
+  const { id, digest, spend, why } = approval;
   const element = useRef<HTMLElement>(null);
   const titleId = useId();
   const stage = useStage(approval);
@@ -58,22 +55,15 @@ export function Card({ approval, position, alone, selected, expected, onChosen, 
       )}
       <Risks risks={approval.risks} />
       <Body approval={approval} />
-      <div class="card-source steady">
-        <p class="card-origin hint">
-          {asker && (
-            <span class="card-asker">
-              <Icon name="people" size={15} /> <Asker asker={asker} folderChars={FOLDER_CHARS} />
-            </span>
-          )}
-          <span>
-            <Icon name="box" size={15} /> {boxName(approval.boxId)}
-            {!asker && folder && ' in '}
-            {!asker && folder && <bdi dir="ltr">{endOf(folder, FOLDER_CHARS)}</bdi>}
-          </span>
-          <SessionLink approval={approval} />
-          <Countdown approval={approval} />
-        </p>
-      </div>
+      {why && (
+        <figure class="card-why">
+          <figcaption class="hint">The agent says</figcaption>
+          <blockquote>
+            <Prose text={why} />
+          </blockquote>
+        </figure>
+      )}
+      <Origin approval={approval} />
       <Answer
         approval={approval}
         stage={stage}
@@ -85,17 +75,6 @@ export function Card({ approval, position, alone, selected, expected, onChosen, 
       <RedirectLink approval={approval} waiting={stage.name === 'waiting'} />
     </article>
   );
-}
-
-function SessionLink({ approval }: { approval: Approval }) {
-  if (!approval.sessionId) return null;
-  const session = findSession(approval.boxId, approval.sessionId);
-  const name = (
-    <>
-      <Icon name="terminal" size={15} /> {sessionName(approval)}
-    </>
-  );
-  return session ? <a href={sessionHref(session)}>{name}</a> : <span>{name}</span>;
 }
 
 /** Once offered it keeps its room, so that answering a card does not move the next. */

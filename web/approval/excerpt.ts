@@ -1,4 +1,5 @@
 import type { Approval } from '#protocol/approval.ts';
+import { headingOf } from '#protocol/heading.ts';
 import { formatCents } from '#protocol/money.ts';
 import type { Spend } from '#protocol/spending.ts';
 import { clip, isProse } from '#protocol/text.ts';
@@ -20,12 +21,18 @@ export function excerptOf(approval: Approval) {
   // The subject is what is being allowed, so it is shown even beside a preview, unless it is there already.
   const said = subject ?? (preview.length ? '' : detail);
   const lead = spend ? afterSpend(said, spend) : said;
-  const repeated = (!spend && shortTitle.includes(lead)) || preview.some((line) => commandIn(line) === lead);
+  const repeated =
+    (!spend && headingOf(approval) === title && shortTitle.includes(lead)) ||
+    preview.some((line) => commandIn(line) === lead);
   const lines = linesIn(repeated ? '' : underTitle(lead, approval), approval);
 
   const shortened =
     detailTruncated || shortTitle !== title || !fits(preview) || !fits(lines) || (!!spend && isCut(spend));
-  return { lines, shortened, hasMore: shortened || !(lead.includes(detail) || title.includes(detail)) };
+  // The card's own line of origin has the folder.
+  const rest = detail.replace(`In ${approval.asker?.folder ?? approval.folder}\n`, '');
+  const isSaid =
+    [lead, title].some((text) => text.includes(detail)) || [lead, preview.join('\n')].includes(rest);
+  return { lines, shortened, hasMore: shortened || !isSaid };
 }
 
 export const linesIn = (text: string, approval: Approval) => text.split(isProse(approval) ? /\r?\n/ : '\n');
@@ -64,4 +71,5 @@ function afterSpend(text: string, { cents, payee, purpose }: Spend) {
 
 const exceeds = (text: string | null, chars: number) => !!text && clip(text, chars) !== text;
 
-const isCut = ({ payee, purpose }: Spend) => exceeds(payee, PAYEE_CHARS) || exceeds(purpose, LINE_CHARS);
+export const isCut = ({ payee, purpose }: Spend) =>
+  exceeds(payee, PAYEE_CHARS) || exceeds(purpose, LINE_CHARS);

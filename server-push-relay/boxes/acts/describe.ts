@@ -2,9 +2,12 @@ import type { Risk } from '#protocol/approval.ts';
 import { clip } from '#protocol/clip.ts';
 import { commandRisks, onlyLooks } from '#protocol/command-risks.ts';
 import { runsLater } from '#protocol/path-risks.ts';
+import { withoutMarkdown } from '#protocol/plain-text.ts';
 import { whyOf } from '#protocol/why.ts';
 import type { Call, CommandCall, Described, OtherCall, Place } from './call.ts';
+import { fieldLines } from './fields.ts';
 import { holdsHome, locate } from './files.ts';
+import { plainWording } from './plain-calls.ts';
 import { commandLine, quoteName, short } from './quoting.ts';
 
 const MAX_PATHS = 200;
@@ -30,8 +33,13 @@ async function describeCommand(call: CommandCall, place: Place): Promise<Describ
   // The command comes last, so that none of its lines can pass for a setting or push one out of sight.
   const lines = (where: string[]) => [...where, ...settings, `$ ${command}`].join('\n');
   const isPlain = !isMoved && settings.length === 0;
+  // Its quoting and aliases are not those that `onlyLooks` knows.
+  const isPowerShell = call.tool === 'PowerShell';
   const isLook =
-    onlyLooks(command) && !runsLater(folder.real) && settings.every((line) => /^timeout\w*:/.test(line));
+    !isPowerShell &&
+    onlyLooks(command) &&
+    !runsLater(folder.real) &&
+    settings.every((line) => /^timeout\w*:/.test(line));
   const isSure = folder.doubt === root.doubt;
   return {
     content: {
@@ -51,8 +59,14 @@ async function describeCommand(call: CommandCall, place: Place): Promise<Describ
 
 async function describeOther(call: OtherCall, place: Place): Promise<Described> {
   const { tool, title, input, notes = [], paths = [] } = call;
+  const plain = !call.runsProgram && notes.length === 0 && (await plainWording(call, place));
+  if (plain) {
+    const content = { ...plain, detail: plain.subject, preview: [], omitted: null, tool };
+    return { content, folder: (await locate(place.workspace, place)).real };
+  }
   const files = await Promise.all(paths.slice(0, MAX_PATHS).map((path) => locate(path, place)));
-  const json = JSON.stringify(input, null, 2);
+  const json = JSON.stringify(input);
+  const fields = fieldLines(input);
   const unsaid = paths.filter((path) => !json?.includes(JSON.stringify(path)));
   const rest = [...notes, unsaid.map((path) => `Path: ${quoteName(path)}`).join('\n')].filter(Boolean);
   const name = title || tool;
@@ -62,8 +76,8 @@ async function describeOther(call: OtherCall, place: Place): Promise<Described> 
   return {
     content: {
       title: title && title !== tool ? short(title) : `Use ${short(tool)}`,
-      subject: isSaid ? `${where}${tool} ${JSON.stringify(input)}` : null,
-      detail: [where + name, json, ...rest].filter(Boolean).join('\n\n'),
+      subject: isSaid ? [where + tool, fields].filter(Boolean).join('\n') : null,
+      detail: [[where + name, fields].filter(Boolean).join('\n'), ...rest].join('\n\n'),
       preview: [],
       omitted: json === undefined ? 'The agent does not show the input of this call.' : null,
       risks: risksOf(
@@ -79,7 +93,9 @@ async function describeOther(call: OtherCall, place: Place): Promise<Described> 
 
 function describePlan(plan: string): Described {
   const heading = /^#+ +(.+)/.exec(plan.trimStart())?.[1]?.trim();
-  const title = heading ? `Go ahead with the plan: ${clip(heading, 80)}` : 'Go ahead with this plan';
+  const title = heading
+    ? `Go ahead with the plan: ${clip(withoutMarkdown(clip(heading, 200)), 80)}`
+    : 'Go ahead with this plan';
   const isShown = plan.trim() !== '';
   return {
     content: {

@@ -55,18 +55,22 @@ function firstAndLast(first: Section, between: Section[], last: Section) {
   );
 }
 
+export function isShortDiff(sections: Section[]) {
+  const rows = sections.flatMap(worthShowing);
+  return (
+    rows.length + sections.length <= SHORT_LINES &&
+    rows.reduce((sum, { text }) => sum + text.length, 0) <= SHORT_CHARS
+  );
+}
+
 /** What a card shows of a diff unasked: all of a short one, or else its start and its end. */
 export function DiffExcerpt({ sections }: { sections: Section[] }) {
   const [first, ...between] = sections;
   const last = between.pop() ?? first;
-  const rows = sections.flatMap(worthShowing);
-  const short =
-    rows.length + sections.length <= SHORT_LINES &&
-    rows.reduce((sum, { text }) => sum + text.length, 0) <= SHORT_CHARS;
   return (
     <div class="diff" style={gutterOf(sections)}>
       <Totals sections={sections} />
-      {short || !first || !last
+      {isShortDiff(sections) || !first || !last
         ? sections.map((section) => [name(section), worthShowing(section).map(diffRow)])
         : firstAndLast(first, between, last)}
     </div>

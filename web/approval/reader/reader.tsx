@@ -1,19 +1,31 @@
 import './reader.css';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { Approval } from '#protocol/approval.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import { webAddress } from '../../session/markdown/address.ts';
 import { exactLabel } from '../../text/words.ts';
 import { Asked, type Reading } from '../asked.tsx';
+import { isCut } from '../excerpt.ts';
 import { useReportUnreadable } from '../use-unreadable.ts';
 import { clipped } from './clipped.tsx';
+import { shortenedOf } from './ends.ts';
 import { useBody } from './use-body.tsx';
 import { useWhole } from './use-whole.ts';
+
+const UNSEEN = 'Part of it is not shown. Show the whole text to approve.';
+
+/** Whether the card leaves out part of the command, target or question. The middle of a diff or plan may stay folded. */
+function hidesSubject(approval: Approval) {
+  const { text, preview } = shortenedOf(approval);
+  const { spend } = approval;
+  const hidesCommand = preview.gap && approval.preview.some((line) => line.startsWith('$'));
+  return !!(text.gap || hidesCommand || (spend && isCut(spend)));
+}
 
 /** The text of a card that has a body, a link, or more than it has room for. */
 export function Reader({ approval, open, toggle }: Reading) {
   const { whole, problem, retry } = useWhole(approval);
   const body = useBody(whole, open);
-  useReportUnreadable(approval, problem);
 
   // Opening or closing a long text must leave it on screen, with the buttons under it.
   const place = useRef<HTMLSpanElement>(null);
@@ -27,6 +39,9 @@ export function Reader({ approval, open, toggle }: Reading) {
 
   // A body is drawn apart, so the question's own words are all that is left to say above it.
   const words = body ? { ...whole, detail: whole.subject ?? '', detailTruncated: false } : whole;
+  const wasShown = useRef(false);
+  wasShown.current ||= open && !problem;
+  useReportUnreadable(approval, problem ?? (!wasShown.current && hidesSubject(words) ? UNSEEN : null));
   return (
     <>
       <span ref={place} hidden />

@@ -4,7 +4,7 @@ import { useMemo, useState } from 'preact/hooks';
 import type { Approval } from '#protocol/approval.ts';
 import { formatMarkdown } from '../../session/markdown/format.tsx';
 import { around } from './clipped.tsx';
-import { DiffExcerpt } from './diff-excerpt.tsx';
+import { DiffExcerpt, isShortDiff } from './diff-excerpt.tsx';
 import { isFile } from './diff-parts.tsx';
 import { DiffView } from './diff-view.tsx';
 import { type Ends, endsOf } from './ends.ts';
@@ -73,7 +73,9 @@ export function useBody(approval: Approval, open: boolean) {
   if (!body) return undefined;
 
   const { lines, ends, sections, nodes, excuse } = body;
+  const hasMore = sections ? !isShortDiff(sections) : !!ends.gap;
   const whole = open && !detailTruncated;
+  const isAllShown = whole || !hasMore;
   const all = () => {
     if (sections) return <DiffView sections={sections} folded={folded} />;
     return nodes && !source ? formatted(nodes) : <WholeText lines={lines} />;
@@ -86,16 +88,15 @@ export function useBody(approval: Approval, open: boolean) {
   return {
     view: (
       <>
-        <Frame whole={whole}>{whole ? all() : short}</Frame>
+        <Frame whole={whole}>{whole || (source && !hasMore) ? all() : short}</Frame>
         {excuse && <p class="hint">{excuse}, so it is shown as text.</p>}
       </>
     ),
-    hasMore: !!(ends.gap || sections || nodes),
-    actions:
-      whole &&
-      (nodes
-        ? action(source ? 'Formatted' : 'Source', () => setSource(!source))
-        : !!sections?.filter(isFile)[1] &&
-          action(folded ? 'Unfold all' : 'Fold all', () => setFolded(!folded))),
+    hasMore,
+    actions: nodes
+      ? isAllShown && action(source ? 'Formatted' : 'Source', () => setSource(!source))
+      : whole &&
+        !!sections?.filter(isFile)[1] &&
+        action(folded ? 'Unfold all' : 'Fold all', () => setFolded(!folded)),
   };
 }

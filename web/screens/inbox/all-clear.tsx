@@ -1,13 +1,35 @@
+import { projectOf } from '#protocol/heading.ts';
+import type { Session } from '#protocol/session.ts';
 import { TestApprovalButton } from '../../approval/test-approval-button.tsx';
 import { troubledBoxes } from '../../shell/health.tsx';
-import { mayDecide } from '../../state/lookups.ts';
+import { sessionHref } from '../../shell/route.ts';
+import { sessions } from '../../state/cache.ts';
+import { boxName, mayDecide, sessionName } from '../../state/lookups.ts';
 import { notificationState, turnOnNotifications } from '../../state/notifications.ts';
+import { exactLabel, label } from '../../text/words.ts';
 import { Empty } from '../../ui/empty.tsx';
 import { Icon } from '../../ui/icon.tsx';
 import { InstallButton } from '../../ui/install-button.tsx';
+import { Row } from '../../ui/row.tsx';
+import { Section } from '../../ui/section.tsx';
 import { TaskButton } from '../../ui/task-button.tsx';
 
 export function AllClear() {
+  const stuck = sessions.value.filter((session) => session.stuck);
+  if (stuck.length) {
+    return (
+      <Section title="Waiting in the terminal">
+        <p class="hint">
+          Nod cannot answer {stuck.length > 1 ? 'these' : 'this'}. Go to the agent’s terminal.
+        </p>
+        <ul class="panel">
+          {stuck.map((session) => (
+            <StuckRow key={sessionHref(session)} session={session} />
+          ))}
+        </ul>
+      </Section>
+    );
+  }
   return troubledBoxes.value.length ? (
     <Empty look={{ tone: 'warn', icon: 'box' }} title="Part of the picture is missing">
       <p>An agent may be waiting on a box that the relay cannot read. Fix the problem above to find out.</p>
@@ -20,6 +42,22 @@ export function AllClear() {
       </p>
       <NextSteps />
     </Empty>
+  );
+}
+
+function StuckRow({ session }: { session: Session }) {
+  const { boxId, id, stuck = '', folder, host } = session;
+  const place = [folder && projectOf(folder), host].flatMap((name) => (name ? exactLabel(name, 40) : []));
+  return (
+    <Row
+      tone="warn"
+      icon="terminal"
+      title={sessionName({ boxId, sessionId: id }) ?? ''}
+      href={sessionHref(session)}
+    >
+      <p>{label(stuck, 200)}</p>
+      {[boxName(boxId), ...place].join(' · ')}
+    </Row>
   );
 }
 
