@@ -89,7 +89,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const sent = new SentPushes(store, ledger);
   const news = new UnsentNews(store);
   const owing = { store, sent, news, terminalWait, quietTimes, presses };
-  const queue = new PushQueue({ ...owing, inbox, boxes, stuck });
+  const queue = new PushQueue({ ...owing, inbox, boxes, stuck, directory: sessions.directory });
   const notifier = new Notifier({ ...owing, ledger, queue, devices, guard, channels, publicUrl, world });
   const followers = new Followers({ notifier, sent, presses, devices, world });
 
