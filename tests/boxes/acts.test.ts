@@ -235,7 +235,7 @@ describe('the workspace', () => {
       risks: ['runs_later'],
       rule: undefined,
     });
-    expect((await edit(write('..a', 'x'))).risks).toEqual([]);
+    expect((await edit(write('..a', 'x'))).risks).toEqual(['runs_later']);
     const alias = join(root, 'alias');
     symlinkSync(workspace, alias);
     const call = { kind: 'edit', tool: 'edit', changes: [write('b', 'x')] };
