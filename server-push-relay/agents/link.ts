@@ -5,7 +5,6 @@ import type {
   Standing,
   TerminalAsk,
   TerminalEvent,
-  TerminalOrder,
   TerminalReply,
   TerminalSession,
 } from '#protocol/terminal.ts';
@@ -25,12 +24,6 @@ export interface Prompt {
   alsoInTerminal: boolean;
   /** Aborted, with a `PromptEnd` as its reason, when the prompt ends on the agent's side. */
   ended?: AbortSignal;
-}
-
-export interface Follower {
-  obey(order: TerminalOrder): Promise<void>;
-  onContact(): unknown;
-  ended: AbortSignal;
 }
 
 export interface LinkOptions {
@@ -106,12 +99,6 @@ export class AgentLink {
       // Whoever just answered is not at the desk.
       alsoInTerminal = false;
     }
-  }
-
-  async follow(session: TerminalSession, { obey, ended }: Follower) {
-    const { Mirror } = await import('./mirror.ts');
-    const mirror = new Mirror(this, session, { takes: ['prompt', 'cancel'], obey });
-    ended.addEventListener('abort', () => mirror.leave());
   }
 
   async #outgoingWhy(why: Why | undefined) {

@@ -12,7 +12,7 @@ import { afterTest } from '../support/cleanup.ts';
 import { builtNod, startRelay } from '../support/relay-process.ts';
 import { skipLoudly } from '../support/skipped.ts';
 
-const WHAT = 'a plain codex asks in its terminal and on the phone, and codex exec on the phone';
+const WHAT = 'codex is read, answered and prompted from the phone, also with --profile and exec';
 const bin = installedBin('codex');
 
 /** The daemon and its updater leave the terminal's process tree, and note their ids in this home. */
@@ -74,15 +74,44 @@ async function tour() {
   expect(readFileSync(notes, 'utf8')).toBe('one\n2\nthree\n');
   expect(await phone.approval(edit)).toMatchObject({ status: 'approved', answeredBy: 'Test device' });
 
-  // The terminal first. On a busy machine the command ends too late to tell how it was answered.
-  await terminal.enter('run touch desk');
-  const atDesk = await phone.card();
-  expect(atDesk.title).toBe('Run touch desk');
-  await terminal.shows('Would you like to run');
-  terminal.press('y');
-  await finished('run touch desk');
-  expect(exists('desk')).toBe(true);
-  expect((await phone.approval(atDesk)).status).toMatch(/approved|withdrawn/);
+  const recorded = (card, approval: object) =>
+    expect.poll(() => phone.approval(card)).toMatchObject(approval);
+  async function atKeyboard(prompt: string, dialog: RegExp, ...keys: string[]) {
+    await terminal.enter(prompt);
+    const card = await phone.card();
+    await terminal.shows(dialog);
+    terminal.press(...keys);
+    return card;
+  }
+
+  // Yes to a command that runs until the record has been read, and then fails.
+  const slow = 'run until [ -e go ]; do sleep 0.1; done; echo $((6*7)) broke; exit 3';
+  await recorded(await atKeyboard(slow, /Would you like to run.*until/s, 'y'), { status: 'approved' });
+  writeFileSync(join(workspace, 'go'), '');
+  await finished(slow);
+  await expect.poll(() => phone.lines(id)).toContain('result: 42 broke\nExit code 3');
+
+  for (const [prompt, dialog] of [
+    ['run touch unwanted', /Would you like to run.*unwanted/s],
+    ['write unwanted no', /Would you like to make/],
+  ] as const) {
+    await recorded(await atKeyboard(prompt, dialog, 'Escape'), { status: 'denied' });
+    await phone.lastTurn(id, { text: prompt, status: 'cancelled' });
+  }
+  const chosen = await atKeyboard('ask Which colour? Red Blue', /Take Blue/, 'Down', 'Enter');
+  await recorded(chosen, { status: 'approved', answers: [{ questionId: '1', optionIds: ['2'] }] });
+  await finished('ask Which colour? Red Blue');
+
+  // Words as they are written, a prompt in the middle of them, and why the next call is asked for.
+  expect((await phone.prompt(id, 'say The cache is stale wait')).status).toBeLessThan(300);
+  await expect.poll(async () => (await phone.transcript(id)).streaming?.text).toBe('The cache is stale');
+  expect((await phone.steer(id, 'run touch cleared')).status).toBeLessThan(300);
+  const clearing = await phone.card();
+  expect(clearing.why).toEqual({ description: 'As asked', lastWords: 'The cache is stale' });
+  expect(model.requests.at(-1)).toContainEqual({ is: 'user', text: 'run touch cleared' });
+  await phone.answer(clearing, { decision: 'allow' });
+  await expect.poll(() => phone.session(id)).toMatchObject({ state: 'idle' });
+  expect(exists('cleared')).toBe(true);
 
   // A follow-up prompt, and a denial's note.
   expect((await phone.prompt(id, 'run touch unwanted')).status).toBeLessThan(300);
@@ -104,6 +133,17 @@ async function tour() {
   expect((await phone.cancel(id)).status).toBeLessThan(300);
   await phone.lastTurn(id, { text: 'say hold wait', status: 'cancelled' });
 
+  await terminal.enter('/plan');
+  await terminal.shows('Plan mode');
+  await terminal.enter('say <proposed_plan>\\nPaint it\\n</proposed_plan>');
+  const plan = await phone.card();
+  expect(plan.detail).toContain('Paint it');
+  await terminal.shows('Implement this plan?');
+  await phone.answer(plan, { decision: 'allow' });
+  await phone.lastTurn(id, { text: 'Implement the plan.', status: 'answered' });
+  await recorded(plan, { status: 'approved', answeredBy: 'Test device' });
+  await expect.poll(terminal.screen).not.toMatch(/Implement this plan\?/);
+
   // The hook, which the terminal's prompts above went past.
   const exec = run('codex', 'exec', 'edit notes.txt three 3');
   const fromExec = await phone.card();
@@ -111,16 +151,37 @@ async function tour() {
   await phone.answer(fromExec, { decision: 'allow' });
   await exec;
   expect(readFileSync(notes, 'utf8')).toBe('one\n2\n3\n');
-  expect(await phone.detail(fromExec.sessionId)).toMatchObject({
-    session: { state: 'ended' },
-    turns: [{ text: 'edit notes.txt three 3', status: 'answered', answer: 'Finished.' }],
-  });
+  await expect
+    .poll(() => phone.detail(fromExec.sessionId))
+    .toMatchObject({
+      session: { state: 'ended' },
+      turns: [{ text: 'edit notes.txt three 3', status: 'answered', answer: 'Finished.' }],
+    });
 
   const refused = run('codex', 'exec', 'run touch unwanted');
   await phone.answer(await phone.card(), { decision: 'deny', note: 'Not from a script.' });
   await refused;
   expect(model.told()).toContain('Not from a script.');
   expect(exists('unwanted')).toBe(false);
+
+  writeFileSync(join(home, '.codex/own.config.toml'), 'model_reasoning_effort = "low"\n');
+  const own = openTerminal(['codex', '--profile', 'own'], { cwd: workspace, env });
+  await own.shows(/GPT-5.5 low/i);
+  await own.enter('run echo $((7*8)) broke; exit 4');
+  const waiting = async () => (await phone.sessions()).find(({ stuck }) => stuck);
+  await expect.poll(waiting).toMatchObject({ state: 'needs_you', stuck: 'Codex asks for approval.' });
+  const ownId = (await waiting()).id;
+  await own.shows('Would you like to run');
+  own.press('y');
+  await phone.lastTurn(ownId, { status: 'answered', answer: 'Finished.' });
+  expect(await phone.lines(ownId)).toEqual([
+    'user: run echo $((7*8)) broke; exit 4',
+    'call: echo $((7*8)) broke; exit 4',
+    'result: 56 broke\nExit code 4',
+    'assistant: Finished.',
+  ]);
+  await own.enter('/quit');
+  await expect.poll(() => phone.session(ownId)).toMatchObject({ state: 'ended' });
 
   await relay.stop();
   await terminal.enter('run touch alone');

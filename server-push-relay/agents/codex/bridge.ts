@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
@@ -9,6 +8,7 @@ import { version } from '../../../package.json';
 import type { AgentLink } from '../link.ts';
 import { AppServer, type News } from './app-server.ts';
 import { configuredBridge } from './config.ts';
+import { isStillWanted } from './home.ts';
 import { takeLock } from './lock.ts';
 import { complain, Thread } from './thread.ts';
 import { OfThread } from './wire.ts';
@@ -18,16 +18,11 @@ const LEAVING_MS = 3_000;
 
 const pause = (signal: AbortSignal) => sleep(LOOK_MS, undefined, { signal }).catch(() => {});
 
-/** False after `nod connect` has removed this bridge or pointed it elsewhere, which a running Codex does not notice. */
-function isWanted() {
-  try {
+const isWanted = () =>
+  isStillWanted(() => {
     const bridge = configuredBridge();
-    return !!bridge?.isEnabled && isDeepStrictEqual(bridge.command.slice(2), process.argv.slice(2));
-  } catch {
-    // Someone is in the middle of editing it.
-    return true;
-  }
-}
+    return bridge?.isEnabled ? bridge.command : undefined;
+  });
 
 /** Follows every thread of the daemon, until either side goes. */
 async function follow(server: AppServer, link: AgentLink, stopped: AbortSignal) {

@@ -1,6 +1,6 @@
-import * as z from 'zod/mini';
 import type { FileChange, Place } from '../../boxes/acts/call.ts';
 import { locate, read } from '../../boxes/acts/files.ts';
+import { Changes } from './wire.ts';
 
 interface Chunk {
   /** A line that comes somewhere before it. */
@@ -21,20 +21,11 @@ async function updated(
   return text === false ? { kind: 'unclear', path, to, diff } : { kind: 'write', path, to, text };
 }
 
-const ItemChanges = z.array(
-  z.object({
-    path: z.string(),
-    kind: z.object({ type: z.string(), move_path: z.nullish(z.string()) }),
-    /** For a file that is added or deleted, its text. */
-    diff: z.string(),
-  }),
-);
-
 /** The changes of an app-server item. */
 export async function changesInItem(given: unknown, place: Place): Promise<FileChange[]> {
   const { applyPatch } = await import('diff');
   const changes: FileChange[] = [];
-  for (const { path, kind, diff } of ItemChanges.safeParse(given).data ?? []) {
+  for (const { path, kind, diff } of Changes.safeParse(given).data ?? []) {
     const to = kind.move_path ?? undefined;
     const hunks = to ? diff.replace(/\n\nMoved to: .*$/, '') : diff;
     function apply(text: string) {

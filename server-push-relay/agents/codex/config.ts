@@ -11,6 +11,9 @@ import { codexHome } from './home.ts';
 const NAME = 'nod_bridge';
 const OWN_HEADER = new RegExp(`^\\s*\\[\\s*mcp_servers\\s*\\.\\s*["']?${NAME}["']?\\s*[.\\]]`);
 
+const PROXIES = ['HTTPS_PROXY', 'HTTP_PROXY', 'NO_PROXY'].flatMap((name) => [name, name.toLowerCase()]);
+const PASSED_ON = ['STARTED_BY_NOD', 'NODE_EXTRA_CA_CERTS', ...PROXIES];
+
 const Server = z.object({ command: z.string(), args: z.array(z.string()), enabled: z.optional(z.boolean()) });
 
 export const configFile = () => join(codexHome(), 'config.toml');
@@ -64,7 +67,7 @@ function bridgeTable([program, ...args]: string[]) {
     `args = [${args.map(quoted).join(', ')}]`,
     `env = { NOD_CODEX_BRIDGE = "1", CODEX_HOME = ${quoted(codexHome())} }`,
     // Codex gives a server next to nothing of its own environment.
-    'env_vars = ["STARTED_BY_NOD", "NODE_EXTRA_CA_CERTS"]',
+    `env_vars = [${PASSED_ON.map(quoted).join(', ')}]`,
     '',
   ];
 }

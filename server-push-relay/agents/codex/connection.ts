@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { messageOf } from '#protocol/errors.ts';
 import type { Finding } from '#protocol/finding.ts';
@@ -6,25 +5,29 @@ import type { Connection } from '../connection.ts';
 import { hookCommandIn, planHooks } from '../hook-settings.ts';
 import type { AppServer } from './app-server.ts';
 import { configFile, configuredBridge, planBridge, readConfig } from './config.ts';
-import { codexHome } from './home.ts';
+import { codexHome, hooksFile } from './home.ts';
 
 const EVENTS = {
   PermissionRequest: { timeout: 86_400 },
   UserPromptSubmit: { timeout: 60 },
-  Stop: { timeout: 60 },
   SessionEnd: { timeout: 3 },
 };
 const DAEMON_MS = 5_000;
 
-const hooksFile = () => join(codexHome(), 'hooks.json');
-
 const HOW_TO_TRUST = 'Start "codex", and trust Nod\'s hooks when it asks you to review them.';
 const UNTRUSTED: Finding = {
   level: 'warn',
-  what: 'Codex does not trust Nod\'s hooks yet, so "codex exec" refuses whatever needs approval',
+  what: 'Codex does not trust Nod\'s hooks yet, so Nod does not see sessions begun with -c or --profile, and "codex exec" refuses whatever needs approval',
   fix: HOW_TO_TRUST,
 };
 
+const HOOKS_OFF: Finding = {
+  level: 'warn',
+  what: 'Codex has its hooks turned off, so Nod sees neither "codex exec" nor sessions begun with -c or --profile',
+  fix: 'Take "hooks = false" out of [features] in its config.toml.',
+};
+
+const HooksOff = z.object({ features: z.object({ hooks: z.literal(false) }) });
 const Hook = z.object({ command: z.nullish(z.string()), trustStatus: z.string(), enabled: z.boolean() });
 const HookList = z.object({ data: z.array(z.object({ hooks: z.array(Hook) })) });
 
@@ -46,6 +49,8 @@ function checkSettings(): Finding[] {
     ...never('approval_policy', 'never', 'it asks nobody'),
     ...never('sandbox_mode', 'danger-full-access', 'most commands run without asking'),
     ...never('approvals_reviewer', 'auto_review', 'a model answers its prompts'),
+    ...never('approvals_reviewer', 'guardian_subagent', 'a model answers its prompts'),
+    ...(HooksOff.safeParse(settings).success ? [HOOKS_OFF] : []),
     ...(configuredBridge()?.isEnabled
       ? []
       : missing(`Nod's bridge is missing or disabled in ${configFile()}`)),
@@ -96,6 +101,6 @@ export const connection: Connection = {
   program: 'codex',
   plan: (command) => [planBridge(command), planHooks(hooksFile(), EVENTS, command)],
   connected: () => configuredBridge()?.command ?? hookCommandIn(hooksFile()),
-  advice: [`For "codex exec" too: ${HOW_TO_TRUST} Only you can give that consent.`],
+  advice: [`For "codex exec", -c and --profile too: ${HOW_TO_TRUST} Only you can give that consent.`],
   check: async () => [...checkSettings(), ...(await checkDaemon())],
 };

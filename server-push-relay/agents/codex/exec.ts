@@ -1,45 +1,21 @@
-import { json } from 'node:stream/consumers';
 import * as z from 'zod/mini';
 import type { Answer } from '#protocol/answer.ts';
-import { NodError } from '#protocol/errors.ts';
 import type { Call } from '../../boxes/acts/call.ts';
 import { describeAct } from '../../boxes/acts/describe.ts';
 import { commandIn } from '../../boxes/acts/inputs.ts';
 import type { AgentLink } from '../link.ts';
+import { Mirror } from '../mirror.ts';
 import { changesInPatch } from './changes.ts';
-import { isDirectPatch, workspaceOfExec } from './transcript.ts';
-import { fitted } from './wire.ts';
-
-const DAEMON_MS = 2_000;
-
-const Input = z.object({
-  hook_event_name: z.string(),
-  session_id: z.string(),
-  transcript_path: z.nullish(z.string()),
-  cwd: z.string(),
-  prompt: z.nullish(z.string()),
-  last_assistant_message: z.nullish(z.string()),
-  tool_name: z.optional(z.string()),
-  tool_input: z.optional(z.unknown()),
-});
-type Input = z.infer<typeof Input>;
+import { Conversation } from './conversation.ts';
+import { Replay } from './replay.ts';
+import { isDirectPatch } from './rollout.ts';
+import type { HookInput } from './wire.ts';
 
 const Patch = z.strictObject({ command: z.string() });
 
-async function isInDaemon(sessionId: string) {
-  const server = await (await import('./app-server.ts')).AppServer.open(DAEMON_MS).catch((error) => {
-    if (error.code !== 'unsupported') throw error;
-  });
-  try {
-    return (await server?.loadedThreads(DAEMON_MS))?.includes(sessionId);
-  } finally {
-    server?.close();
-  }
-}
-
 async function callOf(
   tool: string,
-  { tool_input: input, cwd, transcript_path }: Input,
+  { tool_input: input, cwd, transcript_path }: HookInput,
   workspace: string,
 ): Promise<Call> {
   const command = tool === 'Bash' && commandIn(tool, input);
@@ -66,29 +42,20 @@ function print({ decision, note }: Answer) {
   );
 }
 
-export async function serveExec(connect: () => AgentLink) {
-  const input = Input.safeParse(await json(process.stdin).catch(() => undefined)).data;
-  if (!input) throw new NodError('invalid', 'Standard input is not what Codex gives a hook.');
-  // Anything but `codex exec` has a prompt of its own, which Codex hides for as long as a hook waits.
-  const workspace = await workspaceOfExec(input.transcript_path ?? '');
-  // One that began as `codex exec` may since have been resumed in a terminal.
-  if (!workspace || (await isInDaemon(input.session_id))) return;
-  const { hook_event_name: event, cwd, tool_name: tool, last_assistant_message: answer } = input;
+/** `codex exec` has no prompt of its own, so it waits for the phone. */
+export async function askForExec(link: AgentLink, input: HookInput, workspace: string) {
+  const { cwd, tool_name: tool, transcript_path: rollout, turn_id: turnId } = input;
+  if (!tool) return;
   const session = { agent: 'codex', id: input.session_id, folder: workspace } as const;
-  const link = connect();
-  if (event === 'UserPromptSubmit')
-    await link.report(session, { type: 'began', text: fitted(input.prompt ?? '') });
-  if (event === 'Stop')
-    await link.report(session, {
-      type: 'ended',
-      status: 'answered',
-      answer: answer ? fitted(answer) : undefined,
-    });
-  if (event === 'SessionEnd') await link.report(session, { type: 'closed' });
-  if (event !== 'PermissionRequest' || !tool) return;
+  // The follower may be behind, and the card belongs after its call. The relay drops what comes twice.
+  const mirror = new Mirror(link, session);
+  const conversation = new Conversation(mirror);
+  if (rollout && turnId) new Replay(rollout, turnId, conversation).catchUp();
+  await mirror.leave();
 
   const place = { folder: tool === 'Bash' ? workspace : cwd, workspace };
-  const describe = async () => describeAct(await callOf(tool, input, workspace), place);
+  const describe = async () =>
+    describeAct(await callOf(tool, input, workspace), place, conversation.lastWords);
   // A Codex that is killed leaves its hook behind.
   const parent = process.ppid;
   const orphaned = new AbortController();

@@ -1,94 +1,162 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { Answer } from '#protocol/answer.ts';
 import { messageOf } from '#protocol/errors.ts';
 import type { PromptEnd, TerminalSession } from '#protocol/terminal.ts';
 import { headline } from '#protocol/text.ts';
 import type { AgentLink } from '../link.ts';
+import type { Mirror } from '../mirror.ts';
 import type { AppServer, News, RequestId } from './app-server.ts';
 import type { Askable } from './requests.ts';
+import { outputOf } from './rollout.ts';
+import { jsonIn, NOTE_ID, textInput } from './wire.ts';
 
-/** Codex does not say how a request was answered, but a call that is declined, or quick, ends straight afterwards. */
-const VERDICT_MS = 500;
-const ELSEWHERE: PromptEnd = { result: 'withdrawn', reason: 'It was dealt with in the terminal.' };
+/** Codex ends a declined command within milliseconds, and says nothing when it starts an allowed one. */
+const DECLINE_MS = 1_200;
+const ELSEWHERE = 'It was dealt with in the terminal.';
 
-type Verdict = 'approved' | 'denied';
+type Request = News & { id: RequestId };
+type Verdict = { result: 'approved' | 'denied'; answers?: Answer['answers'] };
 
-export const textInput = (text: string) => [{ type: 'text', text }];
+/** What a request needs of its thread. */
+export interface Surroundings {
+  server: AppServer;
+  link: AgentLink;
+  mirror: Mirror;
+  session: TerminalSession & { folder: string };
+  rollout: string | undefined;
+}
 
-/** A request that the terminal and the phone both show. Codex takes the first reply. */
+/**
+ * A request that the terminal and the phone both show. Codex takes the first reply, and does not say what it was, so
+ * that is read from what becomes of the call.
+ */
 export class Pending {
-  readonly request: News & { id: RequestId };
-  readonly #server: AppServer;
+  readonly request: Request;
+  readonly #around: Surroundings;
+  readonly #askable: Askable;
+  readonly #call: string;
   readonly #ended = new AbortController();
-  readonly #verdict: Promise<Verdict>;
-  #giveVerdict: (verdict: Verdict) => void = () => {};
-  /** Set once Codex has stopped waiting. */
-  #end: Promise<PromptEnd> | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #isResolved = false;
   #isMisanswered = false;
+  /** What Nod replied. */
+  #sent: { result: Verdict['result']; reply: object } | undefined;
+  #isJudged = false;
 
-  constructor(server: AppServer, request: News & { id: RequestId }) {
-    this.#server = server;
+  constructor(around: Surroundings, request: Request, askable: Askable) {
+    this.#around = around;
     this.request = request;
-    this.#verdict = new Promise((resolve) => {
-      this.#giveVerdict = resolve;
-    });
+    this.#askable = askable;
+    // One call can ask more than once.
+    this.#call = `${request.params.itemId ?? request.params.turnId}:${request.id}`;
   }
 
-  async ask(link: AgentLink, session: TerminalSession, askable: Askable) {
-    const apply = (answer: Answer) => this.#apply(answer, askable);
+  async ask() {
+    const { link, mirror, session } = this.#around;
+    await mirror.flush();
     do {
       this.#isMisanswered = false;
       await link.ask({
         session,
-        describe: askable.describe,
-        apply,
+        call: this.#call,
+        describe: this.#askable.describe,
+        apply: (answer) => this.#apply(answer),
         alsoInTerminal: true,
         ended: this.#ended.signal,
       });
     } while (this.#isMisanswered);
   }
 
-  noteVerdict(verdict: Verdict) {
-    this.#giveVerdict(verdict);
+  /** Somebody has replied. */
+  noteResolved() {
+    this.#isResolved = true;
+    if (this.#isJudged) return;
+    this.#timer ??= setTimeout(() => {
+      this.lookForAnswers();
+      if (this.#isAbout('commandExecution') && !this.#sent) this.#record({ result: 'approved' });
+      else this.#end({ result: 'withdrawn', reason: ELSEWHERE });
+    }, DECLINE_MS);
   }
 
-  noteResolved() {
-    this.#end ??= this.#verdictSoon().then((result) => (result ? { result } : ELSEWHERE));
-    void this.#end.then((end) => this.#ended.abort(end));
+  /** Its call has run, or was declined. */
+  noteOutcome(hasRun: boolean) {
+    // Codex also declines what is still waiting when its turn is stopped.
+    if (!this.#isResolved && !hasRun) return this.withdraw('Its turn was stopped.');
+    const result = hasRun ? 'approved' : 'denied';
+    this.#judge({ result }, result === this.#sent?.result);
+  }
+
+  /** Only the rollout file has the answers to a question. */
+  lookForAnswers() {
+    const { answersIn } = this.#askable;
+    if (!answersIn || !this.#isResolved || this.#isJudged) return;
+    const reply = jsonIn(outputOf(this.#around.rollout, `${this.request.params.itemId}`));
+    if (!reply) return;
+    const answers = answersIn(reply);
+    const isNods = isDeepStrictEqual(reply, this.#sent?.reply);
+    this.#judge(answers.length > 0 ? { result: 'approved', answers } : { result: 'denied' }, isNods);
+  }
+
+  noteTurnEnd(status: string) {
+    this.lookForAnswers();
+    // A No to a patch stops the turn, and its item never ends.
+    if (this.#isAbout('fileChange') && this.#isResolved && !this.#sent && status === 'interrupted')
+      this.#judge({ result: 'denied' });
+    this.withdraw(this.#isResolved ? ELSEWHERE : 'Its turn was stopped.');
   }
 
   withdraw(reason: string) {
-    this.#end ??= Promise.resolve({ result: 'withdrawn', reason });
-    void this.#end.then((end) => this.#ended.abort(end));
+    this.#isJudged = true;
+    this.#end({ result: 'withdrawn', reason });
   }
 
-  #verdictSoon() {
-    return Promise.race([this.#verdict, sleep(VERDICT_MS, undefined)]);
+  #isAbout(item: string) {
+    return this.request.method === `item/${item}/requestApproval`;
   }
 
-  async #apply(answer: Answer, askable: Askable): Promise<PromptEnd | undefined> {
+  #judge(verdict: Verdict, isNods = false) {
+    if (this.#isJudged) return;
+    this.#isJudged = true;
+    if (!isNods) this.#record(verdict);
+  }
+
+  /** The mirror's word outlasts an absent relay, and corrects a card that has ended. */
+  #record(verdict: Verdict) {
+    this.#around.mirror.tell({ type: 'answered', call: this.#call, ...verdict });
+    this.#end(verdict);
+  }
+
+  #end(end: PromptEnd) {
+    clearTimeout(this.#timer);
+    this.#ended.abort(end);
+  }
+
+  async #apply(answer: Answer): Promise<PromptEnd | undefined> {
+    const { server } = this.#around;
     let reply: object;
     try {
-      reply = askable.reply(answer);
+      reply = this.#askable.reply(answer);
     } catch (error) {
       this.#isMisanswered = true;
       return { result: 'withdrawn', reason: headline(messageOf(error)) };
     }
     const { threadId, turnId: expectedTurnId } = this.request.params;
     const note = answer.decision === 'deny' && answer.note;
+    const { signal } = this.#ended;
     let reason: string | undefined;
     // First, so that the model reads the note with the refusal, and cannot finish its turn in between.
-    if (note && !this.#end)
-      await this.#server
-        .call('turn/steer', { threadId, expectedTurnId, input: textInput(note) })
-        .catch((error) => {
-          reason = headline(`The note was not passed on. ${messageOf(error)}`);
-        });
-    if (this.#end) return this.#end;
-    this.#server.reply(this.request.id, reply);
-    // The terminal's answer may have crossed this one.
-    const verdict = await this.#verdictSoon();
-    const isOverruled = verdict === (answer.decision === 'allow' ? 'denied' : 'approved');
-    return verdict && isOverruled ? { result: verdict } : { result: 'taken', reason };
+    if (note && !this.#isResolved) {
+      const message = { input: textInput(note), clientUserMessageId: NOTE_ID + randomUUID() };
+      await server.call('turn/steer', { threadId, expectedTurnId, ...message }).catch((error) => {
+        reason = headline(`The note was not passed on. ${messageOf(error)}`);
+      });
+    }
+    if (this.#isResolved && !signal.aborted)
+      await new Promise((resolve) => signal.addEventListener('abort', resolve));
+    if (signal.aborted) return signal.reason;
+    this.#sent = { result: answer.decision === 'allow' ? 'approved' : 'denied', reply };
+    server.reply(this.request.id, reply);
+    return { result: 'taken', reason };
   }
 }

@@ -3,17 +3,21 @@ import type { Answer } from '#protocol/answer.ts';
 import { chosenOf } from '#protocol/chosen.ts';
 import { limits } from '#protocol/limits.ts';
 import { headline } from '#protocol/text.ts';
+import { whyOf } from '#protocol/why.ts';
 import { readElicitation } from '../../boxes/acp/elicitation.ts';
 import type { Call, Described, Place } from '../../boxes/acts/call.ts';
 import { describeAct } from '../../boxes/acts/describe.ts';
 import type { News } from './app-server.ts';
 import { changesInItem } from './changes.ts';
+import { unwrapped } from './wire.ts';
 
 /** One of the app-server's requests, as a card and as the reply to each answer. */
 export interface Askable {
   describe(): Promise<Described>;
   /** Throws what to tell the person when an answer does not fit. */
   reply(answer: Answer): object;
+  /** For questions: what a reply to them says, whoever gave it. */
+  answersIn?(reply: unknown): NonNullable<Answer['answers']>;
 }
 
 type Params = News['params'];
@@ -32,12 +36,6 @@ const essenceOf = (params: Params) =>
 
 const isAllow = (answer: Answer) => answer.decision === 'allow';
 const decision = (answer: Answer) => ({ decision: isAllow(answer) ? 'accept' : 'decline' });
-
-/** Codex wraps each command in the user's shell. Only a wrapping that can be read one way is taken off. */
-function unwrapped(command: string) {
-  const [, quoted, bare] = /^(?:\/usr)?\/bin\/(?:ba|z)?sh -lc (?:'([^']+)'|([\w./-]+))$/.exec(command) ?? [];
-  return quoted ?? bare ?? command;
-}
 
 function commandCall(input: Params): Call {
   const { kind = 'command', command, cwd = '.', reason: _why, ...settings } = input;
@@ -72,6 +70,12 @@ const Questions = z
   )
   .check(z.minLength(1), z.maxLength(limits.questionsPerAsk));
 
+const NOTE = 'user_note: ';
+const Replies = z.object({ answers: z.record(z.string(), z.object({ answers: z.array(z.string()) })) });
+
+/** By question, the labels that were chosen and the words that were typed. */
+export const repliesIn = (reply: unknown) => Replies.safeParse(reply).data?.answers ?? {};
+
 function askQuestions(given: z.infer<typeof Questions>): Askable {
   const questions = given.map(({ question, options, isOther }, index) => ({
     id: `${index + 1}`,
@@ -89,15 +93,22 @@ function askQuestions(given: z.infer<typeof Questions>): Askable {
       const entries = questions.map(({ id, options }, index) => {
         const said = answer.answers?.find(({ questionId }) => questionId === id);
         const labels = chosenOf(options, said).map(({ label }) => label);
-        return [given[index]?.id, { answers: said?.text ? [...labels, `user_note: ${said.text}`] : labels }];
+        return [given[index]?.id, { answers: said?.text ? [...labels, NOTE + said.text] : labels }];
       });
       return { answers: isAllow(answer) ? Object.fromEntries(entries) : {} };
     },
+    answersIn: (reply) =>
+      questions.flatMap(({ id, options }, index) => {
+        const said = repliesIn(reply)[given[index]?.id ?? '']?.answers ?? [];
+        const optionIds = options.filter(({ label }) => said.includes(label)).map((option) => option.id);
+        const typed = said.filter((words) => !options.some(({ label }) => label === words));
+        const text = typed.map((words) => words.replace(NOTE, '')).join('\n');
+        return said.length > 0 ? [{ questionId: id, optionIds, ...(text && { text }) }] : [];
+      }),
   };
 }
 
-/** Undefined for what only the terminal can answer. `changes` are those of the item that the request names. */
-export function readRequest({ method, params }: News, changes: unknown, folder: string): Askable | undefined {
+function askableOf({ method, params }: News, changes: unknown, folder: string): Askable | undefined {
   const input = essenceOf(params);
   const place = { folder, workspace: folder, remote: 'environmentId' in input };
   const whole = (tool: string, title: string) => () =>
@@ -130,4 +141,16 @@ export function readRequest({ method, params }: News, changes: unknown, folder: 
       return { describe, reply };
     }
   }
+}
+
+/** Undefined for what only the terminal can answer. `changes` are those of the item that the request names. */
+export function readRequest(
+  request: News,
+  changes: unknown,
+  folder: string,
+  lastWords?: string,
+): Askable | undefined {
+  const askable = askableOf(request, changes, folder);
+  const why = whyOf({ description: request.params.reason, lastWords });
+  return askable && { ...askable, describe: async () => ({ ...(await askable.describe()), why }) };
 }

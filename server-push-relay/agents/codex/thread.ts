@@ -1,62 +1,73 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
 import { messageOf, NodError } from '#protocol/errors.ts';
-import type { TerminalEvent, TerminalOrder, TerminalSession } from '#protocol/terminal.ts';
+import type { TerminalOrder } from '#protocol/terminal.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { mask } from '../../system/mask/mask.ts';
+import { hasCode } from '../line.ts';
 import type { AgentLink } from '../link.ts';
+import { Mirror } from '../mirror.ts';
 import type { AppServer, News, RequestId } from './app-server.ts';
-import { Pending, textInput } from './pending.ts';
+import { Conversation } from './conversation.ts';
+import { wordsIn } from './items.ts';
+import { Pending, type Surroundings } from './pending.ts';
+import { PlanCard } from './plan.ts';
 import { readRequest } from './requests.ts';
-import { fitted, Item, Resumed, Status, type ThreadInfo, Turn } from './wire.ts';
+import { Item, ifText, Resumed, Settings, Status, type ThreadInfo, Turn, textInput } from './wire.ts';
 
-const RETRY_MS = 250;
-const ENDINGS = { completed: 'answered', interrupted: 'cancelled', failed: 'failed' } as const;
+const RETRY_MS = 50;
+const SETTLE_MS = 1_000;
 
 export const complain = (error: unknown) => console.error(`nod: ${visibleLine(mask(messageOf(error)))}`);
 
 /** One loaded thread as a session. It is subscribed to only during a turn, since Codex unloads none that has a client. */
 export class Thread {
-  readonly #server: AppServer;
-  readonly #link: AgentLink;
-  readonly #session: TerminalSession & { folder: string };
-  /** Its turns are steps of another thread's. */
-  readonly #isSubagent: boolean;
-  readonly #left = new AbortController();
+  readonly #around: Surroundings;
+  readonly #mirror: Mirror;
+  readonly #conversation: Conversation;
+  /** This turn's, in order. One that has been answered stays, for news of how. */
   readonly #pending = new Map<RequestId, Pending>();
+  readonly #onlyInTerminal = new Set<unknown>();
   readonly #asking = new Set<Promise<unknown>>();
   /** By item. A request to change files does not repeat them. */
   readonly #changes = new Map<unknown, unknown>();
+  #plan: PlanCard | undefined;
+  #settings = Settings.parse({});
   #work: Promise<unknown> = Promise.resolve();
-  #reports: Promise<unknown> = Promise.resolve();
-  #unreported: { event: TerminalEvent; at: number } | undefined;
+  #hasLeft = false;
   #isActive = false;
   #isSubscribed = false;
-  #wasFoundRunning: boolean;
   #runningTurn: string | undefined;
-  #endedTurn: string | undefined;
 
-  constructor(server: AppServer, link: AgentLink, { id, cwd, preview, parentThreadId, status }: ThreadInfo) {
-    this.#server = server;
-    this.#link = link;
-    this.#session = { agent: 'codex', id, folder: cwd };
-    this.#isSubagent = !!parentThreadId;
-    this.#wasFoundRunning = status.type === 'active';
-    this.#report({ type: 'opened', title: fitted(preview ?? '') || undefined });
+  constructor(server: AppServer, link: AgentLink, thread: ThreadInfo) {
+    const { id, cwd, name, preview, path, parentThreadId, status } = thread;
+    const session = { agent: 'codex', id, folder: cwd } as const;
+    this.#mirror = new Mirror(link, session, {
+      takes: parentThreadId ? [] : ['prompt', 'steer', 'cancel'],
+      obey: (order) => this.#inTurn(() => this.#obey(order)),
+    });
+    this.#around = { server, link, mirror: this.#mirror, session, rollout: path };
+    this.#conversation = new Conversation(this.#mirror, !parentThreadId);
+    this.#mirror.tell({ type: 'opened' });
+    this.#mirror.set({
+      title: name || preview || undefined,
+      noPrompt: parentThreadId ? 'not_interactive' : null,
+    });
+    // Its last turn may have ended between one bridge and the next.
+    if (preview) this.#inTurn(() => this.#subscribe(1)).catch(() => {});
     this.hear({ method: 'thread/status/changed', params: { status } });
-    if (!this.#isSubagent) this.#followOrders().catch(complain);
   }
 
   hear(news: News) {
     this.#inTurn(() => this.#handle(news)).catch(complain);
   }
 
-  /** With `isHandedOver`, another bridge carries on with a turn that is running. */
+  /** With `isHandedOver`, the thread is still open, and another bridge may carry on with it. */
   async leave(isHandedOver = false) {
-    this.#left.abort();
+    this.#hasLeft = true;
     this.#withdrawAll(isHandedOver ? 'Nod’s bridge to Codex stopped.' : 'The session was closed.');
-    if (!isHandedOver || !this.#isActive) this.#report({ type: 'closed' });
-    await Promise.all([this.#reports, ...this.#asking]);
+    await this.#cardsSettled();
+    await (isHandedOver ? this.#mirror.leave() : this.#mirror.close());
   }
 
   #inTurn<Result>(step: () => Promise<Result>) {
@@ -66,134 +77,181 @@ export class Thread {
   }
 
   async #handle({ id, method, params }: News) {
-    if (this.#left.signal.aborted) return;
+    if (this.#hasLeft) return;
     if (id !== undefined) return this.#ask({ id, method, params });
-    if (method === 'thread/status/changed') {
-      this.#isActive = Status.parse(params.status).type === 'active';
-      if (this.#isActive) await this.#subscribe();
-      else if (!this.#runningTurn) await this.#unsubscribe();
-    } else if (method === 'item/started' || method === 'item/completed')
-      this.#noteItem(`${params.turnId}`, Item.parse(params.item));
-    else if (method === 'item/fileChange/patchUpdated') this.#changes.set(params.itemId, params.changes);
-    else if (method === 'serverRequest/resolved')
-      this.#pending.get(params.requestId as RequestId)?.noteResolved();
-    else if (method === 'turn/completed') await this.#finish(Turn.parse(params.turn));
+    switch (method) {
+      case 'thread/status/changed':
+        this.#isActive = Status.parse(params.status).type === 'active';
+        return this.#isActive ? this.#subscribe() : this.#unsubscribeIfIdle();
+      case 'turn/started':
+        this.#runningTurn = Turn.parse(params.turn).id;
+        return;
+      case 'item/started':
+      case 'item/completed':
+        return this.#noteItem(`${params.turnId}`, Item.parse(params.item), method === 'item/completed');
+      case 'item/agentMessage/delta':
+      case 'item/plan/delta':
+        return this.#conversation.write(`${params.itemId}`, `${params.delta}`);
+      case 'item/commandExecution/outputDelta':
+        return this.#askerOf(params.itemId)?.noteOutcome(true);
+      case 'item/fileChange/patchUpdated':
+        return void this.#changes.set(params.itemId, params.changes);
+      case 'turn/plan/updated':
+        return this.#conversation.listSteps(params.plan);
+      case 'thread/tokenUsage/updated':
+        return this.#conversation.count(params.tokenUsage);
+      case 'thread/settings/updated':
+        return this.#configure(params.threadSettings);
+      case 'thread/name/updated':
+        return this.#mirror.set({ title: ifText.parse(params.threadName) });
+      case 'serverRequest/resolved':
+        if (this.#onlyInTerminal.delete(params.requestId) && this.#onlyInTerminal.size === 0)
+          this.#mirror.tell({ type: 'stuck', text: null });
+        return this.#pending.get(params.requestId as RequestId)?.noteResolved();
+      case 'turn/completed':
+        await this.#finish(Turn.parse(params.turn));
+        return this.#unsubscribeIfIdle();
+    }
   }
 
-  async #subscribe(tries = 40): Promise<void> {
-    if (this.#isSubscribed || this.#left.signal.aborted) return;
+  async #subscribe(tries = 200): Promise<void> {
+    if (this.#isSubscribed || this.#hasLeft) return;
     const latest = { excludeTurns: true, initialTurnsPage: { limit: 1, itemsView: 'full' } };
     let resumed: unknown;
     try {
       resumed = await this.#call('thread/resume', latest);
     } catch (error) {
       // A thread cannot be resumed until its first turn has been written down.
-      if (tries === 1 || (error as NodError).code !== 'refused') throw error;
+      if (tries === 1 || !hasCode(error, 'refused')) throw error;
       await sleep(RETRY_MS);
       return this.#subscribe(tries - 1);
     }
     this.#isSubscribed = true;
     const { thread, initialTurnsPage } = Resumed.parse(resumed);
-    this.#session.folder = thread.cwd;
+    this.#around.session.folder = thread.cwd;
+    this.#around.rollout = thread.path;
+    this.#configure(resumed);
     const [turn] = initialTurnsPage.data;
-    const isOver = thread.status.type !== 'active';
-    if (turn && (isOver || turn.status === 'inProgress'))
-      for (const item of turn.items) this.#noteItem(turn.id, item);
-    if (turn && isOver) await this.#finish(turn);
+    if (!turn) return;
+    for (const item of turn.items) this.#noteItem(turn.id, item, item.status !== 'inProgress');
+    if (turn.status === 'inProgress' && thread.status.type === 'active') this.#runningTurn = turn.id;
+    else await this.#finish(turn);
   }
 
-  async #unsubscribe() {
-    if (!this.#isSubscribed) return;
+  async #unsubscribeIfIdle() {
+    // The next turn may be announced before the last one's end, and idleness is.
+    if (!this.#isSubscribed || this.#isActive || this.#runningTurn) return;
     this.#isSubscribed = false;
     await this.#call('thread/unsubscribe');
   }
 
-  #noteItem(turnId: string, { id, type, status, content, changes }: Item) {
-    if (turnId !== this.#runningTurn && turnId !== this.#endedTurn) {
-      this.#runningTurn = turnId;
-      const said = type === 'userMessage' ? content.flatMap(({ text }) => text ?? []).join('\n') : '';
-      if (!this.#isSubagent)
-        this.#report({ type: 'began', text: fitted(said), earlier: this.#wasFoundRunning });
-    }
-    if (changes) this.#changes.set(id, changes);
-    if (status !== 'declined' && status !== 'completed') return;
-    for (const pending of this.#pending.values())
-      if (pending.request.params.itemId === id && !pending.request.params.approvalId)
-        pending.noteVerdict(status === 'declined' ? 'denied' : 'approved');
+  #configure(given: unknown) {
+    this.#settings = Settings.parse(given);
+    this.#conversation.configure(this.#settings);
   }
 
-  async #finish({ id, status, items, error }: Turn) {
-    for (const pending of this.#pending.values()) pending.noteResolved();
-    this.#pending.clear();
-    this.#changes.clear();
-    if (id !== this.#endedTurn && !this.#isSubagent) {
-      const answer = items.findLast(({ type }) => type === 'agentMessage')?.text;
-      // Each card says how it ended before the turn's end sweeps it away.
-      this.#reports = Promise.all([this.#reports, ...this.#asking]);
-      this.#report({
-        type: 'ended',
-        status: ENDINGS[status as keyof typeof ENDINGS] ?? 'ended',
-        answer: answer ? fitted(answer) : undefined,
-        note: error ? fitted(error.message) : undefined,
-      });
+  #askerOf(itemId: unknown) {
+    // With an `approvalId` it is about one part of a command, which the whole says nothing of.
+    return [...this.#pending.values()].findLast(
+      ({ request: { params } }) => params.itemId === itemId && !params.approvalId,
+    );
+  }
+
+  #noteItem(turnId: string, item: Item, isDone: boolean) {
+    if (item.type === 'userMessage' && this.#plan && turnId !== this.#plan.turnId) {
+      this.#plan.noteNextPrompt(wordsIn(item.content));
+      this.#plan = undefined;
     }
-    this.#endedTurn = id;
-    this.#wasFoundRunning = false;
-    if (this.#runningTurn === id) this.#runningTurn = undefined;
-    // The next turn may have been announced first.
-    if (!this.#isActive) await this.#unsubscribe();
+    if (item.changes) this.#changes.set(item.id, item.changes);
+    for (const pending of this.#pending.values()) pending.lookForAnswers();
+    if (isDone) this.#askerOf(item.id)?.noteOutcome(item.status !== 'declined');
+    this.#conversation.hear(turnId, item, isDone);
+  }
+
+  async #finish(turn: Turn) {
+    for (const pending of this.#pending.values()) pending.noteTurnEnd(turn.status);
+    // Each card says how it ended before the turn's end sweeps it away.
+    if (this.#pending.size > 0) await this.#cardsSettled();
+    for (const ofTurn of [this.#pending, this.#changes, this.#onlyInTerminal]) ofTurn.clear();
+    if (this.#runningTurn === turn.id) this.#runningTurn = undefined;
+    const { plan } = this.#conversation;
+    if (!this.#conversation.end(turn) || !plan || turn.status !== 'completed' || this.#hasLeft) return;
+    this.#conversation.plan = undefined;
+    this.#plan = new PlanCard(this.#around, turn.id, plan);
+    this.#track(this.#plan.ask((next) => this.#inTurn(() => this.#startIfIdle(next))));
   }
 
   #ask(request: News & { id: RequestId }) {
     // Each resume sends again what is waiting.
     if (this.#pending.has(request.id)) return;
-    const askable = readRequest(request, this.#changes.get(request.params.itemId), this.#session.folder);
-    if (!askable) {
-      if (/approval|elicitation|userInput/i.test(request.method))
-        this.#report({ type: 'stuck', text: 'Codex asks for something that Nod cannot show.' });
-      return;
+    const { turnId, itemId, command } = request.params;
+    // A resume leaves out a command that waits.
+    const waiting =
+      typeof command === 'string' && Item.safeParse({ id: itemId, type: 'commandExecution', command }).data;
+    if (waiting) this.#conversation.hear(`${turnId}`, waiting, false);
+    const { folder } = this.#around.session;
+    const askable = readRequest(request, this.#changes.get(itemId), folder, this.#conversation.lastWords);
+    if (askable) {
+      const pending = new Pending(this.#around, request, askable);
+      this.#pending.set(request.id, pending);
+      this.#track(pending.ask());
+    } else if (/approval|elicitation|userInput/i.test(request.method)) {
+      this.#onlyInTerminal.add(request.id);
+      this.#mirror.tell({ type: 'stuck', text: 'Codex asks for something that Nod cannot show.' });
     }
-    const pending = new Pending(this.#server, request);
-    this.#pending.set(request.id, pending);
-    const asking = this.#reports.then(() => pending.ask(this.#link, this.#session, askable)).catch(complain);
+  }
+
+  #track(card: Promise<unknown>) {
+    const asking = card.catch(complain);
     this.#asking.add(asking);
     void asking.then(() => this.#asking.delete(asking));
   }
 
+  #cardsSettled() {
+    return Promise.race([Promise.all(this.#asking), sleep(SETTLE_MS)]);
+  }
+
   #withdrawAll(reason: string) {
-    for (const pending of this.#pending.values()) pending.withdraw(reason);
-  }
-
-  #report(event: TerminalEvent, at = Date.now()) {
-    this.#reports = this.#reports.then(async () => {
-      this.#unreported = undefined;
-      await this.#link.report(this.#session, event, at).catch(() => {
-        this.#unreported = { event, at };
-      });
-    });
-  }
-
-  async #followOrders() {
-    const obey = (order: TerminalOrder) => this.#inTurn(() => this.#obey(order));
-    // Or a turn that ended while the relay was away would be running there for ever.
-    const catchUp = () => this.#unreported && this.#report(this.#unreported.event, this.#unreported.at);
-    await this.#link.follow(this.#session, { obey, onContact: catchUp, ended: this.#left.signal });
+    for (const card of [...this.#pending.values(), this.#plan]) card?.withdraw(reason);
   }
 
   async #obey(order: TerminalOrder) {
+    const turnId = this.#runningTurn;
     if (order.type === 'cancel') {
-      if (!this.#runningTurn) throw new NodError('no_turn', 'Codex is not running a turn.');
-      this.#withdrawAll('Its turn was cancelled.');
-      return void (await this.#call('turn/interrupt', { turnId: this.#runningTurn }));
+      if (!turnId) throw new NodError('no_turn', 'Codex is not running a turn.');
+      return void (await this.#call('turn/interrupt', { turnId }));
     }
-    // Codex would add it to the turn that is running.
-    if (this.#isActive) throw new NodError('busy', 'Codex is in the middle of a turn.');
-    const started = await this.#call('turn/start', { input: textInput(order.text) });
-    // The relay has logged this turn already.
-    this.#runningTurn = z.object({ turn: Turn }).safeParse(started).data?.turn.id;
+    const input = textInput(order.text);
+    if (!turnId) return this.#start(() => ({ input }));
+    await this.#call('turn/steer', { expectedTurnId: turnId, input }).catch((error) => {
+      // The turn ended meanwhile.
+      if (hasCode(error, 'refused')) return this.#start(() => ({ input }));
+      throw error;
+    });
+  }
+
+  #startIfIdle(turn: (settings: Settings) => object) {
+    if (this.#isActive) throw new NodError('busy', 'Codex has begun another turn.');
+    return this.#start(turn);
+  }
+
+  async #start(turn: (settings: Settings) => object) {
+    try {
+      // Nobody tells an idle client of /permissions, and the relay let this through on what it last heard.
+      const usedToAsk = this.#settings.asks;
+      if (this.#settings.model) await this.#subscribe(1);
+      if (usedToAsk && !this.#settings.asks) {
+        await this.#mirror.flush();
+        throw new NodError('refused', 'Codex no longer asks before it acts. Send it again if you mean it.');
+      }
+      const started = await this.#call('turn/start', turn(this.#settings));
+      this.#runningTurn = z.object({ turn: Turn }).safeParse(started).data?.turn.id;
+    } finally {
+      await this.#unsubscribeIfIdle().catch(complain);
+    }
   }
 
   #call(method: string, params = {}) {
-    return this.#server.call(method, { threadId: this.#session.id, ...params });
+    return this.#around.server.call(method, { threadId: this.#around.session.id, ...params });
   }
 }

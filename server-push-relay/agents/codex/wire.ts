@@ -1,10 +1,9 @@
 import * as z from 'zod/mini';
-import { limits } from '#protocol/limits.ts';
-import { clip } from '#protocol/text.ts';
 
 const text = z.string();
 /** Items of other types use the same names for other things. */
-const ifText = z.catch(z.optional(text), undefined);
+export const ifText = z.catch(z.optional(text), undefined);
+export const texts = z.catch(z.array(z.object({ type: ifText, text: ifText })), []);
 
 export const Status = z.object({ type: text });
 
@@ -12,19 +11,36 @@ export const ThreadInfo = z.object({
   id: text,
   cwd: text,
   status: Status,
-  preview: z.nullish(text),
+  name: ifText,
+  preview: ifText,
+  /** Its rollout file. */
+  path: ifText,
   parentThreadId: z.nullish(text),
   ephemeral: z.nullish(z.boolean()),
 });
 export type ThreadInfo = z.infer<typeof ThreadInfo>;
 
-export const Item = z.object({
+export const Changes = z.array(
+  z.object({
+    path: text,
+    kind: z.object({ type: text, move_path: z.nullish(text) }),
+    /** For a file that is added or deleted, its text. */
+    diff: text,
+  }),
+);
+
+export const Item = z.looseObject({
   id: text,
   type: text,
   status: ifText,
   text: ifText,
-  content: z.catch(z.array(z.object({ text: ifText })), []),
-  changes: z.optional(z.unknown()),
+  clientId: ifText,
+  content: texts,
+  command: ifText,
+  aggregatedOutput: ifText,
+  exitCode: z.catch(z.optional(z.number()), undefined),
+  result: z.catch(z.optional(z.object({ content: texts })), undefined),
+  error: z.catch(z.optional(z.object({ message: text })), undefined),
 });
 export type Item = z.infer<typeof Item>;
 
@@ -36,9 +52,77 @@ export const Turn = z.object({
 });
 export type Turn = z.infer<typeof Turn>;
 
+export const Steps = z.catch(z.array(z.object({ step: text, status: text })), []);
+
+const count = z.optional(z.number());
+const Tokens = z.object({
+  totalTokens: count,
+  inputTokens: count,
+  cachedInputTokens: count,
+  outputTokens: count,
+  reasoningOutputTokens: count,
+});
+export const TokenUsage = z.object({
+  total: Tokens,
+  last: Tokens,
+  modelContextWindow: z.nullish(z.number()),
+});
+
+const Sandbox = z.catch(z.optional(z.object({ type: text })), undefined);
+
+/** A resume's reply and a notice of new settings name two of these differently. */
+export const Settings = z.pipe(
+  z.object({
+    model: ifText,
+    effort: ifText,
+    reasoningEffort: ifText,
+    approvalPolicy: ifText,
+    approvalsReviewer: ifText,
+    sandbox: Sandbox,
+    sandboxPolicy: Sandbox,
+  }),
+  z.transform(({ model, approvalPolicy, approvalsReviewer, ...given }) => {
+    const isReadOnly = (given.sandbox ?? given.sandboxPolicy)?.type === 'readOnly';
+    const stops = approvalPolicy === 'untrusted' || (approvalPolicy === 'on-request' && isReadOnly);
+    return {
+      model,
+      effort: given.effort ?? given.reasoningEffort,
+      asks: stops && approvalsReviewer === 'user',
+    };
+  }),
+);
+export type Settings = z.infer<typeof Settings>;
+
 export const OfThread = z.object({ thread: ThreadInfo });
 export const Resumed = z.extend(OfThread, { initialTurnsPage: z.object({ data: z.array(Turn) }) });
 
-/** Short enough for a report, where a character can count twice. */
-export const fitted = (text: string) =>
-  text.length > limits.entryChars ? clip(text, limits.entryChars / 2) : text;
+export const HookInput = z.object({
+  hook_event_name: text,
+  session_id: text,
+  turn_id: z.optional(text),
+  transcript_path: z.nullish(text),
+  cwd: text,
+  tool_name: z.optional(text),
+  tool_input: z.optional(z.unknown()),
+});
+export type HookInput = z.infer<typeof HookInput>;
+
+export const textInput = (text: string) => [{ type: 'text', text }];
+
+/** Begins the id of a message that only passes on a denial's note, which the log has with that denial. */
+export const NOTE_ID = 'nod-note-';
+
+/** Codex wraps each command in the user's shell. Only a wrapping that can be read one way is taken off. */
+export function unwrapped(command: string) {
+  const [, quoted, bare] = /^(?:\/usr)?\/bin\/(?:ba|z)?sh -lc (?:'([^']+)'|([\w./-]+))$/.exec(command) ?? [];
+  return quoted ?? bare ?? command;
+}
+
+/** Undefined for what is not JSON. */
+export function jsonIn(text: string | undefined): unknown {
+  try {
+    return JSON.parse(text ?? '');
+  } catch {
+    return undefined;
+  }
+}

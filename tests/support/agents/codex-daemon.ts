@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { appendFileSync, mkdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { type WebSocket, WebSocketServer } from 'ws';
@@ -9,6 +9,7 @@ import { tempDir } from '../temp.ts';
 /**
  * Stands in for Codex's daemon. As there, only subscribers hear of a turn, a thread cannot be resumed before its first
  * prompt, each resume repeats what is waiting, the first reply wins, and nobody is told what it was.
+ * History has only the items that are over, and a patch that waits.
  */
 export async function startDaemon(codexHome: string, version = '0.177.3') {
   const http = createServer();
@@ -22,7 +23,14 @@ export async function startDaemon(codexHome: string, version = '0.177.3') {
   };
 
   function openThread(id: string, cwd: string, more = {}) {
-    const info = { id, cwd, status: { type: 'idle' }, preview: '', ephemeral: false, ...more };
+    const path = join(tempDir(), 'rollout.jsonl');
+    const settings = {
+      model: 'gpt',
+      approvalPolicy: 'on-request',
+      approvalsReviewer: 'user',
+      sandbox: { type: 'readOnly' },
+    };
+    const info = { id, cwd, path, status: { type: 'idle' }, preview: '', ephemeral: false, ...more };
     const subscribers = new Set<WebSocket>();
     const turns = [];
     const tell = (method: string, params: object, to = subscribers) =>
@@ -31,16 +39,24 @@ export async function startDaemon(codexHome: string, version = '0.177.3') {
       info.status = { type };
       tell('thread/status/changed', { status: info.status }, sockets.clients);
     }
-    function add(item: object, method = 'item/started') {
-      turns.at(-1).items.push(item);
+    function add(item, method = 'item/started') {
+      if (method === 'item/completed' || item.type === 'fileChange') turns.at(-1).items.push(item);
       tell(method, { turnId: turns.at(-1).id, item });
     }
     const thread = {
-      ...{ info, subscribers, turns, add },
+      ...{ info, settings, subscribers, turns, add, tell },
+      hear: (text: string, clientId?: string) =>
+        add(
+          { id: `item-${++lastId}`, type: 'userMessage', clientId, content: [{ type: 'text', text }] },
+          'item/completed',
+        ),
+      record: (payload: object) =>
+        appendFileSync(path, `${JSON.stringify({ type: 'response_item', payload })}\n`),
       begin(text: string) {
         turns.push({ id: `turn-${++lastId}`, status: 'inProgress', items: [], error: null });
         setStatus('active');
-        add({ id: `item-${++lastId}`, type: 'userMessage', content: [{ type: 'text', text }] });
+        info.preview ||= text;
+        thread.hear(text);
         return turns.at(-1);
       },
       /** Resolves with the first reply. `inTerminal` gives one from there. */
@@ -64,11 +80,11 @@ export async function startDaemon(codexHome: string, version = '0.177.3') {
         return Object.assign(replied, { inTerminal: () => waiting.get(requestId).settle('terminal') });
       },
       end(status: string, text?: string) {
-        for (const request of waiting.values()) if (request.threadId === id) request.settle();
         if (text) add({ id: `item-${++lastId}`, type: 'agentMessage', text }, 'item/completed');
         turns.at(-1).status = status;
         setStatus('idle');
-        tell('turn/completed', { turn: turns.at(-1) });
+        tell('turn/completed', { turn: { ...turns.at(-1), items: [] } });
+        for (const request of waiting.values()) if (request.threadId === id) request.settle();
       },
       unload() {
         threads.delete(id);
@@ -96,13 +112,18 @@ export async function startDaemon(codexHome: string, version = '0.177.3') {
         thread.subscribers.add(client);
         for (const { threadId, message } of waiting.values())
           if (threadId === params.threadId) queueMicrotask(() => send([client], message));
-        return { thread: thread.info, initialTurnsPage: { data: thread.turns.slice(-1) } };
+        return {
+          thread: thread.info,
+          ...thread.settings,
+          initialTurnsPage: { data: thread.turns.slice(-1) },
+        };
       case 'thread/unsubscribe':
         return { status: thread.subscribers.delete(client) ? 'unsubscribed' : 'notSubscribed' };
       case 'turn/start':
         return { turn: thread.begin(params.input[0].text) };
       case 'turn/steer':
         if (params.expectedTurnId !== thread.turns.at(-1).id) throw new Error('another turn is active');
+        thread.hear(params.input[0].text, params.clientUserMessageId);
         return {};
       case 'turn/interrupt':
         thread.end('interrupted');
@@ -135,6 +156,7 @@ export async function startDaemon(codexHome: string, version = '0.177.3') {
   });
   return {
     openThread,
+    calls,
     clients: () => sockets.clients.size,
     inputsOf: (method: string) =>
       calls.filter((call) => call.method === method).map(({ params }) => params.input[0].text),

@@ -11,8 +11,17 @@ export async function codexPhone(relay: Relay) {
   const pending = async () => (await state()).approvals.filter(({ status }) => status === 'pending');
   const path = (id: string) => `/api/boxes/codex_terminal/sessions/${encodeURIComponent(id)}`;
   const detail = async (id: string) => (await api('GET', path(id))).body;
+  const transcript = async (id: string) => (await api('GET', `${path(id)}/transcript?streamed=0`)).body;
   return {
     api,
+    transcript,
+    /** Each entry of these types as `type: text`. */
+    lines: async (id: string, types = /^(user|steer|assistant|call|result|plan|note)$/) =>
+      (await transcript(id)).entries
+        ?.filter(({ type }) => types.test(type))
+        .map(({ type, text }) => `${type}: ${text}`),
+    session: async (id: string) => (await detail(id)).session,
+    steer: (id: string, text: string) => api('POST', `${path(id)}/steer`, { requestId: randomUUID(), text }),
     pending,
     detail,
     sessions: async () => (await state()).sessions,

@@ -21,7 +21,7 @@ export const WAIT = 'wait';
  *   work <words>: <a> & <b> | …  for each step, says the words and asks to run its commands at once
  *   ask <question>? <a> <b>…   asks the person to choose
  *   call <tool> <json>         calls one of the agent's own tools
- *   say <words>                answers with a chunk for each word, and holds at the word `wait`
+ *   say <words>                answers with a chunk for each word, and holds at the word `wait`; `\n` is a line break
  *
  * After an act, however it went, the answer is `Finished.`
  */
@@ -53,6 +53,10 @@ export function parseScript(prompt: string): Script | undefined {
     case 'call':
       return acting({ does: verb, name: path, input: JSON.parse(rest.join(' ')) });
     case 'say':
-      return { answer: words.map((word, index) => (index === 0 || word === WAIT ? word : ` ${word}`)) };
+      return {
+        answer: words
+          .map((word) => word.replaceAll('\\n', '\n'))
+          .map((word, index) => (index === 0 || word === WAIT ? word : ` ${word}`)),
+      };
   }
 }

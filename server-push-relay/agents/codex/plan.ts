@@ -1,0 +1,73 @@
+import type { Answer } from '#protocol/answer.ts';
+import { messageOf } from '#protocol/errors.ts';
+import type { PromptEnd } from '#protocol/terminal.ts';
+import { headline } from '#protocol/text.ts';
+import { describeAct } from '../../boxes/acts/describe.ts';
+import type { Surroundings } from './pending.ts';
+import { type Settings, textInput } from './wire.ts';
+
+/** What Codex's terminal sends for Yes. */
+const IMPLEMENT = 'Implement the plan.';
+
+/** After a turn that proposed a plan, the terminal asks whether to implement it. The daemon knows nothing of that. */
+export class PlanCard {
+  readonly turnId: string;
+  readonly #around: Surroundings;
+  readonly #plan: string;
+  readonly #call: string;
+  readonly #ended = new AbortController();
+
+  constructor(around: Surroundings, turnId: string, plan: string) {
+    this.turnId = turnId;
+    this.#around = around;
+    this.#plan = plan;
+    this.#call = `${turnId}:plan`;
+  }
+
+  /** `whileIdle` starts a turn, or throws if one is running. */
+  async ask(whileIdle: (turn: (settings: Settings) => object) => Promise<void>) {
+    const { link, mirror, session } = this.#around;
+    const place = { folder: session.folder, workspace: session.folder };
+    const apply = async ({ decision, note }: Answer): Promise<PromptEnd | undefined> => {
+      try {
+        if (decision === 'allow') await whileIdle(implementing);
+        else if (note) await whileIdle(() => ({ input: textInput(note) }));
+        // Or the turn that this began could sweep the card away before the relay hears that it was taken.
+        this.#record(decision === 'allow' ? 'approved' : 'denied');
+      } catch (error) {
+        return this.#ended.signal.reason ?? { result: 'withdrawn', reason: headline(messageOf(error)) };
+      }
+    };
+    await mirror.flush();
+    await link.ask({
+      session,
+      call: this.#call,
+      describe: () => describeAct({ kind: 'plan', plan: this.#plan }, place),
+      apply,
+      alsoInTerminal: true,
+      ended: this.#ended.signal,
+    });
+  }
+
+  noteNextPrompt(text: string) {
+    if (text !== IMPLEMENT) return this.withdraw('The conversation went on without it.');
+    this.#record('approved');
+    this.#ended.abort({ result: 'approved' });
+  }
+
+  withdraw(reason: string) {
+    this.#ended.abort({ result: 'withdrawn', reason });
+  }
+
+  #record(result: 'approved' | 'denied') {
+    this.#around.mirror.tell({ type: 'answered', call: this.#call, result });
+  }
+}
+
+const implementing = ({ model, effort }: Settings) => ({
+  input: textInput(IMPLEMENT),
+  collaborationMode: {
+    mode: 'default',
+    settings: { model, reasoning_effort: effort ?? null, developer_instructions: null },
+  },
+});
