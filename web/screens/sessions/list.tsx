@@ -5,6 +5,7 @@ import { describeState, states } from '../../session/standing.ts';
 import { troubledBoxes } from '../../shell/health.tsx';
 import { boxes, link, sessions } from '../../state/cache.ts';
 import { boxesThatCan, isOwner } from '../../state/lookups.ts';
+import { count } from '../../text/words.ts';
 import { Empty } from '../../ui/empty.tsx';
 import { Icon } from '../../ui/icon.tsx';
 import { icons } from '../../ui/more-icons.ts';
@@ -15,6 +16,7 @@ import { SessionRow } from './session-row.tsx';
 
 // Outlives the screen, so that Back from a session returns to the same results.
 const query = signal('');
+const showsArchived = signal(false);
 
 export function SessionList({ chosen }: { chosen?: string }) {
   const matches = matcher(query.value);
@@ -22,7 +24,8 @@ export function SessionList({ chosen }: { chosen?: string }) {
   const found = sessions.value.filter(({ id, boxId, title, folder, host = null, latest }) =>
     matches([title, folder, host, latest, id, boxNames.get(boxId) ?? null]),
   );
-  const groups = new Set([...Object.keys(states), ...found.map(({ state }) => state)]);
+  const inUse = found.filter(({ archived }) => !archived);
+  const groups = new Set([...Object.keys(states), ...inUse.map(({ state }) => state)]);
   const mayStart = isOwner.value && boxesThatCan('start').length + boxesThatCan('missions').length > 0;
   const mayStartTask = isOwner.value && boxesThatCan('tasks').length > 0;
   return (
@@ -53,11 +56,12 @@ export function SessionList({ chosen }: { chosen?: string }) {
       {[...groups].map((state) => (
         <Group
           key={state}
-          state={state}
-          members={found.filter((session) => session.state === state)}
+          title={describeState(state).name}
+          members={inUse.filter((session) => session.state === state)}
           chosen={chosen}
         />
       ))}
+      <Archived members={found.filter(({ archived }) => archived)} chosen={chosen} />
     </>
   );
 }
@@ -77,11 +81,34 @@ function Search() {
   );
 }
 
-function Group({ state, members, chosen }: { state: string; members: Session[]; chosen?: string }) {
+/** A search looks here too. */
+function Archived({ members, chosen }: { members: Session[]; chosen?: string }) {
+  const isSearching = query.value.trim() !== '';
+  const isShown = showsArchived.value;
+  return (
+    <>
+      {!isSearching && members.length > 0 && (
+        <button
+          type="button"
+          class="button"
+          aria-expanded={isShown}
+          onClick={() => {
+            showsArchived.value = !isShown;
+          }}
+        >
+          {isShown ? 'Hide' : 'Show'} {count(members.length)} archived
+        </button>
+      )}
+      {(isSearching || isShown) && <Group title="Archived" members={members} chosen={chosen} />}
+    </>
+  );
+}
+
+function Group({ title, members, chosen }: { title: string; members: Session[]; chosen?: string }) {
   const { shown, more } = usePaging(members);
   if (!members.length) return null;
   return (
-    <Section title={describeState(state).name}>
+    <Section title={title}>
       <ul class="panel session-rows">
         {shown.map((session) => {
           const key = sessionKey(session.boxId, session.id);

@@ -11,16 +11,18 @@ import { type OpenDraft, useDraft } from '../../state/use-draft.ts';
 import { exactLabel } from '../../text/words.ts';
 import { Check, Choices, Field, Form } from '../../ui/form.tsx';
 import { Page } from '../../ui/page.tsx';
+import { AgentFields, agentChoices } from './agent-fields.tsx';
 import { BoxField } from './box-field.tsx';
 import { BudgetFields, readBudget } from './budget.tsx';
 import { CannotStart } from './cannot-start.tsx';
+import { lastBox, lastFolder, rememberStart } from './last-start.ts';
 
 const RECENT_FOLDERS = 4;
 
 export function NewSession() {
   const draft = useDraft('new');
   const able = boxes.value.filter(({ id }) => boxCan(id, 'start') || boxCan(id, 'missions'));
-  const box = able.find(({ id }) => id === draft.text('box')) ?? able[0];
+  const box = able.find(({ id }) => id === (draft.text('box') || lastBox())) ?? able[0];
   return (
     <Page title="Start work" back="#/sessions">
       {box && isOwner.value ? (
@@ -35,6 +37,7 @@ export function NewSession() {
 function StartForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft: OpenDraft }) {
   const mission = boxCan(box.id, 'missions') && (draft.isOn('mission') || !boxCan(box.id, 'start'));
   const goal = draft.text('goal');
+  const folder = String(draft.fields().folder ?? lastFolder(box.id));
   const canPlan = boxCan(box.id, 'plan');
   const planMode = canPlan && draft.isOn('planMode');
   const canLimit = boxCan(box.id, 'usage');
@@ -44,7 +47,8 @@ function StartForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft:
   function sessionOptions() {
     const limited = canLimit && Object.values(typed).some((text) => text.trim());
     return {
-      folder: draft.text('folder'),
+      folder,
+      ...agentChoices(box.id, draft),
       planMode,
       images: attachments.images(),
       budget: limited ? readLimits(typed) : undefined,
@@ -54,7 +58,12 @@ function StartForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft:
   function start() {
     const path = `${boxPath(box.id)}/${mission ? 'missions' : 'sessions'}`;
     const options = mission ? readBudget(draft) : sessionOptions();
-    return goToSession(draft.send<SessionReply>(path, { goal, ...options }));
+    const started = draft.send<SessionReply>(path, { goal, ...options }).then((reply) => {
+      rememberStart(box.id, folder);
+      attachments.clear();
+      return reply;
+    });
+    return goToSession(started);
   }
 
   return (
@@ -73,7 +82,12 @@ function StartForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft:
         <Field name="Goal" lines={4} value={goal} onChange={(text) => draft.edit({ goal: text })} required />
         {!mission && attachments.list}
         {!mission && attachments.button}
-        {mission ? <BudgetFields draft={draft} /> : <FolderField boxId={box.id} draft={draft} />}
+        {mission ? (
+          <BudgetFields draft={draft} />
+        ) : (
+          <FolderField boxId={box.id} typed={folder} draft={draft} />
+        )}
+        {!mission && <AgentFields boxId={box.id} draft={draft} />}
         {!mission && canLimit && <LimitFields typed={typed} onChange={draft.edit} />}
         {!mission && canPlan && (
           <Check name="Plan mode" on={planMode} onChange={(on) => draft.edit({ planMode: on })}>
@@ -85,17 +99,11 @@ function StartForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft:
   );
 }
 
-function FolderField({ boxId, draft }: { boxId: string; draft: OpenDraft }) {
+function FolderField({ boxId, typed, draft }: { boxId: string; typed: string; draft: OpenDraft }) {
   const used = sessions.value.flatMap((session) => (session.boxId === boxId && session.folder) || []);
   const choose = (folder: string) => draft.edit({ folder });
   return (
-    <Field
-      name="Folder"
-      placeholder="The box’s workspace"
-      value={draft.text('folder')}
-      onChange={choose}
-      verbatim
-    >
+    <Field name="Folder" placeholder="The box’s workspace" value={typed} onChange={choose} verbatim>
       <div class="recent-folders buttons">
         {[...new Set(used)].slice(0, RECENT_FOLDERS).map((folder) => (
           <button key={folder} type="button" class="button small" onClick={() => choose(folder)}>

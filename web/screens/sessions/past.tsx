@@ -86,6 +86,7 @@ function Pages({ boxId }: { boxId: string }) {
 function PastRow({ boxId, past }: { boxId: string; past: Past }) {
   const { id, title, folder, updatedAt, turns, live } = past;
   const resumable = !live && !offline.value && isOwner.value && boxCan(boxId, 'resume');
+  const href = live || past.stored || findSession(boxId, id) ? sessionHref({ boxId, id }) : undefined;
   const facts = [
     live && 'Open now',
     turns !== null && `${count(turns)} ${turns === 1 ? 'turn' : 'turns'}`,
@@ -95,8 +96,19 @@ function PastRow({ boxId, past }: { boxId: string; past: Past }) {
       tone={live ? 'good' : 'neutral'}
       icon={live ? 'terminal' : 'history'}
       title={label(title ?? id, 120)}
-      href={!resumable && (live || findSession(boxId, id)) ? sessionHref({ boxId, id }) : undefined}
-      end={resumable && <Resume session={{ boxId, id }} />}
+      href={resumable ? undefined : href}
+      end={
+        resumable && (
+          <div class="past-actions">
+            {href && (
+              <a class="button small" href={href}>
+                Read
+              </a>
+            )}
+            <Resume session={{ boxId, id }} />
+          </div>
+        )
+      }
     >
       {folder && <p>{exactLabel(folder, 200)}</p>}
       {facts.join(' · ')}
