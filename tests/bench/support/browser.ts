@@ -22,3 +22,23 @@ export async function openInbox(relay: BenchRelay) {
   await page.waitForFunction(() => navigator.serviceWorker.controller?.state === 'activated');
   return { context, page };
 }
+
+/** Runs in the page. */
+function watchFor(text: string) {
+  globalThis.seenAt = new Promise((resolve) => {
+    const observer = new MutationObserver(() => {
+      if (!document.body.textContent.includes(text)) return;
+      observer.disconnect();
+      resolve(performance.timeOrigin + performance.now());
+    });
+    observer.observe(document.body, { subtree: true, childList: true, characterData: true });
+  });
+}
+
+/** From the start of `cause` until the page holds the text. */
+export async function timeToShow(page, text: string, cause: () => unknown) {
+  await page.evaluate(watchFor, text);
+  const start = performance.timeOrigin + performance.now();
+  await cause();
+  return (await page.evaluate('seenAt')) - start;
+}
