@@ -263,6 +263,8 @@ export const PastSessions = z.object({
       updatedAt: figure,
       turns: figure,
       live: z.boolean(),
+      /** Nod has it, so it can be read without being resumed. */
+      stored: z.optional(z.boolean()),
     }),
   ),
   /** A short or empty page can still have one. */

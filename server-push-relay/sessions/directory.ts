@@ -189,7 +189,7 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
       version: before.version + 1,
     };
     return isRunning(after)
-      ? { ...after, usageIsFresh: false, isDiscarded: undefined }
+      ? { ...after, usageIsFresh: false, isDiscarded: undefined, archived: undefined }
       : { ...after, cancelling: undefined };
   }
 

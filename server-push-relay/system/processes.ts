@@ -4,6 +4,7 @@ import { delimiter, isAbsolute, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { newId } from './secrets.ts';
+import { type Started, startedBy } from './started-by.ts';
 
 /**
  * A program for `node -e`, given a child's process id and a mark in its environment. When its own input closes, as it
@@ -39,6 +40,8 @@ export interface Child {
   errors: Readable;
   /** How it ended, to follow its name: "exited with code 1". */
   ended: Promise<string>;
+  /** What it has started that still runs. Only Linux tells. */
+  started(): Started[];
   /** Ends it and all that it started. */
   stop(): void;
 }
@@ -104,6 +107,7 @@ export const processes: Processes = {
       output: child.stdout,
       errors: child.stderr,
       ended,
+      started: () => startedBy(child.pid ?? 0, `STARTED_BY_NOD=${mark}`),
       stop() {
         for (const pipe of [keeper?.stdin, child.stdin, child.stdout, child.stderr]) pipe?.destroy();
         child.unref();

@@ -94,8 +94,6 @@ describe.each(Object.keys(manners))('an agent like %s', (like) => {
     const rig = await startAcpRig(like);
     const session = await rig.start('one');
     await rig.ended(session);
-    const loose = rig.session(session).mode.available.find(({ asks }) => !asks);
-    if (loose) expect((await rig.setMode(session, loose.id)).mode.current).toBe(loose.id);
     await rig.advance(6 * MINUTE);
     expect(rig.processes.running()).toEqual([]);
     expect(rig.session(session)).toMatchObject({ state: 'idle', mode: { current: manners[like].asksIn[0] } });

@@ -1,14 +1,18 @@
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
+import type { AgentOffer } from '#protocol/session.ts';
 import type { Store } from '../../store/store.ts';
 import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
 import { type Ask, Box, type BoxIdentity } from '../box.ts';
+import type { Chosen } from '../controls.ts';
 import { Refusal } from './agent.ts';
 import { Agents } from './agents.ts';
 import { Cards } from './cards.ts';
+import { IDLE_MS, idleToStop, MOST_IDLE_AGENTS, UNUSED_MS } from './idle.ts';
 import { canReopen, Link, type LinkHost } from './link.ts';
-import { shown, startingMode } from './modes.ts';
+import { resumingMode, shown } from './modes.ts';
+import { newSession, startingOffer } from './offer.ts';
 import { pastSessions } from './past.ts';
 import { traitsOf } from './presets.ts';
 import { Records, type SessionRecord } from './records.ts';
@@ -18,12 +22,7 @@ import { reportOf } from './usage.ts';
 import type { Greeting } from './wire.ts';
 import { folderIn } from './workspace.ts';
 
-const MINUTE = 60_000;
 const SWEEP_MS = 30_000;
-const IDLE_MS = 5 * MINUTE;
-/** After this a session shows as ended. An agent that cannot take one up again is kept running as long. */
-const UNUSED_MS = 24 * 60 * MINUTE;
-const MOST_IDLE_AGENTS = 3;
 
 /** Any agent that speaks the Agent Client Protocol, run as a child of the relay while it has work. */
 export class AcpBox extends Box {
@@ -37,6 +36,7 @@ export class AcpBox extends Box {
   readonly #sessions = new Map<string, LiveSession>();
   #greeting: Greeting | undefined;
   #opening = 0;
+  #askingForOffer: Promise<AgentOffer> | undefined;
   #stopSweeping = () => {};
 
   constructor(identity: BoxIdentity, settings: AcpSettings, store: Store, world: World) {
@@ -58,10 +58,10 @@ export class AcpBox extends Box {
 
   start() {
     attempt(this.world, `take up ${this.name}`, () => {
-      this.#greeting = this.#records.greeting();
+      this.#greeting = this.#records.read('greeting');
       for (const record of this.#records.live()) this.#rest(record);
     });
-    this.#offer();
+    this.#setControls();
     if (this.#greeting) this.setHealth('online');
     else this.#tryAgent();
     // No request outlives the relay that it was made to.
@@ -76,6 +76,7 @@ export class AcpBox extends Box {
     // What a running turn has cost so far.
     for (const { link, busy } of this.#sessions.values())
       if (busy) this.keep(() => this.#records.save(link.record));
+    for (const { link, busy } of this.#sessions.values()) if (!busy) link.lookForJobs();
     this.#agents.close();
   }
 
@@ -94,10 +95,10 @@ export class AcpBox extends Box {
     return this.#cards.outcomeOf(remoteId);
   }
 
-  #offer() {
+  #setControls() {
     const takesImages = this.#greeting?.agentCapabilities?.promptCapabilities?.image;
     this.setControls({
-      start: (folder) => this.#startSession(folder),
+      start: (folder, chosen) => this.#startSession(folder, chosen),
       prompt: (id, prompt) => this.#wake(id).prompt(prompt),
       queue: true,
       ...(takesImages && { images: true }),
@@ -107,8 +108,10 @@ export class AcpBox extends Box {
         session.cancel();
       },
       mode: (id, modeId) => this.#wake(id).link.setMode(modeId),
+      options: (id, chosen) => this.#wake(id).link.setOptions(chosen),
+      offer: async (id) => (id === undefined ? this.#startingOffer() : this.#offerOf(id)),
       usage: async (id) => {
-        const record = this.#sessions.get(id)?.link.record ?? this.#records.find(id);
+        const record = this.#recordOf(id);
         return record ? reportOf(record, this.world.clock.now()) : null;
       },
       transcript: true,
@@ -125,10 +128,10 @@ export class AcpBox extends Box {
 
   #greeted(greeting: Greeting) {
     this.#greeting = greeting;
-    this.#offer();
+    this.#setControls();
     // An agent greets whether or not it is signed in.
     if (this.info().status !== 'unauthorized') this.setHealth('online');
-    this.keep(() => this.#records.saveGreeting(greeting), 'greeting');
+    this.keep(() => this.#records.write('greeting', greeting), 'greeting');
   }
 
   async #list(cursor: string | undefined) {
@@ -136,9 +139,48 @@ export class AcpBox extends Box {
     return this.#agents.borrow((agent) => agent.request('session/list', { cursor }));
   }
 
-  async #startSession(typed: string | undefined) {
+  #recordOf(id: string) {
+    return this.#sessions.get(id)?.link.record ?? this.#records.find(id);
+  }
+
+  #offerOf(id: string): AgentOffer {
+    const { modes, offer } = this.#recordOf(id) ?? {};
+    return { mode: modes && shown(modes), options: [], commands: [], ...offer };
+  }
+
+  /** Each new session renews it. */
+  async #startingOffer() {
+    const kept = this.#records.read('offer');
+    if (kept) return kept;
+    this.#askingForOffer ??= this.#askForOffer().finally(() => {
+      this.#askingForOffer = undefined;
+    });
+    return this.#askingForOffer;
+  }
+
+  /** An agent tells only a session what it offers, so one is opened and never prompted. */
+  async #askForOffer() {
+    const { preset, workspace } = this.#agents.settings;
+    const agent = this.#agents.take();
+    const traits = traitsOf(preset, (await agent.greeting).agentInfo?.name ?? null);
+    try {
+      const offer = startingOffer(await newSession(agent, workspace, traits), traits);
+      this.#offered(offer);
+      return offer;
+    } catch (error) {
+      throw this.#explain(error, { traits, agent });
+    } finally {
+      agent.stop();
+    }
+  }
+
+  #offered(offer: AgentOffer) {
+    this.keep(() => this.#records.write('offer', offer), 'offer');
+  }
+
+  async #startSession(typed: string | undefined, chosen: Chosen) {
     const record = this.#newRecord('', folderIn(this.#agents.settings, typed), null);
-    await this.#open(record).link.opened;
+    await this.#open(record, chosen).link.opened;
     return { id: record.id, folder: record.folder };
   }
 
@@ -166,7 +208,7 @@ export class AcpBox extends Box {
     return this.#open(record);
   }
 
-  #open(record: SessionRecord): LiveSession {
+  #open(record: SessionRecord, chosen: Chosen = {}): LiveSession {
     this.#stopIdle(MOST_IDLE_AGENTS - 1);
     if (this.#sessions.size + this.#opening >= limits.runningPromptsPerBox)
       throw new NodError(
@@ -176,7 +218,7 @@ export class AcpBox extends Box {
     // It may have started before the person signed in.
     if (this.info().status === 'unauthorized') this.#agents.stopSpare();
     const host = this.#host();
-    const link = new Link(this.#agents.take(), record, host);
+    const link = new Link(this.#agents.take(), record, host, chosen);
     const session = new LiveSession(link, host);
     const isNew = !record.id;
     if (isNew) this.#opening++;
@@ -208,6 +250,7 @@ export class AcpBox extends Box {
       preset: this.#agents.settings.preset,
       workspace: this.#agents.settings,
       logOf: (id) => this.logOf(id),
+      offered: (offer) => this.#offered(offer),
       changed: (record) => this.#changed(record),
       ended: (sessionId, end) => this.tell('turn', { sessionId, end }),
       failed: (error, link) => this.#explain(error, link),
@@ -216,7 +259,7 @@ export class AcpBox extends Box {
     };
   }
 
-  #explain(error: unknown, { traits, agent }: Link): NodError {
+  #explain(error: unknown, { traits, agent }: Pick<Link, 'traits' | 'agent'>): NodError {
     if (!(error instanceof Refusal && error.needsSignIn))
       return error instanceof NodError ? error : new NodError('unavailable', messageOf(error));
     const advice = traits.signIn ?? 'Sign in to it in a terminal on its machine.';
@@ -231,7 +274,12 @@ export class AcpBox extends Box {
   #rest(record: SessionRecord) {
     const { modes } = record;
     const traits = traitsOf(this.#agents.settings.preset, this.#greeting?.agentInfo?.name ?? null);
-    if (modes) modes.current = startingMode(modes, traits, modes.current);
+    if (modes) modes.current = resumingMode(modes, traits, record);
+    if (record.jobs?.length) {
+      const text = `The agent has stopped, and with it what it had left running in the background: ${record.jobs.join('; ')}`;
+      this.logOf(record.id).add({ type: 'note', text });
+      record.jobs = undefined;
+    }
     if (this.#greeting && !canReopen(this.#greeting)) record.live = false;
     this.#report(record);
   }
@@ -245,9 +293,9 @@ export class AcpBox extends Box {
   #report(record: SessionRecord) {
     this.keep(() => {
       this.#records.save(record);
-      const { id, folder, title, live, modes, turns, updatedAt } = record;
+      const { id, folder, title, live, modes, options, turns, updatedAt } = record;
       const session = {
-        ...{ id, folder, live, updatedAt, mode: modes && shown(modes) },
+        ...{ id, folder, live, updatedAt, options, mode: modes && shown(modes) },
         busy: false,
         // The relay names those that it starts.
         title: turns === 0 ? (title ?? undefined) : undefined,
@@ -261,16 +309,14 @@ export class AcpBox extends Box {
   }
 
   #stopIdle(mostKept: number) {
-    const reopens = this.#greeting && canReopen(this.#greeting);
-    const now = this.world.clock.now();
-    const idle = [...this.#sessions.values()]
-      .flatMap(({ link, idleSince }) => (idleSince === undefined ? [] : { link, idleMs: now - idleSince }))
-      .sort((one, other) => one.idleMs - other.idleMs);
-    const isFull = this.#sessions.size >= limits.runningPromptsPerBox;
-    for (const [index, { link, idleMs }] of idle.entries()) {
-      const isDue = reopens ? idleMs >= IDLE_MS || index >= mostKept : idleMs >= UNUSED_MS;
-      if (isDue || (isFull && index === idle.length - 1)) link.agent.stop();
-    }
+    const reopens = !!this.#greeting && canReopen(this.#greeting);
+    for (const { agent } of idleToStop(
+      [...this.#sessions.values()],
+      mostKept,
+      reopens,
+      this.world.clock.now(),
+    ))
+      agent.stop();
   }
 
   #sweep() {

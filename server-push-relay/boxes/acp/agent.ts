@@ -6,6 +6,7 @@ import { storageError } from '../../store/errors.ts';
 import { mask } from '../../system/mask/mask.ts';
 import type { Child } from '../../system/processes.ts';
 import type { World } from '../../system/world.ts';
+import { CLAUDE_NEWS, type ClaudeNews, readClaudeNews } from './claude-news.ts';
 import { Output } from './output.ts';
 import { type AcpSettings, spawnAgent } from './settings.ts';
 import { Greeting, Notification, type Update } from './wire.ts';
@@ -39,6 +40,7 @@ export interface Asking {
 
 interface AgentEvents {
   update: [sessionId: string, Update];
+  news: [ClaudeNews];
   /** With no problem, the relay stopped it in good order. */
   end: [problem: string | null];
 }
@@ -70,6 +72,10 @@ export class Agent extends EventEmitter<AgentEvents> {
 
   get running() {
     return !this.#ending;
+  }
+
+  started() {
+    return this.#child?.started() ?? [];
   }
 
   lastWords() {
@@ -180,6 +186,8 @@ export class Agent extends EventEmitter<AgentEvents> {
   #isForSdk({ id, method, params }: Record<string, unknown>): boolean {
     if (method === undefined) return this.#awaited.delete(id);
     if (id !== undefined) this.#output.count('requests');
+    const news = method === CLAUDE_NEWS && readClaudeNews(params);
+    if (news) this.emit('news', news);
     if (method !== 'session/update') return id !== undefined || method === '$/cancel_request';
     const { data } = Notification.safeParse(params);
     if (data) this.emit('update', data.sessionId, data.update);

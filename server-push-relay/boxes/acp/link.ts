@@ -1,15 +1,22 @@
+import { isDeepStrictEqual } from 'node:util';
 import { messageOf, NodError } from '#protocol/errors.ts';
+import type { AgentOffer } from '#protocol/session.ts';
 import { sleepOn } from '../../system/sleepers.ts';
 import type { World } from '../../system/world.ts';
 import type { SessionLog } from '../box.ts';
-import type { Prompt } from '../controls.ts';
+import type { Chosen, Prompt } from '../controls.ts';
 import { retold } from '../retelling.ts';
 import type { Agent } from './agent.ts';
-import { asksIn, type Modes, modelIn, nameIn, readModes, startingMode } from './modes.ts';
+import type { ClaudeNews } from './claude-news.ts';
+import { readCommands, refuseSavingCommand } from './commands.ts';
+import { Jobs } from './jobs.ts';
+import { asksIn, type Modes, nameIn, offers, readModes, resumingMode, startingMode } from './modes.ts';
+import { newSession, startingOffer } from './offer.ts';
+import { inBrief, Options } from './options.ts';
 import { type Traits, traitsOf } from './presets.ts';
 import type { Recorder } from './recorder.ts';
 import type { Records, SessionRecord } from './records.ts';
-import { noteContext, noteModel } from './usage.ts';
+import { noteContext, noteOptions } from './usage.ts';
 import { type Greeting, Opened, type Update } from './wire.ts';
 
 export interface LinkHost {
@@ -18,6 +25,7 @@ export interface LinkHost {
   preset: string | undefined;
   logOf(sessionId: string): SessionLog;
   changed(record: SessionRecord): void;
+  offered(offer: AgentOffer): void;
   failed(error: unknown, link: Link): NodError;
 }
 
@@ -26,10 +34,12 @@ const RETOLD =
 const REPLAY_GAP_MS = 200;
 const MOST_REPLAY_GAPS = 50;
 
+const noSuchMode = () => new NodError('invalid', 'The agent has no such mode.');
+
 export const canReopen = ({ agentCapabilities: can }: Greeting) =>
   Boolean(can?.loadSession || can?.sessionCapabilities?.resume);
 
-/** One session as one run of the agent has it: opened or taken up, and kept in the mode that the person chose. */
+/** One session as one run of the agent has it: opened or taken up, and kept in the mode and with the options that the person chose. */
 export class Link {
   readonly agent: Agent;
   /** A new session's has no id until it is open. */
@@ -39,25 +49,29 @@ export class Link {
   traits: Traits = {};
   recorder!: Recorder;
   readonly #host: LinkHost;
+  readonly #options: Options;
+  readonly #jobs: Jobs;
   /** Until its first prompt, all that the agent says of a session that it has taken up is the past. */
   #replay: 'kept' | 'dropped' | undefined;
   #updates = 0;
   #switches = 0;
-  #chosenMode = '';
   #movedWhileOpening = false;
 
-  constructor(agent: Agent, record: SessionRecord, host: LinkHost) {
+  constructor(agent: Agent, record: SessionRecord, host: LinkHost, chosen: Chosen) {
     this.agent = agent;
     this.record = record;
     this.#host = host;
-    this.opened = this.#open().catch((error) => {
+    this.#options = new Options(agent);
+    this.#jobs = new Jobs(agent, host.world.clock);
+    this.opened = this.#open(chosen).catch((error) => {
       const refusal = host.failed(error, this);
       agent.stop();
       throw refusal;
     });
   }
 
-  beginTurn() {
+  beginTurn(text: string) {
+    refuseSavingCommand(text, this.traits);
     if (!this.agent.running) throw new NodError('unavailable', 'The agent has just stopped. Try again.');
     this.recorder.endTurn();
     this.#replay = undefined;
@@ -94,12 +108,23 @@ export class Link {
   async setMode(modeId: string) {
     await this.opened;
     const { modes } = this.record;
-    if (!modes?.available.some(({ id }) => id === modeId))
-      throw new NodError('invalid', 'This session has no such mode.');
+    if (!modes || !offers(modes, modeId)) throw noSuchMode();
     await this.#switchTo(modes, modeId).finally(() => this.#host.changed(this.record));
   }
 
-  async #open() {
+  async setOptions(chosen: Record<string, string>) {
+    await this.opened;
+    await this.#options.set(this.record.remoteId, chosen).finally(() => this.#noteOptions());
+  }
+
+  /** Brings the record's jobs up to date. Only between turns, when no command is in the foreground. */
+  lookForJobs() {
+    if (!this.agent.running) return;
+    this.#jobs.look();
+    this.#noteJobs();
+  }
+
+  async #open(chosen: Chosen) {
     const { agent, record } = this;
     const [greeting, { Recorder }] = await Promise.all([agent.greeting, import('./recorder.ts')]);
     this.traits = traitsOf(this.#host.preset, greeting.agentInfo?.name ?? null);
@@ -107,15 +132,27 @@ export class Link {
       this.recorder = new Recorder(this.#host.logOf(record.id), record.folder);
       agent.on('update', (sessionId, update) => sessionId === record.remoteId && this.#take(update));
     };
+    // These can come before the session has an id. An agent is given only one session.
+    agent.on('update', (_, update) => this.#takeCommands(update));
+    agent.on('news', (news) => news.sessionId === record.remoteId && this.#takeNews(news));
     let offer: unknown;
     if (record.id) {
       listen();
       offer = await this.#reopen(greeting);
     } else {
       offer = await this.#create();
+      this.#host.offered(startingOffer(offer, this.traits));
+      if (chosen.mode !== undefined && !offers(readModes(offer, this.traits), chosen.mode))
+        throw noSuchMode();
+      record.chosenMode = chosen.mode;
     }
-    noteModel(record, modelIn(offer));
+    this.#options.opened(offer);
+    const { all: offered } = this.#options;
+    await (record.id ? this.#restoreOptions() : this.#options.set(record.remoteId, chosen.options ?? {}));
+    // Another model can bring another mode.
+    this.#movedWhileOpening ||= this.#options.all !== offered;
     await this.#startAsking(offer);
+    this.#noteOptions();
     if (!record.id) {
       record.id = this.#host.records.freeId(record.remoteId);
       listen();
@@ -126,7 +163,7 @@ export class Link {
   }
 
   async #create() {
-    const offer = await this.agent.request('session/new', { cwd: this.record.folder, mcpServers: [] });
+    const offer = await newSession(this.agent, this.record.folder, this.traits);
     const { data } = Opened.safeParse(offer);
     if (!data) throw new NodError('refused', 'The agent gave its new session no id.');
     this.record.remoteId = data.sessionId;
@@ -136,6 +173,7 @@ export class Link {
   async #reopen(greeting: Greeting) {
     if (!canReopen(greeting))
       throw new NodError('unsupported', 'This agent cannot take up an earlier session. Start a new one.');
+    this.record.remoteId = this.record.conversationId ?? this.record.remoteId;
     const { remoteId: sessionId, folder: cwd } = this.record;
     const can = greeting.agentCapabilities;
     const isNewToNod = this.record.turns === 0 && this.#host.logOf(this.record.id).isEmpty;
@@ -146,6 +184,7 @@ export class Link {
       sessionId,
       cwd,
       mcpServers: [],
+      _meta: this.traits.meta,
     });
     // Some agents reply first and retell afterwards.
     for (let gaps = 0, seen = -1; loads && seen !== this.#updates && gaps < MOST_REPLAY_GAPS; gaps++) {
@@ -154,6 +193,52 @@ export class Link {
     }
     this.recorder.endTurn();
     return offer;
+  }
+
+  /** An agent that has dropped a model must not keep the session shut. */
+  async #restoreOptions() {
+    for (const { id, kind, current, label } of this.record.options ?? [])
+      await this.#options.set(this.record.remoteId, { [id]: current }).catch((error) => {
+        if (!this.agent.running) throw error;
+        const text = `The session goes on without its ${kind} "${label}". ${messageOf(error)}`;
+        this.#host.logOf(this.record.id).add({ type: 'note', text });
+      });
+  }
+
+  #noteOptions() {
+    const { record } = this;
+    const options = this.#options.all;
+    record.options = inBrief(options);
+    record.offer = { commands: record.offer?.commands ?? [], options };
+    noteOptions(record);
+    if (this.isOpen) this.#host.changed(record);
+  }
+
+  #noteJobs() {
+    const jobs = this.#jobs.names();
+    if (isDeepStrictEqual(jobs, this.record.jobs ?? [])) return;
+    this.record.jobs = jobs;
+    this.#host.changed(this.record);
+  }
+
+  #takeCommands({ sessionUpdate, availableCommands }: Update) {
+    if (sessionUpdate !== 'available_commands_update') return;
+    this.record.offer = {
+      options: this.#options.all,
+      commands: readCommands(availableCommands, this.traits),
+    };
+    if (this.isOpen) this.#host.changed(this.record);
+  }
+
+  #takeNews(news: ClaudeNews) {
+    const { record } = this;
+    if ('jobs' in news) {
+      this.#jobs.reported = news.jobs;
+      this.#noteJobs();
+    } else if (news.conversationId !== (record.conversationId ?? record.remoteId)) {
+      record.conversationId = news.conversationId;
+      this.#host.changed(record);
+    }
   }
 
   async #startAsking(offer: unknown) {
@@ -166,13 +251,13 @@ export class Link {
     const offered = readModes(offer, this.traits);
     const modes = offered ?? (before && { ...before });
     if (!modes) return;
-    const modeId = startingMode(modes, this.traits, before?.current);
-    if (this.traits.askingModes && !asksIn(modes, modeId))
+    const modeId = resumingMode(modes, this.traits, this.record);
+    if (this.traits.askingModes && !asksIn(modes, modeId) && modeId !== this.record.chosenMode)
       throw new NodError(
         'refused',
         'The agent offers no mode that Nod knows to ask, so the session was not opened.',
       );
-    this.#chosenMode = modeId;
+    this.record.chosenMode = modeId;
     if (offered?.current !== modeId || this.#movedWhileOpening) await this.#switchTo(modes, modeId);
     this.record.modes = modes;
   }
@@ -188,7 +273,7 @@ export class Link {
     modes.current = readModes(reply, this.traits)?.current ?? modeId;
     if (modes.current !== modeId)
       throw new NodError('refused', `The agent would not go into the mode "${nameIn(modes, modeId)}".`);
-    this.#chosenMode = modeId;
+    this.record.chosenMode = modeId;
   }
 
   #take(update: Update) {
@@ -199,9 +284,10 @@ export class Link {
       case 'current_mode_update':
         return this.#moved(update.currentModeId);
       case 'config_option_update':
-        noteModel(this.record, modelIn(update));
+        if (this.#options.hear(update) && this.isOpen) this.#noteOptions();
         return this.#moved(readModes(update, this.traits)?.current);
       default:
+        if (!this.#replay) this.#jobs.take(update);
         return this.#replay === 'dropped' || this.recorder.take(update);
     }
   }
@@ -213,10 +299,10 @@ export class Link {
     if (!this.isOpen || !modes || typeof modeId !== 'string' || modeId === modes.current) return;
     modes.current = modeId.slice(0, 200);
     this.#host.changed(this.record);
-    if (this.#switches > 0 || modeId === this.#chosenMode) return;
-    const careful = startingMode(modes, this.traits, this.#chosenMode);
+    if (this.#switches > 0 || modeId === this.record.chosenMode) return;
+    const careful = startingMode(modes, this.traits, this.record.chosenMode);
     if (asksIn(modes, modeId) || modes.current === careful) {
-      this.#chosenMode = modeId;
+      this.record.chosenMode = modeId;
       return;
     }
     const [to, back] = [modes.current, careful].map((id) => nameIn(modes, id));

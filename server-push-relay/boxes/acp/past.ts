@@ -71,6 +71,7 @@ export function pastSessions(
       const [skipped, agentCursor] = cursor ? readCursor(cursor) : [0, ''];
       const listed = agentCursor === null ? undefined : await soon(agentCursor);
       const stored = skipped === null ? [] : records.newest(PAGE + 1, skipped);
+      const known = records.knownIds();
       const sessions = [
         ...stored.slice(0, PAGE).map(({ id, title, folder, updatedAt, turns, live }) => ({
           id,
@@ -80,7 +81,7 @@ export function pastSessions(
           turns: turns || null,
           live,
         })),
-        ...(listed?.sessions.filter(({ id }) => !records.find(id)) ?? []),
+        ...(listed?.sessions.filter(({ id }) => !known.has(id)) ?? []),
       ].sort((one, other) => (other.updatedAt ?? 0) - (one.updatedAt ?? 0));
       const next = [stored.length > PAGE ? Number(skipped) + PAGE : null, listed?.next ?? null];
       return { sessions, nextCursor: next.some((part) => part !== null) ? JSON.stringify(next) : null };

@@ -169,7 +169,7 @@ function callOf(call: ToolCall): Call {
  * The card for a permission request, whose `toolCall` has been merged with the earlier updates of its id. `rawInput`
  * must be merged key by key: OpenCode names a command's folder, and an edit's exact text, only in the earlier one.
  */
-export const describePermission = (toolCall: object, place: Place): Promise<Described> =>
-  describeAct(callOf(ToolCall.parse(toolCall)), place);
+export const describePermission = (toolCall: object, place: Place, lastWords?: string): Promise<Described> =>
+  describeAct(callOf(ToolCall.parse(toolCall)), place, lastWords);
 
 export const isClaudes = (toolCall: object) => !!ToolCall.parse(toolCall)._meta?.claudeCode;

@@ -1,3 +1,5 @@
+import type { AgentOffer } from '#protocol/session.ts';
+import { wantClaudeNews } from './claude-news.ts';
 import { type AskingAid, makeOpenCodeAsk } from './opencode-asking.ts';
 
 /** What Nod knows of an agent from having run it. */
@@ -18,6 +20,12 @@ export interface Preset {
   stuckError?: RegExp;
   /** How long it waits for a permission. */
   waitsMs?: number;
+  /** The `_meta` with which its sessions are opened. */
+  meta?: object;
+  /** Its commands that change its saved settings or sign-in, which it shares with the agent in a terminal. */
+  savingCommands?: RegExp;
+  /** Commands that it takes but does not list. */
+  unlistedCommands?: AgentOffer['commands'];
 }
 
 export const presets = new Map<string, Preset>(
@@ -39,6 +47,11 @@ export const presets = new Map<string, Preset>(
       install: 'npm install -g @agentclientprotocol/claude-agent-acp',
       signIn: 'Run "claude" on its machine and sign in.',
       agentName: /claude-(agent|code)-acp$/,
+      meta: wantClaudeNews,
+      savingCommands: /^(config|settings|output-style|autocompact|auto-mode-setup|mcp\s+(en|dis)able)(?!\S)/i,
+      unlistedCommands: [
+        { name: 'clear', description: 'Have the model forget the conversation so far', hint: null },
+      ],
       askingModes: ['default', 'plan'],
     },
     codex: {
@@ -48,6 +61,7 @@ export const presets = new Map<string, Preset>(
       signIn: 'Run "codex login" on its machine.',
       agentName: /codex-acp$/,
       askingModes: ['read-only'],
+      savingCommands: /^logout(?!\S)/i,
     },
     gemini: {
       label: 'Gemini CLI',
@@ -55,6 +69,7 @@ export const presets = new Map<string, Preset>(
       install: 'npm install -g @google/gemini-cli',
       signIn: 'Run "gemini" on its machine and sign in.',
       agentName: /^gemini-cli$/,
+      savingCommands: /^extensions\s+(enable|disable|install|link|uninstall|update)(?!\S)/i,
       askingModes: ['default', 'plan'],
     },
     opencode: {
@@ -69,9 +84,7 @@ export const presets = new Map<string, Preset>(
   }),
 );
 
-export type Traits = Partial<
-  Pick<Preset, 'signIn' | 'askingModes' | 'deniesByCancel' | 'stuckError' | 'waitsMs'>
->;
+export type Traits = Partial<Omit<Preset, 'label' | 'command' | 'install' | 'agentName' | 'makeAsk'>>;
 
 export function traitsOf(preset: string | undefined, agentName: string | null): Traits {
   if (preset) return presets.get(preset) ?? {};

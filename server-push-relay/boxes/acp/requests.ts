@@ -1,4 +1,5 @@
 import type { Answer } from '#protocol/answer.ts';
+import { whyOf } from '#protocol/why.ts';
 import type { Place } from '../acts/call.ts';
 import { withoutRules } from '../acts/describe.ts';
 import { readable } from '../lenient.ts';
@@ -17,12 +18,14 @@ interface Reading extends Pick<Request, 'describe'> {
 
 function readPermission(params: unknown, recorder: Recorder, place: Place): Reading {
   const { toolCall, options } = PermissionRequest.parse(params);
+  const { lastWords } = recorder;
   const call = recorder.asked(toolCall);
   const offered = readable(PermissionOption, options);
   // Claude Code offers no "always" where the user's `permissions.ask` wants the question every time.
   const alwaysAsks = isClaudes(call) && !offered.some(({ kind }) => kind === 'allow_always');
   return {
-    describe: () => describePermission(call, place).then((card) => (alwaysAsks ? withoutRules(card) : card)),
+    describe: () =>
+      describePermission(call, place, lastWords).then((card) => (alwaysAsks ? withoutRules(card) : card)),
     record: ({ decision }) => recorder.answered(call, decision),
     // Ids and order differ between agents. Their "always" is never chosen: Nod's rules do that job.
     reply({ decision }: Answer) {
@@ -39,5 +42,8 @@ function readPermission(params: unknown, recorder: Recorder, place: Place): Read
 export function readRequest({ kind, params }: Asking, recorder: Recorder, place: Place): Reading | undefined {
   if (kind === 'permission') return readPermission(params, recorder, place);
   const form = readElicitation(params);
-  return form && { describe: async () => ({ content: form.content }), reply: (answer) => form.reply(answer) };
+  const why = whyOf({ lastWords: recorder.lastWords });
+  return (
+    form && { describe: async () => ({ content: form.content, why }), reply: (answer) => form.reply(answer) }
+  );
 }

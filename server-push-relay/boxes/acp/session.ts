@@ -91,7 +91,7 @@ export class LiveSession {
     try {
       await this.link.opened;
       if (this.#turn !== turn) return;
-      this.link.beginTurn();
+      this.link.beginTurn(text);
     } catch (error) {
       if (this.#turn !== turn) return;
       this.#turn = undefined;
@@ -256,6 +256,7 @@ export class LiveSession {
     this.#host.cards.withdrawAll(record.id, 'Its turn ended before it had an answer.');
     if (this.link.isOpen)
       attempt(this.#host.world, 'record the end of a turn', () => this.link.recorder.endTurn());
+    this.link.lookForJobs();
     this.#host.ended(record.id, end);
     this.#host.changed(record);
   }

@@ -44,8 +44,10 @@ function lastTurnOf(record: SessionRecord): TurnUsage {
   return turn;
 }
 
-export function noteModel(record: SessionRecord, model: string | null) {
-  if (model) usageOf(record).model = model;
+export function noteOptions(record: SessionRecord) {
+  if (!record.options?.length) return;
+  const currentOf = (wanted: string) => record.options?.find(({ kind }) => kind === wanted)?.current ?? null;
+  Object.assign(usageOf(record), { model: currentOf('model'), effort: currentOf('effort') });
 }
 
 export function noteContext(record: SessionRecord, update: unknown) {

@@ -2,6 +2,7 @@ import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import * as schema from '#protocol/session.ts';
 import { TranscriptPage, TranscriptQuery } from '#protocol/transcript.ts';
+import { mayReadConversations } from '../../boxes/readers.ts';
 import type { PairedDevice } from '../../devices/devices.ts';
 import type { Relay } from '../../relay.ts';
 import type { SessionRef } from '../../sessions/directory.ts';
@@ -54,7 +55,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     method: 'GET',
     path: `${BOX}/offer`,
     access: 'owner',
-    summary: "The modes, models, efforts and commands that the box's agent has for a new session",
+    summary: "The modes, models and efforts that the box's agent has for a new session",
     reply: schema.AgentOffer,
     handle: ({ param }) => boxes.require(param('box')).control('offer')(),
   }),
@@ -62,7 +63,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     method: 'GET',
     path: `${SESSION}/offer`,
     access: 'owner',
-    summary: 'The same for one session',
+    summary: "A session's modes, models, efforts and commands",
     reply: schema.AgentOffer,
     handle: ({ param }) =>
       boxes.require(param('box')).control('offer')(sessions.directory.get(refOf(param)).id),
@@ -202,6 +203,18 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
   }),
   route({
     method: 'GET',
+    path: `${SESSION}/pictures/:picture`,
+    access: 'viewer',
+    summary: 'A picture that was sent with a prompt, for those who may read the conversation',
+    reply: schema.Image,
+    handle({ param, device }) {
+      if (!mayReadConversations(device.role, boxes.get(param('box'))))
+        throw new NodError('forbidden', 'Only an owner can read this conversation.');
+      return sessions.pictures.read(refOf(param), param('picture'));
+    },
+  }),
+  route({
+    method: 'GET',
     path: `${BOX}/past-sessions`,
     access: 'viewer',
     summary: "A page of the box's sessions, past ones included",
@@ -212,7 +225,9 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
       const page = await box.control('past')(query.cursor);
       const shown = maskAll(page.sessions).flatMap((past) => {
         const known = sessions.directory.find({ boxId: box.id, id: past.id });
-        return known?.isDiscarded ? [] : { ...past, title: past.title ?? known?.title ?? null };
+        return known?.isDiscarded
+          ? []
+          : { ...past, title: past.title ?? known?.title ?? null, stored: !!known };
       });
       return { ...page, sessions: shown };
     },

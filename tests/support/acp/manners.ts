@@ -9,7 +9,8 @@ const everything = {
 
 /**
  * How each real agent was seen to differ. `modes` begins with the one that a session starts in, and `asksIn` are
- * those that ask. `afterReject` is the turn's stop reason, where a rejection ends it.
+ * those that ask. `afterReject` is the turn's stop reason, where a rejection ends it. `efforts` are
+ * those of each model, and `models` are offered apart from the config options. Each run starts with the first.
  */
 export const manners = {
   tole: {
@@ -33,6 +34,9 @@ export const manners = {
     options: alwaysFirst,
     announcesEmptyCalls: true,
     reportsUsage: true,
+    efforts: { default: ['default', 'low', 'high'], sonnet: ['default', 'low'], haiku: [] },
+    commands: ['compact', 'config', '__remote-workflow'],
+    passesOnNews: true,
     edit: ({ path, text }) => ({
       call: {
         rawInput: { file_path: path, content: text },
@@ -60,6 +64,7 @@ export const manners = {
     asksIn: ['default'],
     options: alwaysFirst,
     replay: 'late',
+    models: ['auto', 'flash'],
     edit: ({ path, before, text }) => ({
       call: { content: [{ type: 'diff', path, oldText: before, newText: text }] },
     }),

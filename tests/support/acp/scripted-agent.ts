@@ -38,6 +38,7 @@ function run(io, agent, manner, saved) {
   // The tests on real OpenCode run Nod's plugin. Here it only leaves its sign of having loaded.
   for (const folder of pluginsOf(io, manner)) writeFileSync(join(folder, 'loaded'), '');
   let cost = 0;
+  let wantsNews = false;
 
   function modesOf({ mode }) {
     if (!manner.modeOption)
@@ -50,12 +51,48 @@ function run(io, agent, manner, saved) {
     };
   }
 
-  function take(sessionId) {
+  function offerOf(session) {
+    const { model, effort } = session;
+    const select = (id, category, currentValue, values) =>
+      values.length > 0
+        ? {
+            id,
+            category,
+            type: 'select',
+            currentValue,
+            options: values.map((value) => ({ value, name: value.toUpperCase() })),
+          }
+        : [];
+    const configOptions = manner.efforts && [
+      select('model', 'model', model, Object.keys(manner.efforts)),
+      select('effort', 'thought_level', effort, manner.efforts[model]),
+      select('sandbox', 'safety', 'on', ['on', 'off']),
+    ];
+    const availableModels = manner.models?.map((modelId) => ({ modelId }));
+    return {
+      ...modesOf(session),
+      ...(configOptions && { configOptions: configOptions.flat() }),
+      ...(availableModels && { models: { currentModelId: model, availableModels } }),
+    };
+  }
+
+  function take(sessionId, meta) {
     if (fault === 'signed out') throw { code: -32000, message: 'Authentication required' };
     if (!sessions[sessionId]) throw { code: -32002, message: 'Resource not found' };
-    sessions[sessionId].mode = manner.modes[0];
+    const model = manner.models?.[0] ?? 'default';
+    Object.assign(sessions[sessionId], { mode: manner.modes[0], model, effort: 'default' });
+    wantsNews = manner.passesOnNews && !!meta?.claudeCode?.emitRawSDKMessages;
     open.set(sessionId, {});
-    return modesOf(sessions[sessionId]);
+    const availableCommands = manner.commands?.map((name) => ({ name, description: name, input: null }));
+    // Real agents send these just after their reply.
+    if (availableCommands)
+      setImmediate(() =>
+        link.notify('session/update', {
+          sessionId,
+          update: { sessionUpdate: 'available_commands_update', availableCommands },
+        }),
+      );
+    return offerOf(sessions[sessionId]);
   }
 
   function setMode({ sessionId, modeId, value }) {
@@ -70,15 +107,15 @@ function run(io, agent, manner, saved) {
       agentInfo: { name: manner.name },
       agentCapabilities: manner.can,
     }),
-    'session/new'({ cwd }) {
+    'session/new'({ cwd, _meta }) {
       const sessionId = manner.sessionId ?? randomUUID();
       if (fault !== 'signed out') sessions[sessionId] = { cwd, history: [] };
       saved();
-      return { sessionId, ...take(sessionId) };
+      return { sessionId, ...take(sessionId, _meta) };
     },
-    'session/resume': ({ sessionId }) => take(sessionId),
-    'session/load'({ sessionId }) {
-      const modes = take(sessionId);
+    'session/resume': ({ sessionId, _meta }) => take(sessionId, _meta),
+    'session/load'({ sessionId, _meta }) {
+      const modes = take(sessionId, _meta);
       const replay = () => {
         for (const update of sessions[sessionId].history)
           link.notify('session/update', { sessionId, update });
@@ -94,7 +131,17 @@ function run(io, agent, manner, saved) {
         title: history[0]?.content.text,
       })),
     }),
-    [manner.modeOption ? 'session/set_config_option' : 'session/set_mode']: setMode,
+    ...(!manner.modeOption && { 'session/set_mode': setMode }),
+    'session/set_config_option'(params) {
+      const { sessionId, configId, value } = params;
+      if (configId === manner.modeOption) return setMode(params);
+      sessions[sessionId][configId] = value;
+      return { configOptions: offerOf(sessions[sessionId]).configOptions };
+    },
+    'session/set_model'({ sessionId, modelId }) {
+      sessions[sessionId].model = modelId;
+      return {};
+    },
     'session/cancel': ({ sessionId }) => open.get(sessionId)?.cancel?.(),
     async 'session/prompt'({ sessionId, prompt }) {
       const session = open.has(sessionId) && sessions[sessionId];
@@ -102,7 +149,7 @@ function run(io, agent, manner, saved) {
       if (session.isStuck)
         throw { message: 'invalid commit: run_turn requires pc Idle or Final, found Planning' };
       session.history.push({ sessionUpdate: 'user_message_chunk', content: prompt[0] });
-      const turn = newTurn({ io, agent, manner, link, sessionId, session });
+      const turn = newTurn({ io, agent, manner, link, sessionId, session, wantsNews });
       open.set(sessionId, turn);
       if (manner.sendsUnknown) {
         link.notify('_codex/status', {});
@@ -156,6 +203,9 @@ function newTurn(parts) {
         session.history.push(update);
       return link.notify('session/update', { sessionId, update });
     },
+    news: (message) =>
+      parts.wantsNews &&
+      link.notify('_claude/sdkMessage', { sessionId, message: { type: 'system', ...message } }),
     chunk: (text) =>
       turn.update({ sessionUpdate: 'agent_message_chunk', messageId, content: { type: 'text', text } }),
     say(text) {

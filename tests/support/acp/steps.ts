@@ -81,6 +81,17 @@ export const steps = {
     turn.session.mode = currentModeId;
     return turn.update({ sessionUpdate: 'current_mode_update', currentModeId });
   },
+  /** Claude Code saves what follows under a new id, and goes on answering to the old one. */
+  '/clear'({ agent, session, news }) {
+    agent.sessions.cleared = { cwd: session.cwd, history: [] };
+    return news({ subtype: 'init', session_id: 'cleared' });
+  },
+  /** Names all of its background jobs. */
+  jobs: (turn, names) =>
+    turn.news({
+      subtype: 'background_tasks_changed',
+      tasks: names.split(' ').flatMap((description) => (description ? { description } : [])),
+    }),
   /** Until the agent's `release`, or a cancel. */
   wait: (turn) => new Promise<void>((go) => turn.agent.held.add(go) && turn.cancelled.then(go)),
   stop: (_turn, reason) => reason,

@@ -9,7 +9,7 @@ export const WIRED_BIN = '/wired/bin';
  */
 export function wiredProcesses() {
   const programs = new Map<string, (io) => void>();
-  /** Every wired child so far, with `running` and `exit(code)`. */
+  /** Every wired child so far, with `running`, `exit(code)` and a `started()` to replace. */
   const children = [];
   return {
     programs,
@@ -31,7 +31,17 @@ export function wiredProcesses() {
         report(how);
       };
       const exit = (code: number) => end(`exited with code ${code}`);
-      const child = { args, ...options, input, output, errors, exit, signal: stopping.signal, running: true };
+      const child = {
+        args,
+        ...options,
+        input,
+        output,
+        errors,
+        exit,
+        signal: stopping.signal,
+        running: true,
+        started: () => [],
+      };
       children.push(child);
       const program = programs.get(file.slice(WIRED_BIN.length + 1));
       if (program) program(child);
@@ -41,6 +51,7 @@ export function wiredProcesses() {
         output,
         errors,
         ended,
+        started: () => child.started(),
         stop: () => end('was ended by SIGTERM'),
       };
     },

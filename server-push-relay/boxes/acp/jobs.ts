@@ -1,0 +1,64 @@
+import { limits } from '#protocol/limits.ts';
+import { clip } from '#protocol/text.ts';
+import type { Clock } from '../../system/clock.ts';
+import { mask } from '../../system/mask/mask.ts';
+import type { Agent } from './agent.ts';
+import type { Update } from './wire.ts';
+
+interface Command {
+  title: string;
+  from: number;
+  to?: number;
+}
+
+/** News of a call travels apart from what the call starts. */
+const SLACK_MS = 500;
+const MOST_COMMANDS = 1_000;
+const MOST_NAMED = 10;
+
+/**
+ * What an agent has left running in the background, which would end with it. Only Claude Code says. For the others it
+ * is any process that began during one of their commands, which leaves out their own helpers, such as MCP servers.
+ */
+export class Jobs {
+  /** As the agent names them. */
+  reported: string[] = [];
+  readonly #agent: Agent;
+  readonly #clock: Clock;
+  readonly #commands = new Map<unknown, Command>();
+  #found: string[] = [];
+
+  constructor(agent: Agent, clock: Clock) {
+    this.#agent = agent;
+    this.#clock = clock;
+  }
+
+  take({ toolCallId, kind, title, status }: Update) {
+    const now = this.#clock.now();
+    const command =
+      this.#commands.get(toolCallId) ?? (kind === 'execute' && { title: 'a command', from: now });
+    if (!command || (this.#commands.size >= MOST_COMMANDS && !this.#commands.has(toolCallId))) return;
+    this.#commands.set(toolCallId, {
+      ...command,
+      ...(typeof title === 'string' && { title: title.slice(0, limits.inlineFieldChars) }),
+      ...((status === 'completed' || status === 'failed') && { to: now }),
+    });
+  }
+
+  /** Looks for their processes, which is only done between turns. It forgets the commands that have left nothing. */
+  look() {
+    const now = this.#clock.now();
+    const starts = this.#commands.size > 0 ? this.#agent.started().map(({ ageMs }) => now - ageMs) : [];
+    for (const [id, command] of this.#commands) {
+      command.to ??= now;
+      const { from, to } = command;
+      if (!starts.some((at) => at >= from - SLACK_MS && at <= to + SLACK_MS)) this.#commands.delete(id);
+    }
+    this.#found = [...this.#commands.values()].map(({ title }) => title);
+  }
+
+  names(): string[] {
+    const names = new Set(this.reported.length > 0 ? this.reported : this.#found);
+    return [...names].slice(0, MOST_NAMED).map((name) => clip(mask(name), 120));
+  }
+}
