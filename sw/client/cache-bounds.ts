@@ -9,6 +9,7 @@ export const bounds = {
   detailBytes: 8 * MB,
   transcriptEntries: 5000,
   transcriptBytes: 8 * MB,
+  pictureBytes: 8 * MB,
   drafts: 200,
   texts: 30,
   textChars: 2 * MB,
@@ -22,11 +23,13 @@ export const textsToKeep = (open: Approval[]) =>
     .slice(0, bounds.texts);
 
 export interface TranscriptExtent {
+  /** Formats 1 and 2 have none: what they kept is no copy of the relay's log. */
+  logId?: string | null;
   entries: number;
   bytes: number;
   nextAfter: number;
-  /** True when its start is not kept. */
-  trimmed: boolean;
+  /** In formats 1 and 2: true when its start is not kept. */
+  trimmed?: boolean;
   fetchedAt: number;
 }
 
@@ -35,6 +38,7 @@ export interface SessionView {
   key: string;
   viewedAt: number;
   detailBytes: number;
+  pictureBytes?: number;
   transcript?: TranscriptExtent;
 }
 
@@ -47,7 +51,7 @@ export function overflowing(views: SessionView[]): string[] {
   return [...views]
     .sort((a, b) => b.viewedAt - a.viewedAt)
     .filter((view, index) => {
-      bytes += view.detailBytes + (view.transcript?.bytes ?? 0);
+      bytes += view.detailBytes + (view.pictureBytes ?? 0) + (view.transcript?.bytes ?? 0);
       return index >= bounds.sessions || bytes > bounds.bytes;
     })
     .map(({ key }) => key);

@@ -5,7 +5,14 @@ import { allowGated } from './gated-allow.ts';
 import { type Decision, queueDecision } from './outbox.ts';
 import { isPaused, linkIsDown, pausePolling, poll } from './poll.ts';
 import { registerPush, unregisterPush } from './push-registration.ts';
-import { fetchDetail, followTranscript, stopFollowing } from './session-reads.ts';
+import {
+  fetchDetail,
+  fetchPage,
+  fetchPicture,
+  fetchRules,
+  followTranscript,
+  stopFollowing,
+} from './session-reads.ts';
 import { dismissSetback } from './setbacks.ts';
 import { wholeText } from './whole-texts.ts';
 
@@ -26,6 +33,9 @@ const commands = {
   registerPush,
   unregisterPush,
   fetchDetail,
+  fetchPage,
+  fetchPicture,
+  fetchRules,
   wholeText,
   followTranscript: async (...place: Parameters<typeof followTranscript>) =>
     isPaused() ? null : followTranscript(...place),

@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
 import type { Approval } from '#protocol/approval.ts';
 import type { Me, PairReply } from '#protocol/device.ts';
-import type { SessionDetail } from '#protocol/session.ts';
+import type { RuleList } from '#protocol/rule.ts';
+import type { Image, SessionDetail } from '#protocol/session.ts';
 import type { State } from '#protocol/state.ts';
 import type { TranscriptPage } from '#protocol/transcript.ts';
 
@@ -36,12 +37,18 @@ export const readSessionDetail = reader<SessionDetail>(z.looseObject({ session: 
 
 export const readTranscriptPage = reader<TranscriptPage>(
   z.object({
+    logId: z.nullable(z.string()),
     entries: z.array(z.looseObject({ seq: z.number() })),
     nextAfter: z.number(),
     hasMore: z.boolean(),
+    hasEarlier: z.optional(z.boolean()),
     streaming: z.optional(z.object({ from: z.number(), text: z.string() })),
   }),
 );
+
+export const readImage = reader<Image>(z.object({ mimeType: z.string(), data: z.string() }));
+
+export const readRuleList = reader<RuleList>(z.object({ rules: KeyedRows }));
 
 export const readPairReply = reader<PairReply>(z.object({ token: z.string(), device: Keyed }));
 

@@ -3,12 +3,11 @@ import { callRelay, getAccount, isPairedWith } from './account.ts';
 import { getCursor, relayTime } from './cursor.ts';
 import { read, type Transaction, write } from './database.ts';
 import { notTheRelay, type RequestOptions } from './http.ts';
-import { readSessionDetail, readTranscriptPage } from './replies.ts';
-import { keepDetail, keepPage } from './session-cache.ts';
+import { readImage, readRuleList, readSessionDetail, readTranscriptPage } from './replies.ts';
+import { keepDetail, keepPage, keepPicture, type LogPlace } from './session-cache.ts';
 import { type SessionRef, sessionPath } from './session-path.ts';
 
-const WAIT_SECONDS = 20;
-const GRACE_SECONDS = 8;
+const GRACE_SECONDS = 12;
 
 const openPolls = new Map<string, AbortController>();
 
@@ -20,40 +19,59 @@ async function get<T>(path: string, readReply: (reply: unknown) => T | undefined
 }
 
 /** Best effort: a device with no storage left can still read online. */
-const keep = (token: string, store: (tx: Transaction) => Promise<void>) =>
+const keep = (token: string, store: (tx: Transaction) => Promise<unknown>) =>
   write(async (tx) => (await isPairedWith(tx, token)) && store(tx)).catch(() => {});
 
+const keyOf = ({ boxId, id }: SessionRef) => sessionKey(boxId, id);
+
 export async function fetchDetail(session: SessionRef) {
-  const { token, fetched } = await get(sessionPath(session), readSessionDetail);
-  await keep(token, (tx) => keepDetail(tx, sessionKey(session.boxId, session.id), fetched));
+  const { token, fetched } = await get(`${sessionPath(session)}?turns=open`, readSessionDetail);
+  await keep(token, (tx) => keepDetail(tx, keyOf(session), fetched));
   return fetched;
 }
 
-/** The entries past `after`, waiting for one if asked to. Null when it was stopped. */
-export async function followTranscript(
-  watcher: string,
-  session: SessionRef,
-  after: number,
-  waits: boolean,
-  streamed?: number,
-) {
+/** One page of a session's log, which is also kept. */
+export async function fetchPage(session: SessionRef, place: LogPlace, signal?: AbortSignal) {
+  const query = new URLSearchParams(Object.entries(place).map(([name, value]) => [name, `${value}`]));
+  const timeoutMs = (('wait' in place ? place.wait : 0) + GRACE_SECONDS) * 1000;
+  const path = `${sessionPath(session)}/transcript?${query}`;
+  const { token, fetched } = await get(path, readTranscriptPage, { signal, timeoutMs });
+  // Words on their way are kept once they come as an entry.
+  if ('last' in place || fetched.entries.length > 0 || !fetched.streaming)
+    await keep(token, (tx) => keepPage(tx, keyOf(session), place, fetched));
+  return fetched;
+}
+
+/** The same for a screen, which can stop it. Null when it did. */
+export async function followTranscript(watcher: string, session: SessionRef, place: LogPlace) {
   const abort = new AbortController();
   openPolls.set(watcher, abort);
-  const place = `after=${after}${streamed === undefined ? '' : `&streamed=${streamed}`}`;
-  const path = `${sessionPath(session)}/transcript?${place}&wait=${waits ? WAIT_SECONDS : 0}`;
-  const options = { signal: abort.signal, timeoutMs: (WAIT_SECONDS + GRACE_SECONDS) * 1000 };
   try {
-    const { token, fetched } = await get(path, readTranscriptPage, options);
-    // Words on their way are kept once they come as an entry.
-    if (fetched.entries.length > 0 || !fetched.streaming)
-      await keep(token, (tx) => keepPage(tx, sessionKey(session.boxId, session.id), { ...fetched, after }));
-    return fetched;
+    return await fetchPage(session, place, abort.signal);
   } catch (error) {
     if (abort.signal.aborted) return null;
     throw error;
   } finally {
     openPolls.delete(watcher);
   }
+}
+
+/** A picture never changes, so one that is kept is not fetched again. */
+export async function fetchPicture(session: SessionRef, id: string) {
+  const kept = await read((tx) => tx.objectStore('pictures').get([keyOf(session), id]));
+  if (kept) return kept;
+  const { token, fetched } = await get(
+    `${sessionPath(session)}/pictures/${encodeURIComponent(id)}`,
+    readImage,
+  );
+  await keep(token, (tx) => keepPicture(tx, keyOf(session), id, fetched));
+  return fetched;
+}
+
+export async function fetchRules() {
+  const { token, fetched } = await get('api/rules', readRuleList);
+  await keep(token, (tx) => tx.objectStore('rules').put(fetched, 'current'));
+  return fetched;
 }
 
 /** Ends one watcher's poll, or all. Browsers open six connections to a host, and a decision needs one. */

@@ -62,7 +62,8 @@ test('an answer streams in with its plan, prompts wait in view, and it all reads
 });
 
 test('a picture goes with a prompt, a write shows its diff, and a looser mode is confirmed and shown', async () => {
-  const { page, phone, gateway, workspace, start, send, press, shows, transcript } = await withAgent();
+  const { page, phone, gateway, workspace, start, send, press, shows, transcript, stored } =
+    await withAgent();
   await start('hello');
   await transcript.getByText('Done: hello').waitFor();
 
@@ -70,11 +71,15 @@ test('a picture goes with a prompt, a write shows its diff, and a looser mode is
   await picker.setInputFiles({ name: 'notes.png', mimeType: 'image/png', buffer: Buffer.from('no picture') });
   await shows('cannot read notes.png as a picture');
   await picker.setInputFiles(join(projectRoot, 'docs/images/laptop.png'));
+  await expect.poll(async () => (await stored()).drafts).toHaveLength(1);
+  await page.reload();
   await page.getByRole('button', { name: 'Remove image 1' }).waitFor();
   await press('Send');
   await shows('Add a few words to go with the image.');
+  await press('Dismiss');
+  await page.getByText('Add a few words').waitFor({ state: 'detached' });
   await send('write a.txt the content', 'Send');
-  await transcript.getByText('[image]').waitFor();
+  await transcript.getByRole('button', { name: 'Picture 1' }).waitFor();
   await phone.card('a.txt').getByText('the content').waitFor();
   const { images } = JSON.parse(gateway.seen(/POST .*\/prompt/)[0].body);
   expect(images.map(({ data }) => Buffer.from(data, 'base64').readUInt32BE(16))).toEqual([1600]);
@@ -84,10 +89,16 @@ test('a picture goes with a prompt, a write shows its diff, and a looser mode is
   await transcript.getByText('Wrote a.txt.').waitFor();
   expect(readFileSync(join(workspace, 'a.txt'), 'utf8')).toBe('the content');
 
+  await press('Details');
   await page.getByRole('button', { name: 'Mode: default' }).click();
   await page.getByRole('radio', { name: /acceptEdits: may act without asking/ }).check();
   await press('Use this mode');
   await shows('In this mode the agent may write and run things without asking you.');
+  await page.locator('.session-status').getByText('May not ask').waitFor();
+
+  gateway.cut();
+  await page.reload();
+  await expect.poll(() => transcript.locator('canvas').getAttribute('width')).toBe('1600');
 });
 
 test('a call says that it is pending or denied, a taken-back image is not lost unsaid, and a crash is told once', async () => {
@@ -99,7 +110,7 @@ test('a call says that it is pending or denied, a taken-back image is not lost u
   await page.getByLabel('Attach an image').setInputFiles(join(projectRoot, 'docs/images/laptop.png'));
   await page.getByRole('button', { name: 'Remove image 1' }).waitFor();
   await send('look', 'Queue');
-  await shows('Queued with 1 image look');
+  await shows('Queued with 1 image');
   const takeBack = page.getByRole('button', { name: 'Take back' });
   await takeBack.last().click();
   await shows('Attach its images again.');

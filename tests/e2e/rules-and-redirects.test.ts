@@ -3,7 +3,7 @@ import { accessibilityFaults } from '../support/accessibility.ts';
 import { startSessionScene } from '../sw/session-scene.ts';
 
 test('a rule takes two presses, answers past the inbox, shows in History and ends in one tap', async () => {
-  const { tole, phone, page, laptop, press, shows } = await startSessionScene();
+  const { tole, phone, page, laptop, gateway, press, shows } = await startSessionScene();
   const sessionId = tole.addSession();
   const ask = () => tole.ask({ sessionId, tool: 'run_command' });
   const rules = async () => (await laptop.api('GET', '/api/rules')).body.rules;
@@ -50,7 +50,14 @@ test('a rule takes two presses, answers past the inbox, shows in History and end
   await phone.goTo('Inbox');
   await phone.card('npm test').locator('.card-origin a').click();
   await remember();
+  await press('Details');
   await row.waitFor();
+  const reconnect = gateway.cut();
+  await page.reload();
+  await press('Details');
+  await shows('Ending one needs a connection');
+  await row.waitFor();
+  reconnect();
   await laptop.api('DELETE', `/api/rules/${(await rules())[0].id}`);
   await row.waitFor({ state: 'detached' });
 });

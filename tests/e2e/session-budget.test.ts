@@ -30,7 +30,7 @@ test('past its budget a session asks before each prompt, after a denial too, unt
   await shows('Done: say sorry');
   await reaches('Idle');
 
-  await press('Cost');
+  await press('Details');
   await shows('Over the limit of 1,000');
   await press('Change budget');
   await page.getByLabel('Token limit').fill('1M');
@@ -40,8 +40,8 @@ test('past its budget a session asks before each prompt, after a denial too, unt
   expect((await phone.api('GET', '/api/state')).body.sessions).toMatchObject([
     { budget: { maxTokens: 1_000_000, maxCents: 250, passed: false } },
   ]);
-  await press('Conversation');
   await shows('unknown of $2.50');
+  await press('Details');
   await prompt('say goodbye');
   await shows('Done: say goodbye');
 });

@@ -2,29 +2,51 @@ import { expect, test } from 'vitest';
 import { bounds } from '../../sw/client/cache-bounds.ts';
 import { startSessionScene } from '../sw/session-scene.ts';
 
-test('a transcript is followed only while it is on screen, and its latest entries are kept', async () => {
-  const { tole, gateway, phone, page, stored, shows } = await startSessionScene();
-  const total = bounds.transcriptEntries + 100;
+test('a long log opens from its end, is followed only on screen, and what was read stays offline', async () => {
+  const { tole, gateway, phone, page, stored, shows, press } = await startSessionScene();
   const id = tole.addSession({ name: 'Long one', busy: true });
   // The running turn's prompt is the first entry.
-  tole.addEntries(id, total - 2);
+  tole.addEntries(id, 498);
   const openPolls = () => gateway.seen(/transcript.*wait=20/).filter(({ open }) => open).length;
+  const kept = async () => (await stored()).transcripts.length;
+  const logHas = (text: string) =>
+    expect
+      .poll(
+        async () =>
+          (await phone.api('GET', `/api/boxes/tole/sessions/${id}/transcript?last=1`)).body.entries?.[0]
+            ?.text,
+      )
+      .toContain(text);
+  await logHas('Message 499');
 
   await phone.goTo('Sessions');
-  await page.getByRole('link', { name: 'Long one', busy: true }).click();
-  await shows(`Message ${total - 1}`);
+  await page.getByRole('link', { name: 'Long one' }).click();
+  await shows('Message 499');
   await expect.poll(openPolls).toBe(1);
+  expect(await kept()).toBe(60);
   tole.addEntries(id, 1);
-  await shows(`Message ${total}`);
+  await shows('Message 500');
+  await press('Show earlier');
+  await press('Show earlier');
+  await shows('Message 390');
   await phone.goTo('Inbox');
   await expect.poll(openPolls).toBe(0);
-  expect((await stored()).transcripts).toHaveLength(bounds.transcriptEntries);
 
+  // More than a page goes by unread.
+  tole.addEntries(id, 100);
+  await logHas('Message 600');
+  await phone.goTo('Sessions');
+  await page.getByRole('link', { name: 'Long one' }).click();
+  await shows('Message 600');
   gateway.cut();
-  await page.goBack();
-  await shows(`Message ${total}`);
-  await shows('The start of this transcript is not kept');
-  await shows('Transcript read');
+  await page.reload();
+  await shows('Saved on this device');
+  for (const earlier of ['Message 450', 'Message 390', 'Message 380']) {
+    await press('Show earlier');
+    await shows(earlier);
+  }
+  const missing = page.getByText('What came before this is not kept on this device');
+  await expect.poll(() => missing.count()).toBe(2);
 });
 
 test('past the bound, the session viewed least recently goes', async () => {
@@ -69,7 +91,9 @@ test('a newer schema opens while an older tab is open, and that tab says to relo
 test('a turn that finished unseen, and the list of past sessions, can be read offline', async () => {
   const { laptop, gateway, phone, page, stored, shows } = await startSessionScene();
   await laptop.api('POST', '/api/boxes/tole/sessions', { requestId: 'from-laptop', goal: 'say hello' });
-  await expect.poll(async () => (await stored()).details[0]?.turns[0].answer).toBe('Done: say hello');
+  await expect
+    .poll(async () => (await stored()).transcripts.map(({ text }) => text))
+    .toContain('Done: say hello');
   gateway.cut();
   await shows('Offline');
 
@@ -77,5 +101,5 @@ test('a turn that finished unseen, and the list of past sessions, can be read of
   await page.getByRole('link', { name: 'Past sessions' }).click();
   await shows('Only those that this device knows of');
   await page.getByRole('link', { name: 'say hello' }).click();
-  await page.getByRole('list', { name: 'Conversation' }).getByText('Done: say hello').waitFor();
+  await page.getByRole('region', { name: 'Transcript' }).getByText('Done: say hello').waitFor();
 });

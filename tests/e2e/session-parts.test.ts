@@ -18,7 +18,9 @@ const ENTRY_SOURCE = `
   import { CostReport } from './session/cost/cost-report.tsx';
   import { MissionReport } from './session/cost/mission-report.tsx';
   import { Transcript } from './session/transcript/transcript.tsx';
-  const parts = { CostReport, MissionReport, Transcript };
+  const Log = (log) =>
+    h('div', { style: { display: 'flex', flexDirection: 'column', height: '30rem' } }, h(Transcript, { log }));
+  const parts = { CostReport, MissionReport, Transcript: Log };
   window.show = (name, props) => render(h(parts[name], props), document.querySelector('.stack'));`;
 const HTML = `<!doctype html><html lang="en"><meta charset="utf-8"><title>Parts</title>
   <link rel="stylesheet" href="parts.css"><script type="module" src="parts.js"></script>
@@ -94,6 +96,10 @@ const everyKind = [
     '## Fixed\n\n- [x] `app.ts`, see [why](https://example.com/a)\n\n```ts\nconst a = 1;\n```\n\n| File | Lines |\n|---|--:|\n| app.ts | 3 |',
     { truncated: true },
   ),
+  entry(10, 'steer', 'Be brief', { turnId: 's', by: 'Pixel', at: 0 }),
+  entry(11, 'ask', 'Run git push', { approvalId: 'a' }),
+  entry(12, 'answer', 'Not yet', { approvalId: 'a', outcome: 'denied', by: 'Pixel' }),
+  entry(13, 'end', '', { turnId: 't', status: 'cancelled' }),
 ];
 
 const usageOf = (turns: number) => ({
@@ -164,23 +170,23 @@ test('a long transcript opens at its end, and follows only a reader who is there
     await show(page, 'Transcript', { entries: chatter(length) });
     await page.getByText(`Say ${length - 1}.`).waitFor();
     await expect.poll(fromEnd).toBe(0);
-    expect(await box.getByRole('listitem').count()).toBe(40);
+    expect(await box.getByRole('listitem').count()).toBe(61);
   }
 
   await box.evaluate((it) => it.scrollTo(0, 0));
   await page.getByRole('button', { name: 'Latest' }).waitFor();
-  const place = await topOf(4960);
+  const place = await topOf(4940);
   await show(page, 'Transcript', { entries: chatter(5005) });
   await page.getByText('Say 5004.').waitFor();
-  expect(await topOf(4960)).toBe(place);
+  expect(await topOf(4940)).toBe(place);
 
-  await page.getByRole('button', { name: 'Show earlier (4,960 left)' }).click();
-  await page.getByText('Say 4920.').waitFor();
-  expect(Math.abs((await topOf(4960)) - place)).toBeLessThan(2);
+  await page.getByRole('button', { name: 'Show earlier' }).click();
+  await page.getByText('Say 4880.').waitFor();
+  expect(Math.abs((await topOf(4940)) - place)).toBeLessThan(2);
 
   await page.getByRole('button', { name: 'Latest' }).click();
   await expect.poll(fromEnd).toBe(0);
-  expect(await box.getByRole('listitem').count()).toBe(40);
+  expect(await box.getByRole('listitem').count()).toBe(61);
 });
 
 test('an answer stays readable when the Markdown library cannot be fetched', async () => {

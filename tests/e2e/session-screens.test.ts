@@ -27,6 +27,7 @@ test('a past session is resumed and renamed', async () => {
   await press('Resume');
   await reaches('Idle');
 
+  await press('Details');
   await press('Rename');
   await page.getByLabel('Name', { exact: true }).fill('New work');
   await press('Save');
@@ -48,7 +49,6 @@ test('a mission with an unreadable budget does not start, and a running one can 
   await press('Cancel mission');
   await press('Yes, cancel it');
   await reaches('Ended');
-  expect(gateway.seen(/transcript/)).toEqual([]);
 });
 
 test('an approver reaches the session from its approval, and may cancel but not write', async () => {

@@ -7,6 +7,7 @@ import { startRelay } from '../support/relay-process.ts';
 import { sessionScreens } from '../support/session-scenarios.ts';
 import { startGateway } from '../sw/gateway.ts';
 import { DECISION, startScene } from '../sw/scene.ts';
+import { startSessionScene } from '../sw/session-scene.ts';
 
 const formats = join(import.meta.dirname, '../formats');
 const samples = readdirSync(formats).filter((name) => name.startsWith('indexeddb-'));
@@ -94,3 +95,31 @@ test.each([1, 2])(
     await phone.page.getByText('Too late to withdraw: your denial had already arrived.').waitFor();
   },
 );
+
+test('what format 2 kept of a session gives way to the relay’s copy, unopened, at the first contact', async () => {
+  const { relay, gateway, phone, laptop, stored } = await startSessionScene({ opened: false });
+  const start = { requestId: 'from-laptop', goal: 'say hello' };
+  const { session } = (await laptop.api('POST', '/api/boxes/tole/sessions', start)).body;
+  const { token, device } = await relay.pair({ name: 'Tablet' });
+  const dump = dumpOf('indexeddb-2');
+  const sampleId = dump.stores.details.records[0].value.session.id;
+  for (const name of ['views', 'details', 'transcripts']) {
+    const json = JSON.stringify(dump.stores[name].records).replaceAll('say hello', 'an unmasked secret');
+    // One of a session that the relay has, and one of a session that it does not.
+    dump.stores[name].records = [session.id, 'gone'].flatMap((id) =>
+      JSON.parse(json.replaceAll(sampleId, id)),
+    );
+  }
+  dump.stores.outbox.records = [];
+  dump.stores.account.records = [{ key: 'current', value: { token, device, pushWanted: false } }];
+  // A listed session that has just finished would be fetched anyway.
+  gateway.editState((state) => ({ ...state, sessions: [] }));
+  await expect.poll(async () => (await laptop.api('GET', '/api/state')).body.sessions[0].state).toBe('idle');
+  await phone.page.goto(`${gateway.origin}/nod/health`);
+  await restoreDatabase(phone.page, dump);
+
+  await phone.page.goto(`${gateway.origin}/nod/`);
+  await phone.page.getByText('All clear').waitFor();
+  await expect.poll(async () => JSON.stringify(await stored())).not.toContain('an unmasked secret');
+  expect((await stored()).transcripts.map(({ text }) => text)).toContain('Done: say hello');
+});

@@ -3,6 +3,7 @@ import type { SimulatedGurtos } from './gurtos/simulator.ts';
 import type { Relay } from './relay-process.ts';
 import { sessionScreens } from './session-scenarios.ts';
 import { addGurtos, addScript } from './spenders.ts';
+import { goToTab } from './tabs.ts';
 
 /** The screens about money, from an empty inbox and back to one. */
 export async function tourMoney(
@@ -12,7 +13,7 @@ export async function tourMoney(
   stopAt: (name: string, text: string) => Promise<void>,
 ) {
   const { press } = sessionScreens(page);
-  const goTo = (name: string) => page.getByRole('navigation').getByRole('link', { name }).click();
+  const goTo = (name: string) => goToTab(page, name);
   const open = (name: string) => page.getByRole('link', { name }).click();
   const [script] = await Promise.all([addScript(relay), addGurtos(relay, gurtos)]);
 

@@ -7,6 +7,7 @@ import { collectProblems } from './page-problems.ts';
 import { fakePushManager } from './push-manager.ts';
 import type { PushService } from './push-service.ts';
 import { apiClient, type Relay } from './relay-process.ts';
+import { goToTab } from './tabs.ts';
 import { controlWorker } from './worker-control.ts';
 import { workerTray } from './worker-tray.ts';
 
@@ -90,7 +91,7 @@ export async function openPhone(relay: Relay, options: PhoneOptions = {}) {
     tap: (cardText: string | RegExp, button: string) =>
       phone.card(cardText).getByRole('button', { name: button, exact: true }).click(),
 
-    goTo: (tab: string) => phone.page.getByRole('navigation').getByRole('link', { name: tab }).click(),
+    goTo: (tab: string) => goToTab(phone.page, tab),
 
     /** Lets the app subscribe to `service` when it next asks to. */
     offerPush(service: PushService) {

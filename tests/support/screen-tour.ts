@@ -3,6 +3,7 @@ import { startSimulatedGurtos } from './gurtos/simulator.ts';
 import { tourMoney } from './money-tour.ts';
 import { apiClient, startRelay } from './relay-process.ts';
 import { sessionScreens } from './session-scenarios.ts';
+import { goToTab } from './tabs.ts';
 import { type SimulatedTole, startSimulatedTole } from './tole/simulator.ts';
 
 export const sizes = {
@@ -42,7 +43,7 @@ type StopAt = (name: string, text: string) => Promise<void>;
 async function tourSessions(page: Page, tole: SimulatedTole, stopAt: StopAt) {
   const { press } = sessionScreens(page);
   async function open(link: string) {
-    await page.getByRole('navigation').getByRole('link', { name: 'Sessions' }).click();
+    await goToTab(page, 'Sessions');
     await page.getByRole('link', { name: link }).click();
   }
 
@@ -56,19 +57,19 @@ async function tourSessions(page: Page, tole: SimulatedTole, stopAt: StopAt) {
   await press('Send');
   await page.getByLabel('Steer this turn').fill('Leave the public API as it is');
   await stopAt('session', 'Urgent');
-  await press('Cost');
-  await stopAt('cost', 'tokens');
-  await press('Conversation');
+  await press('Details');
+  await stopAt('session-details', 'tokens');
+  await press('Details');
   await press('Cancel turn');
   await stopAt('cancel', 'Cancel this turn?');
   await press('Yes, cancel it');
   await page.getByLabel('Next prompt').waitFor();
-  await press('Cost');
+  await press('Details');
   await press('Change budget');
   await page.getByLabel('Token limit').fill('1k');
   await stopAt('session-budget', 'Dollar limit');
   await press('Save');
-  await press('Conversation');
+  await press('Details');
   await press('Send');
   await stopAt('over-budget', 'Go over the budget?');
   await press('Don’t send');
@@ -114,7 +115,7 @@ export async function tourScreens(page: Page, visit: (name: string) => Promise<v
   const relay = await startRelay({ tole });
   const card = (text: string) => page.getByRole('article').filter({ hasText: text });
   const press = (text: string, name: string) => card(text).getByRole('button', { name }).click();
-  const goTo = (name: string) => page.getByRole('navigation').getByRole('link', { name }).click();
+  const goTo = (name: string) => goToTab(page, name);
   async function stopAt(name: string, text: string) {
     await page.getByText(text).first().waitFor();
     await visit(name);

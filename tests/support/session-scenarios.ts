@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { afterTest } from './cleanup.ts';
 import { openPhone } from './phone.ts';
 import { startRelay } from './relay-process.ts';
+import { goToTab } from './tabs.ts';
 
 interface ScriptedTole {
   url: string;
@@ -20,7 +21,7 @@ interface ScriptedTole {
 export function sessionScreens(page: Page) {
   const press = (name: string) => page.getByRole('button', { name, exact: true }).click();
   async function openForm() {
-    await page.getByRole('navigation').getByRole('link', { name: 'Sessions' }).click();
+    await goToTab(page, 'Sessions');
     await page.getByRole('link', { name: 'New session' }).click();
   }
   return {
@@ -62,9 +63,9 @@ export function sessionScenarios(
     const { tole, relay, phone, page, written, press, shows, reaches, start, prompt } = await startStack();
     async function readCost() {
       if (!reportsUsage) return;
-      await press('Cost');
+      await press('Details');
       await shows('60%');
-      await press('Conversation');
+      await press('Details');
     }
 
     await start('wait then write a.txt hello');

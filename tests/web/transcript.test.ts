@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { entriesOfEarlierFormat } from '../../sw/client/earlier-format.ts';
 import { fold } from '../../web/session/transcript/fold.ts';
 
 /** Entries are written `type id parentId`, and rows come back as `id+resultId`. */
@@ -26,4 +27,96 @@ test('no result is lost for want of a call', () => {
 
 test('a type from a newer relay is left out', () => {
   expect(folded('user u', 'hologram h', 'constructor c', 'error e')).toEqual(['u', 'e']);
+});
+
+const log = (...entries: [type: string, text: string, more?: object][]) =>
+  entries.map(([type, text, more], seq) => ({
+    seq,
+    id: `e${seq}`,
+    parentId: null,
+    at: null,
+    type,
+    text,
+    ...more,
+  }));
+const told = (entries) =>
+  fold(entries).map(({ entry, fate, answer }) =>
+    [entry.text, entry.status, fate?.status, answer?.outcome].filter(Boolean).join(':'),
+  );
+
+test('steering, a request and a cancel stay in their places, with the last word on each', () => {
+  const entries = log(
+    ['user', 'go', { turnId: 't' }],
+    ['steer', 'briefly', { turnId: 's' }],
+    ['call', 'rm'],
+    ['ask', 'Run rm', { approvalId: 'a', parentId: 'e2' }],
+    ['ask', 'Which one?', { approvalId: 'b' }],
+    ['answer', '', { approvalId: 'a', outcome: 'withdrawn' }],
+    ['fate', '', { turnId: 's', status: 'read' }],
+    ['assistant', 'Short.'],
+    ['end', '', { turnId: 't', status: 'ended' }],
+    ['user', 'again', { turnId: 'u' }],
+    ['answer', '', { approvalId: 'a', outcome: 'approved' }],
+    ['end', '', { turnId: 't', status: 'cancelled' }],
+    ['end', '', { turnId: 'u', status: 'answered' }],
+  );
+  expect(told(entries)).toEqual([
+    'go',
+    'briefly:read',
+    'rm:approved',
+    'Which one?',
+    'Short.',
+    'cancelled',
+    'again',
+  ]);
+});
+
+test('a queued prompt is drawn where it was sent or given up, and one that was taken back nowhere', () => {
+  const entries = log(
+    ['queued', 'sent', { turnId: 'a' }],
+    ['queued', 'dropped', { turnId: 'b' }],
+    ['queued', 'taken back', { turnId: 'c' }],
+    ['queued', 'waiting', { turnId: 'd' }],
+    ['fate', '', { turnId: 'c', status: 'withdrawn' }],
+    ['assistant', 'Done.'],
+    ['user', 'sent', { turnId: 'a' }],
+    ['fate', 'The turn before it failed.', { turnId: 'b', status: 'refused' }],
+  );
+  expect(told(entries)).toEqual(['Done.', 'sent', 'dropped:refused']);
+});
+
+test('a correction takes the place of what it replaces, and keeps its result', () => {
+  const entries = log(
+    ['call', 'first'],
+    ['assistant', 'Meanwhile'],
+    ['call', 'second', { replaces: 'e0' }],
+    ['call', 'third', { replaces: 'e2' }],
+    ['result', 'out', { parentId: 'e0' }],
+    ['assistant', 'Of one further back', { replaces: 'unread' }],
+  );
+  expect(told(entries)).toEqual(['third', 'Meanwhile', 'Of one further back']);
+  expect(fold(entries)[0].result?.text).toBe('out');
+});
+
+test('what formats 1 and 2 kept is read as one conversation, with nothing lost or doubled', () => {
+  const turn = (id: string, startedAt: number, status: string, answer: string | null) => ({
+    id,
+    kind: 'prompt',
+    text: id,
+    by: null,
+    note: null,
+    startedAt,
+    endedAt: startedAt + 5,
+    status,
+    answer,
+  });
+  const turns = [
+    turn('one', 10, 'cancelled', null),
+    turn('two', 20, 'answered', 'Two.'),
+    turn('three', 30, 'answered', 'Three.'),
+  ];
+  const kept = log(['user', 'one', { at: 11 }], ['call', 'ls', { at: 12 }], ['user', 'two', { at: 21 }]);
+  const rest = ['cancelled', 'two', 'Two.', 'three', 'Three.'];
+  expect(told(entriesOfEarlierFormat(kept, { fetchedAt: 22 }, turns))).toEqual(['one', 'ls', ...rest]);
+  expect(told(entriesOfEarlierFormat([], undefined, turns))).toEqual(['one', ...rest]);
 });

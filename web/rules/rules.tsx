@@ -2,7 +2,7 @@ import '../ui/row.css';
 import './rules.css';
 import { useComputed } from '@preact/signals';
 import { useState } from 'preact/hooks';
-import type { Rule, RuleList } from '#protocol/rule.ts';
+import type { Rule } from '#protocol/rule.ts';
 import { describeFailure } from '../../sw/client/errors.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';
 import { Preview } from '../approval/preview.tsx';
@@ -10,14 +10,15 @@ import { callRelay } from '../state/actions.ts';
 import { approvals, offline } from '../state/cache.ts';
 import { now } from '../state/clock.ts';
 import { boxName, mayDecide, sessionName } from '../state/lookups.ts';
-import { useRelayRead } from '../state/use-relay-read.ts';
 import { clockTime } from '../text/dates.ts';
 import { timeLeft } from '../text/time.ts';
 import { label } from '../text/words.ts';
+import { Ago } from '../ui/ago.tsx';
 import { Failure } from '../ui/notice.tsx';
 import { pageVisible } from '../ui/page-visible.ts';
 import { Section } from '../ui/section.tsx';
 import { TaskButton } from '../ui/task-button.tsx';
+import { useRules } from './use-rules.ts';
 
 /** The state says nothing of a rule that is ended elsewhere. */
 const REREAD_MS = 5000;
@@ -28,7 +29,7 @@ export function Rules({ session }: { session?: SessionRef }) {
     const approved = approvals.value.filter(({ status, rule }) => status === 'approved' && !rule);
     return pageVisible.value && `${Math.floor(now.value / REREAD_MS)} ${approved.length}`;
   });
-  const { reply, failure } = useRelayRead<RuleList>('api/rules', cause.value);
+  const { reply, failure } = useRules(cause.value);
   // One that is ended here keeps its row, so that a second tap does not end the next.
   const [ended, setEnded] = useState<Rule[]>([]);
   const isEnded = ({ id }: Rule) => ended.some((rule) => rule.id === id);
@@ -61,12 +62,19 @@ export function Rules({ session }: { session?: SessionRef }) {
       )}
       {offline.value ? (
         <p class="hint">
-          Rules go on approving while you are offline. Reading or ending them needs a connection.
+          Rules go on approving while you are offline.{' '}
+          {reply ? (
+            <>
+              These were read <Ago time={reply.fetchedAt} />. Ending one needs a connection.
+            </>
+          ) : (
+            'Reading or ending them needs a connection.'
+          )}
         </p>
       ) : (
         <Failure message={failure && `The rules could not be read. ${failure}`} />
       )}
-      {reply && !rules.length && !failure && (
+      {reply && !rules.length && !failure && !offline.value && (
         <p class="hint">No rules. “Don’t ask again” on a request makes one, for its session.</p>
       )}
     </Section>

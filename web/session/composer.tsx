@@ -1,13 +1,20 @@
+import './composer.css';
+import { sessionKey } from '#protocol/keys.ts';
+import { noPromptWords } from '#protocol/no-prompt.ts';
 import type { Session, SessionReply } from '#protocol/session.ts';
 import { sessionPath } from '../../sw/client/session-path.ts';
 import { boxCan, isOwner } from '../state/lookups.ts';
 import type { OpenDraft } from '../state/use-draft.ts';
 import { lookUp } from '../text/words.ts';
 import { Check, NeedsConnection, submitOnControlEnter, useSubmit } from '../ui/form.tsx';
-import { Failure } from '../ui/notice.tsx';
+import { GrowingField } from '../ui/growing-field.tsx';
+import { Icon } from '../ui/icon.tsx';
+import { icons } from '../ui/more-icons.ts';
 import { useAttachments } from './attachments/attachments.tsx';
 import { useOverBudget } from './budget/use-over-budget.tsx';
+import { useCommandMenu } from './command-menu.tsx';
 import { goToSession } from './go-to.ts';
+import { Problem } from './problem.tsx';
 import { offers } from './standing.ts';
 
 const wording = {
@@ -16,14 +23,25 @@ const wording = {
   steer: { field: 'Steer this turn', button: 'Steer' },
 };
 
-const whyNot: Record<string, string> = {
+const busyWords: Record<string, string> = {
   needs_you: 'Answer its question first.',
   running: 'You can send this when the turn is over.',
 };
 
+const whyNot = ({ noPrompt, state }: Session) =>
+  (noPrompt ? lookUp(noPromptWords, noPrompt) : lookUp(busyWords, state)) ?? 'It takes no prompts now.';
+
+/** A keyboard on a touch screen has no Shift+Enter, so there Enter stays a new line. */
+const hasKeyboard = () => matchMedia('(hover: hover) and (pointer: fine)').matches;
+
+/** Safari ends a composition before it reports the Enter that did so, which only its key code gives away. */
+const isComposing = (press: KeyboardEvent) => press.isComposing || press.keyCode === 229;
+
 export function Composer({ session, draft }: { session: Session; draft: OpenDraft }) {
   const text = draft.text('text');
-  const urgent = draft.isOn('urgent');
+  // A terminal's agent takes steering as it takes what is typed there, at its next step.
+  const mayHurry = !session.agent;
+  const urgent = mayHurry && draft.isOn('urgent');
   const pathOf = (action: string) => `${sessionPath(session)}/${action}`;
   const actions = ['steer', 'prompt'] as const;
   // A prompt whose reply was lost may be what made the session busy. Its retry must not turn into steering.
@@ -31,52 +49,70 @@ export function Composer({ session, draft }: { session: Session; draft: OpenDraf
     actions.find((name) => draft.attemptedPath() === pathOf(name)) ??
     actions.find((name) => offers(session, name));
 
-  const attachments = useAttachments(session.boxId);
+  const attachments = useAttachments(session.boxId, sessionKey(session.boxId, session.id));
+  const commands = useCommandMenu(session, text, (picked) => draft.edit({ text: picked }));
   const { sendOrAsk, question } = useOverBudget(session);
-  const { onSubmit, failure, button } = useSubmit(async () => {
-    if (!text.trim() && attachments.images()) throw new Error('Add a few words to go with the image.');
+  const { onSubmit, failure, dismiss, button } = useSubmit(async () => {
+    const images = attachments.images();
+    if (!text.trim() && images) throw new Error('Add a few words to go with the image.');
     if (!action || !text.trim()) return;
-    const body = action === 'steer' ? { text, urgent } : { text, images: attachments.images() };
+    if (action === 'steer' && images)
+      throw new Error('Steering takes no image. Remove it, or send this when the turn is over.');
+    const body = action === 'steer' ? { text, urgent } : { text, images };
     await sendOrAsk((consent) =>
       goToSession(draft.send<SessionReply>(pathOf(action), { ...body, ...consent })).then(attachments.clear),
     );
   });
 
+  function onKeyDown(press: KeyboardEvent & { currentTarget: HTMLTextAreaElement }) {
+    if (isComposing(press)) return;
+    if (commands.takesKey(press)) return press.preventDefault();
+    if (press.ctrlKey || press.metaKey) return submitOnControlEnter(press);
+    if (press.key !== 'Enter' || press.shiftKey || press.altKey || !hasKeyboard()) return;
+    press.preventDefault();
+    if (!press.repeat) press.currentTarget.form?.requestSubmit();
+  }
+
+  const isLive = session.kind === 'session' && session.state !== 'ended';
   const takesTextLater =
-    session.kind === 'session' && session.state === 'running' && boxCan(session.boxId, 'prompt');
+    isLive && (!!session.noPrompt || (session.state === 'running' && boxCan(session.boxId, 'prompt')));
   if (!isOwner.value || !(action || text || takesTextLater)) return null;
   const waits = action === 'prompt' && session.state !== 'idle' && boxCan(session.boxId, 'queue');
   const words = wording[waits ? 'queue' : (action ?? 'prompt')];
   return (
     <>
       <form class="composer" onSubmit={onSubmit} onPaste={attachments.onPaste}>
-        <Failure message={failure} />
+        {commands.menu}
+        <Problem message={failure} onDismiss={dismiss} />
         {attachments.list}
-        <div class="composer-line">
-          {attachments.button}
-          <textarea
-            class="input"
-            rows={1}
-            aria-label={words.field}
-            placeholder={words.field}
-            value={text}
-            onInput={(event) => draft.edit({ text: event.currentTarget.value })}
-            onKeyDown={submitOnControlEnter}
-          />
-          <button type="submit" class="button primary" {...button} disabled={button.disabled || !action}>
-            {words.button}
-          </button>
-        </div>
-        {action === 'steer' && (
+        {action === 'steer' && mayHurry && text && (
           <Check name="Urgent" on={urgent} onChange={(on) => draft.edit({ urgent: on })}>
             also drops its next tool call.
           </Check>
         )}
-        {action ? (
-          <NeedsConnection />
-        ) : (
-          <p class="hint">{lookUp(whyNot, session.state) ?? 'It takes no prompts now.'}</p>
-        )}
+        {action ? text && <NeedsConnection /> : <p class="hint">{whyNot(session)}</p>}
+        <div class="composer-line">
+          {attachments.button}
+          <GrowingField
+            rows={1}
+            dir="auto"
+            aria-label={words.field}
+            placeholder={words.field}
+            value={text}
+            onInput={(event) => draft.edit({ text: event.currentTarget.value })}
+            onKeyDown={onKeyDown}
+            {...commands.field}
+          />
+          <button
+            type="submit"
+            class="button primary"
+            aria-label={words.button}
+            {...button}
+            disabled={button.disabled || !action}
+          >
+            {words === wording.prompt ? <Icon name={icons.up} size={22} /> : words.button}
+          </button>
+        </div>
       </form>
       {question}
     </>

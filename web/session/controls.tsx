@@ -1,8 +1,11 @@
 import { useState } from 'preact/hooks';
 import type { Session, SessionReply } from '#protocol/session.ts';
 import { type SessionRef, sessionPath } from '../../sw/client/session-path.ts';
+import { replaceRoute, route } from '../shell/route.ts';
+import { say } from '../shell/toast.tsx';
 import { callRelay } from '../state/actions.ts';
 import { offline } from '../state/cache.ts';
+import { isOwner } from '../state/lookups.ts';
 import { Dialog, DialogButton } from '../ui/dialog.tsx';
 import { Field } from '../ui/form.tsx';
 import { Icon } from '../ui/icon.tsx';
@@ -35,8 +38,8 @@ export function Cancel({ session }: { session: Session }) {
     </Dialog>
   );
   return (
-    <DialogButton variant="danger" dialog={dialog}>
-      <Icon name={icons.stop} size={16} /> Cancel {what}
+    <DialogButton variant="danger" name={`Cancel ${what}`} dialog={dialog}>
+      <Icon name={icons.stop} size={18} /> <span class="session-wide-only">Cancel {what}</span>
     </DialogButton>
   );
 }
@@ -65,13 +68,30 @@ export function Undo({ session }: { session: Session }) {
   );
 }
 
+export function Archive({ session }: { session: Session }) {
+  const { archived, state } = session;
+  if (!isOwner.value || state === 'running' || state === 'needs_you') return null;
+  async function toggle() {
+    const from = route.peek();
+    await callRelay('PUT', `${sessionPath(session)}/archived`, { archived: !archived });
+    if (archived) return;
+    say('Archived.');
+    if (route.peek() === from) replaceRoute('#/sessions');
+  }
+  return (
+    <TaskButton task={toggle} variant="small" disabled={offline.value}>
+      <Icon name={icons.archive} size={16} /> {archived ? 'Unarchive' : 'Archive'}
+    </TaskButton>
+  );
+}
+
 export function Rename({ session }: { session: Session }) {
   const [name, setName] = useState<string | null>(null);
   return (
     <>
       <button
         type="button"
-        class="text-button"
+        class="button small"
         disabled={offline.value}
         onClick={() => setName(session.title ?? '')}
       >

@@ -1,71 +1,90 @@
-import type { Session, Turn } from '#protocol/session.ts';
+import type { ComponentChildren } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Session } from '#protocol/session.ts';
+import { route } from '../shell/route.ts';
 import { offline } from '../state/cache.ts';
-import { boxCan } from '../state/lookups.ts';
+import { label } from '../text/words.ts';
 import { Ago } from '../ui/ago.tsx';
-import { Failure, Notice } from '../ui/notice.tsx';
+import { Notice } from '../ui/notice.tsx';
+import { Problem } from './problem.tsx';
 import { Transcript } from './transcript/transcript.tsx';
-import { TurnNotes, Turns } from './turns.tsx';
-import { useTranscript } from './use-transcript.ts';
+import { type Log, useLog } from './use-log.ts';
+
+const SEEK_ENTRIES = 200;
+/** A request that the log never had must not load all of a long one. */
+const MOST_ENTRIES_SOUGHT = 5000;
+
+/** Loads earlier entries until the request is among them. True once it is known not to be. */
+function useSeek({ entries, isCurrent, keptEarlier, loadEarlier }: Log, approvalId?: string | null) {
+  const [first] = entries;
+  const lacking =
+    !!approvalId &&
+    (!!isCurrent || offline.value) &&
+    !entries.some((entry) => entry.type === 'ask' && entry.approvalId === approvalId);
+  const hasEarlier =
+    !!first?.followsGap && (keptEarlier || !offline.value) && entries.length < MOST_ENTRIES_SOUGHT;
+  useEffect(() => {
+    // "Show earlier" reports a failure, and seeking goes on from what it loads.
+    if (lacking && hasEarlier) loadEarlier(first.seq, SEEK_ENTRIES).catch(() => {});
+  }, [lacking, hasEarlier, first?.seq]);
+  return lacking && !hasEarlier && !!first;
+}
 
 interface Props {
   session: Session;
-  /** Undefined until the session's detail is known. */
-  turns?: Turn[];
   onReuse: (text: string) => void;
+  /** What stands under the log. */
+  children: ComponentChildren;
 }
 
-/** The box's own transcript where there is one, and otherwise the turns that the relay saw. */
-export function Conversation({ session, turns: all, onReuse }: Props) {
-  // Those are listed with the composer, where they can be taken back.
-  const turns = all?.filter(({ status }) => status !== 'waiting');
-  const readable =
-    boxCan(session.boxId, 'archive') || (session.kind === 'session' && session.state !== 'ended');
-  const live = readable && boxCan(session.boxId, 'transcript');
-  const { entries, streaming, trimmed, fetchedAt, following, failure, readFromStart } = useTranscript(
-    session,
-    live,
-  );
-  const last = turns?.at(-1);
-  const outdated = (!following || !!failure) && !!last && fetchedAt < (last.endedAt ?? last.startedAt);
-
-  if (!entries.length || outdated) {
-    return (
-      <>
-        <Failure message={failure} />
-        {!!turns?.length && <Turns turns={turns} onReuse={onReuse} />}
-        {turns?.length === 0 && session.kind === 'session' && session.state !== 'needs_you' && (
-          <p class="hint">
-            {session.agent
-              ? 'Nod has seen no turn of this session.'
-              : 'Nothing has been said through Nod in this session yet.'}
-          </p>
-        )}
-      </>
-    );
-  }
-
+export function Conversation({ session, onReuse, children }: Props) {
+  const log = useLog(session);
+  const { entries, streaming, fetchedAt, failure } = log;
+  const soughtId = route.value.ask;
+  const notFound = useSeek(log, soughtId);
+  const [dismissed, dismiss] = useState<string>();
   const busy = session.state === 'running' || session.state === 'needs_you';
-  const loadAll = live && (
-    <button type="button" class="button small" disabled={offline.value} onClick={readFromStart}>
-      Load it all
-    </button>
-  );
+  const isBarred = failure?.code === 'forbidden';
+  const problem = failure && !isBarred && failure.message !== dismissed ? failure.message : null;
+
+  function emptiness() {
+    if (fetchedAt !== undefined)
+      return session.kind === 'session' && !busy && 'Nothing has been said in this session yet.';
+    if (offline.value)
+      return 'This conversation is not kept on this device. It opens when you are back online.';
+    return !failure && 'Loading…';
+  }
+  const hint = !entries.length && !streaming && !isBarred && emptiness();
+
   return (
-    <>
-      {trimmed && (
-        <Notice tone="neutral" icon="history" action={loadAll}>
-          The start of this transcript is not kept on this device.
+    <Transcript
+      session={session}
+      log={isBarred ? { ...log, entries: [] } : log}
+      busy={busy}
+      soughtId={soughtId}
+      onReuse={onReuse}
+    >
+      {isBarred && (
+        <Notice tone="neutral" icon="lock">
+          {label(failure.message, 400)}
         </Notice>
       )}
-      <Transcript entries={entries} streaming={streaming} busy={busy}>
-        <TurnNotes turns={turns ?? []} entries={entries} onReuse={onReuse} />
-        {(!following || failure) && (
-          <p class="hint">
-            Transcript read <Ago time={fetchedAt} />.
-          </p>
-        )}
-      </Transcript>
-      <Failure message={failure} />
-    </>
+      {hint && <p class="hint">{hint}</p>}
+      {session.state === 'running' && session.kind !== 'task' && !streaming && !offline.value && !failure && (
+        <p class="transcript-working" aria-hidden="true">
+          <i />
+          <i />
+          <i />
+        </p>
+      )}
+      {children}
+      {notFound && <p class="hint">That request is not among these entries.</p>}
+      <Problem message={problem} onDismiss={() => dismiss(failure?.message)} />
+      {(offline.value || failure) && !isBarred && fetchedAt !== undefined && (
+        <p class="hint">
+          Saved on this device <Ago time={fetchedAt} />.
+        </p>
+      )}
+    </Transcript>
   );
 }

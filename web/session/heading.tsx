@@ -1,54 +1,85 @@
 import type { Session } from '#protocol/session.ts';
 import { troubledBoxes } from '../shell/health.tsx';
+import { approvals } from '../state/cache.ts';
 import { boxName } from '../state/lookups.ts';
-import { exactLabel } from '../text/words.ts';
+import { count, exactLabel, label } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
-import { describeUse } from './budget/limits.ts';
-import { Cancel, Rename, Resume, Undo } from './controls.tsx';
-import { Mode, ModeWarning } from './mode.tsx';
+import { Cancel } from './controls.tsx';
+import { mayActUnasked } from './mode.tsx';
 import { nameOf, offers, standingOf } from './standing.ts';
-import { EndTask } from './task-controls.tsx';
 
-export function Heading({ session }: { session: Session }) {
-  const { boxId, folder, kind, planMode, budget } = session;
-  const facts = [
-    kind === 'mission' && 'Mission',
-    kind === 'task' && 'Task',
-    planMode && 'Plan mode',
-    boxName(boxId),
-    folder && exactLabel(folder, 200),
-    budget && describeUse(budget),
-    troubledBoxes.value.some((box) => box.id === boxId) && 'last known state',
-  ];
+interface Props {
+  session?: Session;
+  detailsOpen: boolean;
+  onToggleDetails: () => void;
+}
+
+export function Heading({ session, detailsOpen, onToggleDetails }: Props) {
   return (
-    <>
-      <div class="session-heading">
-        <h2 dir="ltr">{nameOf(session)}</h2>
-        {offers(session, 'rename') && <Rename session={session} />}
-        <Mode session={session} />
-        <p class="hint">{facts.filter(Boolean).join(' · ')}</p>
-      </div>
-      <ModeWarning session={session} />
-    </>
+    <header class="session-bar">
+      <h1 class="unseen">Session</h1>
+      <a class="session-icon" href="#/sessions" aria-label="Back">
+        <Icon name="back" size={22} />
+      </a>
+      {session && (
+        <>
+          <div class="session-heading">
+            <h2 dir="ltr">{nameOf(session)}</h2>
+            <StatusLine session={session} />
+          </div>
+          <WaitingElsewhere session={session} />
+          {offers(session, 'cancel') && <Cancel session={session} />}
+          <button
+            type="button"
+            class="session-icon"
+            aria-label="Details"
+            title="Details"
+            aria-expanded={detailsOpen}
+            onClick={onToggleDetails}
+          >
+            <Icon name={detailsOpen ? 'cross' : 'settings'} size={22} />
+          </button>
+        </>
+      )}
+    </header>
   );
 }
 
-export function StatusLine({ session }: { session: Session }) {
-  const { name, tone, icon } = standingOf(session);
+function StatusLine({ session }: { session: Session }) {
+  const { boxId, folder, kind, planMode, budget, options, archived } = session;
+  const { name, tone } = standingOf(session);
+  const project = folder?.split(/[/\\]/).findLast(Boolean);
+  const facts = [
+    troubledBoxes.value.some((box) => box.id === boxId) && 'last known state',
+    archived && 'Archived',
+    kind === 'mission' && 'Mission',
+    kind === 'task' && 'Task',
+    planMode && 'Plan mode',
+    ...(options ?? []).map((option) => label(option.label, 40)),
+    project ? exactLabel(project, 60) : boxName(boxId),
+  ];
   return (
-    <div class="session-status buttons">
-      <span class="chip" data-tone={tone} role="status">
-        <Icon name={icon} size={14} /> {name}
-      </span>
-      {session.budget?.passed && (
-        <span class="chip" data-tone="bad">
-          <Icon name="alert" size={14} /> Over budget
-        </span>
-      )}
-      {offers(session, 'undo') && <Undo session={session} />}
-      {offers(session, 'end') && <EndTask session={session} />}
-      {offers(session, 'cancel') && <Cancel session={session} />}
-      {offers(session, 'resume') && <Resume session={session} />}
-    </div>
+    <p class="session-status">
+      <strong data-tone={tone} role="status">
+        {name}
+      </strong>
+      {budget?.passed && <strong data-tone="bad">Over budget</strong>}
+      {mayActUnasked(session) && <strong data-tone="warn">May not ask</strong>}
+      <span>{facts.filter(Boolean).join(' · ')}</span>
+    </p>
+  );
+}
+
+/** On a phone the tabs make way for the conversation, so this stands in for their count. */
+function WaitingElsewhere({ session }: { session: Session }) {
+  const { length } = approvals.value.filter(
+    ({ status, boxId, sessionId }) =>
+      status === 'pending' && (boxId !== session.boxId || sessionId !== session.id),
+  );
+  if (!length) return null;
+  return (
+    <a class="session-icon session-elsewhere" href="#/" aria-label={`${count(length)} waiting elsewhere`}>
+      <Icon name="inbox" size={22} /> <span class="nav-count">{count(length)}</span>
+    </a>
   );
 }

@@ -1,26 +1,23 @@
 import type { Session } from '#protocol/session.ts';
-import { boxCan } from '../state/lookups.ts';
 import { exactLabel, label } from '../text/words.ts';
 import { icons } from '../ui/more-icons.ts';
 import { Notice } from '../ui/notice.tsx';
 
-/** Why this page has so little to press. */
-export function InTerminal({ session: { boxId, host, state } }: { session: Session }) {
-  const where = `in a terminal${host ? ` on ${exactLabel(host, 60)}` : ''}.`;
+/** What of a session stays in its terminal. */
+export function InTerminal({ session: { agent, host, shares, stuck } }: { session: Session }) {
   return (
-    <Notice tone="neutral" icon="terminal">
-      {state === 'ended'
-        ? `It ran ${where}`
-        : `It runs ${where} Its requests and each turn’s last message come here.`}
-      {state !== 'ended' && !boxCan(boxId, 'prompt') && ' Type new prompts there.'}
-    </Notice>
-  );
-}
-
-export function Stuck({ text }: { text: string }) {
-  return (
-    <Notice tone="warn" icon={icons.keyboard} title="Go to the terminal">
-      It waits for something that Nod cannot answer. {label(text, 400)}
-    </Notice>
+    <>
+      {agent && shares === false && (
+        <Notice tone="neutral" icon="terminal">
+          Its conversation stays in its terminal{host && ` on ${exactLabel(host, 60)}`}. To read it here, run{' '}
+          <code>nod connect {exactLabel(agent, 20)}</code> there again.
+        </Notice>
+      )}
+      {stuck && (
+        <Notice tone="warn" icon={icons.keyboard} title="Go to the terminal">
+          It waits for something that Nod cannot answer. {label(stuck, 400)}
+        </Notice>
+      )}
+    </>
   );
 }

@@ -1,9 +1,7 @@
-import './turns.css';
 import type { Mission } from '#protocol/session.ts';
 import { Prose } from '../text/prose.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { MissionReport } from './cost/mission-report.tsx';
-import { Markdown } from './markdown/markdown.tsx';
 
 export function MissionSummary({ mission, title }: { mission: Mission; title: string | null }) {
   return (
@@ -15,11 +13,6 @@ export function MissionSummary({ mission, title }: { mission: Mission; title: st
             <Prose text={mission.goal} />
           </p>
         </details>
-      )}
-      {mission.answer && (
-        <div class="turn-answer panel">
-          <Markdown text={mission.answer} />
-        </div>
       )}
       {mission.error && (
         <Notice tone="bad" icon="alert">

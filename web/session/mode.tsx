@@ -14,9 +14,12 @@ const MAY_NOT_ASK = 'In this mode the agent may write and run things without ask
 
 const currentOf = ({ current, available }: Modes) => available.find(({ id }) => id === current);
 
-/** Says so when the agent may act unasked, which is also what a mode that Nod does not know may mean. */
-export function ModeWarning({ session: { mode, state } }: { session: Session }) {
-  if (!mode || state === 'ended' || currentOf(mode)?.asks) return null;
+/** That is also what a mode that Nod does not know may mean. */
+export const mayActUnasked = ({ mode, state }: Session) =>
+  !!mode && state !== 'ended' && !currentOf(mode)?.asks;
+
+export function ModeWarning({ session }: { session: Session }) {
+  if (!mayActUnasked(session)) return null;
   return (
     <Notice tone="warn" icon="alert">
       {MAY_NOT_ASK}
@@ -45,18 +48,27 @@ function ModeDialog({ session, mode, onClose }: { session: Session; mode: Modes;
           </span>
         </label>
       ))}
-      <p class="hint">A mode that may not ask lasts until the agent stops, as it does when left idle.</p>
     </Dialog>
   );
 }
 
 export function Mode({ session }: { session: Session }) {
   const { mode } = session;
-  if (!mode || !offers(session, 'mode')) return null;
+  if (!mode) return null;
+  const name = label(currentOf(mode)?.name ?? mode.current, 40);
   return (
-    <DialogButton dialog={(onClose) => <ModeDialog session={session} mode={mode} onClose={onClose} />}>
-      <Icon name="settings" size={16} /> <span class="unseen">Mode: </span>
-      {label(currentOf(mode)?.name ?? mode.current, 16)}
-    </DialogButton>
+    <div class="session-setting">
+      <span>Mode</span>
+      {offers(session, 'mode') ? (
+        <DialogButton
+          name={`Mode: ${name}`}
+          dialog={(onClose) => <ModeDialog session={session} mode={mode} onClose={onClose} />}
+        >
+          {name} <Icon name="down" size={16} />
+        </DialogButton>
+      ) : (
+        <strong>{name}</strong>
+      )}
+    </div>
   );
 }

@@ -1,124 +1,96 @@
 import './session.css';
-import type { RefObject } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { sessionKey } from '#protocol/keys.ts';
+import type { Session } from '#protocol/session.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';
 import { Card } from '../approval/card.tsx';
-import { isAsking, needsPerson } from '../approval/use-stage.ts';
-import { Rules } from '../rules/rules.tsx';
+import { needsPerson } from '../approval/use-stage.ts';
 import { Health } from '../shell/health.tsx';
 import { approvals, offline } from '../state/cache.ts';
-import { boxCan } from '../state/lookups.ts';
 import { useDraft } from '../state/use-draft.ts';
-import { label } from '../text/words.ts';
-import { Ago } from '../ui/ago.tsx';
-import { Choices } from '../ui/form.tsx';
-import { Icon } from '../ui/icon.tsx';
-import { Notice } from '../ui/notice.tsx';
-import { BudgetReport } from './budget/report.tsx';
 import { Composer } from './composer.tsx';
+import { Resume, Undo } from './controls.tsx';
 import { Conversation } from './conversation.tsx';
-import { CostReport } from './cost/cost-report.tsx';
-import { Heading, StatusLine } from './heading.tsx';
-import { InTerminal, Stuck } from './in-terminal.tsx';
+import { Details } from './details.tsx';
+import { Heading } from './heading.tsx';
+import { InTerminal } from './in-terminal.tsx';
 import { MissionSummary } from './mission-summary.tsx';
+import { Problem } from './problem.tsx';
+import { offers } from './standing.ts';
+import { EndTask } from './task-controls.tsx';
 import { TaskSummary } from './task-summary.tsx';
 import { useDetail } from './use-detail.ts';
 import { WaitingPrompts } from './waiting-prompts.tsx';
 
-const tabs = ['Conversation', 'Cost'] as const;
-
 /** One session. Key it by box and id. */
 export function SessionScreen({ boxId, id }: SessionRef) {
-  const { session, detail, isCurrent, failure, retry } = useDetail({ boxId, id });
+  const { session, detail, failure, retry, dismiss } = useDetail({ boxId, id });
   const draft = useDraft(sessionKey(boxId, id));
-  const [tab, setTab] = useState<(typeof tabs)[number]>('Conversation');
-  const element = useRef<HTMLDivElement>(null);
-  useStickToEnd(element, tab === 'Conversation' && session?.kind !== 'mission');
-
-  const hasCost = !!detail?.usage || (session?.kind === 'session' && boxCan(boxId, 'usage'));
-  const cards = approvals.value.filter((a) => needsPerson(a) && a.boxId === boxId && a.sessionId === id);
+  const [detailsOpen, setDetailsOpen] = useState(false);
   const reuse = (text: string) => draft.edit({ text: [draft.text('text'), text].filter(Boolean).join('\n') });
-  const retryButton = (
-    <button type="button" class="button small" onClick={retry}>
-      Retry
-    </button>
-  );
 
   return (
-    <div ref={element} class="page session">
-      <header class="session-bar">
-        <h1 class="unseen">Session</h1>
-        <a class="text-button" href="#/sessions">
-          <Icon name="back" /> Back
-        </a>
-        {hasCost && <Choices choices={tabs} chosen={tab} onChoose={setTab} />}
-      </header>
-      <Health />
-      {session && <Heading session={session} />}
-      {tab === 'Cost' && session && <BudgetReport session={session} />}
-      {tab === 'Cost' && detail && <CostReport usage={detail.usage} isOld={detail.usageIsOld} />}
-      {tab === 'Conversation' && session && (
-        <>
-          {detail?.mission && <MissionSummary mission={detail.mission} title={session.title} />}
-          {session.money && (
-            <TaskSummary session={session} money={session.money} unsettledCalls={detail?.unsettledCalls} />
-          )}
-          {session.agent && <InTerminal session={session} />}
-          <Conversation session={session} turns={detail?.turns} onReuse={reuse} />
-          {session.stuck && <Stuck text={session.stuck} />}
-          <Rules session={{ boxId, id }} />
-          {cards.map((approval, position) => (
-            <Card key={approval.id} approval={approval} position={position} />
-          ))}
-        </>
-      )}
-      {failure && (
-        <Notice tone="bad" icon="alert" role="alert" action={retryButton}>
-          {label(failure, 400)}
-        </Notice>
-      )}
-      {!detail && !failure && (
-        <p class="hint">
+    <div class="session">
+      <Heading
+        session={session}
+        detailsOpen={detailsOpen}
+        onToggleDetails={() => setDetailsOpen(!detailsOpen)}
+      />
+      <div class="session-banners">
+        <Health />
+        <Problem message={failure} onDismiss={dismiss}>
+          <button type="button" class="button small" onClick={retry}>
+            Retry
+          </button>
+        </Problem>
+      </div>
+      {session ? (
+        <div class="session-body">
+          <div class="session-talk" inert={detailsOpen}>
+            <Conversation session={session} onReuse={reuse}>
+              {detail?.mission && <MissionSummary mission={detail.mission} title={session.title} />}
+              {session.money && (
+                <TaskSummary
+                  session={session}
+                  money={session.money}
+                  unsettledCalls={detail?.unsettledCalls}
+                />
+              )}
+              <InTerminal session={session} />
+              <WaitingPrompts session={session} turns={detail?.turns} draft={draft} onReuse={reuse} />
+            </Conversation>
+            {/* Drawn anew after the details, so that a second tap on their button answers nothing. */}
+            {!detailsOpen && <Cards session={session} />}
+            <div class="session-foot">
+              <div class="buttons">
+                {offers(session, 'undo') && <Undo session={session} />}
+                {offers(session, 'end') && <EndTask session={session} />}
+                {offers(session, 'resume') && <Resume session={session} />}
+              </div>
+              <Composer session={session} draft={draft} />
+            </div>
+          </div>
+          <Details session={session} detail={detail} open={detailsOpen} />
+        </div>
+      ) : (
+        <p class="session-unknown hint">
           {offline.value
             ? 'Nothing of this session is kept on this device. It opens when you are back online.'
-            : 'Loading…'}
+            : !failure && 'Loading…'}
         </p>
-      )}
-      {detail && !isCurrent && (
-        <p class="hint">
-          Saved on this device <Ago time={detail.fetchedAt} />.
-        </p>
-      )}
-      {session && (
-        <div class="session-foot" hidden={tab !== 'Conversation'} data-asking={cards.some(isAsking)}>
-          <WaitingPrompts
-            session={session}
-            turns={detail?.turns}
-            isEditing={!!draft.text('text')}
-            onReuse={reuse}
-          />
-          <StatusLine session={session} />
-          <Composer session={session} draft={draft} />
-        </div>
       )}
     </div>
   );
 }
 
-const NEAR_END_PX = 80;
-
-/** Opens at the end of the page and stays there as `content` grows, until the reader scrolls up. */
-function useStickToEnd(content: RefObject<HTMLElement | null>, active: boolean) {
-  useLayoutEffect(() => {
-    if (!active) return scrollTo(0, 0);
-    const page = document.documentElement;
-    let heightBefore = 0;
-    const observer = new ResizeObserver(() => {
-      if (scrollY + innerHeight >= heightBefore - NEAR_END_PX) scrollTo(0, page.scrollHeight);
-      heightBefore = page.scrollHeight;
-    });
-    if (content.current) observer.observe(content.current);
-    return () => observer.disconnect();
-  }, [active]);
+function Cards({ session: { boxId, id } }: { session: Session }) {
+  const cards = approvals.value.filter((a) => needsPerson(a) && a.boxId === boxId && a.sessionId === id);
+  if (!cards.length) return null;
+  return (
+    <div class="session-cards stack">
+      {cards.map((approval, position) => (
+        <Card key={approval.id} approval={approval} position={position} />
+      ))}
+    </div>
+  );
 }

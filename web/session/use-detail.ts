@@ -40,8 +40,8 @@ export function useDetail({ boxId, id }: SessionRef) {
   return {
     detail,
     session: listed ?? detail?.session,
-    isCurrent: !!fetched && !failure && !offline.value,
     failure: offline.value ? null : failure,
+    dismiss: () => setFailure(null),
     retry: () => setRetries(retries + 1),
   };
 }

@@ -4,23 +4,23 @@ import { sessionPath } from '../../sw/client/session-path.ts';
 import { callRelay } from '../state/actions.ts';
 import { offline } from '../state/cache.ts';
 import { isOwner } from '../state/lookups.ts';
-import { label } from '../text/words.ts';
-import { Failure, Notice } from '../ui/notice.tsx';
+import type { OpenDraft } from '../state/use-draft.ts';
+import { Prose } from '../text/prose.tsx';
 import { useTask } from '../ui/use-task.ts';
-import { imageCount } from './turns.tsx';
+import { Problem } from './problem.tsx';
 
 interface Props {
   session: Session;
   turns?: Turn[];
-  /** The composer has text in it. */
-  isEditing: boolean;
+  draft: OpenDraft;
   onReuse: (text: string) => void;
 }
 
 /** What will be sent when the running turn ends. Taking one back returns its text to the composer. */
-export function WaitingPrompts({ session, turns = [], isEditing, onReuse }: Props) {
+export function WaitingPrompts({ session, turns = [], draft, onReuse }: Props) {
+  const isEditing = !!draft.text('text');
   // One task for all, since a prompt that was sent just before the press has no row left to say so.
-  const { run, busy, failure } = useTask();
+  const { run, busy, failure, dismiss } = useTask();
   const [lostImages, setLostImages] = useState(false);
   useEffect(() => {
     if (!isEditing) setLostImages(false);
@@ -34,18 +34,19 @@ export function WaitingPrompts({ session, turns = [], isEditing, onReuse }: Prop
   const waiting = turns.filter(({ status }) => status === 'waiting');
   if (!waiting.length && !failure && !lostImages) return null;
   return (
-    <div class="waiting-prompts stack">
+    <div class="waiting-prompts">
       {waiting.map((turn) => (
-        <Notice
-          key={turn.id}
-          tone="neutral"
-          icon="clock"
-          title={turn.images ? `Queued with ${imageCount(turn.images)}` : 'Queued'}
-          action={
-            isOwner.value && (
+        <div key={turn.id} class="message" data-from="user">
+          <p class="message-bubble message-text" data-waiting>
+            <span class="unseen">Queued </span>
+            <Prose text={turn.text} />
+          </p>
+          <p class="message-byline">
+            {turn.images ? `Queued with ${turn.images} ${turn.images === 1 ? 'image' : 'images'}` : 'Queued'}
+            {isOwner.value && (
               <button
                 type="button"
-                class="button small"
+                class="text-button"
                 disabled={offline.value}
                 aria-disabled={busy}
                 // The second press of a double one lands on the row that has moved into this place.
@@ -53,18 +54,16 @@ export function WaitingPrompts({ session, turns = [], isEditing, onReuse }: Prop
               >
                 Take back
               </button>
-            )
-          }
-        >
-          {label(turn.text, 120)}
-        </Notice>
+            )}
+          </p>
+        </div>
       ))}
       {lostImages && (
         <p class="hint" role="status">
           Only the text came back. Attach its images again.
         </p>
       )}
-      <Failure message={failure} />
+      <Problem message={failure} onDismiss={dismiss} />
     </div>
   );
 }

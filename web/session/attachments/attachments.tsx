@@ -1,26 +1,24 @@
 import './attachments.css';
-import { useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { limits } from '#protocol/limits.ts';
+import type { Image } from '#protocol/session.ts';
 import { boxCan } from '../../state/lookups.ts';
+import { useDraft } from '../../state/use-draft.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { icons } from '../../ui/more-icons.ts';
-import { Failure } from '../../ui/notice.tsx';
 import { useTask } from '../../ui/use-task.ts';
-import { type Attached, shrink } from './shrink.ts';
+import { Problem } from '../problem.tsx';
+import { Picture } from './picture.tsx';
+import { shrink } from './shrink.ts';
 
-const THUMBNAIL_PX = 112;
-
-function Thumbnail({ canvas: source }: Attached) {
-  const side = Math.min(source.width, source.height);
-  const draw = (canvas: HTMLCanvasElement | null) =>
-    canvas?.getContext('2d')?.drawImage(source, 0, 0, side, side, 0, 0, THUMBNAIL_PX, THUMBNAIL_PX);
-  return <canvas ref={draw} width={THUMBNAIL_PX} height={THUMBNAIL_PX} />;
-}
-
-/** The pictures that go with a prompt, on a box that takes them. They last as long as the screen. */
-export function useAttachments(boxId: string) {
-  const [attached, setAttached] = useState<Attached[]>([]);
-  const { run, busy, failure } = useTask();
+/** The pictures that go with a prompt, on a box that takes them. They are kept on the device until `clear`. */
+export function useAttachments(boxId: string, draftKey = 'new') {
+  // Apart from the text's draft, which is written again at every keystroke.
+  const draft = useDraft(`pictures for ${draftKey}`);
+  const read = (): Image[] => JSON.parse(draft.text('images') || '[]');
+  const keep = (images: Image[]) => draft.edit({ images: images.length ? JSON.stringify(images) : '' });
+  const attached = useMemo(read, [draft.text('images')]);
+  const { run, busy, failure, dismiss } = useTask();
   const offered = boxCan(boxId, 'images');
 
   const add = (files: File[]) =>
@@ -28,7 +26,7 @@ export function useAttachments(boxId: string) {
       const room = limits.imagesPerPrompt - attached.length;
       for (const file of files.slice(0, room)) {
         const next = await shrink(file);
-        setAttached((before) => [...before, next]);
+        void keep([...read(), next]);
       }
       if (files.length > room) throw new Error(`A prompt takes ${limits.imagesPerPrompt} images at most.`);
     });
@@ -43,9 +41,9 @@ export function useAttachments(boxId: string) {
     /** Throws while one is still being read, so that a prompt never leaves without it. */
     images() {
       if (busy) throw new Error('An image is still being read. Send again in a moment.');
-      return offered && attached.length > 0 ? attached.map(({ image }) => image) : undefined;
+      return offered && attached.length > 0 ? attached : undefined;
     },
-    clear: () => setAttached([]),
+    clear: () => keep([]),
     onPaste: ({ clipboardData }: ClipboardEvent) =>
       offered && clipboardData?.files.length && add([...clipboardData.files]),
     button: offered && (
@@ -58,16 +56,16 @@ export function useAttachments(boxId: string) {
       <div class="attached">
         {attached.map((picture, index) => (
           <button
-            key={picture.image.data}
+            key={index}
             type="button"
             aria-label={`Remove image ${index + 1}`}
-            onClick={() => setAttached(attached.filter((other) => other !== picture))}
+            onClick={() => keep(attached.filter((other) => other !== picture))}
           >
-            <Thumbnail {...picture} />
+            <Picture image={picture} />
             <Icon name="cross" size={16} />
           </button>
         ))}
-        <Failure message={failure} />
+        <Problem message={failure} onDismiss={dismiss} />
       </div>
     ),
   };

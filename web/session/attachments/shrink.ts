@@ -5,14 +5,8 @@ import type { Image } from '#protocol/session.ts';
 const LONGEST_SIDE = 1600;
 const JPEG_QUALITY = 0.85;
 
-export interface Attached {
-  image: Image;
-  /** The page's policy loads no `blob:` or `data:` picture, so a thumbnail is drawn from this. */
-  canvas: HTMLCanvasElement;
-}
-
 /** A picture small enough to send from a phone. Drawing it anew also drops where a photo was taken. */
-export async function shrink(file: File): Promise<Attached> {
+export async function shrink(file: File): Promise<Image> {
   const bitmap = await createImageBitmap(file).catch(() => {
     throw new Error(`This browser cannot read ${file.name} as a picture.`);
   });
@@ -33,8 +27,5 @@ export async function shrink(file: File): Promise<Attached> {
   });
   // A screenshot's small print stays sharp as PNG.
   const sharp = file.type === 'image/png' && encoded('image/png');
-  return {
-    canvas,
-    image: sharp && sharp.data.length <= limits.imageBytes / 2 ? sharp : encoded('image/jpeg'),
-  };
+  return sharp && sharp.data.length <= limits.imageBytes / 2 ? sharp : encoded('image/jpeg');
 }

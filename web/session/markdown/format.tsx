@@ -3,6 +3,7 @@ import { type ComponentChild, h } from 'preact';
 import { prose, visible } from '#protocol/text.ts';
 import { type Direction, directionOf, inOrder, steady } from '../../text/direction.ts';
 import { drawn } from '../../text/prose.tsx';
+import { Copy } from '../../ui/copy.tsx';
 import { readable, webAddress } from './address.ts';
 import { decodeEntities } from './entities.ts';
 import { lex } from './lex.ts';
@@ -71,7 +72,12 @@ function node(token: MarkedToken, dir: Direction): ComponentChild {
     case 'codespan':
       return <code dir="ltr">{drawn(inOrder(visible(token.text)))}</code>;
     case 'code':
-      return preformatted(visible(token.text), token.lang);
+      return (
+        <div class="markdown-code">
+          {preformatted(visible(token.text), token.lang)}
+          <Copy what="code" text={visible(token.text)} />
+        </div>
+      );
     case 'list':
       return list(token, directionIn([token]) ?? dir);
     case 'checkbox':

@@ -1,49 +1,96 @@
 import { useMemo } from 'preact/hooks';
+import type { SessionRef } from '../../../sw/client/session-path.ts';
 import { Prose } from '../../text/prose.tsx';
+import { exactLabel } from '../../text/words.ts';
+import { Icon } from '../../ui/icon.tsx';
 import { Notice } from '../../ui/notice.tsx';
+import { Ask } from './ask.tsx';
+import { Ending } from './ending.tsx';
 import type { Folded } from './fold.ts';
-import { Message } from './message.tsx';
+import { AgentMessage, SentMessage } from './message.tsx';
 import { Plan } from './plan.tsx';
 import { ToolCall, Truncated } from './tool-call.tsx';
 
 const remarks = {
-  wait: { tone: 'warn', icon: 'hourglass', title: 'Stopped for approval' },
   error: { tone: 'bad', icon: 'alert', title: 'Error' },
   note: { tone: 'neutral', icon: 'info' },
 } as const;
 
-type Props = Folded & { inOpenTurn: boolean };
+const stops = {
+  wait: { icon: 'hourglass', word: 'Stopped for approval' },
+  resume: { icon: 'refresh', word: 'Resumed' },
+} as const;
 
-function contentOf({ entry, result, note, inOpenTurn }: Props) {
+interface Props extends Folded {
+  session: SessionRef;
+  inOpenTurn: boolean;
+  /** A link has led to it. */
+  sought: boolean;
+  onReuse: (text: string) => void;
+}
+
+function contentOf({ session, entry, result, note, ask, answer, fate, prompt, inOpenTurn, onReuse }: Props) {
   switch (entry.type) {
     case 'user':
-    case 'assistant':
+    case 'steer':
+    case 'queued':
       return (
-        <Message from={entry.type} text={entry.text}>
-          <Truncated entry={entry} />
-        </Message>
+        <>
+          <SentMessage session={session} entry={entry} fate={fate} />
+          {fate && <Ending entry={fate} sent={entry} onReuse={onReuse} />}
+        </>
       );
+    case 'assistant':
+      return <AgentMessage text={entry.text} entry={entry} />;
     case 'call':
-      return <ToolCall call={entry} result={result} note={note} inOpenTurn={inOpenTurn} />;
-    case 'plan':
-      return <Plan steps={entry.steps ?? []} />;
+      return (
+        <>
+          <ToolCall call={entry} result={result} note={note} inOpenTurn={inOpenTurn} />
+          {ask && <Ask ask={ask} answer={answer} underCall />}
+        </>
+      );
     case 'result':
       return <ToolCall result={entry} />;
-    default:
+    case 'plan':
+      return <Plan steps={entry.steps ?? []} />;
+    case 'ask':
+      return <Ask ask={entry} answer={answer} />;
+    case 'end':
+    case 'fate':
+      return <Ending entry={entry} sent={prompt} onReuse={onReuse} />;
+    case 'wait':
+    case 'resume':
+      return (
+        <p class="log-line" data-tone="neutral">
+          <Icon name={stops[entry.type].icon} size={14} />
+          <span>
+            <strong>{stops[entry.type].word}</strong> · {exactLabel(entry.text, 400)}
+          </span>
+        </p>
+      );
+    case 'error':
+    case 'note':
       return (
         <Notice {...remarks[entry.type]}>
           <Prose text={entry.text} />
           <Truncated entry={entry} />
         </Notice>
       );
+    default:
+      return null;
   }
 }
 
 export function EntryRow(row: Props) {
-  const { entry, result, note, inOpenTurn } = row;
-  // By value, because every read of the cache makes new objects of the same entries.
+  const { entry, result, note, ask, answer, fate, prompt, inOpenTurn, sought } = row;
+  // By id, because entries never change, and every read makes new objects of them.
+  const ids = [entry, result, note, ask, answer, fate, prompt].map((part) => part?.id);
   return useMemo(
-    () => <li>{contentOf(row)}</li>,
-    [entry.id, entry.text, result?.id, result?.text, note?.id, inOpenTurn],
+    () => (
+      <li aria-current={sought ? 'location' : undefined} tabIndex={sought ? -1 : undefined}>
+        {contentOf(row)}
+      </li>
+    ),
+    [...ids, inOpenTurn, sought],
   );
 }

@@ -1,33 +1,93 @@
 import { TranscriptEntry } from '#protocol/transcript.ts';
+import type { KeptEntry } from '../../../sw/client/database.ts';
 
+/** An entry, with what later ones say of it. */
 export interface Folded {
+  /** Its place, which an entry that replaces it takes over. */
+  seq: number;
   entry: TranscriptEntry;
   /** What a `call` came back with. */
   result?: TranscriptEntry;
   /** Why a `call` has none, such as a denial. */
   note?: TranscriptEntry;
+  /** The request that a `call` made. */
+  ask?: TranscriptEntry;
+  /** The last word on that request, or on an `ask` that stands alone. */
+  answer?: TranscriptEntry;
+  /** What became of steering, or of a prompt that never left the queue. */
+  fate?: TranscriptEntry;
+  /** On an `end`: the prompt of its turn. */
+  prompt?: TranscriptEntry;
 }
 
 const KNOWN_TYPES = new Set<string>(TranscriptEntry.shape.type.options);
 
-/** Puts each result or note with its call. One whose call is missing, or already has a result, stands alone. Of a turn's plans, the last is shown. */
-export function fold(entries: readonly TranscriptEntry[]): Folded[] {
+/** The entries that are still shown, each in the place of the one that it replaces. */
+function corrected(entries: readonly KeptEntry[]) {
+  const withdrawn = new Set(
+    entries.flatMap(({ status, turnId }) => (status === 'withdrawn' && turnId) || []),
+  );
   const rows: Folded[] = [];
-  const calls = new Map<string | null, Folded>();
-  let plan: Folded | undefined;
+  const byId = new Map<string | null | undefined, Folded>();
   for (const entry of entries) {
-    if (!KNOWN_TYPES.has(entry.type)) continue;
-    if (entry.type === 'user') plan = undefined;
-    if (entry.type === 'plan' && plan) rows.splice(rows.lastIndexOf(plan), 1);
-    const call = calls.get(entry.parentId);
-    if (call && !call.result && (entry.type === 'result' || entry.type === 'note')) {
-      call[entry.type] = entry;
-      continue;
-    }
-    const row = { entry };
-    rows.push(row);
-    if (entry.type === 'plan') plan = row;
-    if (entry.type === 'call') calls.set(entry.id, row);
+    if (!KNOWN_TYPES.has(entry.type) || (entry.turnId && withdrawn.has(entry.turnId))) continue;
+    const replaced = byId.get(entry.replaces);
+    const row = Object.assign(replaced ?? { seq: entry.seq }, { entry });
+    if (!replaced) rows.push(row);
+    byId.set(entry.id, row);
   }
-  return rows;
+  return { rows, byId };
+}
+
+/**
+ * A log as it is read. A result, a note and a request go with their call, an answer with its request, and a fate with
+ * its steering. A result whose call is missing, or already has one, stands alone. Of a turn's plans, the last is shown.
+ */
+export function fold(entries: readonly KeptEntry[]): Folded[] {
+  const { rows, byId } = corrected(entries);
+  const shown = new Set<Folded>();
+  const asks = new Map<string | undefined, Folded>();
+  const sent = new Map<string | undefined, Folded>();
+  const ends = new Map<string, Folded>();
+  let plan: Folded | undefined;
+
+  for (const row of rows) {
+    const { entry } = row;
+    const { type, turnId, approvalId } = entry;
+    const parent = byId.get(entry.parentId);
+    const call = parent?.entry.type === 'call' ? parent : undefined;
+    const begun = turnId ? sent.get(turnId) : undefined;
+
+    if ((type === 'result' || type === 'note') && call && !call.result) {
+      call[type] = entry;
+    } else if (type === 'ask' && call && !call.ask) {
+      call.ask = entry;
+      asks.set(approvalId, call);
+    } else if (type === 'answer') {
+      Object.assign(asks.get(approvalId) ?? {}, { answer: entry });
+    } else if (type === 'queued') {
+      // While it waits it is listed under the log, however far back this entry is.
+      sent.set(turnId, row);
+    } else if (type === 'fate' && begun) {
+      if (!shown.has(begun)) begun.seq = row.seq;
+      shown.add(Object.assign(begun, { fate: entry }));
+    } else if (type === 'end' && turnId && ends.has(turnId)) {
+      Object.assign(ends.get(turnId) ?? {}, { entry });
+    } else {
+      shown.add(row);
+      if (type === 'ask') asks.set(approvalId, row);
+      if (type === 'user' || type === 'steer') sent.set(turnId, row);
+      if (type === 'end' && turnId) ends.set(turnId, Object.assign(row, { prompt: begun?.entry }));
+      if (type === 'plan' && plan) shown.delete(plan);
+      if (type === 'plan' || type === 'user') plan = type === 'plan' ? row : undefined;
+    }
+  }
+  return [...shown].filter(saysSomething);
+}
+
+/** A turn that ended as turns do, or one that goes on, needs no line of its own. */
+function saysSomething({ entry: { type, status, text, wrote }, fate }: Folded) {
+  if (type === 'queued') return fate?.status !== 'waiting' && fate?.status !== 'running';
+  if (type === 'fate') return !!text;
+  return type !== 'end' || !!text || !!wrote || !['answered', 'asked', 'running'].includes(status ?? '');
 }

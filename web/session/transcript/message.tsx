@@ -1,27 +1,63 @@
 import './message.css';
-import type { ComponentChildren } from 'preact';
+import { prose } from '#protocol/text.ts';
+import type { TranscriptEntry } from '#protocol/transcript.ts';
+import type { SessionRef } from '../../../sw/client/session-path.ts';
+import { clockTime } from '../../text/dates.ts';
 import { Prose } from '../../text/prose.tsx';
+import { label } from '../../text/words.ts';
+import { Copy } from '../../ui/copy.tsx';
+import { SentPicture } from '../attachments/sent-picture.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
+import { Truncated } from './tool-call.tsx';
 
-interface Props {
-  from: 'user' | 'assistant';
-  text: string;
-  /** A remark under the text. */
-  children?: ComponentChildren;
+/** With no `entry`, it is still being written. */
+export function AgentMessage({ text, entry }: { text: string; entry?: TranscriptEntry }) {
+  return (
+    <div class="message" data-from="assistant">
+      <span class="unseen">Agent: </span>
+      <Markdown text={text} />
+      {entry && <Truncated entry={entry} />}
+      {entry && <Copy what="message" text={prose(text)} />}
+    </div>
+  );
 }
 
-export function Message({ from, text, children }: Props) {
+interface SentProps {
+  session: SessionRef;
+  entry: TranscriptEntry;
+  fate?: TranscriptEntry;
+}
+
+export function SentMessage({ session, entry, fate }: SentProps) {
+  const { type, text, urgent, images = [], by, at } = entry;
+  const status = fate?.status ?? 'queued';
+  const steering =
+    type === 'steer' &&
+    `${urgent ? 'Urgent steering' : 'Steering'}, ${status === 'queued' || status === 'read' ? status : 'no longer queued'}`;
   return (
-    <div class="message" data-from={from}>
-      <span class="unseen">{from === 'user' ? 'Prompt: ' : 'Agent: '}</span>
-      {from === 'user' ? (
-        <p class="message-text">
-          <Prose text={text} />
-        </p>
-      ) : (
-        <Markdown text={text} />
+    <div class="message" data-from="user">
+      {images.length > 0 && (
+        <div class="message-pictures">
+          {images.map((id, index) => (
+            <SentPicture key={index} session={session} id={id} number={index + 1} />
+          ))}
+        </div>
       )}
-      {children}
+      {text ? (
+        <div class="message-bubble">
+          <span class="unseen">Prompt: </span>
+          <p class="message-text">
+            <Prose text={text} />
+          </p>
+          <Truncated entry={entry} />
+        </div>
+      ) : (
+        !images.length && <p class="hint">A turn that began outside Nod</p>
+      )}
+      <p class="message-byline">
+        {[steering, by && label(by), at !== null && clockTime(at)].filter(Boolean).join(' · ')}
+        {text && <Copy what="prompt" text={prose(text)} />}
+      </p>
     </div>
   );
 }

@@ -6,6 +6,7 @@ import { Preview } from '../../approval/preview.tsx';
 import { inOrder, steady } from '../../text/direction.ts';
 import { drawn } from '../../text/prose.tsx';
 import { exactLabel, label } from '../../text/words.ts';
+import { Copy } from '../../ui/copy.tsx';
 import { Icon } from '../../ui/icon.tsx';
 import type { Look } from '../../ui/look.ts';
 
@@ -46,6 +47,7 @@ function Part({ title, entry }: { title: string; entry?: TranscriptEntry }) {
   return (
     <div class="tool-call-part">
       <strong>{title}</strong>
+      {entry.text && <Copy what={title.toLowerCase()} text={visible(entry.text.replaceAll('\r\n', '\n'))} />}
       {entry.format === 'diff' ? (
         <Preview text="" lines={entry.text.trimEnd().split('\n')} />
       ) : entry.text ? (
@@ -71,7 +73,7 @@ export function ToolCall(props: Props) {
           <span>{exactLabel(gistOf(call ?? result), 120)}</span>
         </span>
         <span class="chip" data-tone={tone}>
-          <Icon name={icon} size={13} /> {word}
+          <Icon name={icon} size={13} /> <span class={result?.ok ? 'unseen' : undefined}>{word}</span>
         </span>
       </summary>
       {open && <Part title="Input" entry={call} />}

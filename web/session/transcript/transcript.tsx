@@ -1,53 +1,82 @@
 import './transcript.css';
-import type { ComponentChildren } from 'preact';
+import { type ComponentChildren, Fragment } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { TranscriptEntry } from '#protocol/transcript.ts';
-import { count } from '../../text/words.ts';
+import type { SessionRef } from '../../../sw/client/session-path.ts';
+import { offline } from '../../state/cache.ts';
 import { Icon } from '../../ui/icon.tsx';
+import { useTask } from '../../ui/use-task.ts';
+import { Problem } from '../problem.tsx';
+import type { Log } from '../use-log.ts';
 import { EntryRow } from './entry-row.tsx';
 import { fold } from './fold.ts';
-import { Message } from './message.tsx';
+import { AgentMessage } from './message.tsx';
 import { useFollow } from './use-follow.ts';
 
-const PAGE_SIZE = 40;
+const PAGE_ROWS = 60;
+/** Of rows before one that a link leads to. */
+const CONTEXT_ROWS = 10;
 
 interface Props {
-  entries: readonly TranscriptEntry[];
-  streaming?: string;
+  session: SessionRef;
+  log: Pick<Log, 'logId' | 'entries' | 'streaming' | 'keptEarlier' | 'loadEarlier'>;
   /** Its last turn is still going on. */
   busy?: boolean;
+  /** The approval whose request is to be brought into view. */
+  soughtId?: string | null;
+  onReuse: (text: string) => void;
   /** What follows the last entry, and scrolls with it. */
   children?: ComponentChildren;
 }
 
-export function Transcript({ entries, streaming, busy = false, children }: Props) {
+export function Transcript({ session, log, busy = false, soughtId, onReuse, children }: Props) {
+  const { entries, streaming, keptEarlier } = log;
   const rows = useMemo(() => fold(entries), [entries]);
   const { scroller, following, away, setFollowing, keepUp } = useFollow();
   const [revealedSeq, setRevealedSeq] = useState(Number.POSITIVE_INFINITY);
-  const firstSeq = useRef(0);
-  const distanceFromEnd = useRef<number | null>(null);
+  const loading = useTask();
+  const followedSeq = useRef(0);
 
   // Old rows drop off the top only while the reader is at the end, never from under their eyes.
-  if (following.current) firstSeq.current = rows.at(-PAGE_SIZE)?.entry.seq ?? 0;
-  const fromSeq = Math.min(firstSeq.current, revealedSeq);
-  const earlier = rows.findLastIndex(({ entry }) => entry.seq < fromSeq) + 1;
-  const lastPromptSeq = entries.findLast(({ type }) => type === 'user')?.seq ?? 0;
+  if (following.current) followedSeq.current = rows.at(-PAGE_ROWS)?.seq ?? 0;
+  const soughtAt = soughtId
+    ? rows.findLastIndex((row) => (row.ask ?? row.entry).approvalId === soughtId)
+    : -1;
+  const soughtFromSeq = soughtAt < 0 ? Number.POSITIVE_INFINITY : (rows[soughtAt - CONTEXT_ROWS]?.seq ?? 0);
+  const fromSeq = Math.min(followedSeq.current, revealedSeq, soughtFromSeq);
+  const hidden = rows.findLastIndex(({ seq }) => seq < fromSeq) + 1;
+  const shown = rows.slice(hidden);
+  const gaps = entries.filter(({ followsGap }) => followsGap).map(({ seq }) => seq);
+  const turnSeq =
+    entries.findLast(
+      ({ type, status }) =>
+        type === 'end' && status !== 'asked' && status !== 'refused' && status !== 'withdrawn',
+    )?.seq ?? 0;
 
+  // Measured before the rows above are drawn, so that the reader's place can be put back after.
+  const topSeq = useRef(0);
+  const box = scroller.current;
+  const fromEnd = box && (shown[0]?.seq ?? 0) < topSeq.current ? box.scrollHeight - box.scrollTop : null;
   useLayoutEffect(() => {
-    const box = scroller.current;
-    if (box && distanceFromEnd.current !== null) box.scrollTop = box.scrollHeight - distanceFromEnd.current;
-    distanceFromEnd.current = null;
+    topSeq.current = shown[0]?.seq ?? 0;
+    if (box && fromEnd !== null) box.scrollTop = box.scrollHeight - fromEnd;
     keepUp();
   });
 
-  function showEarlier() {
-    const box = scroller.current;
-    if (!box) return;
-    distanceFromEnd.current = box.scrollHeight - box.scrollTop;
+  useLayoutEffect(() => {
+    const row = scroller.current?.querySelector<HTMLElement>('[aria-current=location]');
+    if (!row) return;
+    following.current = false;
+    row.scrollIntoView({ block: 'center' });
+    row.focus({ preventScroll: true });
+  }, [soughtId, soughtAt < 0, log.logId]);
+
+  function showEarlier(before?: number) {
     // The button is about to move far out of sight, or go.
-    box.focus({ preventScroll: true });
-    setFollowing(false);
-    setRevealedSeq(rows[earlier - PAGE_SIZE]?.entry.seq ?? 0);
+    scroller.current?.focus({ preventScroll: true });
+    following.current = false;
+    if (before === undefined) return setRevealedSeq(rows[hidden - PAGE_ROWS]?.seq ?? 0);
+    setRevealedSeq(0);
+    void loading.run(() => log.loadEarlier(before));
   }
 
   function showLatest() {
@@ -56,24 +85,54 @@ export function Transcript({ entries, streaming, busy = false, children }: Props
     setFollowing(true);
   }
 
+  /** With no `before`, the rows are here and only not drawn. */
+  const earlier = (before?: number) => (
+    <li class="transcript-gap">
+      {before === undefined || !offline.value || (keptEarlier && before === entries[0]?.seq) ? (
+        <button
+          type="button"
+          class="button small"
+          aria-disabled={loading.busy}
+          onClick={() => showEarlier(before)}
+        >
+          Show earlier
+        </button>
+      ) : (
+        <p class="hint">What came before this is not kept on this device. It needs a connection.</p>
+      )}
+      <Problem message={loading.failure} onDismiss={loading.dismiss} />
+    </li>
+  );
+  const gapBefore = (index: number) => {
+    if (index === 0 && hidden > 0) return earlier();
+    const gap = gaps.findLast(
+      (seq) => seq > (shown[index - 1]?.seq ?? -1) && seq <= (shown[index]?.seq ?? Infinity),
+    );
+    return gap !== undefined && earlier(gap);
+  };
+
   return (
     <div class="transcript">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can only scroll what it can focus */}
       <section ref={scroller} aria-label="Transcript" tabIndex={0}>
         <div class="stack">
-          {earlier > 0 && (
-            <button type="button" class="button small" onClick={showEarlier}>
-              Show earlier ({count(earlier)} left)
-            </button>
-          )}
-          {rows.length === 0 && <p class="hint">Nothing yet. Messages and tool calls will appear here.</p>}
-          <ul>
-            {rows.slice(earlier).map((row) => (
-              <EntryRow key={row.entry.seq} {...row} inOpenTurn={busy && row.entry.seq > lastPromptSeq} />
+          <ul key={log.logId}>
+            {shown.map((row, index) => (
+              <Fragment key={row.seq}>
+                {gapBefore(index)}
+                <EntryRow
+                  {...row}
+                  session={session}
+                  inOpenTurn={busy && row.seq > turnSeq}
+                  sought={hidden + index === soughtAt}
+                  onReuse={onReuse}
+                />
+              </Fragment>
             ))}
+            {gapBefore(shown.length)}
             {streaming && (
               <li aria-busy="true">
-                <Message from="assistant" text={streaming} />
+                <AgentMessage text={streaming} />
               </li>
             )}
           </ul>
@@ -81,7 +140,7 @@ export function Transcript({ entries, streaming, busy = false, children }: Props
         </div>
       </section>
       {away && (
-        <button type="button" class="button small primary" onClick={showLatest}>
+        <button type="button" class="button small" onClick={showLatest}>
           <Icon name="down" size={16} /> Latest
         </button>
       )}

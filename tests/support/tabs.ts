@@ -1,0 +1,10 @@
+import type { Page } from 'playwright-core';
+
+/** On a phone a session covers the tabs, so the way to them is Back. */
+export async function goToTab(page: Page, name: string) {
+  const tabs = page.getByRole('navigation');
+  const back = page.locator('.session-bar').getByRole('link', { name: 'Back' });
+  await tabs.or(back).first().waitFor();
+  if (!(await tabs.isVisible())) await back.click();
+  await tabs.getByRole('link', { name }).click();
+}

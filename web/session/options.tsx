@@ -1,0 +1,54 @@
+import { useState } from 'preact/hooks';
+import type { Session } from '#protocol/session.ts';
+import { sessionPath } from '../../sw/client/session-path.ts';
+import { callRelay } from '../state/actions.ts';
+import { offline } from '../state/cache.ts';
+import { label } from '../text/words.ts';
+import { Failure } from '../ui/notice.tsx';
+import { useTask } from '../ui/use-task.ts';
+import { Problem } from './problem.tsx';
+import { offers } from './standing.ts';
+import { useOffer } from './use-offer.ts';
+
+/** The agent's model and effort. */
+export function Options({ session }: { session: Session }) {
+  const mayChange = offers(session, 'options');
+  const { offer, failure: unread } = useOffer(session, mayChange);
+  const { run, failure, dismiss } = useTask();
+  const [sending, setSending] = useState<Record<string, string>>({});
+  const choose = (options: Record<string, string>) =>
+    run(async () => {
+      setSending(options);
+      await callRelay('PUT', `${sessionPath(session)}/options`, { options }).finally(() => setSending({}));
+    });
+
+  return (
+    <>
+      {session.options?.map(({ id, name, current, label: chosen }) => {
+        const choices = offer?.options.find((option) => option.id === id)?.choices ?? [];
+        return (
+          <label key={id} class="session-setting">
+            <span>{label(name, 40)}</span>
+            <select
+              class="input"
+              value={Object.hasOwn(sending, id) ? sending[id] : current}
+              disabled={!mayChange || offline.value || !choices.length}
+              onChange={(event) => choose({ [id]: event.currentTarget.value })}
+            >
+              {!choices.some((choice) => choice.id === current) && (
+                <option value={current}>{label(chosen)}</option>
+              )}
+              {choices.map((choice) => (
+                <option key={choice.id} value={choice.id}>
+                  {label(choice.name)}
+                </option>
+              ))}
+            </select>
+          </label>
+        );
+      })}
+      <Failure message={unread ? `The agent’s choices could not be read. ${unread}` : null} />
+      <Problem message={failure} onDismiss={dismiss} />
+    </>
+  );
+}

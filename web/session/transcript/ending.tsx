@@ -1,0 +1,55 @@
+import type { TranscriptEntry } from '#protocol/transcript.ts';
+import { Preview } from '../../approval/preview.tsx';
+import { isOwner } from '../../state/lookups.ts';
+import { Prose } from '../../text/prose.tsx';
+import { exactLabel, lookUp } from '../../text/words.ts';
+import type { Look } from '../../ui/look.ts';
+import { icons } from '../../ui/more-icons.ts';
+import { Notice } from '../../ui/notice.tsx';
+
+const endings: Record<string, Look & { title: string }> = {
+  cancelled: { title: 'Cancelled', tone: 'neutral', icon: icons.stop },
+  denied: { title: 'Stopped at a denial', tone: 'neutral', icon: 'cross' },
+  failed: { title: 'The turn failed', tone: 'bad', icon: 'alert' },
+  refused: { title: 'It did not run', tone: 'warn', icon: 'alert' },
+  ended: { title: 'The turn is over', tone: 'neutral', icon: 'info' },
+};
+
+interface Props {
+  /** An `end` or a `fate`. */
+  entry: TranscriptEntry;
+  /** What it is the end of. */
+  sent?: TranscriptEntry;
+  onReuse: (text: string) => void;
+}
+
+export function Ending({ entry: { type, status = 'answered', text, wrote }, sent, onReuse }: Props) {
+  // Steering is not a turn, so only its note says what became of it.
+  const ending = type === 'end' || sent?.type === 'queued' ? lookUp(endings, status) : undefined;
+  const reuse = status === 'refused' && sent?.text && isOwner.value && (
+    <button type="button" class="button small" onClick={() => onReuse(sent.text)}>
+      Reuse text
+    </button>
+  );
+  return (
+    <>
+      {wrote && <Wrote {...wrote} />}
+      {(ending || text) && (
+        <Notice {...(ending ?? { tone: 'neutral', icon: 'info' })} action={reuse}>
+          {text && <Prose text={text} />}
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function Wrote({ path, content, truncated }: NonNullable<TranscriptEntry['wrote']>) {
+  return (
+    <details class="log-wrote">
+      <summary class="hint">What it wrote to {exactLabel(path, 120)}</summary>
+      <Preview text={content} lines={[]} />
+      {!content && <p class="hint">The file is empty.</p>}
+      {truncated && <p class="hint">This is only the start.</p>}
+    </details>
+  );
+}
