@@ -53,6 +53,8 @@ export const TranscriptEntry = z.object({
   wrote: Turn.shape.wrote,
   approvalId: z.optional(z.string()),
   outcome: z.optional(Approval.shape.status),
+  /** On an `answer`, as on its approval. */
+  ...z.pick(Approval, { rule: true, inTerminal: true, answers: true }).shape,
 });
 export type TranscriptEntry = z.infer<typeof TranscriptEntry>;
 

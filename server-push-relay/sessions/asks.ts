@@ -36,6 +36,7 @@ export function logAsks({ ledger, boxes, log, turnLog, turns, directory, catchUp
         id: ['answer', approvalId, round, status, entry.settledAt, entry.answeredVia].join(':'),
         ...{ type: 'answer', approvalId, parentId: askId(entry), outcome: status, text: entry.note ?? '' },
         ...{ by: answeredBy ?? undefined, at: entry.settledAt ?? undefined },
+        ...{ rule: entry.rule, inTerminal: entry.inTerminal, answers: entry.answers },
       });
     if (entries.length > 0) log.append(session, ...entries);
   }

@@ -98,6 +98,7 @@ test('a picture goes with a prompt, a write shows its diff, and a looser mode is
 
   gateway.cut();
   await page.reload();
+  await press('Picture 1');
   await expect.poll(() => transcript.locator('canvas').getAttribute('width')).toBe('1600');
 });
 

@@ -48,8 +48,8 @@ test('steering, a request and a cancel stay in their places, with the last word 
   const entries = log(
     ['user', 'go', { turnId: 't' }],
     ['steer', 'briefly', { turnId: 's' }],
-    ['call', 'rm'],
-    ['ask', 'Run rm', { approvalId: 'a', parentId: 'e2' }],
+    ['wait', 'rm'],
+    ['ask', 'rm', { approvalId: 'a' }],
     ['ask', 'Which one?', { approvalId: 'b' }],
     ['answer', '', { approvalId: 'a', outcome: 'withdrawn' }],
     ['fate', '', { turnId: 's', status: 'read' }],

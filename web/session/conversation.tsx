@@ -1,11 +1,12 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Session } from '#protocol/session.ts';
+import type { Mission, Session } from '#protocol/session.ts';
 import { route } from '../shell/route.ts';
 import { offline } from '../state/cache.ts';
 import { label } from '../text/words.ts';
 import { Ago } from '../ui/ago.tsx';
 import { Notice } from '../ui/notice.tsx';
+import { MissionSummary } from './mission-summary.tsx';
 import { Problem } from './problem.tsx';
 import { Transcript } from './transcript/transcript.tsx';
 import { type Log, useLog } from './use-log.ts';
@@ -32,12 +33,13 @@ function useSeek({ entries, isCurrent, keptEarlier, loadEarlier }: Log, approval
 
 interface Props {
   session: Session;
+  mission?: Mission | null;
   onReuse: (text: string) => void;
   /** What stands under the log. */
   children: ComponentChildren;
 }
 
-export function Conversation({ session, onReuse, children }: Props) {
+export function Conversation({ session, mission, onReuse, children }: Props) {
   const log = useLog(session);
   const { entries, streaming, fetchedAt, failure } = log;
   const soughtId = route.value.ask;
@@ -77,6 +79,7 @@ export function Conversation({ session, onReuse, children }: Props) {
           <i />
         </p>
       )}
+      {mission && <MissionSummary mission={mission} title={session.title} hasSpoken={entries.some(({ type }) => type === 'assistant')} />}
       {children}
       {notFound && <p class="hint">That request is not among these entries.</p>}
       <Problem message={problem} onDismiss={() => dismiss(failure?.message)} />

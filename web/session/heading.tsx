@@ -1,6 +1,6 @@
 import type { Session } from '#protocol/session.ts';
 import { troubledBoxes } from '../shell/health.tsx';
-import { approvals } from '../state/cache.ts';
+import { approvals, offline } from '../state/cache.ts';
 import { boxName } from '../state/lookups.ts';
 import { count, exactLabel, label } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
@@ -50,7 +50,7 @@ function StatusLine({ session }: { session: Session }) {
   const { name, tone } = standingOf(session);
   const project = folder?.split(/[/\\]/).findLast(Boolean);
   const facts = [
-    troubledBoxes.value.some((box) => box.id === boxId) && 'last known state',
+    (offline.value || troubledBoxes.value.some((box) => box.id === boxId)) && 'last known state',
     archived && 'Archived',
     kind === 'mission' && 'Mission',
     kind === 'task' && 'Task',

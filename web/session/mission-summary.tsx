@@ -1,9 +1,17 @@
 import type { Mission } from '#protocol/session.ts';
 import { Prose } from '../text/prose.tsx';
 import { Notice } from '../ui/notice.tsx';
+import { AgentMessage } from './transcript/message.tsx';
 import { MissionReport } from './cost/mission-report.tsx';
 
-export function MissionSummary({ mission, title }: { mission: Mission; title: string | null }) {
+interface Props {
+  mission: Mission;
+  title: string | null;
+  /** Its log has the agent's own words. Not every box gives a mission's. */
+  hasSpoken: boolean;
+}
+
+export function MissionSummary({ mission, title, hasSpoken }: Props) {
   return (
     <>
       {mission.goal !== title && (
@@ -14,6 +22,7 @@ export function MissionSummary({ mission, title }: { mission: Mission; title: st
           </p>
         </details>
       )}
+      {mission.answer && !hasSpoken && <AgentMessage text={mission.answer} />}
       {mission.error && (
         <Notice tone="bad" icon="alert">
           <Prose text={mission.error} />

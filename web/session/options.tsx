@@ -4,6 +4,7 @@ import { sessionPath } from '../../sw/client/session-path.ts';
 import { callRelay } from '../state/actions.ts';
 import { offline } from '../state/cache.ts';
 import { label } from '../text/words.ts';
+import { Icon } from '../ui/icon.tsx';
 import { Failure } from '../ui/notice.tsx';
 import { useTask } from '../ui/use-task.ts';
 import { Problem } from './problem.tsx';
@@ -44,6 +45,7 @@ export function Options({ session }: { session: Session }) {
                 </option>
               ))}
             </select>
+<Icon name="down" size={16} />
           </label>
         );
       })}

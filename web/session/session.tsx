@@ -14,7 +14,6 @@ import { Conversation } from './conversation.tsx';
 import { Details } from './details.tsx';
 import { Heading } from './heading.tsx';
 import { InTerminal } from './in-terminal.tsx';
-import { MissionSummary } from './mission-summary.tsx';
 import { Problem } from './problem.tsx';
 import { offers } from './standing.ts';
 import { EndTask } from './task-controls.tsx';
@@ -47,8 +46,7 @@ export function SessionScreen({ boxId, id }: SessionRef) {
       {session ? (
         <div class="session-body">
           <div class="session-talk" inert={detailsOpen}>
-            <Conversation session={session} onReuse={reuse}>
-              {detail?.mission && <MissionSummary mission={detail.mission} title={session.title} />}
+            <Conversation session={session} mission={detail?.mission} onReuse={reuse}>
               {session.money && (
                 <TaskSummary
                   session={session}

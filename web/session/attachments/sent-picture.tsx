@@ -32,7 +32,7 @@ export function SentPicture({ session, id, number }: { session: SessionRef; id: 
       aria-expanded={enlarged}
       onClick={() => setEnlarged(!enlarged)}
     >
-      <Picture image={image} onUnreadable={onUnreadable} />
+      <Picture image={image} whole={enlarged} onUnreadable={onUnreadable} />
     </button>
   );
 }

@@ -29,7 +29,7 @@ interface Props extends Folded {
   onReuse: (text: string) => void;
 }
 
-function contentOf({ session, entry, result, note, ask, answer, fate, prompt, inOpenTurn, onReuse }: Props) {
+function contentOf({ session, entry, result, note, answer, fate, prompt, inOpenTurn, onReuse }: Props) {
   switch (entry.type) {
     case 'user':
     case 'steer':
@@ -43,12 +43,7 @@ function contentOf({ session, entry, result, note, ask, answer, fate, prompt, in
     case 'assistant':
       return <AgentMessage text={entry.text} entry={entry} />;
     case 'call':
-      return (
-        <>
-          <ToolCall call={entry} result={result} note={note} inOpenTurn={inOpenTurn} />
-          {ask && <Ask ask={ask} answer={answer} underCall />}
-        </>
-      );
+      return <ToolCall call={entry} result={result} note={note} inOpenTurn={inOpenTurn} />;
     case 'result':
       return <ToolCall result={entry} />;
     case 'plan':
@@ -82,9 +77,9 @@ function contentOf({ session, entry, result, note, ask, answer, fate, prompt, in
 }
 
 export function EntryRow(row: Props) {
-  const { entry, result, note, ask, answer, fate, prompt, inOpenTurn, sought } = row;
+  const { entry, result, note, answer, fate, prompt, inOpenTurn, sought } = row;
   // By id, because entries never change, and every read makes new objects of them.
-  const ids = [entry, result, note, ask, answer, fate, prompt].map((part) => part?.id);
+  const ids = [entry, result, note, answer, fate, prompt].map((part) => part?.id);
   return useMemo(
     () => (
       <li aria-current={sought ? 'location' : undefined} tabIndex={sought ? -1 : undefined}>

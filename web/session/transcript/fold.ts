@@ -10,9 +10,7 @@ export interface Folded {
   result?: TranscriptEntry;
   /** Why a `call` has none, such as a denial. */
   note?: TranscriptEntry;
-  /** The request that a `call` made. */
-  ask?: TranscriptEntry;
-  /** The last word on that request, or on an `ask` that stands alone. */
+  /** The last word on an `ask`. */
   answer?: TranscriptEntry;
   /** What became of steering, or of a prompt that never left the queue. */
   fate?: TranscriptEntry;
@@ -40,7 +38,7 @@ function corrected(entries: readonly KeptEntry[]) {
 }
 
 /**
- * A log as it is read. A result, a note and a request go with their call, an answer with its request, and a fate with
+ * A log as it is read. A result and a note go with their call, an answer with its request, and a fate with
  * its steering. A result whose call is missing, or already has one, stands alone. Of a turn's plans, the last is shown.
  */
 export function fold(entries: readonly KeptEntry[]): Folded[] {
@@ -60,9 +58,6 @@ export function fold(entries: readonly KeptEntry[]): Folded[] {
 
     if ((type === 'result' || type === 'note') && call && !call.result) {
       call[type] = entry;
-    } else if (type === 'ask' && call && !call.ask) {
-      call.ask = entry;
-      asks.set(approvalId, call);
     } else if (type === 'answer') {
       Object.assign(asks.get(approvalId) ?? {}, { answer: entry });
     } else if (type === 'queued') {
@@ -82,7 +77,7 @@ export function fold(entries: readonly KeptEntry[]): Folded[] {
       if (type === 'plan' || type === 'user') plan = type === 'plan' ? row : undefined;
     }
   }
-  return [...shown].filter(saysSomething);
+  return [...shown].filter(saysSomething).filter(isNotSaidByAsk);
 }
 
 /** A turn that ended as turns do, or one that goes on, needs no line of its own. */
@@ -90,4 +85,10 @@ function saysSomething({ entry: { type, status, text, wrote }, fate }: Folded) {
   if (type === 'queued') return fate?.status !== 'waiting' && fate?.status !== 'running';
   if (type === 'fate') return !!text;
   return type !== 'end' || !!text || !!wrote || !['answered', 'asked', 'running'].includes(status ?? '');
+}
+
+/** A box's own record of stopping for a request, or of going on after it, says what the request beside it does. */
+function isNotSaidByAsk({ entry: { type } }: Folded, index: number, rows: Folded[]) {
+  const isAsk = (offset: number) => rows[index + offset]?.entry.type === 'ask';
+  return !((type === 'wait' && (isAsk(-1) || isAsk(1))) || (type === 'resume' && isAsk(-1)));
 }

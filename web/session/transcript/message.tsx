@@ -10,7 +10,6 @@ import { SentPicture } from '../attachments/sent-picture.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { Truncated } from './tool-call.tsx';
 
-/** With no `entry`, it is still being written. */
 export function AgentMessage({ text, entry }: { text: string; entry?: TranscriptEntry }) {
   return (
     <div class="message" data-from="assistant">
