@@ -79,7 +79,13 @@ export function Conversation({ session, mission, onReuse, children }: Props) {
           <i />
         </p>
       )}
-      {mission && <MissionSummary mission={mission} title={session.title} hasSpoken={entries.some(({ type }) => type === 'assistant')} />}
+      {mission && (
+        <MissionSummary
+          mission={mission}
+          title={session.title}
+          hasSpoken={entries.some(({ type }) => type === 'assistant')}
+        />
+      )}
       {children}
       {notFound && <p class="hint">That request is not among these entries.</p>}
       <Problem message={problem} onDismiss={() => dismiss(failure?.message)} />

@@ -1,8 +1,8 @@
 import type { Mission } from '#protocol/session.ts';
 import { Prose } from '../text/prose.tsx';
 import { Notice } from '../ui/notice.tsx';
-import { AgentMessage } from './transcript/message.tsx';
 import { MissionReport } from './cost/mission-report.tsx';
+import { AgentMessage } from './transcript/message.tsx';
 
 interface Props {
   mission: Mission;

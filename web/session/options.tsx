@@ -45,7 +45,7 @@ export function Options({ session }: { session: Session }) {
                 </option>
               ))}
             </select>
-<Icon name="down" size={16} />
+            <Icon name="down" size={16} />
           </label>
         );
       })}

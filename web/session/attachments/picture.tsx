@@ -17,7 +17,15 @@ async function draw(canvas: HTMLCanvasElement, { mimeType, data }: Image, whole:
 }
 
 /** A canvas, since the page's policy loads no `blob:` or `data:` picture. */
-export function Picture({ image, whole = false, onUnreadable }: { image: Image; whole?: boolean; onUnreadable?: () => void }) {
+export function Picture({
+  image,
+  whole = false,
+  onUnreadable,
+}: {
+  image: Image;
+  whole?: boolean;
+  onUnreadable?: () => void;
+}) {
   const canvas = useRef<HTMLCanvasElement>(null);
   useEffect(() => {
     if (canvas.current) draw(canvas.current, image, whole).catch(() => onUnreadable?.());

@@ -12,12 +12,22 @@ const looks: Record<string, Look> = {
 };
 
 /** A request and how it was answered. It leads to the whole card. */
-export function Ask({ ask: { approvalId = '', text }, answer }: { ask: TranscriptEntry; answer?: TranscriptEntry }) {
+export function Ask({
+  ask: { approvalId = '', text },
+  answer,
+}: {
+  ask: TranscriptEntry;
+  answer?: TranscriptEntry;
+}) {
   const { outcome: status = 'pending', by } = answer ?? {};
   const { tone, icon } = lookUp(looks, status) ?? { tone: 'neutral', icon: 'info' };
   const words = describeOutcome({ ...answer, status, verdict: null, answeredBy: by ? label(by) : null });
   return (
-    <a class="log-line" data-tone={tone} href={(status === 'pending' ? approvalHref : historyHref)(approvalId)}>
+    <a
+      class="log-line"
+      data-tone={tone}
+      href={(status === 'pending' ? approvalHref : historyHref)(approvalId)}
+    >
       <Icon name={icon} size={14} />
       <span>
         <span class="log-title">

@@ -38,9 +38,7 @@ export function Transcript({ session, log, busy = false, soughtId, onReuse, chil
 
   // Old rows drop off the top only while the reader is at the end, never from under their eyes.
   if (following.current) followedSeq.current = rows.at(-PAGE_ROWS)?.seq ?? 0;
-  const soughtAt = soughtId
-    ? rows.findLastIndex(({ entry }) => entry.approvalId === soughtId)
-    : -1;
+  const soughtAt = soughtId ? rows.findLastIndex(({ entry }) => entry.approvalId === soughtId) : -1;
   const soughtFromSeq = soughtAt < 0 ? Number.POSITIVE_INFINITY : (rows[soughtAt - CONTEXT_ROWS]?.seq ?? 0);
   const fromSeq = Math.min(followedSeq.current, revealedSeq, soughtFromSeq);
   const hidden = rows.findLastIndex(({ seq }) => seq < fromSeq) + 1;
