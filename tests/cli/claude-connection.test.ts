@@ -1,7 +1,8 @@
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { connection } from '../../server-push-relay/agents/claude/connection.ts';
+import { rewrite } from '../../server-push-relay/agents/settings-files.ts';
 import { tempDir } from '../support/temp.ts';
 
 function settingsOf(settings: object) {
@@ -12,21 +13,39 @@ function settingsOf(settings: object) {
   return file;
 }
 
-test('the hooks go in CLAUDE_CONFIG_DIR, and no tool call waits for one unless it asks', () => {
-  const file = settingsOf({ model: 'opus' });
-  const command = ['/my tools/node', '/nod/nod.js', 'hook', 'claude'];
-  const [rewrite] = connection.plan(command);
-  expect(rewrite.file).toBe(file);
-  expect(JSON.parse(rewrite.text)).toMatchObject({
-    model: 'opus',
-    hooks: {
-      PermissionRequest: [{ hooks: [{ timeout: 86_400 }] }],
-      PostToolUse: [{ hooks: [{ async: true }] }],
-      PostToolUseFailure: [{ hooks: [{ async: true }] }],
-    },
+const COMMAND = ['/my tools/node', '/nod/nod.js', 'hook', 'claude', '--conversation'];
+const apply = (command: string[] | null) => connection.plan(command).forEach(rewrite);
+
+test('connecting again replaces the hook of every event with the mod, and removing leaves nothing', async () => {
+  const earlier = [{ hooks: [{ type: 'command', command: 'node /nod/nod.js hook claude' }] }];
+  const file = settingsOf({
+    ...mode('default'),
+    hooks: { PermissionRequest: earlier, PostToolUse: earlier, Stop: earlier },
   });
-  writeFileSync(file, rewrite.text);
-  expect(connection.connected()).toEqual(command);
+  const settings = () => JSON.parse(readFileSync(file, 'utf8'));
+  expect(await connection.check()).toMatchObject([
+    { level: 'warn', what: expect.stringMatching(/mod.* missing/) },
+  ]);
+
+  apply(COMMAND);
+  expect(Object.keys(settings().hooks)).toEqual(['PermissionRequest', 'SessionStart', 'Notification']);
+  expect(settings().hooks.PermissionRequest).toMatchObject([{ hooks: [{ timeout: 86_400 }] }]);
+  expect(readFileSync(join(file, '../skills/nod/hooks/nod.js'), 'utf8')).toContain(JSON.stringify(COMMAND));
+  expect(connection.connected()).toEqual(COMMAND);
+  expect(await connection.check()).toEqual([]);
+
+  apply(null);
+  expect(settings()).toEqual(mode('default'));
+  expect(readdirSync(join(file, '../skills'))).toEqual([]);
+});
+
+test('a skill of the user’s own that is called nod is left alone', () => {
+  const folder = join(settingsOf({}), '../skills/nod');
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'SKILL.md'), 'Mine');
+  expect(() => apply(COMMAND)).toThrow(/is not Nod's/);
+  apply(null);
+  expect(readdirSync(folder)).toEqual(['SKILL.md']);
 });
 
 const mode = (defaultMode: string) => ({ permissions: { defaultMode } });
@@ -37,6 +56,7 @@ test.each([
   [{}, [['warn', '"auto"']]],
   [mode('bypassPermissions'), [['warn', 'without asking']]],
   [{ ...mode('default'), disableAllHooks: true }, [['fail', 'no hooks']]],
+  [{ ...mode('default'), enabledPlugins: { 'nod@skills-dir': false } }, [['warn', 'turned off']]],
 ])('what doctor finds in %j', async (settings, found) => {
   settingsOf(settings);
   expect(await connection.check()).toMatchObject(

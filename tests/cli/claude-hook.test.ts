@@ -1,5 +1,3 @@
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startDesk } from '../support/desk.ts';
 import { loopbackServer } from '../support/loopback-server.ts';
@@ -26,9 +24,8 @@ async function startScene() {
   const env = { CLAUDE_PROJECT_DIR: workspace, CLAUDE_CONFIG_DIR: config };
   const hook = (input) => runHook(input, ['--data', desk.relay.dataDir, '--patience', '30'], env);
   const get = async (path: string) => (await desk.api('GET', path)).body;
-  mkdirSync(join(config, 'sessions'));
   return {
-    ...{ workspace, hook, relay: desk.relay, pending: desk.pending, approvals: desk.approvals },
+    ...{ hook, relay: desk.relay, pending: desk.pending, approvals: desk.approvals },
     tell: (hook_event_name: string, fields = {}) => hook({ session_id: 'one', hook_event_name, ...fields }),
     asked: async () => (await desk.pending(1))[0],
     answer: ({ id, digest }, answer) =>
@@ -37,13 +34,6 @@ async function startScene() {
     async session() {
       const [{ boxId, id }] = (await get('/api/state')).sessions;
       return get(`/api/boxes/${boxId}/sessions/${id}`);
-    },
-    setStatus(status: string) {
-      writeFileSync(
-        join(config, 'next'),
-        JSON.stringify({ sessionId: 'one', status, statusUpdatedAt: Date.now() }),
-      );
-      renameSync(join(config, 'next'), join(config, 'sessions/7.json'));
     },
   };
 }
@@ -63,51 +53,22 @@ test('identical requests of two sessions each get their own answer', async () =>
   expect(await decisionOf(one)).toEqual({ behavior: 'allow' });
 });
 
-test('a prompt that ends in the terminal leaves the phone, as approved only once it is known to have run', async () => {
-  const { hook, tell, asked, outcome, setStatus, session } = await startScene();
-  async function endsAs(expected: object, end: (run: ReturnType<typeof hook>) => unknown) {
-    setStatus('waiting');
-    const run = hook(request(bash('make')));
-    const card = await asked();
-    await end(run);
-    expect(await run).toMatchObject(SILENT);
-    expect(await outcome(card)).toMatchObject(expected);
-  }
-  await tell('UserPromptSubmit', { prompt: 'Build it' });
-  await endsAs({ status: 'withdrawn', reason: 'It was answered in the terminal.' }, () => setStatus('busy'));
-  await endsAs({ status: 'approved', answeredBy: 'the terminal' }, async () => {
-    // Another command, a subagent's, and one that began before this prompt.
-    for (const other of [bash('ls'), { agent_id: 'helper' }, { duration_ms: 600_000 }])
-      await tell('PostToolUse', { ...bash('make'), ...other });
-    await asked();
-    await tell('PostToolUseFailure', bash('make'));
+test('a prompt whose hook is stopped leaves the phone', async () => {
+  const { hook, asked, outcome } = await startScene();
+  const run = hook(request(bash('make')));
+  const card = await asked();
+  run.child.kill('SIGTERM');
+  expect(await run).toMatchObject(SILENT);
+  expect(await outcome(card)).toMatchObject({
+    status: 'withdrawn',
+    reason: 'Claude Code stopped waiting for an answer.',
   });
-  await endsAs({ reason: 'Claude Code stopped waiting for an answer.' }, (run) => run.child.kill('SIGTERM'));
-  await endsAs({ status: 'withdrawn' }, (run) => {
-    setStatus('idle');
-    run.child.kill('SIGTERM');
-  });
-  expect((await session()).turns).toMatchObject([{ text: 'Build it', status: 'cancelled' }]);
 });
 
-test('a turn lasts until its background tasks are done, and ends with the last message', async () => {
-  const { tell, session, workspace, setStatus } = await startScene();
-  await tell('UserPromptSubmit', { prompt: `Long\n${'😀'.repeat(70_000)}` });
-  await tell('Stop', { last_assistant_message: 'Started.', background_tasks: [{ type: 'subagent' }] });
-  setStatus('busy');
-  await tell('Notification', { notification_type: 'idle_prompt' });
-  expect((await session()).session).toMatchObject({ state: 'running', title: 'Long', folder: workspace });
-  await tell('Notification', { notification_type: 'permission_prompt', message: 'Needs you' });
-  expect((await session()).session.latest).toBe('In the terminal: Needs you');
-  await tell('UserPromptSubmit', { prompt: '<task-notification>\nDone' });
-  await tell('Stop', { last_assistant_message: 'All done.', background_tasks: [] });
-  setStatus('idle');
-  await tell('Notification', { notification_type: 'idle_prompt' });
-  await tell('SessionEnd');
-  expect(await session()).toMatchObject({
-    session: { state: 'ended' },
-    turns: [{ status: 'answered', answer: 'All done.' }],
-  });
+test('without the mod, a notification says that the session waits in the terminal', async () => {
+  const { tell, session } = await startScene();
+  await tell('Notification', { notification_type: 'elicitation_url_dialog', message: 'Sign in' });
+  expect((await session()).session).toMatchObject({ state: 'needs_you', stuck: 'Sign in' });
 });
 
 test('input that is unreadable or too large gives no decision and no card', async () => {

@@ -7,12 +7,14 @@ import { readDollars } from '#protocol/dollars.ts';
 import { NodError } from '#protocol/errors.ts';
 import { formatCents, MAX_CENTS } from '#protocol/money.ts';
 import { TerminalAsk, TerminalEvent } from '#protocol/terminal.ts';
-import { eventIn } from '../../server-push-relay/agents/claude/events.ts';
 import { toolUseIn } from '../../server-push-relay/agents/claude/input.ts';
+import { ModEvent } from '../../server-push-relay/agents/claude/mod-events.ts';
+import { ModSession } from '../../server-push-relay/agents/claude/mod-session.ts';
 import { callKey, describeUse } from '../../server-push-relay/agents/claude/permission.ts';
 import { changesInPatch } from '../../server-push-relay/agents/codex/changes.ts';
 import { readRequest } from '../../server-push-relay/agents/codex/requests.ts';
 import { patchedText } from '../../server-push-relay/agents/opencode/patch.ts';
+import { outgoingEvent } from '../../server-push-relay/agents/outgoing.ts';
 import { parseDiff } from '../../web/approval/reader/parse-diff.ts';
 import { readCount, readMinutes } from '../../web/text/amounts.ts';
 import { tempDir } from '../support/temp.ts';
@@ -72,33 +74,46 @@ describe('hook input', () => {
     expect(cards).toBeGreaterThan(runs.numRuns / 3);
   });
 
-  test('any event of Claude Code is one that the relay takes, or none', async () => {
-    const names = ['UserPromptSubmit', 'PostToolUse', 'Stop', 'StopFailure', 'Notification', 'SessionEnd'];
-    const fields = {
-      prompt: 'Go',
-      last_assistant_message: 'Done',
-      error: 'No',
-      message: 'Look',
-      background_tasks: [],
-    };
-    const events = names.map((hook_event_name) =>
-      spoiled({
-        hook_event_name,
-        ...fields,
-        notification_type: 'permission_prompt',
-        tool_name: 'Bash',
-        tool_input: {},
-      }),
-    );
-    let taken = 0;
-    const property = fc.asyncProperty(fc.oneof(...events), async (input) => {
-      const event = await orRefusal(() => eventIn({ ...input, session_id: 'one' }));
-      if (!event) return;
-      expect(problemsOf(TerminalEvent, event)).toBeUndefined();
-      taken++;
+  test('any events of Claude Code’s mod give only what the relay takes', async () => {
+    const row = (door: string, type: string, block: object) => ({
+      type: 'row',
+      uuid: 'a',
+      door,
+      message: { type, content: [block] },
     });
-    await fc.assert(property, runs);
-    expect(taken).toBeGreaterThan(runs.numRuns / 3);
+    const events = [
+      row('prompt', 'user', { type: 'text', text: 'Go' }),
+      row('response', 'assistant', {
+        type: 'tool_use',
+        id: 'call',
+        name: 'Edit',
+        input: { file_path: 'a', new_string: 'b' },
+      }),
+      row('tool-result', 'user', { type: 'tool_result', tool_use_id: 'call', content: 'No', is_error: true }),
+      {
+        type: 'ask',
+        tool_use_id: 'call',
+        tool: 'AskUserQuestion',
+        input: { questions: [{ question: 'Go?', options: [] }] },
+      },
+      { type: 'run', id: 'call', answers: { 'Go?': 'Yes' } },
+      { type: 'complete', turnId: 'turn', reason: 'error', answer: 'Overloaded' },
+    ].map((event) => spoiled(event));
+    let taken = 0;
+    function tell(event) {
+      expect(problemsOf(TerminalEvent, outgoingEvent(event, 0, true).event)).toBeUndefined();
+      taken++;
+    }
+    const mirror = { tell, add: (entry) => tell({ type: 'entry', entry }), set() {}, draft() {} };
+    const property = fc.property(fc.tuple(...events), (lines) => {
+      const session = new ModSession({ folder: '/work', transcript: null, at: 0 }, mirror, () => {});
+      for (const line of lines) {
+        const event = ModEvent.safeParse({ ...line, at: 0 }).data;
+        if (event) session.hear(event);
+      }
+    });
+    fc.assert(property, runs);
+    expect(taken).toBeGreaterThan(runs.numRuns * 2);
   });
 
   test('any request of Codex becomes a card that the relay takes, or is left to the terminal', async () => {

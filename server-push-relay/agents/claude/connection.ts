@@ -1,24 +1,46 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { NodError } from '#protocol/errors.ts';
 import type { Finding } from '#protocol/finding.ts';
-import type { Connection } from '../connection.ts';
+import type { Connection, Rewrite } from '../connection.ts';
 import { type HookEvents, hookCommandIn, planHooks, readSettings } from '../hook-settings.ts';
-import { configDir } from './status.ts';
+import { textOf } from '../settings-files.ts';
+import { configDir } from './home.ts';
+import { isNodsMod, modText } from './mod.ts';
 
 const DAY_SECONDS = 86_400;
-const UNAWAITED = { async: true };
 
 const EVENTS: HookEvents = {
   PermissionRequest: { timeout: DAY_SECONDS },
-  SessionStart: UNAWAITED,
-  PostToolUse: UNAWAITED,
-  PostToolUseFailure: UNAWAITED,
-  Notification: UNAWAITED,
-  // Awaited, once a turn, so that they arrive in order and before a run with -p exits.
-  UserPromptSubmit: {},
-  Stop: {},
-  StopFailure: {},
-  SessionEnd: {},
+  // These two stand in where the mod cannot load, and otherwise end at once. The first stays for the session.
+  SessionStart: { async: true, timeout: 24 * DAY_SECONDS },
+  Notification: { async: true },
 };
+
+const MOD_ID = 'nod@skills-dir';
+const modFile = (...names: string[]) => join(configDir(), 'skills', 'nod', ...names);
+const moduleFile = () => modFile('hooks', 'nod.js');
+
+function planMod(command: string[] | null): Rewrite[] {
+  const isNods = isNodsMod(textOf(moduleFile()) ?? '');
+  const isTaken =
+    !isNods && ['SKILL.md', '.claude-plugin/plugin.json'].some((name) => existsSync(modFile(name)));
+  if (!command && !isNods) return [];
+  if (isTaken)
+    throw new NodError(
+      'conflict',
+      `${modFile()} is not Nod's, so it was left as it is. Rename it and connect again.`,
+    );
+  const manifest = { name: 'nod', description: 'Shows this session in Nod, and takes prompts from it.' };
+  const json = (value: object) => command && `${JSON.stringify(value, null, 2)}\n`;
+  const files = [
+    { file: moduleFile(), text: command && modText(command), what: "Nod's mod" },
+    { file: modFile('hooks', 'hooks.json'), text: json({ modules: ['./nod.js'] }), what: "the mod's index" },
+    { file: modFile('.claude-plugin', 'plugin.json'), text: json(manifest), what: "the mod's manifest" },
+  ].map((rewrite) => ({ ...rewrite, ownFolder: modFile() }));
+  // The module shows that the rest is Nod's, so it comes first and goes last.
+  return command ? files : files.reverse();
+}
 
 const settingsFile = () => join(configDir(), 'settings.json');
 
@@ -32,7 +54,7 @@ const QUIET_MODES = new Map([
 
 async function check(): Promise<Finding[]> {
   const file = settingsFile();
-  const { disableAllHooks, permissions } = readSettings(file);
+  const { disableAllHooks, permissions, enabledPlugins } = readSettings(file);
   const mode = (permissions as { defaultMode?: string } | null | undefined)?.defaultMode ?? 'auto';
   const effect = QUIET_MODES.get(mode);
   const findings: Finding[] = [];
@@ -41,6 +63,19 @@ async function check(): Promise<Finding[]> {
       level: 'fail',
       what: 'Claude Code runs no hooks, so nothing reaches Nod',
       fix: `Take "disableAllHooks" out of ${file}.`,
+    });
+  const command = hookCommandIn(file);
+  if (command && textOf(moduleFile()) !== modText(command))
+    findings.push({
+      level: 'warn',
+      what: 'Nod’s mod for Claude Code is missing or out of date, so its sessions may take no prompt from Nod',
+      fix: 'Run "nod connect claude" again.',
+    });
+  if (Object(enabledPlugins)[MOD_ID] === false)
+    findings.push({
+      level: 'warn',
+      what: 'Nod’s mod is turned off in Claude Code, so its sessions take no prompt from Nod',
+      fix: `Take "${MOD_ID}" out of "enabledPlugins" in ${file}.`,
     });
   if (effect)
     findings.push({
@@ -53,7 +88,7 @@ async function check(): Promise<Finding[]> {
 
 export const connection: Connection = {
   program: 'claude',
-  plan: (command) => [planHooks(settingsFile(), EVENTS, command)],
+  plan: (command) => [planHooks(settingsFile(), EVENTS, command), ...planMod(command)],
   connected: () => hookCommandIn(settingsFile()),
   advice: [
     'In auto mode it decides most calls itself. To be asked each time, switch to manual mode with Shift+Tab.',

@@ -1,20 +1,25 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { PromptEnd, TerminalSession } from '#protocol/terminal.ts';
 import { withoutRules } from '../../boxes/acts/describe.ts';
 import { STOP_SIGNALS } from '../../system/patience.ts';
 import type { AgentLink, Hook } from '../link.ts';
-import { eventIn } from './events.ts';
+import { hasMod } from './claim.ts';
+import { isInEditor, isInTerminal } from './home.ts';
 import { type HookInput, readInput, textIn, toolUseIn } from './input.ts';
+import { lastWordsBefore } from './last-words.ts';
+import { MOD_CHILD } from './mod.ts';
 import { callKey, type Decision, decisionFor, describeUse } from './permission.ts';
-import { statusOf, watchPrompt } from './status.ts';
 
 type Session = TerminalSession & { folder: string };
 
-// Neither says which way it went: a "No" with a note looks like a "Yes", and a time-out like Esc.
-const ANSWERED: PromptEnd = { result: 'withdrawn', reason: 'It was answered in the terminal.' };
+// A time-out looks like Esc. What Claude Code then does with the call corrects this.
 const STOPPED: PromptEnd = { result: 'withdrawn', reason: 'Claude Code stopped waiting for an answer.' };
 
-const STATUS_LAG_MS = 100;
+const NEEDS_TERMINAL = [
+  'permission_prompt',
+  'agent_needs_input',
+  'elicitation_dialog',
+  'elicitation_url_dialog',
+];
 
 const startedAt = Date.now() - process.uptime() * 1000;
 
@@ -24,46 +29,50 @@ const print = (decision: Decision) =>
     process.stdout.write(`${JSON.stringify(reply)}\n`, (error) => (error ? fail(error) : done(undefined)));
   });
 
+/** Claude Code does not tell this process of an answer at the keyboard. Whoever mirrors the session tells the relay. */
 async function askPermission(link: AgentLink, session: Session, input: HookInput) {
   const use = toolUseIn(input);
+  const call = callKey(use);
   const place = { folder: textIn(input.cwd) || session.folder, workspace: session.folder };
   // Subagents run in the background, and their prompts reach the terminal only once the hook has ended.
-  const alsoInTerminal = process.env.CLAUDE_CODE_ENTRYPOINT === 'cli' && !use.subagent;
+  const alsoInTerminal = (isInTerminal() || isInEditor()) && !use.subagent;
   // Claude Code suggests no rule of its own where the user's `permissions.ask` wants the question every time.
   const mayRemember = Array.isArray(input.permission_suggestions) && input.permission_suggestions.length > 0;
   const ended = new AbortController();
   for (const name of STOP_SIGNALS) process.on(name, () => ended.abort(STOPPED));
-  const isAnswered = alsoInTerminal ? watchPrompt(session.id, () => ended.abort(ANSWERED)) : () => false;
+  const transcript = link.sharesConversation && !use.subagent && textIn(input.transcript_path);
+  const lastWords = transcript ? await lastWordsBefore(call, transcript) : undefined;
 
   await link.ask(
     {
       session,
-      call: callKey(use),
+      call,
       alsoInTerminal,
       ended: ended.signal,
-      describe: () => describeUse(use, place).then((card) => (mayRemember ? card : withoutRules(card))),
-      apply: async (answer) => (isAnswered() ? ANSWERED : print(await decisionFor(use, answer))),
+      describe: () =>
+        describeUse(use, place, lastWords).then((card) => (mayRemember ? card : withoutRules(card))),
+      apply: async (answer) => print(await decisionFor(use, answer)),
     },
     startedAt,
   );
-  if (alsoInTerminal && ended.signal.aborted) await reportEsc(link, session);
-}
-
-/** Esc at a prompt ends the turn too, and no hook says so. */
-async function reportEsc(link: AgentLink, session: Session) {
-  await sleep(STATUS_LAG_MS);
-  const now = statusOf(session.id);
-  if (now?.status === 'idle')
-    await link.report(session, { type: 'ended', status: 'cancelled' }, now.statusUpdatedAt);
 }
 
 export const hook: Hook = async (connect) => {
+  if (process.env[MOD_CHILD]) return (await import('./mod-child.ts')).serveMod(connect({ stays: true }));
   const input = readInput();
   const folder = process.env.CLAUDE_PROJECT_DIR || textIn(input.cwd) || process.cwd();
   const session = { agent: 'claude', id: input.session_id, folder } as const;
   if (input.hook_event_name === 'PermissionRequest') return askPermission(connect(), session, input);
-  const event = eventIn(input);
-  // A call was allowed before it began, so it settles no prompt that came while it ran.
-  const ranMs = event?.type === 'ran' && typeof input.duration_ms === 'number' ? input.duration_ms : 0;
-  if (event) await connect().report(session, event, startedAt - ranMs);
+  const claudePid = Number(process.env.CLAUDE_PID);
+  if (hasMod(claudePid)) return;
+  if (input.hook_event_name === 'SessionStart') {
+    const { follow } = await import('./follow.ts');
+    return follow(connect({ stays: true }), session, textIn(input.transcript_path), claudePid, startedAt);
+  }
+  if (input.hook_event_name === 'Notification' && NEEDS_TERMINAL.includes(textIn(input.notification_type)))
+    await connect().report(
+      session,
+      { type: 'stuck', text: textIn(input.message) || 'Claude needs your input' },
+      startedAt,
+    );
 };

@@ -1,5 +1,6 @@
 import type { Answer } from '#protocol/answer.ts';
 import { clip } from '#protocol/clip.ts';
+import { whyOf } from '#protocol/why.ts';
 import type { Call, Described, Place } from '../../boxes/acts/call.ts';
 import { describeAct } from '../../boxes/acts/describe.ts';
 import { sha256 } from '../../system/secrets.ts';
@@ -18,7 +19,9 @@ export type Decision =
 const QUESTIONS = 'AskUserQuestion';
 const PLAN = 'ExitPlanMode';
 const EDITORS = ['Edit', 'MultiEdit', 'Write'];
-const RUNNERS = ['Bash', 'Monitor', 'PowerShell'];
+const SHELLS = ['Bash', 'PowerShell'];
+const RUNNERS = [...SHELLS, 'Monitor'];
+const EXPLAINED = [...RUNNERS, 'Agent'];
 
 /** Claude Code ignores the allow of a plan that names no mode to go on in. This one asks before every change. */
 const KEEP_ASKING = { type: 'setMode', mode: 'default', destination: 'session' };
@@ -29,21 +32,24 @@ const inputs = () => import('../../boxes/acts/inputs.ts');
 
 /** By the tool's name, since an MCP tool can take the same input as a built-in one and do anything with it. */
 async function callOf({ tool, input }: ToolUse): Promise<Call> {
-  const { command, description: _modelsAccount, ...settings } = input;
-  if (tool === 'Bash' && typeof command === 'string') return { kind: 'command', tool, command, settings };
+  const { command, description: account, ...settings } = input;
+  // Another tool's `description` can be what it writes, such as an issue's.
+  const description = EXPLAINED.includes(tool) && typeof account === 'string' ? account : undefined;
+  if (SHELLS.includes(tool) && typeof command === 'string')
+    return { kind: 'command', tool, command, settings, description };
   const change = EDITORS.includes(tool) && (await inputs()).changeIn(input);
   if (change) return { kind: 'edit', tool, changes: [change] };
   if (tool === PLAN) return { kind: 'plan', plan: typeof input.plan === 'string' ? input.plan : '' };
   const named = tool.startsWith('mcp__') ? [] : [input.file_path, input.notebook_path, input.path];
   const paths = named.filter((path) => typeof path === 'string');
-  return { kind: 'other', tool, input, paths, runsProgram: RUNNERS.includes(tool) };
+  return { kind: 'other', tool, input, paths, description, runsProgram: RUNNERS.includes(tool) };
 }
 
-export async function describeUse(use: ToolUse, place: Place): Promise<Described> {
+export async function describeUse(use: ToolUse, place: Place, lastWords?: string): Promise<Described> {
   const shown =
     use.tool === QUESTIONS
-      ? (await questions()).describeQuestions(use.input)
-      : await describeAct(await callOf(use), place);
+      ? { ...(await questions()).describeQuestions(use.input), why: whyOf({ lastWords }) }
+      : await describeAct(await callOf(use), place, lastWords);
   if (!use.subagent) return shown;
   const who = `Subagent ${clip(use.subagent.type, 30)}`.trim();
   return { ...shown, content: { ...shown.content, title: `${who}: ${shown.content.title}` } };
@@ -69,10 +75,17 @@ export async function decisionFor({ tool, input }: ToolUse, answer: Answer): Pro
   };
 }
 
+/** Claude Code reorders an input's fields, and fills in flags that the model left out. */
+const canonical = (_key: string, value: unknown) =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+    ? Object.entries(value)
+        .filter(([, field]) => field !== false)
+        .sort(([one], [other]) => (one < other ? -1 : 1))
+    : value;
+
 /** The same when a call is asked about and when it has run, since the request has no id of its own. */
 export function callKey({ tool, input, subagent }: ToolUse) {
   // Answering adds to the input of these two.
   const asked = tool === QUESTIONS ? { questions: input.questions } : tool === PLAN ? {} : input;
-  const fields = Object.keys(asked).sort();
-  return sha256(JSON.stringify([subagent?.id, tool, fields.map((field) => [field, input[field]])]));
+  return sha256(JSON.stringify([subagent?.id, tool, asked], canonical));
 }

@@ -25,6 +25,10 @@ function questionsIn(input: unknown): Question[] {
   // Answers go back under each question's text.
   if (!asked || new Set(asked.map(({ question }) => question)).size < asked.length)
     throw new NodError('unsupported', 'Nod cannot put these questions to a person.');
+  return cardQuestions(asked);
+}
+
+function cardQuestions(asked: z.infer<typeof Asked>[]): Question[] {
   return asked.map(({ question, options, multiSelect }, index) => ({
     id: `${index + 1}`,
     text: question,
@@ -54,5 +58,26 @@ export function answersTo(input: unknown, { answers = [] }: Answer): Record<stri
       const labels = chosenOf(options, answer).map(({ label }) => label);
       return [text, [...labels, answer?.text].filter(Boolean).join(', ')];
     }),
+  );
+}
+
+/** What was answered in the terminal, which Claude Code gives as text under each question's text. */
+export function answersIn(input: unknown, given: Record<string, string>): Answer['answers'] {
+  return cardQuestions(Input.safeParse(input).data?.questions ?? []).flatMap(
+    ({ id, text, options, multiple }) => {
+      if (!Object.hasOwn(given, text)) return [];
+      let rest = `${given[text]}, `;
+      const optionIds: string[] = [];
+      while (rest) {
+        const fitting = options.filter(({ label }) =>
+          multiple ? rest.startsWith(`${label}, `) : rest === `${label}, `,
+        );
+        const [chosen] = fitting.sort((one, other) => other.label.length - one.label.length);
+        if (!chosen || optionIds.includes(chosen.id)) break;
+        optionIds.push(chosen.id);
+        rest = rest.slice(chosen.label.length + 2);
+      }
+      return { questionId: id, optionIds, text: rest.slice(0, -2) || undefined };
+    },
   );
 }

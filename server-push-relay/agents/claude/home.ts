@@ -1,0 +1,10 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+export const configDir = () => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'));
+
+/** An editor or the desktop app runs Claude Code with no terminal, and shows dialogs of its own. */
+export const isInEditor = () =>
+  ['claude-vscode', 'claude-desktop'].includes(process.env.CLAUDE_CODE_ENTRYPOINT ?? '');
+
+export const isInTerminal = () => process.env.CLAUDE_CODE_ENTRYPOINT === 'cli';

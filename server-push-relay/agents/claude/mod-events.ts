@@ -1,0 +1,56 @@
+import * as z from 'zod/mini';
+import { figure, orNull, words } from '../../boxes/lenient.ts';
+import { RowId } from './rows.ts';
+
+const event = <Type extends string, Shape extends z.core.$ZodLooseShape>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), at: z.number(), ...shape });
+
+const text = z.string();
+const origin = orNull(z.object({ kind: words }));
+const count = z.catch(z.number().check(z.nonnegative()), 0);
+
+/** A line from the mod. Most are one of Claude Code's own events, whose other fields are dropped. */
+export const ModEvent = z.discriminatedUnion('type', [
+  event('open', { id: RowId, folder: text, transcript: words }),
+  event('close', {}),
+  event('row', {
+    uuid: RowId,
+    door: text,
+    origin,
+    agentId: words,
+    message: z.object({ type: text, name: words, isMeta: orNull(z.boolean()), content: z.unknown() }),
+  }),
+  event('text', { text, step: figure }),
+  event('submit', { text, origin }),
+  event('state', { status: text, waitingFor: words }),
+  event('stop', { isTurnRunning: z.boolean() }),
+  event('measure', {
+    context: orNull(z.object({ tokens: figure, window: figure })),
+    cost: orNull(z.object({ usd: figure, hasUnknownPrice: orNull(z.boolean()) })),
+  }),
+  event('start', { turnId: text, agentId: words }),
+  event('complete', {
+    turnId: text,
+    agentId: words,
+    reason: words,
+    answer: words,
+    refusal: orNull(z.object({ explanation: words })),
+    usage: orNull(
+      z.object({
+        model: orNull(z.string().check(z.regex(/^\S{1,150}$/))),
+        input_tokens: count,
+        output_tokens: count,
+        cache_read_input_tokens: count,
+        cache_creation_input_tokens: count,
+      }),
+    ),
+  }),
+  event('ask', { tool_use_id: text, tool: text, input: z.record(text, z.unknown()), agentId: words }),
+  event('run', { id: text, answers: orNull(z.record(text, text)) }),
+  event('obeyed', { key: z.number(), refusal: words }),
+]);
+export type ModEvent = z.infer<typeof ModEvent>;
+export type EventOf<Type> = Extract<ModEvent, { type: Type }>;
+
+/** A line to the mod. `key` comes back in `obeyed`. */
+export type ModOrder = { key: number } & ({ text: string } | { turnIds: string[] });
