@@ -26,6 +26,11 @@ export interface Outcome {
   reason?: string;
   /** It was allowed, but what was asked for did not happen. `reason` says why. */
   ranNothing?: boolean;
+  /** What was typed with an answer outside Nod. */
+  note?: Answer['note'];
+  answers?: Answer['answers'];
+  /** It is what the agent was seen to do, and takes the place of any ending that is on record. */
+  corrects?: boolean;
 }
 
 /** What a request does, where the box knows that well enough for a rule to cover it. */
@@ -106,6 +111,7 @@ export type TurnReport = { sessionId: string } & (
 export interface LogReader {
   /** The one place that knows whether a turn is running. A prompt from the relay is here before the box gets it. */
   running(sessionId: string): (RunningTurn & { id: string }) | undefined;
+  has(sessionId: string, entryId: string): boolean;
   /** True while it has nothing but what the relay wrote of its turns. */
   isEmpty(sessionId: string): boolean;
   cursor(sessionId: string): unknown;
@@ -181,7 +187,12 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   readonly name: string;
   protected readonly world: World;
   /** Set when it is added to the relay, before `adopt` and `start`. */
-  logs: LogReader = { running: () => undefined, isEmpty: () => true, cursor: () => undefined };
+  logs: LogReader = {
+    running: () => undefined,
+    has: () => false,
+    isEmpty: () => true,
+    cursor: () => undefined,
+  };
   readonly #backlog: Backlog;
   #controls: Partial<Controls> = {};
   #spending: SpendingLimits | null = null;
@@ -261,6 +272,9 @@ export abstract class Box extends EventEmitter<BoxEvents> {
 
   /** What became of an ask that the box no longer lists. */
   abstract explainGone(ask: Pick<Ask, 'remoteId' | 'expiresAt'>): Outcome;
+
+  /** Learns of a session that was open when the relay last stopped. Called before `start`. */
+  recall(_session: BoxSession) {}
 
   /** Takes up a turn that was running, or steering that was unread, when the relay last stopped. Called before `start`. */
   adopt({ sessionId }: RunningTurn) {

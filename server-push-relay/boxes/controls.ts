@@ -1,4 +1,5 @@
 import type { Capability } from '#protocol/box.ts';
+import type { NoPrompt } from '#protocol/no-prompt.ts';
 import type {
   AgentOffer,
   Image,
@@ -10,12 +11,27 @@ import type {
   Turn,
 } from '#protocol/session.ts';
 import type { SpendingLimits, TaskMoney, UnsettledCall } from '#protocol/spending.ts';
+import type { TerminalOrder } from '#protocol/terminal.ts';
 import type { Usage } from '#protocol/usage.ts';
+
+/** How a session in a terminal stands. */
+export interface InTerminal {
+  /** What it can be told from Nod. Null when nothing beside it listens. */
+  takes: TerminalOrder['type'][] | null;
+  noPrompt: NoPrompt | null;
+  /** True only while it is known to ask before it acts. */
+  asks: boolean;
+  /** False when its conversation stays on its machine. */
+  shares?: boolean;
+}
 
 export interface BoxSession {
   id: string;
   busy: boolean;
   title?: string;
+  /** Its title, unless it has one. */
+  firstTitle?: string;
+  terminal?: InTerminal;
   folder?: string;
   agent?: string;
   host?: string;

@@ -83,12 +83,12 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
 
   /** For a change that widens what a token can do. */
   async protect(device: Device | undefined, intent: unknown, passkey: Proof['passkey']) {
-    if (device && this.#isArmed) await this.verify(device, 'owner', intent, passkey);
+    if (device && this.isArmed) await this.verify(device, 'owner', intent, passkey);
   }
 
   /** With no owner's passkey left, `off` also disarms the gate. */
   isLoosenedBy(policy: Policy): boolean {
-    const disarms = policy === 'off' && this.#isArmed && !this.#anOwnerHasPasskey;
+    const disarms = policy === 'off' && this.isArmed && !this.#anOwnerHasPasskey;
     return disarms || policies.indexOf(policy) < policies.indexOf(this.#policy);
   }
 
@@ -116,7 +116,7 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
   }
 
   async beginEnrolment(device: Device, { code, passkey }: Proof & { code?: string }) {
-    const vouched = Boolean(code) || this.#isArmed;
+    const vouched = Boolean(code) || this.isArmed;
     if (code) this.#pairing.spend(code, 'passkey');
     else await this.protect(device, ['enrol'], passkey);
     const options = await this.passkeys.enrolmentOptions(device);
@@ -126,11 +126,11 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
 
   async finishEnrolment(device: Device, credential: NonNullable<Proof['passkey']>) {
     // A challenge that was free to get stops counting the moment the gate is armed.
-    const wasArmed = this.#isArmed;
+    const wasArmed = this.isArmed;
     const intents = wasArmed ? [VOUCHED] : [VOUCHED, FREE];
     const answered = this.#challenges.spend(device.id, credential.response.clientDataJSON, ...intents);
     const save = answered && (await this.passkeys.verifyEnrolment(device.id, credential, answered.challenge));
-    if (!save || this.#isArmed !== wasArmed) throw passkeyRefused(STALE);
+    if (!save || this.isArmed !== wasArmed) throw passkeyRefused(STALE);
     // An approver's free passkey may be a thief's, made to get through the gate once it is armed.
     save(answered.intent === VOUCHED || device.role === 'owner');
     if (device.role === 'owner') this.#noteArming();
@@ -142,7 +142,7 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
   }
 
   /** Only an owner or the terminal arms it. Revoking takes no passkey, so it stays armed when passkeys go that way. */
-  get #isArmed() {
+  get isArmed() {
     return this.#policy !== 'off' || this.#anOwnerHasPasskey || this.#store.setting<boolean>(ARMED) === true;
   }
 

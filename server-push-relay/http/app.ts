@@ -9,6 +9,7 @@ import { mayReadConversations } from '../boxes/readers.ts';
 import { withWhyFor } from '../inbox/why.ts';
 import { BUTTON_PATH } from '../push/ntfy/channel.ts';
 import type { Relay } from '../relay.ts';
+import { withSessionsFor } from '../sessions/privacy.ts';
 import { storageError } from '../store/errors.ts';
 import { appFiles } from './app-files.ts';
 import { Gatekeeper, holderOf, tokenIn, unauthorized } from './gatekeeper.ts';
@@ -114,7 +115,7 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
           setStatus: (status) => c.status(status),
         });
         if (held) checkStillPaired();
-        return withWhyFor(reply, mayRead);
+        return withSessionsFor(withWhyFor(reply, mayRead), caller.device?.role);
       } catch (thrown) {
         const { code, message, extra } = explain(thrown, c);
         throw new NodError(code, message, withWhyFor(extra, mayRead) as object);

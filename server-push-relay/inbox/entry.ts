@@ -125,7 +125,8 @@ export function settled(entry: Entry, outcome: Outcome, ours: boolean, now: numb
   if (ours) return { ...entry, ...ended };
   if (status === 'expired' || status === 'withdrawn') return { ...entry, ...unanswered, ...ended };
   const verdict = status === 'approved' ? 'allow' : 'deny';
-  const who = { answeredBy: by, answeredVia: 'box', inTerminal };
+  const words = maskAll({ note: outcome.note, answers: outcome.answers });
+  const who = { answeredBy: by, answeredVia: 'box', inTerminal, ...words };
   return { ...entry, ...unanswered, ...ended, ...who, verdict, answeredAt: now };
 }
 

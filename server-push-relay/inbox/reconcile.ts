@@ -12,6 +12,8 @@ function follow(known: Entry | undefined, boxId: string, ask: Ask, readAt: numbe
   if (!known) return [outcome ? settled(newEntry(boxId, ask), outcome, false, now) : newEntry(boxId, ask)];
   // The courier looks at the box itself, and knows whether its own post is the cause of what it sees.
   if (known.status === 'sending') return [];
+  if (outcome?.corrects && known.digest === digestOf(boxId, ask))
+    return [settled(known, outcome, false, now)];
   if (known.settledAt !== null && readAt <= known.settledAt) return [];
   if (known.digest !== digestOf(boxId, ask)) return nextVersion(known, ask, now);
   if (known.status === 'pending' && outcome) return [settled(known, outcome, false, now)];

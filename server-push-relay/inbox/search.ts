@@ -13,6 +13,8 @@ export interface Search {
   /** A `seq` from an earlier result. */
   before?: number;
   limit: number;
+  /** For a reader who may not see the title of a session from a terminal, and so must not find anything by it. */
+  hidesTerminalTitles?: boolean;
 }
 
 /** How many rows are looked at before a tap gets its turn. */
@@ -34,7 +36,8 @@ const MATCHES = `
   SELECT * FROM approvals WHERE seq IN (SELECT value FROM json_each(?)) AND createdAt >= ? AND NOT EXISTS (
     SELECT 1 FROM json_each(?) AS word WHERE instr(searchText, value ->> 'text') = 0
       AND NOT EXISTS (SELECT 1 FROM sessions
-        WHERE sessions.boxId = approvals.boxId AND sessions.id = sessionId AND instr(searchTitle, value ->> 'text'))
+        WHERE sessions.boxId = approvals.boxId AND sessions.id = sessionId AND instr(searchTitle, value ->> 'text')
+          AND (NOT ? OR coalesce(record ->> 'agent', record ->> 'ownersOnly') IS NULL))
       AND boxId NOT IN (SELECT value FROM json_each(word.value, '$.boxIds'))
   ) ORDER BY seq DESC LIMIT ?`;
 
@@ -70,6 +73,7 @@ export function* searchSteps(store: Store, search: Search) {
       JSON.stringify(candidates),
       search.since ?? 0,
       JSON.stringify(words),
+      Number(!!search.hidesTerminalTitles),
       Math.min(left, STEP),
     );
     yield rows.map((row) => ({ seq: row.seq, entry: fromRow(row), answers: answersTo(store, row.id) }));

@@ -3,6 +3,7 @@ import { Approval } from './approval.ts';
 import { typedText } from './fields.ts';
 import { Proof } from './gate.ts';
 import { limits } from './limits.ts';
+import { NoPrompt } from './no-prompt.ts';
 import { BudgetStanding, Cents, SessionBudget, TaskMoney, UnsettledCall } from './spending.ts';
 import { Usage } from './usage.ts';
 
@@ -62,6 +63,12 @@ export const Session = z.object({
   /** On a session in a terminal: `claude`, `codex` or `opencode`, and its machine. Both are the caller's own word. */
   agent: z.optional(z.string()),
   host: z.optional(z.string()),
+  /** On one in a terminal that is open: why it takes no prompt from Nod. */
+  noPrompt: z.optional(NoPrompt),
+  /** On one in a terminal: false when its conversation stays on its machine. */
+  shares: z.optional(z.boolean()),
+  /** True when it began in a terminal. Only an owner then gets its `title`, `latest`, detail and transcript. */
+  ownersOnly: z.optional(z.boolean()),
   /** What it waits for, while only its terminal can answer that. `state` is then `needs_you`. */
   stuck: z.optional(z.string()),
   planMode: z.boolean(),
@@ -237,7 +244,7 @@ export const PromptRequest = z.extend(Proof, {
 });
 export type PromptRequest = z.infer<typeof PromptRequest>;
 
-export const SteerRequest = z.object({ requestId, text: promptText, urgent: z.optional(z.boolean()) });
+export const SteerRequest = z.extend(Proof, { requestId, text: promptText, urgent: z.optional(z.boolean()) });
 export type SteerRequest = z.infer<typeof SteerRequest>;
 
 export const RedirectRequest = z.extend(z.omit(PromptRequest, { images: true }), {

@@ -36,6 +36,8 @@ export const Usage = z.object({
   completionTokens: figure,
   reasoningTokens: figure,
   cachedTokens: figure,
+  /** Of the whole session, from an agent that does not give it by turn. */
+  costUsd: z.optional(z.number()),
   /** From 0 to 1. */
   cacheHitRate: figure,
   requestSize: z.nullable(

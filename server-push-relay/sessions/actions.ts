@@ -29,6 +29,17 @@ interface Parts {
 export function sessionActions({ boxes, directory, turns, once, checkBudget, catchUp, clock }: Parts) {
   const boxOf = (ref: SessionRef) => boxes.require(directory.get(ref).boxId);
 
+  /** A second copy of the agent would go on from the same point, and neither would know of the other. */
+  function checkNotInTerminal(ref: SessionRef) {
+    const open = boxes.get(ref.boxId)?.kind === 'acp' ? directory.inTerminal(ref) : undefined;
+    if (!open) return;
+    const where = `${boxes.require(open.boxId).name}${open.host ? ` on ${open.host}` : ''}`;
+    throw new NodError(
+      'conflict',
+      `This session is still open in a terminal. Find it under Sessions, in ${where}, or close that terminal first.`,
+    );
+  }
+
   async function justOnce(
     requestId: string,
     intent: unknown,
@@ -76,6 +87,7 @@ export function sessionActions({ boxes, directory, turns, once, checkBudget, cat
     ) =>
       justOnce(requestId, ['prompt', ref, text], async () => {
         const box = boxOf(ref);
+        checkNotInTerminal(ref);
         if (directory.isAsking(ref) && !box.can('queue'))
           throw new NodError('busy', 'This session is waiting for an approval. Answer that first.');
         if (!overBudget) await checkBudget(ref);
@@ -168,8 +180,16 @@ export function sessionActions({ boxes, directory, turns, once, checkBudget, cat
     },
 
     async resume(ref: SessionRef): Promise<Session> {
-      await boxes.require(ref.boxId).control('resume')(ref.id);
-      return directory.update(ref, { live: true, archived: false });
+      checkNotInTerminal(ref);
+      const box = boxes.require(ref.boxId);
+      // One that only the agent knew of was held in a terminal, and its history comes with it.
+      const isFromTerminal = box.kind === 'acp' && !directory.find(ref);
+      await box.control('resume')(ref.id);
+      return directory.update(ref, {
+        live: true,
+        archived: false,
+        ...(isFromTerminal && { ownersOnly: true }),
+      });
     },
 
     async rename(ref: SessionRef, name: string): Promise<Session> {

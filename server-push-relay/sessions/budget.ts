@@ -9,7 +9,7 @@ function known(figures: (number | null | undefined)[]): number | null {
 
 export function standingOf(budget: SessionBudget, usage: Usage | null): BudgetStanding {
   const usedTokens = known([usage?.promptTokens, usage?.completionTokens]);
-  const dollars = known(usage?.turns.map((turn) => turn.costUsd) ?? []);
+  const dollars = usage?.costUsd ?? known(usage?.turns.map((turn) => turn.costUsd) ?? []);
   // The box reports floats, and 0.1 + 0.2 must not pass a budget of 30 cents.
   const usedCents = dollars === null ? null : Number((dollars * 100).toFixed(6));
   const over = (used: number | null, most: number | null) => used !== null && most !== null && used > most;

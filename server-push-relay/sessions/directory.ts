@@ -51,6 +51,10 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
 
     ledger.on('change', (entry) => this.#noteApproval(entry));
     boxes.on('sessions', (box, report) => this.follow(box.id, report));
+    boxes.on('added', (box) => {
+      for (const { id, live, busy, terminal, updatedAt } of this.records(box.id))
+        if (live) box.recall({ id, busy, terminal, updatedAt });
+    });
     boxes.on('stuck', (box, id, text) => this.#noteStuck({ boxId: box.id, id }, text));
     boxes.on('info', (box) => this.records(box.id).forEach((record) => void this.#show(record)));
   }
@@ -80,6 +84,14 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
     const record = this.find(ref);
     if (!record) throw new NodError('not_found', 'There is no such session.');
     return record;
+  }
+
+  /** The agent's session of this id, where it is open in a terminal. An agent token's id comes before its sessions'. */
+  inTerminal({ boxId, id }: SessionRef): SessionRecord | undefined {
+    return this.#boxes
+      .all()
+      .flatMap((box) => (box.kind === 'terminal' && box.id !== boxId ? this.records(box.id) : []))
+      .find((record) => record.live && (record.id === id || record.id.endsWith(`.${id}`)));
   }
 
   isAsking(ref: SessionRef) {
@@ -121,8 +133,9 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
   follow(boxId: string, { sessions, partial, readAt }: SessionReport) {
     const held = this.#of(boxId);
     const changed: SessionRecord[] = [];
-    for (const { id, ...listed } of sessions) {
+    for (const { id, firstTitle, ...listed } of sessions) {
       const known = this.find({ boxId, id });
+      if (!known?.title) listed.title ??= firstTitle;
       if (known?.isDiscarded && !listed.busy) continue;
       const news = Object.entries({ ...listed, live: listed.live ?? true }).filter(
         ([field, value]) =>

@@ -58,13 +58,13 @@ export function noteDelivery(
   );
 
   return {
-    /** A denial with a note, for a caller that waits to hear which session took it. `consent` guards `overBudget`. */
+    /** A denial with a note, for a caller that waits to hear which session took it. `consent` may want a passkey. */
     async redirect(
       id: string,
       digest: string,
       request: PromptRequest,
       by: Answerer,
-      consent: (ref: SessionRef) => Promise<void>,
+      consent: (ref: SessionRef, isNote: boolean) => Promise<void>,
     ): Promise<RedirectReply> {
       const { boxId, sessionId, status: before } = inbox.get(id);
       if (sessionId === null || !boxes.require(boxId).can('prompt'))
@@ -86,7 +86,7 @@ export function noteDelivery(
       if (isNote && boxes.require(boxId).can('denialNote'))
         return { session: view(ref), approval: approval() };
       try {
-        await consent(ref);
+        await consent(ref, isNote);
         const session = await (isNote
           ? passOn(inbox.get(id), request.text, request.overBudget)
           : prompt(ref, request, by.name));

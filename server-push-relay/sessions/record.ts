@@ -2,6 +2,7 @@ import type { Mission, Session, SessionAction } from '#protocol/session.ts';
 import type { SessionBudget, TaskMoney } from '#protocol/spending.ts';
 import type { Usage } from '#protocol/usage.ts';
 import type { Box } from '../boxes/box.ts';
+import type { InTerminal } from '../boxes/controls.ts';
 import { standingOf } from './budget.ts';
 
 export type SessionRef = Pick<Session, 'boxId' | 'id'>;
@@ -24,9 +25,11 @@ export interface SessionRecord
     | 'mode'
     | 'options'
     | 'archived'
+    | 'ownersOnly'
     | 'cancelling'
   > {
   live: boolean;
+  terminal?: InTerminal;
   busy: boolean;
   /** The kind of turn that is running. The log is asked each time, so a stored one counts for nothing. */
   turn: 'prompt' | 'resume' | null;
@@ -50,6 +53,21 @@ export const newRecord = (boxId: string, id: string, now: number): SessionRecord
 export const isRunning = ({ busy, turn, mission }: SessionRecord) =>
   busy || turn !== null || mission?.running === true;
 
+/** False when a prompt may have it act with no approval. A box with no modes always asks. */
+export const asksFirst = ({ agent, terminal, mode }: SessionRecord) =>
+  agent ? !!terminal?.asks : !mode || mode.available.some(({ id, asks }) => asks && id === mode.current);
+
+export const isOwnersOnly = ({ agent, ownersOnly }: SessionRecord) => !!agent || !!ownersOnly;
+
+const noPromptOf = ({ terminal }: SessionRecord) =>
+  terminal?.noPrompt ?? (terminal?.takes?.includes('prompt') ? undefined : 'out_of_reach');
+
+/** A terminal's box can do more than any one of its sessions may. */
+function takes({ agent, terminal }: SessionRecord, action: SessionAction) {
+  if (!agent || (action !== 'prompt' && action !== 'steer' && action !== 'cancel')) return !agent;
+  return !!terminal?.takes?.includes(action) && (action === 'cancel' || !terminal.noPrompt);
+}
+
 export function viewOf(record: SessionRecord, box: Box | undefined, asking: boolean): Session {
   const { id, boxId, title, folder, planMode, latest, updatedAt, version, mode, live, mission } = record;
   const running = isRunning(record);
@@ -71,6 +89,8 @@ export function viewOf(record: SessionRecord, box: Box | undefined, asking: bool
   return {
     ...{ id, boxId, title, folder, planMode, latest, updatedAt, version, mode },
     ...(record.agent && { agent: record.agent, host: record.host }),
+    ...(record.agent && { shares: record.terminal?.shares, noPrompt: live ? noPromptOf(record) : undefined }),
+    ...(isOwnersOnly(record) && { ownersOnly: true }),
     ...(stuck && { stuck }),
     ...(record.options && { options: record.options }),
     ...(record.archived && !running && !asking && !stuck && { archived: true }),
@@ -81,7 +101,8 @@ export function viewOf(record: SessionRecord, box: Box | undefined, asking: bool
     resuming: record.turn === 'resume' && !asking,
     cancelling: record.cancelling,
     actions: (Object.keys(possible) as SessionAction[]).filter(
-      (action) => possible[action] && box?.can(action === 'budget' ? 'usage' : action),
+      (action) =>
+        possible[action] && takes(record, action) && box?.can(action === 'budget' ? 'usage' : action),
     ),
   };
 }

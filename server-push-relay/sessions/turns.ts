@@ -117,6 +117,7 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
     const refOf = (id: string) => ({ boxId: box.id, id });
     box.logs = {
       running: (id) => turnLog.running(refOf(id)),
+      has: (id, entryId) => log.has(refOf(id), entryId),
       isEmpty: (id) => !log.lastSaid(refOf(id)),
       cursor: (id) => log.cursor(refOf(id)),
     };

@@ -3,6 +3,7 @@ import { migrations } from '../../server-push-relay/store/migrations.ts';
 import { Database } from '../../server-push-relay/store/sqlite.ts';
 import { addTextFunctions, Store } from '../../server-push-relay/store/store.ts';
 import { MINUTE, startRig } from '../support/rig.ts';
+import { reportEvent } from '../support/terminal-link.ts';
 import { createToleMachine } from '../support/tole/simulator.ts';
 
 const tablesWith = (store, words: string) =>
@@ -17,19 +18,14 @@ const tablesWith = (store, words: string) =>
 
 test('removing a box deletes what was said in its sessions, and nothing of another box', async () => {
   const rig = await startRig();
-  const viewer = rig.pair('viewer');
-  const report = (agent, event) =>
-    rig.terminal('POST', '/agent/terminal/report', {
-      session: { agent, id: 's' },
-      at: rig.clock.now(),
-      event,
-    });
+  const owner = rig.pair();
+  const report = (agent, event) => reportEvent(rig.terminal, { agent, id: 's' }, event, rig.clock.now());
   await report('claude', { type: 'began', text: 'Private prompt' });
   await report('claude', { type: 'ended', status: 'answered', answer: 'Private answer' });
   await report('claude', { type: 'began', text: 'Private and running' });
   await report('claude', { type: 'stuck', text: 'Private question' });
   await report('codex', { type: 'began', text: 'Kept prompt' });
-  const read = (box) => viewer.api('GET', `/api/boxes/${box}_terminal/sessions/s`);
+  const read = (box) => owner.api('GET', `/api/boxes/${box}_terminal/sessions/s`);
   expect(JSON.stringify((await read('claude')).body)).toContain('Private answer');
 
   rig.relay.catalog.remove('claude_terminal');
@@ -69,8 +65,8 @@ test('the upgrade deletes what boxes that were removed before it left behind', (
       INSERT INTO turns (id, boxId, sessionId, kind, status, urgent, startedAt, text)
       VALUES ('${box}', '${box}', 's', 'prompt', 'answered', 0, 0, 'Hello')`);
   const store = new Store(db);
-  for (const table of ['sessions', 'turns'])
-    expect(store.all(`SELECT boxId FROM ${table} ORDER BY boxId`)).toEqual([
+  for (const table of ['sessions', 'entries'])
+    expect(store.all(`SELECT DISTINCT boxId FROM ${table} ORDER BY boxId`)).toEqual([
       { boxId: 'kept' },
       { boxId: 'tole' },
     ]);

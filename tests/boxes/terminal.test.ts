@@ -7,12 +7,13 @@ import { remoteRelay } from '../../server-push-relay/system/relay-link.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { MINUTE, startRig } from '../support/rig.ts';
 import { tempDir } from '../support/temp.ts';
+import { postLink } from '../support/terminal-link.ts';
 
 async function startScene() {
   const rig = await startRig({ tole: undefined, toleToken: undefined });
   const phone = rig.pair();
   const folder = tempDir();
-  const linkTo = (relay) => new AgentLink(relay, { patienceMs: 30_000 });
+  const linkTo = (relay) => new AgentLink(relay, { patienceMs: 30_000, conversation: true });
   const link = linkTo(rig.terminal);
   const session = (id: string) => ({ agent: 'claude', id, folder }) as const;
   const pending = () => rig.state().approvals.filter(({ status }) => status === 'pending');
@@ -92,7 +93,79 @@ test('a denial that came after the terminal had allowed it says that the call ra
   await answer(card, 'deny');
   await rig.advance(1);
   await link.report(session('one'), { type: 'ran', call: JSON.stringify(run('make')) });
+  expect(now(card)).toMatchObject({ status: 'approved', inTerminal: true });
   expect(now(card).reason).toMatch(/ran anyway/);
+  const { approval } = (await rig.pair().api('GET', `/api/approvals/${card.id}`)).body;
+  expect(approval.answers.map(({ verdict }) => verdict)).toEqual(['deny', 'allow']);
+});
+
+const answered = (result: string, more = {}) => ({
+  type: 'answered',
+  call: JSON.stringify(run('make')),
+  result,
+  ...more,
+});
+
+test('an ending that was not known is corrected with what was typed, also after its turn', async () => {
+  const { shown, link, session, now } = await startScene();
+  const { card, end, outcome } = await shown(run('make'));
+  end('withdrawn');
+  await outcome;
+  await link.report(session('one'), { type: 'ended', status: 'ended' });
+  await link.report(session('one'), { type: 'ran', call: JSON.stringify(run('make')) });
+  expect(now(card).status).toBe('withdrawn');
+  await link.report(session('one'), answered('denied', { note: 'Use ninja' }));
+  expect(now(card)).toMatchObject({ status: 'denied', inTerminal: true, note: 'Use ninja' });
+});
+
+test('an approval that the agent ignored is not left on record, and one that it obeyed stays the phone’s', async () => {
+  const { shown, link, session, answer, now } = await startScene();
+  const [ignored, obeyed] = [await shown(run('make')), await shown(run('make'), { id: 'two' })];
+  for (const { card } of [ignored, obeyed]) await answer(card, 'allow');
+  await link.report(session('one'), answered('denied', { note: 'No' }));
+  await link.report(session('two'), answered('approved'));
+  expect(now(ignored.card)).toMatchObject({ status: 'denied', inTerminal: true, note: 'No' });
+  expect(now(ignored.card).reason).toMatch(/did not run/);
+  expect(now(obeyed.card)).toMatchObject({ status: 'approved', answeredBy: 'Pixel', reason: null });
+});
+
+test('a question that is answered at the keyboard keeps its answers', async () => {
+  const { shown, link, session, now } = await startScene();
+  const { card } = await shown(run('make'));
+  const answers = [{ questionId: '0', optionIds: ['b'] }];
+  await link.report(session('one'), answered('approved', { answers }));
+  expect(now(card)).toMatchObject({ status: 'approved', inTerminal: true, answers });
+});
+
+test('news of one call, however often it comes, leaves a second one like it waiting', async () => {
+  const { shown, link, session, now } = await startScene();
+  const [first, second] = [await shown(run('make')), await shown(run('make'))];
+  first.end('approved');
+  await first.outcome;
+  const at = Date.now();
+  for (const _ of [1, 2]) await link.report(session('one'), answered('approved'), at);
+  expect([now(first.card).status, now(second.card).status]).toEqual(['approved', 'pending']);
+});
+
+test('a prompt that arrives after the news of its answer is over at once, and a later one like it is not', async () => {
+  const { rig, folder, link, session } = await startScene();
+  const described = await describeAct(run('make'), { folder, workspace: folder });
+  const ask = (key, at) =>
+    postLink(rig.terminal, 'ask', { session: session('one'), at, key, call: 'c', ...described });
+  await link.report(session('one'), answered('denied', { call: 'c' }), 20);
+  expect([await ask('later', 30), await ask('slow', 10)]).toEqual([{ pending: true }, { pending: false }]);
+  expect(rig.approval('slow')).toMatchObject({ status: 'denied', inTerminal: true });
+});
+
+test('a prompt whose caller was killed is corrected when its call runs', async () => {
+  const { rig, folder, link, session, pending, now } = await startScene();
+  const described = await describeAct(run('make'), { folder, workspace: folder });
+  await postLink(rig.terminal, 'ask', { session: session('one'), at: 1, key: 'k', call: 'c', ...described });
+  const [card] = pending();
+  await rig.advance(5_000);
+  expect(now(card).status).toBe('withdrawn');
+  await link.report(session('one'), { type: 'ran', call: 'c' });
+  expect(now(card)).toMatchObject({ status: 'approved', inTerminal: true });
 });
 
 test('an allow of a diff whose file has changed since is not handed over, and is asked again', async () => {
@@ -132,7 +205,7 @@ test('a prompt outlasts a restart of the relay as the same card, unless no termi
 test('a prompt whose caller has gone is withdrawn', async () => {
   const { rig, folder, session, pending, now } = await startScene();
   const described = await describeAct(run('make'), { folder, workspace: folder });
-  await rig.terminal('POST', '/agent/terminal/ask', {
+  await postLink(rig.terminal, 'ask', {
     session: session('one'),
     at: 1,
     key: 'k',
@@ -152,10 +225,10 @@ test('one token can neither collect nor end the prompt of another, and revoking 
   expect(card.asker.name).toBe('mine');
   for (const key of [card.remoteId, card.remoteId.slice(mine.id.length + 1)]) {
     const keyed = { agent: 'claude', key };
-    await expect(other.relay('POST', '/agent/terminal/wait', keyed)).rejects.toMatchObject({
+    await expect(postLink(other.relay, 'wait', keyed)).rejects.toMatchObject({
       code: 'not_found',
     });
-    await other.relay('POST', '/agent/terminal/settle', { ...keyed, result: 'approved' });
+    await postLink(other.relay, 'settle', { ...keyed, result: 'approved' });
   }
   await linkTo(other.relay).report(session(card.sessionId), { type: 'closed' });
   expect(now(card).status).toBe('pending');

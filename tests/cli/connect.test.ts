@@ -39,6 +39,21 @@ test('connect says what it changed, is safe to repeat, shows in the list and is 
   expect([settings(), lstatSync(file).isSymbolicLink()]).toEqual([MINE, true]);
 });
 
+test('connect says where conversations go, an opt-out lasts, and doctor tells of one connected earlier', async () => {
+  const { file, nod, settings } = newUser(MINE);
+  expect((await nod(['connect', 'claude'])).stdout).toMatch(
+    /conversations will go to the relay.*--no-conversation/,
+  );
+  expect(settings()).toContain(' --conversation');
+  await nod(['connect', 'claude', '--no-conversation']);
+  expect((await nod(['connect', 'claude'])).stdout).toContain('conversations stay on this machine');
+  expect((await nod(['doctor'])).stdout).toMatch(/ok +Claude Code keeps its conversations/);
+  writeFileSync(file, settings().replaceAll(' --no-conversation', ''));
+  expect((await nod(['doctor'])).stdout).toMatch(
+    /warn +Claude Code was connected by an earlier Nod.*\n.*connect claude/,
+  );
+});
+
 test('settings that cannot be parsed are left alone, and Gemini CLI is pointed to the ACP box', async () => {
   const { nod, settings } = newUser('{ "model": opus }');
   const [broken, gemini] = await Promise.all([nod(['connect', 'claude']), nod(['connect', 'gemini'])]);

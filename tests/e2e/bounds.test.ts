@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { reportEvent } from '../support/terminal-link.ts';
 import { startScene } from '../sw/scene.ts';
 
 test('options that are too long for the state are fetched, and can be chosen', async () => {
@@ -23,11 +24,7 @@ test('options that are too long for the state are fetched, and can be chosen', a
 test("a removed box's conversation leaves the device's cache", async () => {
   const { relay, phone, shows, stored } = await startScene();
   const session = { agent: 'claude', id: 's' };
-  await relay.terminal('POST', '/agent/terminal/report', {
-    session,
-    at: 1,
-    event: { type: 'began', text: 'Private prompt' },
-  });
+  await reportEvent(relay.terminal, session, { type: 'began', text: 'Private prompt' });
   await phone.page.evaluate(() => location.assign('#/sessions/claude_terminal/s'));
   await shows('Private prompt');
   await expect.poll(async () => (await stored()).details).toHaveLength(1);

@@ -5,16 +5,16 @@ import { accessibilityFaults } from '../support/accessibility.ts';
 import { openPhone } from '../support/phone.ts';
 import { startPushService } from '../support/push-service.ts';
 import { startRelay } from '../support/relay-process.ts';
+import { postLink } from '../support/terminal-link.ts';
 
 async function start(pushOrigins: string[] = []) {
   const relay = await startRelay({ pushOrigins });
   const phone = await openPhone(relay, { ownBrowser: pushOrigins.length > 0 });
-  const call = (what: string, body: object) =>
-    localRelay(relay.dataDir)('POST', `/agent/terminal/${what}`, body);
+  const call = (what: string, body: object) => postLink(localRelay(relay.dataDir), what, body);
   const settle = (key: string, result: string) => call('settle', { agent: 'claude', key, result });
   return {
     ...{ relay, phone, settle },
-    report: (event: object) => call('report', { session, at: Date.now(), event }),
+    report: (event: object) => call('report', { session, events: [{ at: Date.now(), event }] }),
     /** Does what a hook does, and resolves with the answer. */
     async ask(key: string, fields = {}) {
       let reply = await call('ask', terminalAsk(key, Date.now(), fields));

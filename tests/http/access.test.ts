@@ -98,6 +98,7 @@ const whoMay = {
   'POST /agent/cost': 'agent terminal',
   'POST /agent/tasks': 'agent terminal',
   'POST /agent/tasks/end': 'agent terminal',
+  'GET /agent/terminal/version': 'agent terminal',
   'POST /agent/terminal/ask': 'agent terminal',
   'POST /agent/terminal/wait': 'agent terminal',
   'POST /agent/terminal/settle': 'agent terminal',

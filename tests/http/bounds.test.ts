@@ -5,6 +5,7 @@ import { allRoutes } from '../../server-push-relay/http/routes/index.ts';
 import { limits } from '../../server-push-relay/protocol/limits.ts';
 import { startAgent } from '../desk/agent-rig.ts';
 import { startRig } from '../support/rig.ts';
+import { postLink } from '../support/terminal-link.ts';
 
 const KB = 1024;
 const long = (chars = 1024 * KB) => 'x'.repeat(chars);
@@ -70,7 +71,7 @@ test('every field of every route has a bound', async () => {
 test("a terminal's title is taken at its limit, and refused past it", async () => {
   const rig = await startRig();
   const ask = (title: string) =>
-    rig.terminal('POST', '/agent/terminal/ask', {
+    postLink(rig.terminal, 'ask', {
       ...{ session: { agent: 'claude', id: 's' }, at: 0, key: `${title.length}` },
       content: { ...plain, title },
     });

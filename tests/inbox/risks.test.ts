@@ -6,6 +6,7 @@ import { excerptOf } from '../../web/approval/excerpt.ts';
 import { startRig } from '../support/rig.ts';
 import { startSessionRig } from '../support/session-rig.ts';
 import { tempDir } from '../support/temp.ts';
+import { postLink } from '../support/terminal-link.ts';
 
 const run = (command: string, rest = {}) => ({ kind: 'command', tool: 'Bash', command, ...rest });
 const write = (path: string) => ({
@@ -27,7 +28,7 @@ async function inTerminal() {
     const shown = await describeAct(call, { folder: join(workspace, folder), workspace });
     const key = `key-${count++}`;
     const session = { agent: 'claude', id: 'one', folder: workspace };
-    await rig.terminal('POST', '/agent/terminal/ask', { session, at: 1, key, ...shown });
+    await postLink(rig.terminal, 'ask', { session, at: 1, key, ...shown });
     await rig.advance(1_000);
     return rig.state().approvals.find(({ remoteId }) => remoteId === key);
   }

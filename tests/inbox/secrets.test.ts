@@ -9,6 +9,7 @@ import { startRig } from '../support/rig.ts';
 import { GITHUB_TOKEN, storedBytes } from '../support/secrets.ts';
 import { startSessionRig } from '../support/session-rig.ts';
 import { tempDir } from '../support/temp.ts';
+import { postLink } from '../support/terminal-link.ts';
 import { wiredNtfyPhone } from '../support/wired-ntfy.ts';
 
 const SECRET = 'hunter2hunter2';
@@ -74,7 +75,7 @@ describe('a request with a secret', () => {
     const call = { kind: 'command', tool: 'Bash', command: curl() };
     const { content } = await describeAct(call, { folder, workspace: folder });
     const session = { agent: 'claude', id: 'one', folder };
-    await rig.terminal('POST', '/agent/terminal/ask', {
+    await postLink(rig.terminal, 'ask', {
       session,
       at: 1,
       key: 'k',

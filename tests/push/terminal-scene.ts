@@ -1,3 +1,4 @@
+import { postLink, reportEvent } from '../support/terminal-link.ts';
 export const session = { agent: 'claude', id: 's1', host: 'laptop', folder: '/home/ada/shop' };
 
 const content = (command: string) => ({
@@ -19,16 +20,16 @@ export const terminalAsk = (key: string, at: number, fields = {}) => ({
 export const terminalOf = (rig) => ({
   /** Keeps a wait open, as a hook does. It is held in this process, so that it is open before the clock moves. */
   async ask(key: string, fields = {}) {
-    await rig.terminal('POST', '/agent/terminal/ask', terminalAsk(key, rig.clock.now(), fields));
+    await postLink(rig.terminal, 'ask', terminalAsk(key, rig.clock.now(), fields));
     void rig.relay.catalog.terminal('claude').prompts.wait(key, 48 * 3_600_000);
     await rig.advance();
   },
   async answer(key: string, result = 'approved') {
-    await rig.terminal('POST', '/agent/terminal/settle', { agent: 'claude', key, result });
+    await postLink(rig.terminal, 'settle', { agent: 'claude', key, result });
     await rig.advance();
   },
   async report(event: object) {
-    await rig.terminal('POST', '/agent/terminal/report', { session, at: rig.clock.now(), event });
+    await reportEvent(rig.terminal, session, event, rig.clock.now());
     await rig.advance();
   },
 });

@@ -1,9 +1,8 @@
 import type * as wire from '#protocol/desk.ts';
-import { Sleepers } from '../../system/sleepers.ts';
 import type { Asker } from '../asker.ts';
+import type { Leases } from '../leases.ts';
 import { claimAnswer, isUsedUp, rejoinQuestion, requestAnswer, withdrawQuestion } from './asking.ts';
 import { claimCall, reportCost, requestCall, speaksFor } from './calls.ts';
-import type { Leases } from './leases.ts';
 import { releaseCall, settleCall } from './settling.ts';
 import type { DeskQuestion, DeskTables } from './tables.ts';
 import { endTask, listTasks, namedTask, openTask, taskInfo, taskOf } from './tasks.ts';
@@ -12,23 +11,15 @@ import { endTask, listTasks, namedTask, openTask, taskInfo, taskOf } from './tas
 export type AskerApi = ReturnType<ReturnType<typeof askerApis>>;
 
 export function askerApis(tables: DeskTables, leases: Leases) {
-  // Kept for each question that someone waits on, so that an answer wakes only its own callers.
-  const sleepersOn = new Map<string, Sleepers>();
   tables.on('committed', (questions) => {
-    for (const { id, status } of questions) {
-      if (status === 'pending') continue;
-      sleepersOn.get(id)?.wakeAll();
-      sleepersOn.delete(id);
-    }
+    for (const { id, status } of questions) if (status !== 'pending') leases.wake(id);
   });
   const question = (id: string | null) => tables.one('desk_questions', 'id = ?', id);
   const infoOf = (taskId: string) => taskInfo(tables, taskOf(tables, taskId));
 
-  async function waitFor(id: string | null, ms: number, signal?: AbortSignal) {
-    if (id === null || ms <= 0 || question(id)?.status !== 'pending') return;
-    const sleepers = sleepersOn.get(id) ?? new Sleepers(tables.clock);
-    sleepersOn.set(id, sleepers);
-    await sleepers.sleep(ms, signal);
+  async function waitFor(id: string | null, ms: number, signal?: AbortSignal, leaseId?: string) {
+    if (id !== null && ms > 0 && question(id)?.status === 'pending')
+      await leases.hold(leaseId ?? id, ms, signal, id);
   }
 
   function ask(asker: Asker, request: wire.AskRequest): DeskQuestion {
@@ -42,7 +33,7 @@ export function askerApis(tables: DeskTables, leases: Leases) {
 
     async askAndWait(request: wire.AskRequest, ms: number, signal?: AbortSignal): Promise<wire.AskReply> {
       const { id } = ask(asker, request);
-      await leases.during(id, waitFor(id, ms, signal));
+      await waitFor(id, ms, signal);
       // Another caller with the same words may have collected the allow meanwhile.
       const own = isUsedUp(question(id) as DeskQuestion, request) ? ask(asker, request).id : id;
       return claimAnswer(tables, own, !signal?.aborted);
@@ -56,14 +47,14 @@ export function askerApis(tables: DeskTables, leases: Leases) {
 
     /** Waits up to `ms` for the question to end, then says where it stands. */
     async awaitAnswer({ id }: DeskQuestion, ms: number, signal?: AbortSignal): Promise<wire.AskReply> {
-      await leases.during(id, waitFor(id, ms, signal));
+      await waitFor(id, ms, signal);
       return claimAnswer(tables, id, !signal?.aborted);
     },
 
     async spend(request: wire.SpendRequest, ms: number, signal?: AbortSignal): Promise<wire.SpendReply> {
       const call = requestCall(tables, asker, request);
       if (speaksFor(call, request)) leases.renew(call);
-      await leases.during(call.id, waitFor(call.questionId, ms, signal));
+      await waitFor(call.questionId, ms, signal, call.id);
       // A grant handed to a caller that has gone would be lost to its retry.
       if (signal?.aborted)
         return {

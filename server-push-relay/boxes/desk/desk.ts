@@ -6,11 +6,11 @@ import { attempt, type World } from '../../system/world.ts';
 import { type Asker, RELAY } from '../asker.ts';
 import { type Ask, Box, type Outcome, type Sighting, statusFor } from '../box.ts';
 import type { Controls } from '../controls.ts';
+import { Leases } from '../leases.ts';
 import { type AskerApi, askerApis } from './asker-api.ts';
 import { imposeBudget } from './budget.ts';
 import { isInFlight, unaskedToday } from './calls.ts';
 import { closeOverdue, leased, letGo } from './lapses.ts';
-import { Leases } from './leases.ts';
 import { permitQuestions } from './permits.ts';
 import { closeQuestion, closeQuestions, outcomeOf, pendingAsks, toAsk } from './questions.ts';
 import { settleCall } from './settling.ts';
@@ -62,13 +62,14 @@ export class Desk extends Box {
     note: true,
   };
   readonly #tables: DeskTables;
-  readonly #leases = new Leases();
+  readonly #leases: Leases;
   readonly #askerApis: (asker: Asker) => AskerApi;
   #stopTimers: (() => void)[] = [];
 
   constructor(store: Store, world: World) {
     super({ id: 'desk', name: 'Desk' }, world);
     this.#tables = new DeskTables(store, world.clock);
+    this.#leases = new Leases(world.clock);
     this.#askerApis = askerApis(this.#tables, this.#leases);
     this.permits = permitQuestions(this.#tables, this.#leases);
     this.#tables.on('committed', (questions, taskIds) => {

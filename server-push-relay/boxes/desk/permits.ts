@@ -1,7 +1,7 @@
 import type { ApprovalContent } from '#protocol/approval.ts';
 import { PERMIT_SECONDS } from '#protocol/permit.ts';
 import { LOCAL_USER } from '../asker.ts';
-import type { Leases } from './leases.ts';
+import type { Leases } from '../leases.ts';
 import { contentOf, fileQuestion } from './questions.ts';
 import type { DeskTables } from './tables.ts';
 

@@ -1,11 +1,11 @@
 import type { Answer } from '#protocol/answer.ts';
 import type { ApprovalContent } from '#protocol/approval.ts';
-import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { damaged } from '../../store/errors.ts';
 import { parseContent, parseStored } from '../../store/stored-json.ts';
 import { newId } from '../../system/secrets.ts';
 import type { Ask, AskReport, Outcome } from '../box.ts';
+import { checkRoom, type Taken } from '../room.ts';
 import type { DeskQuestion, DeskTables, PaidCall } from './tables.ts';
 
 export const LAPSED: Outcome = {
@@ -55,30 +55,10 @@ export const pendingAsks = (tables: DeskTables): AskReport['unread'] =>
 export const hasLapsed = (tables: DeskTables, { claimBy }: Pick<DeskQuestion, 'claimBy'>) =>
   claimBy !== null && claimBy <= tables.clock.now();
 
-const inMiB = (bytes: number) => `${bytes / 2 ** 20} MiB`;
-
-function checkRoom(tables: DeskTables, askerId: string, attachedBytes: number) {
+function roomTaken({ store }: DeskTables, askerId?: string) {
   const sql = `SELECT count(*) AS count, total(attachedBytes) AS bytes
     FROM desk_questions INDEXED BY desk_questions_by_asker WHERE status = 'pending'`;
-  const check = (whose: string, most: number, mostBytes: number, where = '', ...values: unknown[]) => {
-    const { count = 0, bytes = 0 } =
-      tables.store.get<{ count: number; bytes: number }>(sql + where, ...values) ?? {};
-    if (count >= most)
-      throw new NodError('limit', `${most} questions${whose} are already waiting. Answer some first.`);
-    if (bytes + attachedBytes > mostBytes)
-      throw new NodError(
-        'limit',
-        `The waiting questions${whose} can hold ${inMiB(mostBytes)} of detail in all. Answer some first.`,
-      );
-  };
-  check(
-    ' from this caller',
-    limits.pendingQuestionsPerToken,
-    limits.pendingDetailBytesPerToken,
-    ' AND askerId = ?',
-    askerId,
-  );
-  check('', limits.pendingQuestions, limits.pendingDetailBytes);
+  return (askerId === undefined ? store.get(sql) : store.get(`${sql} AND askerId = ?`, askerId)) as Taken;
 }
 
 export function fileQuestion(
@@ -91,7 +71,7 @@ export function fileQuestion(
   const { format, detail, questions } = content;
   const attachedBytes =
     Buffer.byteLength(format ? detail : '') + Buffer.byteLength(JSON.stringify(questions) ?? '');
-  checkRoom(tables, place.askerId, attachedBytes);
+  checkRoom(place.askerId, attachedBytes, (askerId) => roomTaken(tables, askerId));
   const createdAt = tables.clock.now();
   const expiresAt = timeoutSeconds ? createdAt + Math.ceil(timeoutSeconds * 1000) : null;
   const unanswered = {

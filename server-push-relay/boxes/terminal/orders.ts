@@ -9,51 +9,51 @@ interface Given {
   key: string;
   sessionId: string;
   order: TerminalOrder;
-  state: 'waiting' | 'taken' | 'done';
+  state: 'waiting' | 'taken' | 'done' | 'failed';
   problem?: OrderProblem;
+  /** True once it is known whether the agent read it. */
+  isTraced?: boolean;
 }
 
 export const OBEY_MS = 25_000;
+const KEPT_ORDERS = 200;
 
-/** Prompts and cancels for the sessions whose bridge is listening. Each is handed out once, or not at all. */
+/** Prompts and cancels for sessions in terminals. Each is handed out once, or not at all. */
 export class Orders {
-  readonly #clock: Clock;
   readonly #sleepers: Sleepers;
-  readonly #given = new Set<Given>();
-  /** By session, the requests that are held or ended only just now. */
-  readonly #listeners = new Map<string, number>();
+  readonly #wake: (sessionId: string) => void;
+  /** The latest, also once they are over, since an agent repeats a prompt only when it gets to it. */
+  readonly #given = new Map<string, Given>();
 
-  constructor(clock: Clock) {
-    this.#clock = clock;
+  constructor(clock: Clock, wake: (sessionId: string) => void) {
     this.#sleepers = new Sleepers(clock);
+    this.#wake = wake;
   }
 
   async give(sessionId: string, order: TerminalOrder) {
-    if (!this.#listeners.has(sessionId))
-      throw new NodError(
-        'unsupported',
-        'Nod cannot reach this session. It takes prompts and cancels only while it is open in Codex’s terminal UI.',
-      );
     const given: Given = { key: randomUUID(), sessionId, order, state: 'waiting' };
     const is = (state: Given['state']) => given.state === state;
-    this.#given.add(given);
-    this.#sleepers.wakeAll();
+    this.#given.set(given.key, given);
+    this.#wake(sessionId);
     await this.#sleepers.until(() => !is('waiting'), LEASE_MS);
     await this.#sleepers.until(() => !is('taken'), OBEY_MS);
-    this.#given.delete(given);
-    if (is('waiting')) throw new NodError('unavailable', 'Codex is out of reach, so nothing was sent.');
-    if (is('taken')) throw new NodError('unconfirmed', 'Codex did not confirm it. Check the session.');
-    if (given.problem)
-      throw new NodError(given.problem.mayHaveActed ? 'unconfirmed' : 'refused', given.problem.message);
+    for (const { key, state } of [...this.#given.values()].slice(0, -KEPT_ORDERS))
+      if (state === 'done' || state === 'failed') this.#given.delete(key);
+    const { state, problem } = given;
+    if (state === 'done' && !problem) return;
+    given.state = 'failed';
+    if (problem) throw new NodError(problem.mayHaveActed ? 'unconfirmed' : 'refused', problem.message);
+    if (state === 'waiting')
+      throw new NodError('unavailable', 'Its terminal is out of reach, so nothing was sent.');
+    throw new NodError('unconfirmed', 'Its terminal did not confirm it. Check the session.');
   }
 
-  async take(sessionId: string, ms: number, signal?: AbortSignal): Promise<TerminalOrders> {
-    const next = () =>
-      [...this.#given].find((given) => given.sessionId === sessionId && given.state === 'waiting');
-    this.#count(sessionId, 1);
-    await this.#sleepers.until(() => !!next(), ms, signal);
-    this.#clock.after(LEASE_MS, () => this.#count(sessionId, -1));
-    const given = signal?.aborted ? undefined : next();
+  isWaiting(sessionId: string, takes: TerminalOrder['type'][]) {
+    return !!this.#next(sessionId, takes);
+  }
+
+  take(sessionId: string, takes: TerminalOrder['type'][]): TerminalOrders {
+    const given = this.#next(sessionId, takes);
     if (!given) return {};
     given.state = 'taken';
     this.#sleepers.wakeAll();
@@ -61,15 +61,34 @@ export class Orders {
   }
 
   confirm(sessionId: string, key: string, problem?: OrderProblem) {
-    for (const given of this.#given)
-      if (given.key === key && given.sessionId === sessionId)
-        Object.assign(given, { state: 'done', problem });
+    const given = this.#given.get(key);
+    if (given?.sessionId !== sessionId || given.state !== 'taken') return;
+    Object.assign(given, { state: 'done', problem });
     this.#sleepers.wakeAll();
   }
 
-  #count(sessionId: string, change: number) {
-    const count = (this.#listeners.get(sessionId) ?? 0) + change;
-    if (count > 0) this.#listeners.set(sessionId, count);
-    else this.#listeners.delete(sessionId);
+  /** The agent has the message of this order, which confirms it too. Gives its text, unless the relay has restarted. */
+  noteEcho(sessionId: string, key: string) {
+    this.confirm(sessionId, key);
+    const given = this.#given.get(key);
+    if (given?.sessionId !== sessionId || given.order.type === 'cancel') return undefined;
+    given.isTraced = true;
+    return given.order.text;
+  }
+
+  /** Gives, once, the steering that a session accepted and has not read. */
+  *takeUnread(sessionId: string) {
+    for (const given of this.#given.values()) {
+      if (given.sessionId !== sessionId || given.state !== 'done' || given.isTraced) continue;
+      given.isTraced = true;
+      if (given.order.type === 'steer') yield given.order.text;
+    }
+  }
+
+  #next(sessionId: string, takes: TerminalOrder['type'][]) {
+    return [...this.#given.values()].find(
+      (given) =>
+        given.sessionId === sessionId && given.state === 'waiting' && takes.includes(given.order.type),
+    );
   }
 }

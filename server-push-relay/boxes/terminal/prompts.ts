@@ -1,10 +1,11 @@
 import type { Answer } from '#protocol/answer.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
-import type { PromptEnd, TerminalReply } from '#protocol/terminal.ts';
+import type { PromptEnd, TerminalEvent, TerminalReply } from '#protocol/terminal.ts';
 import type { Clock } from '../../system/clock.ts';
-import { Sleepers } from '../../system/sleepers.ts';
 import { type Ask, type Delivery, type Outcome, type Sighting, statusFor } from '../box.ts';
+import { Leases } from '../leases.ts';
+import { checkRoom } from '../room.ts';
 
 export interface Prompt {
   ask: Ask;
@@ -16,34 +17,62 @@ export interface Prompt {
 
 interface Waiting extends Prompt {
   bytes: number;
-  sleepers: Sleepers;
   /** An answer that the caller has yet to confirm. */
-  offered?: { answer: Answer; settle(delivery: Delivery): void };
-  heldRequests: number;
-  silentMs: number;
+  offered?: { answer: Answer; isCollected?: boolean; settle(delivery: Delivery): void };
 }
 
 interface Over extends Prompt {
   /** Nod's answer went to the agent, which does not say whether the terminal's came first. */
-  isUnproven: boolean;
+  taken?: Answer;
+  /** When the agent was seen to act on it, on the caller's clock. */
+  provenAt?: number;
+  /** Its turn is over, so a call like it that runs now is another one. */
+  isPast?: boolean;
+  /** Its caller fell silent, and may yet ask again. */
+  isLapsed?: boolean;
 }
+
+export type Deed = Extract<TerminalEvent, { type: 'ran' | 'answered' }>;
 
 /** A caller that is silent for this long is gone. */
 export const LEASE_MS = 4_000;
 const KEPT_OVER = 200;
 
 export const GONE: Outcome = { status: 'withdrawn', reason: 'The agent stopped waiting for Nod.' };
-const RAN_ANYWAY = 'It ran anyway: it had already been allowed in the terminal.';
+
+const overruled = {
+  approved: 'It ran anyway: it had already been allowed in the terminal.',
+  denied: 'It did not run: the agent did not take the approval from Nod.',
+  answered: 'The agent took the answer from the terminal, and not the one from Nod.',
+};
+
+const choicesIn = (answers: Answer['answers'] = []) =>
+  JSON.stringify(answers.map(({ questionId, optionIds }) => [questionId, optionIds.toSorted()]).sort());
+
+/** Words are not compared, since an agent may have reworded them, and its side masks them. */
+const fits = (answer: Answer, { status, answers }: Outcome) =>
+  statusFor(answer.decision) === status && (!answers || choicesIn(answers) === choicesIn(answer.answers));
+
+const isAbout = (prompt: Prompt, sessionId: string, { call }: Deed, at: number) =>
+  prompt.ask.sessionId === sessionId && prompt.call === call && prompt.at <= at;
+
+function outcomeOf(deed: Deed): Outcome & { status: 'approved' | 'denied' } {
+  if (deed.type === 'ran') return { status: 'approved', inTerminal: true };
+  const { result: status, note, answers, reason } = deed;
+  return { status, inTerminal: true, note, answers, reason };
+}
 
 /** The prompts that one agent's terminals wait on. Each lasts only as long as its caller keeps in touch. */
 export class Prompts {
-  readonly #clock: Clock;
   readonly #report: (ask: Ask) => void;
+  readonly #leases: Leases;
   readonly #waiting = new Map<string, Waiting>();
   readonly #over = new Map<string, Over>();
+  /** A hook is a process of its own, so its prompt can arrive after the news of how it was answered. */
+  #unmatched: { sessionId: string; deed: Deed; at: number }[] = [];
 
   constructor(clock: Clock, report: (ask: Ask) => void) {
-    this.#clock = clock;
+    this.#leases = new Leases(clock);
     this.#report = report;
   }
 
@@ -51,57 +80,68 @@ export class Prompts {
     return [...this.#waiting.values()].map(({ ask }) => ask);
   }
 
-  /** A repeat changes nothing. */
-  file(prompt: Prompt) {
-    const { remoteId, content } = prompt.ask;
-    if (this.#waiting.has(remoteId) || this.#over.has(remoteId)) return;
+  /** A repeat changes nothing. `show` comes first, so that a caller whose prompt cannot be stored is told so. */
+  file(prompt: Prompt, show: (ask: Ask) => void) {
+    const { remoteId: id, content } = prompt.ask;
+    if (this.#known(id)) return;
     const bytes = Buffer.byteLength(JSON.stringify(content));
-    this.#checkRoom(prompt.askerId, bytes);
-    // First, so that a caller whose prompt could not be stored is told so.
-    this.#report(prompt.ask);
-    this.#waiting.set(remoteId, {
-      ...prompt,
-      bytes,
-      sleepers: new Sleepers(this.#clock),
-      heldRequests: 0,
-      silentMs: 0,
+    checkRoom(prompt.askerId, bytes, (askerId) => {
+      const held = [...this.#waiting.values()].filter((waiting) => !askerId || waiting.askerId === askerId);
+      return { count: held.length, bytes: held.reduce((sum, waiting) => sum + waiting.bytes, 0) };
     });
+    show(prompt.ask);
+    this.#over.delete(id);
+    const waiting = { ...prompt, bytes };
+    this.#waiting.set(id, waiting);
+    this.#leases.renew({ id, leaseMs: LEASE_MS });
+    const early = this.#unmatched.find(({ sessionId, deed, at }) => isAbout(prompt, sessionId, deed, at));
+    if (!early) return;
+    this.#unmatched = this.#unmatched.filter((other) => other !== early);
+    this.#endBy(waiting, outcomeOf(early.deed), early.at);
   }
 
   async wait(id: string, ms: number, signal?: AbortSignal): Promise<TerminalReply> {
+    if (!this.#known(id)) throw new NodError('not_found', 'There is no such prompt. Ask again.');
     const waiting = this.#waiting.get(id);
-    if (!waiting && !this.#over.has(id))
-      throw new NodError('not_found', 'There is no such prompt. Ask again.');
-    if (!waiting) return { pending: false };
-    waiting.heldRequests++;
-    await waiting.sleepers.until(() => !!waiting.offered || !this.#waiting.has(id), ms, signal);
-    waiting.heldRequests--;
-    waiting.silentMs = 0;
-    if (!this.#waiting.has(id)) return { pending: false };
+    if (waiting) this.#leases.renew({ id, leaseMs: LEASE_MS });
+    if (waiting && !waiting.offered) await this.#leases.hold(id, ms, signal);
+    if (!waiting || !this.#waiting.has(id)) return { pending: false };
+    if (waiting.offered) waiting.offered.isCollected = true;
     return { pending: !waiting.offered, answer: waiting.offered?.answer };
   }
 
-  settle(id: string, { result, reason }: PromptEnd) {
+  settle(id: string, { result, reason, note, answers }: PromptEnd) {
     const waiting = this.#waiting.get(id);
     if (!waiting) return;
     if (result === 'withdrawn') return this.#end(waiting, { status: result, reason });
-    if (result !== 'taken') return this.#end(waiting, { status: result, inTerminal: true, reason });
+    if (result !== 'taken')
+      return this.#end(waiting, { status: result, inTerminal: true, reason, note, answers });
     if (!waiting.offered) throw new NodError('conflict', 'That prompt has no answer to take.');
-    this.#end(waiting, { status: statusFor(waiting.offered.answer.decision), reason }, true);
+    const taken = waiting.offered.answer;
+    this.#end(waiting, { status: statusFor(taken.decision), reason }, { taken });
   }
 
-  /** Calls that are alike cannot be told apart, so each run accounts for one prompt, the likeliest first. */
-  noteRun(sessionId: string, call: string, at: number) {
-    const isAlike = (prompt: Prompt) =>
-      prompt.ask.sessionId === sessionId && prompt.call === call && prompt.at <= at;
-    const unproven = [...this.#over.values()].filter((over) => over.isUnproven && isAlike(over));
-    const allowed = unproven.find(({ ask }) => ask.outcome?.status === 'approved');
+  /** Calls that are alike cannot be told apart, so each deed accounts for one prompt, the likeliest first. */
+  noteDeed(sessionId: string, deed: Deed, at: number) {
+    const outcome = outcomeOf(deed);
+    const isAlike = (prompt: Prompt) => isAbout(prompt, sessionId, deed, at);
+    const ended = [...this.#over.values()].filter(
+      (over) => isAlike(over) && (deed.type === 'answered' || !over.isPast),
+    );
+    const isExpected = ({ taken, ask, provenAt, isPast }: Over) =>
+      provenAt === undefined &&
+      !isPast &&
+      (taken ? fits(taken, outcome) : ask.outcome?.status === outcome.status);
+    // A report whose reply was lost comes again.
+    const expected = ended.find(({ provenAt }) => provenAt === at) ?? ended.find(isExpected);
+    if (expected) return this.#correct(expected, outcome, at);
     const waiting = [...this.#waiting.values()].find(isAlike);
-    if (!allowed && waiting) return this.#end(waiting, { status: 'approved', inTerminal: true });
-    const proven = allowed ?? unproven.at(-1);
-    if (!proven) return;
-    proven.isUnproven = false;
-    if (!allowed) this.#report({ ...proven.ask, outcome: { status: 'denied', reason: RAN_ANYWAY } });
+    if (waiting) return this.#endBy(waiting, outcome, at);
+    const last = ended.at(-1);
+    // After an answer that is certain, a call like it that runs is a later one, which needed no prompt.
+    const isCertain = last?.provenAt !== undefined || last?.ask.outcome?.inTerminal;
+    if (last && (deed.type === 'answered' || !isCertain)) this.#correct(last, outcome, at);
+    else this.#unmatched = [...this.#unmatched.slice(-KEPT_OVER), { sessionId, deed, at }];
   }
 
   /** Ends what a session had asked by `at`. */
@@ -109,7 +149,7 @@ export class Prompts {
     const isPast = (prompt: Prompt) => prompt.ask.sessionId === sessionId && prompt.at <= at;
     for (const waiting of this.#waiting.values())
       if (isPast(waiting)) this.#end(waiting, { status: 'withdrawn', reason });
-    for (const [id, over] of this.#over) if (isPast(over)) this.#over.set(id, { ...over, isUnproven: false });
+    for (const over of this.#over.values()) over.isPast ||= isPast(over);
   }
 
   dismiss(askerId: string, reason: string) {
@@ -119,18 +159,22 @@ export class Prompts {
 
   /** Counts `ms` of listening, so that a relay that slept does not blame its callers. One that comes back asks again. */
   pass(ms: number) {
-    for (const [id, waiting] of this.#waiting) {
-      if (waiting.heldRequests === 0) waiting.silentMs += ms;
-      if (waiting.silentMs <= LEASE_MS) continue;
-      this.#waiting.delete(id);
+    for (const id of this.#leases.pass(ms)) {
+      const waiting = this.#waiting.get(id) as Waiting;
+      const ask = this.#retire(waiting, GONE, { isLapsed: true });
       if (waiting.offered) waiting.offered.settle({ result: 'unknown', mayBeOpen: false });
-      else this.#report({ ...waiting.ask, outcome: GONE });
+      else this.#report(ask);
     }
   }
 
   look(id: string): Sighting | undefined {
-    const { ask } = this.#waiting.get(id) ?? this.#over.get(id) ?? {};
+    const ask = this.#known(id)?.ask;
     return ask && { ...ask, decide: (answer) => this.#offer(id, answer) };
+  }
+
+  #known(id: string): Prompt | undefined {
+    const over = this.#over.get(id);
+    return this.#waiting.get(id) ?? (over?.isLapsed ? undefined : over);
   }
 
   #offer(id: string, answer: Answer): Promise<Delivery> {
@@ -139,33 +183,58 @@ export class Prompts {
     return new Promise((settle) => {
       if (!waiting) return settle({ result: 'settled', outcome, elsewhere: true });
       waiting.offered = { answer, settle };
-      waiting.sleepers.wakeAll();
+      this.#leases.wake(id);
     });
   }
 
-  #end({ ask: asked, askerId, call, at, sleepers, offered }: Waiting, outcome: Outcome, isTaken = false) {
+  /** News that the agent obeyed can overtake its caller's word that it took the answer. */
+  #endBy(waiting: Waiting, outcome: Outcome, provenAt: number) {
+    const { answer: taken, isCollected } = waiting.offered ?? {};
+    if (isCollected && taken && fits(taken, outcome))
+      this.#end(waiting, { status: outcome.status }, { taken, provenAt });
+    else this.#end(waiting, outcome, { provenAt });
+  }
+
+  #correct(over: Over, outcome: ReturnType<typeof outcomeOf>, at: number) {
+    const { taken, ask } = over;
+    over.provenAt = at;
+    if (taken && fits(taken, outcome)) return;
+    const isSame = ask.outcome?.status === outcome.status;
+    const {
+      note = isSame ? ask.outcome?.note : undefined,
+      answers = isSame ? ask.outcome?.answers : undefined,
+    } = outcome;
+    if (
+      isSame &&
+      !taken &&
+      note === ask.outcome?.note &&
+      choicesIn(answers) === choicesIn(ask.outcome?.answers)
+    )
+      return;
+    const reason = outcome.reason ?? (taken && overruled[isSame ? 'answered' : outcome.status]);
+    over.ask = { ...ask, outcome: { ...outcome, note, answers, reason, corrects: true } };
+    over.taken = undefined;
+    over.isLapsed = false;
+    this.#report(over.ask);
+  }
+
+  #end(waiting: Waiting, outcome: Outcome, how: Partial<Over> = {}) {
+    const ask = this.#retire(waiting, outcome, how);
+    if (waiting.offered) waiting.offered.settle({ result: 'settled', outcome, elsewhere: !how.taken });
+    else this.#report(ask);
+  }
+
+  #retire({ ask: asked, askerId, call, at }: Waiting, outcome: Outcome, how: Partial<Over>) {
     const ask = { ...asked, outcome };
     this.#waiting.delete(ask.remoteId);
-    this.#over.set(ask.remoteId, { ask, askerId, call, at, isUnproven: isTaken });
+    this.#over.set(ask.remoteId, { ask, askerId, call, at, ...how });
     let bytes = 0;
     for (const [index, [id, over]] of [...this.#over].reverse().entries()) {
       bytes += over.ask.content.detail.length;
       if (index >= KEPT_OVER || bytes > limits.pendingDetailBytesPerToken) this.#over.delete(id);
     }
-    sleepers.wakeAll();
-    if (offered) offered.settle({ result: 'settled', outcome, elsewhere: !isTaken });
-    else this.#report(ask);
-  }
-
-  #checkRoom(askerId: string, bytes: number) {
-    const all = [...this.#waiting.values()];
-    const own = all.filter((waiting) => waiting.askerId === askerId);
-    const isFull = (held: Waiting[], most: number, mostBytes: number) =>
-      held.length >= most || held.reduce((sum, waiting) => sum + waiting.bytes, bytes) > mostBytes;
-    if (
-      isFull(own, limits.pendingQuestionsPerToken, limits.pendingDetailBytesPerToken) ||
-      isFull(all, limits.pendingQuestions, limits.pendingDetailBytes)
-    )
-      throw new NodError('limit', 'Too much is already waiting for an answer.');
+    this.#leases.end(ask.remoteId);
+    this.#leases.wake(ask.remoteId);
+    return ask;
   }
 }

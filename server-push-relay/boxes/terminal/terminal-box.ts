@@ -1,27 +1,46 @@
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
-import type { TerminalAsk, TerminalEvent, TerminalReport, TerminalSession } from '#protocol/terminal.ts';
+import { noPromptWords } from '#protocol/no-prompt.ts';
+import type {
+  Standing,
+  TerminalAsk,
+  TerminalEvent,
+  TerminalListen,
+  TerminalOrder,
+  TerminalOrders,
+  TerminalReport,
+  TerminalSession,
+  TerminalUsage,
+} from '#protocol/terminal.ts';
 import { headline } from '#protocol/text.ts';
 import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
 import { type Asker, isLocalUser } from '../asker.ts';
-import { type Ask, Box, type BoxIdentity, type RunningTurn, type Sighting } from '../box.ts';
-import type { BoxSession, Controls, TurnEnd } from '../controls.ts';
+import { type Ask, Box, type BoxIdentity, type Sighting } from '../box.ts';
+import type { BoxSession, InTerminal, TurnEnd } from '../controls.ts';
+import { Leases } from '../leases.ts';
+import { newsOfMessage, type TurnNews, usageOf } from './conversation.ts';
 import { Orders } from './orders.ts';
 import { GONE, LEASE_MS, Prompts } from './prompts.ts';
 
 interface Heard {
+  /** Unknown for one from before a restart, until it calls. */
   askerId?: string;
   heardAt: number;
   /** Of its latest news of a turn, on the caller's clock. */
   turnAt: number;
-  isRunning: boolean;
-  /** The agent's own, or else its first prompt. */
-  title?: string;
+  terminal: InTerminal;
+  usage?: TerminalUsage;
 }
 
 const SWEEP_MS = 1_000;
 const RECHECK_MS = 60_000;
+/** How long a session's listener may be silent before its terminal counts as closed. A network gets longer. */
+export const LISTENER_MS = { local: 15_000, remote: 120_000 };
+
+const UNKNOWN: InTerminal = { takes: null, noPrompt: null, asks: false };
+const LOST: TurnEnd = { status: 'ended', note: 'Nod lost touch with its terminal.' };
+const cancelledAs = (note: string): TurnEnd => ({ status: 'cancelled', note });
 
 /** An id that a caller chose names nothing of another caller's. */
 export const ownId = (asker: Asker, id: string) => (isLocalUser(asker) ? id : `${asker.id}.${id}`);
@@ -33,32 +52,42 @@ export class TerminalBox extends Box {
   readonly url = null;
   readonly prompts: Prompts;
   readonly orders: Orders;
+  readonly #listeners: Leases;
   /** The one heard from longest ago comes first. */
   readonly #sessions = new Map<string, Heard>();
+  /** Those whose turn was ended only because their terminal fell silent. */
+  readonly #lost = new Set<string>();
   /** False until the callers from before a restart have had time to ask again. */
   #knowsAll = false;
   #stopTimers: (() => void)[] = [];
 
   constructor(identity: BoxIdentity, world: World) {
     super(identity, world);
-    this.orders = new Orders(world.clock);
-    this.prompts = new Prompts(world.clock, (ask) => this.#reportAsks([ask], false));
+    const { clock } = world;
+    this.#listeners = new Leases(clock);
+    this.orders = new Orders(clock, (id) => this.#listeners.wake(id));
+    this.prompts = new Prompts(clock, (ask) => this.tell('asks', this.#askReport([ask])));
   }
 
   start() {
     const { clock } = this.world;
     const reportAll = () => attempt(this.world, `list ${this.name}`, () => this.#reportAll());
-    const sweep = () => attempt(this.world, 'let a prompt go', () => this.prompts.pass(SWEEP_MS));
+    const sweep = () => attempt(this.world, 'let a caller go', () => this.#sweep());
     this.#stopTimers = [
       clock.after(LEASE_MS, reportAll),
       repeat(clock, RECHECK_MS, reportAll),
       repeat(clock, SWEEP_MS, sweep),
     ];
-    const ordered: Partial<Controls> = {
-      prompt: (id, { text }) => this.#prompt(id, text),
-      cancel: (id) => this.orders.give(id, { type: 'cancel' }),
-    };
-    this.setControls({ denialNote: true, ...(this.id === 'codex_terminal' && ordered) });
+    this.setControls({
+      denialNote: true,
+      prompt: (id, { text }) => this.#order(id, { type: 'prompt', text }),
+      steer: (id, text) => this.#order(id, { type: 'steer', text }),
+      cancel: (id) => this.#order(id, { type: 'cancel' }),
+      usage: async (id) => {
+        const usage = this.#sessions.get(id)?.usage;
+        return usage ? usageOf(usage, clock.now()) : null;
+      },
+    });
     this.setHealth('online');
   }
 
@@ -76,9 +105,13 @@ export class TerminalBox extends Box {
     return GONE;
   }
 
-  /** The terminal ran on without the relay. */
-  override adopt({ sessionId }: RunningTurn) {
-    this.#sessions.set(sessionId, { heardAt: this.world.clock.now(), turnAt: 0, isRunning: true });
+  /** The terminal ran on without the relay, and so did its turn. */
+  override adopt() {}
+
+  override recall({ id, terminal = UNKNOWN, updatedAt = 0 }: BoxSession) {
+    const heardAt = terminal.takes ? this.world.clock.now() : updatedAt;
+    this.#sessions.set(id, { heardAt, turnAt: 0, terminal });
+    if (terminal.takes) this.#listeners.renew({ id, leaseMs: LISTENER_MS.remote });
   }
 
   ask(
@@ -86,7 +119,7 @@ export class TerminalBox extends Box {
     { session, at, key, content, why, act, folder: from, call, alsoInTerminal }: TerminalAsk,
   ) {
     const { host = null, folder = null } = session;
-    const sessionId = ownId(asker, session.id);
+    const sessionId = this.#hear(asker, session);
     const ask: Ask = {
       remoteId: ownId(asker, key),
       sessionId,
@@ -100,111 +133,192 @@ export class TerminalBox extends Box {
       expiresAt: null,
       outcome: null,
     };
-    this.#hear(asker, session);
-    this.prompts.file({ ask, askerId: asker.id, call, at });
+    this.#noteStuck(sessionId, null);
+    this.checkRecorded();
+    this.prompts.file({ ask, askerId: asker.id, call, at }, () => this.emit('asks', this.#askReport([ask])));
   }
 
-  take(asker: Asker, { session, events }: TerminalReport) {
-    for (const { at, event } of events) this.#takeEvent(asker, session, at, event);
-  }
-
-  #takeEvent(asker: Asker, session: TerminalSession, at: number, event: TerminalEvent) {
-    const id = ownId(asker, session.id);
-    if (event.type === 'closed') return this.#close(id, at, 'The session was closed.');
-    const heard = this.#hear(asker, session, event);
-    if (event.type === 'ran') this.prompts.noteRun(id, event.call, at);
-    // Claude Code says this of a prompt that Nod shows, too.
-    if (
-      event.type === 'stuck' &&
-      event.text &&
-      !this.prompts.all().some(({ sessionId }) => sessionId === id)
-    ) {
-      this.#reportSession({ id, busy: heard.isRunning, latest: headline(`In the terminal: ${event.text}`) });
-      this.emit('stuck', id, event.text);
+  /** Throws unless all of it is stored. Its caller then sends it again, and what has an id is not doubled. */
+  take(asker: Asker, { session, standing, events }: Omit<TerminalReport, 'version'>) {
+    this.checkRecorded();
+    const id = this.#hear(asker, session, standing);
+    for (const { at, event } of events) {
+      if (!this.#sessions.has(id)) this.#hear(asker, session, standing);
+      this.#follow(id, event, at);
     }
-    if (event.type === 'ended') this.prompts.endAll(id, at, 'The agent went on without an answer from Nod.');
-    if ((event.type !== 'began' && event.type !== 'ended') || at < heard.turnAt) return;
-    heard.turnAt = at;
-    if (event.type === 'began' && event.earlier && heard.isRunning) return;
-    if (event.type === 'began') return this.#begin(id, heard, event.text);
-    const { status, answer = null, note = null } = event;
-    if (answer && !heard.isRunning) this.#begin(id, heard, '');
-    this.#end(id, heard, { status, answer, note });
+    this.checkRecorded();
+  }
+
+  /** For as long as someone listens, the session's terminal is known to be open. */
+  async listen(
+    asker: Asker,
+    { session, standing, takes }: Omit<TerminalListen, 'version'>,
+    ms: number,
+    signal?: AbortSignal,
+  ): Promise<TerminalOrders> {
+    const id = this.#hear(asker, session, standing, takes);
+    this.#listeners.renew({ id, leaseMs: LISTENER_MS[isLocalUser(asker) ? 'local' : 'remote'] });
+    await this.#listeners.hold(id, this.orders.isWaiting(id, takes) ? 0 : ms, signal);
+    return signal?.aborted ? {} : this.orders.take(id, takes);
   }
 
   override dismiss(asker: Pick<Asker, 'id'>) {
     const reason = 'Its agent’s token was revoked.';
     this.prompts.dismiss(asker.id, reason);
-    for (const [id, { askerId }] of this.#sessions) if (askerId === asker.id) this.#close(id, 0, reason);
+    for (const id of this.#sessions.keys())
+      if (id.startsWith(`${asker.id}.`)) this.#close(id, 0, cancelledAs(reason));
   }
 
-  /** The relay logs this turn itself, so the bridge reports only its end, which can overtake its confirmation. */
-  async #prompt(id: string, text: string) {
-    const heard = this.#sessions.get(id) ?? { heardAt: this.world.clock.now(), turnAt: 0, isRunning: false };
-    this.#sessions.set(id, { ...heard, isRunning: true });
-    await this.orders.give(id, { type: 'prompt', text }).catch((error) => {
-      const since = this.#sessions.get(id);
-      if (since?.turnAt === heard.turnAt) since.isRunning = heard.isRunning;
-      // One that was never heard from would otherwise be listed as open.
-      if (since && !since.askerId && !since.isRunning) this.#sessions.delete(id);
-      throw error;
-    });
+  #order(id: string, order: TerminalOrder) {
+    const { takes, noPrompt } = this.#sessions.get(id)?.terminal ?? UNKNOWN;
+    const isTaken = takes?.includes(order.type);
+    if (isTaken && (order.type === 'cancel' || !noPrompt)) return this.orders.give(id, order);
+    const why =
+      order.type === 'cancel'
+        ? 'This session can be stopped only in its terminal.'
+        : noPromptWords[noPrompt ?? 'out_of_reach'];
+    return Promise.reject(new NodError('unsupported', why));
   }
 
-  #hear(asker: Asker, { id: given, agent, host, folder }: TerminalSession, event?: TerminalEvent) {
+  #hear(
+    asker: Asker,
+    { id: given, agent, host, folder }: TerminalSession,
+    standing: Standing = {},
+    listensFor?: InTerminal['takes'],
+  ) {
     const id = ownId(asker, given);
-    const known = this.#sessions.get(id) ?? { turnAt: 0, isRunning: false };
-    const heard: Heard = { ...known, askerId: asker.id, heardAt: this.world.clock.now() };
+    const known = this.#sessions.get(id);
+    const was = known?.terminal ?? UNKNOWN;
+    const {
+      asks = was.asks,
+      shares = was.shares,
+      noPrompt = was.noPrompt,
+      usage = known?.usage,
+      title,
+    } = standing;
+    const terminal = { takes: listensFor ?? was.takes, noPrompt, asks, shares };
     this.#sessions.delete(id);
-    this.#sessions.set(id, heard);
-    if (event?.type === 'opened' && event.title) heard.title = headline(event.title);
-    if (event?.type === 'began') heard.title ??= headline(event.text) || undefined;
-    this.#reportSession({ id, busy: heard.isRunning, agent, host, folder, title: heard.title });
-    if (event?.type !== 'stuck') this.emit('stuck', id, null);
+    this.#sessions.set(id, {
+      turnAt: 0,
+      ...known,
+      askerId: asker.id,
+      heardAt: this.world.clock.now(),
+      terminal,
+      usage,
+    });
+    this.#reportSession({ id, agent, host, folder, terminal, title: headline(title ?? '') || undefined });
+    if (known?.askerId) return id;
 
     const own = [...this.#sessions].filter(([, { askerId }]) => askerId === asker.id);
     for (const [oldest] of own.slice(0, -limits.terminalSessionsPerToken))
-      this.#close(oldest, 0, 'Too many newer sessions are open.');
-    return heard;
+      this.#close(oldest, 0, cancelledAs('Too many newer sessions are open.'));
+    return id;
   }
 
-  #begin(sessionId: string, heard: Heard, text: string) {
-    heard.isRunning = true;
-    this.emit('turn', { sessionId, began: { kind: 'prompt', text, by: null } });
+  #follow(id: string, event: TerminalEvent, at: number) {
+    if ('id' in event && event.id && this.logs.has(id, event.id)) return;
+    switch (event.type) {
+      case 'opened':
+        return this.#reportSession({ id, title: headline(event.title ?? '') || undefined });
+      case 'entry':
+        return this.#log(id, { entry: event.entry });
+      case 'draft':
+        return this.#log(id, { preview: event.text });
+      case 'stuck':
+        return this.#noteStuck(id, event.text);
+      case 'ran':
+      case 'answered':
+        this.#noteStuck(id, null);
+        return this.prompts.noteDeed(id, event, at);
+      case 'began':
+      case 'steered':
+        return this.#noteMessage(id, event, at);
+      case 'ended':
+        return this.#noteEnd(id, event, at);
+      case 'closed':
+        return this.#close(id, at, cancelledAs('The session was closed.'));
+    }
   }
 
-  #end(sessionId: string, heard: Heard, end: TurnEnd) {
-    heard.isRunning = false;
-    this.emit('turn', { sessionId, end });
+  #noteMessage(id: string, message: Extract<TerminalEvent, { type: 'began' | 'steered' }>, at: number) {
+    if (this.#isLate(id, message, at)) return;
+    const { order, text } = message;
+    const echo = order ? (this.orders.noteEcho(id, order) ?? text) : undefined;
+    this.#noteStuck(id, null);
+    this.#reportSession({ id, firstTitle: headline(text) || undefined });
+    for (const news of newsOfMessage(message, this.logs.running(id)?.id, echo)) this.#log(id, news);
   }
 
-  #close(id: string, at: number, reason: string) {
-    const heard = this.#sessions.get(id);
-    this.prompts.endAll(id, at, reason);
-    if (heard?.isRunning) this.#end(id, heard, { status: 'cancelled', note: reason });
+  #noteEnd(id: string, { type: _, ...end }: Extract<TerminalEvent, { type: 'ended' }>, at: number) {
+    if (!end.corrects) this.prompts.endAll(id, at, 'The agent went on without an answer from Nod.');
+    if (this.#isLate(id, end, at)) return;
+    const isRunning = !!this.logs.running(id);
+    const corrects = end.corrects || (this.#lost.delete(id) && !isRunning);
+    if (end.corrects && isRunning) return;
+    this.#noteStuck(id, null);
+    // An agent can go back to work with no prompt, as when a background job ends.
+    if (end.answer && !isRunning && !corrects)
+      this.#log(id, { began: { kind: 'prompt', text: '', by: null } });
+    this.#log(id, { end: { ...end, corrects } });
+  }
+
+  /** Hooks run side by side, and can arrive out of order. What has an id comes from one process, in order. */
+  #isLate(id: string, event: { id?: string }, at: number) {
+    const heard = this.#sessions.get(id) as Heard;
+    if (!event.id && at < heard.turnAt) return true;
+    heard.turnAt = Math.max(at, heard.turnAt);
+    return false;
+  }
+
+  #noteStuck(id: string, text: string | null) {
+    // Claude Code says this of a prompt that Nod shows, too.
+    if (text && this.prompts.all().some(({ sessionId }) => sessionId === id)) return;
+    if (text) this.#reportSession({ id, latest: headline(`In the terminal: ${text}`) });
+    this.keep(() => this.emit('stuck', id, text || null));
+  }
+
+  #close(id: string, at: number, end: TurnEnd) {
+    this.prompts.endAll(id, at, end.note ?? '');
+    if (this.logs.running(id)) {
+      this.#log(id, { end });
+      if (end === LOST) this.#lost.add(id);
+    }
+    for (const text of end === LOST ? [] : this.orders.takeUnread(id))
+      this.#log(id, {
+        steering: { text, status: 'refused', note: 'The session closed before it read this.' },
+      });
     this.#sessions.delete(id);
-    this.emit('stuck', id, null);
-    this.#reportSession({ id, busy: false, live: false });
+    this.#listeners.end(id);
+    this.#noteStuck(id, null);
+    this.#reportSession({ id, live: false });
+  }
+
+  #sweep() {
+    this.prompts.pass(SWEEP_MS);
+    for (const id of this.#listeners.pass(SWEEP_MS)) this.#close(id, 0, LOST);
   }
 
   #reportAll() {
     this.#knowsAll = true;
     const asks = this.prompts.all();
-    this.#reportAsks(asks, true);
+    this.tell('asks', this.#askReport(asks, true), 'all asks');
     // A terminal that is killed says nothing. A session that is heard from again comes back.
     const silentSince = this.world.clock.now() - limits.silentTerminalMs;
     for (const [id, { heardAt }] of this.#sessions)
       if (heardAt < silentSince && !asks.some(({ sessionId }) => sessionId === id))
-        this.#close(id, 0, 'Nothing has been heard from its terminal.');
-    const sessions = [...this.#sessions].map(([id, { isRunning }]) => ({ id, busy: isRunning }));
-    this.emit('sessions', { sessions, readAt: silentSince });
+        this.#close(id, 0, cancelledAs('Nothing has been heard from its terminal.'));
   }
 
-  #reportAsks(asks: Ask[], complete: boolean) {
-    this.emit('asks', { asks, complete, readAt: this.world.clock.now() });
+  #askReport(asks: Ask[], complete = false) {
+    return { asks, complete, readAt: this.world.clock.now() };
   }
 
-  #reportSession(session: BoxSession) {
-    this.emit('sessions', { sessions: [session], partial: true, readAt: this.world.clock.now() });
+  #log(sessionId: string, news: TurnNews) {
+    this.tell('turn', { sessionId, ...news });
+  }
+
+  #reportSession(session: Omit<BoxSession, 'busy'>) {
+    const report = { sessions: [{ ...session, busy: false }], partial: true, readAt: this.world.clock.now() };
+    this.tell('sessions', report, `${session.id} ${Object.keys(session)}`);
   }
 }

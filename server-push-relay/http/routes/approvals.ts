@@ -45,8 +45,14 @@ export const approvalRoutes = (relay: Relay) => [
     summary: 'Search every ask and answer that is kept',
     query: HistoryQuery,
     reply: HistoryPage,
-    async handle({ query: { q, before } }) {
-      const found = await searchHistory(relay.store, { words: q, before, limit: limits.historyPage });
+    async handle({ query: { q, before }, device }) {
+      const hidesTerminalTitles = device.role !== 'owner';
+      const found = await searchHistory(relay.store, {
+        words: q,
+        before,
+        limit: limits.historyPage,
+        hidesTerminalTitles,
+      });
       const approvals = found.map(({ entry, answers }) => ({ ...relay.inbox.view(entry), answers }));
       return { approvals, next: found[limits.historyPage - 1]?.seq ?? null };
     },

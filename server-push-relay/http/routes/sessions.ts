@@ -2,10 +2,10 @@ import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import * as schema from '#protocol/session.ts';
 import { TranscriptPage, TranscriptQuery } from '#protocol/transcript.ts';
-import { mayReadConversations } from '../../boxes/readers.ts';
 import type { PairedDevice } from '../../devices/devices.ts';
 import type { Relay } from '../../relay.ts';
 import type { SessionRef } from '../../sessions/directory.ts';
+import { asksFirst, isOwnersOnly } from '../../sessions/record.ts';
 import { maskAll } from '../../system/mask/mask.ts';
 import { route } from '../route.ts';
 import { answerer } from './approvals.ts';
@@ -17,14 +17,24 @@ const WITH_IMAGES = limits.bodyBytes + limits.imagesPerPrompt * Math.ceil(limits
 const refOf = (param: (name: string) => string) => ({ boxId: param('box'), id: param('id') });
 const action = { method: 'POST', access: 'owner', reply: schema.SessionReply } as const;
 
-/** Going on past a budget raises it, for one turn. */
-async function guardBudget(
-  { gate }: Relay,
+/** Going on past a budget raises it, for one turn. And a prompt to a session that does not ask can run anything. */
+async function guardPrompt(
+  { gate, sessions }: Relay,
   device: PairedDevice,
   ref: SessionRef,
   { passkey, ...request }: schema.PromptRequest,
+  isNote = false,
 ) {
-  if (request.overBudget) await gate.protect(device, ['over budget', ref, request], passkey);
+  const isUnasked = !isNote && !asksFirst(sessions.directory.get(ref));
+  if (request.overBudget || isUnasked) await gate.protect(device, ['prompt', ref, request], passkey);
+}
+
+/** Gives the session, to a device that may read its conversation. */
+function readable({ sessions }: Relay, device: PairedDevice, param: (name: string) => string) {
+  const ref = refOf(param);
+  if (isOwnersOnly(sessions.directory.get(ref)) && device.role !== 'owner')
+    throw new NodError('forbidden', 'Only an owner can read a conversation from a terminal.');
+  return ref;
 }
 
 async function guardStartingMode(
@@ -33,9 +43,11 @@ async function guardStartingMode(
   boxId: string,
   { passkey, images: _, ...request }: schema.StartRequest,
 ) {
-  if (request.mode === undefined) return;
-  const offer = await boxes.require(boxId).control('offer')();
-  const asks = offer.mode?.available.some(({ id, asks }) => id === request.mode && asks);
+  const box = boxes.require(boxId);
+  if (!gate.isArmed || (request.mode === undefined && !box.can('offer'))) return;
+  const { mode } = await box.control('offer')();
+  const wanted = request.mode ?? mode?.current;
+  const asks = wanted === undefined || mode?.available.some(({ id, asks }) => id === wanted && asks);
   if (!asks) await gate.protect(device, ['start', boxId, request], passkey);
 }
 
@@ -98,7 +110,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     body: schema.PromptRequest,
     bodyBytes: WITH_IMAGES,
     async handle({ param, body, device }) {
-      await guardBudget(relay, device, refOf(param), body);
+      await guardPrompt(relay, device, refOf(param), body);
       return { session: await sessions.prompt(refOf(param), body, device.name) };
     },
   }),
@@ -128,9 +140,10 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     path: `${SESSION}/steer`,
     summary: 'Tell a running turn something',
     body: schema.SteerRequest,
-    handle: async ({ param, body, device }) => ({
-      session: await sessions.steer(refOf(param), body, device.name),
-    }),
+    async handle({ param, body, device }) {
+      await guardPrompt(relay, device, refOf(param), body);
+      return { session: await sessions.steer(refOf(param), body, device.name) };
+    },
   }),
   route({
     ...action,
@@ -178,8 +191,8 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     body: schema.RedirectRequest,
     reply: schema.RedirectReply,
     handle: ({ param, body: { digest, ...request }, device }) =>
-      sessions.redirect(param('id'), digest, request, answerer(device, 'app'), (ref) =>
-        guardBudget(relay, device, ref, request),
+      sessions.redirect(param('id'), digest, request, answerer(device, 'app'), (ref, isNote) =>
+        guardPrompt(relay, device, ref, request, isNote),
       ),
   }),
   route({
@@ -189,7 +202,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     summary: "A session's turns, cost report and mission",
     query: schema.DetailQuery,
     reply: schema.SessionDetail,
-    handle: ({ param, query }) => sessions.detail(refOf(param), query.turns),
+    handle: ({ param, query, device }) => sessions.detail(readable(relay, device, param), query.turns),
   }),
   route({
     method: 'GET',
@@ -198,8 +211,13 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     summary: "A page of a session's log, waiting for one if asked to",
     query: TranscriptQuery,
     reply: TranscriptPage,
-    handle: ({ param, query: { wait, ...place }, hold }) =>
-      sessions.transcript(refOf(param), place, Math.min(wait, limits.pollSeconds) * 1000, hold()),
+    handle: ({ param, query: { wait, ...place }, hold, device }) =>
+      sessions.transcript(
+        readable(relay, device, param),
+        place,
+        Math.min(wait, limits.pollSeconds) * 1000,
+        hold(),
+      ),
   }),
   route({
     method: 'GET',
@@ -207,11 +225,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     access: 'viewer',
     summary: 'A picture that was sent with a prompt, for those who may read the conversation',
     reply: schema.Image,
-    handle({ param, device }) {
-      if (!mayReadConversations(device.role, boxes.get(param('box'))))
-        throw new NodError('forbidden', 'Only an owner can read this conversation.');
-      return sessions.pictures.read(refOf(param), param('picture'));
-    },
+    handle: ({ param, device }) => sessions.pictures.read(readable(relay, device, param), param('picture')),
   }),
   route({
     method: 'GET',
@@ -220,11 +234,13 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     summary: "A page of the box's sessions, past ones included",
     query: schema.PastSessionsQuery,
     reply: schema.PastSessions,
-    async handle({ param, query }) {
+    async handle({ param, query, device }) {
       const box = boxes.require(param('box'));
       const page = await box.control('past')(query.cursor);
       const shown = maskAll(page.sessions).flatMap((past) => {
         const known = sessions.directory.find({ boxId: box.id, id: past.id });
+        // An agent lists what was said to it in a terminal too.
+        if (device.role !== 'owner' && (known ? isOwnersOnly(known) : box.kind === 'acp')) return [];
         return known?.isDiscarded
           ? []
           : { ...past, title: past.title ?? known?.title ?? null, stored: !!known };

@@ -9,6 +9,8 @@ import { route } from '../route.ts';
 const post = { method: 'POST', access: 'agent' } as const;
 
 export function terminalRoutes({ catalog, holdSeconds }: Relay) {
+  const heldMs = ({ waitSeconds = holdSeconds }: { waitSeconds?: number }) =>
+    Math.min(waitSeconds, holdSeconds) * 1000;
   return [
     route({
       method: 'GET',
@@ -39,8 +41,7 @@ export function terminalRoutes({ catalog, holdSeconds }: Relay) {
       body: schema.TerminalWait,
       reply: schema.TerminalReply,
       handle({ agent = LOCAL_USER, body, hold }) {
-        const ms = Math.min(body.waitSeconds ?? holdSeconds, holdSeconds) * 1000;
-        return catalog.terminal(body.agent).prompts.wait(ownId(agent, body.key), ms, hold());
+        return catalog.terminal(body.agent).prompts.wait(ownId(agent, body.key), heldMs(body), hold());
       },
     }),
     route({
@@ -54,7 +55,7 @@ export function terminalRoutes({ catalog, holdSeconds }: Relay) {
     route({
       ...post,
       path: '/agent/terminal/report',
-      summary: 'Say what a session in a terminal is doing',
+      summary: 'Say what a session in a terminal is saying and doing',
       body: schema.TerminalReport,
       bodyBytes: limits.bodyWithDetailBytes,
       handle: ({ agent = LOCAL_USER, body }) => void catalog.terminal(body.session.agent).take(agent, body),
@@ -66,9 +67,8 @@ export function terminalRoutes({ catalog, holdSeconds }: Relay) {
         'Wait for a prompt or a cancel for a session of your own. Each is given once. Call again at once',
       body: schema.TerminalListen,
       reply: schema.TerminalOrders,
-      handle({ agent = LOCAL_USER, body: { session, waitSeconds = holdSeconds }, hold }) {
-        const ms = Math.min(waitSeconds, holdSeconds) * 1000;
-        return catalog.terminal(session.agent).orders.take(ownId(agent, session.id), ms, hold());
+      handle({ agent = LOCAL_USER, body, hold }) {
+        return catalog.terminal(body.session.agent).listen(agent, body, heldMs(body), hold());
       },
     }),
     route({

@@ -14,7 +14,9 @@ import { totalOf, totalText, turnsLeftOut } from './totals.ts';
 import { TurnCharts } from './turn-charts.tsx';
 
 function Totals({ usage }: { usage: Usage }) {
-  const cost = totalOf(usage.turns.map((turn) => turn.costUsd));
+  const cost = totalOf(
+    usage.costUsd === undefined ? usage.turns.map((turn) => turn.costUsd) : [usage.costUsd],
+  );
   const cacheWrites = totalOf(usage.turns.map((turn) => turn.cacheWriteTokens));
   const tokens = totalOf([usage.promptTokens, usage.completionTokens]);
   const tokensLeftOut = tokens.unknownParts === 1 ? 'one part unknown' : undefined;

@@ -1,0 +1,71 @@
+import type { Clock } from '../system/clock.ts';
+import { Sleepers } from '../system/sleepers.ts';
+
+interface Lease {
+  termMs: number;
+  silentMs: number;
+  heldRequests: number;
+}
+
+/** The stored term after a repeated request. What any caller asked for with no lease is kept for that caller. */
+export const termAfter = (storedMs: number | null, leaseSeconds: number | undefined) =>
+  storedMs !== null && leaseSeconds !== undefined ? storedMs : null;
+
+export const termOf = (leaseSeconds: number | undefined) =>
+  leaseSeconds === undefined ? null : Math.ceil(leaseSeconds * 1000);
+
+/**
+ * The callers that wait on the relay: their held requests, and how long each has been silent. It is kept in memory,
+ * so that a renewal costs no write, and it counts only time in which the relay was listening.
+ */
+export class Leases {
+  readonly #leases = new Map<string, Lease>();
+  /** Apart for each thing that is waited on, so that an answer wakes only its own callers. */
+  readonly #held = new Map<string, { sleepers: Sleepers; count: number }>();
+  readonly #clock: Clock;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  renew({ id, leaseMs }: { id: string; leaseMs: number | null }) {
+    if (leaseMs === null) return this.end(id);
+    const lease = this.#leases.get(id) ?? { heldRequests: 0 };
+    this.#leases.set(id, Object.assign(lease, { termMs: leaseMs, silentMs: 0 }));
+  }
+
+  renewAll() {
+    for (const lease of this.#leases.values()) lease.silentMs = 0;
+  }
+
+  end(id: string) {
+    this.#leases.delete(id);
+  }
+
+  /** Holds a request until `awaited` is woken, `ms` pass or its caller leaves. Meanwhile the lease `id` stands. */
+  async hold(id: string, ms: number, signal?: AbortSignal, awaited = id) {
+    const lease = this.#leases.get(id);
+    if (ms <= 0) return;
+    const held = this.#held.get(awaited) ?? { sleepers: new Sleepers(this.#clock), count: 0 };
+    this.#held.set(awaited, held);
+    held.count++;
+    if (lease) lease.heldRequests++;
+    await held.sleepers.sleep(ms, signal);
+    if (lease) lease.heldRequests--;
+    if (--held.count === 0) this.#held.delete(awaited);
+  }
+
+  wake(awaited: string) {
+    this.#held.get(awaited)?.sleepers.wakeAll();
+  }
+
+  /** Counts `ms` of listening, and gives the ids whose term is over. They are given again until they are ended. */
+  pass(ms: number): string[] {
+    const over: string[] = [];
+    for (const [id, lease] of this.#leases) {
+      if (lease.heldRequests === 0) lease.silentMs += ms;
+      if (lease.silentMs > lease.termMs) over.push(id);
+    }
+    return over;
+  }
+}
