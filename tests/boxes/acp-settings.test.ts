@@ -54,6 +54,18 @@ test('a mode that the agent loosened just before it crashed does not last', asyn
   await rig.card(session);
 });
 
+test('nor does one that an unknown agent moved to, where Nod has no careful mode to put it back in', async () => {
+  const request = { preset: undefined, command: ['claude-agent-acp'] };
+  const rig = await startAcpRig('claude', { request, name: 'unknown', modes: ['calm', 'wild'] });
+  const session = await rig.start('mode wild');
+  await rig.ended(session);
+  expect(rig.session(session).mode.current).toBe('wild');
+  await rig.advance(6 * MINUTE);
+  await rig.prompt(session, 'two');
+  await rig.ended(session, 2);
+  expect(rig.agent.sessions[session.id].mode).toBe('calm');
+});
+
 test.each([
   [{ mode: 'reckless' }, 'no such mode'],
   [{ options: { model: 'gone' } }, 'no model "gone"'],
@@ -141,11 +153,13 @@ test('after /clear and a restart, the new conversation is the one taken up, and 
 
 test("a card has the agent's last words of this turn, and none of an earlier one", async () => {
   const rig = await startAcpRig();
+  const phone = rig.pair();
   const session = await rig.start('say Clearing my scratch folder. then run rm -r scratch');
   const card = await rig.card(session);
-  expect(card.why).toEqual({ lastWords: 'Clearing my scratch folder.' });
+  const whyOf = async ({ id }) => (await phone.api('GET', `/api/approvals/${id}`)).body.approval.why;
+  expect(await whyOf(card)).toBe('Clearing my scratch folder.');
   await rig.answer(card, 'allow');
   await rig.ended(session);
   await rig.prompt(session, 'run make');
-  expect((await rig.card(session)).why).toBeUndefined();
+  expect(await whyOf(await rig.card(session))).toBeUndefined();
 });

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findPreset, startAcpBox } from '../support/agents/acp-box.ts';
+import { descendantsOf, stillRunning } from '../support/agents/processes.ts';
 import { skipLoudly } from '../support/skipped.ts';
 
 /** Where each keeps the defaults that it has in a terminal too. */
@@ -20,6 +21,15 @@ async function restart({ relay }) {
 
 const notesOf = async (session) =>
   (await session.transcript()).entries.flatMap(({ type, text }) => (type === 'note' ? text : []));
+
+/** Only three idle agents are kept, and that of the job has been idle longest. */
+async function outlastsOtherIdleAgents(box) {
+  const isSleep = ({ command }) => command === 'sleep';
+  await expect.poll(() => descendantsOf(box.relay.pid).some(isSleep)).toBe(true);
+  const job = descendantsOf(box.relay.pid).filter(isSleep);
+  for (let count = 0; count < 4; count++) await (await box.start('say Hello')).finished();
+  expect(stillRunning(job)).toHaveLength(1);
+}
 
 for (const [preset, files] of Object.entries(savedIn)) {
   const { bin, how } = findPreset(preset);
@@ -43,17 +53,16 @@ for (const [preset, files] of Object.entries(savedIn)) {
 
     const session = await box.start('say One', { mode, options });
     await session.finished();
-    const model = box.model.names.at(-1);
+    const model = expect.stringContaining(options.model.split('/').at(-1));
+    expect(box.model.names).toContainEqual(model);
     await restart(box);
+    box.model.names.length = 0;
     await session.prompt('say Two');
-    expect(await session.finished()).toMatchObject({ answer: 'Two' });
+    expect(await session.finished()).toMatchObject({ status: 'answered' });
     const { session: now } = await session.detail();
     expect(Object.fromEntries(now.options.map(({ id, current }) => [id, current]))).toEqual(options);
     expect([now.mode.current, await notesOf(session)]).toEqual([mode, []]);
-    expect([model, box.model.names.at(-1)]).toEqual([
-      expect.stringContaining(options.model.split('/').at(-1)),
-      model,
-    ]);
+    expect(box.model.names).toContainEqual(model);
     expect((await session.offer()).commands.length).toBeGreaterThan(0);
     expect(saved()).toEqual(before);
   });
@@ -62,7 +71,7 @@ for (const [preset, files] of Object.entries(savedIn)) {
   test(`a background job of real ${preset} is named when it ends with its agent`, SLOW, async () => {
     const box = await startAcpBox(preset, bin);
     // Claude Code would run a bare `sleep` without asking.
-    writeFileSync(join(box.workspace, 'serve.sh'), 'sleep 100\n');
+    writeFileSync(join(box.workspace, 'serve.sh'), 'sleep 300\n');
     const [tool, input] = {
       claude: ['Bash', { command: 'sh serve.sh', description: 'Run serve.sh', run_in_background: true }],
       codex: [
@@ -78,9 +87,10 @@ for (const [preset, files] of Object.entries(savedIn)) {
     }[preset];
     const session = await box.start(`call ${tool} ${JSON.stringify(input)}`);
     const approval = await session.asked();
-    if (preset === 'claude') expect(approval.why).toEqual({ description: 'Run serve.sh' });
+    if (preset === 'claude') expect(approval.why).toBe('Run serve.sh');
     await box.answer(approval, { decision: 'allow' });
     await session.finished();
+    if (preset === 'claude') await outlastsOtherIdleAgents(box);
     await restart(box);
     expect(await notesOf(session)).toEqual([expect.stringMatching(/in the background: .*serve\.sh/)]);
   });

@@ -10,7 +10,16 @@ import type { Agent } from './agent.ts';
 import type { ClaudeNews } from './claude-news.ts';
 import { readCommands, refuseSavingCommand } from './commands.ts';
 import { Jobs } from './jobs.ts';
-import { asksIn, type Modes, nameIn, offers, readModes, resumingMode, startingMode } from './modes.ts';
+import {
+  asksIn,
+  carefulMode,
+  type Modes,
+  nameIn,
+  offers,
+  readModes,
+  resumingMode,
+  startingMode,
+} from './modes.ts';
 import { newSession, startingOffer } from './offer.ts';
 import { inBrief, Options } from './options.ts';
 import { type Traits, traitsOf } from './presets.ts';
@@ -300,11 +309,13 @@ export class Link {
     modes.current = modeId.slice(0, 200);
     this.#host.changed(this.record);
     if (this.#switches > 0 || modeId === this.record.chosenMode) return;
-    const careful = startingMode(modes, this.traits, this.record.chosenMode);
-    if (asksIn(modes, modeId) || modes.current === careful) {
+    if (asksIn(modes, modeId) || modeId === carefulMode(modes, this.traits)) {
       this.record.chosenMode = modeId;
-      return;
+      return this.#host.changed(this.record);
     }
+    const careful = startingMode(modes, this.traits, this.record.chosenMode);
+    // Nod knows no mode of this agent to put it back in.
+    if (careful === modes.current) return;
     const [to, back] = [modes.current, careful].map((id) => nameIn(modes, id));
     const text = `The agent switched itself to the mode "${to}". Nod is putting it back in "${back}".`;
     this.recorder.add({ type: 'note', text });

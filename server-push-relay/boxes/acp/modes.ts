@@ -40,14 +40,12 @@ export const nameIn = ({ available }: Modes, modeId: string) =>
 export const offers = (modes: Modes | undefined, modeId: string | undefined): modeId is string =>
   modes?.available.some(({ id }) => id === modeId) ?? false;
 
+export const carefulMode = (modes: Modes, { askingModes }: Traits) =>
+  (askingModes ?? USUAL_CAREFUL_MODES).find((wanted) => offers(modes, wanted));
+
 /** The mode to start in: the one from before if that asks, or else the agent's careful one. */
-export function startingMode(modes: Modes, { askingModes }: Traits, before = ''): string {
-  if (asksIn(modes, before)) return before;
-  const offered = (askingModes ?? USUAL_CAREFUL_MODES).find((wanted) =>
-    modes.available.some(({ id }) => id === wanted),
-  );
-  return offered ?? modes.current;
-}
+export const startingMode = (modes: Modes, traits: Traits, before = '') =>
+  asksIn(modes, before) ? before : (carefulMode(modes, traits) ?? modes.current);
 
 /** A person's choice lasts. A mode that the agent loosened by itself does not. */
 export const resumingMode = (modes: Modes, traits: Traits, before: { chosenMode?: string; modes?: Modes }) =>

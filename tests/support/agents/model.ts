@@ -43,7 +43,7 @@ export async function startModel(tools: Tools) {
     const wire = body && wires.find(({ path }) => path.test(pathname));
     if (!wire) return response.writeHead(404).end();
     const hungUp = new Promise((resolve) => response.on('close', resolve));
-    if (!isAside(body)) names.push(body.model ?? pathname);
+    names.push(body.model ?? pathname);
     const move = isAside(body) ? { chunks: ['Scripted'] } : nextMove(wire.read(body), hungUp);
     response.writeHead(200, { 'Content-Type': 'text/event-stream' });
     for await (const event of wire.reply(move)) {
