@@ -1,4 +1,4 @@
-import { messageOf } from '#protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import { storageError } from '../store/errors.ts';
 import type { World } from '../system/world.ts';
 
@@ -43,7 +43,8 @@ export class Backlog {
       try {
         write();
       } catch (error) {
-        if (storageError(error)) {
+        // A report with a key is replaced by a later one, and without it the box would seem to have nothing to ask.
+        if (key !== write || storageError(error) || (error instanceof NodError && error.code === 'storage')) {
           failure = before ?? { error, since: clock.now() };
           break;
         }
@@ -56,7 +57,7 @@ export class Backlog {
     this.failure = failure;
     this.#cancelRetry = failure && clock.after(RETRY_MS, () => this.#flush());
     if (failure === before) return;
-    if (failure) log(messageOf(storageError(failure.error)));
+    if (failure) log(messageOf(storageError(failure.error) ?? failure.error));
     this.#onChange();
   }
 }

@@ -84,6 +84,7 @@ function mergeLog(turns: OldTurn[], entries: OldEntry[]) {
     const isAside = kind === 'steer' || status === 'waiting' || status === 'refused';
     if (!isAside || startedAt > (open?.turn.endedAt ?? Number.POSITIVE_INFINITY)) endTurn();
     if (isAside) {
+      if (open) copyWhile(({ type, at }) => type !== 'user' && (at ?? 0) < startedAt);
       log.push(beginningOf(turn, kind === 'steer' ? 'steer' : 'queued'));
       if (note || (status !== 'waiting' && status !== 'queued'))
         log.push(entryOf(turn, ':fate', 'fate', endedAt ?? startedAt, note ?? '', { status }));

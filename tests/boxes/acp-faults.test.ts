@@ -42,7 +42,10 @@ test('a crash keeps what was said, and leaves another session alone', async () =
   const other = await rig.start('run make');
   const session = await rig.start('say Nearly then crash');
   expect(await rig.ended(session)).toMatchObject({ status: 'failed', note: CRASH });
-  expect((await rig.lines(session)).slice(1)).toEqual(['assistant: Nearly', `error: ${CRASH}`]);
+  expect((await rig.page(session)).entries.slice(1)).toMatchObject([
+    { type: 'assistant', text: 'Nearly' },
+    { type: 'end', text: CRASH },
+  ]);
   await rig.card(other);
   await expectRecovery(rig, session);
   await rig.answer(await rig.card(other), 'allow');
@@ -152,12 +155,10 @@ test('a request that a full disk kept from the inbox comes once there is room', 
   const session = await rig.start('wait then run make');
   await rig.until(() => rig.agent.held.size > 0);
   const { store } = rig.relay;
-  store.run(
-    "CREATE TEMP TRIGGER full BEFORE INSERT ON approvals BEGIN SELECT RAISE(FAIL, 'disk is full'); END",
-  );
+  store.run('PRAGMA query_only = true');
   rig.agent.release();
   await rig.until(() => rig.health().problem?.includes('cannot record'));
-  store.run('DROP TRIGGER full');
+  store.run('PRAGMA query_only = false');
   await rig.advance(1_000);
   expect([rig.pendingOf(session).subject, rig.health().status]).toEqual(['make', 'online']);
 });

@@ -27,7 +27,9 @@ describe.each(Object.keys(manners))('an agent like %s', (like) => {
     expect(await rig.ended(session)).toMatchObject({ status: 'answered', answer: 'Wrote a.txt.' });
     expect(readFileSync(file, 'utf8')).toBe('new\n');
     expect(chosen(rig, like)).toEqual(['allow_once']);
-    const { entries } = await rig.page(session);
+    const entries = (await rig.page(session)).entries.filter(
+      ({ type }) => !['ask', 'answer', 'end'].includes(type),
+    );
     expect(entries).toMatchObject([
       { type: 'user' },
       { type: 'call', format: 'diff', text: expect.stringMatching(/^\+new$/m) },

@@ -85,7 +85,7 @@ test.each([
   const rig = await startAcpRig();
   const session = await rig.start(prompt);
   expect(await rig.ended(session)).toMatchObject({ status, note });
-  expect((await rig.lines(session)).at(-1)).toBe(`error: ${note}`);
+  expect((await rig.page(session)).entries.at(-1)).toMatchObject({ type: 'end', status, text: note });
   expect(rig.health().status).toBe('online');
 });
 

@@ -31,7 +31,11 @@ test('an answer streams from where its reader is, at once, and then comes whole'
   rig.agent.release();
   expect((await rig.ended(session)).answer).toBe('Hello, world');
   const last = await rig.page(session, { after, streamed: 12 });
-  expect([last.entries.map(({ text }) => text), last.streaming]).toEqual([['Hello, world'], undefined]);
+  expect(last.entries).toMatchObject([
+    { text: 'Hello, world' },
+    { type: 'end', parentId: last.entries[0].id },
+  ]);
+  expect(last.streaming).toBeUndefined();
 });
 
 test('an unfinished answer is saved within a second, and read after a restart with no agent running', async () => {
@@ -39,7 +43,7 @@ test('an unfinished answer is saved within a second, and read after a restart wi
   const session = await rig.start('say So far then hang');
   await rig.until(async () => (await rig.page(session, { streamed: 0 })).streaming);
   await rig.advance(1_000);
-  expect(rig.relay.store.get('SELECT draft FROM acp_sessions')).toEqual({ draft: 'So far' });
+  expect(rig.relay.store.get('SELECT text FROM log_drafts')).toEqual({ text: 'So far' });
   await rig.restart();
   await rig.restart();
   expect((await rig.lines(session)).slice(1)).toEqual(['assistant: So far']);
@@ -61,8 +65,11 @@ test('the answer is the last message, and a plan is kept once for each change', 
       ],
     },
     { type: 'call', text: 'make' },
+    { type: 'ask', text: 'Run make' },
+    { type: 'answer', outcome: 'approved', by: 'Pixel' },
     { type: 'result', ok: true },
     { type: 'assistant', text: 'Ran make.' },
+    { type: 'end', status: 'answered' },
   ]);
 });
 
@@ -70,9 +77,9 @@ test('a 10 MB answer is stored whole while it comes, and read in bounded pages',
   const rig = await startAcpRig();
   const session = await rig.start('stream 2000 5000 then wait');
   await held(rig);
-  expect(count(rig, 'acp_entries')).toBeGreaterThan(150);
+  expect(count(rig, 'entries')).toBeGreaterThan(150);
   rig.agent.release();
-  expect((await rig.ended(session)).answer).toHaveLength(limits.entryChars);
+  expect((await rig.ended(session)).answer).toMatch(new RegExp(`^0 x[^]{${limits.entryChars - 3}}$`));
 
   const texts = [];
   for (let page = { nextAfter: 0, hasMore: true }; page.hasMore; ) {
@@ -101,7 +108,7 @@ test('a transcript goes with its session, or with its box', async () => {
   await rig.until(async () => (await rig.page(recent, { streamed: 0 })).streaming);
   rig.relay.catalog.remove(rig.boxId);
   await rig.advance(MINUTE);
-  expect([count(rig, 'acp_entries'), rig.processes.running()]).toEqual([0, []]);
+  expect([count(rig, 'entries'), rig.processes.running()]).toEqual([0, []]);
   expect(rig.logged.join()).not.toContain('Could not');
 });
 

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ApprovalContent } from '#protocol/approval.ts';
 import { TaskMoney } from '#protocol/spending.ts';
-import { TranscriptPage } from '#protocol/transcript.ts';
-import { activityPage } from '../../server-push-relay/boxes/gurtos/activity.ts';
+import { TranscriptEntry } from '#protocol/transcript.ts';
+import { activityOf } from '../../server-push-relay/boxes/gurtos/activity.ts';
 import { readApproval } from '../../server-push-relay/boxes/gurtos/approvals.ts';
 import { readEvent } from '../../server-push-relay/boxes/gurtos/events.ts';
 import { foldTask, sessionOf } from '../../server-push-relay/boxes/gurtos/tasks.ts';
@@ -48,7 +48,8 @@ test('any approval can be shown, under an id that fits in a URL', () => {
 
 test('any events give a valid session and transcript', () => {
   const property = fc.property(fc.array(event), (rows) => {
-    TranscriptPage.parse(activityPage(rows, 0, 1));
+    for (const entry of activityOf(rows, 0, 1).copied)
+      TranscriptEntry.parse({ seq: 1, parentId: null, truncated: false, ...entry });
     const events = rows.flatMap((raw) => readEvent(raw) ?? []);
     const task = events.reduce((before, next) => foldTask(before, 't', next, 1), undefined);
     const money = task && sessionOf(task).money;
@@ -58,7 +59,7 @@ test('any events give a valid session and transcript', () => {
 });
 
 test('a tool input too deep to print is cut, and the rest of the activity is read', async () => {
-  const { rig, gurtos, control } = await startGurtosRig();
+  const { rig, gurtos, page } = await startGurtosRig();
   const task = gurtos.addTask();
   gurtos.append({ type: 'tool.call', task: task.id, key: 'c1', tool: 'web.search', input: '<nested>' });
   gurtos.step(task, 'Comparing prices');
@@ -66,7 +67,7 @@ test('a tool input too deep to print is cut, and the rest of the activity is rea
     const reply = await gurtos.handle(request);
     return { ...reply, text: toJson(reply.body) };
   });
-  const { entries } = await control('transcript', task.id, { after: 0 });
+  const { entries } = await page(task);
   expect(entries.slice(-2)).toMatchObject([
     { text: expect.stringContaining('nested too deeply') },
     { text: 'Comparing prices' },

@@ -4,7 +4,7 @@ import { startGurtosRig } from '../support/gurtos/rig.ts';
 const wanted = { title: 'Order tea', goal: 'Order green tea.', budgetCents: 900, tools: ['shop.order'] };
 
 test('a task is a session with its step, its spend, its activity and an undo', async () => {
-  const { rig, gurtos, control, session, box } = await startGurtosRig();
+  const { rig, gurtos, control, session, box, page } = await startGurtosRig();
   expect(box().capabilities).toEqual(['tasks', 'undo', 'spending', 'transcript', 'archive']);
   expect(await control('tasks.tools')).toContain('shop.order');
   const task = await control('tasks.start', wanted);
@@ -20,11 +20,14 @@ test('a task is a session with its step, its spend, its activity and an undo', a
   await rig.advance();
   expect(session(task)).toMatchObject({ state: 'ended', latest: 'Done: Tea is coming', actions: ['undo'] });
 
-  const { entries, nextAfter } = await control('transcript', task.id, { after: 0 });
+  // It was copied as it ended, so it is read with the box away.
+  rig.network.down.add(gurtos.url);
+  const { entries, nextAfter } = await page(task);
+  rig.network.down.clear();
   expect(entries.map(({ type }) => type)).toEqual(['user', 'note', 'call', 'result', 'note']);
   expect(entries[3].parentId).toBe(entries[2].id);
   await control('undo', task.id);
-  expect((await control('transcript', task.id, { after: nextAfter })).entries).toHaveLength(1);
+  expect((await page(task, nextAfter)).entries).toHaveLength(1);
   expect(session(task).actions).toEqual([]);
   expect((await control('undo', 'nothing')).code).toBe('not_found');
 });

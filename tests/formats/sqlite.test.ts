@@ -48,8 +48,13 @@ describe.each(samples)('%s', (sample) => {
   test('it reads as it did', async () => {
     const { rig, phone } = await open();
     // The version is the relay's own, and not stored.
-    for (const [path, { version: _, ...reply }] of Object.entries(facts.replies))
-      expect((await phone('GET', path)).body, path).toMatchObject(reply);
+    for (const [path, { version: _, nextAfter: _end, ...reply }] of Object.entries(facts.replies)) {
+      const { body } = await phone('GET', path);
+      // Format 2 had no entry for a turn's end.
+      if (sample === 'sqlite-2' && body.entries)
+        expect(body.entries.pop()).toMatchObject({ type: 'end', status: 'answered' });
+      expect(body, path).toMatchObject(reply);
+    }
     const { approvals, boxes, sessions } = (await phone('GET', '/api/state')).body;
     for (const { id, digest, status, detail } of facts.approvals)
       expect(approvals.find((approval) => approval.id === id)).toMatchObject({ digest, status, detail });

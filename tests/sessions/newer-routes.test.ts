@@ -137,31 +137,29 @@ test('the transcript of an allowed call does not say that it was denied', async 
   const session = await rig.start('write a.txt hi');
   await rig.decide(rig.pendingOf(session), 'allow', { ms: 2_000 });
   expect((await rig.transcript(session)).map(({ type }) => type)).toEqual([
-    'user',
-    'wait',
-    'call',
-    'result',
-    'assistant',
+    ...['user', 'wait', 'ask', 'end'],
+    ...['resume', 'answer', 'call', 'result', 'assistant', 'end'],
   ]);
 });
 
-test('the transcript is paged, followed live, and read only while someone watches', async () => {
+test('the transcript is paged, followed live, and copied during a turn only while someone watches', async () => {
   const rig = await startSessionRig();
   const reads = () => rig.tole.requests.filter(({ path }) => path.includes('/entries')).length;
   const session = { boxId: 'tole', id: rig.tole.addSession({ busy: true }) };
   rig.tole.addEntries(session.id, 600);
   await rig.advance(5_000);
-  expect(reads()).toBe(0);
+  const atStart = reads();
+  await rig.advance(5_000);
+  expect(reads()).toBe(atStart);
 
   const page = (after) =>
     rig.relay.sessions.transcript(session, { after }, 20_000, new AbortController().signal);
-  const first = await rig.settle(page(0));
-  const second = await rig.settle(page(first.nextAfter));
-  expect([first.entries.length, first.hasMore, second.entries.length]).toEqual([500, true, 101]);
-  const waiting = page(second.nextAfter);
+  const entries = await rig.transcript(session);
+  expect(entries).toHaveLength(601);
+  const waiting = page(entries.at(-1).seq);
   await rig.advance(3_000);
   rig.tole.release();
-  expect((await rig.settle(waiting)).entries).toMatchObject([{ type: 'assistant', text: 'Done: wait' }]);
+  expect((await rig.settle(waiting)).entries[0]).toMatchObject({ type: 'assistant', text: 'Done: wait' });
   await rig.advance(1_000);
   const before = reads();
   await rig.advance(MINUTE);

@@ -35,8 +35,8 @@ describe.each(['classic', 'current'])('on %s tole', (generation) => {
 
     expect(now()).toMatchObject({ status: 'denied', note: 'be careful' });
     expect(now().noteProblem).toBeUndefined();
-    const turns = rig.relay.store.all("SELECT answer FROM turns WHERE text = 'be careful'");
-    expect(turns).toEqual([{ answer: 'Done: be careful' }]);
+    const turns = await rig.turns({ boxId: 'tole', id: now().sessionId });
+    expect(turns.filter(({ text }) => text === 'be careful')).toMatchObject([{ answer: 'Done: be careful' }]);
   });
 });
 

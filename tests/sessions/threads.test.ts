@@ -91,7 +91,8 @@ test('a release that has a transcript and still needs a new session shows one tr
   const rig = await classic({ toleOptions: { features: ['entries'] } });
   const session = await rig.start('write a.txt hi');
   await redirect(rig, session, 'instead');
-  const entries = await rig.transcript(session);
+  const said = ({ type }) => ['user', 'wait', 'assistant'].includes(type);
+  const entries = (await rig.transcript(session)).filter(said);
   expect(entries.map(({ text }) => text)).toEqual([
     'write a.txt hi',
     'write_file',

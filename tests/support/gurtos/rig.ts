@@ -22,6 +22,10 @@ export async function startGurtosRig({ owner = false, before = (_gurtos) => {} }
       const control = rig.relay.boxes.get(id).control(name);
       return rig.settle((part ? control[part] : control)(...args));
     },
+    page: (task, after = 0) =>
+      rig.settle(
+        rig.relay.sessions.transcript({ boxId: id, id: task.id }, { after }, 0, new AbortController().signal),
+      ),
     /** The relay's view of an approval, once it has had the chance to notice. */
     async seen(approval, ms = 0) {
       await rig.advance(ms);

@@ -107,6 +107,9 @@ export function createControls(state: State) {
     /** How many turns are held at a `wait`. */
     waiting: () => state.gate.size,
 
+    sessionIds: () => [...state.sessions.keys()],
+    entries: (sessionId: string) => session(sessionId).entries,
+
     /** Answers 503 to everything until the next restart, as current tole does while it stops. */
     beginShutdown() {
       state.shuttingDown = true;
