@@ -1,12 +1,13 @@
 import { searchSteps } from '../../../server-push-relay/inbox/search.ts';
 import { MINUTE } from '../../support/rig.ts';
+import { holdConversations } from './conversations.ts';
 import { checkAtRest, ruleKey } from './invariants.ts';
 import { LONGEST_DELAY_MS } from './link.ts';
 import { gatherPeople } from './people.ts';
 import { createWorld } from './world.ts';
 
 /** Each has a weight, and gives false when it could not happen. */
-function possibleEvents(world, people) {
+function possibleEvents(world, people, talk) {
   const { rig, dice, boxes, asks } = world;
   const remote = boxes.filter(({ url }) => url);
   const usable = () => (world.diskIsFull ? remote : boxes);
@@ -101,6 +102,11 @@ function possibleEvents(world, people) {
     'rewritten by the box': [25, onWaiting('rewrite', rewrite)],
     'id reused by the box': [6, reuse],
     'caller dies': [6, onWaiting('callerOf', killCaller)],
+    'prompt or steering': [12, talk.say],
+    'prompt sent again': [6, talk.retry],
+    'agents go on': [10, talk.release],
+    'terminal reports': [12, talk.type],
+    'conversation read': [8, talk.read],
     'box restart': [2, () => dice.pick(remote).restart()],
     'box outage': [3, () => outage(dice.pick(remote))],
     'relay restart': [3, () => world.restartRelay(dice.below(3_000))],
@@ -115,7 +121,8 @@ export async function playEpisode(seed: string, approvals: number, count) {
   const world = await createWorld(seed, count);
   const { rig, dice, asks } = world;
   const people = await gatherPeople(world);
-  const events = possibleEvents(world, people);
+  const talk = await holdConversations(world);
+  const events = possibleEvents(world, people, talk);
   while (asks.size < approvals) {
     const name = dice.weighted(events);
     if ((await events[name][1]()) !== false) count('events', name);
@@ -125,6 +132,7 @@ export async function playEpisode(seed: string, approvals: number, count) {
   world.healed = true;
   world.setDiskFull(false);
   await rig.advance(LONGEST_DELAY_MS + MINUTE);
+  await talk.checkAtRest();
   world.history = [...searchSteps(rig.relay.store, { limit: Infinity })].flat();
   people.checkPushes();
   for (const ask of asks.values()) {
