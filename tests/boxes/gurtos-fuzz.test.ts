@@ -67,6 +67,7 @@ test('a tool input too deep to print is cut, and the rest of the activity is rea
     const reply = await gurtos.handle(request);
     return { ...reply, text: toJson(reply.body) };
   });
+  await rig.advance();
   const { entries } = await page(task);
   expect(entries.slice(-2)).toMatchObject([
     { text: expect.stringContaining('nested too deeply') },
