@@ -101,8 +101,6 @@ export interface Controls extends Record<Capability, unknown> {
   usage(id: string): Promise<Usage | null>;
   /** Its logs have the agent's calls, and not only prompts and answers. */
   transcript: true;
-  /** That goes for a session which ended before the relay saw it, too. */
-  archive: true;
   past(cursor?: string): Promise<PastSessions>;
   missions: {
     start(goal: string, budget: MissionBudget): Promise<string>;

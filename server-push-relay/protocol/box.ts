@@ -25,7 +25,6 @@ export const Capability = z.enum([
   'spending',
   'note',
   'denialNote',
-  'archive',
   'images',
   'queue',
   'mode',

@@ -5,7 +5,7 @@ const wanted = { title: 'Order tea', goal: 'Order green tea.', budgetCents: 900,
 
 test('a task is a session with its step, its spend, its activity and an undo', async () => {
   const { rig, gurtos, control, session, box, page } = await startGurtosRig();
-  expect(box().capabilities).toEqual(['tasks', 'undo', 'spending', 'transcript', 'archive']);
+  expect(box().capabilities).toEqual(['tasks', 'undo', 'spending', 'transcript']);
   expect(await control('tasks.tools')).toContain('shop.order');
   const task = await control('tasks.start', wanted);
   gurtos.step(task, 'Reading reviews');

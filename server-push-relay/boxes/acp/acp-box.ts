@@ -115,7 +115,6 @@ export class AcpBox extends Box {
         return record ? reportOf(record, this.world.clock.now()) : null;
       },
       transcript: true,
-      archive: true,
       past: this.#past.page,
       resume: (id) => this.#resume(id),
     });

@@ -133,7 +133,7 @@ export class GurtosBox extends Box {
       onSettingsNote: () => this.#refreshSettings(),
       onLive: () => {
         this.#noteLive();
-        this.setControls({ ...this.#controls, archive: true });
+        this.setControls(this.#controls);
       },
     });
     return this.#connection.run();
