@@ -26,6 +26,8 @@ export interface Obeying {
 
 /** Nobody waits for a report, so it gets far longer than a request for approval. */
 const REPORT_MS = 20_000;
+/** An order whose reply is given up on is lost, since it is handed out only once. */
+const ORDER_MS = 5_000;
 const FLUSH_MS = 1_500;
 const MOST_UNSENT_CHARS = 16_000_000;
 const KEPT_ORDERS = 32;
@@ -137,12 +139,14 @@ export class Mirror {
   async #sendAll() {
     // What is told in one go travels in one report.
     await undefined;
+    // After a refusal this many go one by one, so that a bad event takes no others with it.
+    let suspects = 0;
     while (
       !this.#left.signal.aborted &&
       (this.#unsent.length > 0 || this.#draft !== undefined || !this.#isStandingSent)
     ) {
       this.#makeRoom();
-      const batch = this.#unsent.slice(0, batchSize(this.#unsent));
+      const batch = this.#unsent.slice(0, suspects > 0 ? 1 : batchSize(this.#unsent));
       const text = batch.length === 0 ? this.#draft : undefined;
       const draft = text && outgoingEvent({ type: 'draft', text }, Date.now(), this.#shares);
       if (batch.length === 0) this.#draft = undefined;
@@ -160,7 +164,12 @@ export class Mirror {
           continue;
         }
         this.#complain(error);
+        if (batch.length > 1) {
+          suspects = batch.length;
+          continue;
+        }
       }
+      suspects--;
       this.#isStandingSent = standing === this.#standing;
       for (const sent of this.#unsent.splice(0, batch.length)) this.#unsentChars -= sizeOf(sent);
       if (draft && text.length > 10 * DRAFT_CHARS_PER_MS)
@@ -192,7 +201,12 @@ export class Mirror {
     while (!signal.aborted) {
       try {
         const listen = { takes, waitSeconds, standing: this.#stands() };
-        const { next } = await this.#post<TerminalOrders>('orders', listen, waitSeconds * 1000, signal);
+        const { next } = await this.#post<TerminalOrders>(
+          'orders',
+          listen,
+          waitSeconds * 1000 + ORDER_MS,
+          signal,
+        );
         waitSeconds = HOLD_SECONDS;
         // Not waited for: the relay takes a listener that falls silent for a terminal that was closed.
         if (next) void this.#carryOut(next, obey);

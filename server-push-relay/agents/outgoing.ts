@@ -85,8 +85,20 @@ export function outgoingEvent(given: TerminalEvent, at: number, shares: boolean)
   return event && { at, event };
 }
 
-export function outgoingStanding({ title, ...standing }: Standing, shares: boolean): Standing {
-  return { ...standing, shares, ...(shares && title && { title: clip(safe(title), limits.labelChars) }) };
+/** A standing goes with every request, so one figure that the relay refuses would have it refuse them all. */
+const isUsable = (value: unknown) =>
+  typeof value === 'string'
+    ? !!value.trim() && value.length <= limits.keyChars
+    : Number.isFinite(value) && Number(value) >= 0;
+
+export function outgoingStanding({ title, usage, ...standing }: Standing, shares: boolean): Standing {
+  const figures = usage && Object.fromEntries(Object.entries(usage).filter(([, value]) => isUsable(value)));
+  return {
+    ...standing,
+    shares,
+    ...(figures && { usage: figures }),
+    ...(shares && title && { title: clip(safe(title), limits.labelChars) }),
+  };
 }
 
 export const outgoingWhy = ({ description, lastWords }: Why, shares: boolean) =>

@@ -1,11 +1,12 @@
 import { type Context, Hono } from 'hono';
 import { cors } from 'hono/cors';
 import { secureHeaders } from 'hono/secure-headers';
+import type { Approval } from '#protocol/approval.ts';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { SIGN_IN_PATH } from '#protocol/gateway.ts';
 import { limits } from '#protocol/limits.ts';
 import { PERMIT_HEADER } from '#protocol/permit.ts';
-import { mayReadConversations } from '../boxes/readers.ts';
+import { mayReadConversation } from '../boxes/readers.ts';
 import { withWhyFor } from '../inbox/why.ts';
 import { BUTTON_PATH } from '../push/ntfy/channel.ts';
 import type { Relay } from '../relay.ts';
@@ -92,7 +93,12 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
       return large.release;
     };
 
-    const mayRead = (boxId: string) => mayReadConversations(caller.device?.role, relay.boxes.get(boxId));
+    const mayRead = ({ boxId, sessionId }: Approval) =>
+      mayReadConversation(
+        caller.device?.role,
+        relay.boxes.get(boxId),
+        relay.sessions.directory.find({ boxId, id: sessionId ?? '' }),
+      );
 
     async function handle() {
       try {

@@ -33,14 +33,12 @@ export const joinWhy = ({ description, lastWords }: Why) =>
     ? `${description}\n${lastWords}`
     : (lastWords ?? description);
 
-/** A reply or an error's details, with each approval's last words in its `why` for a reader of that box's conversations. */
-export function withWhyFor(reply: unknown, mayRead: (boxId: string) => boolean): unknown {
+/** A reply or an error's details, with each approval's last words in its `why` for a reader of its conversation. */
+export function withWhyFor(reply: unknown, mayRead: (approval: Approval) => boolean): unknown {
   const shown = (view: ApprovalView) => {
     if (view.lastWords === undefined) return view;
     const { lastWords, ...approval } = view;
-    return mayRead(view.boxId)
-      ? { ...approval, why: joinWhy({ description: view.why, lastWords }) }
-      : approval;
+    return mayRead(approval) ? { ...approval, why: joinWhy({ description: view.why, lastWords }) } : approval;
   };
   const { approval, approvals } = (reply ?? {}) as { approval?: ApprovalView; approvals?: ApprovalView[] };
   if (approval) return { ...(reply as object), approval: shown(approval) };

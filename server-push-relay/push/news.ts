@@ -38,7 +38,7 @@ export function namesOf({ id, title, folder }: Pick<Session, 'id' | 'title' | 'f
 /** A newer one about the same session takes its place. */
 export const sessionNotice = (session: Session, verb: string, type: string) => ({
   title: `${verb}: ${namesOf(session)}`,
-  unread: { title: `${verb}: ${namesOf({ ...session, title: null })}` },
+  unread: session.ownersOnly ? { title: `${verb}: ${namesOf({ ...session, title: null })}` } : undefined,
   tag: tagOf(session.boxId, session.id),
   route: routeTo(session.boxId, session.id),
   boxId: session.boxId,
@@ -57,7 +57,7 @@ export function announceEndings(sessions: Sessions, announce: Announce) {
     const notice = {
       ...about,
       body,
-      unread: { ...about.unread, body: 'Only an owner can read what it said.' },
+      unread: about.unread && { ...about.unread, body: 'Only an owner can read what it said.' },
     };
     const replyTo = repliesTo && { boxId, id, turnId: repliesTo.id, requestId: newId() };
     const wanting = (isOwner: boolean) => (device: PairedDevice) =>

@@ -9,7 +9,7 @@ export type OwnButton = { title: string } & ({ answer: Answer } | { page: number
 export interface Notice {
   title: string;
   body: string;
-  /** What it says to a device that may not read its box's conversations, where a session's title comes from too. */
+  /** What it says to all but owners, where only they may read its session's conversation and title. */
   unread?: { title: string; body?: string };
   /** A later notice with the same tag replaces this one. */
   tag: string;

@@ -2,7 +2,7 @@ import { isOpen } from '#protocol/outcome.ts';
 import { mostDeserving, OWN_NOTIFICATIONS, sourceOf } from '#protocol/own-notifications.ts';
 import { hasRole } from '#protocol/roles.ts';
 import type { Boxes } from '../boxes/boxes.ts';
-import { mayReadConversations } from '../boxes/readers.ts';
+import { mayReadConversation } from '../boxes/readers.ts';
 import type { PairedDevice } from '../devices/devices.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Inbox } from '../inbox/inbox.ts';
@@ -222,7 +222,7 @@ export class PushQueue {
     return {
       boxName: this.#boxName(boxId),
       session: record && directory.view(record),
-      mayRead: mayReadConversations(role, boxes.get(boxId)),
+      mayRead: mayReadConversation(role, boxes.get(boxId), record),
       mayAnswer: hasRole(role, 'approver'),
       needsPasskey: this.#parts.inbox.needsPasskey(entry),
       needsOwner: role !== 'owner' && this.#parts.inbox.needsOwner(entry),
@@ -232,8 +232,7 @@ export class PushQueue {
   }
 
   #asReadBy({ role }: PairedDevice, notice: Notice): Notice {
-    const box = this.#parts.boxes.get(notice.boxId ?? '');
-    return mayReadConversations(role, box) ? notice : { ...notice, ...notice.unread };
+    return role === 'owner' ? notice : { ...notice, ...notice.unread };
   }
 
   #discreet(notice: Notice) {

@@ -107,6 +107,21 @@ test('a prompt, steering and a cancel each arrive once, and a replay of their ec
   ]);
 });
 
+test('a bad entry or figure takes nothing else with it', async () => {
+  const { owner, mirror, tell, lines } = await startScene();
+  const complaints = vi.spyOn(console, 'error').mockImplementation(() => {});
+  afterTest(() => complaints.mockRestore());
+  mirror.set({ usage: { model: '', promptTokens: Number.NaN, completionTokens: 7, costUsd: 0.25 } });
+  await tell(began('Go'), said('x'.repeat(300)), said('Done'), ended());
+  expect(await lines()).toEqual(['user: Go', 'assistant: Done']);
+  expect(complaints).toHaveBeenCalled();
+  expect((await owner.api('GET', PATH)).body.usage).toMatchObject({
+    promptTokens: null,
+    completionTokens: 7,
+    costUsd: 0.25,
+  });
+});
+
 test('a replayed end leaves a newer turn running', async () => {
   const { tell, send, row } = await startScene();
   await tell(ended('stray'), began('One'), ended());
@@ -243,6 +258,32 @@ test.each(['viewer', 'approver'])('the role %s reads nothing of it, by any way i
   expect(JSON.stringify([state, history, cancel, other.received])).not.toContain('Private');
   expect((await get('/api/history?q=private')).body.approvals).toEqual([]);
   expect((await owner.api('GET', '/api/history?q=private')).body.approvals).toHaveLength(1);
+});
+
+test('a conversation from a terminal stays the owners’ when Nod’s own copy of the agent lists or resumes it', async () => {
+  const rig = await startAcpRig();
+  const content = { type: 'text', text: 'Private prompt' };
+  rig.agent.sessions.outside = {
+    cwd: rig.workspace,
+    history: [{ sessionUpdate: 'user_message_chunk', content }],
+  };
+  const [owner, viewer] = [rig.pair(), rig.pair('viewer')];
+  const read = async (device, path) => JSON.stringify((await device.api('GET', path)).body);
+  const check = async (...paths) => {
+    for (const path of paths) {
+      expect(await read(owner, path)).toContain('Private');
+      expect(await read(viewer, path)).not.toContain('Private');
+    }
+  };
+  const box = `/api/boxes/${rig.boxId}`;
+  await check(`${box}/past-sessions`);
+  await rig.resume({ id: 'outside' });
+  await check(
+    '/api/state',
+    `${box}/past-sessions`,
+    `${box}/sessions/outside`,
+    `${box}/sessions/outside/transcript`,
+  );
 });
 
 describe('with the gate armed,', () => {

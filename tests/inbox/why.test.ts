@@ -25,7 +25,8 @@ async function start(kind = 'terminal') {
   }
   const box = new Scripted({ id: 'agent', name: 'Claude Code' }, rig.world);
   rig.relay.boxes.add(box);
-  const sessions = [{ id: 'session-1', busy: true, title: 'Fix the checkout', folder }];
+  const agent = kind === 'terminal' ? 'claude' : undefined;
+  const sessions = [{ id: 'session-1', busy: true, title: 'Fix the checkout', folder, agent }];
   box.emit('sessions', { sessions, readAt: rig.clock.now() });
   async function ask(remoteId, { description, lastWords, ...fields } = {}) {
     const call = { kind: 'command', tool: 'Bash', command: 'npm test', description };

@@ -98,7 +98,7 @@ test('a stuck session notifies once after the wait, across a restart, unless it 
   await rig.advance(MINUTE);
   expect(counts()).toEqual([1, 1]);
   expect(phone.received[0]).toMatchObject({
-    title: 'Go to the terminal: /home/ada/shop',
+    title: 'Go to the terminal: shop · s1',
     body: 'Sign in to the MCP server\nOn laptop in /home/ada/shop',
   });
 });
@@ -110,7 +110,7 @@ test('a session that got stuck during a pause is in its summary', async () => {
   await rig.advance(MINUTE);
   await phone.api('PATCH', '/api/push/quiet', { pause: 'off' });
   await rig.advance();
-  expect(phone.received).toMatchObject([{ body: 'Go to the terminal: /home/ada/shop' }]);
+  expect(phone.received).toMatchObject([{ body: 'Go to the terminal: shop · s1' }]);
 });
 
 test('only a long turn that ran to its end is announced, with its last message', async () => {
@@ -128,5 +128,7 @@ test('only a long turn that ran to its end is announced, with its last message',
     await rig.advance(ms);
     await terminal.report(end);
   }
-  expect(phone.received).toMatchObject([{ title: 'Finished: Fix the tests', body: 'All 12 tests pass.' }]);
+  expect(phone.received).toMatchObject([
+    { title: 'Finished: shop · Fix the tests', body: 'All 12 tests pass.' },
+  ]);
 });
