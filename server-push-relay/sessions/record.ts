@@ -53,7 +53,7 @@ export const newRecord = (boxId: string, id: string, now: number): SessionRecord
 export const isRunning = ({ busy, turn, mission }: SessionRecord) =>
   busy || turn !== null || mission?.running === true;
 
-/** False when a prompt may have it act with no approval. A box with no modes always asks. */
+/** False when a prompt may have it act with no approval. Outside a terminal, only a mode can say so. */
 export const asksFirst = ({ agent, terminal, mode }: SessionRecord) =>
   agent ? !!terminal?.asks : !mode || mode.available.some(({ id, asks }) => asks && id === mode.current);
 
