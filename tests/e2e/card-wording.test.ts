@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { LINK_VERSION } from '#protocol/terminal.ts';
+import { LINK_VERSION } from '#protocol/link.ts';
 import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
 import { localRelay } from '../../server-push-relay/system/relay-link.ts';
 import { session } from '../push/terminal-scene.ts';

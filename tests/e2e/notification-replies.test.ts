@@ -43,7 +43,6 @@ test('a reply to “Finished” is sent once, kept when it cannot go, and not se
   const unsent = await phone.notification(/^Reply not sent.*kept in the session/s);
   expect(await kept()).toBe('And tag it');
   reconnect();
-  await phone.stopWorkers();
   await phone.press(unsent, 'Retry');
   await phone.notification('Reply sent');
   expect(await prompts()).toEqual(['hello', 'Yes, push', 'And tag it']);

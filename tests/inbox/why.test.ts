@@ -1,7 +1,11 @@
+import { copyFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
 import { Box } from '../../server-push-relay/boxes/box.ts';
+import { Database } from '../../server-push-relay/store/sqlite.ts';
 import { startRig } from '../support/rig.ts';
+import { tempDir } from '../support/temp.ts';
 
 const folder = '/home/ada/shop';
 const TOKEN = `ghp_${'a1B2c3D4e5F6'.repeat(3)}`;
@@ -150,4 +154,18 @@ test('an answer is the terminal’s by its field, and not by who is named', asyn
   expect(await ask('b', { outcome: { status: 'denied', inTerminal: true } })).toMatchObject({
     ...{ inTerminal: true, answeredBy: 'the terminal', answeredVia: 'box' },
   });
+});
+
+test.each([1, 2])('an answer that format %i named as the terminal’s gains the field', async (format) => {
+  const data = tempDir();
+  copyFileSync(new URL(`../formats/sqlite-${format}/nod.db`, import.meta.url), join(data, 'nod.db'));
+  const db = new Database(join(data, 'nod.db'));
+  const { id } = db.prepare("SELECT id FROM approvals WHERE status = 'approved'").get();
+  db.prepare("UPDATE approvals SET answeredBy = 'the terminal', answeredVia = 'box' WHERE id = ?").run(id);
+  if (format > 1)
+    db.prepare("UPDATE answers SET by = 'the terminal', via = 'box' WHERE approvalId = ?").run(id);
+  db.close();
+  const { api } = (await startRig({ data })).pair();
+  const { approval } = (await api('GET', `/api/approvals/${id}`)).body;
+  expect([approval.inTerminal, approval.answers.at(-1).inTerminal]).toEqual([true, true]);
 });

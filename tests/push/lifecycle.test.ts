@@ -46,7 +46,7 @@ test('one reminder comes before the deadline, across a restart too', async () =>
   await rig.advance(3 * MINUTE);
   expect(phone.received.map(({ title }) => title)).toEqual([
     'Create notes.txt',
-    'Expires soon: Create notes.txt',
+    expect.stringMatching(/^Expires soon: Create notes\.txt/),
     'Expired',
   ]);
   expect(expiresAt - phone.received[1].data.sentAt).toBeGreaterThan(2 * MINUTE);

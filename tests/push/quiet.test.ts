@@ -41,7 +41,7 @@ test('a paused device gets nothing but a test, then one summary, on either chann
   await rig.terminal('POST', '/agent/notify', { text: 'Backup finished' });
   await phone.api('POST', '/api/push/test', {});
   await later(59 * MINUTE);
-  expect(titles()).toEqual(['Run a command', 'Nod']);
+  expect(titles()).toEqual(['Run a command · shop · s1', 'Nod']);
   expect(other.received).toHaveLength(7);
 
   await later(MINUTE);
@@ -66,7 +66,7 @@ test('there is no summary when nothing waits', async () => {
   expect(await quiet({ pause: 'off' })).toEqual({ hours: null, paused: null });
   expect(titles()).toEqual([]);
   await later(MINUTE);
-  expect(titles()).toEqual(['Run a command']);
+  expect(titles()).toEqual(['Run a command · shop · s1']);
 });
 
 test('a flood gets one summary too, which hides details when the device does', async () => {

@@ -48,7 +48,7 @@ test("a spend's payee and a device's name are words, and the spend's command is 
   await rig.terminal('POST', '/agent/spend', spend);
   await rig.advance();
   expect(phone.device.name).toBe('Ana ❤️');
-  expect(phone.received[0].title).toBe('Spend $90.00 to Café ☕️');
+  expect(phone.received[0].title).toBe('Spend $90.00 to Café ☕️ · t');
   expect(phone.received[0].body.split('\n')[0]).toBe("$90.00 to Café ☕️: echo '☕⟨U+FE0F⟩'");
 });
 

@@ -7,43 +7,53 @@ import { Icon } from '../ui/icon.tsx';
 import { Asker } from './asker.tsx';
 import { Countdown } from './countdown.tsx';
 
-/** One line for agent, project and machine, which unfolds to the whole path. Then the session and the time left. */
-export function Origin({ approval }: { approval: Approval }) {
-  const { id, boxId, sessionId, asker } = approval;
-  const session = sessionId ? findSession(boxId, sessionId) : undefined;
-  const folder = asker?.folder ?? approval.folder ?? null;
+const folderOf = ({ asker, folder }: Approval) => asker?.folder ?? folder ?? null;
+
+/** Agent, project and machine. Only the first is always the relay's word, so only it is bold. */
+export function OriginLine({ approval }: { approval: Approval }) {
+  const { boxId, asker } = approval;
+  const folder = folderOf(approval);
   const isScript = boxId === 'desk' && asker;
-  const agent = isScript ? label(asker.name, 60) : boxName(boxId);
-  // A token's name is the relay's word, so it says more of a machine than the host that the caller gives.
+  // A token's name says more of a machine than the host that its caller gives.
   const machine = isScript || asker?.name === 'terminal' ? asker?.host : asker?.name;
-  const line = (
+  return (
     <>
       <b>
-        <bdi>{agent}</bdi>
+        <bdi>{isScript ? label(asker.name, 60) : boxName(boxId)}</bdi>
       </b>
       {[folder && projectOf(folder), machine].map(
         (name) => name && [' · ', <bdi key={name}>{exactLabel(name, 60)}</bdi>],
       )}
     </>
   );
+}
+
+/** One line for who asks, which unfolds to the whole path. Then the way to its place in the session, and the time left. */
+export function Origin({ approval }: { approval: Approval }) {
+  const { id, boxId, sessionId, asker } = approval;
+  const session = sessionId ? findSession(boxId, sessionId) : undefined;
+  const folder = folderOf(approval);
+  const line = <OriginLine approval={approval} />;
   return (
-    <div class="card-origin hint steady">
-      {folder || machine ? (
-        <details>
-          <summary>{line}</summary>
-          <Asker asker={asker ?? { name: agent, host: null, folder }} folderChars={4096} />
-        </details>
-      ) : (
-        <p>{line}</p>
-      )}
-      {session ? (
-        <a href={`${sessionHref(session)}?ask=${encodeURIComponent(id)}`}>
-          <Icon name="terminal" size={15} /> <span>{sessionName(approval)}</span>
-        </a>
-      ) : (
-        sessionId && <p>{sessionName(approval)}</p>
-      )}
-      <Countdown approval={approval} />
+    <div class="card-source steady">
+      <div class="card-origin hint">
+        {folder || asker ? (
+          <details>
+            <summary>{line}</summary>
+            <Asker asker={asker ?? { name: boxName(boxId), host: null, folder }} folderChars={Infinity} />
+          </details>
+        ) : (
+          <p>{line}</p>
+        )}
+        {session ? (
+          <a href={`${sessionHref(session)}?ask=${encodeURIComponent(id)}`}>
+            <Icon name="terminal" size={15} /> <span>{sessionName(approval)}</span>
+          </a>
+        ) : (
+          sessionId && <p>{sessionName(approval)}</p>
+        )}
+        <Countdown approval={approval} />
+      </div>
     </div>
   );
 }

@@ -1,12 +1,12 @@
 import type { ComponentChildren } from 'preact';
 import type { Approval } from '#protocol/approval.ts';
-import { Asker } from '../../approval/asker.tsx';
 import { titleOf } from '../../approval/body.tsx';
 import { Countdown } from '../../approval/countdown.tsx';
+import { OriginLine } from '../../approval/origin.tsx';
 import { describeRisk } from '../../approval/risks.tsx';
 import { useStage } from '../../approval/use-stage.ts';
 import { approvalHref } from '../../shell/route.ts';
-import { boxName } from '../../state/lookups.ts';
+import { sessionName } from '../../state/lookups.ts';
 import { Row } from '../../ui/row.tsx';
 import { Split } from '../../ui/split.tsx';
 
@@ -44,15 +44,13 @@ function QueueRow({ approval, current }: { approval: Approval; current: boolean 
   const { tone, icon } = waiting && risk ? describeRisk(risk) : stage;
   return (
     <Row tone={tone} icon={icon} title={titleOf(approval)} href={approvalHref(approval.id)} current={current}>
-      {approval.asker && (
-        <span class="one-line">
-          <Asker asker={approval.asker} folderChars={16} />
-        </span>
-      )}
       <span class="one-line">
-        {boxName(approval.boxId)} ·{' '}
+        <OriginLine approval={approval} />
+      </span>
+      <span class="one-line">
         {stage.name === 'lost' && (approval.noteProblem ? 'Note not delivered · ' : 'Yours did not count · ')}
         {waiting ? <Countdown approval={approval} /> : stage.headline}
+        {approval.sessionId && ` · ${sessionName(approval)}`}
       </span>
     </Row>
   );
