@@ -97,7 +97,7 @@ test('a thread is mirrored as it is written, and takes a prompt during a turn', 
   expect((await phone.steer('main', 'Then clear it')).status).toBeLessThan(300);
   thread.ask(COMMAND, { ...command('rm -r .cache'), reason: 'Clears it' });
   const card = await phone.card();
-  expect(card.why).toEqual({ description: 'Clears it', lastWords: 'The cache is stale' });
+  expect(card.why).toBe('Clears it\nThe cache is stale');
   await phone.answer(card, { decision: 'deny', note: 'Leave it.' });
   thread.tell('thread/name/updated', { threadName: 'Stale cache' });
   thread.tell('thread/tokenUsage/updated', {
@@ -177,7 +177,7 @@ test('what the keyboard answered is read from what Codex does, and corrected', a
   thread.add({ id: 'next', type: 'agentMessage', text: '' });
   await recorded(question, {
     status: 'approved',
-    answers: [{ questionId: '1', optionIds: ['2'], text: 'for now' }],
+    answers: [{ inTerminal: true, answers: [{ questionId: '1', optionIds: ['2'], text: 'for now' }] }],
   });
 
   thread.add({ id: 'edit', type: 'fileChange', changes: [{ path: 'a', kind: { type: 'add' }, diff: '1' }] });
@@ -262,7 +262,7 @@ test('a session outside the daemon is followed in its file, and says when it wai
   await stands({ state: 'running' });
   expect(await fire('PermissionRequest')).toMatchObject({ code: 0, stdout: '' });
   await stands({ state: 'needs_you', stuck: 'Codex asks for approval.' });
-  expect((await phone.prompt('own', 'Go on')).body.error.message).toContain('--profile');
+  await stands({ noPrompt: 'own_server' });
 
   done({
     type: 'CommandExecution',
@@ -373,7 +373,7 @@ test('the hook asks for codex exec, and steps aside for everything else', async 
   expect(card).toMatchObject({
     title: 'Run make',
     risks: ['runs_program', 'outside_workspace'],
-    why: { description: 'Build' },
+    why: 'Build',
   });
   await phone.answer(card, { decision: 'deny', note: 'Not there.' });
   expect(await decisionOf(elsewhere)).toEqual({ behavior: 'deny', message: 'Not there.' });

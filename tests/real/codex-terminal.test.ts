@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { expect, test } from 'vitest';
+import { expect, onTestFailed, test } from 'vitest';
 import { codexPhone } from '../support/agents/codex-phone.ts';
 import { makeHome } from '../support/agents/homes.ts';
 import { HOW_TO_INSTALL_AGENTS, installedBin } from '../support/agents/installed.ts';
@@ -31,6 +32,25 @@ function endDaemon(home: string) {
   }
 }
 
+function openCodex(args: string[], place: Parameters<typeof openTerminal>[1]) {
+  const terminal = openTerminal(['codex', ...args], place);
+  let last = '';
+  afterTest(() => {
+    last = terminal.screen();
+  });
+  onTestFailed(() => console.log(last.replace(/ *\n\s*/g, '\n')));
+  return {
+    ...terminal,
+    async enter(text: string) {
+      terminal.press('-l', text);
+      await terminal.shows(text);
+      // An Enter straight after a burst of keys is taken for part of a paste.
+      await sleep(400);
+      terminal.press('Enter');
+    },
+  };
+}
+
 async function tour() {
   const { home, workspace, env, model } = await makeHome('codex', bin);
   const relay = await startRelay();
@@ -51,7 +71,7 @@ async function tour() {
   expect(await nod('doctor')).toContain("does not trust Nod's hooks");
 
   afterTest(() => endDaemon(home));
-  const terminal = openTerminal(['codex'], { cwd: workspace, env });
+  const terminal = openCodex([], { cwd: workspace, env });
   await terminal.shows('Trust all and continue');
   terminal.press('Down', 'Enter');
   await terminal.shows('Use existing model');
@@ -98,8 +118,24 @@ async function tour() {
     await recorded(await atKeyboard(prompt, dialog, 'Escape'), { status: 'denied' });
     await phone.lastTurn(id, { text: prompt, status: 'cancelled' });
   }
+  // No to one call, while a second waits.
+  await terminal.enter('work Tidying up: touch first & touch second');
+  await expect.poll(phone.pending).toHaveLength(2);
+  const both = await phone.pending();
+  expect(both.map(({ why }) => why)).toEqual(Array(2).fill('As asked\nTidying up'));
+  await terminal.shows(/Would you like to run.*touch (first|second)/s);
+  terminal.press('Escape');
+  const statuses = async () =>
+    (await Promise.all(both.map(phone.approval)))
+      .map(({ status }) => status)
+      .sort()
+      .join();
+  await expect.poll(statuses).toMatch(/^denied,(denied|withdrawn)$/);
+  await phone.lastTurn(id, { status: 'cancelled' });
+  expect(['first', 'second', 'unwanted'].filter(exists)).toEqual([]);
+
   const chosen = await atKeyboard('ask Which colour? Red Blue', /Take Blue/, 'Down', 'Enter');
-  await recorded(chosen, { status: 'approved', answers: [{ questionId: '1', optionIds: ['2'] }] });
+  await recorded(chosen, { status: 'approved', answers: [{ answers: [{ optionIds: ['2'] }] }] });
   await finished('ask Which colour? Red Blue');
 
   // Words as they are written, a prompt in the middle of them, and why the next call is asked for.
@@ -107,7 +143,7 @@ async function tour() {
   await expect.poll(async () => (await phone.transcript(id)).streaming?.text).toBe('The cache is stale');
   expect((await phone.steer(id, 'run touch cleared')).status).toBeLessThan(300);
   const clearing = await phone.card();
-  expect(clearing.why).toEqual({ description: 'As asked', lastWords: 'The cache is stale' });
+  expect(clearing.why).toBe('As asked\nThe cache is stale');
   expect(model.requests.at(-1)).toContainEqual({ is: 'user', text: 'run touch cleared' });
   await phone.answer(clearing, { decision: 'allow' });
   await expect.poll(() => phone.session(id)).toMatchObject({ state: 'idle' });
@@ -142,7 +178,11 @@ async function tour() {
   await phone.answer(plan, { decision: 'allow' });
   await phone.lastTurn(id, { text: 'Implement the plan.', status: 'answered' });
   await recorded(plan, { status: 'approved', answeredBy: 'Test device' });
-  await expect.poll(terminal.screen).not.toMatch(/Implement this plan\?/);
+  // Only outside plan mode is the model's repeat of its plan a plain message.
+  expect((await phone.lines(id)).at(-1)).toContain('<proposed_plan>');
+  // No other client can close the terminal's own question.
+  await terminal.shows('Implement this plan?');
+  terminal.press('Escape');
 
   // The hook, which the terminal's prompts above went past.
   const exec = run('codex', 'exec', 'edit notes.txt three 3');
@@ -165,7 +205,7 @@ async function tour() {
   expect(exists('unwanted')).toBe(false);
 
   writeFileSync(join(home, '.codex/own.config.toml'), 'model_reasoning_effort = "low"\n');
-  const own = openTerminal(['codex', '--profile', 'own'], { cwd: workspace, env });
+  const own = openCodex(['--profile', 'own'], { cwd: workspace, env });
   await own.shows(/GPT-5.5 low/i);
   await own.enter('run echo $((7*8)) broke; exit 4');
   const waiting = async () => (await phone.sessions()).find(({ stuck }) => stuck);

@@ -49,13 +49,11 @@ async function follow(link: AgentLink, followed: Followed) {
   for (;;) {
     const noted = [...notes.lines()];
     const isOver = noted.includes('closed') || (pid ? !isRunning(pid) : Date.now() - heardAt > SILENCE_MS);
-    const hasRead = replay.catchUp();
-    if (hasRead) heardAt = Date.now();
+    if (replay.catchUp()) heardAt = Date.now();
     if (isOver) break;
     if (noted.includes('asks')) askedAfter = replay.outputs;
     const text = isExec ? null : waitsFor(replay, conversation, askedAfter === replay.outputs);
-    // The relay takes any news of the turn for the end of a wait.
-    if (text !== waiting || (text && hasRead)) mirror.tell({ type: 'stuck', text });
+    if (text !== waiting) mirror.tell({ type: 'stuck', text });
     waiting = text;
     await sleep(LOOK_MS);
     if (Date.now() - checkedAt < CHECK_MS) continue;
