@@ -13,13 +13,9 @@ async function withAgent() {
   const { relay, phone } = scene;
   const workspace = realpathSync(tempDir());
   const flags = ['--name', 'Scripted', '--workspace', workspace, '--data', relay.dataDir];
-  const added = await runNod([
-    'box',
-    'add',
-    ...flags,
-    '--',
-    ...scriptedCommand('claude', join(tempDir(), 'sessions')),
-  ]);
+  const added = await relay.allowing(
+    runNod(['box', 'add', ...flags, '--', ...scriptedCommand('claude', join(tempDir(), 'sessions'))]),
+  );
   expect(added.code, added.stderr).toBe(0);
   const { page } = phone;
   const press = (name: string) => page.getByRole('button', { name, exact: true }).click();

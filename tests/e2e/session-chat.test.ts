@@ -1,24 +1,21 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
 import { accessibilityFaults } from '../support/accessibility.ts';
 import { scriptedCommand } from '../support/acp/rig.ts';
 import { runNod } from '../support/relay-process.ts';
 import { sessionScreens } from '../support/session-scenarios.ts';
 import { tempDir } from '../support/temp.ts';
+import { postLink } from '../support/terminal-link.ts';
 import { startScene } from '../sw/scene.ts';
-import { startSessionScene } from '../sw/session-scene.ts';
 
 async function inSession(goal: string) {
   const scene = await startScene({ permissions: ['clipboard-read', 'clipboard-write'] });
   const flags = ['--name', 'Scripted', '--workspace', realpathSync(tempDir()), '--data', scene.relay.dataDir];
-  const added = await runNod([
-    'box',
-    'add',
-    ...flags,
-    '--',
-    ...scriptedCommand('claude', join(tempDir(), 'sessions')),
-  ]);
+  const added = await scene.relay.allowing(
+    runNod(['box', 'add', ...flags, '--', ...scriptedCommand('claude', join(tempDir(), 'sessions'))]),
+  );
   expect(added.code, added.stderr).toBe(0);
   const { page } = scene.phone;
   const screens = sessionScreens(page);
@@ -76,21 +73,65 @@ test('an answer is copied, a command picked, the model changed, and the session 
   expect(await session()).toMatchObject({ archived: true });
 });
 
-test('a link to a request far back loads the log up to it, and shows it with its answer', async () => {
-  const { tole, page, phone, laptop, answerOnLaptop, shows } = await startSessionScene();
-  const id = tole.addSession({ name: 'Long one' });
-  tole.ask({ sessionId: id });
-  await phone.card('notes.txt').waitFor();
-  const [approval] = (await laptop.api('GET', '/api/state')).body.approvals;
-  await answerOnLaptop(approval, 'deny');
-  await page.evaluate((hash) => location.assign(hash), `#/sessions/tole/${id}`);
-  await shows('Denied by Laptop');
-  tole.addEntries(id, 300);
-  await shows(/Message 3\d\d/);
-  await phone.goTo('Inbox');
+async function inTerminal(role: 'owner' | 'approver') {
+  const scene = await startScene({ role });
+  const session = { agent: 'claude', id: 's', folder: '/srv/shop' };
+  const report = (events: object[], standing?: object) =>
+    postLink(scene.relay.terminal, 'report', {
+      session,
+      standing,
+      events: events.map((event) => ({ at: Date.now(), event })),
+    });
+  const say = (from: number, length: number) =>
+    report(
+      Array.from({ length }, (_, n) => ({
+        type: 'entry',
+        entry: { id: `m${from + n}`, type: 'assistant', text: `Message ${from + n}.` },
+      })),
+    );
+  await report([{ type: 'opened' }, { type: 'began', id: 't', text: 'Tidy up' }], {
+    shares: true,
+    noPrompt: 'interrupted',
+  });
+  await say(0, 20);
+  const described = await describeAct(
+    { kind: 'command', tool: 'Bash', command: 'rm -rf .bench' },
+    { folder: '/srv/shop', workspace: '/srv/shop' },
+  );
+  await postLink(scene.relay.terminal, 'ask', { session, at: Date.now(), key: 'k', ...described });
+  const { page } = scene.phone;
+  const openAtAsk = () => scene.phone.card('rm -rf .bench').locator('a[href*="?ask="]').click();
+  return { ...scene, ...sessionScreens(page), page, say, openAtAsk };
+}
 
-  await page.evaluate((hash) => location.assign(hash), `#/sessions/tole/${id}?ask=${approval.id}`);
-  const row = page.locator('li[aria-current=location]', { hasText: /Denied by Laptop.*notes\.txt/ });
-  await expect.poll(async () => (await row.boundingBox()).y).toSatisfy((y: number) => y > 40 && y < 700);
-  await page.getByRole('button', { name: 'Latest' }).waitFor();
+test('a card leads to its place far back in a terminal’s log, which says why it takes no prompt and keeps the text', async () => {
+  const { page, say, openAtAsk, press, shows, stored } = await inTerminal('owner');
+  for (let from = 20; from < 320; from += 50) await say(from, 50);
+  await openAtAsk();
+  const row = page.locator('li[aria-current=location] .log-line');
+  const view = page.getByRole('region', { name: 'Transcript' });
+  const isInView = async () => {
+    const [{ y }, box] = await Promise.all([row.boundingBox(), view.boundingBox()]);
+    return y >= box.y && y < box.y + box.height;
+  };
+  await row.waitFor();
+  await expect.poll(isInView).toBe(true);
+  await press('Latest');
+  await expect.poll(isInView).toBe(false);
+
+  await shows('It was stopped with Esc');
+  await page.getByLabel('Next prompt').fill('carry on');
+  await page.getByLabel('Next prompt').press('Enter');
+  await expect.poll(async () => (await stored()).drafts).toMatchObject([{ fields: { text: 'carry on' } }]);
+  expect(await page.getByRole('button', { name: 'Send', exact: true }).isDisabled()).toBe(true);
+});
+
+test('an approver is told why a terminal’s conversation is closed, and can still answer', async () => {
+  const { page, phone, shows } = await inTerminal('approver');
+  await phone.card('rm -rf .bench').waitFor();
+  await page.evaluate(() => location.assign('#/sessions/claude_terminal/s'));
+  await shows('Only owners read this conversation');
+  await phone.card('rm -rf .bench').getByRole('button', { name: 'Deny' }).click({ trial: true });
+  expect(await page.getByRole('alert').count()).toBe(0);
+  expect(await page.getByText('Message 1.').count()).toBe(0);
 });

@@ -1,5 +1,6 @@
 import './composer.css';
 import { sessionKey } from '#protocol/keys.ts';
+import { noPromptWords } from '#protocol/no-prompt.ts';
 import type { Session, SessionReply } from '#protocol/session.ts';
 import { sessionPath } from '../../sw/client/session-path.ts';
 import { boxCan, isOwner } from '../state/lookups.ts';
@@ -27,7 +28,8 @@ const busyWords: Record<string, string> = {
   running: 'You can send this when the turn is over.',
 };
 
-const whyNot = ({ state }: Session) => lookUp(busyWords, state) ?? 'It takes no prompts now.';
+const whyNot = ({ noPrompt, state }: Session) =>
+  (noPrompt ? lookUp(noPromptWords, noPrompt) : lookUp(busyWords, state)) ?? 'It takes no prompts now.';
 
 /** A keyboard on a touch screen has no Shift+Enter, so there Enter stays a new line. */
 const hasKeyboard = () => matchMedia('(hover: hover) and (pointer: fine)').matches;
@@ -72,7 +74,8 @@ export function Composer({ session, draft }: { session: Session; draft: OpenDraf
   }
 
   const isLive = session.kind === 'session' && session.state !== 'ended';
-  const takesTextLater = isLive && session.state === 'running' && boxCan(session.boxId, 'prompt');
+  const takesTextLater =
+    isLive && (!!session.noPrompt || (session.state === 'running' && boxCan(session.boxId, 'prompt')));
   if (!isOwner.value || !(action || text || takesTextLater)) return null;
   const waits = action === 'prompt' && session.state !== 'idle' && boxCan(session.boxId, 'queue');
   const words = wording[waits ? 'queue' : (action ?? 'prompt')];

@@ -3,9 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import type { Mission, Session } from '#protocol/session.ts';
 import { route } from '../shell/route.ts';
 import { offline } from '../state/cache.ts';
-import { label } from '../text/words.ts';
 import { Ago } from '../ui/ago.tsx';
-import { Notice } from '../ui/notice.tsx';
 import { MissionSummary } from './mission-summary.tsx';
 import { Problem } from './problem.tsx';
 import { Transcript } from './transcript/transcript.tsx';
@@ -44,33 +42,26 @@ export function Conversation({ session, mission, onReuse, children }: Props) {
   const { entries, streaming, fetchedAt, failure } = log;
   const soughtId = route.value.ask;
   const notFound = useSeek(log, soughtId);
-  const [dismissed, dismiss] = useState<string>();
+  const [dismissed, dismiss] = useState<string | null>(null);
   const busy = session.state === 'running' || session.state === 'needs_you';
-  const isBarred = failure?.code === 'forbidden';
-  const problem = failure && !isBarred && failure.message !== dismissed ? failure.message : null;
+  const problem = failure === dismissed ? null : failure;
 
   function emptiness() {
     if (fetchedAt !== undefined)
-      return session.kind === 'session' && !busy && 'Nothing has been said in this session yet.';
+      return (
+        session.kind === 'session' &&
+        !busy &&
+        session.shares !== false &&
+        'Nothing has been said in this session yet.'
+      );
     if (offline.value)
       return 'This conversation is not kept on this device. It opens when you are back online.';
     return !failure && 'Loading…';
   }
-  const hint = !entries.length && !streaming && !isBarred && emptiness();
+  const hint = !entries.length && !streaming && emptiness();
 
   return (
-    <Transcript
-      session={session}
-      log={isBarred ? { ...log, entries: [] } : log}
-      busy={busy}
-      soughtId={soughtId}
-      onReuse={onReuse}
-    >
-      {isBarred && (
-        <Notice tone="neutral" icon="lock">
-          {label(failure.message, 400)}
-        </Notice>
-      )}
+    <Transcript session={session} log={log} busy={busy} soughtId={soughtId} onReuse={onReuse}>
       {hint && <p class="hint">{hint}</p>}
       {session.state === 'running' && session.kind !== 'task' && !streaming && !offline.value && !failure && (
         <p class="transcript-working" aria-hidden="true">
@@ -88,8 +79,8 @@ export function Conversation({ session, mission, onReuse, children }: Props) {
       )}
       {children}
       {notFound && <p class="hint">That request is not among these entries.</p>}
-      <Problem message={problem} onDismiss={() => dismiss(failure?.message)} />
-      {(offline.value || failure) && !isBarred && fetchedAt !== undefined && (
+      <Problem message={problem} onDismiss={() => dismiss(failure)} />
+      {(offline.value || failure) && fetchedAt !== undefined && (
         <p class="hint">
           Saved on this device <Ago time={fetchedAt} />.
         </p>

@@ -8,6 +8,7 @@ import { needsPerson } from '../approval/use-stage.ts';
 import { Health } from '../shell/health.tsx';
 import { approvals, offline } from '../state/cache.ts';
 import { useDraft } from '../state/use-draft.ts';
+import { Notice } from '../ui/notice.tsx';
 import { Composer } from './composer.tsx';
 import { Resume, Undo } from './controls.tsx';
 import { Conversation } from './conversation.tsx';
@@ -15,7 +16,7 @@ import { Details } from './details.tsx';
 import { Heading } from './heading.tsx';
 import { InTerminal } from './in-terminal.tsx';
 import { Problem } from './problem.tsx';
-import { offers } from './standing.ts';
+import { mayRead, offers } from './standing.ts';
 import { EndTask } from './task-controls.tsx';
 import { TaskSummary } from './task-summary.tsx';
 import { useDetail } from './use-detail.ts';
@@ -46,17 +47,27 @@ export function SessionScreen({ boxId, id }: SessionRef) {
       {session ? (
         <div class="session-body">
           <div class="session-talk" inert={detailsOpen}>
-            <Conversation session={session} mission={detail?.mission} onReuse={reuse}>
-              {session.money && (
-                <TaskSummary
-                  session={session}
-                  money={session.money}
-                  unsettledCalls={detail?.unsettledCalls}
-                />
-              )}
-              <InTerminal session={session} />
-              <WaitingPrompts session={session} turns={detail?.turns} draft={draft} onReuse={reuse} />
-            </Conversation>
+            {mayRead(session) ? (
+              <Conversation session={session} mission={detail?.mission} onReuse={reuse}>
+                {session.money && (
+                  <TaskSummary
+                    session={session}
+                    money={session.money}
+                    unsettledCalls={detail?.unsettledCalls}
+                  />
+                )}
+                <InTerminal session={session} />
+                <WaitingPrompts session={session} turns={detail?.turns} draft={draft} onReuse={reuse} />
+              </Conversation>
+            ) : (
+              <div class="session-barred">
+                <Notice tone="neutral" icon="lock" title="Only owners read this conversation">
+                  It began in a terminal, and may hold anything that was typed or printed there. Its requests
+                  still come to this device.
+                </Notice>
+                <InTerminal session={session} />
+              </div>
+            )}
             {/* Drawn anew after the details, so that a second tap on their button answers nothing. */}
             {!detailsOpen && <Cards session={session} />}
             <div class="session-foot">

@@ -30,3 +30,5 @@ export function offers({ actions, state }: Session, action: SessionAction) {
   const stopsWork = action === 'cancel' || (action === 'undo' && state !== 'ended');
   return !!actions?.includes(action) && (stopsWork ? mayDecide : isOwner).value;
 }
+
+export const mayRead = ({ ownersOnly }: Session) => !ownersOnly || isOwner.value;

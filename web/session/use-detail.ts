@@ -7,6 +7,7 @@ import type { SessionRef } from '../../sw/client/session-path.ts';
 import { run } from '../state/bridge.ts';
 import { offline } from '../state/cache.ts';
 import { findSession } from '../state/lookups.ts';
+import { mayRead } from './standing.ts';
 
 /** A session's detail: the kept one at once, then the relay's, and again whenever the session changes. */
 export function useDetail({ boxId, id }: SessionRef) {
@@ -15,13 +16,14 @@ export function useDetail({ boxId, id }: SessionRef) {
   const [failure, setFailure] = useState<string | null>(null);
   const [retries, setRetries] = useState(0);
   const listed = findSession(boxId, id);
+  const isBarred = !!listed && !mayRead(listed);
 
   useEffect(() => {
     openKeptDetail(sessionKey(boxId, id)).then(setKept, () => {});
   }, []);
 
   useEffect(() => {
-    if (offline.value) return;
+    if (offline.value || isBarred) return;
     let overtaken = false;
     run('fetchDetail', { boxId, id }).then(
       (detail) => {
@@ -40,7 +42,7 @@ export function useDetail({ boxId, id }: SessionRef) {
   return {
     detail,
     session: listed ?? detail?.session,
-    failure: offline.value ? null : failure,
+    failure: offline.value || isBarred ? null : failure,
     dismiss: () => setFailure(null),
     retry: () => setRetries(retries + 1),
   };

@@ -1,8 +1,8 @@
 import { signal } from '@preact/signals';
 import { useEffect, useMemo } from 'preact/hooks';
+import { messageOf } from '#protocol/errors.ts';
 import { sessionKey } from '#protocol/keys.ts';
 import type { KeptEntry } from '../../sw/client/database.ts';
-import { describeFailure, type Failure } from '../../sw/client/errors.ts';
 import { randomId } from '../../sw/client/random-id.ts';
 import { type FetchedPage, type LogPlace, readKeptPage } from '../../sw/client/session-cache.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';
@@ -52,7 +52,7 @@ function withLatest(held: Held, page: FetchedPage): Held {
 function openLog(session: SessionRef) {
   const key = sessionKey(session.boxId, session.id);
   const held = signal<Held>({ entries: [], keptEarlier: false });
-  const failure = signal<Failure | null>(null);
+  const failure = signal<string | null>(null);
 
   const restored = readKeptPage(key, PAGE_ENTRIES).then(
     (kept) => {
@@ -83,11 +83,11 @@ function openLog(session: SessionRef) {
       place ??= { last: PAGE_ENTRIES };
       const page: FetchedPage | null = await run('followTranscript', watcher, session, place).catch(
         (error) => {
-          failure.value = describeFailure(error);
+          failure.value = messageOf(error);
           return null;
         },
       );
-      if (stopped.aborted || failure.peek()?.code === 'forbidden') return;
+      if (stopped.aborted) return;
       if (page) {
         place = take(place, page);
         failure.value = null;

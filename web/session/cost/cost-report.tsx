@@ -18,8 +18,12 @@ function Totals({ usage }: { usage: Usage }) {
     usage.costUsd === undefined ? usage.turns.map((turn) => turn.costUsd) : [usage.costUsd],
   );
   const cacheWrites = totalOf(usage.turns.map((turn) => turn.cacheWriteTokens));
-  const tokens = totalOf([usage.promptTokens, usage.completionTokens]);
-  const tokensLeftOut = tokens.unknownParts === 1 ? 'one part unknown' : undefined;
+  const tokens = totalOf([usage.promptTokens, usage.completionTokens, usage.turnsLeftOut ? null : []].flat());
+  const tokensLeftOut = usage.turnsLeftOut
+    ? `${whole(usage.turnsLeftOut)} ${usage.turnsLeftOut === 1 ? 'turn' : 'turns'} unknown`
+    : tokens.unknownParts === 1
+      ? 'one part unknown'
+      : undefined;
   return (
     <>
       <Stats
