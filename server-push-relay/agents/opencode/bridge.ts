@@ -1,198 +1,78 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { PromptEnd, TerminalEvent } from '#protocol/terminal.ts';
-import { describeAct } from '../../boxes/acts/describe.ts';
-import type { AgentLink, Prompt } from '../link.ts';
-import { callOf } from './permission.ts';
-import { answersTo, describeQuestions, readQuestions } from './questions.ts';
+import { NodError } from '#protocol/errors.ts';
+import type { TerminalOrder } from '#protocol/terminal.ts';
+import type { AgentLink } from '../link.ts';
+import { Requests } from './requests.ts';
+import type { Row } from './row.ts';
 import { Rows } from './rows.ts';
-import type { Line, PermissionAsked, Post } from './wire.ts';
+import { Version1 } from './version-1.ts';
+import { Version2 } from './version-2.ts';
+import { PluginLine, type Post, type Version } from './wire.ts';
 
-interface Open {
-  kind: 'permission' | 'question';
-  sessionId: string;
-  ending: AbortController;
-  /** Resolves once the relay knows how it ended, or cannot be told. */
-  settled?: Promise<void>;
-  isStuck?: boolean;
-  /** Set once an answer from Nod is on its way. */
-  posted?: (ok: boolean) => void;
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {}
 }
 
-/** How long a refused answer waits for the event that says who was first. */
-const NEWS_MS = 1_000;
-
-const NOT_TAKEN: PromptEnd = {
-  result: 'withdrawn',
-  reason: 'OpenCode did not take the answer. Answer in its terminal.',
-};
-const STOPPED: PromptEnd = { result: 'withdrawn', reason: 'OpenCode stopped waiting for it.' };
-const NOTE_LOST: PromptEnd = { result: 'taken', reason: 'OpenCode takes no note with this question.' };
-const WITH_ANOTHER = 'OpenCode rejected it along with another request that was denied.';
-const AFTER_DENIAL = 'It stopped after a denial.';
-
-/** Between one OpenCode plugin and the relay. */
+/** Between OpenCode's plugin in one folder and the relay. */
 export class Bridge {
-  readonly #link: AgentLink;
-  readonly #folder: string;
-  readonly #post: (post: Post) => void;
-  readonly #rows = new Rows((rowId, event) => this.#report(rowId, event));
-  readonly #open = new Map<string, Open>();
-  /** Reports go in order, and after the end of each prompt before them: a turn's end would withdraw it. */
-  #told: Promise<unknown> = Promise.resolve();
-  #lastAt = 0;
+  readonly #write: (line: string) => void;
+  readonly #rows: Rows;
+  readonly #requests: Requests;
+  readonly #posts = new Map<string, (ok: boolean | undefined) => void>();
+  #postCount = 0;
+  #isClosed = false;
+  #opencode: Version;
 
-  constructor(link: AgentLink, folder: string, post: (post: Post) => void) {
-    this.#link = link;
-    this.#folder = folder;
-    this.#post = post;
+  constructor(link: AgentLink, folder: string, write: (line: string) => void) {
+    this.#write = write;
+    this.#rows = new Rows(link, folder, (row, order) => this.#obey(row, order));
+    this.#requests = new Requests(link, this.#rows, () => this.#opencode);
+    this.#opencode = new Version1(this.#rows, this.#requests, this.#post);
   }
 
-  hear({ type, properties: news }: Line) {
-    switch (type) {
-      case 'permission.asked':
-        return this.#askPermission(news);
-      case 'question.asked':
-        return this.#askQuestions(news.id, news.sessionID, news.questions);
-      case 'permission.replied':
-        if (news.reply === 'reject') return this.#rejected(news.requestID, news.sessionID);
-        return this.#end(news.requestID, { result: 'approved' });
-      case 'question.replied':
-        return this.#end(news.requestID, { result: 'approved' });
-      case 'question.rejected':
-        this.#rows.stopping(news.sessionID, 'ended', AFTER_DENIAL);
-        return this.#end(news.requestID, { result: 'denied' });
-      case 'posted':
-        return this.#open.get(news.requestID)?.posted?.(news.ok);
-      case 'session.created':
-      case 'session.updated':
-        return this.#rows.describe(news.info.id, news.info.parentID, news.info.title);
-      case 'session.deleted':
-        this.#withdraw(news.info.id);
-        return this.#rows.close(news.info.id);
-      case 'prompted':
-        return this.#rows.prompted(news.sessionID, news.text);
-      case 'session.status':
-        if (news.status.type !== 'idle') return this.#rows.busy(news.sessionID);
-        // A cancelled turn drops its prompts without a word.
-        this.#withdraw(news.sessionID);
-        return this.#rows.idle(news.sessionID);
-      case 'session.error':
-        if (news.error?.name === 'MessageAbortedError')
-          return this.#rows.stopping(news.sessionID, 'cancelled');
-        return this.#rows.stopping(news.sessionID, 'failed', news.error?.data?.message ?? undefined);
-      case 'message.part.updated':
-        if (news.part.type === 'text') return this.#rows.said(news.part.sessionID, news.part.text ?? '');
-        return this.#rows.replying(news.part.sessionID);
+  hear(text: string) {
+    const line = parsed(text);
+    const own = PluginLine.safeParse(line).data;
+    if (!own) return void this.#opencode.hear(line);
+    if (own.type === 'version2') {
+      this.#opencode = new Version2(this.#rows, this.#requests, this.#post, own.properties.pid);
+      return;
     }
+    this.#posts.get(own.properties.requestID)?.(own.properties.ok);
+    this.#posts.delete(own.properties.requestID);
   }
 
   async close() {
-    for (const [id, { posted }] of this.#open) {
-      this.#end(id, STOPPED);
-      posted?.(false);
-    }
-    this.#rows.closeAll();
-    await this.#told;
+    this.#isClosed = true;
+    this.#requests.withdraw();
+    for (const posted of this.#posts.values()) posted(undefined);
+    await this.#rows.closeAll();
   }
 
-  #askPermission(asked: PermissionAsked) {
-    const place = { folder: this.#folder, workspace: this.#folder };
-    const call = callOf(asked, place);
-    this.#ask(asked.id, asked.sessionID, 'permission', {
-      describe: async () => describeAct(await call, place),
-      // Never `always`, which covers more than the card shows.
-      apply: ({ decision, note }) =>
-        this.#send(
-          asked.id,
-          'reply',
-          decision === 'allow' ? { reply: 'once' } : { reply: 'reject', message: note || undefined },
-        ),
+  readonly #post: Post = (url, body) =>
+    new Promise((posted) => {
+      if (this.#isClosed) return posted(false);
+      const requestID = `${++this.#postCount}`;
+      this.#posts.set(requestID, posted);
+      this.#write(`${JSON.stringify({ requestID, url, body })}\n`);
     });
+
+  async #obey(row: Row, order: TerminalOrder) {
+    const isTaken = await (order.type === 'cancel'
+      ? this.#cancel(row)
+      : this.#opencode.prompt(row.id, order.text));
+    if (isTaken === undefined) throw new NodError('unconfirmed', 'OpenCode ended before it replied.');
+    if (!isTaken) throw new NodError('conflict', 'OpenCode did not take it. Use its terminal.');
   }
 
-  #askQuestions(id: string, sessionId: string, given: unknown) {
-    const questions = readQuestions(given);
-    this.#ask(
-      id,
-      sessionId,
-      'question',
-      questions && {
-        describe: async () => describeQuestions(questions),
-        apply: async (answer) => {
-          const answers = answersTo(questions, answer);
-          if (answers) return this.#send(id, 'reply', { answers });
-          return (await this.#send(id, 'reject')) ?? (answer.note ? NOTE_LOST : undefined);
-        },
-      },
-    );
-  }
-
-  #ask(id: string, sessionId: string, kind: Open['kind'], card?: Pick<Prompt, 'describe' | 'apply'>) {
-    if (this.#open.has(id)) return;
-    const open: Open = { kind, sessionId, ending: new AbortController() };
-    this.#open.set(id, open);
-    const rowId = this.#rows.rowIdOf(sessionId);
-    const ended = open.ending.signal;
-    const leaveToTerminal = () => {
-      open.isStuck = !ended.aborted;
-      if (open.isStuck)
-        this.#report(rowId, { type: 'stuck', text: `A ${kind} that Nod cannot show is waiting.` });
-    };
-    if (!card) return leaveToTerminal();
-    const prompt = { ...card, session: this.#session(rowId), alsoInTerminal: true, ended };
-    open.settled = this.#link.ask(prompt, this.#now()).catch(leaveToTerminal);
-  }
-
-  async #send(requestID: string, verb: 'reply' | 'reject', body?: object): Promise<PromptEnd | undefined> {
-    const open = this.#open.get(requestID);
-    if (!open) return STOPPED;
-    const isTaken = await new Promise<boolean>((posted) => {
-      open.posted = posted;
-      this.#post({ requestID, url: `/${open.kind}/${encodeURIComponent(requestID)}/${verb}`, body });
-    });
-    if (isTaken) return undefined;
-    open.posted = undefined;
-    const { signal } = open.ending;
-    return sleep(NEWS_MS, NOT_TAKEN, { signal }).catch(() => signal.reason);
-  }
-
-  /** One rejection takes the session's other permissions with it. */
-  #rejected(id: string, sessionId: string) {
-    this.#rows.stopping(sessionId, 'ended', AFTER_DENIAL);
-    const first = this.#open.get(id);
-    if (!first || first.ending.signal.aborted) return;
-    this.#end(id, { result: 'denied' });
-    // `denied` would say that the terminal did it.
-    const end: PromptEnd = { result: first.posted ? 'withdrawn' : 'denied', reason: WITH_ANOTHER };
-    for (const [otherId, other] of this.#open)
-      if (other.sessionId === sessionId && other.kind === 'permission') this.#end(otherId, end);
-  }
-
-  #withdraw(sessionId: string) {
-    for (const [id, open] of this.#open) if (open.sessionId === sessionId) this.#end(id, STOPPED);
-  }
-
-  /** OpenCode's events do not say who answered. For Nod's own answer, the result of its post counts and this does not. */
-  #end(id: string, end: PromptEnd) {
-    const open = this.#open.get(id);
-    if (!open || open.ending.signal.aborted) return;
-    open.ending.abort(end);
-    this.#told = Promise.all([this.#told, open.settled]).then(() => this.#open.delete(id));
-    if (open.isStuck) this.#rows.open(open.sessionId);
-  }
-
-  #report(rowId: string, event: TerminalEvent) {
-    const at = this.#now();
-    this.#told = this.#told.then(() => this.#link.report(this.#session(rowId), event, at)).catch(() => {});
-  }
-
-  #session(id: string) {
-    return { agent: 'opencode', id, folder: this.#folder } as const;
-  }
-
-  /** Never the same twice, since the relay orders a turn's end and a prompt by it. */
-  #now() {
-    this.#lastAt = Math.max(Date.now(), this.#lastAt + 1);
-    return this.#lastAt;
+  async #cancel(row: Row) {
+    row.isCancelled = row.busy.size > 0;
+    // Interrupted with a request open, OpenCode leaves its dialog in the terminal for good.
+    await this.#requests.dismiss(row);
+    const sessionIds = [...new Set([row.id, ...row.busy])];
+    const [isTaken] = await Promise.all(sessionIds.map((id) => this.#opencode.interrupt(id)));
+    if (!isTaken) row.isCancelled = false;
+    return isTaken;
   }
 }

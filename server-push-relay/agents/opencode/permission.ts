@@ -10,6 +10,13 @@ import type { PermissionAsked } from './wire.ts';
 
 const Patch = z.object({ patchText: z.string() });
 
+const WithPath = z.looseObject({ path: z.string() });
+
+function inVersion1Terms(input: unknown) {
+  const { path, ...rest } = WithPath.safeParse(input).data ?? {};
+  return path && !('filePath' in rest) ? { filePath: path, ...rest } : input;
+}
+
 const onDisk = async (path: string, place: Place) => read(await locate(path, place));
 
 /** OpenCode works out a file's new text before it asks, and writes that over whatever the file holds by then. */
@@ -19,7 +26,7 @@ async function editOf(
   place: Place,
 ): Promise<FileChange> {
   const unclear: FileChange = { kind: 'unclear', path, diff };
-  const given = changeIn(input);
+  const given = changeIn(inVersion1Terms(input));
   if (!given || resolve(place.folder, given.path) !== resolve(path)) return unclear;
   const change = { ...given, path };
   if (change.kind !== 'replace') return change;
@@ -52,7 +59,8 @@ async function patchOf(files: NonNullable<OpenCodeEdit['files']>, input: unknown
 /** What a permission is for. Only the tool's own input has a command's folder and an edit's exact text. */
 export async function callOf(asked: PermissionAsked, place: Place): Promise<Call> {
   const { permission, patterns, metadata, call } = asked;
-  const command = permission === 'bash' && commandIn(permission, call?.input);
+  const isShell = permission === 'bash' || permission === 'shell';
+  const command = isShell && commandIn(permission, call?.input);
   if (command && command.command === metadata.command) return command;
   const edit = permission === 'edit' && OpenCodeEdit.safeParse(metadata).data;
   if (edit) {
@@ -69,6 +77,35 @@ export async function callOf(asked: PermissionAsked, place: Place): Promise<Call
     title: isOutside ? `Reach outside the project: ${paths.join(', ')}` : undefined,
     input: { ...call, patterns, ...(Object.keys(metadata).length > 0 && { details: metadata }) },
     paths,
-    runsProgram: permission === 'bash' || call?.tool === 'bash',
+    runsProgram: isShell || call?.tool === 'bash' || call?.tool === 'shell',
   };
+}
+
+const FILE_TYPES: Record<string, string> = { added: 'add', deleted: 'delete', modified: 'update' };
+const Changed = z.object({
+  files: z.array(z.object({ file: z.string(), patch: z.string(), status: z.string() })).check(z.minLength(1)),
+});
+
+/** What OpenCode 1 would say of the same request. Where that cannot be told, the whole request is shown for review. */
+export function metadataOf(
+  { permission, metadata, call }: PermissionAsked,
+  resources: string[],
+  folder: string,
+): PermissionAsked['metadata'] {
+  // OpenCode 2 names only the command's parts. A plugin may have changed it since it was announced.
+  const command = permission === 'shell' && commandIn(permission, call?.input)?.command;
+  if (typeof command === 'string' && resources.every((part) => command.includes(part))) return { command };
+  const files = permission === 'edit' ? Changed.safeParse(metadata).data?.files : undefined;
+  const named = files?.map(({ file }) => file);
+  const patchText = Patch.safeParse(call?.input).data?.patchText;
+  // Its account of a move names only one of the two files.
+  if (!files || resources.some((path) => !named?.includes(path)) || patchText?.includes('*** Move to'))
+    return { ...(Object.keys(metadata).length > 0 && { given: metadata }) };
+  const changes = files.map(({ file, patch, status }) => ({
+    filePath: resolve(folder, file),
+    type: FILE_TYPES[status],
+    patch,
+  }));
+  const isPatch = patchText !== undefined || files.length > 1;
+  return { filepath: changes[0]?.filePath, diff: changes[0]?.patch, ...(isPatch && { files: changes }) };
 }

@@ -62,3 +62,12 @@ export function answersTo(questions: Question[], { decision, note, answers = [] 
     return [...chosenOf(options, answer).map(({ label }) => label), ...(answer?.text ? [answer.text] : [])];
   });
 }
+
+/** What was answered in the terminal, from the labels and words for each question. */
+export const answersFrom = (questions: Question[], given: string[][]): Answer['answers'] =>
+  questions.map(({ id, options }, index) => {
+    const said = given[index] ?? [];
+    const text = said.filter((one) => !options.some(({ label }) => label === one)).join(', ');
+    const optionIds = options.filter(({ label }) => said.includes(label)).map((option) => option.id);
+    return { questionId: id, optionIds, ...(text && { text }) };
+  });

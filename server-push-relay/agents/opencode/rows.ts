@@ -1,109 +1,133 @@
-import { limits } from '#protocol/limits.ts';
-import type { TerminalEvent } from '#protocol/terminal.ts';
-import { clip } from '#protocol/text.ts';
+import type { TerminalOrder } from '#protocol/terminal.ts';
+import type { AgentLink } from '../link.ts';
+import { Mirror } from '../mirror.ts';
+import { Row } from './row.ts';
 
-type End = Omit<Extract<TerminalEvent, { type: 'ended' }>, 'type'>;
-
-interface Row {
-  title?: string;
-  /** Typed, and not yet at work. */
-  prompt?: string;
-  /** Its own session and its subagents', while they work. */
-  busy: Set<string>;
-  /** Of the model's latest reply. */
-  texts: string[];
-  /** How the turn ends, unless the model is called again. */
-  stop?: End;
-}
-
-/** What OpenCode calls a session until a model has named it. */
-const UNNAMED = /^New session - \d{4}-/;
-
-const bounded = (text: string) => clip(text, limits.entryChars / 2);
+/** OpenCode never closes a session, and each open row holds a request to the relay. */
+const MOST_OPEN = 20;
 
 /** OpenCode's sessions as rows. A subagent has a session of its own, which belongs to its parent's row. */
 export class Rows {
-  readonly #report: (rowId: string, event: TerminalEvent) => void;
+  readonly folder: string;
+  readonly #link: AgentLink;
+  readonly #obey: (row: Row, order: TerminalOrder) => Promise<void>;
   readonly #parents = new Map<string, string>();
   readonly #rows = new Map<string, Row>();
-  readonly #opened = new Set<string>();
+  /** The least recently used first. */
+  readonly #mirrors = new Map<Row, Mirror>();
+  /** By session: the last text of this turn, which may be unfinished. */
+  readonly #words = new Map<string, { id: string; text: string }>();
+  /** Reports go in order, and after the end of each request before them: a turn's end would withdraw it. */
+  #told: Promise<unknown> = Promise.resolve();
+  #lastAt = 0;
 
-  constructor(report: (rowId: string, event: TerminalEvent) => void) {
-    this.#report = report;
+  constructor(link: AgentLink, folder: string, obey: (row: Row, order: TerminalOrder) => Promise<void>) {
+    this.#link = link;
+    this.folder = folder;
+    this.#obey = obey;
   }
 
-  rowIdOf(sessionId: string): string {
+  /** The row that a session belongs to. */
+  of(sessionId: string): Row {
     const parent = this.#parents.get(sessionId);
-    return parent ? this.rowIdOf(parent) : sessionId;
+    if (parent) return this.of(parent);
+    const row: Row =
+      this.#rows.get(sessionId) ??
+      new Row(sessionId, this.folder, (news) => {
+        const at = this.now();
+        this.#told = this.#told.then(() => news(this.#mirrorOf(row), at));
+      });
+    this.#rows.set(sessionId, row);
+    return row;
+  }
+
+  /** Undefined for a subagent, of whose conversation its parent's has only the task and the result. */
+  own(sessionId: string): Row | undefined {
+    return this.#parents.has(sessionId) ? undefined : this.of(sessionId);
   }
 
   describe(id: string, parentId: string | null, title: string | null) {
-    if (parentId) return void this.#parents.set(id, parentId);
-    const row = this.#row(id);
-    if (!title || UNNAMED.test(title) || bounded(title) === row.title) return;
-    row.title = bounded(title);
-    // An old session can be renamed without being opened.
-    if (this.#opened.has(id)) this.open(id);
+    if (parentId) this.#parents.set(id, parentId);
+    this.own(id)?.named(title);
   }
 
-  open(sessionId: string) {
-    const id = this.rowIdOf(sessionId);
-    this.#opened.add(id);
-    this.#report(id, { type: 'opened', title: this.#row(id).title });
+  wrote(sessionId: string, id: string, more: string) {
+    const before = this.#words.get(sessionId);
+    if (before?.id !== id && !more.trim()) return;
+    const text = (before?.id === id ? before.text : '') + more;
+    this.#words.set(sessionId, { id, text });
+    this.own(sessionId)?.writing(id, text);
   }
 
-  prompted(id: string, text: string) {
-    this.#row(id).prompt = bounded(text);
+  said(sessionId: string, id: string, text: string) {
+    if (text.trim() && this.of(sessionId).busy.has(sessionId)) this.#words.set(sessionId, { id, text });
+    this.own(sessionId)?.said(id, text);
   }
 
-  busy(sessionId: string) {
-    const id = this.rowIdOf(sessionId);
-    const row = this.#row(id);
-    if (row.busy.size === 0) {
-      this.replying(id);
-      // At every turn, since a relay that has restarted would take the prompt for the title.
-      this.open(id);
-      this.#report(id, { type: 'began', text: row.prompt ?? '' });
+  lastWordsOf(sessionId: string) {
+    return this.#words.get(sessionId)?.text;
+  }
+
+  idle(sessionId: string, left?: Parameters<Row['idle']>[1]) {
+    this.#words.delete(sessionId);
+    this.of(sessionId).idle(sessionId, left);
+  }
+
+  close(sessionId: string) {
+    const row = this.own(sessionId);
+    if (!row) return this.idle(sessionId);
+    this.#rows.delete(sessionId);
+    this.#told = this.#told.then(() => void this.#closeMirror(row));
+  }
+
+  async closeAll() {
+    await this.#told;
+    await Promise.all([...this.#mirrors.keys()].map((row) => this.#closeMirror(row)));
+  }
+
+  sessionOf({ id }: Row) {
+    return { agent: 'opencode', id, folder: this.folder } as const;
+  }
+
+  /** Waits until the relay has what was heard so far, or for a moment if it is away. */
+  async flush(row: Row) {
+    await this.#told;
+    await this.#mirrors.get(row)?.flush();
+  }
+
+  /** Holds back what is heard from now on. */
+  waitFor(settled: Promise<unknown> | undefined) {
+    this.#told = Promise.all([this.#told, settled]).then(() => {});
+    return this.#told;
+  }
+
+  /** Never the same twice, since the relay orders a turn's end and a request by it. */
+  now() {
+    this.#lastAt = Math.max(Date.now(), this.#lastAt + 1);
+    return this.#lastAt;
+  }
+
+  /** It never says that the session asks: a terminal begun with `--auto` allows everything, unknown to the server. */
+  #mirrorOf(row: Row) {
+    const mirror =
+      this.#mirrors.get(row) ??
+      new Mirror(this.#link, this.sessionOf(row), {
+        takes: ['prompt', 'steer', 'cancel'],
+        obey: (order) => this.#obey(row, order),
+      });
+    this.#mirrors.delete(row);
+    if (this.#mirrors.size >= MOST_OPEN) {
+      const oldest = [...this.#mirrors.keys()].find(({ busy }) => busy.size === 0);
+      if (oldest) this.#rows.delete(oldest.id);
+      if (oldest) void this.#closeMirror(oldest);
     }
-    row.busy.add(sessionId);
-    if (id === sessionId) row.prompt = undefined;
+    this.#mirrors.set(row, mirror);
+    return mirror;
   }
 
-  replying(id: string) {
-    Object.assign(this.#row(id), { texts: [], stop: undefined });
-  }
-
-  said(id: string, text: string) {
-    this.#row(id).texts.push(text);
-  }
-
-  stopping(id: string, status: End['status'], note?: string) {
-    this.#row(id).stop = { status, note: note && bounded(note) };
-  }
-
-  /** A turn lasts as long as any of its subagents. */
-  idle(sessionId: string) {
-    const id = this.rowIdOf(sessionId);
-    const { busy, texts, stop } = this.#row(id);
-    if (id !== sessionId) this.#rows.delete(sessionId);
-    if (!busy.delete(sessionId) || busy.size > 0) return;
-    const answer = bounded(texts.join('\n\n').trim()) || undefined;
-    this.#report(id, { type: 'ended', ...(stop ?? { status: 'answered', answer }) });
-  }
-
-  close(id: string) {
-    if (this.#parents.has(id)) return this.idle(id);
-    this.#rows.delete(id);
-    if (this.#opened.delete(id)) this.#report(id, { type: 'closed' });
-  }
-
-  closeAll() {
-    for (const id of this.#opened) this.close(id);
-  }
-
-  #row(id: string) {
-    const row = this.#rows.get(id) ?? { busy: new Set(), texts: [] };
-    this.#rows.set(id, row);
-    return row;
+  #closeMirror(row: Row) {
+    const mirror = this.#mirrors.get(row);
+    this.#mirrors.delete(row);
+    return mirror?.close();
   }
 }

@@ -1,59 +1,63 @@
 import * as z from 'zod/mini';
-import { orNull, words } from '../../boxes/lenient.ts';
+import { orNull } from '../../boxes/lenient.ts';
 
-const id = z.string();
-const OfSession = z.object({ sessionID: id });
-const Replied = z.object({ requestID: id });
-const Info = z.object({ info: z.object({ id, parentID: words, title: words }) });
+/** One of the lines that the plugin sends. The names with a dot are OpenCode's own events. */
+export const line = <Type extends string, Properties>(type: Type, properties: z.ZodMiniType<Properties>) =>
+  z.object({ type: z.literal(type), properties });
 
+/** The plugin's own. `version2` is its first line in OpenCode 2, with the server's process. */
+export const PluginLine = z.discriminatedUnion('type', [
+  line('version2', z.object({ pid: z.number() })),
+  line('posted', z.object({ requestID: z.string(), ok: z.boolean() })),
+]);
+
+/**
+ * Has the plugin call OpenCode: a route in version 1, and a method in version 2. It says whether OpenCode took it, or
+ * undefined if OpenCode ended first.
+ */
+export type Post = (url: string, body?: object) => Promise<boolean | undefined>;
+
+/** In version 1's terms. */
 export const PermissionAsked = z.object({
-  id,
-  sessionID: id,
+  id: z.string(),
+  sessionID: z.string(),
   permission: z.catch(z.string(), 'tool'),
   patterns: z.optional(z.unknown()),
   metadata: z.catch(z.record(z.string(), z.unknown()), {}),
-  /** Added by the plugin: the tool call that asks, where it can tell which. */
+  /** The tool call that asks, where it can be told which. */
   call: orNull(z.object({ tool: z.string(), input: z.unknown() })),
 });
 export type PermissionAsked = z.infer<typeof PermissionAsked>;
 
-const line = <Type extends string, Properties>(type: Type, properties: z.ZodMiniType<Properties>) =>
-  z.object({ type: z.literal(type), properties });
-
-/** What the plugin sends, one a line. The names with a dot are OpenCode's own events. */
-const Line = z.discriminatedUnion('type', [
-  line('permission.asked', PermissionAsked),
-  line('permission.replied', z.extend(Replied, { sessionID: id, reply: z.string() })),
-  line('question.asked', z.object({ id, sessionID: id, questions: z.unknown() })),
-  line('question.replied', Replied),
-  line('question.rejected', z.extend(Replied, OfSession.shape)),
-  line('session.created', Info),
-  line('session.updated', Info),
-  line('session.deleted', Info),
-  line('session.status', z.extend(OfSession, { status: z.object({ type: z.string() }) })),
-  line(
-    'session.error',
-    z.extend(OfSession, {
-      error: orNull(z.object({ name: words, data: orNull(z.object({ message: words })) })),
+export const Spent = z.object({
+  cost: z.optional(z.number().check(z.nonnegative())),
+  tokens: orNull(
+    z.object({
+      input: z.number(),
+      output: z.number(),
+      reasoning: z.number(),
+      cache: z.object({ read: z.number(), write: z.number() }),
     }),
   ),
-  line('message.part.updated', z.object({ part: z.extend(OfSession, { type: z.string(), text: words }) })),
-  line('prompted', z.extend(OfSession, { text: z.string() })),
-  line('posted', z.extend(Replied, { ok: z.boolean() })),
-]);
-export type Line = z.infer<typeof Line>;
+});
+export type Spent = z.infer<typeof Spent>;
 
-export function readLine(text: string): Line | undefined {
-  try {
-    return Line.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+export interface RequestId {
+  id: string;
+  sessionId: string;
 }
 
-/** What the plugin is to post to OpenCode. It answers with `posted`. */
-export interface Post {
-  requestID: string;
-  url: string;
-  body?: object;
+/** What can be done to OpenCode, in either version. */
+export interface Controls {
+  /** Never `always`, which covers more than the card shows. */
+  permit(request: RequestId, reply: 'once' | 'reject', message?: string): ReturnType<Post>;
+  /** The labels and words for each question. Without them, it dismisses the questions. */
+  answer(request: RequestId, answers?: string[][]): ReturnType<Post>;
+  /** It joins a turn that is running. */
+  prompt(sessionId: string, text: string): ReturnType<Post>;
+  interrupt(sessionId: string): ReturnType<Post>;
+}
+
+export interface Version extends Controls {
+  hear(line: unknown): unknown;
 }

@@ -1,0 +1,176 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Question } from '#protocol/answer.ts';
+import type { PromptEnd } from '#protocol/terminal.ts';
+import { whyOf } from '#protocol/why.ts';
+import { describeAct } from '../../boxes/acts/describe.ts';
+import type { AgentLink, Prompt } from '../link.ts';
+import { callOf } from './permission.ts';
+import { answersFrom, answersTo, describeQuestions, readQuestions } from './questions.ts';
+import type { Row } from './row.ts';
+import type { Rows } from './rows.ts';
+import type { Controls, PermissionAsked, Post, RequestId } from './wire.ts';
+
+interface Open extends RequestId {
+  kind: 'permission' | 'question';
+  callId?: string;
+  questions?: Question[];
+  ending: AbortController;
+  /** Resolves once the relay knows how it ended, or cannot be told. */
+  settled?: Promise<void>;
+  isStuck?: boolean;
+  /** An answer from Nod is on its way. */
+  isPosted?: boolean;
+  /** Rejected in the terminal. Any note comes only with the call's result. */
+  isDenied?: boolean;
+}
+
+/** How long to wait for the event that says who was first, or what a denial's note was. */
+const NEWS_MS = 1_000;
+
+const NOT_TAKEN: PromptEnd = {
+  result: 'withdrawn',
+  reason: 'OpenCode did not take the answer. Answer in its terminal.',
+};
+const STOPPED: PromptEnd = { result: 'withdrawn', reason: 'OpenCode stopped waiting for it.' };
+const CANCELLED: PromptEnd = { result: 'withdrawn', reason: 'Its turn was cancelled.' };
+const NOTE_LOST: PromptEnd = { result: 'taken', reason: 'OpenCode takes no note with this question.' };
+const WITH_ANOTHER = 'OpenCode rejected it along with another request that was denied.';
+
+/** The permissions and questions that OpenCode waits for, as cards. */
+export class Requests {
+  readonly #link: AgentLink;
+  readonly #rows: Rows;
+  readonly #opencode: () => Controls;
+  readonly #open = new Map<string, Open>();
+
+  constructor(link: AgentLink, rows: Rows, opencode: () => Controls) {
+    this.#link = link;
+    this.#rows = rows;
+    this.#opencode = opencode;
+  }
+
+  askPermission(asked: PermissionAsked, callId?: string) {
+    const request = { id: asked.id, sessionId: asked.sessionID };
+    const place = { folder: this.#rows.folder, workspace: this.#rows.folder };
+    const call = callOf(asked, place);
+    const lastWords = this.#rows.lastWordsOf(request.sessionId);
+    this.#ask(
+      { ...request, kind: 'permission', callId },
+      {
+        describe: async () => describeAct(await call, place, lastWords),
+        apply: ({ decision, note }) =>
+          this.#send(request, (opencode) =>
+            decision === 'allow'
+              ? opencode.permit(request, 'once')
+              : opencode.permit(request, 'reject', note || undefined),
+          ),
+      },
+    );
+  }
+
+  askQuestions(request: RequestId, given: unknown) {
+    const questions = readQuestions(given);
+    const why = whyOf({ lastWords: this.#rows.lastWordsOf(request.sessionId) });
+    this.#ask(
+      { ...request, kind: 'question', questions },
+      questions && {
+        describe: async () => ({ ...describeQuestions(questions), why }),
+        apply: async (answer) => {
+          const answers = answersTo(questions, answer);
+          const end = await this.#send(request, (opencode) => opencode.answer(request, answers));
+          return end ?? (!answers && answer.note ? NOTE_LOST : undefined);
+        },
+      },
+    );
+  }
+
+  /** `given` has the labels and words for each question. */
+  allowed(id: string, given?: string[][] | null) {
+    const questions = this.#open.get(id)?.questions;
+    this.#end(id, {
+      result: 'approved',
+      ...(questions && given && { answers: answersFrom(questions, given) }),
+    });
+  }
+
+  /** One rejected permission takes the session's others with it. */
+  rejected({ id, sessionId }: RequestId) {
+    this.#rows.own(sessionId)?.stopping('denied');
+    const first = this.#open.get(id);
+    if (!first || first.ending.signal.aborted) return;
+    first.isDenied = true;
+    if (first.isPosted || !first.callId) this.#end(id, { result: 'denied' });
+    else setTimeout(() => this.#end(id, { result: 'denied' }), NEWS_MS).unref();
+    if (first.kind !== 'permission') return;
+    // `denied` would say that the terminal did it.
+    const end: PromptEnd = { result: first.isPosted ? 'withdrawn' : 'denied', reason: WITH_ANOTHER };
+    for (const other of this.#open.values())
+      if (other.sessionId === sessionId && other.kind === 'permission' && !other.isDenied)
+        this.#end(other.id, end);
+  }
+
+  callFailed(callId: string, note: string | undefined) {
+    for (const open of this.#open.values())
+      if (open.isDenied && open.callId === callId) this.#end(open.id, { result: 'denied', note });
+  }
+
+  /** Those of one session, or all. A turn that ends drops its requests without a word. */
+  withdraw(sessionId?: string) {
+    for (const open of this.#open.values())
+      if (!sessionId || open.sessionId === sessionId)
+        this.#end(open.id, open.isDenied ? { result: 'denied' } : STOPPED);
+  }
+
+  /** Closes the row's dialogs in the terminal, for a cancel. */
+  async dismiss(row: Row) {
+    const waiting = [...this.#open.values()].filter(
+      (open) => this.#rows.of(open.sessionId) === row && !open.ending.signal.aborted && !open.isDenied,
+    );
+    for (const { id } of waiting) this.#end(id, CANCELLED);
+    const opencode = this.#opencode();
+    await Promise.all(
+      waiting.map((open) =>
+        open.kind === 'question' ? opencode.answer(open) : opencode.permit(open, 'reject'),
+      ),
+    );
+  }
+
+  #ask(request: Omit<Open, 'ending'>, card?: Pick<Prompt, 'describe' | 'apply'>) {
+    if (this.#open.has(request.id)) return;
+    const open: Open = { ...request, ending: new AbortController() };
+    this.#open.set(open.id, open);
+    const row = this.#rows.of(open.sessionId);
+    const ended = open.ending.signal;
+    const leaveToTerminal = () => {
+      open.isStuck = !ended.aborted;
+      if (open.isStuck) row.tell({ type: 'stuck', text: `A ${open.kind} that Nod cannot show is waiting.` });
+    };
+    if (!card) return leaveToTerminal();
+    const prompt = { ...card, session: this.#rows.sessionOf(row), alsoInTerminal: true, ended };
+    const at = this.#rows.now();
+    open.settled = this.#rows
+      .flush(row)
+      .then(() => this.#link.ask(prompt, at))
+      .catch(leaveToTerminal);
+  }
+
+  async #send({ id }: RequestId, post: (opencode: Controls) => ReturnType<Post>) {
+    const open = this.#open.get(id);
+    if (!open) return STOPPED;
+    open.isPosted = true;
+    if (await post(this.#opencode())) return undefined;
+    open.isPosted = false;
+    const { signal } = open.ending;
+    const end: PromptEnd = await sleep(NEWS_MS, NOT_TAKEN, { signal }).catch(() => signal.reason);
+    return end === NOT_TAKEN && open.isDenied ? ({ result: 'denied' } as const) : end;
+  }
+
+  /** OpenCode's events do not say who answered. For Nod's own answer, the result of its post counts and this does not. */
+  #end(id: string, end: PromptEnd) {
+    const open = this.#open.get(id);
+    if (!open || open.ending.signal.aborted) return;
+    open.ending.abort(end);
+    void this.#rows.waitFor(open.settled).then(() => this.#open.delete(id));
+    if (open.isStuck) this.#rows.of(open.sessionId).tell({ type: 'stuck', text: null });
+  }
+}

@@ -1,0 +1,184 @@
+import * as z from 'zod/mini';
+import { figure, orNull, words } from '../../boxes/lenient.ts';
+import type { Requests } from './requests.ts';
+import type { Rows } from './rows.ts';
+import { line, PermissionAsked, type Post, type RequestId, Spent, type Version } from './wire.ts';
+
+const id = z.string();
+const maybe = z.optional(z.string());
+const OfSession = z.object({ sessionID: id });
+const Replied = z.extend(OfSession, { requestID: id });
+const Info = z.object({
+  info: z.extend(Spent, { id, parentID: words, title: words, model: orNull(z.object({ id })) }),
+});
+const OfCall = z.object({ messageID: words, callID: words });
+
+const Part = z.object({
+  ...OfSession.shape,
+  ...OfCall.shape,
+  id,
+  type: z.string(),
+  text: words,
+  time: orNull(z.object({ end: figure })),
+  tool: words,
+  state: orNull(
+    z.object({
+      status: z.string(),
+      input: z.unknown(),
+      output: words,
+      error: words,
+      metadata: orNull(z.object({ exit: figure })),
+    }),
+  ),
+});
+
+const Sent = z.object({
+  id,
+  agent: maybe,
+  model: z.optional(z.object({ providerID: id, modelID: id, variant: maybe })),
+});
+
+const Line = z.discriminatedUnion('type', [
+  line('permission.asked', z.extend(PermissionAsked, { tool: orNull(OfCall) })),
+  line('permission.replied', z.extend(Replied, { reply: z.string() })),
+  line('question.asked', z.extend(OfSession, { id, questions: z.unknown() })),
+  line('question.replied', z.extend(Replied, { answers: orNull(z.array(z.array(z.string()))) })),
+  line('question.rejected', Replied),
+  line('session.created', Info),
+  line('session.updated', Info),
+  line('session.deleted', Info),
+  line('session.status', z.extend(OfSession, { status: z.object({ type: z.string() }) })),
+  line(
+    'session.error',
+    z.extend(OfSession, {
+      error: orNull(z.object({ name: words, data: orNull(z.object({ message: words })) })),
+    }),
+  ),
+  line('message.part.updated', z.object({ part: Part })),
+  line('message.part.delta', z.extend(OfSession, { partID: id, delta: z.string() })),
+  line('prompted', z.extend(OfSession, { text: z.string(), message: orNull(Sent) })),
+]);
+
+/** A denial's note is only in what the model is told. */
+const NOTE = /^The user rejected permission .*? feedback: (.+)/s;
+
+const keyOf = ({ messageID, callID }: z.infer<typeof OfCall>) => `${messageID} ${callID}`;
+const route = (...parts: string[]) => parts.map((part) => `/${encodeURIComponent(part)}`).join('');
+
+/** OpenCode 1's events and routes. */
+export class Version1 implements Version {
+  readonly #rows: Rows;
+  readonly #requests: Requests;
+  readonly #post: Post;
+  /** The texts that are being written. The model's reasoning comes in the same deltas. */
+  readonly #texts = new Set<string>();
+  /** The id of each open call's part. */
+  readonly #parts = new Map<string, string>();
+  readonly #lastSent = new Map<string, z.infer<typeof Sent>>();
+
+  constructor(rows: Rows, requests: Requests, post: Post) {
+    this.#rows = rows;
+    this.#requests = requests;
+    this.#post = post;
+  }
+
+  permit({ id }: RequestId, reply: 'once' | 'reject', message?: string) {
+    return this.#post(route('permission', id, 'reply'), { reply, message });
+  }
+
+  answer({ id }: RequestId, answers?: string[][]) {
+    return this.#post(route('question', id, answers ? 'reply' : 'reject'), answers && { answers });
+  }
+
+  /** A prompt that named no agent would take a session out of Plan. */
+  async prompt(sessionId: string, text: string) {
+    const last = this.#lastSent.get(sessionId);
+    const { variant, ...model } = last?.model ?? {};
+    const body = {
+      parts: [{ type: 'text', text }],
+      agent: last?.agent,
+      model: last?.model && model,
+      variant,
+    };
+    return this.#post(route('session', sessionId, 'prompt_async'), body);
+  }
+
+  interrupt(sessionId: string) {
+    return this.#post(route('session', sessionId, 'abort'));
+  }
+
+  hear(given: unknown) {
+    const heard = Line.safeParse(given).data;
+    if (!heard) return;
+    const { type, properties: news } = heard;
+    const [rows, requests] = [this.#rows, this.#requests];
+    switch (type) {
+      case 'permission.asked': {
+        const callId = news.tool && news.call ? this.#parts.get(keyOf(news.tool)) : undefined;
+        // It can ask before it says that the call is running.
+        if (callId && news.call) rows.own(news.sessionID)?.called(callId, news.call.tool, news.call.input);
+        return requests.askPermission(news, callId);
+      }
+      case 'question.asked':
+        return requests.askQuestions({ id: news.id, sessionId: news.sessionID }, news.questions);
+      case 'permission.replied':
+        if (news.reply !== 'reject') return requests.allowed(news.requestID);
+        return requests.rejected({ id: news.requestID, sessionId: news.sessionID });
+      case 'question.replied':
+        return requests.allowed(news.requestID, news.answers);
+      case 'question.rejected':
+        return requests.rejected({ id: news.requestID, sessionId: news.sessionID });
+      case 'session.created':
+      case 'session.updated':
+        rows.describe(news.info.id, news.info.parentID, news.info.title);
+        return rows.own(news.info.id)?.spent(news.info, news.info.model?.id);
+      case 'session.deleted':
+        requests.withdraw(news.info.id);
+        return rows.close(news.info.id);
+      case 'prompted':
+        if (news.message) this.#lastSent.set(news.sessionID, news.message);
+        return rows.own(news.sessionID)?.received({ id: news.message?.id, text: news.text });
+      case 'session.status':
+        return this.#status(news.sessionID, news.status.type);
+      case 'session.error':
+        if (news.error?.name === 'MessageAbortedError')
+          return rows.own(news.sessionID)?.stopping('cancelled');
+        return rows.own(news.sessionID)?.stopping('failed', news.error?.data?.message ?? undefined);
+      case 'message.part.updated':
+        return this.#follow(news.part);
+      case 'message.part.delta':
+        return this.#texts.has(news.partID) && rows.wrote(news.sessionID, news.partID, news.delta);
+    }
+  }
+
+  /** It says `busy` each time that it reads the conversation for the model. */
+  #status(sessionId: string, status: string) {
+    const row = this.#rows.of(sessionId);
+    const unread = () => (row.id === sessionId ? row.take() : []);
+    if (status !== 'idle') return row.working(sessionId, unread());
+    this.#requests.withdraw(sessionId);
+    if (row.busy.has(sessionId)) this.#rows.idle(sessionId, unread());
+  }
+
+  #follow(part: z.infer<typeof Part>) {
+    const { id, sessionID, type, state } = part;
+    const row = this.#rows.own(sessionID);
+    if (type === 'step-start') return row?.replying();
+    // The person's own text has no time.
+    if (type === 'text' && part.time) {
+      if (!part.time.end) return this.#texts.add(id);
+      this.#texts.delete(id);
+      return this.#rows.said(sessionID, id, part.text ?? '');
+    }
+    if (type !== 'tool' || !state) return;
+    if (state.status === 'pending') return this.#parts.set(keyOf(part), id);
+    // An old call comes again after the turn, when its output is pruned.
+    if (row?.busy.size) row.called(id, part.tool ?? 'tool', state.input);
+    if (state.status === 'running') return;
+    this.#parts.delete(keyOf(part));
+    if (state.error !== null) this.#requests.callFailed(id, NOTE.exec(state.error)?.[1]);
+    const exit = state.metadata?.exit;
+    const text = state.error ?? `${state.output ?? ''}${exit ? `\nExited with code ${exit}` : ''}`;
+    row?.returned(id, state.status === 'completed' && !exit, text);
+  }
+}

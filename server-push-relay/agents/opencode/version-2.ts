@@ -1,0 +1,282 @@
+import { createHash } from 'node:crypto';
+import * as z from 'zod/mini';
+import { figure, orNull, words } from '../../boxes/lenient.ts';
+import { metadataOf } from './permission.ts';
+import type { Requests } from './requests.ts';
+import type { Rows } from './rows.ts';
+import { callService, serviceOf } from './service.ts';
+import { line, PermissionAsked, type Post, type RequestId, Spent, type Version } from './wire.ts';
+
+const id = z.string();
+const OfSession = z.object({ sessionID: id });
+const of = <Shape extends z.core.$ZodLooseShape>(shape: Shape) => z.object({ sessionID: id, ...shape });
+const text = { assistantMessageID: id, ordinal: z.number() };
+const call = { assistantMessageID: id, id };
+const Problem = orNull(z.object({ type: words, message: words }));
+
+/** The question tool's form. Any other, such as an MCP server's, stays in the terminal. */
+const QuestionForm = z.object({
+  metadata: z.object({ kind: z.literal('question') }),
+  fields: z.array(
+    z.object({
+      key: id,
+      type: z.enum(['string', 'multiselect']),
+      description: z.string(),
+      options: z.catch(z.array(z.object({ value: id, label: id, description: words })), []),
+      custom: z.optional(z.boolean()),
+    }),
+  ),
+});
+type Field = z.infer<typeof QuestionForm>['fields'][number];
+
+const Line = z.discriminatedUnion('type', [
+  // The plugin's own, before a session's first event.
+  line('met', z.object({ id, parentID: words, title: words, prompt: orNull(z.object({ id, text: id })) })),
+  line('session.renamed', of({ title: words })),
+  line('session.usage.updated', of(Spent.shape)),
+  line('session.deleted', OfSession),
+  line('session.moved', OfSession),
+  line(
+    'session.inbox.enqueued',
+    of({ inboxID: id, item: z.object({ type: z.literal('user'), payload: z.object({ text: id }) }) }),
+  ),
+  line('session.inbox.delivered', of({ inboxID: id })),
+  line('session.inbox.cancelled', of({ inboxID: id })),
+  line('session.step.started', of({ model: orNull(z.object({ id })) })),
+  line('session.text.delta', of({ ...text, delta: z.string() })),
+  line('session.text.ended', of({ ...text, text: z.string() })),
+  line('session.tool.input.started', of({ ...call, name: z.string() })),
+  line('session.tool.called', of({ ...call, input: z.unknown() })),
+  line(
+    'session.tool.success',
+    of({
+      ...call,
+      content: z.catch(z.array(z.object({ type: z.string(), text: words })), []),
+      metadata: orNull(z.object({ exit: figure })),
+    }),
+  ),
+  line('session.tool.failed', of({ ...call, error: Problem })),
+  line(
+    'session.shell.ended',
+    of({ shell: z.object({ id, command: id, exit: figure }), output: z.object({ output: z.string() }) }),
+  ),
+  line('session.compaction.ended', OfSession),
+  line('session.execution.succeeded', OfSession),
+  line('session.execution.failed', of({ error: Problem })),
+  line('session.execution.interrupted', of({ reason: words })),
+  line(
+    'permission.asked',
+    of({
+      id,
+      action: PermissionAsked.shape.permission,
+      resources: z.catch(z.array(z.string()), []),
+      metadata: PermissionAsked.shape.metadata,
+      source: orNull(z.object({ messageID: id, id })),
+    }),
+  ),
+  line('permission.replied', of({ requestID: id, reply: z.string() })),
+  line('form.created', z.object({ form: z.looseObject({ id, sessionID: id }) })),
+  line('form.replied', of({ id, answer: z.catch(z.record(id, z.unknown()), {}) })),
+  line('form.cancelled', of({ id })),
+]);
+type Heard<Type> = Extract<z.infer<typeof Line>, { type: Type }>['properties'];
+
+interface OpenCall {
+  sessionId: string;
+  tool: string;
+  /** More than one where a model gave several calls one id, so that nobody can tell which is asking. */
+  inputs: unknown[];
+  results: number;
+}
+
+/** A model's id for a call can be of any length, and repeat in a later message. */
+const keyOf = (messageId: string, callId: string) =>
+  `${messageId}:${createHash('sha256').update(callId).digest('base64url').slice(0, 16)}`;
+
+/** OpenCode 2's events and methods. */
+export class Version2 implements Version {
+  readonly #rows: Rows;
+  readonly #requests: Requests;
+  readonly #post: Post;
+  readonly #pid: number;
+  readonly #calls = new Map<string, OpenCall>();
+  readonly #forms = new Map<string, Field[]>();
+  readonly #models = new Map<string, string | undefined>();
+
+  constructor(rows: Rows, requests: Requests, post: Post, pid: number) {
+    this.#rows = rows;
+    this.#requests = requests;
+    this.#post = post;
+    this.#pid = pid;
+  }
+
+  permit({ id, sessionId }: RequestId, decision: 'once' | 'reject', message?: string) {
+    return this.#post('permission.reply', { sessionID: sessionId, requestID: id, decision, message });
+  }
+
+  /** A plugin has no method for forms. */
+  async answer({ id, sessionId }: RequestId, answers?: string[][]) {
+    const service = serviceOf(this.#pid);
+    if (!service) return false;
+    const path = `/api/session/${encodeURIComponent(sessionId)}/form/${encodeURIComponent(id)}`;
+    if (!answers) return callService(service, 'DELETE', path);
+    const answer = (this.#forms.get(id) ?? []).map(({ key, type, options }, index) => {
+      const values = (answers[index] ?? []).map(
+        (said) => options.find(({ label }) => label === said)?.value ?? said,
+      );
+      return [key, type === 'multiselect' ? values : values.join(', ')];
+    });
+    return callService(service, 'POST', `${path}/reply`, { answer: Object.fromEntries(answer) });
+  }
+
+  prompt(sessionID: string, text: string) {
+    return this.#post('session.prompt', { sessionID, text });
+  }
+
+  interrupt(sessionID: string) {
+    return this.#post('session.interrupt', { sessionID });
+  }
+
+  hear(given: unknown) {
+    const heard = Line.safeParse(given).data;
+    if (!heard) return;
+    const { type, properties: news } = heard;
+    const [rows, requests] = [this.#rows, this.#requests];
+    if (type === 'form.created') return this.#askForm(news.form);
+    if (type === 'met') {
+      rows.describe(news.id, news.parentID, news.title);
+      const row = rows.own(news.id);
+      if (row && news.prompt) row.earlier = news.prompt;
+      return;
+    }
+    const sessionId = news.sessionID;
+    const row = rows.own(sessionId);
+    switch (type) {
+      case 'session.renamed':
+        return row?.named(news.title);
+      case 'session.usage.updated':
+        return row?.spent(news, this.#models.get(sessionId));
+      case 'session.deleted':
+      case 'session.moved':
+        requests.withdraw(sessionId);
+        return rows.close(sessionId);
+      case 'session.inbox.enqueued':
+        return row?.received({ id: news.inboxID, text: news.item.payload.text });
+      case 'session.inbox.delivered': {
+        // What OpenCode tells the model itself is delivered too.
+        const read = row?.take(news.inboxID) ?? [];
+        return read.length > 0 && row?.working(sessionId, read);
+      }
+      case 'session.inbox.cancelled':
+        return row?.take(news.inboxID);
+      case 'session.step.started':
+        if (row) this.#models.set(sessionId, news.model?.id);
+        rows.of(sessionId).working(sessionId);
+        return row?.replying();
+      case 'session.text.delta':
+        return rows.wrote(sessionId, `${news.assistantMessageID}:${news.ordinal}`, news.delta);
+      case 'session.text.ended':
+        return rows.said(sessionId, `${news.assistantMessageID}:${news.ordinal}`, news.text);
+      case 'session.tool.input.started': {
+        const key = keyOf(news.assistantMessageID, news.id);
+        return this.#calls.set(key, {
+          sessionId,
+          inputs: [],
+          results: 0,
+          ...this.#calls.get(key),
+          tool: news.name,
+        });
+      }
+      case 'session.tool.called': {
+        const key = keyOf(news.assistantMessageID, news.id);
+        const open = this.#calls.get(key);
+        return open && this.#call(key, open, news.input);
+      }
+      case 'session.tool.success': {
+        const output = news.content.map((part) => part.text ?? `[${part.type}]`).join('\n');
+        return this.#return(keyOf(news.assistantMessageID, news.id), !news.metadata?.exit, output);
+      }
+      case 'session.tool.failed': {
+        const key = keyOf(news.assistantMessageID, news.id);
+        const message = news.error?.message ?? '';
+        requests.callFailed(key, news.error?.type === 'permission.rejected' ? message : undefined);
+        return this.#return(key, false, message);
+      }
+      case 'session.shell.ended':
+        row?.called(news.shell.id, 'shell', { command: news.shell.command });
+        return row?.returned(news.shell.id, news.shell.exit === 0, news.output.output);
+      case 'session.compaction.ended':
+        return row?.note('OpenCode compacted the conversation.');
+      case 'session.execution.failed':
+        row?.stopping('failed', news.error?.message ?? undefined);
+        return this.#idle(sessionId);
+      case 'session.execution.interrupted':
+        if (news.reason === 'user') row?.stopping('cancelled');
+        else row?.stopping('ended', 'OpenCode interrupted it.');
+        return this.#idle(sessionId);
+      case 'session.execution.succeeded':
+        return this.#idle(sessionId);
+      case 'permission.asked':
+        return this.#askPermission(news);
+      case 'permission.replied':
+        if (news.reply !== 'reject') return requests.allowed(news.requestID);
+        return requests.rejected({ id: news.requestID, sessionId });
+      case 'form.replied':
+        return this.#answered(news);
+      case 'form.cancelled':
+        this.#forms.delete(news.id);
+        return requests.rejected({ id: news.id, sessionId });
+    }
+  }
+
+  #call(key: string, open: OpenCall, input: unknown) {
+    const count = open.inputs.push(input);
+    this.#rows.own(open.sessionId)?.called(`${key}:${count}`, open.tool, input);
+  }
+
+  #return(key: string, ok: boolean, output: string) {
+    const open = this.#calls.get(key);
+    if (!open) return;
+    this.#rows.own(open.sessionId)?.returned(`${key}:${++open.results}`, ok, output);
+    if (open.results >= open.inputs.length) this.#calls.delete(key);
+  }
+
+  #idle(sessionId: string) {
+    for (const [key, open] of this.#calls) if (open.sessionId === sessionId) this.#calls.delete(key);
+    this.#requests.withdraw(sessionId);
+    this.#rows.idle(sessionId);
+  }
+
+  #askPermission({ id, sessionID, action, resources, metadata, source }: Heard<'permission.asked'>) {
+    const key = source ? keyOf(source.messageID, source.id) : undefined;
+    const open = key ? this.#calls.get(key) : undefined;
+    const call = open?.inputs.length === 1 ? { tool: open.tool, input: open.inputs[0] } : null;
+    const asked = { id, sessionID, permission: action, patterns: resources, metadata, call };
+    this.#requests.askPermission(
+      { ...asked, metadata: metadataOf(asked, resources, this.#rows.folder) },
+      key,
+    );
+  }
+
+  #askForm(form: Heard<'form.created'>['form']) {
+    const fields = serviceOf(this.#pid) && QuestionForm.safeParse(form).data?.fields;
+    if (fields) this.#forms.set(form.id, fields);
+    const questions = fields?.map(({ type, description, options, custom }) => ({
+      ...{ question: description, options, multiple: type === 'multiselect' },
+      custom: !!custom || options.length === 0,
+    }));
+    this.#requests.askQuestions({ id: form.id, sessionId: form.sessionID }, questions);
+  }
+
+  #answered({ id, answer }: Heard<'form.replied'>) {
+    const given = this.#forms
+      .get(id)
+      ?.map(({ key, options }) =>
+        [answer[key] ?? []]
+          .flat()
+          .map((said) => options.find(({ value }) => value === said)?.label ?? `${said}`),
+      );
+    this.#forms.delete(id);
+    this.#requests.allowed(id, given);
+  }
+}
