@@ -1,27 +1,59 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { makeHome } from '../support/agents/homes.ts';
 import { HOW_TO_INSTALL_AGENTS, installedBin } from '../support/agents/installed.ts';
 import { watchOpenCode } from '../support/agents/opencode.ts';
+import { descendantsOf, stillRunning } from '../support/agents/processes.ts';
 import { openTerminal } from '../support/agents/terminal.ts';
+import { afterTest } from '../support/cleanup.ts';
 import { builtNod, startRelay } from '../support/relay-process.ts';
 import { skipLoudly } from '../support/skipped.ts';
 
-const bin = installedBin('opencode');
-const NAME = 'real OpenCode in a terminal asks the phone too';
 const ALLOW = { decision: 'allow' };
 const PATIENCE_MS = 60_000;
+const PATIENCE = { timeout: PATIENCE_MS, interval: 150 };
+const DIALOG = /Allow once|esc dismiss/;
 
-/** Before it loads any plugin, OpenCode installs its plugin kit, unless that looks installed. Nod's needs none of it. */
+const versions = {
+  1: { program: 'opencode', shell: 'bash', pathField: 'filePath' },
+  2: { program: 'opencode-2', shell: 'shell', pathField: 'path' },
+} as const;
+
+/** Before it loads any plugin, OpenCode 1 installs its plugin kit, unless that looks installed. Nod's needs none of it. */
 function skipPackageInstall(config: string) {
   mkdirSync(join(config, 'node_modules'));
   const packages = { '': { dependencies: { '@opencode-ai/plugin': '*' } } };
   writeFileSync(join(config, 'package-lock.json'), JSON.stringify({ packages }));
 }
 
-async function startScene() {
+/** OpenCode 2's background server outlives its terminal, and by default has one port for the whole machine. */
+async function keepServerApart(home: string) {
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), 'close');
+  writeFileSync(join(home, '.config/opencode/service.json'), JSON.stringify({ port }));
+  const published = join(home, '.local/state/opencode/service.json');
+  afterTest(async () => {
+    if (!existsSync(published)) return;
+    const { pid } = JSON.parse(readFileSync(published, 'utf8'));
+    const started = descendantsOf(pid);
+    for (const one of [pid, ...started.map((child) => child.pid)]) {
+      try {
+        process.kill(one, 'SIGKILL');
+      } catch (error) {
+        if (error.code !== 'ESRCH') throw error;
+      }
+    }
+    await expect.poll(() => stillRunning(started), PATIENCE).toEqual([]);
+  });
+}
+
+async function startScene(version: 1 | 2, bin: string) {
   const { home, workspace, env, model } = await makeHome('opencode', bin);
   const relay = await startRelay();
   const phone = await watchOpenCode(relay, PATIENCE_MS);
@@ -29,65 +61,81 @@ async function startScene() {
   expect(execFileSync(process.execPath, connect, { env, encoding: 'utf8' })).toContain(
     'OpenCode is connected',
   );
-  skipPackageInstall(join(home, '.config/opencode'));
-  const terminal = openTerminal(['opencode'], { cwd: workspace, env });
+  if (version === 1) skipPackageInstall(join(home, '.config/opencode'));
+  else await keepServerApart(home);
+  // Below the repository's root, from which OpenCode could also count its paths.
+  const folder = join(workspace, 'app');
+  mkdirSync(folder);
+  const terminal = openTerminal(['opencode'], { cwd: folder, env });
   await terminal.shows('Ask anything');
-  const path = (name: string) => join(workspace, name);
+  const path = (name: string) => join(folder, name);
+  const noDialog = () => expect.poll(terminal.screen, PATIENCE).not.toMatch(DIALOG);
   let typed = '';
   return {
-    ...{ relay, phone, model, terminal, workspace, path },
+    ...{ version, relay, phone, model, terminal, folder, path, noDialog, env },
+    ...versions[version],
+    run: (command: string) => `call ${versions[version].shell} ${JSON.stringify({ command })}`,
     has: (name: string) => existsSync(path(name)),
     /** Waits until both the terminal and the phone show what the prompt leads to. */
-    async asked(prompt: string, onScreen = 'Allow once') {
+    async asked(prompt: string, onScreen = 'Allow once', from: 'phone' | 'terminal' = 'phone') {
       typed = prompt;
-      await expect
-        .poll(terminal.screen, { timeout: PATIENCE_MS, interval: 150 })
-        .not.toMatch(/Allow once|esc dismiss/);
-      await terminal.enter(prompt);
+      await noDialog();
+      await (from === 'phone' ? phone.tell('prompt', prompt) : terminal.enter(prompt));
       await terminal.shows(onScreen);
       return (await phone.cards())[0];
     },
+    ends: (end: object) => phone.seesTurn({ text: typed, ...end }),
     finished: () => phone.seesTurn({ text: typed, status: 'answered', answer: 'Finished.' }),
   };
 }
 type Scene = Awaited<ReturnType<typeof startScene>>;
 
-async function phoneAnswersFirst({ asked, finished, phone, has, workspace }: Scene) {
-  const card = await asked('run touch by-phone');
-  expect(card).toMatchObject({ subject: 'touch by-phone', omitted: null, risks: ['runs_program'] });
-  await phone.seesRows({ folder: workspace, state: 'needs_you' });
+async function phoneReadsAFailure({ asked, run, finished, phone, has, folder }: Scene) {
+  const command = 'touch by-phone; expr 40 + 2; exit 3';
+  const card = await asked(run(command), 'Allow once', 'terminal');
+  expect(card).toMatchObject({ subject: command, omitted: null, risks: ['runs_program'] });
+  await phone.seesRows({ folder, state: 'needs_you' });
   expect(has('by-phone')).toBe(false);
   await phone.answer(card, ALLOW);
   await finished();
   await phone.seesCard(card, { status: 'approved', answeredBy: 'Test device' });
-  expect(has('by-phone')).toBe(true);
+  await phone.seesEntry({ type: 'call', text: command });
+  await phone.seesEntry({ type: 'result', ok: false, text: expect.stringMatching(/^42\s+Exited with code 3/) });
 }
 
 /** That it asks at all shows that the allow before it was for once. */
-async function terminalAnswersFirst({ asked, finished, phone, terminal, has }: Scene) {
-  const card = await asked('run touch at-desk');
+async function terminalAllows({ asked, run, finished, phone, terminal, model, has }: Scene) {
+  const prompt = `because It failed, so I retry. ${run('sleep 1; touch at-desk')}`;
+  const card = await asked(prompt);
+  expect(model.requests.at(-1).at(-1)).toMatchObject({ is: 'user', text: prompt });
+  expect(card.why).toMatchObject({ lastWords: 'It failed, so I retry.' });
   terminal.press('Enter');
   await finished();
   await phone.seesCard(card, { status: 'approved', answeredBy: 'the terminal' });
   expect(has('at-desk')).toBe(true);
+  const { entries } = await phone.transcript();
+  const turn = entries.slice(entries.findIndex(({ text }) => text === prompt));
+  expect(turn.map(({ type }) => type).filter((type) => type !== 'answer')).toEqual(
+    'user assistant call ask result assistant end'.split(' '),
+  );
 }
 
-async function terminalRejects({ asked, phone, terminal, has }: Scene) {
-  const card = await asked('run touch rejected');
+async function terminalRejects({ asked, run, ends, phone, terminal, has }: Scene) {
+  const card = await asked(run('touch rejected'));
   terminal.press('Escape');
-  await phone.seesTurn({ text: 'run touch rejected', status: 'ended' });
+  await ends({ status: 'denied' });
   await phone.seesCard(card, { status: 'denied', answeredBy: 'the terminal' });
   expect(has('rejected')).toBe(false);
 }
 
-async function noteReachesTheModel({ asked, finished, phone, model, has }: Scene) {
-  await phone.answer(await asked('run touch denied'), { decision: 'deny', note: 'Use the staging folder' });
+async function noteReachesTheModel({ asked, run, finished, phone, model, has }: Scene) {
+  await phone.answer(await asked(run('touch denied')), { decision: 'deny', note: 'Use the staging folder' });
   await finished();
   expect(model.told()).toContain('Use the staging folder');
   expect(has('denied')).toBe(false);
 }
 
-async function questionIsAnswered({ asked, finished, phone, model }: Scene) {
+async function questionsAreAnswered({ asked, finished, phone, model, terminal }: Scene) {
   const card = await asked('ask Which store? SQLite Postgres', 'Take Postgres');
   expect(card.questions).toMatchObject([
     { text: 'Which store?', options: [{ label: 'SQLite' }, { label: 'Postgres' }] },
@@ -95,11 +143,18 @@ async function questionIsAnswered({ asked, finished, phone, model }: Scene) {
   await phone.answer(card, { ...ALLOW, answers: [{ questionId: '1', optionIds: ['2'] }] });
   await finished();
   expect(model.told()).toContain('"Which store?"="Postgres"');
+
+  const atDesk = await asked('ask Which colour? Red Blue', 'Take Blue');
+  terminal.press('Enter');
+  await finished();
+  await phone.seesCard(atDesk, { answeredBy: 'the terminal', answers: [{ optionIds: ['1'] }] });
 }
 
-async function editShowsItsDiff({ asked, finished, phone, path }: Scene) {
+async function editShowsItsDiff({ asked, finished, phone, path, pathField }: Scene) {
   writeFileSync(path('code.py'), '    one\n    two\n');
-  const card = await asked('edit code.py two three');
+  const card = await asked(
+    `call edit ${JSON.stringify({ [pathField]: 'code.py', oldString: 'two', newString: 'three' })}`,
+  );
   expect(card).toMatchObject({ title: 'Edit code.py (+1 −1)', format: 'diff', omitted: null });
   expect(card.detail).toContain('     one\n-    two\n+    three\n');
   await phone.answer(card, ALLOW);
@@ -107,33 +162,71 @@ async function editShowsItsDiff({ asked, finished, phone, path }: Scene) {
   expect(readFileSync(path('code.py'), 'utf8')).toBe('    one\n    three\n');
 }
 
-async function worksWithTheRelayDown({ relay, terminal, has }: Scene) {
+async function streamsAndIsSteered({ phone, model }: Scene) {
+  await phone.tell('prompt', 'say Halfway there wait done');
+  await phone.seesDraft('Halfway');
+  await phone.tell('steer', 'say Steered');
+  model.release();
+  await phone.seesEntry({ type: 'assistant', text: 'Steered' });
+  await phone.seesRows({ state: 'idle' });
+  expect(model.requests.at(-1).at(-1)).toMatchObject({ is: 'user', text: 'say Steered' });
+}
+
+async function cancelLeavesNoDialog({ asked, run, ends, phone, noDialog, has }: Scene) {
+  for (const [prompt, onScreen] of [[run('touch cancelled')], ['ask Which day? Monday Friday', 'Take Friday']]) {
+    const card = await asked(prompt, onScreen);
+    await phone.tell('cancel');
+    await ends({ status: 'cancelled' });
+    await phone.seesCard(card, { status: 'withdrawn' });
+    await noDialog();
+  }
+  expect(has('cancelled')).toBe(false);
+
+  await phone.tell('prompt', 'say Cut short wait never');
+  await phone.seesDraft('Cut');
+  await phone.tell('cancel');
+  await phone.seesTurn({ text: 'say Cut short wait never', status: 'cancelled' });
+}
+
+async function outlastsTheRelay({ relay, run, phone, terminal, has }: Scene) {
   await relay.stop();
-  await terminal.enter('run touch alone');
+  await terminal.enter(run('touch alone'));
   await terminal.shows('Allow once');
   expect(has('alone')).toBe(false);
   expect(terminal.screen()).not.toMatch(/relay|nod:/);
   terminal.press('Enter');
-  await expect.poll(() => has('alone'), { timeout: PATIENCE_MS }).toBe(true);
+  await expect.poll(() => has('alone'), PATIENCE).toBe(true);
+  await relay.start();
+  await phone.seesTurn({ text: run('touch alone'), status: 'answered', answer: 'Finished.' });
 }
 
-async function closesItsRow({ relay, phone, terminal }: Scene) {
-  await relay.start();
-  await terminal.enter('/exit');
+async function closesItsRow({ version, env, phone, terminal }: Scene) {
+  if (version === 1) await terminal.enter('/exit');
+  else {
+    terminal.press('C-c', 'C-c');
+    await terminal.shows('Pane is dead');
+    execFileSync('opencode', ['service', 'stop'], { env });
+  }
   await phone.seesRows({ state: 'ended' });
 }
 
-if (!bin) skipLoudly(NAME, HOW_TO_INSTALL_AGENTS);
-// One terminal from start to end, since OpenCode takes many seconds to start.
-else
-  test(NAME, { timeout: 300_000 }, async () => {
-    const scene = await startScene();
-    await phoneAnswersFirst(scene);
-    await terminalAnswersFirst(scene);
-    await terminalRejects(scene);
-    await noteReachesTheModel(scene);
-    await questionIsAnswered(scene);
-    await editShowsItsDiff(scene);
-    await worksWithTheRelayDown(scene);
-    await closesItsRow(scene);
-  });
+for (const version of [1, 2] as const) {
+  const name = `real OpenCode ${version} in a terminal is read, answered, prompted and cancelled from the phone`;
+  const bin = installedBin(versions[version].program);
+  if (!bin) skipLoudly(name, HOW_TO_INSTALL_AGENTS);
+  // One terminal from start to end, since OpenCode takes many seconds to start.
+  else
+    test(name, { timeout: 400_000 }, async () => {
+      const scene = await startScene(version, bin);
+      await phoneReadsAFailure(scene);
+      await terminalAllows(scene);
+      await terminalRejects(scene);
+      await noteReachesTheModel(scene);
+      await questionsAreAnswered(scene);
+      await editShowsItsDiff(scene);
+      await streamsAndIsSteered(scene);
+      await cancelLeavesNoDialog(scene);
+      await outlastsTheRelay(scene);
+      await closesItsRow(scene);
+    });
+}

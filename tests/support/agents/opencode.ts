@@ -13,10 +13,24 @@ export async function watchOpenCode(relay: Relay, timeout = 20_000) {
     const [row] = await rows();
     return row && (await get(`/api/boxes/${row.boxId}/sessions/${row.id}`)).turns.at(-1);
   }
+  async function inSession(method: string, path: string, body?: object) {
+    const [row] = await rows();
+    return api(method, `/api/boxes/${row?.boxId}/sessions/${row?.id}/${path}`, body);
+  }
+  const transcript = async () => (await inSession('GET', 'transcript?streamed=0')).body;
   const becomes = (read: () => Promise<unknown>, expected: object) =>
     expect.poll(read, patience).toMatchObject(expected);
   return {
     pending,
+    rows,
+    transcript,
+    async tell(order: 'prompt' | 'steer' | 'cancel', text?: string) {
+      const { status, body } = await inSession('POST', order, { text });
+      expect(status, JSON.stringify(body)).toBeLessThan(300);
+    },
+    seesEntry: (expected: object) =>
+      expect.poll(async () => (await transcript()).entries, patience).toContainEqual(expect.objectContaining(expected)),
+    seesDraft: (text: string) => becomes(transcript, { streaming: { text: expect.stringContaining(text) } }),
     /** Waits for that many cards, and gives them by title. */
     async cards(count = 1) {
       await expect.poll(pending, patience).toHaveLength(count);
