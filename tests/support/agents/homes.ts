@@ -101,9 +101,13 @@ export type AgentName = keyof typeof setups;
  * environment. Whatever it sends to another machine goes to a proxy that passes nothing on. With `asks: false`
  * its permissions are those of a fresh install.
  */
-export async function makeHome(agent: AgentName, bin: string, { asks = true } = {}) {
+export async function makeHome(
+  agent: AgentName,
+  bin: string,
+  { asks = true, tools = agent as Parameters<typeof callsFor>[0] } = {},
+) {
   const [home, workspace, temp] = [tempDir(), tempDir(), tempDir()];
-  const model = await startModel((act) => callsFor(agent, act, workspace));
+  const model = await startModel((act) => callsFor(tools, act, workspace));
   const deadEnd = await loopbackServer((_request, response) => response.writeHead(403).end());
   const { env: own, files = {} }: Setup = setups[agent](model.url, workspace, asks);
   for (const [name, content] of Object.entries(files)) {

@@ -13,6 +13,14 @@ const question = ({ question, options }: Extract<Act, { does: 'ask' }>) => ({
 const patch = (...lines: string[]) =>
   call('apply_patch', ['*** Begin Patch', ...lines, '*** End Patch'].join('\n'));
 
+const working =
+  (run: (command: string) => Call) =>
+  ({ steps }: Extract<Act, { does: 'work' }>) =>
+    steps.flatMap(({ words, commands }) => {
+      const [first, ...alongside] = commands.map(run);
+      return [{ ...first, words, alongside }, ...alongside];
+    });
+
 /** Each agent's own tools for an act. An act that is left out is one that it has no tool for. */
 const byAct = {
   tole: {
@@ -26,13 +34,7 @@ const byAct = {
       call('Edit', { file_path, old_string: from, new_string: to }),
     ],
     run: ({ command }) => [call('Bash', { command })],
-    work: ({ steps }) =>
-      steps.flatMap(({ words, commands }) => {
-        const [first, ...alongside] = commands.map((command) =>
-          call('Bash', { command, description: 'Do a step' }),
-        );
-        return [{ ...first, words, alongside }, ...alongside];
-      }),
+    work: working((command) => call('Bash', { command, description: 'Do a step' })),
     ask: (act) => [call('AskUserQuestion', { questions: [{ ...question(act), multiSelect: false }] })],
   },
   codex: {
@@ -57,6 +59,12 @@ const byAct = {
       call('edit', { filePath, oldString: from, newString: to }),
     ],
     run: ({ command }) => [call('bash', { command, description: 'As asked' })],
+    work: working((command) => call('bash', { command, description: 'Do a step' })),
+    ask: (act) => [call('question', { questions: [question(act)] })],
+  },
+  'opencode-2': {
+    run: ({ command }) => [call('shell', { command })],
+    work: working((command) => call('shell', { command })),
     ask: (act) => [call('question', { questions: [question(act)] })],
   },
 };

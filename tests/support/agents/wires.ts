@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 /** A conversation as every wire format has it, one part at a time. */
 export type Part = { is: 'user' | 'assistant' | 'result'; text: string } | { is: 'call' | 'image' };
 
-/** Text as the input is for a free-form tool. Anthropic's wire says `words` first, and makes the calls `alongside` in the same reply. */
+/** Text as the input is for a free-form tool. Anthropic's and the chat wire say `words` first, and make the calls `alongside` in the same reply. */
 export type Call = { name: string; input: object | string; words?: string; alongside?: Call[] };
 export type Move = { call?: Call; chunks: AsyncIterable<string> | string[] };
 
@@ -98,14 +98,15 @@ const chatCompletions: Wire = {
   path: /\/chat\/completions$/,
   read: ({ messages }) =>
     messages.flatMap(({ role, content, tool_calls }) => {
-      if (tool_calls?.length) return { is: 'call' };
+      if (tool_calls?.length) return tool_calls.map(() => ({ is: 'call' }));
       return role === 'tool' ? result(content) : blocksOf(content).flatMap((block) => said(role, block));
     }),
   async *reply({ call, chunks }) {
     const delta = (delta, finish_reason = null) => ({ choices: [{ index: 0, delta, finish_reason }] });
-    if (call) {
-      const called = { name: call.name, arguments: JSON.stringify(call.input) };
-      const tool_calls = [{ index: 0, id: newId('call'), type: 'function', function: called }];
+    if (call?.words) yield delta({ role: 'assistant', content: call.words });
+    for (const [index, made] of (call ? [call, ...(call.alongside ?? [])] : []).entries()) {
+      const called = { name: made.name, arguments: JSON.stringify(made.input) };
+      const tool_calls = [{ index, id: newId('call'), type: 'function', function: called }];
       yield delta({ role: 'assistant', tool_calls });
     }
     for await (const content of chunks) yield delta({ role: 'assistant', content });
