@@ -19,8 +19,8 @@ const PATIENCE = { timeout: PATIENCE_MS, interval: 150 };
 const DIALOG = /Allow once|esc dismiss/;
 
 const versions = {
-  1: { program: 'opencode', shell: 'bash', pathField: 'filePath' },
-  2: { program: 'opencode-2', shell: 'shell', pathField: 'path' },
+  1: { program: 'opencode', pathField: 'filePath' },
+  2: { program: 'opencode-2', pathField: 'path' },
 } as const;
 
 /** Before it loads any plugin, OpenCode 1 installs its plugin kit, unless that looks installed. Nod's needs none of it. */
@@ -54,7 +54,9 @@ async function keepServerApart(home: string) {
 }
 
 async function startScene(version: 1 | 2, bin: string) {
-  const { home, workspace, env, model } = await makeHome('opencode', bin);
+  const { home, workspace, env, model } = await makeHome('opencode', bin, {
+    tools: versions[version].program,
+  });
   const relay = await startRelay();
   const phone = await watchOpenCode(relay, PATIENCE_MS);
   const connect = [builtNod, 'connect', 'opencode', '--data', relay.dataDir, '--patience', '30'];
@@ -74,7 +76,6 @@ async function startScene(version: 1 | 2, bin: string) {
   return {
     ...{ version, relay, phone, model, terminal, folder, path, noDialog, env },
     ...versions[version],
-    run: (command: string) => `call ${versions[version].shell} ${JSON.stringify({ command })}`,
     has: (name: string) => existsSync(path(name)),
     /** Waits until both the terminal and the phone show what the prompt leads to. */
     async asked(prompt: string, onScreen = 'Allow once', from: 'phone' | 'terminal' = 'phone') {
@@ -82,7 +83,7 @@ async function startScene(version: 1 | 2, bin: string) {
       await noDialog();
       await (from === 'phone' ? phone.tell('prompt', prompt) : terminal.enter(prompt));
       await terminal.shows(onScreen);
-      return (await phone.cards())[0];
+      return (await phone.cards(prompt.split(' & ').length))[0];
     },
     ends: (end: object) => phone.seesTurn({ text: typed, ...end }),
     finished: () => phone.seesTurn({ text: typed, status: 'answered', answer: 'Finished.' }),
@@ -90,9 +91,9 @@ async function startScene(version: 1 | 2, bin: string) {
 }
 type Scene = Awaited<ReturnType<typeof startScene>>;
 
-async function phoneReadsAFailure({ asked, run, finished, phone, has, folder }: Scene) {
+async function phoneReadsAFailure({ asked, finished, phone, has, folder }: Scene) {
   const command = 'touch by-phone; expr 40 + 2; exit 3';
-  const card = await asked(run(command), 'Allow once', 'terminal');
+  const card = await asked(`run ${command}`, 'Allow once', 'terminal');
   expect(card).toMatchObject({ subject: command, omitted: null, risks: ['runs_program'] });
   await phone.seesRows({ folder, state: 'needs_you' });
   expect(has('by-phone')).toBe(false);
@@ -100,12 +101,16 @@ async function phoneReadsAFailure({ asked, run, finished, phone, has, folder }: 
   await finished();
   await phone.seesCard(card, { status: 'approved', answeredBy: 'Test device' });
   await phone.seesEntry({ type: 'call', text: command });
-  await phone.seesEntry({ type: 'result', ok: false, text: expect.stringMatching(/^42\s+Exited with code 3/) });
+  await phone.seesEntry({
+    type: 'result',
+    ok: false,
+    text: expect.stringMatching(/^42\s+Exited with code 3/),
+  });
 }
 
 /** That it asks at all shows that the allow before it was for once. */
-async function terminalAllows({ asked, run, finished, phone, terminal, model, has }: Scene) {
-  const prompt = `because It failed, so I retry. ${run('sleep 1; touch at-desk')}`;
+async function terminalAllows({ asked, finished, phone, terminal, model, has }: Scene) {
+  const prompt = 'work It failed, so I retry.: sleep 1; touch at-desk';
   const card = await asked(prompt);
   expect(model.requests.at(-1).at(-1)).toMatchObject({ is: 'user', text: prompt });
   expect(card.why).toMatchObject({ lastWords: 'It failed, so I retry.' });
@@ -120,16 +125,17 @@ async function terminalAllows({ asked, run, finished, phone, terminal, model, ha
   );
 }
 
-async function terminalRejects({ asked, run, ends, phone, terminal, has }: Scene) {
-  const card = await asked(run('touch rejected'));
+async function terminalRejects({ asked, ends, phone, terminal, has }: Scene) {
+  await asked('work Both at once.: touch rejected & touch rejected-too');
+  const cards = await phone.cards(2);
   terminal.press('Escape');
   await ends({ status: 'denied' });
-  await phone.seesCard(card, { status: 'denied', answeredBy: 'the terminal' });
-  expect(has('rejected')).toBe(false);
+  for (const card of cards) await phone.seesCard(card, { status: 'denied', answeredBy: 'the terminal' });
+  expect([has('rejected'), has('rejected-too')]).toEqual([false, false]);
 }
 
-async function noteReachesTheModel({ asked, run, finished, phone, model, has }: Scene) {
-  await phone.answer(await asked(run('touch denied')), { decision: 'deny', note: 'Use the staging folder' });
+async function noteReachesTheModel({ asked, finished, phone, model, has }: Scene) {
+  await phone.answer(await asked('run touch denied'), { decision: 'deny', note: 'Use the staging folder' });
   await finished();
   expect(model.told()).toContain('Use the staging folder');
   expect(has('denied')).toBe(false);
@@ -172,8 +178,11 @@ async function streamsAndIsSteered({ phone, model }: Scene) {
   expect(model.requests.at(-1).at(-1)).toMatchObject({ is: 'user', text: 'say Steered' });
 }
 
-async function cancelLeavesNoDialog({ asked, run, ends, phone, noDialog, has }: Scene) {
-  for (const [prompt, onScreen] of [[run('touch cancelled')], ['ask Which day? Monday Friday', 'Take Friday']]) {
+async function cancelLeavesNoDialog({ asked, ends, phone, noDialog, has }: Scene) {
+  for (const [prompt, onScreen] of [
+    ['run touch cancelled'],
+    ['ask Which day? Monday Friday', 'Take Friday'],
+  ]) {
     const card = await asked(prompt, onScreen);
     await phone.tell('cancel');
     await ends({ status: 'cancelled' });
@@ -188,16 +197,16 @@ async function cancelLeavesNoDialog({ asked, run, ends, phone, noDialog, has }: 
   await phone.seesTurn({ text: 'say Cut short wait never', status: 'cancelled' });
 }
 
-async function outlastsTheRelay({ relay, run, phone, terminal, has }: Scene) {
+async function outlastsTheRelay({ relay, phone, terminal, has }: Scene) {
   await relay.stop();
-  await terminal.enter(run('touch alone'));
+  await terminal.enter('run touch alone');
   await terminal.shows('Allow once');
   expect(has('alone')).toBe(false);
   expect(terminal.screen()).not.toMatch(/relay|nod:/);
   terminal.press('Enter');
   await expect.poll(() => has('alone'), PATIENCE).toBe(true);
   await relay.start();
-  await phone.seesTurn({ text: run('touch alone'), status: 'answered', answer: 'Finished.' });
+  await phone.seesTurn({ text: 'run touch alone', status: 'answered', answer: 'Finished.' });
 }
 
 async function closesItsRow({ version, env, phone, terminal }: Scene) {

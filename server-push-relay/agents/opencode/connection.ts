@@ -1,8 +1,10 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { getNodeValue } from 'jsonc-parser';
+import * as z from 'zod/mini';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import type { Finding } from '#protocol/finding.ts';
+import { readable } from '../../boxes/lenient.ts';
 import type { Connection } from '../connection.ts';
 import { treeOf, valueAt } from '../jsonc.ts';
 import { textOf } from '../settings-files.ts';
@@ -13,6 +15,8 @@ const SETTING = '"permission": { "bash": "ask", "edit": "ask" }';
 const SETTINGS_FILES = ['config.json', 'opencode.json', 'opencode.jsonc'];
 const ACTS = { bash: 'runs commands', edit: 'edits files' };
 
+const ListedRule = z.object({ action: z.string(), resource: z.string(), effect: z.string() });
+
 const inConfig = (...names: string[]) =>
   join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'opencode', ...names);
 const pluginFile = () => inConfig('plugins', 'nod.js');
@@ -21,11 +25,23 @@ const pluginFile = () => inConfig('plugins', 'nod.js');
 const rulesIn = (setting: unknown): [name: string, action: unknown][] =>
   typeof setting === 'string' ? [['*', setting]] : Object.entries(setting ?? {});
 
+/** OpenCode 2 takes a list too, and calls `bash` `shell`. */
+const listedRules = (setting: unknown) =>
+  readable(ListedRule, Array.isArray(setting) ? setting : []).map(
+    ({ action, resource, effect }): [string, unknown] => [
+      action === 'shell' ? 'bash' : action,
+      { [resource]: effect },
+    ],
+  );
+
 function permissionsIn(file: string) {
   const text = textOf(file);
   try {
-    const setting = text?.trim() ? valueAt(treeOf(text), 'permission') : undefined;
-    return rulesIn(setting && getNodeValue(setting));
+    const [byTool, listed] = ['permission', 'permissions'].map((key) => {
+      const setting = text?.trim() ? valueAt(treeOf(text), key) : undefined;
+      return setting && getNodeValue(setting);
+    });
+    return [...rulesIn(byTool), ...listedRules(listed)];
   } catch (error) {
     throw new NodError('invalid', `Cannot parse ${file}: ${messageOf(error)}.`);
   }
@@ -39,6 +55,15 @@ function actsUnasked(tool: string, permissions: [string, unknown][]) {
   const catchAll = rules.findLastIndex(([pattern]) => pattern === '*');
   const asksForSome = rules.slice(catchAll + 1).some(([, action]) => action === 'ask');
   return (rules[catchAll]?.[1] ?? 'allow') === 'allow' && !asksForSome;
+}
+
+/** An earlier Nod's plugin does not load in OpenCode 2. */
+function checkPlugin(): Finding[] {
+  const text = textOf(pluginFile()) ?? '';
+  const command = commandInPlugin(text);
+  if (!command || text.replaceAll('\r\n', '\n').trim() === pluginText(command).trim()) return [];
+  const what = 'OpenCode’s plugin is not the one that this Nod writes, and may not load';
+  return [{ level: 'warn', what, fix: 'Run "nod connect opencode" again.' }];
 }
 
 export const connection: Connection = {
@@ -63,7 +88,7 @@ export const connection: Connection = {
 
   advice: [
     `A fresh OpenCode asks about almost nothing. To be asked, put ${SETTING} in its opencode.json.`,
-    'Start it once while online: with any plugin, it waits for a package of its own from the npm registry.',
+    'Start OpenCode 1 once while online: with any plugin, it waits for a package of its own from the npm registry.',
   ],
 
   async check(): Promise<Finding[]> {
@@ -76,9 +101,10 @@ export const connection: Connection = {
     const unasked = Object.entries(ACTS).flatMap(([tool, act]) =>
       actsUnasked(tool, permissions) ? act : [],
     );
-    if (unasked.length === 0) return [];
+    if (unasked.length === 0) return checkPlugin();
     const file = files.findLast((file) => textOf(file) !== undefined) ?? inConfig('opencode.json');
     return [
+      ...checkPlugin(),
       {
         level: 'warn',
         what: `OpenCode ${unasked.join(' and ')} without asking, unless a project's settings say otherwise`,

@@ -2,6 +2,7 @@ import { relative, resolve } from 'node:path';
 import { createPatch, OMIT_HEADERS } from 'diff';
 import * as z from 'zod/mini';
 import type { TerminalEntry } from '#protocol/terminal.ts';
+import { fieldLines } from '../../boxes/acts/fields.ts';
 import { orNull, words } from '../../boxes/lenient.ts';
 
 const MOST_CHANGED_LINES = 400;
@@ -58,6 +59,6 @@ export function callEntry(tool: string, given: unknown, folder: string): Termina
     input?.questions?.map(({ question }) => question).join('\n') ||
     [input?.pattern, input?.query, input?.url, path].filter(Boolean).join(' in ') ||
     input?.description ||
-    JSON.stringify(given ?? {});
+    fieldLines(given);
   return { type: 'call', tool, text };
 }

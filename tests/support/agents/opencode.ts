@@ -29,7 +29,9 @@ export async function watchOpenCode(relay: Relay, timeout = 20_000) {
       expect(status, JSON.stringify(body)).toBeLessThan(300);
     },
     seesEntry: (expected: object) =>
-      expect.poll(async () => (await transcript()).entries, patience).toContainEqual(expect.objectContaining(expected)),
+      expect
+        .poll(async () => (await transcript()).entries, patience)
+        .toContainEqual(expect.objectContaining(expected)),
     seesDraft: (text: string) => becomes(transcript, { streaming: { text: expect.stringContaining(text) } }),
     /** Waits for that many cards, and gives them by title. */
     async cards(count = 1) {
