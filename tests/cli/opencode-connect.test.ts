@@ -58,6 +58,16 @@ test.each([
   expect(await connection.check()).toEqual(acts ? [warning] : []);
 });
 
+test('doctor reads the list of OpenCode 2, and asks for an earlier plugin to be written again', async () => {
+  const permissions = [{ action: 'shell', resource: '*', effect: 'ask' }];
+  const plugin = configWith({ 'opencode.json': JSON.stringify({ permissions }) });
+  connection.plan(COMMAND).forEach(rewrite);
+  const edits = { what: expect.stringContaining('OpenCode edits files without') };
+  expect(await connection.check()).toMatchObject([edits]);
+  writeFileSync(plugin, readFileSync(plugin, 'utf8').replace('export default', 'export const Nod ='));
+  expect(await connection.check()).toMatchObject([{ fix: 'Run "nod connect opencode" again.' }, edits]);
+});
+
 test('doctor names a settings file that it cannot parse', async () => {
   configWith({ 'opencode.json': '{\n"permission": }' });
   await expect(connection.check()).rejects.toThrow(/opencode\.json: .* line 2/);

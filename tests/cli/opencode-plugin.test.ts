@@ -1,21 +1,17 @@
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
-import { pluginText } from '../../server-push-relay/agents/opencode/plugin.ts';
-import { watchOpenCode } from '../support/agents/opencode.ts';
+import { expect, test } from 'vitest';
+import { hookCommand, importPlugin, watchOpenCode } from '../support/agents/opencode.ts';
 import { descendantsOf, stillRunning } from '../support/agents/processes.ts';
 import { afterTest } from '../support/cleanup.ts';
-import { builtNod, startRelay } from '../support/relay-process.ts';
+import { startRelay } from '../support/relay-process.ts';
 import { tempDir } from '../support/temp.ts';
 
 const ALLOW = { decision: 'allow' };
 const BY_TERMINAL = { answeredBy: 'the terminal' };
 
-/** Loads the plugin as OpenCode does, and answers its posts as OpenCode's server does. */
+/** Loads the plugin as OpenCode 1 does, and answers its posts as OpenCode's server does. */
 async function loadPlugin(command: string[], env: Record<string, string> = {}) {
-  for (const name of Object.keys(process.env))
-    if (/^NOD_|^STARTED_BY_NOD$/.test(name)) vi.stubEnv(name, undefined);
-  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  afterTest(vi.unstubAllEnvs);
   const directory = tempDir();
   const waiting = new Map<string, string>();
   const posts: { url: string; body?: object }[] = [];
@@ -39,21 +35,23 @@ async function loadPlugin(command: string[], env: Record<string, string> = {}) {
   async function post({ url, body }) {
     posts.push({ url, body });
     server.beforePost();
-    const [, , id, verb] = url.split('/');
-    return { response: { ok: reply(id, body?.reply ?? verb) } };
+    const [, kind, id, verb] = url.split('/');
+    return { response: { ok: kind === 'session' || reply(id, body?.reply ?? verb) } };
   }
 
-  const source = `data:text/javascript,${encodeURIComponent(pluginText(command))}`;
-  const { Nod } = await import(/* @vite-ignore */ source);
-  const hooks = await Nod({ client: { _client: { post } }, directory });
+  const plugin = await importPlugin(command, env);
+  await plugin.setup({});
+  const hooks = await plugin.server({ client: { _client: { post } }, directory });
   afterTest(() => hooks.dispose?.());
   const status = (type: string, sessionID = 'main') =>
     emit('session.status', { sessionID, status: { type } });
-  const part = (part: object) => emit('message.part.updated', { part: { sessionID: 'main', ...part } });
+  const part = (part: object) =>
+    emit('message.part.updated', { part: { id: randomUUID(), sessionID: 'main', ...part } });
   return {
-    ...{ hooks, directory, posts, server, emit, reply, status },
-    async begin(text: string) {
-      await hooks['chat.message']({ sessionID: 'main' }, { parts: [{ type: 'text', text }] });
+    ...{ hooks, directory, posts, server, emit, reply, status, part },
+    async begin(text: string, settings = {}) {
+      const message = { id: randomUUID(), ...settings };
+      await hooks['chat.message']({ sessionID: 'main' }, { message, parts: [{ type: 'text', text }] });
       await status('busy');
     },
     async say(text: string) {
@@ -62,6 +60,14 @@ async function loadPlugin(command: string[], env: Record<string, string> = {}) {
     },
     async run(command: string, sessionID = 'main', callID = command) {
       const id = `per_${command}`;
+      await part({
+        id,
+        sessionID,
+        type: 'tool',
+        tool: 'bash',
+        callID,
+        state: { status: 'pending', input: {} },
+      });
       await hooks['tool.execute.before']({ tool: 'bash', sessionID, callID }, { args: { command } });
       waiting.set(id, sessionID);
       await emit('permission.asked', {
@@ -82,17 +88,7 @@ async function loadPlugin(command: string[], env: Record<string, string> = {}) {
 async function startScene() {
   const relay = await startRelay();
   const phone = await watchOpenCode(relay);
-  const command = [
-    process.execPath,
-    builtNod,
-    'hook',
-    'opencode',
-    '--data',
-    relay.dataDir,
-    '--patience',
-    '30',
-  ];
-  return { relay, phone, agent: await loadPlugin(command) };
+  return { relay, phone, agent: await loadPlugin(hookCommand(relay)) };
 }
 
 test('the first answer to a permission wins, and Nod claims only the answers that OpenCode took', async () => {
@@ -138,7 +134,47 @@ test('the first answer to a permission wins, and Nod claims only the answers tha
   await agent.status('idle');
   await phone.seesCard(e, { status: 'denied', ...BY_TERMINAL });
   await phone.seesCard(f, { status: 'denied', reason: expect.stringContaining('along with another') });
-  await phone.seesTurn({ status: 'ended', note: 'It stopped after a denial.' });
+  await phone.seesTurn({ status: 'denied' });
+});
+
+test('the conversation leaves out reasoning, keeps a note typed at the keyboard, and stays in Plan', async () => {
+  const { phone, agent } = await startScene();
+  const model = { providerID: 'local', modelID: 'small' };
+  await agent.begin('Look around', { agent: 'plan', model: { ...model, variant: 'high' } });
+  await agent.part({ id: 'thought', type: 'reasoning', time: { start: 1 } });
+  await agent.emit('message.part.delta', { sessionID: 'main', partID: 'thought', delta: 'Hmm' });
+  await agent.part({ id: 'words', type: 'text', text: '', time: { start: 1 } });
+  await agent.emit('message.part.delta', { sessionID: 'main', partID: 'words', delta: 'Clearing' });
+  await phone.seesDraft('Clearing');
+  await agent.run('a');
+  await agent.run('b');
+  await agent.part({ id: 'words', type: 'text', text: 'Clearing up', time: { start: 1, end: 2 } });
+  const [a, b] = await phone.cards(2);
+  expect(a.why).toEqual({ lastWords: 'Clearing' });
+  agent.reply('per_a', 'reject');
+  const error =
+    'The user rejected permission to use this specific tool call with the following feedback: Keep it';
+  await agent.part({ id: 'per_a', type: 'tool', tool: 'bash', state: { status: 'error', input: {}, error } });
+  await phone.seesCard(a, { status: 'denied', note: 'Keep it', ...BY_TERMINAL });
+  await phone.seesCard(b, { status: 'denied', ...BY_TERMINAL });
+  await phone.seesEntry({ type: 'result', ok: false, text: error });
+  const { entries } = await phone.transcript();
+  const [start, whole, ...more] = entries.filter(({ type }) => type === 'assistant');
+  expect([start, whole, more]).toMatchObject([
+    { text: 'Clearing' },
+    { text: 'Clearing up', replaces: start.id },
+    [],
+  ]);
+
+  await phone.tell('steer', 'Only list them');
+  await expect
+    .poll(() => agent.posts)
+    .toEqual([
+      {
+        url: '/session/main/prompt_async',
+        body: { parts: [{ type: 'text', text: 'Only list them' }], agent: 'plan', model, variant: 'high' },
+      },
+    ]);
 });
 
 test('questions are answered, declined or left to the terminal', async () => {

@@ -1,5 +1,23 @@
-import { expect } from 'vitest';
-import type { Relay } from '../relay-process.ts';
+import { randomUUID } from 'node:crypto';
+import { expect, vi } from 'vitest';
+import { pluginText } from '../../../server-push-relay/agents/opencode/plugin.ts';
+import { afterTest } from '../cleanup.ts';
+import { builtNod, type Relay } from '../relay-process.ts';
+
+export const hookCommand = ({ dataDir }: Relay) => [
+  ...[process.execPath, builtNod, 'hook', 'opencode'],
+  ...['--data', dataDir, '--patience', '30', '--conversation'],
+];
+
+/** A fresh copy of the plugin, for a test that stands in for OpenCode. */
+export async function importPlugin(command: string[], env: Record<string, string> = {}) {
+  for (const name of Object.keys(process.env))
+    if (/^NOD_|^STARTED_BY_NOD$/.test(name)) vi.stubEnv(name, undefined);
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  afterTest(vi.unstubAllEnvs);
+  const source = encodeURIComponent(`${pluginText(command)}// ${randomUUID()}`);
+  return (await import(/* @vite-ignore */ `data:text/javascript,${source}`)).default;
+}
 
 /** What an owner's phone sees of OpenCode's terminals, and does about it. */
 export async function watchOpenCode(relay: Relay, timeout = 20_000) {
