@@ -58,7 +58,7 @@ test('a turn that began before the plugin is one row, with its subagent, and a c
   emit('session.text.delta', { sessionID: 'sub', ordinal: 0, delta: 'Listing it' });
   runs('b', 'sub');
   const [b] = await phone.cards();
-  expect(b).toMatchObject({ sessionId: 'main', why: { lastWords: 'Listing it' } });
+  expect(b).toMatchObject({ sessionId: 'main', why: 'Listing it' });
   await phone.seesRows({ id: 'main', folder: here, title: 'Tidy up' });
   await phone.tell('cancel');
   await expect

@@ -144,13 +144,13 @@ test('the conversation leaves out reasoning, keeps a note typed at the keyboard,
   await agent.part({ id: 'thought', type: 'reasoning', time: { start: 1 } });
   await agent.emit('message.part.delta', { sessionID: 'main', partID: 'thought', delta: 'Hmm' });
   await agent.part({ id: 'words', type: 'text', text: '', time: { start: 1 } });
-  await agent.emit('message.part.delta', { sessionID: 'main', partID: 'words', delta: 'Clearing' });
+  await agent.emit('message.part.delta', { sessionID: 'main', partID: 'words', delta: 'Clearing up' });
   await phone.seesDraft('Clearing');
   await agent.run('a');
   await agent.run('b');
-  await agent.part({ id: 'words', type: 'text', text: 'Clearing up', time: { start: 1, end: 2 } });
+  await agent.part({ id: 'words', type: 'text', text: 'Clearing up now', time: { start: 1, end: 2 } });
   const [a, b] = await phone.cards(2);
-  expect(a.why).toEqual({ lastWords: 'Clearing' });
+  expect(a.why).toBe('Clearing up');
   agent.reply('per_a', 'reject');
   const error =
     'The user rejected permission to use this specific tool call with the following feedback: Keep it';
@@ -161,8 +161,8 @@ test('the conversation leaves out reasoning, keeps a note typed at the keyboard,
   const { entries } = await phone.transcript();
   const [start, whole, ...more] = entries.filter(({ type }) => type === 'assistant');
   expect([start, whole, more]).toMatchObject([
-    { text: 'Clearing' },
-    { text: 'Clearing up', replaces: start.id },
+    { text: 'Clearing up' },
+    { text: 'Clearing up now', replaces: start.id },
     [],
   ]);
 

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
@@ -113,7 +113,7 @@ async function terminalAllows({ asked, finished, phone, terminal, model, has }: 
   const prompt = 'work It failed, so I retry.: sleep 1; touch at-desk';
   const card = await asked(prompt);
   expect(model.requests.at(-1).at(-1)).toMatchObject({ is: 'user', text: prompt });
-  expect(card.why).toMatchObject({ lastWords: 'It failed, so I retry.' });
+  expect(card.why).toContain('It failed, so I retry.');
   terminal.press('Enter');
   await finished();
   await phone.seesCard(card, { status: 'approved', answeredBy: 'the terminal' });
@@ -197,6 +197,17 @@ async function cancelLeavesNoDialog({ asked, ends, phone, noDialog, has }: Scene
   await phone.seesTurn({ text: 'say Cut short wait never', status: 'cancelled' });
 }
 
+/** As under `opencode acp`, it has a server of its own, and shares the background server's database and plugin. */
+async function boxedRunIsNotMirrored({ folder, env, phone, model }: Scene) {
+  const run = spawn('opencode', ['run', '--standalone', 'say Boxed'], {
+    ...{ cwd: folder, env: { ...env, STARTED_BY_NOD: '1' } },
+    ...{ stdio: 'ignore', timeout: PATIENCE_MS },
+  });
+  await once(run, 'exit');
+  expect(model.told()).toContain('say Boxed');
+  expect(await phone.rows()).toHaveLength(1);
+}
+
 async function outlastsTheRelay({ relay, phone, terminal, has }: Scene) {
   await relay.stop();
   await terminal.enter('run touch alone');
@@ -236,6 +247,7 @@ for (const version of [1, 2] as const) {
       await streamsAndIsSteered(scene);
       await cancelLeavesNoDialog(scene);
       await outlastsTheRelay(scene);
+      if (version === 2) await boxedRunIsNotMirrored(scene);
       await closesItsRow(scene);
     });
 }

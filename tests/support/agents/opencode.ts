@@ -43,7 +43,7 @@ export async function watchOpenCode(relay: Relay, timeout = 20_000) {
     rows,
     transcript,
     async tell(order: 'prompt' | 'steer' | 'cancel', text?: string) {
-      const { status, body } = await inSession('POST', order, { text });
+      const { status, body } = await inSession('POST', order, { text, requestId: randomUUID() });
       expect(status, JSON.stringify(body)).toBeLessThan(300);
     },
     seesEntry: (expected: object) =>
