@@ -54,10 +54,10 @@ test('a card and its row name who asks, as text that fits the screen', async () 
   await phone.page.reload();
   await ask('Deploy?');
 
-  const who = /<b>bot on build⟨U\+202E⟩01 in …\/shop/;
-  await phone.card(who).waitFor();
+  const who = /<b>bot · shop · build⟨U\+202E⟩01/;
+  await phone.card(who).locator('summary').click();
   expect(await phone.page.evaluate(() => document.documentElement.scrollWidth)).toBe(sizes.small.width);
   await phone.page.setViewportSize(sizes.laptop);
   await phone.page.getByRole('link', { name: who }).waitFor();
-  await phone.page.getByText(asker.folder).waitFor();
+  await phone.page.locator('.facts').getByText(asker.folder).waitFor();
 });

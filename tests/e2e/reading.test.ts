@@ -64,9 +64,9 @@ test('Markdown is formatted with its source a tap away, and what cannot be forma
   gateway.cut();
   await phone.page.reload();
   await short.locator('li strong', { hasText: 'Drop' }).waitFor();
-  await phone.tap('Plan?', SHOW);
+  expect(await short.getByRole('button', { name: SHOW }).count()).toBe(0);
   await phone.tap('Plan?', 'Source');
-  expect(await short.getByLabel('The whole text').textContent()).toBe(source.replaceAll('\r', ''));
+  expect(await short.textContent()).toContain(source.replaceAll('\r', ''));
 });
 
 test('a diff of 10,000 lines has counts, numbers and folds, offline, with the buttons on screen', async () => {

@@ -84,7 +84,7 @@ test('a tap is ignored just after a card appears, and just after it moves', asyn
   const armed = () => phone.card('second').getByRole('button', { name: 'Approve' }).click({ trial: true });
 
   tole.ask({ description: `first\n${'line\n'.repeat(20)}` });
-  await phone.card('first').getByRole('button', { name: 'Approve' }).click({ trial: true });
+  await phone.card('first').getByRole('button', { name: 'Deny', exact: true }).click({ trial: true });
   const second = tole.ask({ description: 'write file second' });
   await tapOnceGuarded();
   await armed();

@@ -57,6 +57,7 @@ test.each(samples)('%s opens whole with no relay, and its queued answer is sent'
   expect(answerId).toMatch(queued.value.answerId ?? /^\w{32}$/);
   // Format 1 did not record whether an answer had been tried.
   expect(stores.outbox.records).toMatchObject([{ value: { mayHaveArrived: true, ...queued.value } }]);
+  if (sample === 'indexeddb-2') expect(stores.notes.records[0].value.isLoss).toBe(true);
   expect(stores.account.records).toMatchObject(dump.stores.account.records);
 
   // The relay that wrote the sample is gone, so the gateway answers for it. The outbox follows a good poll.

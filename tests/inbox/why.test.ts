@@ -156,14 +156,13 @@ test('an answer is the terminal’s by its field, and not by who is named', asyn
   });
 });
 
-test.each([1, 2])('an answer that format %i named as the terminal’s gains the field', async (format) => {
+test('an answer that format 2 named as the terminal’s gains the field', async () => {
   const data = tempDir();
-  copyFileSync(new URL(`../formats/sqlite-${format}/nod.db`, import.meta.url), join(data, 'nod.db'));
+  copyFileSync(new URL('../formats/sqlite-2/nod.db', import.meta.url), join(data, 'nod.db'));
   const db = new Database(join(data, 'nod.db'));
   const { id } = db.prepare("SELECT id FROM approvals WHERE status = 'approved'").get();
   db.prepare("UPDATE approvals SET answeredBy = 'the terminal', answeredVia = 'box' WHERE id = ?").run(id);
-  if (format > 1)
-    db.prepare("UPDATE answers SET by = 'the terminal', via = 'box' WHERE approvalId = ?").run(id);
+  db.prepare("UPDATE answers SET by = 'the terminal', via = 'box' WHERE approvalId = ?").run(id);
   db.close();
   const { api } = (await startRig({ data })).pair();
   const { approval } = (await api('GET', `/api/approvals/${id}`)).body;

@@ -14,7 +14,10 @@ test.each(['classic', 'current'])(
     await rig.prompt(session, 'two');
     await rig.advance(1_000);
     expect(overBudget()).toMatchObject([
-      { title: 'Over budget: one', body: expect.stringContaining('2,100 tokens') },
+      {
+        title: expect.stringMatching(/^Over budget: .* · one$/),
+        body: expect.stringContaining('2,100 tokens'),
+      },
     ]);
 
     expect(await rig.prompt(session, 'three')).toMatchObject({ code: 'over_budget' });

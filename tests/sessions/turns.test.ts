@@ -26,7 +26,9 @@ describe.each(['classic', 'current'])('turns on %s tole', (generation) => {
       usage: { promptTokens: 1000, reasoningTokens: null, turns: [{ costUsd: null }] },
       usageIsOld: false,
     });
-    expect(phone.received).toMatchObject([{ title: 'Finished: wait for it', data: { type: 'turn' } }]);
+    expect(phone.received).toMatchObject([
+      { title: expect.stringMatching(/^Finished: .*wait for it$/), data: { type: 'turn' } },
+    ]);
     expect(quiet.received).toEqual([]);
   });
 

@@ -1,3 +1,4 @@
+import { headingOf, projectOf } from '#protocol/heading.ts';
 import { clip } from '#protocol/text.ts';
 import { excerptOf, LINE_CHARS, MAX_LINES, TITLE_CHARS } from '../../../web/approval/excerpt.ts';
 
@@ -8,11 +9,11 @@ const asDrawn = (lines: string[]) => lines.slice(0, MAX_LINES).map((line) => cli
 /** What a card says before anyone unfolds it. */
 export const foldedCard = (card) =>
   [
-    clip(card.title, TITLE_CHARS),
+    clip(headingOf(card), TITLE_CHARS),
     card.spend?.purpose,
     ...asDrawn(excerptOf(card).lines),
     ...asDrawn(card.preview),
-    card.asker?.folder,
+    projectOf(card.asker?.folder ?? ''),
   ].join('\n');
 
 export const pushed = ({ title, message }) => `${title}\n${message}`;
