@@ -198,8 +198,10 @@ async function tour() {
       turns: [{ text: 'edit notes.txt three 3', status: 'answered', answer: 'Finished.' }],
     });
 
-  const refused = run('codex', 'exec', 'run touch unwanted');
-  await phone.answer(await phone.card(), { decision: 'deny', note: 'Not from a script.' });
+  const refused = run('codex', 'exec', 'work One more file: touch unwanted');
+  const unwanted = await phone.card();
+  expect(unwanted.why).toBe('As asked\nOne more file');
+  await phone.answer(unwanted, { decision: 'deny', note: 'Not from a script.' });
   await refused;
   expect(model.told()).toContain('Not from a script.');
   expect(exists('unwanted')).toBe(false);

@@ -13,6 +13,9 @@ const question = ({ question, options }: Extract<Act, { does: 'ask' }>) => ({
 const patch = (...lines: string[]) =>
   call('apply_patch', ['*** Begin Patch', ...lines, '*** End Patch'].join('\n'));
 
+const escalated = (cmd: string) =>
+  call('exec_command', { cmd, sandbox_permissions: 'require_escalated', justification: 'As asked' });
+
 const working =
   (run: (command: string) => Call) =>
   ({ steps }: Extract<Act, { does: 'work' }>) =>
@@ -40,9 +43,8 @@ const byAct = {
   codex: {
     write: ({ path, content }) => [patch(`*** Add File: ${path}`, `+${content.trimEnd()}`)],
     edit: ({ path, from, to }) => [patch(`*** Update File: ${path}`, '@@', `-${from}`, `+${to}`)],
-    run: ({ command: cmd }) => [
-      call('exec_command', { cmd, sandbox_permissions: 'require_escalated', justification: 'As asked' }),
-    ],
+    run: ({ command }) => [escalated(command)],
+    work: working(escalated),
     ask: (act) => [call('request_user_input', { questions: [{ ...question(act), id: 'choice' }] })],
   },
   gemini: {

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 /** A conversation as every wire format has it, one part at a time. */
 export type Part = { is: 'user' | 'assistant' | 'result'; text: string } | { is: 'call' | 'image' };
 
-/** Text as the input is for a free-form tool. Anthropic's and the chat wire say `words` first, and make the calls `alongside` in the same reply. */
+/** Text as the input is for a free-form tool. All wires but Gemini's say `words` first, and make the calls `alongside` in the same reply. */
 export type Call = { name: string; input: object | string; words?: string; alongside?: Call[] };
 export type Move = { call?: Call; chunks: AsyncIterable<string> | string[] };
 
@@ -68,18 +68,11 @@ const openAiResponses: Wire = {
   async *reply({ call, chunks }) {
     const id = newId('resp');
     yield { type: 'response.created', response: { id } };
-    if (call) {
-      const { name, input } = call;
-      const item =
-        typeof input === 'string'
-          ? { type: 'custom_tool_call', input }
-          : { type: 'function_call', arguments: JSON.stringify(input) };
-      yield { type: 'response.output_item.done', item: { ...item, name, call_id: newId('call') } };
-    } else {
+    if (!call || call.words) {
       const item = { type: 'message', id: newId('msg'), role: 'assistant', content: [] };
       yield { type: 'response.output_item.added', item };
       let text = '';
-      for await (const delta of chunks) {
+      for await (const delta of call ? [call.words] : chunks) {
         text += delta;
         yield { type: 'response.output_text.delta', item_id: item.id, delta };
       }
@@ -87,6 +80,13 @@ const openAiResponses: Wire = {
         type: 'response.output_item.done',
         item: { ...item, content: [{ type: 'output_text', text }] },
       };
+    }
+    for (const { name, input } of call ? [call, ...(call.alongside ?? [])] : []) {
+      const item =
+        typeof input === 'string'
+          ? { type: 'custom_tool_call', input }
+          : { type: 'function_call', arguments: JSON.stringify(input) };
+      yield { type: 'response.output_item.done', item: { ...item, name, call_id: newId('call') } };
     }
     const { input, output } = TOKENS;
     const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
