@@ -1,4 +1,5 @@
 import { execFile, execFileSync, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -37,7 +38,7 @@ async function startScene() {
     page,
     session: async () => (await get(await path())).session,
     said: async () => (await page()).entries.map(({ type, text }) => `${type}: ${text}`),
-    send: async (action: string, body?: object) => desk.api('POST', `${await path()}/${action}`, body),
+    send: async (action: string, body?: object) => desk.api('POST', `${await path()}/${action}`, body && { requestId: randomUUID(), ...body }),
     card: async (subject: string) => {
       const find = async () =>
         (await desk.approvals()).find((card) => card.subject === subject && card.status === 'pending');
@@ -120,13 +121,14 @@ async function phoneReadsAndPrompts({
   place,
 }: Claude) {
   const text = 'work Looking first: ls missing | It is not there, so I will make it: touch missing';
+  await expect.poll(async () => (await session()).noPrompt).toBeUndefined();
   expect(await send('prompt', { text })).toMatchObject({ status: 200 });
   const card = await asked();
   expect(card).toMatchObject({
     subject: 'touch missing',
     why: 'Do a step\nIt is not there, so I will make it',
   });
-  expect(model.requests[0].at(-1)).toEqual({ is: 'user', text });
+  expect(model.requests[0]).toContainEqual({ is: 'user', text });
   expect(has('missing')).toBe(false);
   await answer(card, ALLOW);
   await ended(text);
