@@ -48,7 +48,7 @@ async function toScreen() {
   }
   const [words, cards] = await inTurns(
     60,
-    (text) => timeToShow(reader.page, text, () => agent.say(` ${text}`)),
+    (text) => timeToShow(reader.page, text, () => agent.say(`${text} `)),
     card,
   );
   await Promise.all([inbox.context.close(), reader.context.close()]);

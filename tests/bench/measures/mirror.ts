@@ -17,14 +17,15 @@ export async function measure() {
     await readers[index].page.getByRole('region', { name: 'Transcript' }).waitFor();
   }
 
+  // The relay holds back a last word that could be the start of a secret, so each ends in a space.
   let draft = '';
   const [terminal, acp] = await inTurns(
     60,
     (text) => {
-      draft += ` ${text}`;
+      draft += `${text} `;
       return timeToShow(readers[0].page, text, () => mirror.draft(draft));
     },
-    (text) => timeToShow(readers[1].page, text, () => agent.say(` ${text}`)),
+    (text) => timeToShow(readers[1].page, text, () => agent.say(`${text} `)),
   );
   await Promise.all(readers.map(({ context }) => context.close()));
   return compared('A terminal’s word → screen', terminal, 'an ACP agent’s word → screen', acp, 2);

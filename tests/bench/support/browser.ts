@@ -25,7 +25,8 @@ export async function openInbox(relay: BenchRelay) {
 
 /** Runs in the page. */
 function watchFor(text: string) {
-  globalThis.seenAt = new Promise((resolve) => {
+  globalThis.seenAt = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error(`The page never showed ${text}`)), 30_000);
     const observer = new MutationObserver(() => {
       if (!document.body.textContent.includes(text)) return;
       observer.disconnect();
