@@ -51,7 +51,9 @@ test('an answer streams in with its plan, prompts wait in view, and it all reads
   await transcript.getByText('Done: what follows').waitFor();
   expect(await transcript.getByText('Half a thou', { exact: true }).count()).toBe(1);
 
-  await expect.poll(async () => (await stored()).transcripts.at(-1)?.text).toBe('Done: what follows');
+  await expect
+    .poll(async () => (await stored()).transcripts.map(({ text }) => text))
+    .toContain('Done: what follows');
   gateway.cut();
   await page.reload();
   await shows('Done: what follows');

@@ -1,9 +1,11 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { AgentLink } from '../../server-push-relay/agents/link.ts';
 import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
 import { accessibilityFaults } from '../support/accessibility.ts';
 import { scriptedCommand } from '../support/acp/rig.ts';
+import { afterTest } from '../support/cleanup.ts';
 import { runNod } from '../support/relay-process.ts';
 import { sessionScreens } from '../support/session-scenarios.ts';
 import { tempDir } from '../support/temp.ts';
@@ -94,11 +96,17 @@ async function inTerminal(role: 'owner' | 'approver') {
     noPrompt: 'interrupted',
   });
   await say(0, 20);
-  const described = await describeAct(
-    { kind: 'command', tool: 'Bash', command: 'rm -rf .bench' },
-    { folder: '/srv/shop', workspace: '/srv/shop' },
-  );
-  await postLink(scene.relay.terminal, 'ask', { session, at: Date.now(), key: 'k', ...described });
+  const describe = () =>
+    describeAct(
+      { kind: 'command', tool: 'Bash', command: 'rm -rf .bench' },
+      { folder: '/srv/shop', workspace: '/srv/shop' },
+    );
+  // The link keeps the request alive, as an agent that waits does.
+  const ending = new AbortController();
+  const link = new AgentLink(scene.relay.terminal, { patienceMs: 1000, conversation: true });
+  void link.ask({ session, describe, apply: async () => {}, ended: ending.signal }).catch(() => {});
+  afterTest(() => ending.abort());
+  await scene.phone.card('rm -rf .bench').waitFor();
   const { page } = scene.phone;
   const openAtAsk = () => scene.phone.card('rm -rf .bench').locator('a[href*="?ask="]').click();
   return { ...scene, ...sessionScreens(page), page, say, openAtAsk };
@@ -128,10 +136,9 @@ test('a card leads to its place far back in a terminal’s log, which says why i
 
 test('an approver is told why a terminal’s conversation is closed, and can still answer', async () => {
   const { page, phone, shows } = await inTerminal('approver');
-  await phone.card('rm -rf .bench').waitFor();
   await page.evaluate(() => location.assign('#/sessions/claude_terminal/s'));
   await shows('Only owners read this conversation');
-  await phone.card('rm -rf .bench').getByRole('button', { name: 'Deny' }).click({ trial: true });
+  await phone.card('rm -rf .bench').getByRole('button', { name: 'Deny', exact: true }).click({ trial: true });
   expect(await page.getByRole('alert').count()).toBe(0);
   expect(await page.getByText('Message 1.').count()).toBe(0);
 });

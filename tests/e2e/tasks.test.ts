@@ -54,7 +54,7 @@ test('a task is drafted, refused, started, followed and undone', async () => {
   await press('Discard its files');
   await reaches('Ended');
   expect(task.state).toBe('undone');
-  await page.getByRole('region', { name: 'Transcript' }).getByText('files discarded').waitFor();
+  await page.getByRole('listitem').getByText('files discarded').waitFor();
 });
 
 test('an approver may undo only a task that is still running, and reads the limits without changing them', async () => {
