@@ -48,6 +48,11 @@ await phone.api('POST', `/api/approvals/${id}/withdrawal`, { answerId: 'withdraw
 await phone.api('POST', `/api/approvals/${id}/decision`, answer);
 await realTime(() => rig.session(agentSession).state === 'idle');
 
+// A message that is still being written, to a prompt with a picture.
+const images = [{ mimeType: 'image/png', data: 'iVBORw0KGgo=' }];
+await rig.settle(relay.sessions.start(boxId, { requestId: 'unfinished', goal: 'say So far then hang', images }, 'Pixel'));
+while (!relay.store.get('SELECT 1 FROM log_drafts')) await setTimeout(5).then(() => rig.advance(100));
+
 const agentToken = relay.agents.add('builder').token;
 const agent = async (path, body) =>
   (await apiClient(rig.url, agentToken)('POST', `/agent/${path}`, body)).body;
