@@ -48,10 +48,16 @@ await phone.api('POST', `/api/approvals/${id}/withdrawal`, { answerId: 'withdraw
 await phone.api('POST', `/api/approvals/${id}/decision`, answer);
 await realTime(() => rig.session(agentSession).state === 'idle');
 
-// A message that is still being written, to a prompt with a picture.
 const images = [{ mimeType: 'image/png', data: 'iVBORw0KGgo=' }];
-await rig.settle(relay.sessions.start(boxId, { requestId: 'unfinished', goal: 'say So far then hang', images }, 'Pixel'));
-while (!relay.store.get('SELECT 1 FROM log_drafts')) await setTimeout(5).then(() => rig.advance(100));
+const pictured = await rig.settle(
+  relay.sessions.start(boxId, { requestId: 'with-a-picture', goal: 'look', images }, 'Pixel'),
+);
+await realTime(() => rig.session(pictured).state === 'idle');
+// Put in directly, since a turn left running would push its failure, and a restore would sign every device out.
+relay.store.put('log_drafts', 'boxId, sessionId', { boxId, sessionId: pictured.id, text: 'So far' });
+const restored = { id: 'restored', name: 'restored', tokenHash: 'f'.repeat(64) };
+const rows = JSON.stringify([['agents', [{ ...restored, dailyCeilingCents: 0, createdAt: 1 }]]]);
+relay.store.put('unconfirmed', 'id', { ...restored, kind: 'agent', rows });
 
 const agentToken = relay.agents.add('builder').token;
 const agent = async (path, body) =>
