@@ -40,20 +40,21 @@ test('a question has no marks and nothing more to show, while a command stays st
   expect(question).toContain('⚠\ufe0f Deploy? 👨\u200d💻');
   expect(question).toContain('فایل\u200cها\n5\u00a0€');
   expect(question).not.toMatch(/U\+|whole text/);
-  expect(await phone.card('rm a').getByRole('heading').textContent()).toBe('Run rm a⟨U+00A0⟩b');
+  expect(await phone.card('rm a').locator('pre').textContent()).toContain('rm a⟨U+00A0⟩b');
 });
 
 test('each line runs its own way, and a name reorders neither a sentence nor a command', async () => {
   const { tole, ask, phone } = await open();
   await ask('README עודכן היום\nGive דנה 3 files\nהרץ עם --force');
   tole.ask({ tool: 'run_command', description: 'run: cp אב גד' });
+  tole.ask({ tool: 'delete_file', description: 'delete file אב גד' });
 
   const question = phone.card('README');
   expect(await drawnOrder(question, ['README', 'עודכן'])).toEqual(['עודכן', 'README']);
   expect(await drawnOrder(question.locator('pre'), ['3', 'דנה'])).toEqual(['דנה', '3']);
   expect(await drawnOrder(question, ['הרץ', 'force', '--'])).toEqual(['--', 'force', 'הרץ']);
-  for (const part of ['h2', 'pre'])
-    expect(await drawnOrder(phone.card('cp ').locator(part), ['גד', 'אב'])).toEqual(['אב', 'גד']);
+  for (const part of [phone.card('Delete').locator('h2'), phone.card('cp ').locator('pre')])
+    expect(await drawnOrder(part, ['גד', 'אב'])).toEqual(['אב', 'גד']);
   expect(await phone.card('cp ').locator('pre').textContent()).toContain('cp אב גד');
 });
 
