@@ -57,7 +57,7 @@ test('a terminal’s session is followed and answered from the app', async () =>
   expect(await ask('second', same)).toMatchObject({ decision: 'allow' });
   await report({ type: 'ended', status: 'answered', answer: 'The checkout **works** again.' });
   await report({ type: 'stuck', text: 'Sign in to the MCP server' });
-  for (const text of ['It runs in a terminal on laptop', 'The checkout works again.', 'Go to the terminal'])
+  for (const text of ['not in touch with its terminal', 'The checkout works again.', 'Go to the terminal'])
     await shows(text);
   expect(await accessibilityFaults(phone.page)).toEqual([]);
 });
