@@ -52,6 +52,7 @@ test.each(['phone', 'laptop'])('at %s size, a new user gets everywhere by keyboa
   await enter(button('Start session'));
   await page.getByText('Done: hello').last().waitFor();
 
+  await enter(link('Back'));
   await enter(link('Settings'));
   const opener = button('Add an ntfy channel');
   await enter(opener);

@@ -158,6 +158,7 @@ test('loosening an agent’s mode takes a verified passkey, and tightening it ta
   await sessionScreens(page).start('hello');
 
   await authenticator.skipVerification(true);
+  await press('Details');
   await press('Mode: default');
   await page.getByRole('radio', { name: 'acceptEdits' }).check();
   await press('Use this mode');
