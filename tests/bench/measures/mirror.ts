@@ -8,7 +8,7 @@ export async function measure() {
   const relay = await startBenchRelay();
   const { api } = await relay.addDevice({ subscribed: false });
   const agent = await startPuppet(relay, api);
-  const { mirror, session } = await startMirror(relay, api, 'one');
+  const { mirror, session } = await startMirror(relay, api, 'in-terminal');
   await relay.ask('First?');
   const readers = [await openInbox(relay), await openInbox(relay)];
   await decide(api, await nextPending(api));
