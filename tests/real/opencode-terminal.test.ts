@@ -16,6 +16,7 @@ import { skipLoudly } from '../support/skipped.ts';
 const ALLOW = { decision: 'allow' };
 const PATIENCE_MS = 60_000;
 const PATIENCE = { timeout: PATIENCE_MS, interval: 150 };
+const LOGO = '█▀▀█ █▀▀█';
 const DIALOG = /Allow once|esc dismiss/;
 
 const versions = {
@@ -72,6 +73,12 @@ async function startScene(version: 1 | 2, bin: string) {
   await terminal.shows('Ask anything');
   const path = (name: string) => join(folder, name);
   const noDialog = () => expect.poll(terminal.screen, PATIENCE).not.toMatch(DIALOG);
+  /** OpenCode 2 draws its start screen before it takes Enter. */
+  async function typeFirst(prompt: string) {
+    await terminal.enter(prompt);
+    const hasLeft = () => !terminal.screen().includes(LOGO) || terminal.press('Enter');
+    await expect.poll(hasLeft, { ...PATIENCE, interval: 1_000 }).toBe(true);
+  }
   let typed = '';
   return {
     ...{ version, relay, phone, model, terminal, folder, path, noDialog, env },
@@ -81,7 +88,7 @@ async function startScene(version: 1 | 2, bin: string) {
     async asked(prompt: string, onScreen = 'Allow once', from: 'phone' | 'terminal' = 'phone') {
       typed = prompt;
       await noDialog();
-      await (from === 'phone' ? phone.tell('prompt', prompt) : terminal.enter(prompt));
+      await (from === 'phone' ? phone.tell('prompt', prompt) : typeFirst(prompt));
       await terminal.shows(onScreen);
       return (await phone.cards(prompt.split(' & ').length))[0];
     },
@@ -120,7 +127,7 @@ async function terminalAllows({ asked, finished, phone, terminal, model, has }: 
   expect(has('at-desk')).toBe(true);
   const { entries } = await phone.transcript();
   const turn = entries.slice(entries.findIndex(({ text }) => text === prompt));
-  expect(turn.map(({ type }) => type).filter((type) => type !== 'answer')).toEqual(
+  expect(turn.map(({ type }) => type).filter((type) => !['answer', 'fate'].includes(type))).toEqual(
     'user assistant call ask result assistant end'.split(' '),
   );
 }
@@ -153,7 +160,10 @@ async function questionsAreAnswered({ asked, finished, phone, model, terminal }:
   const atDesk = await asked('ask Which colour? Red Blue', 'Take Blue');
   terminal.press('Enter');
   await finished();
-  await phone.seesCard(atDesk, { answeredBy: 'the terminal', answers: [{ optionIds: ['1'] }] });
+  await phone.seesCard(atDesk, {
+    answeredBy: 'the terminal',
+    answers: [{ answers: [{ optionIds: ['1'] }] }],
+  });
 }
 
 async function editShowsItsDiff({ asked, finished, phone, path, pathField }: Scene) {
@@ -221,9 +231,8 @@ async function outlastsTheRelay({ relay, phone, terminal, has }: Scene) {
 }
 
 async function closesItsRow({ version, env, phone, terminal }: Scene) {
-  if (version === 1) await terminal.enter('/exit');
-  else {
-    terminal.press('C-c', 'C-c');
+  await terminal.enter('/exit');
+  if (version === 2) {
     await terminal.shows('Pane is dead');
     execFileSync('opencode', ['service', 'stop'], { env });
   }

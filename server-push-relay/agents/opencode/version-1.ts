@@ -172,10 +172,10 @@ export class Version1 implements Version {
     }
     if (type !== 'tool' || !state) return;
     if (state.status === 'pending') return this.#parts.set(keyOf(part), id);
-    // An old call comes again after the turn, when its output is pruned.
-    if (row?.busy.size) row.called(id, part.tool ?? 'tool', state.input);
-    if (state.status === 'running') return;
-    this.#parts.delete(keyOf(part));
+    if (state.status === 'running') return row?.called(id, part.tool ?? 'tool', state.input);
+    // One that fails early never runs, and an old one comes again when its output is pruned.
+    const wasPending = this.#parts.delete(keyOf(part));
+    if (wasPending && state.status === 'error') row?.called(id, part.tool ?? 'tool', state.input);
     if (state.error !== null) this.#requests.callFailed(id, NOTE.exec(state.error)?.[1]);
     const exit = state.metadata?.exit;
     const text = state.error ?? `${state.output ?? ''}${exit ? `\nExited with code ${exit}` : ''}`;
