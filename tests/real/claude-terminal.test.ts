@@ -134,7 +134,7 @@ async function phoneReadsAndPrompts({
   await ended(text);
   expect(has('missing')).toBe(true);
   expect(await outcome(card)).toMatchObject({ status: 'approved', answeredBy: 'Pixel' });
-  expect((await said()).filter((line) => !/^(ask|answer|end):/.test(line))).toEqual([
+  expect((await said()).filter((line) => !/^(ask|answer|fate|end):/.test(line))).toEqual([
     `user: ${text}`,
     'assistant: Looking first',
     'call: ls missing',
@@ -185,7 +185,7 @@ async function yesToASlowCommand({
   expect(model.told()).toMatch(/Typed meanwhile/);
   expect((await said()).filter((line) => /meanwhile/.test(line)).sort()).toEqual([
     'steer: Sent meanwhile',
-    'steer: Typed meanwhile',
+    'user: Typed meanwhile',
   ]);
 }
 
