@@ -38,7 +38,8 @@ async function startScene() {
     page,
     session: async () => (await get(await path())).session,
     said: async () => (await page()).entries.map(({ type, text }) => `${type}: ${text}`),
-    send: async (action: string, body?: object) => desk.api('POST', `${await path()}/${action}`, body && { requestId: randomUUID(), ...body }),
+    send: async (action: string, body?: object) =>
+      desk.api('POST', `${await path()}/${action}`, body && { requestId: randomUUID(), ...body }),
     card: async (subject: string) => {
       const find = async () =>
         (await desk.approvals()).find((card) => card.subject === subject && card.status === 'pending');
@@ -183,6 +184,8 @@ async function yesToASlowCommand({
   });
   await expect.poll(model.told).toMatch(/Sent meanwhile/);
   expect(model.told()).toMatch(/Typed meanwhile/);
+  // Claude Code may give the phone's message a turn of its own.
+  await expect.poll(async () => (await said()).at(-1)).toMatch(/^end:/);
   expect((await said()).filter((line) => /meanwhile/.test(line)).sort()).toEqual([
     'steer: Sent meanwhile',
     'user: Typed meanwhile',
@@ -211,7 +214,9 @@ async function questionAnsweredHere({ turn, asked, answerHere, outcome }: Claude
     const [{ id, options }] = card.questions;
     await expect
       .poll(() => outcome(card))
-      .toMatchObject({ answers: [{ questionId: id, optionIds: [options[1].id] }] });
+      .toMatchObject({
+        answers: [{ ...BY_KEYBOARD, answers: [{ questionId: id, optionIds: [options[1].id] }] }],
+      });
   });
 }
 
