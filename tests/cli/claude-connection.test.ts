@@ -28,7 +28,12 @@ test('connecting again replaces the hook of every event with the mod, and removi
   ]);
 
   apply(COMMAND);
-  expect(Object.keys(settings().hooks)).toEqual(['PermissionRequest', 'SessionStart', 'Notification']);
+  expect(Object.keys(settings().hooks)).toEqual([
+    'PermissionRequest',
+    'SessionStart',
+    'Notification',
+    'SessionEnd',
+  ]);
   expect(settings().hooks.PermissionRequest).toMatchObject([{ hooks: [{ timeout: 86_400 }] }]);
   expect(readFileSync(join(file, '../skills/nod/hooks/nod.js'), 'utf8')).toContain(JSON.stringify(COMMAND));
   expect(connection.connected()).toEqual(COMMAND);

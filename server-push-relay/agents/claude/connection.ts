@@ -12,9 +12,10 @@ const DAY_SECONDS = 86_400;
 
 const EVENTS: HookEvents = {
   PermissionRequest: { timeout: DAY_SECONDS },
-  // These two stand in where the mod cannot load, and otherwise end at once. The first stays for the session.
+  // These stand in where the mod cannot load, and otherwise end at once. The first stays for the session.
   SessionStart: { async: true, timeout: 24 * DAY_SECONDS },
   Notification: { async: true },
+  SessionEnd: {},
 };
 
 const MOD_ID = 'nod@skills-dir';

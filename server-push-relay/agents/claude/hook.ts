@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { PromptEnd, TerminalSession } from '#protocol/terminal.ts';
 import { withoutRules } from '../../boxes/acts/describe.ts';
 import { STOP_SIGNALS } from '../../system/patience.ts';
@@ -20,6 +21,9 @@ const NEEDS_TERMINAL = [
   'elicitation_dialog',
   'elicitation_url_dialog',
 ];
+
+/** For the follower to send the transcript's last lines. */
+const LAST_LINES_MS = 400;
 
 const startedAt = Date.now() - process.uptime() * 1000;
 
@@ -68,6 +72,11 @@ export const hook: Hook = async (connect) => {
   if (input.hook_event_name === 'SessionStart') {
     const { follow } = await import('./follow.ts');
     return follow(connect({ stays: true }), session, textIn(input.transcript_path), claudePid, startedAt);
+  }
+  // The follower may not outlive Claude Code to say so itself.
+  if (input.hook_event_name === 'SessionEnd') {
+    await sleep(LAST_LINES_MS);
+    return connect().report(session, { type: 'closed' });
   }
   if (input.hook_event_name === 'Notification' && NEEDS_TERMINAL.includes(textIn(input.notification_type)))
     await connect().report(
