@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readDollars } from '#protocol/dollars.ts';
 import { NodError } from '#protocol/errors.ts';
+import { LINK_VERSION } from '#protocol/link.ts';
 import { formatCents, MAX_CENTS } from '#protocol/money.ts';
 import { TerminalAsk, TerminalEvent } from '#protocol/terminal.ts';
 import { toolUseIn } from '../../server-push-relay/agents/claude/input.ts';
@@ -43,7 +44,13 @@ describe('hook input', () => {
   const problemsOf = (schema, value) => schema.safeParse(JSON.parse(JSON.stringify(value))).error?.issues;
   const expectAskable = (shown) =>
     expect(
-      problemsOf(TerminalAsk, { session: { agent: 'claude', id: 'one' }, at: 0, key: 'k', ...shown }),
+      problemsOf(TerminalAsk, {
+        version: LINK_VERSION,
+        session: { agent: 'claude', id: 'one' },
+        at: 0,
+        key: 'k',
+        ...shown,
+      }),
     ).toBeUndefined();
 
   test('any tool call of Claude Code becomes a card that the relay takes, or is refused', async () => {
