@@ -2,9 +2,11 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
+import { scriptedCommand } from '../support/acp/rig.ts';
 import { chromiumFlags, chromiumPath } from '../support/chromium.ts';
-import { runNod, startRelay } from '../support/relay-process.ts';
+import { projectRoot, runNod, startRelay } from '../support/relay-process.ts';
 import { sessionScreens } from '../support/session-scenarios.ts';
+import { goToTab } from '../support/tabs.ts';
 import { tempDir } from '../support/temp.ts';
 import { startSimulatedTole } from '../support/tole/simulator.ts';
 import { startGateway } from '../sw/gateway.ts';
@@ -13,6 +15,19 @@ import { dumpDatabase } from './indexeddb.ts';
 
 const tole = await startSimulatedTole({ generation: 'current', workspace: '/tmp' });
 const relay = await startRelay({ tole });
+const agent = scriptedCommand('claude', join(tempDir(), 'sessions'));
+await runNod([
+  'box',
+  'add',
+  '--name',
+  'Scripted',
+  '--workspace',
+  '/tmp',
+  '--data',
+  relay.dataDir,
+  '--',
+  ...agent,
+]);
 const gateway = await startGateway({ '/nod': relay.url });
 const browser = await chromium.launch({ executablePath: chromiumPath(), args: chromiumFlags });
 const page = await browser.newPage({ viewport: { width: 390, height: 844 } });
@@ -30,7 +45,15 @@ const { start, shows } = sessionScreens(page);
 await start('say hello');
 await shows('Done: say hello');
 await page.getByLabel('Next prompt').fill('half a thought');
-await page.getByRole('link', { name: 'Inbox' }).click();
+await goToTab(page, 'Sessions');
+await page.getByRole('link', { name: 'New session' }).click();
+await page.getByRole('combobox').first().selectOption({ label: 'Scripted' });
+await page.getByLabel('Attach an image').setInputFiles(join(projectRoot, 'web/public/icons/badge-96.png'));
+await page.getByRole('button', { name: 'Remove image 1' }).waitFor();
+await page.getByRole('textbox').first().fill('look at this');
+await page.getByRole('button', { name: /^Start/ }).click();
+await page.getByRole('button', { name: 'Picture 1' }).locator('canvas').waitFor();
+await goToTab(page, 'Inbox');
 
 for (const question of ['Deploy “naïve” 🚀?', 'Drop the table?', 'Rotate the keys?', 'Send the invoice?']) {
   ask(question);
