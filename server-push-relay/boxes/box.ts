@@ -1,21 +1,19 @@
 import { EventEmitter } from 'node:events';
 import type { Answer, Verdict } from '#protocol/answer.ts';
 import type { ApprovalContent } from '#protocol/approval.ts';
-import type { AddBoxRequest, BoxInfo, BoxStatus, Capability } from '#protocol/box.ts';
+import type { BoxInfo, BoxStatus, Capability } from '#protocol/box.ts';
 import { NodError } from '#protocol/errors.ts';
-import type { Turn } from '#protocol/session.ts';
 import type { SpendingLimits } from '#protocol/spending.ts';
-import type { TranscriptEntry } from '#protocol/transcript.ts';
 import type { Why } from '#protocol/why.ts';
 import { storageError, whyUnrecorded } from '../store/errors.ts';
-import type { Store } from '../store/store.ts';
 import { maskAll } from '../system/mask/mask.ts';
 import { NetworkError } from '../system/network.ts';
 import { newId } from '../system/secrets.ts';
 import type { World } from '../system/world.ts';
 import type { Asker } from './asker.ts';
 import { Backlog } from './backlog.ts';
-import type { BoxSession, Controls, TurnEnd } from './controls.ts';
+import type { BoxSession, Controls } from './controls.ts';
+import type { LogReader, RunningTurn, SessionLog, TurnReport } from './session-log.ts';
 
 export interface Outcome {
   status: 'approved' | 'denied' | 'expired' | 'withdrawn';
@@ -78,56 +76,6 @@ export interface SessionReport {
   partial?: boolean;
   readAt: number;
 }
-
-/** With the agent's own stable `id`, a repeat is dropped, so it can be sent again after any restart. */
-export type NewEntry = Pick<TranscriptEntry, 'type' | 'text'> & Partial<Omit<TranscriptEntry, 'seq'>>;
-
-/** A repeat of an `id` is dropped. */
-export type SteeringNews = Pick<Turn, 'text' | 'status' | 'note'> & { id?: string };
-
-/** News for a session's log. How a box knows is its own business. */
-export type TurnReport = { sessionId: string } & (
-  | { entry: NewEntry }
-  /** More of the message that is being written. The next entry, or the turn's end, makes it an entry. */
-  | { text: string }
-  | { endOfMessage: true }
-  /** From a record that the box keeps itself. `cursor` is JSON for where they reach, and is stored with them. */
-  | { copied: NewEntry[]; cursor: unknown }
-  /** All so far of a message that will come whole as an entry. It is only shown, until that entry or the turn's end. */
-  | { preview: string }
-  /**
-   * A turn that no prompt from the relay began, such as one that an allow resumed. This writes its `user` entry, and
-   * ends any turn that is running. A repeat of an `id` is dropped.
-   */
-  | { began: Pick<Turn, 'kind' | 'text' | 'by'> & { id?: string } }
-  /** What there is to say of the running one, should its end stay unclear. */
-  | { note: string }
-  | { end: TurnEnd }
-  /** What became of the oldest steering with this text that was still `queued`. */
-  | { steering: SteeringNews }
-);
-
-/** What a box can read of its sessions' logs. */
-export interface LogReader {
-  /** The one place that knows whether a turn is running. A prompt from the relay is here before the box gets it. */
-  running(sessionId: string): (RunningTurn & { id: string }) | undefined;
-  has(sessionId: string, entryId: string): boolean;
-  /** True while it has nothing but what the relay wrote of its turns. */
-  isEmpty(sessionId: string): boolean;
-  cursor(sessionId: string): unknown;
-}
-
-/** A session's log, as a box writes it. Nothing here throws, and secrets are masked on the way. */
-export interface SessionLog {
-  /** Gives its id. */
-  add(entry: NewEntry): string;
-  write(text: string): void;
-  endMessage(): void;
-  /** True while it has nothing from the agent. */
-  readonly isEmpty: boolean;
-}
-
-export type RunningTurn = Pick<Turn, 'kind' | 'text' | 'startedAt'> & { sessionId: string };
 
 export type Delivery =
   /** `elsewhere`: the box already had this outcome from someone else. */
@@ -347,24 +295,6 @@ export abstract class Box extends EventEmitter<BoxEvents> {
     if (this.url !== null) this.world.log(`${this.name} is ${status}.${problem ? ` ${problem}` : ''}`);
     this.emit('info');
   }
-}
-
-/** A back end that can be added by command. */
-export interface BoxKind<Settings> {
-  label: string;
-  urlOf(request: AddBoxRequest): string;
-  /** Boxes with different names may have the same address, as each then runs a program of its own. */
-  sharesAddress?: boolean;
-  /** How long adding waits to hear from it, where that is longer than usual. */
-  firstContactMs?: number;
-  /** Checks the request, pairs if need be, and gives what to keep. */
-  connect(request: AddBoxRequest, world: World): Promise<Settings>;
-  /** What the box calls itself. */
-  nameOf?(settings: Settings): string | null;
-  /** Never throws: a box that cannot work says so in its health. */
-  create(identity: BoxIdentity, settings: Settings, store: Store, world: World): Box;
-  /** Gives a running box new settings. With this, adding an address again pairs again. */
-  renew?(box: Box, settings: Settings): void;
 }
 
 export const noWebhook = () => new NodError('not_found', 'No box of that id has a webhook secret.');

@@ -1,6 +1,6 @@
 import { headline } from '#protocol/text.ts';
-import type { NewEntry } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
+import type { NewEntry } from '../boxes/session-log.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Ledger } from '../inbox/ledger.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';

@@ -1,7 +1,7 @@
 import { sessionKey } from '#protocol/keys.ts';
 import { limits } from '#protocol/limits.ts';
 import type { TranscriptPage } from '#protocol/transcript.ts';
-import type { NewEntry } from '../boxes/box.ts';
+import type { NewEntry } from '../boxes/session-log.ts';
 import type { Store } from '../store/store.ts';
 import { MASK, maskSoFar } from '../system/mask/mask.ts';
 import { newId } from '../system/secrets.ts';

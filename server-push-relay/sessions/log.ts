@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { bounded } from '#protocol/bounded.ts';
 import { limits } from '#protocol/limits.ts';
 import type { TranscriptEntry, TranscriptPage, TranscriptPlace } from '#protocol/transcript.ts';
-import type { NewEntry } from '../boxes/box.ts';
+import type { NewEntry } from '../boxes/session-log.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import type { Clock } from '../system/clock.ts';

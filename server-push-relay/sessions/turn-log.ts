@@ -2,7 +2,7 @@ import { sessionKey } from '#protocol/keys.ts';
 import { limits } from '#protocol/limits.ts';
 import type { Turn } from '#protocol/session.ts';
 import type { TranscriptEntry } from '#protocol/transcript.ts';
-import type { NewEntry } from '../boxes/box.ts';
+import type { NewEntry } from '../boxes/session-log.ts';
 import type { Log } from './log.ts';
 import type { SessionRef } from './record.ts';
 

@@ -1,8 +1,8 @@
 import { structuredPatch } from 'diff';
 import * as z from 'zod/mini';
 import { clip, clipBytes } from '#protocol/text.ts';
-import type { NewEntry } from '../box.ts';
 import { readable, words } from '../lenient.ts';
+import type { NewEntry } from '../session-log.ts';
 import { list } from './wire.ts';
 
 /** A tool call as the agent has told it so far. */

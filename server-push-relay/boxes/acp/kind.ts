@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { BoxKind } from '../box.ts';
+import type { BoxKind } from '../box-kind.ts';
 import { AcpBox } from './acp-box.ts';
 import { REPLY_MS } from './agent.ts';
 import { presets } from './presets.ts';

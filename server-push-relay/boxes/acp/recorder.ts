@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Verdict } from '#protocol/answer.ts';
 import { limits } from '#protocol/limits.ts';
 import { clip } from '#protocol/text.ts';
-import type { NewEntry, SessionLog } from '../box.ts';
 import { readable } from '../lenient.ts';
+import type { NewEntry, SessionLog } from '../session-log.ts';
 import { bounded, type Call, callEntry, isWorthShowing, resultEntry } from './call-text.ts';
 import { Chunk, list, PlanStep, type Update } from './wire.ts';
 

@@ -1,6 +1,6 @@
 import { formatCents } from '#protocol/money.ts';
 import { clip } from '#protocol/text.ts';
-import type { NewEntry } from '../box.ts';
+import type { NewEntry } from '../session-log.ts';
 import { readApproval } from './approvals.ts';
 import { type LogEvent, readEvent, timeOf } from './events.ts';
 import { isOver, standingOf } from './tasks.ts';

@@ -1,4 +1,4 @@
-import type { BoxKind } from '../box.ts';
+import type { BoxKind } from '../box-kind.ts';
 import { GurtosBox } from './gurtos-box.ts';
 import { readInvitation } from './link.ts';
 import { type Pairing, pair } from './pairing.ts';

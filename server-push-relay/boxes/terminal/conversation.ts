@@ -1,6 +1,6 @@
 import type { TerminalEvent, TerminalUsage } from '#protocol/terminal.ts';
 import type { Usage } from '#protocol/usage.ts';
-import type { TurnReport } from '../box.ts';
+import type { TurnReport } from '../session-log.ts';
 
 type WithoutSession<Report> = Report extends unknown ? Omit<Report, 'sessionId'> : never;
 export type TurnNews = WithoutSession<TurnReport>;

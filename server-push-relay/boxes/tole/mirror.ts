@@ -2,7 +2,7 @@ import { limits } from '#protocol/limits.ts';
 import { clip } from '#protocol/text.ts';
 import { mask } from '../../system/mask/mask.ts';
 import { sha256 } from '../../system/secrets.ts';
-import type { LogReader, TurnReport } from '../box.ts';
+import type { LogReader, TurnReport } from '../session-log.ts';
 import { CANCELLED, type Copied, readEntries } from './entries.ts';
 import type { Release } from './release.ts';
 import type { ToleControls } from './session-controls.ts';

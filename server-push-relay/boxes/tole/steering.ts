@@ -1,6 +1,6 @@
 import { mask } from '../../system/mask/mask.ts';
-import type { TurnReport } from '../box.ts';
 import type { TurnEnd } from '../controls.ts';
+import type { TurnReport } from '../session-log.ts';
 import { type Entry, isSteering } from './entries.ts';
 
 interface Said {

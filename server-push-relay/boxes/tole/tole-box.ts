@@ -3,18 +3,10 @@ import type { Capability } from '#protocol/box.ts';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import type { Store } from '../../store/store.ts';
 import type { World } from '../../system/world.ts';
-import {
-  type Ask,
-  Box,
-  type BoxIdentity,
-  type Outcome,
-  type RunningTurn,
-  type Sighting,
-  type TurnReport,
-  type Webhook,
-} from '../box.ts';
+import { type Ask, Box, type BoxIdentity, type Outcome, type Sighting, type Webhook } from '../box.ts';
 import type { BoxSession, Controls } from '../controls.ts';
 import { RemoteId, readable } from '../lenient.ts';
+import type { RunningTurn, TurnReport } from '../session-log.ts';
 import { Allows } from './allows.ts';
 import { TokenRefused, type ToleAddress, ToleClient } from './client.ts';
 import { SessionWatch, webhookCheck } from './cues.ts';
