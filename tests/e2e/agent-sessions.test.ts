@@ -59,6 +59,24 @@ test('an answer streams in with its plan, prompts wait in view, and it all reads
   await shows('Done: what follows');
 });
 
+test('a prompt sent from far back in the conversation leads to its answer', async () => {
+  const { page, start, send, transcript } = await withAgent();
+  await start('hello');
+  await transcript.getByText('Done: hello').waitFor();
+  await send(`${'word '.repeat(600)}last`, 'Send');
+  await transcript.getByText(/^Done: word/).waitFor();
+  await transcript.evaluate((box) => box.scrollTo(0, 0));
+  const latest = page.getByRole('button', { name: 'Latest' });
+  await latest.waitFor();
+
+  await send('more', 'Send');
+  await transcript.getByText('Done: more').waitFor();
+  await latest.waitFor({ state: 'detached' });
+  await expect
+    .poll(() => transcript.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight))
+    .toBeLessThan(2);
+});
+
 test('a picture goes with a prompt, a write shows its diff, and a looser mode is confirmed and shown', async () => {
   const { page, phone, gateway, workspace, start, send, press, shows, transcript, stored } =
     await withAgent();

@@ -37,7 +37,13 @@ const hasKeyboard = () => matchMedia('(hover: hover) and (pointer: fine)').match
 /** Safari ends a composition before it reports the Enter that did so, which only its key code gives away. */
 const isComposing = (press: KeyboardEvent) => press.isComposing || press.keyCode === 229;
 
-export function Composer({ session, draft }: { session: Session; draft: OpenDraft }) {
+interface Props {
+  session: Session;
+  draft: OpenDraft;
+  onSent: () => void;
+}
+
+export function Composer({ session, draft, onSent }: Props) {
   const text = draft.text('text');
   // A terminal's agent takes steering as it takes what is typed there, at its next step.
   const mayHurry = !session.agent;
@@ -60,7 +66,9 @@ export function Composer({ session, draft }: { session: Session; draft: OpenDraf
       throw new Error('Steering takes no image. Remove it, or send this when the turn is over.');
     const body = action === 'steer' ? { text, urgent } : { text, images };
     await sendOrAsk((consent) =>
-      goToSession(draft.send<SessionReply>(pathOf(action), { ...body, ...consent })).then(attachments.clear),
+      goToSession(draft.send<SessionReply>(pathOf(action), { ...body, ...consent }))
+        .then(attachments.clear)
+        .then(onSent),
     );
   });
 

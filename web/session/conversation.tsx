@@ -32,12 +32,13 @@ function useSeek({ entries, isCurrent, keptEarlier, loadEarlier }: Log, approval
 interface Props {
   session: Session;
   mission?: Mission | null;
+  sentCount: number;
   onReuse: (text: string) => void;
   /** What stands under the log. */
   children: ComponentChildren;
 }
 
-export function Conversation({ session, mission, onReuse, children }: Props) {
+export function Conversation({ session, mission, sentCount, onReuse, children }: Props) {
   const log = useLog(session);
   const { entries, streaming, fetchedAt, failure } = log;
   const soughtId = route.value.ask;
@@ -61,7 +62,14 @@ export function Conversation({ session, mission, onReuse, children }: Props) {
   const hint = !entries.length && !streaming && emptiness();
 
   return (
-    <Transcript session={session} log={log} busy={busy} soughtId={soughtId} onReuse={onReuse}>
+    <Transcript
+      session={session}
+      log={log}
+      busy={busy}
+      soughtId={soughtId}
+      sentCount={sentCount}
+      onReuse={onReuse}
+    >
       {hint && <p class="hint">{hint}</p>}
       {session.state === 'running' && session.kind !== 'task' && !streaming && !offline.value && !failure && (
         <p class="transcript-working" aria-hidden="true">

@@ -27,6 +27,7 @@ export function SessionScreen({ boxId, id }: SessionRef) {
   const { session, detail, failure, retry, dismiss } = useDetail({ boxId, id });
   const draft = useDraft(sessionKey(boxId, id));
   const [detailsOpen, setDetailsOpen] = useState(false);
+  const [sentCount, setSentCount] = useState(0);
   const reuse = (text: string) => draft.edit({ text: [draft.text('text'), text].filter(Boolean).join('\n') });
 
   return (
@@ -48,7 +49,7 @@ export function SessionScreen({ boxId, id }: SessionRef) {
         <div class="session-body">
           <div class="session-talk" inert={detailsOpen}>
             {mayRead(session) ? (
-              <Conversation session={session} mission={detail?.mission} onReuse={reuse}>
+              <Conversation sentCount={sentCount} session={session} mission={detail?.mission} onReuse={reuse}>
                 {session.money && (
                   <TaskSummary
                     session={session}
@@ -76,7 +77,7 @@ export function SessionScreen({ boxId, id }: SessionRef) {
                 {offers(session, 'end') && <EndTask session={session} />}
                 {offers(session, 'resume') && <Resume session={session} />}
               </div>
-              <Composer session={session} draft={draft} />
+              <Composer session={session} draft={draft} onSent={() => setSentCount(sentCount + 1)} />
             </div>
           </div>
           <Details session={session} detail={detail} open={detailsOpen} />

@@ -23,12 +23,14 @@ interface Props {
   busy?: boolean;
   /** The approval whose request is to be brought into view. */
   soughtId?: string | null;
+  /** How many messages this screen has sent. Each takes the reader to the end, where its answer will be. */
+  sentCount?: number;
   onReuse: (text: string) => void;
   /** What follows the last entry, and scrolls with it. */
   children?: ComponentChildren;
 }
 
-export function Transcript({ session, log, busy = false, soughtId, onReuse, children }: Props) {
+export function Transcript({ session, log, busy = false, soughtId, sentCount, onReuse, children }: Props) {
   const { entries, streaming, keptEarlier } = log;
   const rows = useMemo(() => fold(entries), [entries]);
   const { scroller, following, away, setFollowing, keepUp } = useFollow();
@@ -68,6 +70,15 @@ export function Transcript({ session, log, busy = false, soughtId, onReuse, chil
     row.focus({ preventScroll: true });
   }, [soughtId, soughtAt < 0, log.logId]);
 
+  useLayoutEffect(() => {
+    if (sentCount) followEnd();
+  }, [sentCount]);
+
+  function followEnd() {
+    setRevealedSeq(Number.POSITIVE_INFINITY);
+    setFollowing(true);
+  }
+
   function showEarlier(before?: number) {
     // The button is about to move far out of sight, or go.
     scroller.current?.focus({ preventScroll: true });
@@ -79,8 +90,7 @@ export function Transcript({ session, log, busy = false, soughtId, onReuse, chil
 
   function showLatest() {
     scroller.current?.focus({ preventScroll: true });
-    setRevealedSeq(Number.POSITIVE_INFINITY);
-    setFollowing(true);
+    followEnd();
   }
 
   /** With no `before`, the rows are here and only not drawn. */
