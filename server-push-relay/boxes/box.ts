@@ -196,8 +196,15 @@ export abstract class Box extends EventEmitter<BoxEvents> {
     this.#backlog.close();
   }
 
+  /** Closes it for good. What it would store as it stops has no row to belong to any more. */
+  remove() {
+    this.#backlog.close();
+    this.close();
+    this.forget();
+  }
+
   /** Called after `stop` when the box is removed for good, to give up whatever the relay holds for it. */
-  forget() {}
+  protected forget() {}
 
   /** Closes everything of an asker whose token was revoked, on a box that such tokens can call. */
   dismiss(_asker: Pick<Asker, 'id'>) {}

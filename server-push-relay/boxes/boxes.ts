@@ -52,9 +52,7 @@ export class Boxes extends EventEmitter<BoxesEvents> {
   }
 
   remove(id: string) {
-    const box = this.#boxes.get(id);
-    box?.close();
-    box?.forget();
+    this.#boxes.get(id)?.remove();
     this.#boxes.delete(id);
     this.emit('removed', id);
   }

@@ -61,7 +61,7 @@ export class GurtosBox extends Box {
     this.#client.close();
   }
 
-  override forget() {
+  protected override forget() {
     this.#client.unpair();
   }
 
