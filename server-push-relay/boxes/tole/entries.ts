@@ -18,9 +18,6 @@ export const Entry = z.object({
 });
 export type Entry = z.infer<typeof Entry>;
 
-/** tole logs a cancel as an error. */
-export const CANCELLED = 'Cancelled';
-
 const asText = (value: unknown) =>
   typeof value === 'string' ? value : JSON.stringify(value ?? null, null, 2);
 
@@ -57,14 +54,15 @@ function wording({
       // Logged even when the call is later allowed.
       if (payload.error === 'approval required')
         return { type: 'wait', text: asText(payload.detail ?? 'a tool call') };
-      if (isCancel(payload)) return { type: 'note', text: CANCELLED };
+      // tole logs a cancel as an error.
+      if (isCancel(payload)) return { type: 'note', text: 'Cancelled' };
       return { type: 'error', text: [payload.error, payload.detail].filter(Boolean).map(asText).join(': ') };
     default:
       return undefined;
   }
 }
 
-export type Copied = TranscriptEntry & { isSteering: boolean };
+export type Copied = TranscriptEntry & { isSteering: boolean; isCancel: boolean };
 
 export const readEntries = (rows: unknown[]): Copied[] =>
   readable(Entry, rows).flatMap((entry) => {
@@ -81,6 +79,7 @@ export const readEntries = (rows: unknown[]): Copied[] =>
       text,
       truncated: text !== said.text,
       isSteering: isSteering(entry),
+      isCancel: entry.type === 'error' && said.type === 'note',
     };
   });
 
@@ -91,7 +90,7 @@ export function lastTurnOf(entries: Entry[], prompt?: string): TurnEnd | undefin
   const last = readEntries(entries).at(-1);
   if (last?.type === 'assistant') return { status: 'answered', answer: last.text };
   if (last?.type === 'wait') return { status: 'asked' };
-  if (last?.type === 'note' && last.text === CANCELLED) return { status: 'cancelled' };
+  if (last?.isCancel) return { status: 'cancelled' };
   if (last?.type !== 'error') return undefined;
   return {
     status: 'failed',

@@ -3,7 +3,7 @@ import { clip } from '#protocol/text.ts';
 import { mask } from '../../system/mask/mask.ts';
 import { sha256 } from '../../system/secrets.ts';
 import type { LogReader, TurnReport } from '../session-log.ts';
-import { CANCELLED, type Copied, readEntries } from './entries.ts';
+import { type Copied, readEntries } from './entries.ts';
 import type { Release } from './release.ts';
 import type { ToleControls } from './session-controls.ts';
 import type { Threads } from './threads.ts';
@@ -101,12 +101,12 @@ export class Mirror {
     const { after, echoes } = this.#cursor(sessionId);
     if (!read || read.after === after) return;
     const isRunning = !!this.#parts.logs().running(sessionId);
-    const copied = read.entries.flatMap(({ seq: _seq, isSteering, ...entry }) => {
+    const copied = read.entries.flatMap(({ seq: _seq, isSteering, isCancel, ...entry }) => {
       const { type, text } = entry;
       // tole puts a label before steering.
       const echo = echoes.indexOf(echoOf(type, isSteering ? text.replace(/^\[[^\]]*\] /, '') : text));
       if (echo >= 0) echoes.splice(echo, 1);
-      const endSaysIt = isRunning && type === 'note' && text === CANCELLED;
+      const endSaysIt = isRunning && isCancel;
       return echo >= 0 || endSaysIt || after === null ? [] : entry;
     });
     this.#parts.tell({ sessionId, copied, cursor: { after: read.after, echoes } });
