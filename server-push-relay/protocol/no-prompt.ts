@@ -1,7 +1,14 @@
 import * as z from 'zod/mini';
 
 /** Why a session in a terminal takes no prompt from Nod. */
-export const NoPrompt = z.enum(['no_mod', 'interrupted', 'own_server', 'not_interactive', 'out_of_reach']);
+export const NoPrompt = z.enum([
+  'no_mod',
+  'interrupted',
+  'own_server',
+  'not_interactive',
+  'in_editor',
+  'out_of_reach',
+]);
 export type NoPrompt = z.infer<typeof NoPrompt>;
 
 export const noPromptWords: Record<NoPrompt, string> = {
@@ -11,5 +18,6 @@ export const noPromptWords: Record<NoPrompt, string> = {
   own_server:
     'It was started with settings of its own, such as -c or --profile, so it takes prompts only in its terminal.',
   not_interactive: 'It was started for one job, and takes no further prompt.',
+  in_editor: 'It runs in an editor or the desktop app, and takes prompts only there.',
   out_of_reach: 'Nod is not in touch with its terminal, so it takes prompts only there.',
 };

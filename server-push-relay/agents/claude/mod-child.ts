@@ -29,7 +29,7 @@ function open(link: AgentLink, opened: EventOf<'open'>) {
     },
   );
   // `asks` is never set: Claude Code does not say when Shift+Tab changes its mode.
-  mirror.set({ noPrompt: isInteractive ? null : isInEditor() ? 'out_of_reach' : 'not_interactive' });
+  mirror.set({ noPrompt: isInteractive ? null : isInEditor() ? 'in_editor' : 'not_interactive' });
   const session = new ModSession(opened, mirror, (order) =>
     process.stdout.write(`${JSON.stringify(order)}\n`),
   );
