@@ -50,6 +50,8 @@ export function carryFinishedWork(db: Database, store: Store) {
     copy('desk_calls', unlessOver('desk_calls', "state = 'settled'"));
     copy('desk_questions', unlessOver('desk_questions', "status <> 'pending'"));
     copy('desk_bodies');
+    // Their secrets were sealed with this key, and a backup in an older format was given another.
+    copy('settings', "name = 'sealKey'");
     store.run('DELETE FROM main.desk_calls WHERE taskId NOT IN (SELECT id FROM main.desk_tasks)');
     store.run('DELETE FROM main.desk_bodies WHERE questionId NOT IN (SELECT id FROM main.desk_questions)');
     copy('requests');

@@ -2,6 +2,7 @@ import { withNamedRisks } from '#protocol/command-risks.ts';
 import { NodError } from '#protocol/errors.ts';
 import { nameKey, searchKey } from '#protocol/names.ts';
 import { sha256 } from '../system/secrets.ts';
+import { storageError } from './errors.ts';
 import { addLogFunctions } from './migration-3-log.ts';
 import { addMaskFunctions } from './migration-3-masks.ts';
 import { migrations } from './migrations.ts';
@@ -136,11 +137,21 @@ export class Store {
       this.transaction(() => {
         this.#db.exec(sql);
         this.#db.pragma(`user_version = ${version + index + 1}`);
+        if (version > 0) this.saveSetting('owesVacuum', true);
       });
     });
-    if (version === 0 || version === migrations.length) return;
-    // What a migration masked or deleted would otherwise linger in free pages and in the log.
-    this.#db.exec('VACUUM');
-    this.#db.pragma('wal_checkpoint(TRUNCATE)');
+    if (!this.#db.readonly && this.setting('owesVacuum')) this.#vacuum();
+  }
+
+  /** What a migration masked or deleted would otherwise linger in free pages and in the log. */
+  #vacuum() {
+    try {
+      this.#db.exec('VACUUM');
+      this.#db.pragma('wal_checkpoint(TRUNCATE)');
+      this.run("DELETE FROM settings WHERE name = 'owesVacuum'");
+    } catch (error) {
+      // It needs room for a second copy. Without that the relay still runs, and its next start tries again.
+      if (!storageError(error)) throw error;
+    }
   }
 }

@@ -1,7 +1,9 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { Database } from '../../server-push-relay/store/sqlite.ts';
+import { expect, test, vi } from 'vitest';
+import { restore } from '../../server-push-relay/store/restore.ts';
+import { Database, SqliteError } from '../../server-push-relay/store/sqlite.ts';
+import { Store } from '../../server-push-relay/store/store.ts';
 import { MASK } from '../../server-push-relay/system/mask/mask.ts';
 import { sha256 } from '../../server-push-relay/system/secrets.ts';
 import { startRig } from '../support/rig.ts';
@@ -87,3 +89,31 @@ test.each([1, 2])(
     expect(await rig.decide(card, 'allow')).toMatchObject({ status: 'approved' });
   },
 );
+
+test('an upgrade that could not clear its free pages does so at the next start', () => {
+  const { data } = sampleWithSecrets(2);
+  const { exec } = Database.prototype;
+  const noRoom = vi.spyOn(Database.prototype, 'exec').mockImplementation(function (sql) {
+    if (sql === 'VACUUM') throw new SqliteError('database or disk is full', 'SQLITE_FULL');
+    return exec.call(this, sql);
+  });
+  new Store(join(data, 'nod.db')).close();
+  expect(storedBytes(data).includes(SECRET)).toBe(true);
+  noRoom.mockRestore();
+  new Store(join(data, 'nod.db')).close();
+  expect(storedBytes(data).includes(SECRET)).toBe(false);
+});
+
+test('a keyed question with a secret is still the same question after an older backup is restored', async () => {
+  const { data, now } = sampleWithSecrets(2);
+  const backup = join(tempDir(), 'backup.db');
+  copyFileSync(join(data, 'nod.db'), backup);
+  const rig = await startRig({ data, now, tole: 'http://away.test' });
+  const ask = () => rig.terminal('POST', '/agent/ask', { question: SAID, key: 'later', waitSeconds: 0 });
+  const first = await ask();
+  expect(first.status).toBe('pending');
+  await rig.stop();
+  await restore(data, backup, new AbortController().signal);
+  await rig.restart();
+  expect(await ask()).toEqual(first);
+});
