@@ -3,7 +3,7 @@ import { limits } from '#protocol/limits.ts';
 import type { TranscriptPage } from '#protocol/transcript.ts';
 import type { NewEntry } from '../boxes/session-log.ts';
 import type { Store } from '../store/store.ts';
-import { MASK, maskSoFar } from '../system/mask/mask.ts';
+import { MASK, mask, maskSoFar } from '../system/mask/mask.ts';
 import { newId } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';
 import type { Log } from './log.ts';
@@ -19,6 +19,8 @@ interface Draft {
 }
 
 const SAVE_MS = 1_000;
+/** Room past one entry, so that a secret that is still being written stays whole in the draft. */
+const DRAFT_CHARS = limits.entryChars + 2_000;
 
 const keyOf = ({ boxId, id }: SessionRef) => sessionKey(boxId, id);
 
@@ -27,6 +29,26 @@ function splitPoint(text: string) {
   const line = text.lastIndexOf('\n', limits.entryChars - 1) + 1;
   if (line > limits.entryChars * 0.9) return line;
   return limits.entryChars - Number((text.codePointAt(limits.entryChars - 1) ?? 0) > 0xffff);
+}
+
+/** Half of a secret cannot be recognised, so a text is masked before it is split. Its last word may yet go on. */
+function maskFinishedWords(text: string) {
+  const lastWord = Math.max(text.lastIndexOf(' '), text.lastIndexOf('\n')) + 1;
+  const end = lastWord > limits.entryChars ? lastWord : text.length;
+  return mask(text.slice(0, end)) + text.slice(end);
+}
+
+/** Takes whole entries off the start of `draft`, until at most `keptChars` are left. */
+function takePieces(draft: Draft, keptChars: number) {
+  const pieces: NewEntry[] = [];
+  if (draft.text.length > keptChars) draft.text = maskFinishedWords(draft.text);
+  while (draft.text.length > keptChars) {
+    const [id, end] = [newId(), splitPoint(draft.text)];
+    pieces.push({ id, type: 'assistant', text: draft.text.slice(0, end), parentId: draft.parentId });
+    draft.parentId ??= id;
+    draft.text = draft.text.slice(end);
+  }
+  return pieces;
 }
 
 /** The message that is being written after each log's last entry. A write that fails changes nothing here. */
@@ -51,13 +73,7 @@ export class Drafts {
     const before = this.#written(session);
     if (!before && !more.trim()) return;
     const draft = { session, parentId: before?.parentId, text: (before?.text ?? '') + more };
-    const pieces: NewEntry[] = [];
-    while (draft.text.length > limits.entryChars) {
-      const [id, end] = [newId(), splitPoint(draft.text)];
-      pieces.push({ id, type: 'assistant', text: draft.text.slice(0, end), parentId: draft.parentId });
-      draft.parentId ??= id;
-      draft.text = draft.text.slice(end);
-    }
+    const pieces = takePieces(draft, DRAFT_CHARS);
     if (pieces.length > 0) this.#file(session, pieces);
     this.#unsaved.add(keyOf(session));
     this.#cancelSave ??= this.#world.clock.after(SAVE_MS, () => this.save());
@@ -72,9 +88,15 @@ export class Drafts {
   /** Makes an entry of what was written, and appends `next` after it. */
   end(session: SessionRef, ...next: NewEntry[]) {
     const draft = this.#written(session);
-    if (draft)
-      this.#file(session, [{ type: 'assistant', text: draft.text, parentId: draft.parentId }, ...next]);
-    else if (next.length > 0) this.#log.append(session, ...next);
+    if (draft) {
+      const rest = { ...draft };
+      const pieces = takePieces(rest, limits.entryChars);
+      this.#file(session, [
+        ...pieces,
+        { type: 'assistant', text: rest.text, parentId: rest.parentId },
+        ...next,
+      ]);
+    } else if (next.length > 0) this.#log.append(session, ...next);
     if (draft || next.length === 0 || next.some(({ type }) => type === 'assistant'))
       this.#drafts.delete(keyOf(session));
   }

@@ -1,18 +1,18 @@
 import { NodError } from '#protocol/errors.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
-import type { Clock } from '../system/clock.ts';
 import { sha256 } from '../system/secrets.ts';
+import { attempt, type World } from '../system/world.ts';
 
 /** Makes a retried request harmless: it gets the first one's result, and its work is never begun again. */
 export class Once {
   readonly #store: Store;
-  readonly #clock: Clock;
+  readonly #world: World;
   readonly #underWay = new Map<string, Promise<unknown>>();
 
-  constructor(store: Store, clock: Clock) {
+  constructor(store: Store, world: World) {
     this.#store = store;
-    this.#clock = clock;
+    this.#world = world;
   }
 
   /** `intent` is what was asked for: the same id with another intent is a mistake, not a retry. */
@@ -34,15 +34,18 @@ export class Once {
       );
     }
 
-    this.#store.put('requests', 'id', { id, intentHash, at: this.#clock.now() });
+    this.#store.put('requests', 'id', { id, intentHash, at: this.#world.clock.now() });
+    // A failed write must not hide what the box did. The row that is left makes a retry `unconfirmed`.
+    const record = (sql: string, ...values: string[]) =>
+      attempt(this.#world, 'record a request', () => this.#store.run(sql, ...values));
     const done = work().then(
       (result) => {
-        this.#store.run('UPDATE requests SET result = ? WHERE id = ?', JSON.stringify(result), id);
+        record('UPDATE requests SET result = ? WHERE id = ?', JSON.stringify(result), id);
         return result;
       },
       (error) => {
         const nothingHappened = error instanceof NodError && error.code !== 'unconfirmed';
-        if (nothingHappened) this.#store.run('DELETE FROM requests WHERE id = ?', id);
+        if (nothingHappened) record('DELETE FROM requests WHERE id = ?', id);
         throw error;
       },
     );

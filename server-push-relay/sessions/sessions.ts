@@ -37,7 +37,7 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: 
     boxes,
     directory,
     turns,
-    once: new Once(store, clock),
+    once: new Once(store, world),
     checkBudget,
     catchUp,
     clock,

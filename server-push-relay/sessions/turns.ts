@@ -73,6 +73,8 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
     this.#write(session, { ...entry, id: entry.turnId, type: 'user' });
     await this.#send(box, session, { entry, images }).catch((error) => {
       this.#giveUp(box, session, entry.turnId, error);
+      // No turn's end will come for the prompts that were queued behind this one.
+      if (!this.#parts.turnLog.running(session)) this.#refuseWaiting(box, session, error);
       throw error;
     });
   }
@@ -94,6 +96,7 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
     if (index < 0) throw new NodError('too_late', 'That prompt is no longer waiting.');
     const after = this.#write(session, { type: 'fate', turnId, status: 'withdrawn', text: '' });
     waiting.splice(index, 1);
+    if (waiting.length === 0) this.#waiting.delete(keyOf(session));
     return after;
   }
 
@@ -268,13 +271,17 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
       this.#write(session, { ...next.entry, id: next.entry.turnId, type: 'user' });
       await this.#send(box, session, next);
     } catch (error) {
-      const unsent = this.#waiting.get(keyOf(session)) ?? [];
-      this.#waiting.delete(keyOf(session));
       if (next && error instanceof NodError && error.code === 'unconfirmed')
         this.#giveUp(box, session, next.entry.turnId, error);
-      else if (next) unsent.unshift(next);
-      for (const { entry } of unsent) this.#refuse(box, session, entry.turnId, messageOf(error));
+      else if (next) this.#refuse(box, session, next.entry.turnId, messageOf(error));
+      this.#refuseWaiting(box, session, error);
     }
+  }
+
+  #refuseWaiting(box: Box, session: SessionRef, cause: unknown) {
+    const unsent = this.#waiting.get(keyOf(session)) ?? [];
+    this.#waiting.delete(keyOf(session));
+    for (const { entry } of unsent) this.#refuse(box, session, entry.turnId, messageOf(cause));
   }
 
   #refuse(box: Box, session: SessionRef, turnId: string, text: string) {

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { limits } from '#protocol/limits.ts';
+import { Once } from '../../server-push-relay/sessions/once.ts';
 import { addScriptedAgent, startAcpRig } from '../support/acp/rig.ts';
 import { MINUTE, TOLE_URL } from '../support/rig.ts';
 import { startSessionRig } from '../support/session-rig.ts';
@@ -171,3 +173,60 @@ test('the open turns are those that are not over, and the last five', async () =
   await rig.ended(session, 7);
   expect(await open()).toEqual(Array(5).fill('answered'));
 });
+
+test('prompts that waited behind one that could not be sent are refused, and the next goes', async () => {
+  const rig = await startAcpRig();
+  const session = await rig.start('hello');
+  await rig.ended(session);
+  await rig.restart();
+  rig.agent.fault = 'crashes';
+  const send = (text) =>
+    rig.relay.sessions
+      .prompt(session, { requestId: `request-${text}`, text }, 'Pixel')
+      .catch((error) => error);
+  const [first] = await rig.settle(Promise.all([send('first'), send('second')]));
+  expect(first.message).toContain('exited with code 3');
+  expect((await rig.turns(session)).at(-1)).toMatchObject({ text: 'second', status: 'refused' });
+
+  rig.agent.fault = undefined;
+  await rig.prompt(session, 'third');
+  await rig.until(async () => (await rig.turns(session)).at(-1).answer === 'Done: third');
+});
+
+test('a prompt that the box took is not called a failure when the disk fills just then', async () => {
+  const rig = await startSessionRig();
+  const once = new Once(rig.relay.store, rig.relay.world);
+  let runs = 0;
+  const send = () =>
+    once.run('request-1', 'hello', async () => {
+      setFull(rig, true);
+      return ++runs;
+    });
+  expect(await send()).toBe(1);
+  setFull(rig, false);
+  await expect(send()).rejects.toMatchObject({ code: 'unconfirmed' });
+  expect(runs).toBe(1);
+});
+
+test.each([100, 2_000])(
+  'a secret where a long message is split is masked whole, with %i words after it',
+  async (words) => {
+    const rig = await startAcpRig();
+    const session = await rig.start('wait');
+    await held(rig);
+    const box = rig.relay.boxes.require(rig.boxId);
+    const before = 'a '.repeat(limits.entryChars / 2 - 8);
+    const message = `${before}API_KEY=hunter2x9q8w7e6r5 ${'b '.repeat(words)}`;
+    for (const text of [before, ...message.slice(before.length).match(/.{1,5}/g)])
+      box.emit('turn', { sessionId: session.id, text });
+    box.emit('turn', { sessionId: session.id, endOfMessage: true });
+    const said = (await rig.page(session)).entries.filter(({ type }) => type === 'assistant');
+    expect(said).toHaveLength(2);
+    expect(
+      said
+        .map(({ text }) => text)
+        .join('')
+        .slice(before.length, before.length + 18),
+    ).toBe('API_KEY=‹secret› b');
+  },
+);
