@@ -33,13 +33,13 @@ test('each editing tool shows a diff against the disk', async () => {
 });
 
 test.each([
-  ['mcp__files__Write', { file_path: 'a.txt', content: 'x' }],
-  ['mcp__shell__run', { command: 'ls' }],
-  ['Write', { file_path: 'a.txt', content: 'x', append: true }],
-  ['Bash', { command: { hidden: 'rm' } }],
-])('%s with %j is shown whole, and no rule can cover it', async (tool, input) => {
+  ['mcp__files__Write', { file_path: 'a.txt', content: 'x' }, 'file_path: a.txt\ncontent: x'],
+  ['mcp__shell__run', { command: 'ls' }, 'command: ls'],
+  ['Write', { file_path: 'a.txt', content: 'x', append: true }, 'file_path: a.txt\ncontent: x\nappend: true'],
+  ['Bash', { command: { hidden: 'rm' } }, 'command:\n  hidden: rm'],
+])('%s with %j is shown whole, and no rule can cover it', async (tool, input, shown) => {
   const { content, act } = await card(tool, input);
-  expect(content.detail).toContain(JSON.stringify(input, null, 2));
+  expect(content.detail).toBe(`${tool}\n${shown}`);
   expect(content.risks).toContain('unknown');
   expect(act).toBeUndefined();
 });
@@ -51,8 +51,8 @@ test('a card says when a subagent asks, or a path is outside the workspace', asy
     { subagent: { id: 'a', type: 'Explore' } },
   );
   expect(content).toMatchObject({
-    title: 'Subagent Explore: Use Read',
-    risks: ['outside_workspace', 'unknown'],
+    title: expect.stringMatching(/^Subagent Explore: Read \/.*\/a$/),
+    risks: ['outside_workspace'],
   });
 });
 

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
 import { State } from '#protocol/state.ts';
 import { allRoutes } from '../../server-push-relay/http/routes/index.ts';
+import { addScriptedAgent } from '../support/acp/rig.ts';
 import { startGurtosRig } from '../support/gurtos/rig.ts';
 import { MINUTE, TOLE_URL } from '../support/rig.ts';
 import { wiredNtfyServer } from '../support/wired-ntfy.ts';
@@ -15,7 +16,7 @@ const ErrorReply = z.object({
 });
 
 /** Gives the relay one of everything that a path or body can name. Every address is on the socketless network. */
-async function furnish({ rig, gurtos, phone, id: gurtosId }, toleId: string) {
+async function furnish({ rig, gurtos, phone, id: gurtosId }, toleId: string, agentBoxId: string) {
   rig.tole.restart();
   const [session, busy] = [rig.tole.addSession(), rig.tole.addSession({ busy: true })];
   const task = gurtos.addTask();
@@ -24,6 +25,7 @@ async function furnish({ rig, gurtos, phone, id: gurtosId }, toleId: string) {
   const spend = { task: 'one', tool: 'one', cents: 0, key: 'one' };
   const desk = rig.relay.desk.apiFor(agent);
   const { callId } = await desk.spend(spend, 0);
+  const deskTask = rig.relay.sessions.directory.records('desk').at(-1);
   desk.ask({ question: 'one', key: 'one' });
   const { endpoint, keys } = phone.subscription;
   const unconfirmed = `restored-${agent.id}`;
@@ -56,6 +58,8 @@ async function furnish({ rig, gurtos, phone, id: gurtosId }, toleId: string) {
       { box: toleId, id: session },
       { box: toleId, id: busy },
       { box: gurtosId, id: task.id },
+      { box: 'desk', id: deskTask.id },
+      { box: agentBoxId, id: 'none' },
     ],
     ids: {
       approvals: approval.id,
@@ -84,13 +88,14 @@ test('whatever a route is sent, it answers in its documented shape and never fai
   const scene = await startGurtosRig({ owner: true });
   const { rig } = scene;
   const tole = await scene.add({ url: TOLE_URL, token: rig.tole.token });
+  const { boxId } = await addScriptedAgent(rig);
   const call = directClient(rig.relay);
   let owner = scene.phone;
   const problems = new Map();
   const succeeded = new Set();
 
   for (const route of allRoutes(rig.relay)) {
-    const { tokens, sessions, ids, known } = await furnish(scene, tole.id);
+    const { tokens, sessions, ids, known } = await furnish(scene, tole.id, boxId);
     const name = `${route.method} ${route.path}`;
     const real = route.path.includes(':box') ? sessions : [{ id: ids[route.path.split('/')[2]] ?? 'none' }];
     const requests = randomRequests(route, real, known);
