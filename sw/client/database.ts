@@ -1,4 +1,4 @@
-import { type DBSchema, type IDBPDatabase, type IDBPTransaction, openDB, type StoreNames } from 'idb';
+import { type DBSchema, type IDBPDatabase, type IDBPTransaction, openDB } from 'idb';
 import type { Answer, Verdict } from '#protocol/answer.ts';
 import type { Approval } from '#protocol/approval.ts';
 import type { BoxInfo } from '#protocol/box.ts';
@@ -8,7 +8,6 @@ import type { Image, Session, SessionDetail } from '#protocol/session.ts';
 import type { TranscriptEntry } from '#protocol/transcript.ts';
 import type { SessionView } from './cache-bounds.ts';
 import { announceChange } from './changes.ts';
-import { randomId } from './random-id.ts';
 import { scoped } from './scope.ts';
 
 export interface Account {
@@ -128,44 +127,8 @@ export type Transaction<Mode extends IDBTransactionMode = 'readwrite'> = IDBPTra
   Mode
 >;
 
-type Upgrading = IDBPTransaction<Schema, StoreNames<Schema>[], 'versionchange'>;
-
-/** Upgrade n makes version n. Add to the end, and never edit one that has shipped. */
-const upgrades: ((db: IDBPDatabase<Schema>, tx: Upgrading) => unknown)[] = [
-  (db) => {
-    for (const name of ['account', 'signedOut', 'cursor', 'boxes', 'sessions'] as const)
-      db.createObjectStore(name);
-    db.createObjectStore('approvals').createIndex('status', 'status');
-    db.createObjectStore('outbox', { keyPath: 'approvalId' });
-    db.createObjectStore('notes', { keyPath: 'approvalId' });
-    db.createObjectStore('views', { keyPath: 'key' });
-    db.createObjectStore('details');
-    db.createObjectStore('transcripts');
-    db.createObjectStore('drafts').createIndex('editedAt', 'editedAt');
-  },
-  async (db, tx) => {
-    db.createObjectStore('texts');
-    // Format 1 did not record whether a queued answer had been tried.
-    const outbox = tx.objectStore('outbox');
-    for (const entry of await outbox.getAll()) await outbox.put({ ...entry, mayHaveArrived: true });
-  },
-  async (db, tx) => {
-    db.createObjectStore('pictures');
-    db.createObjectStore('rules');
-    // Format 1 gave an answer no id, and format 2 left those as they were.
-    const outbox = tx.objectStore('outbox');
-    for (const entry of await outbox.getAll())
-      if (!entry.answerId) await outbox.put({ ...entry, answerId: randomId() });
-    // Until format 3, only a setback's words told of a loss.
-    const setbacks = tx.objectStore('notes');
-    for (const setback of await setbacks.getAll())
-      if (/^Your \w+ did not count/.test(setback.text)) await setbacks.put({ ...setback, isLoss: true });
-  },
-];
-
-async function upgradeFrom(version: number, db: IDBPDatabase<Schema>, tx: Upgrading) {
-  for (const upgrade of upgrades.slice(version)) await upgrade(db, tx);
-}
+/** How many upgrades upgrades.ts has. */
+const VERSION = 3;
 
 let opened: Promise<IDBPDatabase<Schema>> | undefined;
 
@@ -173,11 +136,13 @@ function forgetConnection() {
   opened = undefined;
 }
 
-function database() {
-  opened ??= openDB<Schema>(scoped('cache'), upgrades.length, {
+const open = (upgrades?: typeof import('./upgrades.ts')) =>
+  openDB(scoped('cache'), VERSION, {
     upgrade(db, oldVersion, _newVersion, tx) {
       // The opening fails with the transaction, and reports it. One that has failed already cannot be aborted.
-      const upgraded = upgradeFrom(oldVersion, db, tx).catch(() => tx.abort());
+      const upgraded = upgrades
+        ? upgrades.upgradeFrom(oldVersion, db, tx).catch(() => tx.abort())
+        : tx.abort();
       void Promise.allSettled([upgraded, tx.done]);
     },
     blocking(_current, _wanted, event) {
@@ -189,10 +154,16 @@ function database() {
       forgetConnection();
       announceChange();
     },
-  }).catch((error) => {
-    forgetConnection();
-    throw error;
-  });
+  }) as Promise<unknown> as Promise<IDBPDatabase<Schema>>;
+
+function database() {
+  // Few launches need the upgrades, and a transaction cannot wait for them to load, so those launches open twice.
+  opened ??= open()
+    .catch(() => import('./upgrades.ts').then(open))
+    .catch((error) => {
+      forgetConnection();
+      throw error;
+    });
   return opened;
 }
 

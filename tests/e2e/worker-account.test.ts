@@ -6,6 +6,8 @@ import { startScene, storedIn } from '../sw/scene.ts';
 
 const WIPED = {
   details: [],
+  pictures: [],
+  rules: [],
   texts: [],
   drafts: [],
   transcripts: [],
