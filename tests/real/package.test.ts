@@ -33,7 +33,7 @@ async function firstApproval({ env, home, run }: Newcomer) {
   for (const stream of [relay.stdout, relay.stderr]) stream.on('data', (text) => (printed += text));
   await expect.poll(() => printed).toMatch(/Link {2}\S+\n/);
   const link = /Link {2}(\S+)/.exec(printed)[1];
-  const phone = await openPhone({ url: new URL(link).origin }, { paired: false });
+  const phone = await openPhone({ url: new URL(link).origin, paired: [] }, { paired: false });
   await phone.pair(link);
   const asking = run('nod', 'ask', 'Deploy?');
   await phone.tap('Deploy?', 'Approve');
