@@ -195,6 +195,21 @@ test('the transcript gives whole lines once, with steering, and tells a stopped 
   ]);
 });
 
+test('a follower that starts after a prompt goes on with its turn, and begins no other', () => {
+  const { file, write } = transcriptFile();
+  write('user', 'Build it', { uuid: 'prompt', timestamp: '2026-01-01T00:00:00Z' });
+  const message = { content: [text('Built.')], stop_reason: 'end_turn' };
+  write('assistant', message.content, { message, timestamp: '2026-01-01T00:00:02Z' });
+  const { mirror, events } = recorder();
+  const since = Date.parse('2026-01-01T00:00:01Z');
+  new Transcript(file, mirror, '/work').read(since, new Conversation(mirror, '/work'));
+  expect(events).toMatchObject([
+    { type: 'user', id: 'prompt' },
+    { type: 'assistant', text: 'Built.' },
+    { type: 'ended', id: 'prompt.end' },
+  ]);
+});
+
 test('last words are those before this call, in this turn, though the transcript is late', async () => {
   const { file, write } = transcriptFile();
   write('assistant', [text('The first time'), call('a')]);

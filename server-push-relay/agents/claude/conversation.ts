@@ -39,6 +39,11 @@ export class Conversation {
     this.#goOn();
   }
 
+  /** Goes on with a turn whose prompt was sent as history, or by the mod. */
+  takeUp(id: string) {
+    this.#turn ??= id;
+  }
+
   /** Claude Code tells itself something, such as that a background task is done. */
   notice(id: string, text: string, at: number) {
     if (!this.isRunning) this.prompt(id, '', at);

@@ -48,6 +48,8 @@ export class Transcript {
   readonly #folder: string;
   readonly #calls = new Map<string, ToolUse>();
   #isResumed = false;
+  /** The last prompt in the history, until a later line shows whether its turn goes on. */
+  #recalledTurn: string | undefined;
 
   constructor(file: string, mirror: Told, folder: string) {
     this.#tail = new Tail(file, HISTORY_BYTES);
@@ -66,7 +68,12 @@ export class Transcript {
       const at = timeOf(line);
       if (!line.uuid || !at || !isSpoken(line)) continue;
       if (at < since) this.#recall(line, line.uuid, at);
-      else if (conversation) this.#follow(line, line.uuid, at, conversation);
+      else if (conversation) {
+        // A follower can start in the middle of a turn, or after the mod has told all of it. Neither is a new turn.
+        if (this.#recalledTurn && line.type === 'assistant') conversation.takeUp(this.#recalledTurn);
+        if (conversation.isRunning) this.#recalledTurn = undefined;
+        this.#follow(line, line.uuid, at, conversation);
+      }
     }
   }
 
@@ -77,6 +84,7 @@ export class Transcript {
     for (const entry of entriesIn(id, type, blocksIn(message.content), this.#folder))
       this.#mirror.add(entry, at);
     const text = type === 'user' && wordsIn(message.content);
+    if (text && !isInterruption(text) && !isCommand(text)) this.#recalledTurn = id;
     // The relay logged a prompt of its own as it sent it, under another id.
     if (!text || origin?.name === 'nod' || [isInterruption, isCommand, isNotice].some((is) => is(text)))
       return;
