@@ -92,12 +92,15 @@ test('with storage full a tap says so and sends nothing, and works once there is
   const tag = await pushed('Tag?');
   await phone.page.getByRole('status').getByText(FULL).waitFor();
 
+  // A poll must not bring the outcome while there is room for it.
+  const releasePolls = gateway.holdReplies(/api\/state/);
   await free();
   const release = gateway.holdReplies(DECISION);
   await phone.press(tag, 'Approve');
   await expect.poll(() => statusOf('Tag?')).toBe('approved');
   await fill();
   release();
+  releasePolls();
   expect(await phone.notification('Not confirmed')).toMatchObject({ body: expect.stringMatching(FULL) });
 
   await free();
