@@ -45,6 +45,12 @@ test('detail that the card does not show is offered', () => {
   });
 });
 
+test('a detail that only puts the tool’s name before the subject is not offered', () => {
+  expect(excerpt(describeCall('run_command', 'run: npm test')).hasMore).toBe(false);
+  expect(excerpt(describeCall('delete_file', 'delete file a.txt')).hasMore).toBe(false);
+  expect(excerpt({ tool: 'run_command', subject: 'rm a', detail: 'sudo rm a' }).hasMore).toBe(true);
+});
+
 const spend = { cents: 300, payee: 'Inkwell', purpose: 'toner', why: [] };
 
 test('a spend leaves out of its subject only the words that lead its card', () => {

@@ -31,8 +31,17 @@ export function excerptOf(approval: Approval) {
   // The card's own line of origin has the folder.
   const rest = detail.replace(`In ${approval.asker?.folder ?? approval.folder}\n`, '');
   const isSaid =
-    [lead, title].some((text) => text.includes(detail)) || [lead, preview.join('\n')].includes(rest);
+    [lead, title].some((text) => text.includes(detail)) ||
+    [lead, preview.join('\n')].includes(rest) ||
+    onlyNamesTool(approval);
   return { lines, shortened, hasMore: shortened || !isSaid };
+}
+
+/** Such as "write file a.txt" from `write_file`, which adds nothing to a card about a.txt. */
+function onlyNamesTool({ subject, detail, tool }: Approval) {
+  if (!subject || !detail.endsWith(` ${subject}`)) return false;
+  const label = detail.slice(0, -subject.length - 1).replace(/:$/, '');
+  return `${tool}_`.startsWith(`${label.replaceAll(' ', '_')}_`);
 }
 
 export const linesIn = (text: string, approval: Approval) => text.split(isProse(approval) ? /\r?\n/ : '\n');
