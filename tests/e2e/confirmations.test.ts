@@ -53,7 +53,7 @@ test('a double tap confirms nothing, and the dialog says so', async () => {
   await press('Confirm the passkey of Laptop');
   await press('Yes, confirm');
   await expect.poll(async () => (await phone.api('GET', '/api/gate')).body.passkeys[0].confirmed).toBe(true);
-  expect(posted).toHaveLength(1);
+  await expect.poll(() => posted).toHaveLength(1);
 });
 
 test('whatever deletes a passkey says so first, and what follows', async () => {
