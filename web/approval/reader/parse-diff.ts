@@ -11,12 +11,23 @@ export interface Section {
   name?: string;
   /** Its name before the change, where that differs. */
   from?: string;
-  status?: 'new' | 'deleted';
+  status?: 'new' | 'deleted' | 'copied';
   added: number;
   removed: number;
+  /** Its lines changed, but the diff does not say how many. Show counts through `countsOf`. */
+  uncounted?: boolean;
   /** Some hunk is not as long as it says, so a tool may read it otherwise. */
   miscounted?: boolean;
   rows: Row[];
+}
+
+/** The lines added and removed in one file or in many. Undefined where that is not known, or no line changed. */
+export function countsOf(sections: Section[]) {
+  const sum = (side: 'added' | 'removed') => sections.reduce((total, section) => total + section[side], 0);
+  const counts = { added: sum('added'), removed: sum('removed') };
+  return counts.added + counts.removed === 0 || sections.some(({ uncounted }) => uncounted)
+    ? undefined
+    : counts;
 }
 
 interface Hunk {
