@@ -1,5 +1,6 @@
 import { Gap } from './clipped.tsx';
-import { diffRow, FileName, gutterOf, isFile, Totals } from './diff-parts.tsx';
+import { FileName, gutterOf, isFile, Totals } from './diff-parts.tsx';
+import { DiffRow } from './diff-row.tsx';
 import { amount, endsOf } from './ends.ts';
 import type { Row, Section } from './parse-diff.ts';
 
@@ -11,6 +12,8 @@ const ROW_ROOM = { lines: 1, chars: 45 };
 const FILES_BETWEEN = 2;
 
 const worthShowing = ({ rows }: Section) => rows.filter(({ kind }) => kind !== 'header');
+
+const diffRow = (row: Row) => <DiffRow row={row} />;
 
 const name = (file: Section) =>
   isFile(file) && (

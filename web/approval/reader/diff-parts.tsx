@@ -1,25 +1,12 @@
 import './diff.css';
-import { visible, visibleLine } from '#protocol/text.ts';
-import { inOrder, steady } from '../../text/direction.ts';
+import { visibleLine } from '#protocol/text.ts';
+import { inOrder } from '../../text/direction.ts';
 import { drawn } from '../../text/prose.tsx';
 import { count } from '../../text/words.ts';
 import { amount } from './ends.ts';
-import type { Row, Section } from './parse-diff.ts';
-
-const tones: Partial<Record<Row['kind'], string>> = { added: 'good', removed: 'bad', hunk: 'info' };
+import type { Section } from './parse-diff.ts';
 
 export const isFile = ({ name }: Section) => name !== undefined;
-
-/** The style sheet draws the numbers, so that they are not copied with the lines. */
-export function diffRow({ kind, text, before, after }: Row) {
-  const signed = kind === 'added' || kind === 'removed' || (kind === 'same' && text[0] === ' ');
-  return (
-    <div class="diff-row" data-kind={kind} data-tone={tones[kind]} data-before={before} data-after={after}>
-      <b>{signed && text[0]}</b>
-      <span>{drawn(steady(visible(signed ? text.slice(1) : text), 'ltr'))}</span>
-    </div>
-  );
-}
 
 /** As wide as the largest line number. */
 export function gutterOf(sections: Section[]) {
