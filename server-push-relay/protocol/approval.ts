@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { Answer, Question, QuestionAnswer, Verdict } from './answer.ts';
+import { Shipment } from './changes.ts';
 import { Proof } from './gate.ts';
 import { RuleName } from './rule.ts';
 import { Spend } from './spending.ts';
@@ -62,6 +63,8 @@ export const ApprovalContent = z.object({
   link: z.optional(z.string()),
   /** Present when it wants more than yes or no. An allow must then answer each. */
   questions: z.optional(z.array(Question)),
+  /** On a `git commit` or `git push`, where it is certain what would go. `GET /api/approvals/{id}/changes` has the diff. */
+  shipment: z.optional(Shipment),
   /** Present when Nod itself asks, for a command that would give the terminal more of this. No caller can set it. */
   grants: z.optional(z.enum(['access', 'money', 'program', 'passkey'])),
 });

@@ -63,6 +63,11 @@ export const limits = {
   sessionNameChars: 120,
   /** Of one answer or transcript entry. */
   entryChars: 64_000,
+  /** Of the diff of a session's changes, or of what a commit or push would take. */
+  changesChars: 1024 * 1024,
+  changedFiles: 2_000,
+  /** Of the last readings of all sessions together. Past it, the oldest are deleted. */
+  storedChangesBytes: 128 * 1024 * 1024,
   turnsInDetail: 200,
   endedSessionsInState: 200,
   boxes: 100,

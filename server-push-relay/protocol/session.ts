@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { Approval } from './approval.ts';
+import { ChangeTotals } from './changes.ts';
 import { typedText } from './fields.ts';
 import { Proof } from './gate.ts';
 import { limits } from './limits.ts';
@@ -132,6 +133,8 @@ export const Turn = z.object({
   answer: z.nullable(z.string()),
   /** A sentence on what went wrong or is not known. */
   note: z.nullable(z.string()),
+  /** All that the session had changed in its repository by this turn's end, where that is anything and is known. */
+  changed: z.optional(ChangeTotals),
   startedAt: z.number(),
   endedAt: z.nullable(z.number()),
 });

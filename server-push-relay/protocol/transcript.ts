@@ -51,6 +51,8 @@ export const TranscriptEntry = z.object({
   status: z.optional(z.enum([...Turn.shape.status.options, 'withdrawn'])),
   /** On the `end` of a resumed turn. */
   wrote: Turn.shape.wrote,
+  /** On an `end`, as on its turn. */
+  changed: Turn.shape.changed,
   approvalId: z.optional(z.string()),
   outcome: z.optional(Approval.shape.status),
   /** On an `answer`, as on its approval. */

@@ -1,0 +1,82 @@
+import { spawn } from 'node:child_process';
+import { devNull } from 'node:os';
+import { processes } from './processes.ts';
+
+export interface GitOptions {
+  cwd: string;
+  /** Added to the few variables that git is given. */
+  env?: Record<string, string>;
+  input?: string | Buffer;
+  /** Ends it early, as `too_slow`. Without one it gets ten seconds. */
+  signal?: AbortSignal;
+  /** More output than this ends it, as `too_large`. */
+  maxBytes?: number;
+}
+
+export class GitError extends Error {
+  readonly failure: 'no_git' | 'too_slow' | 'too_large' | 'failed';
+  /** What it had printed by then. */
+  readonly output: Buffer;
+
+  constructor(failure: GitError['failure'], message: string, output = Buffer.alloc(0)) {
+    super(message);
+    this.failure = failure;
+    this.output = output;
+  }
+}
+
+const PATIENCE_MS = 10_000;
+const MOST_BYTES = 32 * 1024 * 1024;
+
+/** Others, such as GIT_DIR or GIT_EXTERNAL_DIFF, would point it at another repository or program. */
+const IS_PASSED_ON = /^(PATH|HOME|XDG_CONFIG_HOME|TMPDIR|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
+/** No transport is allowed, so a partial clone cannot start a program to fetch what it lacks. */
+const FIXED = { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_ALLOW_PROTOCOL: '', GIT_NO_LAZY_FETCH: '1' };
+const NO_PROGRAMS = ['--no-pager', '-c', 'core.fsmonitor=', '-c', `core.hooksPath=${devNull}`];
+
+/**
+ * Runs git with no shell, hook, monitor, pager or network, and gives its output. It throws only `GitError`.
+ * A command that reads or writes working files (`status`, `diff`, `checkout`) still runs the repository's filters and
+ * diff drivers, and those of its submodules. `boxes/changes/snapshot.ts` reads files without them.
+ */
+export function gitBytes(args: string[], options: GitOptions): Promise<Buffer> {
+  const { cwd, input, signal = AbortSignal.timeout(PATIENCE_MS), maxBytes = MOST_BYTES } = options;
+  // A relative folder in PATH would find a `git` in the repository.
+  const program = processes.find('git', process.env.PATH ?? '');
+  if (!program) return Promise.reject(new GitError('no_git', 'git is not installed.'));
+  const inherited = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => IS_PASSED_ON.test(name)),
+  );
+  const env = { ...inherited, ...FIXED, ...options.env };
+  return new Promise((resolve, reject) => {
+    const child = spawn(program, [...NO_PROGRAMS, ...args], { cwd, env, signal, killSignal: 'SIGKILL' });
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    let complaint = '';
+    const fail = (failure: GitError['failure'], message: string) =>
+      reject(new GitError(failure, message, Buffer.concat(chunks)));
+    child.stdout.on('data', (chunk: Buffer) => {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes <= maxBytes) return;
+      child.stdout.destroy();
+      child.kill('SIGKILL');
+      fail('too_large', 'git had too much to say.');
+    });
+    child.stderr.on('data', (chunk) => {
+      complaint = `${complaint}${chunk}`.slice(-2_000);
+    });
+    child.on('error', (error) =>
+      signal.aborted ? fail('too_slow', 'git took too long.') : fail('failed', error.message),
+    );
+    child.on('close', (code) =>
+      code === 0 ? resolve(Buffer.concat(chunks)) : fail('failed', complaint.trim() || 'git failed.'),
+    );
+    // It may end without reading all of this, and `close` says why.
+    child.stdin.on('error', () => {}).end(input);
+  });
+}
+
+/** The same as text, without its last line break. */
+export const git = async (args: string[], options: GitOptions) =>
+  (await gitBytes(args, options)).toString().replace(/\n$/, '');
