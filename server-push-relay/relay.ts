@@ -82,7 +82,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const buttons = new ButtonTokens(store);
   const guard = new EndpointGuard(options.allowedPushOrigins, world.send);
   const channels = { webpush: webPushChannel(vapid), ntfy: ntfyChannel(buttons, guard, world) };
-  const terminalWait = new TerminalWait(store, ledger, clock);
+  const terminalWait = new TerminalWait(store, ledger, boxes, sessions.directory, world);
   const quietTimes = new QuietTimes(store);
   const stuck = new StuckSessions(store, boxes, sessions.directory, terminalWait, world);
   const presses = new Presses({ store, buttons, inbox, devices, world });
@@ -101,7 +101,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const refreshPermits = () =>
     ledger.open(desk.id).some(({ content }) => content.grants) && feed.refreshOpen();
   devices.on('added', refreshPermits).on('revoked', refreshPermits);
-  announceEndings(sessions, notifier.announce);
+  announceEndings(sessions, terminalWait, notifier.announce);
   stuck.on('due', (notice) => notifier.announce(notice, () => true));
   stuck.on('over', (notice) => news.takeBack(notice));
   // For the link that `nod pair --recover` prints while the relay is stopped.

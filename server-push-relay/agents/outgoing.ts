@@ -66,7 +66,7 @@ function safeEvent(event: TerminalEvent, shares: boolean): TerminalEvent | undef
       return { ...event, title: said(event.title) };
     case 'began':
     case 'steered':
-      return { ...event, text: said(event.text) ?? '' };
+      return { ...event, text: said(event.text) ?? '', ...(!shares && event.text && { withheld: true }) };
     case 'ended':
       return { ...event, answer: said(event.answer), note: safeIfAny(event.note) };
     case 'stuck':

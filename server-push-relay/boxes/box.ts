@@ -111,6 +111,8 @@ interface BoxEvents {
   turn: [TurnReport];
   /** A session waits for something that only its terminal can answer. Null once it has moved on. */
   stuck: [sessionId: string, text: string | null];
+  /** A person sent a message at a session's own keyboard. */
+  typed: [sessionId: string];
   info: [];
 }
 

@@ -11,6 +11,7 @@ interface BoxesEvents {
   sessions: [Box, SessionReport];
   turn: [Box, TurnReport];
   stuck: [Box, sessionId: string, text: string | null];
+  typed: [Box, sessionId: string];
   added: [Box];
   removed: [id: string];
   info: [Box];
@@ -46,6 +47,7 @@ export class Boxes extends EventEmitter<BoxesEvents> {
     box.on('info', () => this.emit('info', box));
     box.on('turn', (report) => this.emit('turn', box, report));
     box.on('stuck', (sessionId, text) => this.emit('stuck', box, sessionId, maskAll(text)));
+    box.on('typed', (sessionId) => this.emit('typed', box, sessionId));
     this.emit('added', box);
     this.emit('info', box);
     box.start();

@@ -45,6 +45,8 @@ export const NoticeData = z.object({
   /** On an `ask` that repeats an earlier one before its deadline, and should sound again. */
   reminder: z.optional(z.boolean()),
   testId: z.optional(z.string()),
+  /** On a `waiting`, how many failures and notices the pause held back. */
+  heldBack: z.optional(z.number()),
   /** The buttons to offer, two at most. */
   actions: z.optional(z.array(NoticeAction)),
   /**

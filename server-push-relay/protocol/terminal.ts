@@ -129,8 +129,14 @@ export const TerminalEntry = z.object({
 });
 export type TerminalEntry = z.infer<typeof TerminalEntry>;
 
-/** `order` is the key of the order that this message came from, which the relay has logged already. */
-const message = { id: stableId, text: words, order: z.optional(name) };
+const message = {
+  id: stableId,
+  text: words,
+  /** It has words, which stay on its machine. */
+  withheld: z.optional(z.boolean()),
+  /** The key of the order that it came from, which the relay has logged already. */
+  order: z.optional(name),
+};
 
 export const TerminalEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('opened'), title: z.optional(words) }),

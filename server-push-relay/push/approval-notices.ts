@@ -195,6 +195,7 @@ export const noteProblemNotice = (entry: Entry): Notice => ({
   tag: `note-${entry.id}`,
   title: 'Your note did not reach the agent',
   body: lines(titleOf(entry.content, 200), [entry.noteProblem, ...answerLines({ note: entry.note })], 200),
+  countsAs: 'failure',
   data: { type: 'note', id: entry.id },
 });
 

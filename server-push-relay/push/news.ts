@@ -10,6 +10,7 @@ import { newId, sha256 } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';
 import { closingWords } from './closing-words.ts';
 import { exactLine, line, type Notice } from './notice.ts';
+import type { TerminalWait } from './terminal-wait.ts';
 
 export type Announce = (notice: Notice, to: (device: PairedDevice) => boolean) => void;
 
@@ -46,17 +47,18 @@ export const sessionNotice = (session: Session, verb: string, type: string) => (
 });
 
 /** Whether whoever typed a turn into a terminal may have left. One that ends with nothing said gave way to the next. */
-const outlastsPatience = ({ startedAt, endedAt, status, answer, note }: Turn) =>
-  (endedAt ?? 0) - startedAt >= SHORT_TURN_MS && (status !== 'ended' || !!(answer || note));
+const mayBeMissed = ({ startedAt, endedAt, status, answer, note }: Turn, isAway: boolean) =>
+  (isAway || (endedAt ?? 0) - startedAt >= SHORT_TURN_MS) && (status !== 'ended' || !!(answer || note));
 
-/** Tells the devices that want it when a turn or mission that Nod set going is over, or a long turn in a terminal. */
-export function announceEndings(sessions: Sessions, announce: Announce) {
-  function tell(session: Session, verb: string, body: string, repliesTo?: Turn) {
+/** Tells the devices that want it when a turn or mission that Nod set going is over, or one in a terminal that nobody may see. */
+export function announceEndings(sessions: Sessions, wait: TerminalWait, announce: Announce) {
+  function tell(session: Session, verb: string, body: string, hasFailed: boolean, repliesTo?: Turn) {
     const { boxId, id } = session;
     const about = sessionNotice(session, verb, 'turn');
-    const notice = {
+    const notice: Notice = {
       ...about,
       body,
+      countsAs: hasFailed ? 'failure' : undefined,
       unread: about.unread && { ...about.unread, body: 'Only an owner can read what it said.' },
     };
     const replyTo = repliesTo && { boxId, id, turnId: repliesTo.id, requestId: newId() };
@@ -67,10 +69,12 @@ export function announceEndings(sessions: Sessions, announce: Announce) {
   }
   sessions.turns.on('ended', (turn, session) => {
     const verb = turnVerbs.get(turn.status);
-    if (!verb || !(turn.by !== null || (session.agent && outlastsPatience(turn)))) return;
+    if (!verb || !(turn.by !== null || (session.agent && mayBeMissed(turn, wait.isAway(session.host)))))
+      return;
     const body = [line((turn.note ?? '').replace(/\s+/g, ' '), 240), closingWords(turn.answer ?? '')];
     const takesReply = turn.status === 'answered' && session.actions.includes('prompt');
-    tell(session, verb, body.filter(Boolean).join(' '), takesReply ? turn : undefined);
+    const hasFailed = turn.status === 'failed' || turn.status === 'refused';
+    tell(session, verb, body.filter(Boolean).join(' '), hasFailed, takesReply ? turn : undefined);
   });
   sessions.budgets.on('passed', (session) => {
     const { boxId, id, budget } = session;
@@ -79,16 +83,17 @@ export function announceEndings(sessions: Sessions, announce: Announce) {
       budget?.usedCents && formatCents(budget.usedCents),
     ];
     const body = `It has used ${used.filter(Boolean).join(' and ')}. Nod will ask before sending another prompt.`;
-    const notice = {
+    const notice: Notice = {
       ...sessionNotice(session, 'Over budget', 'budget'),
+      countsAs: 'notice',
       body,
       tag: tagOf(boxId, id, 'budget'),
     };
     announce(notice, ({ role }) => role !== 'viewer');
   });
-  sessions.missions.on('ended', (session, { outcome }) => {
+  sessions.missions.on('ended', (session, { outcome, error }) => {
     // One that stopped to ask has its approval's push.
-    if (session.state !== 'needs_you') tell(session, 'Mission ended', closingWords(outcome));
+    if (session.state !== 'needs_you') tell(session, 'Mission ended', closingWords(outcome), !!error);
   });
 }
 

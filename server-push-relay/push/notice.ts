@@ -22,6 +22,8 @@ export interface Notice {
   /** Which asking of the approval it is about. */
   round?: number;
   silent?: boolean;
+  /** What the summary after a pause counts it as. Without this, a pause drops it. */
+  countsAs?: 'failure' | 'notice';
   /** For a channel that stands alone, in place of those that `data` offers. */
   buttons?: OwnButton[];
   data: Omit<NoticeData, 'pending' | 'sentAt'>;

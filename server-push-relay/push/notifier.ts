@@ -89,16 +89,16 @@ export class Notifier {
   }
 
   readonly announce: Announce = (notice, to) => {
-    const { news, devices, quietTimes, world } = this.#parts;
+    const { store, news, devices, quietTimes, world } = this.#parts;
+    const now = world.clock.now();
     const listeners = devices
       .all()
-      .filter((device) => to(device) && this.subscriptions.get(device.id)?.active)
-      .filter(({ id }) => isLasting(notice) || !quietTimes.isQuiet(id, world.clock.now()));
-    news.add(
-      listeners.map(({ id }) => id),
-      notice,
-      world.clock.now(),
-    );
+      .filter((device) => to(device) && this.subscriptions.get(device.id)?.active);
+    store.transaction(() => {
+      for (const { id } of listeners)
+        if (isLasting(notice) || !quietTimes.isQuiet(id, now)) news.add(id, notice, now);
+        else news.holdBack(id, notice, now);
+    });
     this.#wake();
   };
 

@@ -18,7 +18,7 @@ import {
 } from './approval-notices.ts';
 import type { Manners } from './channel.ts';
 import { outagesTold } from './news.ts';
-import { type Due, isLasting, type Notice, withoutDetails } from './notice.ts';
+import { type Due, type Notice, withoutDetails } from './notice.ts';
 import { pressNotice, standaloneSummary, withOwnButtons } from './ntfy/notices.ts';
 import type { Presses } from './ntfy/presses.ts';
 import type { QuietTimes } from './quiet-times.ts';
@@ -105,7 +105,7 @@ export class PushQueue {
     }
     // With no app to answer in, each approval needs its own buttons.
     const listable = manners.standsAlone ? [] : pending;
-    const afterPause = shown.has(PAUSE) && this.#afterPause(device, listable, shown, now);
+    const afterPause = this.#afterPause(device, listable, shown, now);
     if (afterPause) return [afterPause];
 
     const asks = this.#asks(device, pending, shown, manners, now);
@@ -123,26 +123,30 @@ export class PushQueue {
     ];
   }
 
-  /** What is over by the end of a pause is never sent. */
+  /** What is over by the end of a pause is never sent, though its summary may count it. */
   #passOver(deviceId: string, shown: Map<string, Sent>, now: number) {
     if (!shown.has(PAUSE)) this.#parts.sent.mark(deviceId, PAUSE, 0, now);
-    for (const due of this.#parts.news.owedTo(deviceId, now)) if (!isLasting(due.notice())) due.done();
+    this.#parts.news.holdBackOwed(deviceId, now);
     for (const id of shown.keys())
       if (id !== PAUSE && !this.#parts.inbox.ledger.getOpen(id)) this.#parts.sent.forget(deviceId, id);
   }
 
-  /** The one push that stands for everything that still waits. */
+  /** The one push that stands for everything that still waits, and for what was held back. */
   #afterPause(device: PairedDevice, pending: readonly Entry[], shown: Map<string, Sent>, now: number) {
+    const held = this.#parts.news.heldBackFrom(device.id);
+    if (!shown.has(PAUSE) && held.notices.length === 0) return undefined;
+    const heldBack = held.notices.map((notice) => this.#asReadBy(device, notice));
     const outages =
       device.role === 'owner' ? outagesTold(this.#parts.store).map((id) => this.#boxName(id)) : [];
     const stuck = this.#parts.stuck.notices().map((notice) => this.#asReadBy(device, notice));
-    const waiting = { approvals: pending, stuck, outages };
+    const waiting = { approvals: pending, stuck, outages, heldBack };
     const notice = waitingNotice(waiting, device.preferences.hideDetails);
     const listed = pending.length > OWN_NOTIFICATIONS ? [...pending, { id: SUMMARY, round: 0 }] : pending;
     const done = () =>
       this.#parts.store.relaxed(() => {
         for (const { id, round } of listed)
           this.#parts.sent.mark(device.id, id, round, now, shown.get(id)?.isListed ?? 1);
+        held.done();
         this.#parts.sent.forget(device.id, PAUSE);
       });
     return notice ? { key: PAUSE, notice: () => notice, done } : done();

@@ -12,5 +12,13 @@ export function scriptNotice({ id, boxId, content }: Entry): Notice {
   const from = `From ${asker?.name}${asker?.host ? ` on ${asker.host}` : ''}`;
   const lines = [line(rest.replace(/\s+/g, ' '), 240), line(from, 100)];
   const body = lines.filter(Boolean).join('\n');
-  return { title, body, tag: id, route: `#/history/${id}`, boxId, data: { type: 'notice', id } };
+  return {
+    title,
+    body,
+    tag: id,
+    route: `#/history/${id}`,
+    boxId,
+    countsAs: 'notice',
+    data: { type: 'notice', id },
+  };
 }

@@ -7,11 +7,10 @@ import type { Store } from '../store/store.ts';
 import { attempt, type World } from '../system/world.ts';
 import { sessionNotice } from './news.ts';
 import { exactLine, line, type Notice } from './notice.ts';
-import type { TerminalWait } from './terminal-wait.ts';
+import type { Shown, TerminalWait } from './terminal-wait.ts';
 
-interface Stuck {
+interface Stuck extends Shown {
   notice: Notice;
-  since: number;
   isTold: boolean;
 }
 
@@ -46,7 +45,7 @@ export class StuckSessions extends EventEmitter<{ due: [Notice]; over: [Notice] 
       // An agent may say so again while it waits.
       if (!record || this.#stuck.has(key)) return;
       const notice = stuckNotice(directory.view(record), text);
-      this.#stuck.set(key, { notice, since: world.clock.now(), isTold: false });
+      this.#stuck.set(key, { notice, since: world.clock.now(), host: record.host, isTold: false });
       this.#save();
       this.start();
     });
@@ -64,12 +63,12 @@ export class StuckSessions extends EventEmitter<{ due: [Notice]; over: [Notice] 
     const { clock } = this.#world;
     this.stop();
     for (const stuck of this.#untold()) {
-      if (this.#wait.msLeft(stuck.since, clock.now()) > 0) continue;
+      if (this.#wait.msLeft(stuck, clock.now()) > 0) continue;
       attempt(this.#world, 'report a session that is stuck', () => this.emit('due', stuck.notice));
       stuck.isTold = true;
       this.#save();
     }
-    const waits = this.#untold().map(({ since }) => this.#wait.msLeft(since, clock.now()));
+    const waits = this.#untold().map((stuck) => this.#wait.msLeft(stuck, clock.now()));
     if (waits.length > 0) this.#cancelTimer = clock.after(Math.min(...waits), () => this.start());
   }
 

@@ -1,12 +1,17 @@
 import { limits } from '#protocol/limits.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
+import { newId } from '../system/secrets.ts';
 import { type Due, isLasting, type Notice } from './notice.ts';
 
 /** News that nobody has received for this long is no longer news. */
 const NEWS_LIFE_MS = 3_600_000;
+const HELD_BACK_LIFE_MS = 30 * 86_400_000;
 
-/** What is not an approval, kept until each device has been sent it. A newer notice with the same tag takes its place. */
+/**
+ * What is not an approval, kept until each device has been sent it. A newer notice with the same tag takes its place.
+ * One that a pause held back is never sent itself, and is kept until a summary has counted it.
+ */
 export class UnsentNews {
   readonly #store: Store;
 
@@ -14,12 +19,43 @@ export class UnsentNews {
     this.#store = store;
   }
 
-  add(deviceIds: string[], notice: Notice, now: number) {
+  add(deviceId: string, notice: Notice, now: number) {
     const expiresAt = now + (isLasting(notice) ? limits.moveCodeMs : NEWS_LIFE_MS);
-    const row = { tag: notice.tag, notice: JSON.stringify(notice), expiresAt };
-    this.#store.transaction(() => {
-      for (const deviceId of deviceIds) this.#store.put('push_news', 'deviceId, tag', { deviceId, ...row });
-    });
+    const row = { deviceId, tag: notice.tag, notice: JSON.stringify(notice), expiresAt, isHeldBack: 0 };
+    this.#store.put('push_news', 'deviceId, tag', row);
+  }
+
+  holdBack(deviceId: string, notice: Notice, now: number) {
+    if (!notice.countsAs) return;
+    // A session's failures share a tag, and each counts. A script's notice that is posted again is the same one.
+    const tag = notice.countsAs === 'failure' ? newId() : notice.tag;
+    const row = { deviceId, tag, notice: JSON.stringify(notice), expiresAt: now + HELD_BACK_LIFE_MS };
+    this.#store.put('push_news', 'deviceId, tag', { ...row, isHeldBack: 1 });
+  }
+
+  /** For when a pause begins before the device has been sent them. */
+  holdBackOwed(deviceId: string, now: number) {
+    for (const due of this.owedTo(deviceId, now)) {
+      const notice = due.notice();
+      if (isLasting(notice)) continue;
+      this.#store.transaction(() => {
+        due.done();
+        this.holdBack(deviceId, notice, now);
+      });
+    }
+  }
+
+  /** The latest first. `done` forgets these, and none that is held back later. */
+  heldBackFrom(deviceId: string) {
+    const sql = 'SELECT tag, notice FROM push_news WHERE deviceId = ? AND isHeldBack ORDER BY expiresAt DESC';
+    const rows = this.#store.all<{ tag: string; notice: string }>(sql, deviceId);
+    const forget = 'DELETE FROM push_news WHERE deviceId = ? AND tag = ? AND isHeldBack';
+    return {
+      notices: rows.map(({ notice }): Notice => parseStored(notice)),
+      done: () => {
+        for (const { tag } of rows) this.#store.run(forget, deviceId, tag);
+      },
+    };
   }
 
   takeBack(notice: Notice) {
@@ -27,7 +63,8 @@ export class UnsentNews {
   }
 
   owedTo(deviceId: string, now: number): Due[] {
-    const sql = 'SELECT notice FROM push_news WHERE deviceId = ? AND expiresAt > ? ORDER BY expiresAt';
+    const sql =
+      'SELECT notice FROM push_news WHERE deviceId = ? AND expiresAt > ? AND NOT isHeldBack ORDER BY expiresAt';
     return this.#store.all<{ notice: string }>(sql, deviceId, now).map(({ notice }) => ({
       key: notice,
       notice: () => parseStored(notice),

@@ -51,6 +51,9 @@ export const migration3 = `
   UPDATE answers SET parts = json_set(parts, '$.inTerminal', json('true'))
     WHERE via = 'box' AND by = 'the terminal' AND json_valid(parts);
 
+  -- push/unsent-news.ts says what the column means.
+  ALTER TABLE push_news ADD COLUMN isHeldBack INTEGER NOT NULL DEFAULT 0;
+
   -- store/unconfirmed.ts says what this holds.
   CREATE TABLE unconfirmed (
     id TEXT PRIMARY KEY,

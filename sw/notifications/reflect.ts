@@ -39,8 +39,9 @@ interface Known {
 
 function hasServedItsPurpose({ data }: Notice, { pending, cursor }: Known) {
   const { type, sentAt = 0 } = data;
-  // One that came with no approval pending is about something that the cache cannot judge.
-  if (type === 'waiting') return !!data.pending && pending === 0 && (cursor.syncedAt ?? 0) > sentAt;
+  // One that came with no approval pending, or tells of what was held back, is about more than the cache can judge.
+  if (type === 'waiting')
+    return !!data.pending && !data.heldBack && pending === 0 && (cursor.syncedAt ?? 0) > sentAt;
   if (type === 'summary') return pending <= OWN_NOTIFICATIONS && (cursor.syncedAt ?? 0) > sentAt;
   if (type !== 'outcome') return false;
   const anotherIsShowing = [...delivering].some(({ data }) => data.type !== 'outcome');

@@ -48,8 +48,8 @@ test('a paused device gets nothing but a test, then one summary, on either chann
   await terminal.answer('build');
   await later(MINUTE);
   const [title, body] = [
-    '2 things still need you',
-    'Run a command: npm run build\nRun a command: npm run deploy',
+    '2 things still need you · 1 notice while paused',
+    'Run a command: npm run build\nRun a command: npm run deploy\nBackup finished',
   ];
   expect(phone.received.slice(2)).toMatchObject([{ title, body, data: { type: 'waiting' } }]);
   expect(ntfy.messages.slice(1)).toMatchObject([{ title, message: body }]);
@@ -67,6 +67,40 @@ test('there is no summary when nothing waits', async () => {
   expect(titles()).toEqual([]);
   await later(MINUTE);
   expect(titles()).toEqual(['Run a command · shop · s1']);
+});
+
+test('the summary counts the failures and notices that were held back, once, across a restart', async () => {
+  const { rig, phone, terminal, titles, quiet, later } = await start();
+  const approver = rig.subscriber('approver', { name: 'Tablet' });
+  for (const { device } of [phone, approver]) await quiet({ ...nights, deviceId: device.id });
+  await later(9 * HOUR);
+  for (const status of ['failed', 'failed', 'answered']) {
+    await terminal.report({ type: 'began', text: 'Fix the tests' });
+    await later(MINUTE);
+    await terminal.report({ type: 'ended', status });
+  }
+  for (const key of ['a', 'a', 'b', 'c']) {
+    await rig.terminal('POST', '/agent/notify', { text: `Backup ${key} finished`, key });
+    await later(MINUTE);
+  }
+  await later(8 * HOUR);
+  await rig.restart();
+  expect(titles()).toEqual([]);
+  await later(HOUR);
+  const failed = 'Failed: shop · Fix the tests';
+  expect(phone.received).toMatchObject([
+    {
+      title: '2 failures and 3 notices while paused',
+      body: `${failed}\n${failed}\nBackup c finished\nBackup b finished\nAnd 1 more`,
+      navigate: expect.stringContaining('#/sessions/'),
+      data: { type: 'waiting', heldBack: 5 },
+    },
+  ]);
+  expect(approver.received[0].body).toMatch(/^Failed: shop · s1\n/);
+  await rig.restart();
+  await later(12 * HOUR);
+  await later(12 * HOUR);
+  expect(titles()).toHaveLength(1);
 });
 
 test('a flood gets one summary too, which hides details when the device does', async () => {

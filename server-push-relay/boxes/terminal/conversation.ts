@@ -7,6 +7,10 @@ export type TurnNews = WithoutSession<TurnReport>;
 
 type Message = Extract<TerminalEvent, { type: 'began' | 'steered' }>;
 
+/** Just now, and in its terminal. An agent that goes back to work by itself begins a turn with no words. */
+export const isTyped = (message: Message) =>
+  !!(message.text || message.withheld) && !message.order && !(message.type === 'began' && message.earlier);
+
 /**
  * What the log learns when an agent takes in a message. Its own id is always noted, so that a replay adds nothing.
  * `echo` is its text where the relay sent it, and so has logged it already.

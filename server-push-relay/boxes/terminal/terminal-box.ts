@@ -19,7 +19,7 @@ import { type Asker, isLocalUser } from '../asker.ts';
 import { type Ask, Box, type BoxIdentity, type Sighting } from '../box.ts';
 import type { BoxSession, InTerminal, TurnEnd } from '../controls.ts';
 import { Leases } from '../leases.ts';
-import { newsOfMessage, type TurnNews, usageOf } from './conversation.ts';
+import { isTyped, newsOfMessage, type TurnNews, usageOf } from './conversation.ts';
 import { Orders } from './orders.ts';
 import { GONE, LEASE_MS, Prompts } from './prompts.ts';
 
@@ -246,6 +246,9 @@ export class TerminalBox extends Box {
     const echo = order ? (this.orders.noteEcho(id, order) ?? text) : undefined;
     this.#noteStuck(id, null);
     this.#reportSession({ id, firstTitle: headline(text) || undefined });
+    // A script can start an agent for one job, with nobody there.
+    const hasKeyboard = this.#sessions.get(id)?.terminal.noPrompt !== 'not_interactive';
+    if (hasKeyboard && isTyped(message)) this.emit('typed', id);
     for (const news of newsOfMessage(message, this.logs.running(id)?.id, echo)) this.#log(id, news);
   }
 
