@@ -31,12 +31,36 @@ export interface Outcome {
   corrects?: boolean;
 }
 
+/** Where a workspace belongs, as found on the machine that the agent runs on. */
+export interface Project {
+  /** The same in all worktrees of a repository, and in nothing else. */
+  id: string;
+  folder: string;
+  host: string;
+  /** The workspace, relative to the top of its checkout. */
+  place: string;
+  /** The caller's agent token. Absent for the relay's own user. */
+  agentId?: string;
+}
+
+/** A command in terms that are the same for every agent and worktree. */
+export interface Exact {
+  /** Of the command, and of each setting that changes what it may do. */
+  hash: string;
+  /** Relative to the workspace. */
+  folder: string;
+  text: string;
+}
+
 /** What a request does, where the box knows that well enough for a rule to cover it. */
-export type Act =
-  /** All that decides what runs is in the content. With `onlyLooks`, it reads the workspace and changes nothing. */
-  | { kind: 'command'; onlyLooks?: boolean }
+export type Act = {
+  project?: Project;
+} & /** All that decides what runs is in the content. With `onlyLooks`, it reads the workspace and changes nothing. */
+(
+  | { kind: 'command'; exact?: Exact; onlyLooks?: boolean }
   /** The box has confirmed that each path is inside the session's workspace, which it names if that can change. */
-  | { kind: 'edit'; paths: string[]; workspace?: string };
+  | { kind: 'edit'; paths: string[]; workspace?: string }
+);
 
 /** A box's question, as the box has it now. Times are on the relay's clock. */
 export interface Ask {

@@ -24,10 +24,13 @@ function answerTo(
 
 /** The answer in the one form that is stored and compared. Throws when it does not fit the questions. */
 export function tidyAnswer(
-  { decision, note, answers: given = [], remember }: Answer,
+  { decision, note, answers: given = [], remember, rememberFor: span }: Answer,
   questions: Question[] = [],
 ): Answer {
-  const answer = { decision, note: note || undefined, answers: undefined, remember };
+  const rememberFor = span === 'project' ? span : undefined;
+  if (rememberFor && remember === undefined)
+    throw invalid('rememberFor needs remember, which names the rule.');
+  const answer = { decision, note: note || undefined, answers: undefined, remember, rememberFor };
   if (decision === 'deny') {
     if (remember !== undefined) throw invalid('Only an allow can make a rule.');
     return answer;
@@ -40,4 +43,9 @@ export function tidyAnswer(
 
 /** Whether `answer` has all that it wants in `standing`. A rule that someone else asked for takes nothing from it. */
 export const repeats = (answer: Answer, standing: Answer | undefined) =>
-  isDeepStrictEqual({ ...answer, remember: answer.remember ?? standing?.remember }, standing);
+  isDeepStrictEqual(
+    answer.remember
+      ? answer
+      : { ...answer, remember: standing?.remember, rememberFor: standing?.rememberFor },
+    standing,
+  );

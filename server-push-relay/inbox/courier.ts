@@ -12,6 +12,7 @@ import {
   type Entry,
   endedUnconfirmed,
   nextVersion,
+  ruleIdsOf,
   settled,
 } from './entry.ts';
 import type { Ledger } from './ledger.ts';
@@ -168,7 +169,7 @@ export class Courier {
   #dropIfStale(entry: Entry): boolean {
     const age = this.#world.clock.now() - (entry.answeredAt ?? 0);
     const tooOld = this.#answer.decision === 'allow' && age >= limits.allowShelfLifeMs;
-    const why = tooOld ? TOO_OLD : entry.rule && !this.#rules.isLive(entry.rule.id) && RULE_ENDED;
+    const why = tooOld ? TOO_OLD : ruleIdsOf(entry).some((id) => !this.#rules.isLive(id)) && RULE_ENDED;
     if (why) this.#ledger.save(askedAgain(entry, why));
     return Boolean(why);
   }

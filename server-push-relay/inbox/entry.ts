@@ -19,6 +19,10 @@ export interface Entry extends Omit<Approval, keyof ApprovalContent | Derived> {
   ranNothing?: boolean;
   alsoInTerminal?: boolean;
   remember?: string;
+  /** Absent for a session. */
+  rememberFor?: Answer['rememberFor'];
+  /** The rules besides `rule` that a compound command needed. */
+  otherRuleIds?: string[];
   /** The note and answers as they were typed, if they hold a secret. Stored only until the box has them. */
   typed?: Pick<Answer, 'note' | 'answers'>;
   /** True until a note that the box did not take with the answer has been passed on, or given up. */
@@ -54,7 +58,8 @@ const unanswered = {
   answeredVia: null,
   answerKey: null,
   postedAt: null,
-  ...{ answers: undefined, typed: undefined, remember: undefined, rule: undefined },
+  ...{ answers: undefined, typed: undefined, remember: undefined, rememberFor: undefined },
+  ...{ rule: undefined, otherRuleIds: undefined },
   ...{ note: undefined, owesNote: undefined, noteProblem: undefined },
   ...{ inTerminal: undefined, ranNothing: undefined },
 } as const;
@@ -104,8 +109,17 @@ export function answered(
   };
 }
 
-export const answerOf = ({ verdict, note, answers, remember, typed }: Entry): Answer | undefined =>
-  verdict ? { decision: verdict, note, answers, remember, ...typed } : undefined;
+export const answerOf = ({
+  verdict,
+  note,
+  answers,
+  remember,
+  rememberFor,
+  typed,
+}: Entry): Answer | undefined =>
+  verdict ? { decision: verdict, note, answers, remember, rememberFor, ...typed } : undefined;
+
+export const ruleIdsOf = ({ rule, otherRuleIds = [] }: Entry) => (rule ? [rule.id, ...otherRuleIds] : []);
 
 export function askedAgain(entry: Entry, reason: string): Entry {
   return {
@@ -152,11 +166,11 @@ export const replaced = (entry: Entry, now: number) =>
  * the ledger sets the text that was shown aside for History.
  */
 export function nextVersion(known: Entry, ask: Ask, now: number, reason = CHANGED): Entry[] {
-  const { sessionId, content, act, advice, why, expiresAt, outcome } = ask;
+  const { sessionId, content, act, folder, advice, why, expiresAt, outcome } = ask;
   const digest = digestOf(known.boxId, ask);
   const inPlace = isOpen(known) && known.postedAt === null;
   const fresh = inPlace ? {} : { id: newId(), createdAt: now };
-  const asked = { sessionId, content, act, advice, why, expiresAt, digest };
+  const asked = { sessionId, content, act, folder, advice, why, expiresAt, digest };
   const next = { ...askedAgain(known, reason), ...fresh, ...asked };
   const earlier = isOpen(known) && !inPlace ? [replaced(known, now)] : [];
   return [...earlier, outcome ? settled(next, outcome, false, now) : next];

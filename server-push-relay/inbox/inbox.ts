@@ -18,7 +18,7 @@ import { Ledger } from './ledger.ts';
 import { type Mark, markedReport, markingOwnData } from './own-data.ts';
 import { Reconciler } from './reconcile.ts';
 import { answerKeyOf, isRetired, retireAnswer } from './retired-answers.ts';
-import { reachOf } from './rule-scope.ts';
+import { offersOf } from './rule-scope.ts';
 import { followRules, type KeptRule, Rules } from './rules.ts';
 import { shortened, wholeView } from './views.ts';
 import type { ApprovalView } from './why.ts';
@@ -125,12 +125,12 @@ export class Inbox {
 
   wholeView(entry: Entry): ApprovalView {
     const needsPasskey = this.needsPasskey(entry);
-    const offer = entry.status === 'pending' && !needsPasskey && reachOf(entry)?.offer;
+    const ruleOffers = entry.status === 'pending' && !needsPasskey ? offersOf(entry) : [];
     return {
       ...wholeView(entry, needsPasskey),
       ...(entry.why?.lastWords && { lastWords: entry.why.lastWords }),
       ...(this.needsOwner(entry) && { needsOwner: true }),
-      ...(offer && { ruleOffers: [offer] }),
+      ...(ruleOffers.length > 0 && { ruleOffers }),
     };
   }
 
@@ -207,9 +207,18 @@ export class Inbox {
   }
 
   /** Throws for a part that would be dropped. True when the note has to follow as a prompt. */
-  #checkDeliverable(entry: Entry, { decision, note, remember }: Answer, by: Answerer) {
-    if (remember !== undefined && !this.wholeView(entry).ruleOffers?.some(({ id }) => id === remember))
-      throw new NodError('invalid', 'That rule is not offered for this request.');
+  #checkDeliverable(entry: Entry, { decision, note, remember, rememberFor }: Answer, by: Answerer) {
+    if (remember !== undefined) {
+      const offer = this.wholeView(entry).ruleOffers?.find(({ id }) => id === remember);
+      if (!offer) throw new NodError('invalid', 'That rule is not offered for this request.');
+      if (rememberFor && !by.isOwner)
+        throw new NodError('forbidden', 'Only an owner can make a rule for a project.');
+      if (rememberFor && !offer.project)
+        throw new NodError(
+          'invalid',
+          'Nod cannot tell which project this is in, so the rule can only be for its session.',
+        );
+    }
     const box = this.#boxes.get(entry.boxId);
     if (!note || box?.can('note') || (decision === 'deny' && box?.can('denialNote'))) return undefined;
     const takesPrompts = entry.sessionId !== null && box?.can('prompt');
@@ -220,11 +229,13 @@ export class Inbox {
     return true;
   }
 
-  #allowByRule(entry: Entry, { id, label, madeBy, deviceId }: KeptRule) {
+  #allowByRule(entry: Entry, first: KeptRule, others: KeptRule[]) {
+    const { id, madeBy, deviceId } = first;
     const by = { name: madeBy, deviceId, via: 'rule' };
     const allowed = {
       ...answered(entry, { decision: 'allow' }, by, this.#world.clock.now()),
-      rule: { id, label },
+      rule: { id, label: [first, ...others].map(({ label }) => label).join('; ') },
+      otherRuleIds: others.length > 0 ? others.map((rule) => rule.id) : undefined,
     };
     this.ledger.save(allowed);
     this.#dispatch(allowed);

@@ -4,7 +4,7 @@ import type { Ask } from '../boxes/box.ts';
 import type { Seals } from '../store/seals.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock.ts';
-import { maskAll } from '../system/mask/mask.ts';
+import { mask, maskAll } from '../system/mask/mask.ts';
 import { newId } from '../system/secrets.ts';
 import { recordAnswer } from './answers-given.ts';
 import { type Entry, replaced } from './entry.ts';
@@ -33,10 +33,12 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
 
   /** An ask as it may be kept and compared, with its secrets masked. */
   sealed<Asked extends Ask>(ask: Asked): Asked {
-    const { content, reason, outcome, why } = ask;
+    const { content, act, reason, outcome, why } = ask;
     return {
       ...ask,
       ...maskAll({ reason, outcome }),
+      ...(act?.kind === 'command' &&
+        act.exact && { act: { ...act, exact: { ...act.exact, text: mask(act.exact.text) } } }),
       why: why && keptWhy(why),
       content: this.seals.seal(content),
     };

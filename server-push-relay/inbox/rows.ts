@@ -18,6 +18,8 @@ type Parts =
   | 'typed'
   | 'answers'
   | 'remember'
+  | 'rememberFor'
+  | 'otherRuleIds'
   | 'rule';
 
 export type EntryRow = Omit<Entry, 'content' | Parts> & {
@@ -40,7 +42,7 @@ function searchTextOf(entry: Entry) {
 export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
   const { act, advice, alsoInTerminal, note, noteProblem, owesNote, answers, remember, rule, ...rest } =
     entry;
-  const { content, typed, folder, why, inTerminal, ranNothing, ...columns } = rest;
+  const { content, typed, folder, why, inTerminal, ranNothing, rememberFor, otherRuleIds, ...columns } = rest;
   const parts = JSON.stringify({
     act,
     advice,
@@ -55,7 +57,9 @@ export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
     typed: entry.settledAt === null || owesNote ? typed : undefined,
     answers,
     remember,
+    rememberFor,
     rule,
+    otherRuleIds,
   });
   return { ...columns, parts, content: JSON.stringify(content), searchText: searchTextOf(entry) };
 }

@@ -1,25 +1,65 @@
-import type { RuleName } from '#protocol/rule.ts';
+import { posix } from 'node:path';
+import type { RuleOffer, RuleSpan } from '#protocol/rule.ts';
+import { clip } from '#protocol/text.ts';
 import { sha256 } from '../system/secrets.ts';
 import type { Entry } from './entry.ts';
 
-/** What a rule would allow. A request is covered by a rule of its session that has the same `scope`. */
-export interface Reach {
-  offer: RuleName;
-  scope: string;
+/** What one rule allows. It has a scope for a session, and one for a project if the request has a project. */
+export interface Grant {
+  label: string;
   command: string | null;
+  scopes: Partial<Record<RuleSpan, string>>;
 }
 
-/** Undefined for what no rule may cover, whatever the passkey policy. */
-export function reachOf({ act, sessionId, content }: Entry): Reach | undefined {
+/** A way to cover a request. Taking the offer makes a rule of each grant, and the request needs them all. */
+export interface Reach {
+  offer: RuleOffer;
+  grants: Grant[];
+}
+
+const scopeOf = (...facts: unknown[]) => sha256(JSON.stringify(facts));
+
+/** `folder` is relative to the workspace. A session can be resumed elsewhere, so its scope says where it ran too. */
+function scopesOf(entry: Entry, folder: string, ...what: string[]): Grant['scopes'] {
+  const project = entry.act?.project;
+  return {
+    session: scopeOf(entry.content.asker?.host, entry.folder, folder, what),
+    project: project && scopeOf(project.id, posix.join(project.place, folder), what),
+  };
+}
+
+/** Nothing for what no rule may cover, whatever the passkey policy. */
+export function reachesOf(entry: Entry): Reach[] {
+  const { act, sessionId, content } = entry;
   const { subject, omitted, risks, spend, questions } = content;
-  if (!act || !sessionId || subject === null || omitted || spend || questions) return undefined;
+  if (!act || !sessionId || subject === null || omitted || spend || questions) return [];
   if (act.kind === 'edit') {
+    if (risks.length > 0 || act.paths.length === 0) return [];
     const offer = { id: 'edits', label: 'Edits inside this workspace' };
-    const isPlain = risks.length === 0 && act.paths.length > 0;
-    const scope = act.workspace ? `edits ${act.workspace}` : 'edits';
-    return isPlain ? { offer, scope, command: null } : undefined;
+    const session = act.workspace ? `edits ${act.workspace}` : 'edits';
+    const scopes = { ...scopesOf(entry, '', 'edits'), session };
+    return [{ offer, grants: [{ label: offer.label, command: null, scopes }] }];
   }
-  if (risks.some((risk) => risk !== 'runs_program')) return undefined;
-  const offer = { id: 'command', label: 'This exact command again' };
-  return { offer, scope: sha256(JSON.stringify(content)), command: subject };
+  if (risks.some((risk) => risk !== 'runs_program')) return [];
+  const exactly = (command: string, scopes: Grant['scopes']) => ({
+    offer: { id: 'command', label: 'This exact command again' },
+    grants: [{ label: `Run ${clip(command, 80)}`, command, scopes }],
+  });
+  const { exact } = act;
+  return [
+    ...(exact ? [exactly(exact.text, scopesOf(entry, exact.folder, 'command', exact.hash))] : []),
+    // All that some boxes can say, and the scope of the rules that format 2 stored.
+    exactly(subject, { session: sha256(JSON.stringify(content)) }),
+  ];
+}
+
+/** The reach that an offer stands for. */
+export const reachOf = (entry: Entry, offerId: string | undefined) =>
+  reachesOf(entry).find(({ offer }) => offer.id === offerId);
+
+export function offersOf(entry: Entry): RuleOffer[] {
+  const folder = entry.act?.project?.folder;
+  return reachesOf(entry)
+    .filter(({ offer }, index, all) => all.findIndex((first) => first.offer.id === offer.id) === index)
+    .map(({ offer, grants }) => (grants[0]?.scopes.project ? { ...offer, project: folder } : offer));
 }

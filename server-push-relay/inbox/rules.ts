@@ -1,19 +1,30 @@
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
-import type { Rule } from '#protocol/rule.ts';
-import { clip } from '#protocol/text.ts';
+import type { Rule, RuleProject, RuleSpan } from '#protocol/rule.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock.ts';
-import { newId } from '../system/secrets.ts';
+import { newId, sha256 } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';
-import type { Entry } from './entry.ts';
+import { type Entry, ruleIdsOf } from './entry.ts';
 import type { Ledger } from './ledger.ts';
-import { reachOf } from './rule-scope.ts';
+import { type Grant, reachesOf, reachOf } from './rule-scope.ts';
 
-export type KeptRule = Rule & { deviceId: string };
+export type KeptRule = Pick<Rule, 'id' | 'label' | 'madeBy'> & { deviceId: string };
 
-const SELECT = `SELECT rules.id, label, boxId, sessionId, expiresAt, name AS madeBy, command, deviceId
-  FROM rules JOIN devices ON devices.id = deviceId WHERE endedAt IS NULL AND expiresAt > ?`;
+const LIVE = `FROM rules JOIN devices ON devices.id = deviceId LEFT JOIN agents ON agents.id = agentId
+  WHERE endedAt IS NULL AND expiresAt > @now AND (projectId IS NULL OR role = 'owner')`;
+
+const SAME_RULE = `scope = @scope AND projectId IS @projectId
+  AND (projectId IS NOT NULL OR (boxId = @boxId AND sessionId = @sessionId))`;
+
+const LIFE_MS = { session: limits.ruleLifeMs, project: limits.projectRuleLifeMs };
+
+/** The values of `SAME_RULE`. A repository is another project on another machine, and to another caller. */
+function keyOf({ boxId, sessionId, act }: Entry, { scopes }: Grant, span: RuleSpan) {
+  const project = span === 'project' ? act?.project : undefined;
+  const projectId = project ? sha256(JSON.stringify([project.id, project.host, project.agentId])) : null;
+  return { scope: scopes[span] ?? null, projectId, boxId, sessionId };
+}
 
 /** The standing allows that people have made. One ends with its time, by hand, or with its maker's device. */
 export class Rules {
@@ -26,36 +37,58 @@ export class Rules {
   }
 
   all(): Rule[] {
-    return this.#select('ORDER BY rules.rowid').map(({ deviceId: _deviceId, ...rule }) => rule);
+    type Row = Omit<Rule, 'project'> & Omit<RuleProject, 'id'> & { projectId: string | null };
+    const columns = `rules.id, label, boxId, sessionId, expiresAt, devices.name AS madeBy, command, uses,
+      projectId, folder, host, agents.name AS caller`;
+    return this.#store
+      .all<Row>(`SELECT ${columns} ${LIVE} ORDER BY rules.rowid`, { now: this.#clock.now() })
+      .map(({ projectId: id, folder, host, caller, ...rule }) =>
+        id ? { ...rule, project: { id, folder, host, caller } } : rule,
+      );
   }
 
   isLive(id: string) {
-    return this.#select('AND rules.id = ?', id).length > 0;
+    return !!this.#find('rules.id = @id', { id });
   }
 
+  /** The rules that together allow it, one for each part. */
   covering(entry: Entry) {
-    const scope = reachOf(entry)?.scope;
-    const { boxId, sessionId } = entry;
-    return scope
-      ? this.#select('AND boxId = ? AND sessionId = ? AND scope = ?', boxId, sessionId, scope)[0]
-      : undefined;
+    const ruleFor = (grant: Grant) =>
+      this.#find(SAME_RULE, keyOf(entry, grant, 'session')) ??
+      this.#find(SAME_RULE, keyOf(entry, grant, 'project'));
+    return reachesOf(entry)
+      .map(({ grants }) => grants.map(ruleFor))
+      .find((found) => found.every((rule) => rule !== undefined));
   }
 
-  /** From an allow that asked for it, unless the same rule has been ended since that tap. Its hours count from the tap. */
+  /** From an allow that asked for it, unless the same rule has been ended since that tap. Its time counts from the tap. */
   make(entry: Entry) {
-    const { boxId, sessionId, answeredByDeviceId: deviceId, answeredAt } = entry;
-    const reach = reachOf(entry);
-    if (!reach || !this.#store.get('SELECT 1 FROM devices WHERE id = ?', deviceId)) return;
-    const { offer, scope, command } = reach;
-    const sql = 'SELECT 1 FROM rules WHERE boxId = ? AND sessionId = ? AND scope = ? AND endedAt >= ?';
-    if (this.#store.get(sql, boxId, sessionId, scope, answeredAt)) return;
-    const label = command === null ? offer.label : `Run ${clip(command, 80)}`;
-    const expiresAt = (answeredAt ?? 0) + limits.ruleLifeMs;
+    const { answeredByDeviceId: deviceId, answeredAt, remember, rememberFor: span = 'session' } = entry;
+    const project = span === 'project' ? entry.act?.project : undefined;
+    const { folder = null, host = null, agentId = null } = project ?? {};
+    const isThere = (table: string, id: unknown) =>
+      this.#store.get(`SELECT 1 FROM ${table} WHERE id = ?`, id);
+    if (!isThere('devices', deviceId) || (agentId && !isThere('agents', agentId))) return;
+    const shared = { deviceId, folder, host, agentId, expiresAt: (answeredAt ?? 0) + LIFE_MS[span] };
     this.#store.transaction(() => {
       this.#store.run('DELETE FROM rules WHERE expiresAt <= ?', this.#clock.now());
-      const rule = { id: newId(6), boxId, sessionId, scope, label, command, deviceId, expiresAt };
-      this.#store.put('rules', 'boxId, sessionId, scope', { ...rule, endedAt: null });
+      for (const grant of reachOf(entry, remember)?.grants ?? []) {
+        const key = keyOf(entry, grant, span);
+        const sql = `SELECT uses, endedAt FROM rules WHERE ${SAME_RULE}`;
+        const { uses = 0, endedAt = null } =
+          this.#store.get<{ uses: number; endedAt: number | null }>(sql, key) ?? {};
+        if (!key.scope || (endedAt !== null && endedAt >= (answeredAt ?? 0))) continue;
+        this.#store.run(`DELETE FROM rules WHERE ${SAME_RULE}`, key);
+        const { label, command } = grant;
+        const rule = { id: newId(6), ...key, ...shared, label, command, uses: endedAt === null ? uses : 0 };
+        this.#store.put('rules', 'boxId, sessionId, scope', rule);
+      }
     });
+  }
+
+  countUse(ids: string[]) {
+    const sql = 'UPDATE rules SET uses = uses + 1 WHERE id IN (SELECT value FROM json_each(?))';
+    this.#store.relaxed(() => this.#store.run(sql, JSON.stringify(ids)));
   }
 
   end(id: string) {
@@ -65,13 +98,14 @@ export class Rules {
       throw new NodError('not_found', 'That rule has already ended.');
   }
 
-  /** Those of one box, or all. */
+  /** Those that were made on one box, or all. */
   endAll(boxId: string | null = null) {
     this.#store.run('DELETE FROM rules WHERE boxId = coalesce(?, boxId)', boxId);
   }
 
-  #select(rest: string, ...values: unknown[]) {
-    return this.#store.all<KeptRule>(`${SELECT} ${rest}`, this.#clock.now(), ...values);
+  #find(where: string, values: object) {
+    const sql = `SELECT rules.id, label, devices.name AS madeBy, deviceId ${LIVE} AND ${where}`;
+    return this.#store.get<KeptRule>(sql, { ...values, now: this.#clock.now() });
   }
 }
 
@@ -80,24 +114,28 @@ export function followRules(
   ledger: Ledger,
   rules: Rules,
   isGated: (entry: Entry) => boolean,
-  allow: (entry: Entry, rule: KeptRule) => void,
+  allow: (entry: Entry, first: KeptRule, others: KeptRule[]) => void,
   world: World,
 ) {
-  // An ending can be announced twice, and must not bring back a rule that was ended in between.
-  const promised = new Set(ledger.open().flatMap(({ id, remember }) => (remember ? id : [])));
+  // An ending can be announced twice, and must not count twice or bring back a rule that was ended in between.
+  const involvesRule = ({ remember, rule }: Entry) => !!(remember || rule);
+  const promised = new Set(ledger.open().flatMap((entry) => (involvesRule(entry) ? entry.id : [])));
 
   function follow(changed: Entry) {
-    const { id, boxId, sessionId, status, remember, ranNothing } = changed;
-    if (status === 'sending') return void (remember && promised.add(id));
-    const makesRule =
-      promised.delete(id) && status === 'approved' && remember && !ranNothing && !isGated(changed);
+    const { id, status, remember, rule, ranNothing } = changed;
+    if (status === 'sending') return void (involvesRule(changed) && promised.add(id));
+    const isConfirmed = promised.delete(id) && status === 'approved' && !ranNothing;
+    if (isConfirmed && rule) rules.countUse(ruleIdsOf(changed));
+    const makesRule = isConfirmed && remember && !isGated(changed);
     if (makesRule) rules.make(changed);
-    for (const entry of makesRule ? ledger.open(boxId) : [ledger.getOpen(id)]) {
+    const waiting = makesRule
+      ? ledger.open(changed.rememberFor ? undefined : changed.boxId)
+      : [ledger.getOpen(id)];
+    for (const entry of waiting) {
       // One that is asked again, as after the box refused, is for a person.
-      if (entry?.status !== 'pending' || entry.sessionId !== sessionId || entry.reason || isGated(entry))
-        continue;
-      const rule = rules.covering(entry);
-      if (rule) allow(entry, rule);
+      if (entry?.status !== 'pending' || entry.reason || isGated(entry)) continue;
+      const [first, ...others] = rules.covering(entry) ?? [];
+      if (first) allow(entry, first, others);
     }
   }
   // After every listener has heard of the change, and before any push or poll can tell of it.

@@ -16,6 +16,8 @@ export function wholeView(kept: Entry, needsPasskey: boolean): Approval {
   const {
     act: _act,
     remember: _remember,
+    rememberFor: _rememberFor,
+    otherRuleIds: _otherRuleIds,
     owesNote: _owesNote,
     alsoInTerminal: _also,
     ranNothing: _ranNothing,

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { limits } from './limits.ts';
+import { RuleSpan } from './rule.ts';
 
 export const Verdict = z.enum(['allow', 'deny']);
 export type Verdict = z.infer<typeof Verdict>;
@@ -38,5 +39,7 @@ export const Answer = z.object({
   answers: z.optional(z.array(QuestionAnswer).check(z.maxLength(limits.questionsPerAsk))),
   /** The id of one of the approval's `ruleOffers`. The rule begins once the box has confirmed this allow. */
   remember: z.optional(id),
+  /** `session` unless it says. `project` takes an owner, and an offer that has a `project`. */
+  rememberFor: z.optional(RuleSpan),
 });
 export type Answer = z.infer<typeof Answer>;

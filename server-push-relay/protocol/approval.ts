@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { Answer, Question, QuestionAnswer, Verdict } from './answer.ts';
 import { Shipment } from './changes.ts';
 import { Proof } from './gate.ts';
-import { RuleName } from './rule.ts';
+import { RuleName, RuleOffer } from './rule.ts';
 import { Spend } from './spending.ts';
 
 /** `notice` needed no answer. */
@@ -112,7 +112,7 @@ export const Approval = z.extend(ApprovalContent, {
   /** The rule that allowed it. `answeredBy` is then who made that rule. */
   rule: z.optional(RuleName),
   /** The rules that an allow can make, through `remember`. */
-  ruleOffers: z.optional(z.array(RuleName)),
+  ruleOffers: z.optional(z.array(RuleOffer)),
 });
 export type Approval = z.infer<typeof Approval>;
 

@@ -49,6 +49,7 @@ export const limits = {
   /** Of a note, or of an answer in words. */
   answerChars: 8_000,
   ruleLifeMs: 8 * 60 * MINUTE,
+  projectRuleLifeMs: 30 * 24 * 60 * MINUTE,
   promptChars: 32_000,
   imagesPerPrompt: 4,
   imageBytes: 2 * 1024 * 1024,

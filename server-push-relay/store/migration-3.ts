@@ -54,6 +54,16 @@ export const migration3 = `
   -- push/unsent-news.ts says what the column means.
   ALTER TABLE push_news ADD COLUMN isHeldBack INTEGER NOT NULL DEFAULT 0;
 
+  -- A rule with a projectId holds in that project, and its box and session say only where it was made.
+  ALTER TABLE rules ADD COLUMN projectId TEXT;
+  ALTER TABLE rules ADD COLUMN folder TEXT;
+  ALTER TABLE rules ADD COLUMN host TEXT;
+  ALTER TABLE rules ADD COLUMN agentId TEXT REFERENCES agents ON DELETE CASCADE;
+  ALTER TABLE rules ADD COLUMN uses INTEGER NOT NULL DEFAULT 0;
+  UPDATE rules SET uses = (SELECT count(*) FROM approvals WHERE approvals.boxId = rules.boxId AND status = 'approved'
+    AND answeredVia = 'rule' AND CASE WHEN json_valid(parts) THEN parts ->> '$.rule.id' = rules.id END);
+  CREATE INDEX rules_by_scope ON rules (scope);
+
   -- store/unconfirmed.ts says what this holds.
   CREATE TABLE unconfirmed (
     id TEXT PRIMARY KEY,

@@ -4,10 +4,13 @@ import { commandRisks, onlyLooks } from '#protocol/command-risks.ts';
 import { runsLater } from '#protocol/path-risks.ts';
 import { withoutMarkdown } from '#protocol/plain-text.ts';
 import { whyOf } from '#protocol/why.ts';
+import { sha256 } from '../../system/secrets.ts';
+import type { Exact } from '../box.ts';
 import type { Call, CommandCall, Described, OtherCall, Place } from './call.ts';
 import { fieldLines } from './fields.ts';
 import { holdsHome, locate } from './files.ts';
 import { plainWording } from './plain-calls.ts';
+import { projectOf } from './project.ts';
 import { commandLine, quoteName, short } from './quoting.ts';
 
 const MAX_PATHS = 200;
@@ -24,6 +27,32 @@ const settingLines = (settings: Record<string, unknown>) =>
 async function whereabouts(named: string | undefined, place: Place) {
   const [folder, root] = await Promise.all([locate(named ?? '.', place), locate(place.workspace, place)]);
   return { folder, root, isMoved: folder.real !== root.real };
+}
+
+/** These say only how long the agent waits, and how much of the output it reads. */
+const HARMLESS = /^(timeout(_?ms)?|yield_time_ms|max_output_tokens)$/i;
+const OFF_BY_DEFAULT = ['run_in_background', 'dangerouslyDisableSandbox'];
+
+const settingsThatMatter = (settings: Record<string, unknown> = {}) =>
+  settingLines(
+    Object.fromEntries(
+      Object.entries(settings).filter(
+        ([key, value]) => !HARMLESS.test(key) && !(value === false && OFF_BY_DEFAULT.includes(key)),
+      ),
+    ),
+  );
+
+/** What agents call their own shell. Any other tool that takes a command may run it anywhere. */
+const SHELL = /^(bash|shell|execute|exec_command|run_command|run_shell_command)$/i;
+
+function exactOf({ tool, settings }: CommandCall, command: string, folder: string): Exact {
+  const matter = settingsThatMatter(settings);
+  const above = [...(folder ? [`In ${quoteName(folder)}`] : []), ...matter];
+  return {
+    hash: sha256(JSON.stringify([SHELL.test(tool) || tool, matter, command])),
+    folder,
+    text: above.length > 0 ? [...above, `$ ${command}`].join('\n') : command,
+  };
 }
 
 async function describeCommand(call: CommandCall, place: Place): Promise<Described> {
@@ -53,7 +82,11 @@ async function describeCommand(call: CommandCall, place: Place): Promise<Describ
       tool: call.tool,
     },
     folder: folder.real,
-    act: { kind: 'command', ...(isLook && { onlyLooks: true }) },
+    act: {
+      kind: 'command',
+      exact: exactOf(call, command, isMoved ? folder.name : ''),
+      ...(isLook && { onlyLooks: true }),
+    },
   };
 }
 
@@ -129,5 +162,7 @@ export async function describeAct(call: Call, place: Place, lastWords?: string):
   const [shown, root] = await Promise.all([describeCall(call, place), locate(place.workspace, place)]);
   const why = whyOf({ description: 'description' in call && call.description, lastWords });
   const card = why ? { ...shown, why } : shown;
-  return [place.workspace, root.real].some(holdsHome) ? withoutRules(card) : card;
+  if ([place.workspace, root.real].some(holdsHome)) return withoutRules(card);
+  const project = card.act && !root.doubt && (await projectOf(root.real));
+  return card.act && project ? { ...card, act: { ...card.act, project } } : card;
 }

@@ -16,7 +16,7 @@ import { headline } from '#protocol/text.ts';
 import { repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
 import { type Asker, isLocalUser } from '../asker.ts';
-import { type Ask, Box, type BoxIdentity, type Sighting } from '../box.ts';
+import { type Act, type Ask, Box, type BoxIdentity, type Sighting } from '../box.ts';
 import type { BoxSession, InTerminal, TurnEnd } from '../controls.ts';
 import { Leases } from '../leases.ts';
 import { isTyped, newsOfMessage, type TurnNews, usageOf } from './conversation.ts';
@@ -44,6 +44,14 @@ const cancelledAs = (note: string): TurnEnd => ({ status: 'cancelled', note });
 
 /** An id that a caller chose names nothing of another caller's. */
 export const ownId = (asker: Asker, id: string) => (isLocalUser(asker) ? id : `${asker.id}.${id}`);
+
+/** What the relay knows of a caller is not left to its word. */
+function actOf(asker: Asker, { host, folder }: TerminalSession, act: Act): Act {
+  const agentId = isLocalUser(asker) ? undefined : asker.id;
+  const project = act.project && { ...act.project, host: host ?? act.project.host, agentId };
+  // A session can be resumed in another folder.
+  return { ...act, project, ...(act.kind === 'edit' && { workspace: `${host ?? null}:${folder ?? null}` }) };
+}
 
 /** One agent's sessions in terminals, on any machine. They call the relay, which knows none of their wire formats. */
 export class TerminalBox extends Box {
@@ -124,8 +132,7 @@ export class TerminalBox extends Box {
       remoteId: ownId(asker, key),
       sessionId,
       content: { ...content, asker: { name: asker.name, host, folder } },
-      // A session can be resumed in another folder.
-      act: act?.kind === 'edit' ? { ...act, workspace: `${host}:${folder}` } : act,
+      act: act && actOf(asker, session, act),
       folder: from,
       why,
       alsoInTerminal,
