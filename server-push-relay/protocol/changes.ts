@@ -33,20 +33,26 @@ export const ChangesProblem = z.enum([
 ]);
 export type ChangesProblem = z.infer<typeof ChangesProblem>;
 
-export const Changes = z.object({
-  /** Null when no branch is checked out, or nothing was read. */
-  branch: z.nullable(name),
-  /** The branch that the session began on, where that is another. The diff then holds their difference too. */
-  startBranch: z.optional(name),
+export const ShownDiff = z.object({
   /** As git prints it, with secrets masked. Empty when nothing changed, or nothing was read. */
   diff: z.string().check(z.maxLength(limits.changesChars)),
   /** True when `diff` leaves out some files. Those that it has are whole. */
   truncated: z.boolean(),
+});
+export type ShownDiff = z.infer<typeof ShownDiff>;
+
+export const Changes = z.extend(ShownDiff, {
+  /** Null when no branch is checked out, or nothing was read. */
+  branch: z.nullable(name),
+  /** The branch that the session began on, where that is another. The diff then holds their difference too. */
+  startBranch: z.optional(name),
   files: z.array(ChangedFile).check(z.maxLength(limits.changedFiles)),
   /** Null when nothing was read. */
   totals: z.nullable(ChangeTotals),
   /** Why it could not be read now. With a `readAt`, the rest is the last reading. */
   problem: z.optional(ChangesProblem),
+  /** When Nod first saw the session's files. Later than its start, if it began without Nod. */
+  since: z.optional(z.number()),
   /** Null when nothing was read. */
   readAt: z.nullable(z.number()),
 });

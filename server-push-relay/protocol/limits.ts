@@ -67,6 +67,8 @@ export const limits = {
   /** Of the diff of a session's changes, or of what a commit or push would take. */
   changesChars: 1024 * 1024,
   changedFiles: 2_000,
+  /** How long git gets to read them. */
+  changesMs: 10_000,
   /** Of the last readings of all sessions together. Past it, the oldest are deleted. */
   storedChangesBytes: 128 * 1024 * 1024,
   turnsInDetail: 200,

@@ -1,6 +1,8 @@
 import { open } from 'node:fs/promises';
 
 export const DATABASE_FILE = 'nod.db';
+/** `boxes/changes/starts.ts` says what it holds. */
+export const STARTS_FOLDER = 'relay.starts';
 
 export const isNodFile = (name: string) => /^(nod\.db|relay\.)/.test(name);
 
