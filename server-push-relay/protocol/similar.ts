@@ -1,0 +1,33 @@
+import * as z from 'zod/mini';
+
+export const SIMILAR_CHARS = 200;
+export const SIMILAR_PARTS = 8;
+
+const text = z.string().check(z.maxLength(SIMILAR_CHARS));
+
+/** What similar commands have in common. Two are similar when their `command` and `folder` are equal. */
+export const Similar = z.object({
+  /** The program, subcommand and flags, such as `npm test -- --run`. It is untrusted text. */
+  command: text,
+  /** Where it runs, relative to the workspace. Empty for the workspace itself. */
+  folder: text,
+  /** Whether it runs the project's code, which the agent can change. */
+  runsCode: z.boolean(),
+});
+export type Similar = z.infer<typeof Similar>;
+
+/** One for each part of a compound command. */
+export const SimilarList = z.array(Similar).check(z.minLength(1), z.maxLength(SIMILAR_PARTS));
+
+const within = (folder: string) => (folder ? ` in ${folder}` : '');
+
+export const similarName = ({ command, folder }: Similar) => command + within(folder);
+
+/** What the offer lets through. */
+export function similarSentence(parts: Similar[]) {
+  const names = new Intl.ListFormat('en').format(
+    parts.map(({ command, folder }) => `“${command}”${within(folder)}`),
+  );
+  const code = parts.some(({ runsCode }) => runsCode) ? ', so the agent can run any code that it writes' : '';
+  return `Lets through ${names} with any plain arguments but no other flags, also piped into a filter such as tail${code}.`;
+}
