@@ -11,6 +11,8 @@ export interface GitOptions {
   signal?: AbortSignal;
   /** More output than this ends it, as `too_large`. */
   maxBytes?: number;
+  /** Leaves `core.hooksPath` as it is, for a command that runs no hook and asks where they are. */
+  findsHooks?: boolean;
 }
 
 export class GitError extends Error {
@@ -32,7 +34,8 @@ const MOST_BYTES = 32 * 1024 * 1024;
 const IS_PASSED_ON = /^(PATH|HOME|XDG_CONFIG_HOME|TMPDIR|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
 /** No transport is allowed, so a partial clone cannot start a program to fetch what it lacks. */
 const FIXED = { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_ALLOW_PROTOCOL: '', GIT_NO_LAZY_FETCH: '1' };
-const NO_PROGRAMS = ['--no-pager', '-c', 'core.fsmonitor=', '-c', `core.hooksPath=${devNull}`];
+const NO_PROGRAMS = ['--no-pager', '-c', 'core.fsmonitor='];
+const NO_HOOKS = ['-c', `core.hooksPath=${devNull}`];
 
 /**
  * Runs git with no shell, hook, monitor, pager or network, and gives its output. It throws only `GitError`.
@@ -49,7 +52,12 @@ export function gitBytes(args: string[], options: GitOptions): Promise<Buffer> {
   );
   const env = { ...inherited, ...FIXED, ...options.env };
   return new Promise((resolve, reject) => {
-    const child = spawn(program, [...NO_PROGRAMS, ...args], { cwd, env, signal, killSignal: 'SIGKILL' });
+    const child = spawn(program, [...NO_PROGRAMS, ...(options.findsHooks ? [] : NO_HOOKS), ...args], {
+      cwd,
+      env,
+      signal,
+      killSignal: 'SIGKILL',
+    });
     const chunks: Buffer[] = [];
     let bytes = 0;
     let complaint = '';

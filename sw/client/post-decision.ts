@@ -60,7 +60,8 @@ async function post(
 
 /** The relay takes a repeat as the same decision, so a retry is safe. */
 export function postDecision(entry: OutboxEntry, { token, device }: Account, cursor: Cursor) {
-  const { approvalId, answerId, decision, note, answers, remember, digest, via, decidedAt } = entry;
+  const { approvalId, answerId, decision, note, answers, remember, rememberFor, digest, via, decidedAt } =
+    entry;
   const now = relayTime(cursor);
   const sentAt = Math.abs(now - (cursor.syncedAt ?? 0)) < VOUCHED_MS ? now : undefined;
   const body = {
@@ -68,6 +69,7 @@ export function postDecision(entry: OutboxEntry, { token, device }: Account, cur
     note,
     answers,
     remember,
+    rememberFor,
     digest,
     via,
     answerId,
