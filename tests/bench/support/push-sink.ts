@@ -18,14 +18,16 @@ export async function startPushSink() {
     const [privateKey, auth] = [createECDH('prime256v1'), randomBytes(16).toString('base64url')];
     const [path, unread] = [`/${arrivals.size}`, []];
     arrivals.set(path, unread);
+    const decrypted = (body: Buffer) =>
+      ece.decrypt(body, { version: 'aes128gcm', privateKey, authSecret: auth });
     return {
       subscription: { endpoint: origin + path, keys: { p256dh: privateKey.generateKeys('base64url'), auth } },
+      takeArrived: () => unread.splice(0).map(({ body }) => JSON.parse(decrypted(body)).notification),
       /** When the push that holds `text` arrived. Earlier ones are dropped. */
       async arrivalOf(text: string): Promise<number> {
         for (;;) {
           const { at, body } = await until(() => unread.shift(), 20);
-          if (ece.decrypt(body, { version: 'aes128gcm', privateKey, authSecret: auth }).includes(text))
-            return at;
+          if (decrypted(body).includes(text)) return at;
         }
       },
     };

@@ -22,9 +22,9 @@ export async function startBenchRelay(options: RelayOptions = {}) {
 
   async function addDevice({ subscribed = true } = {}) {
     const { token } = await relay.pair({ name: 'Bench' });
-    const [api, { subscription, arrivalOf }] = [client(relay.url, token), sink.subscribe()];
+    const [api, { subscription, ...pushes }] = [client(relay.url, token), sink.subscribe()];
     if (subscribed) await api('PUT', '/api/push', subscription);
-    return { api, arrivalOf };
+    return { api, ...pushes };
   }
 
   const ask = (question: string) => terminal('POST', '/agent/ask', { question, waitSeconds: 0 });

@@ -1,7 +1,7 @@
 import { json } from 'node:stream/consumers';
 import { loopbackServer } from '../loopback-server.ts';
 import { Gate } from '../tole/gate.ts';
-import { type Act, parseScript, WAIT } from './script.ts';
+import { type Act, parseScript, type Script, WAIT } from './script.ts';
 import { type Call, type Move, type Part, wires } from './wires.ts';
 
 /** The calls, in order, with which one agent's tools do an act. */
@@ -13,6 +13,7 @@ export async function startModel(tools: Tools) {
   const requests: Part[][] = [];
   const calledAt: number[] = [];
   const names: string[] = [];
+  const taught = new Map<string, Script & { calls?: Call[] }>();
 
   async function* spoken(answer: string[], hungUp: Promise<unknown>) {
     for (const chunk of answer) {
@@ -25,14 +26,17 @@ export async function startModel(tools: Tools) {
     }
   }
 
+  const scriptFor = (prompt: string): ReturnType<typeof taught.get> =>
+    taught.get(prompt.trim().split('\n').at(-1)) ?? parseScript(prompt);
+
   function nextMove(parts: Part[], hungUp: Promise<unknown>): Move {
     requests.push(parts);
     calledAt.push(performance.now());
-    const scripts = parts.map((part) => (part.is === 'user' ? parseScript(part.text) : undefined));
+    const scripts = parts.map((part) => (part.is === 'user' ? scriptFor(part.text) : undefined));
     const start = scripts.findLastIndex(Boolean);
-    const { act, answer = ['Noted.'] } = scripts[start] ?? {};
+    const { act, calls = act && tools(act), answer = ['Noted.'] } = scripts[start] ?? {};
     const callsMade = parts.slice(start + 1).filter((part) => part.is === 'call').length;
-    const call = act && tools(act)[callsMade];
+    const call = calls?.[callsMade];
     return call ? { call, chunks: [] } : { chunks: spoken(answer, hungUp) };
   }
 
@@ -63,6 +67,9 @@ export async function startModel(tools: Tools) {
     /** All that the person and the tools had said by the latest call. */
     told: () =>
       (requests.at(-1) ?? []).flatMap((part) => (part.is !== 'assistant' && part.text) || []).join('\n'),
+    /** For work that is too long for the prompt language. */
+    teach: (prompt: string, calls: Call[], answer: string) =>
+      void taught.set(prompt, { calls, answer: [answer] }),
     waiting: () => gate.size,
     release: () => gate.releaseAll(),
   };
