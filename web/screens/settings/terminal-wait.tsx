@@ -44,7 +44,9 @@ export function TerminalWait() {
   return (
     <Row tone={seconds ? 'good' : 'neutral'} icon={icons.keyboard} title="Wait for the keyboard" end={change}>
       A prompt that a terminal also shows notifies{' '}
-      {seconds ? `after ${count(seconds)} s, if it is still unanswered.` : 'at once.'}
+      {seconds
+        ? `after ${count(seconds)} s, if it is still unanswered. That machine’s next ones then notify at once, until someone is back.`
+        : 'at once.'}
       {!isOwner.value && ' An owner sets this.'}
     </Row>
   );
