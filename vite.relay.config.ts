@@ -1,14 +1,17 @@
 import { defineConfig, type Plugin } from 'vite';
 
+/** system/mask/library.ts and system/shell.ts require these by name, when they first need them. */
+const REQUIRED = ['secret-rules', 'shell-parser'];
+
 /** An agent waits for its hook to start, and Node's loader of ES modules alone would add half of Node's own start. */
 const asCommonJs: Plugin = {
   name: 'as-commonjs',
-  // system/mask/library.ts requires these by name, when it first needs them.
   buildStart() {
-    this.emitFile({ type: 'chunk', id: '#secret-rules', fileName: 'secret-rules.js' });
+    for (const name of REQUIRED) this.emitFile({ type: 'chunk', id: `#${name}`, fileName: `${name}.js` });
   },
   generateBundle() {
-    const manifest = { type: 'commonjs', imports: { '#secret-rules': './secret-rules.js' } };
+    const imports = Object.fromEntries(REQUIRED.map((name) => [`#${name}`, `./${name}.js`]));
+    const manifest = { type: 'commonjs', imports };
     this.emitFile({ type: 'asset', fileName: 'package.json', source: `${JSON.stringify(manifest)}\n` });
   },
 };
