@@ -1,19 +1,26 @@
 import type { Approval } from '#protocol/approval.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import { type Draft, read, type Transaction, write } from './database.ts';
+import { commentsInWords } from './line-comments.ts';
 
 const PREFIX = 'answer ';
 
-/** A draft has the `note`, and fields named by digest, so that no answer carries over to a changed question. */
+/** A draft has the `note`, comments on lines, and fields named by digest, so that no answer carries over to a changed question. */
 export const answerDraftKey = (approvalId: string) => PREFIX + approvalId;
 export const textField = (digest: string, question: number) => `text ${digest} ${question}`;
 export const optionField = (digest: string, question: number, option: number) =>
   `option ${digest} ${question} ${option}`;
 
+const isOfNote = (field: string) => field === 'note' || field === 'comments';
+
+/** The note as it is sent: what was typed in its field, then the comments. */
+export const noteIn = (fields: Draft['fields']) =>
+  `${String(fields.note ?? '').trim()}\n\n${commentsInWords(fields)}`.trim();
+
 /** What was typed on a card, by field. */
 export const wordsIn = (fields: Draft['fields']) =>
-  Object.entries(fields).flatMap(([field, typed]) => {
-    const text = (field === 'note' || field.startsWith('text ')) && String(typed).trim();
+  Object.entries({ ...fields, comments: commentsInWords(fields) }).flatMap(([field, typed]) => {
+    const text = (isOfNote(field) || field.startsWith('text ')) && String(typed).trim();
     return text ? { field, text } : [];
   });
 
@@ -21,7 +28,10 @@ export const wordsIn = (fields: Draft['fields']) =>
 export function unsentWords(approval: Approval, fields: Draft['fields'], deviceId?: string) {
   const sent = [approval.note, ...(approval.answers ?? []).map(({ text }) => text)];
   const declined = approval.answeredByDeviceId === deviceId && approval.verdict === 'deny';
-  return wordsIn(fields).filter(({ field, text }) => !sent.includes(text) && (field === 'note' || !declined));
+  const noteWent = approval.note === noteIn(fields);
+  return wordsIn(fields).filter(
+    ({ field, text }) => !sent.includes(text) && !(isOfNote(field) ? noteWent : declined),
+  );
 }
 
 /** True when there is news, or an end of it. The draft keeps what was `told`, so that it is told once. */

@@ -39,6 +39,7 @@ export interface SessionView {
   viewedAt: number;
   detailBytes: number;
   pictureBytes?: number;
+  changesBytes?: number;
   transcript?: TranscriptExtent;
 }
 
@@ -51,7 +52,11 @@ export function overflowing(views: SessionView[]): string[] {
   return [...views]
     .sort((a, b) => b.viewedAt - a.viewedAt)
     .filter((view, index) => {
-      bytes += view.detailBytes + (view.pictureBytes ?? 0) + (view.transcript?.bytes ?? 0);
+      bytes +=
+        view.detailBytes +
+        (view.pictureBytes ?? 0) +
+        (view.changesBytes ?? 0) +
+        (view.transcript?.bytes ?? 0);
       return index >= bounds.sessions || bytes > bounds.bytes;
     })
     .map(({ key }) => key);

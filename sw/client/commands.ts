@@ -6,6 +6,7 @@ import { type Decision, queueDecision } from './outbox.ts';
 import { isPaused, linkIsDown, pausePolling, poll } from './poll.ts';
 import { registerPush, unregisterPush } from './push-registration.ts';
 import {
+  fetchChanges,
   fetchDetail,
   fetchPage,
   fetchPicture,
@@ -32,6 +33,7 @@ const commands = {
   poll,
   registerPush,
   unregisterPush,
+  fetchChanges,
   fetchDetail,
   fetchPage,
   fetchPicture,

@@ -2,6 +2,7 @@ import { type DBSchema, type IDBPDatabase, type IDBPTransaction, openDB } from '
 import type { Answer, Verdict } from '#protocol/answer.ts';
 import type { Approval } from '#protocol/approval.ts';
 import type { BoxInfo } from '#protocol/box.ts';
+import type { Changes } from '#protocol/changes.ts';
 import type { Device } from '#protocol/device.ts';
 import type { RuleList } from '#protocol/rule.ts';
 import type { Image, Session, SessionDetail } from '#protocol/session.ts';
@@ -64,6 +65,10 @@ export interface FetchedDetail extends SessionDetail {
   fetchedAt: number;
 }
 
+export interface FetchedChanges extends Changes {
+  fetchedAt: number;
+}
+
 export interface KeptEntry extends TranscriptEntry {
   /** The entry before it in the log is not here. */
   followsGap?: boolean;
@@ -98,6 +103,7 @@ interface Schema extends DBSchema {
   details: { key: string; value: FetchedDetail };
   transcripts: { key: [sessionKey: string, seq: number]; value: KeptEntry };
   pictures: { key: [sessionKey: string, id: string]; value: Image };
+  changes: { key: string; value: FetchedChanges };
   rules: { key: 'current'; value: FetchedRules };
   /** By digest. */
   texts: { key: string; value: WholeText };
@@ -117,6 +123,7 @@ export const stores = [
   'details',
   'transcripts',
   'pictures',
+  'changes',
   'rules',
   'texts',
   'drafts',

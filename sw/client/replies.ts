@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import type { Approval } from '#protocol/approval.ts';
+import type { Changes } from '#protocol/changes.ts';
 import type { Me, PairReply } from '#protocol/device.ts';
 import type { RuleList } from '#protocol/rule.ts';
 import type { Image, SessionDetail } from '#protocol/session.ts';
@@ -45,6 +46,8 @@ export const readTranscriptPage = reader<TranscriptPage>(
     streaming: z.optional(z.object({ from: z.number(), text: z.string() })),
   }),
 );
+
+export const readChanges = reader<Changes>(z.looseObject({ diff: z.string(), files: z.array(z.unknown()) }));
 
 export const readImage = reader<Image>(z.object({ mimeType: z.string(), data: z.string() }));
 

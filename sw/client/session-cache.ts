@@ -3,7 +3,14 @@ import type { Image } from '#protocol/session.ts';
 import { byteLength } from '#protocol/text.ts';
 import type { TranscriptPage } from '#protocol/transcript.ts';
 import { bounds, isOverlong, overflowing, type SessionView, type TranscriptExtent } from './cache-bounds.ts';
-import { type FetchedDetail, type KeptEntry, read, type Transaction, write } from './database.ts';
+import {
+  type FetchedChanges,
+  type FetchedDetail,
+  type KeptEntry,
+  read,
+  type Transaction,
+  write,
+} from './database.ts';
 import { entriesOfEarlierFormat } from './earlier-format.ts';
 
 const sizeOf = (record: unknown) => byteLength(JSON.stringify(record));
@@ -16,6 +23,7 @@ export const forgetSession = (tx: Transaction, key: string) =>
   Promise.all([
     tx.objectStore('views').delete(key),
     tx.objectStore('details').delete(key),
+    tx.objectStore('changes').delete(key),
     tx.objectStore('transcripts').delete(entriesOf(key)),
     tx.objectStore('pictures').delete(picturesOf(key)),
   ]);
@@ -37,6 +45,11 @@ export async function keepDetail(tx: Transaction, key: string, detail: FetchedDe
   if (detailBytes > bounds.detailBytes) return;
   await tx.objectStore('details').put(detail, key);
   await recordView(tx, key, { detailBytes });
+}
+
+export async function keepChanges(tx: Transaction, key: string, changes: FetchedChanges) {
+  await tx.objectStore('changes').put(changes, key);
+  await recordView(tx, key, { changesBytes: sizeOf(changes) });
 }
 
 export async function keepPicture(tx: Transaction, key: string, id: string, image: Image) {
@@ -106,6 +119,8 @@ export const openKeptDetail = (key: string) =>
     if (detail) await recordView(tx, key, {});
     return detail;
   });
+
+export const openKeptChanges = (key: string) => read((tx) => tx.objectStore('changes').get(key));
 
 export interface KeptPage {
   logId?: string | null;

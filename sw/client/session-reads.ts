@@ -3,11 +3,13 @@ import { callRelay, getAccount, isPairedWith } from './account.ts';
 import { getCursor, relayTime } from './cursor.ts';
 import { read, type Transaction, write } from './database.ts';
 import { notTheRelay, type RequestOptions } from './http.ts';
-import { readImage, readRuleList, readSessionDetail, readTranscriptPage } from './replies.ts';
-import { keepDetail, keepPage, keepPicture, type LogPlace } from './session-cache.ts';
+import { readChanges, readImage, readRuleList, readSessionDetail, readTranscriptPage } from './replies.ts';
+import { keepChanges, keepDetail, keepPage, keepPicture, type LogPlace } from './session-cache.ts';
 import { type SessionRef, sessionPath } from './session-path.ts';
 
 const GRACE_SECONDS = 12;
+/** git may take a while, and so may a long diff on a slow link. */
+const CHANGES_MS = 60_000;
 
 const openPolls = new Map<string, AbortController>();
 
@@ -27,6 +29,14 @@ const keyOf = ({ boxId, id }: SessionRef) => sessionKey(boxId, id);
 export async function fetchDetail(session: SessionRef) {
   const { token, fetched } = await get(`${sessionPath(session)}?turns=open`, readSessionDetail);
   await keep(token, (tx) => keepDetail(tx, keyOf(session), fetched));
+  return fetched;
+}
+
+export async function fetchChanges(session: SessionRef) {
+  const { token, fetched } = await get(`${sessionPath(session)}/changes`, readChanges, {
+    timeoutMs: CHANGES_MS,
+  });
+  await keep(token, (tx) => keepChanges(tx, keyOf(session), fetched));
   return fetched;
 }
 

@@ -25,6 +25,7 @@ const upgrades: ((db: IDBPDatabase, tx: Upgrading) => unknown)[] = [
   },
   async (db, tx) => {
     db.createObjectStore('pictures');
+    db.createObjectStore('changes');
     db.createObjectStore('rules');
     // Format 1 gave an answer no id, and format 2 left those as they were.
     const outbox = tx.objectStore('outbox');

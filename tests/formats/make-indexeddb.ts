@@ -53,6 +53,9 @@ await page.getByRole('button', { name: 'Remove image 1' }).waitFor();
 await page.getByRole('textbox').first().fill('look at this');
 await page.getByRole('button', { name: /^Start/ }).click();
 await page.getByRole('button', { name: 'Picture 1' }).locator('canvas').waitFor();
+await page.getByRole('link', { name: 'Changes' }).click();
+await shows('not in a git repository');
+await page.getByRole('link', { name: 'Back to the conversation' }).click();
 await goToTab(page, 'Inbox');
 
 for (const question of ['Deploy “naïve” 🚀?', 'Drop the table?', 'Rotate the keys?', 'Send the invoice?']) {

@@ -14,7 +14,7 @@ const versionOf = ({ id, digest }: Approval) => id + digest;
 
 /** Whether showing it takes code or text that the device may not have. */
 export const needsReader = (approval: Approval) =>
-  !!(approval.format || approval.link) || excerptOf(approval).shortened;
+  !!(approval.format || approval.link || approval.shipment) || excerptOf(approval).shortened;
 
 /** Why Approve must wait, on a card that draws this approval's `Body`. Null once all of it can be read. */
 export function useUnreadable(approval: Approval): string | null {

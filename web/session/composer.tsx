@@ -28,8 +28,18 @@ const busyWords: Record<string, string> = {
   running: 'You can send this when the turn is over.',
 };
 
-const whyNot = ({ noPrompt, state }: Session) =>
+export const whyNot = ({ noPrompt, state }: Session) =>
   (noPrompt ? lookUp(noPromptWords, noPrompt) : lookUp(busyWords, state)) ?? 'It takes no prompts now.';
+
+/** How the session would take words now. */
+export function actionFor(session: Session, draft: OpenDraft) {
+  const actions = ['steer', 'prompt'] as const;
+  // A prompt whose reply was lost may be what made the session busy. Its retry must not turn into steering.
+  return (
+    actions.find((name) => draft.attemptedPath() === `${sessionPath(session)}/${name}`) ??
+    actions.find((name) => offers(session, name))
+  );
+}
 
 /** A keyboard on a touch screen has no Shift+Enter, so there Enter stays a new line. */
 const hasKeyboard = () => matchMedia('(hover: hover) and (pointer: fine)').matches;
@@ -48,12 +58,7 @@ export function Composer({ session, draft, onSent }: Props) {
   // A terminal's agent takes steering as it takes what is typed there, at its next step.
   const mayHurry = !session.agent;
   const urgent = mayHurry && draft.isOn('urgent');
-  const pathOf = (action: string) => `${sessionPath(session)}/${action}`;
-  const actions = ['steer', 'prompt'] as const;
-  // A prompt whose reply was lost may be what made the session busy. Its retry must not turn into steering.
-  const action =
-    actions.find((name) => draft.attemptedPath() === pathOf(name)) ??
-    actions.find((name) => offers(session, name));
+  const action = actionFor(session, draft);
 
   const attachments = useAttachments(session.boxId, sessionKey(session.boxId, session.id));
   const commands = useCommandMenu(session, text, (picked) => draft.edit({ text: picked }));
@@ -66,7 +71,7 @@ export function Composer({ session, draft, onSent }: Props) {
       throw new Error('Steering takes no image. Remove it, or send this when the turn is over.');
     const body = action === 'steer' ? { text, urgent } : { text, images };
     await sendOrAsk((consent) =>
-      goToSession(draft.send<SessionReply>(pathOf(action), { ...body, ...consent }))
+      goToSession(draft.send<SessionReply>(`${sessionPath(session)}/${action}`, { ...body, ...consent }))
         .then(attachments.clear)
         .then(onSent),
     );

@@ -4,9 +4,10 @@ import { approvals, offline } from '../state/cache.ts';
 import { boxName } from '../state/lookups.ts';
 import { count, exactLabel, label } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
+import { icons } from '../ui/more-icons.ts';
 import { Cancel } from './controls.tsx';
 import { mayActUnasked } from './mode.tsx';
-import { nameOf, offers, standingOf } from './standing.ts';
+import { changesHref, hasChanges, nameOf, offers, standingOf } from './standing.ts';
 
 interface Props {
   session?: Session;
@@ -29,6 +30,11 @@ export function Heading({ session, detailsOpen, onToggleDetails }: Props) {
           </div>
           <WaitingElsewhere session={session} />
           {offers(session, 'cancel') && <Cancel session={session} />}
+          {hasChanges(session) && (
+            <a class="session-icon" href={changesHref(session)} aria-label="Changes" title="Changes">
+              <Icon name={icons.changes} size={22} />
+            </a>
+          )}
           <button
             type="button"
             class="session-icon"
@@ -70,11 +76,11 @@ function StatusLine({ session }: { session: Session }) {
   );
 }
 
-/** On a phone the tabs make way for the conversation, so this stands in for their count. */
-function WaitingElsewhere({ session }: { session: Session }) {
+/** On a phone the tabs make way for the conversation, so this stands in for their count, less `session`'s own. */
+export function WaitingElsewhere({ session }: { session?: Session }) {
   const { length } = approvals.value.filter(
     ({ status, boxId, sessionId }) =>
-      status === 'pending' && (boxId !== session.boxId || sessionId !== session.id),
+      status === 'pending' && (boxId !== session?.boxId || sessionId !== session.id),
   );
   if (!length) return null;
   return (

@@ -1,4 +1,6 @@
 import type { Session, SessionAction, SessionState } from '#protocol/session.ts';
+import type { SessionRef } from '../../sw/client/session-path.ts';
+import { sessionHref } from '../shell/route.ts';
 import { isOwner, mayDecide } from '../state/lookups.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import type { Look } from '../ui/look.ts';
@@ -32,3 +34,8 @@ export function offers({ actions, state }: Session, action: SessionAction) {
 }
 
 export const mayRead = ({ ownersOnly }: Session) => !ownersOnly || isOwner.value;
+
+export const hasChanges = (session: Session) =>
+  session.kind === 'session' && !!session.folder && mayRead(session);
+
+export const changesHref = (session: SessionRef) => `${sessionHref(session)}/changes`;

@@ -7,6 +7,8 @@ export interface Route {
   item: string | null;
   /** A session's id within the box. */
   subitem: string | null;
+  /** A view of that session other than its conversation. */
+  view?: string;
   /** The approval whose place in that session is to be shown. */
   ask?: string | null;
 }
@@ -21,8 +23,8 @@ function decode(segment = '') {
 
 export function parseRoute(hash: string): Route {
   const [path = '', ask] = hash.split('?ask=');
-  const [screen = '', item, subitem] = path.replace(/^#\/?/, '').split('/');
-  return { screen, item: decode(item), subitem: decode(subitem), ask: decode(ask) };
+  const [screen = '', item, subitem, view] = path.replace(/^#\/?/, '').split('/');
+  return { screen, item: decode(item), subitem: decode(subitem), view, ask: decode(ask) };
 }
 
 export const route = signal<Route>({ screen: '', item: null, subitem: null });

@@ -75,9 +75,19 @@ function openDraft(key: string) {
 
 export type OpenDraft = ReturnType<typeof openDraft>;
 
+/** Components that show one draft share it, or each would write over the other's fields. */
+const inUse = new Map<string, { draft: OpenDraft; users: number }>();
+
 /** A form's fields, kept on the device. Only a component that reads one is redrawn by typing. */
 export function useDraft(key: string) {
-  const draft = useMemo(() => openDraft(key), [key]);
+  const shared = useMemo(() => {
+    const found = inUse.get(key) ?? { draft: openDraft(key), users: 0 };
+    found.users++;
+    inUse.set(key, found);
+    return found;
+  }, [key]);
+  const { draft } = shared;
+  useLayoutEffect(() => () => void (--shared.users || inUse.delete(key)), [shared]);
   useLayoutEffect(() => writtenElsewhere.subscribe(draft.read), [draft]);
   return draft;
 }

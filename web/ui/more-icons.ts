@@ -3,6 +3,9 @@ import { ring } from './icon.tsx';
 /** Those that the inbox has no use for, and so does not load. */
 export const icons = {
   archive: 'M3.5 5h17v4h-17zM5 9v8.5a2 2 0 0 0 2 2h10a2 2 0 0 0 2-2V9M10 13h4',
+  branch:
+    'M7 3.5v12M7 15.5a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5zM17.5 4.5a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5zM17.5 9.5c0 5-3 8.5-8 8.5',
+  changes: 'M7 3h7l5 5v11a2 2 0 0 1-2 2H7a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2zM12 8v5M9.5 10.5h5M9.5 16.5h5',
   copy: 'M11 9h7a2 2 0 0 1 2 2v7a2 2 0 0 1-2 2h-7a2 2 0 0 1-2-2v-7a2 2 0 0 1 2-2zM5 15a2 2 0 0 1-1-2V6a2 2 0 0 1 2-2h7a2 2 0 0 1 2 1',
   device:
     'M9 3h6a2.5 2.5 0 0 1 2.5 2.5v13A2.5 2.5 0 0 1 15 21H9a2.5 2.5 0 0 1-2.5-2.5v-13A2.5 2.5 0 0 1 9 3zM11 17.5h2',

@@ -16,7 +16,7 @@ export function gutterOf(sections: Section[]) {
   return { '--digits': `${largest}`.length };
 }
 
-const Counts = ({ added, removed }: Pick<Section, 'added' | 'removed'>) => (
+export const Counts = ({ added, removed }: Pick<Section, 'added' | 'removed'>) => (
   <span class="diff-counts">
     <span data-tone="good">+{count(added)}</span> <span data-tone="bad">−{count(removed)}</span>
   </span>

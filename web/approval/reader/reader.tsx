@@ -2,10 +2,16 @@ import './reader.css';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Approval } from '#protocol/approval.ts';
 import { isOpen } from '#protocol/outcome.ts';
+import { answerDraftKey } from '../../../sw/client/answer-drafts.ts';
+import { useLineComments } from '../../changes/comments.tsx';
+import { ShipmentView } from '../../changes/shipment.tsx';
 import { webAddress } from '../../session/markdown/address.ts';
+import { mayDecide, takesNote } from '../../state/lookups.ts';
+import { useDraft } from '../../state/use-draft.ts';
 import { exactLabel } from '../../text/words.ts';
 import { Asked, type Reading } from '../asked.tsx';
 import { isCut } from '../excerpt.ts';
+import { useStage } from '../use-stage.ts';
 import { useReportUnreadable } from '../use-unreadable.ts';
 import { clipped } from './clipped.tsx';
 import { shortenedOf } from './ends.ts';
@@ -22,10 +28,13 @@ function hidesSubject(approval: Approval) {
   return !!(text.gap || hidesCommand || (spend && isCut(spend)));
 }
 
-/** The text of a card that has a body, a link, or more than it has room for. */
+/** The text of a card that has a body, a link, a shipment, or more than it has room for. */
 export function Reader({ approval, open, toggle }: Reading) {
   const { whole, problem, retry } = useWhole(approval);
-  const body = useBody(whole, open);
+  const { actions } = useLineComments(useDraft(answerDraftKey(approval.id)), !approval.masked);
+  const takesComments = useStage(approval).name === 'waiting' && mayDecide.value && takesNote(approval.boxId);
+  const lineActions = takesComments ? actions : undefined;
+  const body = useBody(whole, open, lineActions);
 
   // Opening or closing a long text must leave it on screen, with the buttons under it.
   const place = useRef<HTMLSpanElement>(null);
@@ -61,6 +70,9 @@ export function Reader({ approval, open, toggle }: Reading) {
             </button>
           )}
         </p>
+      )}
+      {approval.shipment && (
+        <ShipmentView approval={approval} shipment={approval.shipment} actions={lineActions} />
       )}
       {approval.link && <Link href={approval.link} />}
     </>

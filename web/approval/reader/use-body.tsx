@@ -6,7 +6,7 @@ import { formatMarkdown } from '../../session/markdown/format.tsx';
 import { around } from './clipped.tsx';
 import { DiffExcerpt, isShortDiff } from './diff-excerpt.tsx';
 import { isFile } from './diff-parts.tsx';
-import { DiffView } from './diff-view.tsx';
+import { DiffView, type LineActions } from './diff-view.tsx';
 import { type Ends, endsOf } from './ends.ts';
 import { linesOf } from './lines.ts';
 import { parseDiff, type Section } from './parse-diff.ts';
@@ -64,7 +64,7 @@ function excerpt(body: Prepared) {
 }
 
 /** The body that goes with a question, if there is one, as `Asked` takes it. */
-export function useBody(approval: Approval, open: boolean) {
+export function useBody(approval: Approval, open: boolean, lineActions?: LineActions) {
   const { format, detail, detailTruncated } = approval;
   const body = useMemo(() => format && detail && prepare(approval), [format, detail, detailTruncated]);
   const short = useMemo(() => body && excerpt(body), [body]);
@@ -77,7 +77,7 @@ export function useBody(approval: Approval, open: boolean) {
   const whole = open && !detailTruncated;
   const isAllShown = whole || !hasMore;
   const all = () => {
-    if (sections) return <DiffView sections={sections} folded={folded} />;
+    if (sections) return <DiffView sections={sections} folded={folded} actions={lineActions} />;
     return nodes && !source ? formatted(nodes) : <WholeText lines={lines} />;
   };
   const action = (name: string, onClick: () => void) => (

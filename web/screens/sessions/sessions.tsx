@@ -1,6 +1,8 @@
 import './sessions.css';
 import { sessionKey } from '#protocol/keys.ts';
+import type { SessionRef } from '../../../sw/client/session-path.ts';
 import { SessionScreen } from '../../session/session.tsx';
+import { lazyPart } from '../../shell/lazy.tsx';
 import { route } from '../../shell/route.ts';
 import { Page } from '../../ui/page.tsx';
 import { wide } from '../../ui/viewport.ts';
@@ -9,10 +11,22 @@ import { NewSession } from './new.tsx';
 import { NewTask } from './new-task.tsx';
 import { PastSessionList } from './past.tsx';
 
+const ChangesScreen = lazyPart<SessionRef>(
+  async () => (await import('../../changes/screen.tsx')).ChangesScreen,
+  (failed) => (
+    <div class="session">
+      {failed && (
+        <p class="session-unknown hint">This screen did not load. Check your connection and reload.</p>
+      )}
+    </div>
+  ),
+);
+
 export function Sessions() {
-  const { item, subitem } = route.value;
+  const { item, subitem, view } = route.value;
   if (item && subitem) {
     const key = sessionKey(item, subitem);
+    const Screen = view === 'changes' ? ChangesScreen : SessionScreen;
     return (
       <div class="sessions-split">
         {wide.value && (
@@ -20,7 +34,7 @@ export function Sessions() {
             <SessionList chosen={key} />
           </aside>
         )}
-        <SessionScreen key={key} boxId={item} id={subitem} />
+        <Screen key={key} boxId={item} id={subitem} />
       </div>
     );
   }

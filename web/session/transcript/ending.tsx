@@ -1,11 +1,15 @@
 import type { TranscriptEntry } from '#protocol/transcript.ts';
+import type { SessionRef } from '../../../sw/client/session-path.ts';
 import { Preview } from '../../approval/preview.tsx';
+import { Tally } from '../../changes/file-list.tsx';
 import { isOwner } from '../../state/lookups.ts';
 import { Prose } from '../../text/prose.tsx';
 import { exactLabel, lookUp } from '../../text/words.ts';
+import { Icon } from '../../ui/icon.tsx';
 import type { Look } from '../../ui/look.ts';
 import { icons } from '../../ui/more-icons.ts';
 import { Notice } from '../../ui/notice.tsx';
+import { changesHref } from '../standing.ts';
 
 const endings: Record<string, Look & { title: string }> = {
   cancelled: { title: 'Cancelled', tone: 'neutral', icon: icons.stop },
@@ -16,6 +20,7 @@ const endings: Record<string, Look & { title: string }> = {
 };
 
 interface Props {
+  session: SessionRef;
   /** An `end` or a `fate`. */
   entry: TranscriptEntry;
   /** What it is the end of. */
@@ -23,7 +28,8 @@ interface Props {
   onReuse: (text: string) => void;
 }
 
-export function Ending({ entry: { type, status = 'answered', text, wrote }, sent, onReuse }: Props) {
+export function Ending({ session, entry, sent, onReuse }: Props) {
+  const { type, status = 'answered', text, wrote, changed } = entry;
   // Steering is not a turn, so only its note says what became of it.
   const ending = type === 'end' || sent?.type === 'queued' ? lookUp(endings, status) : undefined;
   const reuse = status === 'refused' && sent?.text && isOwner.value && (
@@ -38,6 +44,12 @@ export function Ending({ entry: { type, status = 'answered', text, wrote }, sent
         <Notice {...(ending ?? { tone: 'neutral', icon: 'info' })} action={reuse}>
           {text && <Prose text={text} />}
         </Notice>
+      )}
+      {changed && (
+        <a class="changed-link" href={changesHref(session)}>
+          <Icon name={icons.changes} size={18} /> {status === 'answered' ? 'Finished' : 'Changes'}{' '}
+          <Tally totals={changed} /> <Icon name="back" size={16} />
+        </a>
       )}
     </>
   );

@@ -37,7 +37,7 @@ function contentOf({ session, entry, result, note, answer, fate, prompt, inOpenT
       return (
         <>
           <SentMessage session={session} entry={entry} fate={fate} />
-          {fate && <Ending entry={fate} sent={entry} onReuse={onReuse} />}
+          {fate && <Ending session={session} entry={fate} sent={entry} onReuse={onReuse} />}
         </>
       );
     case 'assistant':
@@ -52,7 +52,7 @@ function contentOf({ session, entry, result, note, answer, fate, prompt, inOpenT
       return <Ask ask={entry} answer={answer} />;
     case 'end':
     case 'fate':
-      return <Ending entry={entry} sent={prompt} onReuse={onReuse} />;
+      return <Ending session={session} entry={entry} sent={prompt} onReuse={onReuse} />;
     case 'wait':
     case 'resume':
       return (

@@ -81,10 +81,16 @@ export function fold(entries: readonly KeptEntry[]): Folded[] {
 }
 
 /** A turn that ended as turns do, or one that goes on, needs no line of its own. */
-function saysSomething({ entry: { type, status, text, wrote }, fate }: Folded) {
+function saysSomething({ entry: { type, status, text, wrote, changed }, fate }: Folded) {
   if (type === 'queued') return fate?.status !== 'waiting' && fate?.status !== 'running';
   if (type === 'fate') return !!text;
-  return type !== 'end' || !!text || !!wrote || !['answered', 'asked', 'running'].includes(status ?? '');
+  return (
+    type !== 'end' ||
+    !!text ||
+    !!wrote ||
+    !!changed ||
+    !['answered', 'asked', 'running'].includes(status ?? '')
+  );
 }
 
 /** A box's own record of stopping for a request, or of going on after it, says what the request beside it does. */

@@ -1,0 +1,48 @@
+import { clip, visibleLine } from '#protocol/text.ts';
+import type { Draft } from './database.ts';
+
+const PREFIX = 'line ';
+const QUOTE_CHARS = 160;
+
+/** The line of a diff that a comment is about. */
+export interface Place {
+  file: string;
+  /** Its number after the change, or before it if it is `removed`. */
+  line: number;
+  removed: boolean;
+  /** Its text, by which the agent finds it once the number is out of date. */
+  quote: string;
+}
+
+export interface LineComment extends Place {
+  field: string;
+  text: string;
+}
+
+/** Each comment is a field of a draft, named by its place. */
+export const commentField = ({ file, line, removed, quote }: Place) =>
+  PREFIX + JSON.stringify([file, line, removed, clip(quote.trim(), QUOTE_CHARS)]);
+
+/** By file, then by line. One that is empty counts only while it is `beingWritten`. */
+export function commentsIn(fields: Draft['fields'], beingWritten?: string | null): LineComment[] {
+  const comments = Object.entries(fields).flatMap(([field, typed]) => {
+    const text = String(typed).trim();
+    if (!field.startsWith(PREFIX) || !(text || field === beingWritten)) return [];
+    const [file, line, removed, quote] = JSON.parse(field.slice(PREFIX.length));
+    return { field, text, file, line, removed, quote };
+  });
+  return comments.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
+}
+
+export const placeInWords = ({ file, line, removed }: Place) =>
+  `${visibleLine(file || 'Line')}:${line}${removed ? ' (removed line)' : ''}`;
+
+/** The comments as one message. It opens with Nod's words, since an agent takes a leading `/` or `!` as a command. */
+export function commentsInWords(fields: Draft['fields']) {
+  const parts = commentsIn(fields).map((comment) =>
+    [placeInWords(comment), comment.quote && `> ${visibleLine(comment.quote)}`, comment.text]
+      .filter(Boolean)
+      .join('\n'),
+  );
+  return parts.length ? ['Comments on the diff:', ...parts].join('\n\n') : '';
+}

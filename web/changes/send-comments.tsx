@@ -1,0 +1,93 @@
+import { useRef } from 'preact/hooks';
+import type { Approval } from '#protocol/approval.ts';
+import { limits } from '#protocol/limits.ts';
+import type { Session, SessionReply } from '#protocol/session.ts';
+import { answerDraftKey } from '../../sw/client/answer-drafts.ts';
+import { commentsIn, commentsInWords } from '../../sw/client/line-comments.ts';
+import { sessionPath } from '../../sw/client/session-path.ts';
+import { tooLong } from '../approval/parts/compose.ts';
+import { useOverBudget } from '../session/budget/use-over-budget.tsx';
+import { actionFor, whyNot } from '../session/composer.tsx';
+import { goToSession } from '../session/go-to.ts';
+import { Problem } from '../session/problem.tsx';
+import { replaceRoute, sessionHref } from '../shell/route.ts';
+import { approvals } from '../state/cache.ts';
+import { isOwner, isWaiting, takesNote } from '../state/lookups.ts';
+import { type OpenDraft, useDraft } from '../state/use-draft.ts';
+import { NeedsConnection, useSubmit } from '../ui/form.tsx';
+import { useTask } from '../ui/use-task.ts';
+import { CommentList } from './comments.tsx';
+
+interface Props {
+  session: Session;
+  draft: OpenDraft;
+}
+
+/** The foot of Changes. An agent that waits for an answer reads no prompt, so then the comments go with a denial. */
+export function SendComments({ session, draft, invites }: Props & { invites: boolean }) {
+  const text = commentsInWords(draft.fields());
+  const foot = useRef<HTMLDivElement>(null);
+  // Emptying the last comment in the list must not take its field away.
+  const isInUse = !!foot.current?.querySelector('textarea:focus');
+  const asking = approvals.value.find(
+    (approval) =>
+      approval.boxId === session.boxId && approval.sessionId === session.id && isWaiting(approval),
+  );
+  if (!text && !isInUse && !invites) return null;
+  return (
+    <div ref={foot} class="changes-foot">
+      {text || isInUse ? <CommentList draft={draft} /> : <p class="hint">Tap a line to comment on it.</p>}
+      {text &&
+        (asking && takesNote(session.boxId) && !draft.attemptedPath() ? (
+          <AsNote session={session} draft={draft} approval={asking} />
+        ) : (
+          <AsPrompt session={session} draft={draft} text={text} />
+        ))}
+    </div>
+  );
+}
+
+function AsPrompt({ session, draft, text }: Props & { text: string }) {
+  const action = actionFor(session, draft);
+  const { sendOrAsk, question } = useOverBudget(session);
+  const { onSubmit, failure, dismiss, button } = useSubmit(() => {
+    const excess = text.length > limits.promptChars && tooLong(text);
+    if (excess) throw new Error(`Together they are ${excess}. Shorten or delete some.`);
+    const path = `${sessionPath(session)}/${action}`;
+    return sendOrAsk((consent) => goToSession(draft.send<SessionReply>(path, { text, ...consent })));
+  });
+  const why = isOwner.value ? whyNot(session) : 'Only an owner sends prompts. These can go with a denial.';
+  return (
+    <>
+      <Problem message={failure} onDismiss={dismiss} />
+      {action ? <NeedsConnection /> : <p class="hint">{why}</p>}
+      <form class="buttons" onSubmit={onSubmit}>
+        <button type="submit" class="button primary" {...button} disabled={button.disabled || !action}>
+          Send to the agent
+        </button>
+      </form>
+      {question}
+    </>
+  );
+}
+
+/** It answers nothing: the card does, where the person sees what they deny. */
+function AsNote({ session, draft, approval }: Props & { approval: Approval }) {
+  const answer = useDraft(answerDraftKey(approval.id));
+  const { run, busy } = useTask();
+  async function move() {
+    await answer.read();
+    const comments = commentsIn(draft.fields());
+    const joined = ({ field, text }: (typeof comments)[number]) => `${answer.text(field)}\n${text}`.trim();
+    await answer.edit(Object.fromEntries(comments.map((comment) => [comment.field, joined(comment)])));
+    void draft.edit(Object.fromEntries(comments.map(({ field }) => [field, ''])));
+    replaceRoute(sessionHref(session));
+  }
+  return (
+    <div class="buttons">
+      <button type="button" class="button primary" aria-disabled={busy} onClick={() => run(move)}>
+        Add to the waiting request’s note
+      </button>
+    </div>
+  );
+}
