@@ -24,15 +24,16 @@ function answerTo(
 
 /** The answer in the one form that is stored and compared. Throws when it does not fit the questions. */
 export function tidyAnswer(
-  { decision, note, answers: given = [], remember, rememberFor: span }: Answer,
+  { decision, note, mode, answers: given = [], remember, rememberFor: span }: Answer,
   questions: Question[] = [],
 ): Answer {
   const rememberFor = span === 'project' ? span : undefined;
   if (rememberFor && remember === undefined)
     throw invalid('rememberFor needs remember, which names the rule.');
-  const answer = { decision, note: note || undefined, answers: undefined, remember, rememberFor };
+  const answer = { decision, note: note || undefined, answers: undefined, mode, remember, rememberFor };
   if (decision === 'deny') {
     if (remember !== undefined) throw invalid('Only an allow can make a rule.');
+    if (mode !== undefined) throw invalid('Only an allow can choose a mode.');
     return answer;
   }
   if (given.some(({ questionId }) => !questions.some(({ id }) => id === questionId)))

@@ -19,6 +19,7 @@ export const answersTo = (store: Store, approvalId: string): GivenAnswer[] =>
 /** An approval holds only its latest answer, so each is also written down where a later one cannot replace it. */
 export function recordAnswer(store: Store, entry: Entry) {
   const { id, round, verdict, answeredBy, answeredVia, answeredAt, note, answers, rule, inTerminal } = entry;
+  const { mode } = entry;
   if (verdict === null) return;
   const sql =
     'INSERT OR IGNORE INTO answers (approvalId, round, via, verdict, by, at, parts) VALUES (?, ?, ?, ?, ?, ?, ?)';
@@ -30,6 +31,6 @@ export function recordAnswer(store: Store, entry: Entry) {
     verdict,
     answeredBy,
     answeredAt,
-    JSON.stringify({ note, answers, rule, inTerminal }),
+    JSON.stringify({ note, answers, mode, rule, inTerminal }),
   );
 }

@@ -61,7 +61,7 @@ const unanswered = {
   ...{ answers: undefined, typed: undefined, remember: undefined, rememberFor: undefined },
   ...{ rule: undefined, otherRuleIds: undefined },
   ...{ note: undefined, owesNote: undefined, noteProblem: undefined },
-  ...{ inTerminal: undefined, ranNothing: undefined },
+  ...{ mode: undefined, inTerminal: undefined, ranNothing: undefined },
 } as const;
 
 export const digestOf = (
@@ -112,12 +112,13 @@ export function answered(
 export const answerOf = ({
   verdict,
   note,
+  mode,
   answers,
   remember,
   rememberFor,
   typed,
 }: Entry): Answer | undefined =>
-  verdict ? { decision: verdict, note, answers, remember, rememberFor, ...typed } : undefined;
+  verdict ? { decision: verdict, note, mode, answers, remember, rememberFor, ...typed } : undefined;
 
 export const ruleIdsOf = ({ rule, otherRuleIds = [] }: Entry) => (rule ? [rule.id, ...otherRuleIds] : []);
 

@@ -38,6 +38,13 @@ function refusal(entry: Approval): NodError {
   return new NodError(ended ? 'too_late' : 'lost', message, extra);
 }
 
+function checkMode({ content }: Entry, { mode }: Answer, by: Answerer) {
+  if (mode === undefined) return;
+  if (!content.plan?.modes.some(({ id }) => id === mode))
+    throw new NodError('invalid', 'That mode is not offered for this request.');
+  if (!by.isOwner) throw new NodError('forbidden', 'Only an owner can choose a mode that may not ask.');
+}
+
 /** Once a secret in an answer is forgotten, only the device that gave it is taken to mean the same one. */
 const stands = (entry: Entry, answer: Answer, { deviceId }: Answerer) =>
   (entry.status === 'sending' || entry.status === statusFor(answer.decision)) &&
@@ -148,6 +155,7 @@ export class Inbox {
       throw new NodError('changed', message, { approval: this.view(entry) });
     }
     const answer = tidyAnswer(request, entry.content.questions);
+    checkMode(entry, answer, by);
     if (
       decision === 'allow' &&
       this.needsOwner(entry) &&

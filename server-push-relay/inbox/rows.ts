@@ -17,6 +17,7 @@ type Parts =
   | 'owesNote'
   | 'typed'
   | 'answers'
+  | 'mode'
   | 'remember'
   | 'rememberFor'
   | 'otherRuleIds'
@@ -42,7 +43,8 @@ function searchTextOf(entry: Entry) {
 export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
   const { act, advice, alsoInTerminal, note, noteProblem, owesNote, answers, remember, rule, ...rest } =
     entry;
-  const { content, typed, folder, why, inTerminal, ranNothing, rememberFor, otherRuleIds, ...columns } = rest;
+  const { content, typed, folder, why, inTerminal, ranNothing, mode, rememberFor, otherRuleIds, ...columns } =
+    rest;
   const parts = JSON.stringify({
     act,
     advice,
@@ -56,6 +58,7 @@ export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
     owesNote,
     typed: entry.settledAt === null || owesNote ? typed : undefined,
     answers,
+    mode,
     remember,
     rememberFor,
     rule,

@@ -37,6 +37,8 @@ export const Answer = z.object({
    */
   note: z.optional(words),
   answers: z.optional(z.array(QuestionAnswer).check(z.maxLength(limits.questionsPerAsk))),
+  /** With an allow, the id of one of the plan's `modes`. As any change to such a mode, it takes an owner and their passkey. */
+  mode: z.optional(id),
   /** The id of one of the approval's `ruleOffers`. The rule begins once the box has confirmed this allow. */
   remember: z.optional(id),
   /** `session` unless it says. `project` takes an owner, and an offer that has a `project`. */

@@ -65,6 +65,8 @@ export const ApprovalContent = z.object({
   questions: z.optional(z.array(Question)),
   /** On a `git commit` or `git push`, where it is certain what would go. `GET /api/approvals/{id}/changes` has the diff. */
   shipment: z.optional(Shipment),
+  /** Present on an agent's plan, which a denial sends back. An allow can name one of `modes`, in which the agent may not ask. */
+  plan: z.optional(z.object({ modes: z.array(z.object({ id: z.string(), name: z.string() })) })),
   /** Present when Nod itself asks, for a command that would give the terminal more of this. No caller can set it. */
   grants: z.optional(z.enum(['access', 'money', 'program', 'passkey'])),
 });
@@ -109,6 +111,8 @@ export const Approval = z.extend(ApprovalContent, {
   /** Why the note did not reach the agent. */
   noteProblem: z.optional(z.string()),
   answers: z.optional(z.array(QuestionAnswer)),
+  /** The id of the mode in which its plan was allowed to go on. */
+  mode: z.optional(z.string()),
   /** The rule that allowed it. `answeredBy` is then who made that rule. */
   rule: z.optional(RuleName),
   /** The rules that an allow can make, through `remember`. */

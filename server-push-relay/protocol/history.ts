@@ -3,7 +3,7 @@ import { Verdict } from './answer.ts';
 import { Approval } from './approval.ts';
 
 export const GivenAnswer = z.extend(
-  z.pick(Approval, { note: true, answers: true, rule: true, inTerminal: true }),
+  z.pick(Approval, { note: true, answers: true, mode: true, rule: true, inTerminal: true }),
   {
     verdict: Verdict,
     by: z.nullable(z.string()),

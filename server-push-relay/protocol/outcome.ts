@@ -9,6 +9,12 @@ export const asApproval = ({ answers: given, ...item }: HistoryItem): Approval =
 
 export const isOpen = ({ status }: Pick<Approval, 'status'>) => status === 'pending' || status === 'sending';
 
+export const denyLabel = ({ plan }: Pick<Approval, 'plan'>) => (plan ? 'Send back' : 'Deny');
+
+/** In the agent's words. */
+export const modeName = ({ plan, mode }: Pick<Approval, 'plan' | 'mode'>) =>
+  plan?.modes.find(({ id }) => id === mode)?.name;
+
 /** Where an approval stands, in a few words that every channel shares. */
 export function describeOutcome({
   status,
@@ -17,18 +23,23 @@ export function describeOutcome({
   inTerminal,
   rule,
   answers,
-}: Pick<Approval, 'status' | 'verdict' | 'answeredBy' | 'inTerminal' | 'rule' | 'answers'>): string {
+  plan,
+  mode,
+}: Pick<
+  Approval,
+  'status' | 'verdict' | 'answeredBy' | 'inTerminal' | 'rule' | 'answers' | 'plan' | 'mode'
+>): string {
   const how = inTerminal ? 'in' : rule ? 'by a rule from' : 'by';
   const by = answeredBy ? ` ${how} ${answeredBy}` : ' elsewhere';
   switch (status) {
     case 'pending':
       return 'Waiting for an answer';
     case 'sending':
-      return `${verdict === 'deny' ? 'Denial' : answers ? 'Answer' : 'Approval'}${by} not confirmed yet`;
+      return `${verdict === 'deny' ? (plan ? 'Sending back' : 'Denial') : answers ? 'Answer' : 'Approval'}${by} not confirmed yet`;
     case 'approved':
-      return `${answers ? 'Answered' : 'Approved'}${by}`;
+      return `${answers ? 'Answered' : 'Approved'}${mode ? ` for the mode “${modeName({ plan, mode })}”` : ''}${by}`;
     case 'denied':
-      return `Denied${by}`;
+      return `${plan ? 'Sent back' : 'Denied'}${by}`;
     case 'expired':
       return 'Expired';
     case 'withdrawn':

@@ -59,6 +59,7 @@ const AskedContent = z.extend(
     omitted: z.nullable(words),
     risks: list(Risk, limits.inlineItems),
     tool: z.nullable(field),
+    plan: z.optional(z.object({ modes: list(z.object({ id: name, name }), limits.inlineItems) })),
     questions: z.optional(list(AskedQuestion, limits.optionsPerQuestion)),
   },
 );

@@ -56,7 +56,7 @@ export const TranscriptEntry = z.object({
   approvalId: z.optional(z.string()),
   outcome: z.optional(Approval.shape.status),
   /** On an `answer`, as on its approval. */
-  ...z.pick(Approval, { rule: true, inTerminal: true, answers: true }).shape,
+  ...z.pick(Approval, { rule: true, inTerminal: true, answers: true, plan: true, mode: true }).shape,
 });
 export type TranscriptEntry = z.infer<typeof TranscriptEntry>;
 

@@ -3,7 +3,7 @@ import { headingOf } from '#protocol/heading.ts';
 import { limits } from '#protocol/limits.ts';
 import { formatCents, whyItAsks } from '#protocol/money.ts';
 import { answerLines } from '#protocol/notice-answers.ts';
-import { describeOutcome } from '#protocol/outcome.ts';
+import { denyLabel, describeOutcome } from '#protocol/outcome.ts';
 import type { NoticeAction } from '#protocol/push.ts';
 import type { Session } from '#protocol/session.ts';
 import { clip, isProse } from '#protocol/text.ts';
@@ -12,8 +12,6 @@ import { shortened, wholeView } from '../inbox/views.ts';
 import { namesOf } from './news.ts';
 import { exactLine, line, type Notice, REVIEW } from './notice.ts';
 import { pressable } from './pressable.ts';
-
-const DENY: NoticeAction = { action: 'deny', title: 'Deny' };
 
 export interface Audience {
   boxName: string;
@@ -151,6 +149,7 @@ export function askNotice(entry: Entry, audience: Audience): Notice {
   const isOverdue = now >= (expiresAt ?? Infinity);
   const mayAllow = mayAnswer && isWhole && !needsPasskey && !needsOwner && !isOverdue;
   const approve: NoticeAction = { action: 'allow', title: approveLabel(content) };
+  const deny: NoticeAction = { action: 'deny', title: denyLabel(content) };
   const named = session && (mayRead ? session : { ...session, title: null });
   const isNamed = named && (named.title || named.folder);
   // With nothing to name, the title is better spent on the command.
@@ -166,7 +165,7 @@ export function askNotice(entry: Entry, audience: Audience): Notice {
       id,
       digest,
       expiresAt,
-      actions: mayAnswer ? [mayAllow && questions.length === 0 ? approve : REVIEW, DENY] : [REVIEW],
+      actions: mayAnswer ? [mayAllow && questions.length === 0 ? approve : REVIEW, deny] : [REVIEW],
       question: mayAllow ? pressable(questions) : undefined,
     },
   };
@@ -179,7 +178,7 @@ export function reminderNotice(entry: Entry, audience: Audience): Notice {
 
 export const outcomeNotice = (entry: Entry): Notice => ({
   ...about(entry),
-  title: line(describeOutcome(entry), 100),
+  title: line(describeOutcome({ ...entry, ...entry.content }), 100),
   body: lines(
     titleOf(entry.content, 200),
     [...answerLines({ ...entry, ...entry.content }), entry.reason],

@@ -37,6 +37,7 @@ export function logAsks({ ledger, boxes, log, turnLog, turns, directory, catchUp
         ...{ type: 'answer', approvalId, parentId: askId(entry), outcome: status, text: entry.note ?? '' },
         ...{ by: answeredBy ?? undefined, at: entry.settledAt ?? undefined },
         ...{ rule: entry.rule, inTerminal: entry.inTerminal, answers: entry.answers },
+        ...{ plan: content.plan, mode: entry.mode },
       });
     if (entries.length > 0) log.append(session, ...entries);
   }

@@ -48,7 +48,7 @@ export async function allowGated(
     if (!(error instanceof ClientError) || error.code === 'passkey_required') throw error;
     const approval = readApprovalReply(error.reply)?.approval;
     if (approval) return record(approval, explainRefusal('allow', device.id, error, approval));
-    if (!passkey || !OUT_OF_REACH.includes(error.code)) throw error;
+    if (!(passkey || parts?.mode) || !OUT_OF_REACH.includes(error.code)) throw error;
     // It cannot be sent again, so the way to know where it stands is to take it back.
     const setback = didNotCount('allow', 'The connection was lost. Confirm it again.');
     await write(

@@ -6,10 +6,11 @@ import type { Verdict } from '#protocol/answer.ts';
 import type { Approval } from '#protocol/approval.ts';
 import { messageOf } from '#protocol/errors.ts';
 import { formatCents } from '#protocol/money.ts';
+import { denyLabel } from '#protocol/outcome.ts';
 import { lazyPart } from '../shell/lazy.tsx';
 import { say } from '../shell/toast.tsx';
 import { device, offline } from '../state/cache.ts';
-import { isOwner, mayDecide, takesNote } from '../state/lookups.ts';
+import { isOwner, mayDecide, offersMode, takesNote } from '../state/lookups.ts';
 import { hasWebAuthn, NO_WEBAUTHN } from '../state/passkey-support.ts';
 import { actions } from '../state/start.ts';
 import { label } from '../text/words.ts';
@@ -57,13 +58,14 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   const asking = stage.name === 'waiting' && mayDecide.value;
   const keys = keyboard && asking && shortcutsOn.value;
   const composed = useSignal<Composed>({});
-  const { note, answers, refusals, remark = gated && 'with passkey' } = composed.value;
+  const { note, answers, mode, refusals, remark = gated && 'with passkey' } = composed.value;
   const obstacle =
     useUnreadable(approval) ??
     (approval.needsOwner && !isOwner.value ? ONLY_OWNERS : gated ? whyNoPasskey() : null);
   // Once offered it keeps its room, which is held from before the parts arrive.
   const offersMore = useRef(false);
-  offersMore.current ||= asking && (takesNote(approval.boxId) || !!approval.ruleOffers?.length);
+  offersMore.current ||=
+    asking && (takesNote(approval.boxId) || offersMode(approval) || !!approval.ruleOffers?.length);
   const askedAgain = approval.status === 'pending' ? new Set([approval.reason, setbackOn(id)?.text]) : [];
 
   // Text that has changed must be read, so the notice of that may not lie over it.
@@ -102,8 +104,9 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
     const allows = decision === 'allow';
     const whole = { decision, note, answers: allows ? answers : undefined, remember };
     const work = async () => {
-      if (gated && allows)
-        return (await actions()).allowWithPasskey(approval, whole).then(() => moveOn(press));
+      // Only the relay knows whether a mode needs a passkey.
+      if ((gated || mode) && allows)
+        return (await actions()).allowWithPasskey(approval, { ...whole, mode }).then(() => moveOn(press));
       moveOn(press);
       return (await actions()).decide(approval, whole);
     };
@@ -155,13 +158,17 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
               aria-keyshortcuts={keys ? 'Control+Backspace Meta+Backspace' : undefined}
               onClick={answer('deny')}
             >
-              <Icon name="cross" /> <span>Deny{note && <small> with note</small>}</span>
+              <Icon name="cross" />{' '}
+              <span>
+                {denyLabel(approval)}
+                {note && <small> with note</small>}
+              </span>
             </button>
             <button
               type="button"
               class="button primary"
               disabled={obstacle !== null}
-              aria-disabled={guarded || (gated && deciding.busy)}
+              aria-disabled={guarded || ((gated || !!mode) && deciding.busy)}
               aria-keyshortcuts={keys ? 'Control+Enter Meta+Enter' : undefined}
               onClick={answer('allow')}
             >

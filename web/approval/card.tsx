@@ -84,7 +84,7 @@ function RedirectLink({ approval, waiting }: { approval: Approval; waiting: bool
   if (!offered.current) return null;
   return (
     <a class="card-redirect text-button" href={redirectHref(approval.id)} inert={!waiting}>
-      Deny and tell it what to do instead
+      {approval.plan ? 'Send back and say what to change' : 'Deny and tell it what to do instead'}
     </a>
   );
 }

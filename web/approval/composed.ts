@@ -4,7 +4,7 @@ import type { Answer, Verdict } from '#protocol/answer.ts';
 import type { Approval } from '#protocol/approval.ts';
 
 /** What a card's fields add to its yes or no. */
-export interface Composed extends Pick<Answer, 'note' | 'answers'> {
+export interface Composed extends Pick<Answer, 'note' | 'answers' | 'mode'> {
   /** The small print of the button that allows. */
   remark?: string;
   /** Why it cannot be sent as it is. */

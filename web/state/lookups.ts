@@ -38,6 +38,8 @@ export const boxCan = (boxId: string, capability: Capability) =>
 
 export const takesNote = (boxId: string) => boxCan(boxId, 'note') || boxCan(boxId, 'denialNote');
 
+export const offersMode = ({ plan }: Approval) => isOwner.value && !!plan?.modes.length;
+
 /** A mission takes no prompts, whatever its box can do. Where a denial carries a note, that says it. */
 export const mayRedirect = ({ boxId, sessionId }: Approval) =>
   isOwner.value &&

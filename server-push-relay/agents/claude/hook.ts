@@ -35,7 +35,7 @@ const print = (decision: Decision) =>
 
 /** Claude Code does not tell this process of an answer at the keyboard. Whoever mirrors the session tells the relay. */
 async function askPermission(link: AgentLink, session: Session, input: HookInput) {
-  const use = toolUseIn(input);
+  const use = { ...toolUseIn(input), transcript: textIn(input.transcript_path) };
   const call = callKey(use);
   const place = { folder: textIn(input.cwd) || session.folder, workspace: session.folder };
   // Subagents run in the background, and their prompts reach the terminal only once the hook has ended.
@@ -44,7 +44,7 @@ async function askPermission(link: AgentLink, session: Session, input: HookInput
   const mayRemember = Array.isArray(input.permission_suggestions) && input.permission_suggestions.length > 0;
   const ended = new AbortController();
   for (const name of STOP_SIGNALS) process.on(name, () => ended.abort(STOPPED));
-  const transcript = link.sharesConversation && !use.subagent && textIn(input.transcript_path);
+  const transcript = link.sharesConversation && !use.subagent && use.transcript;
   const lastWords = transcript ? await lastWordsBefore(call, transcript) : undefined;
 
   await link.ask(

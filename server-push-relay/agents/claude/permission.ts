@@ -10,6 +10,8 @@ export interface ToolUse {
   tool: string;
   input: Record<string, unknown>;
   subagent?: { id: string; type: string };
+  /** The path of its session's transcript, where that is known. */
+  transcript?: string;
 }
 
 export type Decision =
@@ -23,15 +25,15 @@ const SHELLS = ['Bash', 'PowerShell'];
 const RUNNERS = [...SHELLS, 'Monitor'];
 const EXPLAINED = [...RUNNERS, 'Agent'];
 
-/** Claude Code ignores the allow of a plan that names no mode to go on in. This one asks before every change. */
-const KEEP_ASKING = { type: 'setMode', mode: 'default', destination: 'session' };
+/** Claude Code ignores the allow of a plan that names no mode to go on in. `default` asks before every change. */
+const goOnIn = (mode = 'default') => ({ type: 'setMode', mode, destination: 'session' });
 
 // Commands are most prompts, and what the other kinds need is slow to load.
 const questions = () => import('./questions.ts');
 const inputs = () => import('../../boxes/acts/inputs.ts');
 
 /** By the tool's name, since an MCP tool can take the same input as a built-in one and do anything with it. */
-async function callOf({ tool, input }: ToolUse): Promise<Call> {
+async function callOf({ tool, input, transcript }: ToolUse): Promise<Call> {
   const { command, description: account, ...settings } = input;
   // Another tool's `description` can be what it writes, such as an issue's.
   const description = EXPLAINED.includes(tool) && typeof account === 'string' ? account : undefined;
@@ -39,7 +41,10 @@ async function callOf({ tool, input }: ToolUse): Promise<Call> {
     return { kind: 'command', tool, command, settings, description };
   const change = EDITORS.includes(tool) && (await inputs()).changeIn(input);
   if (change) return { kind: 'edit', tool, changes: [change] };
-  if (tool === PLAN) return { kind: 'plan', plan: typeof input.plan === 'string' ? input.plan : '' };
+  if (tool === PLAN) {
+    const modes = (await import('./plan-modes.ts')).planModes(transcript);
+    return { kind: 'plan', plan: typeof input.plan === 'string' ? input.plan : '', modes };
+  }
   const named = tool.startsWith('mcp__') ? [] : [input.file_path, input.notebook_path, input.path];
   const paths = named.filter((path) => typeof path === 'string');
   return { kind: 'other', tool, input, paths, description, runsProgram: RUNNERS.includes(tool) };
@@ -67,7 +72,8 @@ function denial(tool: string, note: string | undefined) {
 
 export async function decisionFor({ tool, input }: ToolUse, answer: Answer): Promise<Decision> {
   if (answer.decision !== 'allow') return { behavior: 'deny', message: denial(tool, answer.note) };
-  if (tool === PLAN) return { behavior: 'allow', updatedInput: input, updatedPermissions: [KEEP_ASKING] };
+  if (tool === PLAN)
+    return { behavior: 'allow', updatedInput: input, updatedPermissions: [goOnIn(answer.mode)] };
   if (tool !== QUESTIONS) return { behavior: 'allow' };
   return {
     behavior: 'allow',

@@ -16,6 +16,7 @@ import {
   type Modes,
   nameIn,
   offers,
+  PLANNING,
   readModes,
   resumingMode,
   startingMode,
@@ -65,6 +66,7 @@ export class Link {
   #updates = 0;
   #switches = 0;
   #movedWhileOpening = false;
+  #afterPlan: { callId: unknown; modeId: string } | undefined;
 
   constructor(agent: Agent, record: SessionRecord, host: LinkHost, chosen: Chosen) {
     this.agent = agent;
@@ -119,6 +121,29 @@ export class Link {
     const { modes } = this.record;
     if (!modes || !offers(modes, modeId)) throw noSuchMode();
     await this.#switchTo(modes, modeId).finally(() => this.#host.changed(this.record));
+  }
+
+  /**
+   * Call it before the agent hears that its plan is approved. One that plans in a mode of its own then leaves that for
+   * its careful one, which would undo an earlier switch. Codex keeps the mode that it has on hearing it.
+   */
+  async goOnIn(modeId: string, callId: unknown) {
+    if (this.record.modes?.current === PLANNING) this.#afterPlan = { callId, modeId };
+    else await this.#switchAfterPlan(modeId);
+  }
+
+  #switchAfterPlan(modeId: string) {
+    return this.setMode(modeId).catch((error) => {
+      const text = `The plan goes on without the mode that was chosen for it. ${messageOf(error)}`;
+      this.#host.logOf(this.record.id).add({ type: 'note', text });
+    });
+  }
+
+  #notePlanEnd({ toolCallId, status }: Update) {
+    const chosen = this.#afterPlan;
+    if (!chosen || toolCallId !== chosen.callId || (status !== 'completed' && status !== 'failed')) return;
+    this.#afterPlan = undefined;
+    if (status === 'completed') void this.#switchAfterPlan(chosen.modeId);
   }
 
   async setOptions(chosen: Record<string, string>) {
@@ -297,6 +322,7 @@ export class Link {
         return this.#moved(readModes(update, this.traits)?.current);
       default:
         if (!this.#replay) this.#jobs.take(update);
+        this.#notePlanEnd(update);
         return this.#replay === 'dropped' || this.recorder.take(update);
     }
   }

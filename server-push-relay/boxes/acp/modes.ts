@@ -8,6 +8,7 @@ import { list } from './wire.ts';
 /** With `configId`, the mode is one of the agent's config options. */
 export type Modes = NonNullable<Session['mode']> & { configId?: string };
 
+export const PLANNING = 'plan';
 const MOST_MODES = 50;
 /** What an agent that Nod does not know most likely calls its careful mode. Nod does not vouch for it. */
 const USUAL_CAREFUL_MODES = ['ask', 'read-only', 'default'];
@@ -50,6 +51,12 @@ export const startingMode = (modes: Modes, traits: Traits, before = '') =>
 /** A person's choice lasts. A mode that the agent loosened by itself does not. */
 export const resumingMode = (modes: Modes, traits: Traits, before: { chosenMode?: string; modes?: Modes }) =>
   offers(modes, before.chosenMode) ? before.chosenMode : startingMode(modes, traits, before.modes?.current);
+
+/** Those that the approval of a plan can choose. A plain approval leads to the careful one, or changes none. */
+export const looserModes = (modes: Modes | undefined, traits: Traits) =>
+  modes?.available
+    .filter(({ id, asks }) => !asks && ![modes.current, PLANNING, carefulMode(modes, traits)].includes(id))
+    .map(({ id, name }) => ({ id, name })) ?? [];
 
 /** A mode that the agent is in but does not list still has to show. */
 export function shown({ current, available }: Modes): NonNullable<Session['mode']> {

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { Call, Described, FileChange, Place } from '../acts/call.ts';
+import type { Call, Described, FileChange, Place, PlanCall } from '../acts/call.ts';
 import { describeAct } from '../acts/describe.ts';
 import { changeIn, commandIn, OpenCodeEdit } from '../acts/inputs.ts';
 import { orNull, readable, words } from '../lenient.ts';
@@ -169,7 +169,14 @@ function callOf(call: ToolCall): Call {
  * The card for a permission request, whose `toolCall` has been merged with the earlier updates of its id. `rawInput`
  * must be merged key by key: OpenCode names a command's folder, and an edit's exact text, only in the earlier one.
  */
-export const describePermission = (toolCall: object, place: Place, lastWords?: string): Promise<Described> =>
-  describeAct(callOf(ToolCall.parse(toolCall)), place, lastWords);
+export function describePermission(
+  toolCall: object,
+  place: Place,
+  lastWords?: string,
+  modes?: PlanCall['modes'],
+): Promise<Described> {
+  const call = callOf(ToolCall.parse(toolCall));
+  return describeAct(call.kind === 'plan' ? { ...call, modes } : call, place, lastWords);
+}
 
 export const isClaudes = (toolCall: object) => !!ToolCall.parse(toolCall)._meta?.claudeCode;

@@ -6,17 +6,22 @@ import { readable } from '../lenient.ts';
 import type { Asking } from './agent.ts';
 import type { Request } from './cards.ts';
 import { readElicitation } from './elicitation.ts';
+import type { Link } from './link.ts';
+import { looserModes } from './modes.ts';
 import { describePermission, isClaudes } from './permission.ts';
-import type { Recorder } from './recorder.ts';
 import { PermissionOption, PermissionRequest } from './wire.ts';
 
 interface Reading extends Pick<Request, 'describe'> {
   reply(answer: Answer): object | undefined;
   /** Puts the answer in the transcript. */
   record?(answer: Answer): void;
+  /** Takes up the mode that came with the approval of a plan. */
+  goOnIn?(modeId: string): Promise<void>;
 }
 
-function readPermission(params: unknown, recorder: Recorder, place: Place): Reading {
+function readPermission(params: unknown, link: Link, place: Place): Reading {
+  const { recorder, record, traits } = link;
+  const modes = looserModes(record.modes, traits);
   const { toolCall, options } = PermissionRequest.parse(params);
   const { lastWords } = recorder;
   const call = recorder.asked(toolCall);
@@ -25,8 +30,11 @@ function readPermission(params: unknown, recorder: Recorder, place: Place): Read
   const alwaysAsks = isClaudes(call) && !offered.some(({ kind }) => kind === 'allow_always');
   return {
     describe: () =>
-      describePermission(call, place, lastWords).then((card) => (alwaysAsks ? withoutRules(card) : card)),
+      describePermission(call, place, lastWords, modes).then((card) =>
+        alwaysAsks ? withoutRules(card) : card,
+      ),
     record: ({ decision }) => recorder.answered(call, decision),
+    goOnIn: (modeId) => link.goOnIn(modeId, toolCall.toolCallId),
     // Ids and order differ between agents. Their "always" is never chosen: Nod's rules do that job.
     reply({ decision }: Answer) {
       const wanted = decision === 'allow' ? 'allow_once' : 'reject_once';
@@ -39,10 +47,10 @@ function readPermission(params: unknown, recorder: Recorder, place: Place): Read
 }
 
 /** What to show for an agent's request, and how to answer it. Undefined for a form that Nod cannot ask. */
-export function readRequest({ kind, params }: Asking, recorder: Recorder, place: Place): Reading | undefined {
-  if (kind === 'permission') return readPermission(params, recorder, place);
+export function readRequest({ kind, params }: Asking, link: Link, place: Place): Reading | undefined {
+  if (kind === 'permission') return readPermission(params, link, place);
   const form = readElicitation(params);
-  const why = whyOf({ lastWords: recorder.lastWords });
+  const why = whyOf({ lastWords: link.recorder.lastWords });
   return (
     form && { describe: async () => ({ content: form.content, why }), reply: (answer) => form.reply(answer) }
   );

@@ -173,7 +173,7 @@ export class LiveSession {
       this.#interrupt({ status: 'failed', note: 'Nobody answered its request in time.' });
     };
     try {
-      const reading = readRequest(asking, recorder, place);
+      const reading = readRequest(asking, this.link, place);
       if (!reading) {
         recorder.add({
           type: 'note',
@@ -181,19 +181,23 @@ export class LiveSession {
         });
         return { action: 'decline' };
       }
-      return await cards.ask({
+      let switching: Promise<void> | undefined;
+      const reply = await cards.ask({
         sessionId: record.id,
         signal: asking.signal,
         describe: reading.describe,
         reply: (answer, shown) => {
           const reply = reading.reply(answer);
           attempt(world, 'record an answer', () => reading.record?.(answer));
+          if (answer.mode !== undefined) switching = reading.goOnIn?.(answer.mode);
           return this.#answered(answer, reply, shown);
         },
         deadline: traits.waitsMs
           ? { at: world.clock.now() + traits.waitsMs - DEADLINE_MARGIN_MS, passed }
           : undefined,
       });
+      await switching;
+      return reply;
     } catch (error) {
       agent.fail(whyUnrecorded(error));
       return undefined;

@@ -74,8 +74,13 @@ export interface OtherCall extends Explained {
   runsProgram?: boolean;
 }
 
+export interface PlanCall extends Partial<NonNullable<ApprovalContent['plan']>> {
+  kind: 'plan';
+  plan: string;
+}
+
 /** What an agent wants to do, in no agent's own terms. */
-export type Call = CommandCall | EditCall | OtherCall | { kind: 'plan'; plan: string };
+export type Call = CommandCall | EditCall | OtherCall | PlanCall;
 
 export interface Described {
   content: ApprovalContent;

@@ -6,7 +6,7 @@ import { withoutMarkdown } from '#protocol/plain-text.ts';
 import { whyOf } from '#protocol/why.ts';
 import { sha256 } from '../../system/secrets.ts';
 import type { Exact } from '../box.ts';
-import type { Call, CommandCall, Described, OtherCall, Place } from './call.ts';
+import type { Call, CommandCall, Described, OtherCall, Place, PlanCall } from './call.ts';
 import { fieldLines } from './fields.ts';
 import { holdsHome, locate } from './files.ts';
 import { plainWording } from './plain-calls.ts';
@@ -124,7 +124,7 @@ async function describeOther(call: OtherCall, place: Place): Promise<Described> 
   };
 }
 
-function describePlan(plan: string): Described {
+function describePlan({ plan, modes = [] }: PlanCall): Described {
   const heading = /^#+ +(.+)/.exec(plan.trimStart())?.[1]?.trim();
   const title = heading
     ? `Go ahead with the plan: ${clip(withoutMarkdown(clip(heading, 200)), 80)}`
@@ -140,6 +140,7 @@ function describePlan(plan: string): Described {
       omitted: isShown ? null : 'The agent does not show its plan here. It may be in the session.',
       risks: [],
       tool: null,
+      plan: { modes },
     },
   };
 }
@@ -148,7 +149,7 @@ async function describeCall(call: Call, place: Place): Promise<Described> {
   if (call.kind === 'command') return describeCommand(call, place);
   // A hook that asks about a command has no time to load it.
   if (call.kind === 'edit') return (await import('./edit.ts')).describeEdit(call, place);
-  return call.kind === 'plan' ? describePlan(call.plan) : describeOther(call, place);
+  return call.kind === 'plan' ? describePlan(call) : describeOther(call, place);
 }
 
 /** The same card, for a person to answer each time. */

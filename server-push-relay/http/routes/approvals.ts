@@ -68,9 +68,12 @@ export const approvalRoutes = (relay: Relay) => [
     async handle({ device, body, param, setStatus }) {
       const { inbox, gate } = relay;
       const entry = inbox.get(param('id'));
-      const gated = body.decision === 'allow' && inbox.needsPasskey(entry) && entry.digest === body.digest;
-      const intent = ['allow', entry.id, entry.digest, entry.round, body.note, body.answers];
-      if (gated) await gate.verify(device, 'approver', intent, body.passkey, { approval: inbox.view(entry) });
+      const loosens = body.mode !== undefined && device.role === 'owner' && entry.status === 'pending';
+      const needsPasskey = inbox.needsPasskey(entry) || (loosens && gate.isArmed);
+      const gated = body.decision === 'allow' && needsPasskey && entry.digest === body.digest;
+      const role = loosens ? 'owner' : 'approver';
+      const intent = ['allow', entry.id, entry.digest, entry.round, body.note, body.mode, body.answers];
+      if (gated) await gate.verify(device, role, intent, body.passkey, { approval: inbox.view(entry) });
       const by = { ...answerer(device, gated ? 'passkey' : (body.via ?? 'api')), verified: gated };
       const approval = await inbox.decide(entry.id, body, by);
       if (approval.status === 'sending') setStatus(202);

@@ -2,6 +2,7 @@
 
 import type { Question } from '#protocol/answer.ts';
 import { buttonsFor } from '#protocol/notice-buttons.ts';
+import { denyLabel } from '#protocol/outcome.ts';
 import { byteLength } from '#protocol/text.ts';
 import type { Entry } from '../../inbox/entry.ts';
 import { newId } from '../../system/secrets.ts';
@@ -81,7 +82,8 @@ function wholeNotice(entry: Entry, audience: Audience, page: number): Notice {
   const [question] = entry.content.questions ?? [];
   const inTheWay = audience.mayAnswer && obstacle(entry, audience);
   const mayAllow = audience.mayAnswer && !inTheWay;
-  const onlyDeny = audience.mayAnswer ? [DENY] : [];
+  const deny = { ...DENY, title: denyLabel(entry.content) };
+  const onlyDeny = audience.mayAnswer ? [deny] : [];
 
   const text = wholeText(entry, audience.boxName);
   // A lock screen, or Firebase on the way, may cut the text short. An agent cannot guess this line to fake the end.
@@ -94,7 +96,7 @@ function wholeNotice(entry: Entry, audience: Audience, page: number): Notice {
   }
   if (!mayAllow) return { ...ask, body, buttons: onlyDeny };
   const approve: OwnButton = { title: approveLabel(entry.content), answer: { decision: 'allow' } };
-  return { ...ask, body, buttons: question ? optionButtons(question, page) : [approve, DENY] };
+  return { ...ask, body, buttons: question ? optionButtons(question, page) : [approve, deny] };
 }
 
 /** What a press led to, by how its approval stands now. */

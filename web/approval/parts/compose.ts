@@ -1,6 +1,7 @@
 import type { Question, QuestionAnswer } from '#protocol/answer.ts';
 import type { Approval } from '#protocol/approval.ts';
 import { limits } from '#protocol/limits.ts';
+import { denyLabel, modeName } from '#protocol/outcome.ts';
 import { optionField, textField } from '../../../sw/client/answer-drafts.ts';
 import type { OpenDraft } from '../../state/use-draft.ts';
 import { count, label } from '../../text/words.ts';
@@ -29,9 +30,25 @@ function faultIn({ text }: Question, answer?: QuestionAnswer) {
   return excess && `Your answer to ${about} is ${excess}.`;
 }
 
+/** It may need a passkey, so it is never queued. */
+export const withMode = (
+  ready: Composed,
+  { plan }: Approval,
+  mode: string,
+  isOffline: boolean,
+): Composed => ({
+  ...ready,
+  mode,
+  remark: `in ${label(modeName({ plan, mode }) ?? mode, 24)}`,
+  refusals: {
+    ...ready.refusals,
+    allow: ready.refusals?.allow || (isOffline && 'Choosing a mode needs a connection.'),
+  },
+});
+
 /** What the buttons would send, what they say of it, and why they cannot yet. */
 export function compose(
-  { questions, needsPasskey }: Approval,
+  { questions, needsPasskey, plan }: Approval,
   typedNote: string,
   drafted?: QuestionAnswer[],
   noteOnlyWithDeny = false,
@@ -42,7 +59,7 @@ export function compose(
   const deny = excess && `Your note is ${excess}.`;
   const strandsNote = noteOnlyWithDeny && !!note;
   const allow =
-    (strandsNote && 'This agent takes a note only with Deny. Clear the note first.') ||
+    (strandsNote && `This agent takes a note only with ${denyLabel({ plan })}. Clear the note first.`) ||
     questions?.map((question, index) => faultIn(question, answers?.[index])).find(Boolean) ||
     deny;
   const done = answers?.filter(isAnswered).length ?? 0;

@@ -1,4 +1,5 @@
 import { useLayoutEffect } from 'preact/hooks';
+import { denyLabel } from '#protocol/outcome.ts';
 import { say } from '../../shell/toast.tsx';
 import { shortcutsOn } from '../../ui/shortcuts.ts';
 import { inField, isChord } from '../../ui/typing.ts';
@@ -22,7 +23,7 @@ export function useAnswerKeys({ card, keyboard, approval, composed, allow, deny 
     press.preventDefault();
     // A note may as well say no as yes, and so may a chord that contradicts the button in focus.
     if (allows && ((inField(press) && !sends) || target.matches('.answer-buttons :not(.primary)')))
-      say('Ignored. Choose Approve or Deny.');
+      say(`Ignored. Choose Approve or ${denyLabel(approval)}.`);
     else if (allows) allow(press);
     else if (composed.peek().answers?.some(({ text }) => text))
       say('Ignored. You have typed an answer. To drop it, choose Deny.');

@@ -2,7 +2,7 @@ import '../../ui/form.css';
 import './parts.css';
 import { effect } from '@preact/signals';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { isOpen } from '#protocol/outcome.ts';
+import { denyLabel, isOpen } from '#protocol/outcome.ts';
 import { visibleLine } from '#protocol/text.ts';
 import {
   answerDraftKey,
@@ -10,8 +10,8 @@ import {
   unsentWords,
   wordsIn,
 } from '../../../sw/client/answer-drafts.ts';
-import { approvals, device, outbox, readCache, setbacks } from '../../state/cache.ts';
-import { boxCan, takesNote } from '../../state/lookups.ts';
+import { approvals, device, offline, outbox, readCache, setbacks } from '../../state/cache.ts';
+import { boxCan, offersMode, takesNote } from '../../state/lookups.ts';
 import { useDraft } from '../../state/use-draft.ts';
 import { label } from '../../text/words.ts';
 import { Notice } from '../../ui/notice.tsx';
@@ -20,8 +20,9 @@ import { working } from '../../ui/use-stillness.ts';
 import type { PartsProps } from '../composed.ts';
 import { useWhole } from '../reader/use-whole.ts';
 import { setbackOn } from '../use-stage.ts';
-import { compose, draftedAnswers } from './compose.ts';
+import { compose, draftedAnswers, withMode } from './compose.ts';
 import { useAnswerKeys } from './keys.ts';
+import { PlanMode } from './plan-mode.tsx';
 import { Questions } from './questions.tsx';
 import { Remember } from './remember.tsx';
 import { Said, SaidAnswers } from './said.tsx';
@@ -60,7 +61,11 @@ export function Parts(props: PartsProps) {
   const onlyWithDeny = !boxCan(approval.boxId, 'note');
   const note = offersNote ? draft.text('note') : '';
   const drafted = draftedAnswers(approval, draft);
-  const ready = compose(approval, note, drafted, onlyWithDeny);
+  // Not in the draft: a mode is chosen for the plan that is on screen, each time.
+  const [choice, setChoice] = useState<{ digest: string; mode?: string }>();
+  const mode = choice?.digest === digest ? choice.mode : undefined;
+  const plain = compose(approval, note, drafted, onlyWithDeny);
+  const ready = mode ? withMode(plain, approval, mode, offline.value) : plain;
   useLayoutEffect(() => {
     composed.value = ready;
   }, [JSON.stringify(ready)]);
@@ -80,6 +85,7 @@ export function Parts(props: PartsProps) {
   const [noteWanted, setNoteWanted] = useState(false);
   const hasNoteField = useOnce(asking && (noteWanted || !!note));
   const offersRule = useOnce(!!approval.ruleOffers?.length);
+  const hasModeButton = offersMode(approval) && !choice;
   const noteField = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => void (noteWanted && noteField.current?.focus()), [noteWanted]);
 
@@ -119,20 +125,32 @@ export function Parts(props: PartsProps) {
           keyboard={keyboard}
         />
       )}
+      {choice && approval.plan && (
+        <PlanMode
+          modes={approval.plan.modes}
+          chosen={asking ? mode : approval.mode}
+          onChoose={asking ? (mode) => setChoice({ digest, mode }) : undefined}
+        />
+      )}
       {drawn.current}
       {hasNoteField && (
         <WordsField
-          name={asking && onlyWithDeny ? 'Note, sent with Deny' : noteName}
+          name={asking && onlyWithDeny ? `Note, sent with ${denyLabel(approval)}` : noteName}
           field={noteField}
           value={showsGiven ? (given.note ?? '') : note}
           onChange={asking ? (typed) => draft.edit({ note: typed }) : undefined}
         />
       )}
-      {offersMore && (offersRule || !hasNoteField) && (
+      {offersMore && (offersRule || hasModeButton || (!hasNoteField && (offersNote || !choice))) && (
         <div class="card-more" inert={!asking}>
           {offersNote && !hasNoteField && (
             <button type="button" class="text-button" onClick={() => setNoteWanted(true)}>
-              {onlyWithDeny ? 'Add a note to Deny' : 'Add a note'}
+              {onlyWithDeny ? `Add a note to ${denyLabel(approval)}` : 'Add a note'}
+            </button>
+          )}
+          {hasModeButton && (
+            <button type="button" class="text-button" onClick={() => setChoice({ digest })}>
+              Choose a mode…
             </button>
           )}
           {approval.ruleOffers?.map((offer) => (

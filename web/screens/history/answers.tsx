@@ -1,6 +1,7 @@
 import type { Approval } from '#protocol/approval.ts';
 import { chosenOf } from '#protocol/chosen.ts';
 import type { GivenAnswer, HistoryItemReply } from '#protocol/history.ts';
+import { denyLabel, modeName } from '#protocol/outcome.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { Said } from '../../approval/parts/said.tsx';
 import { useRelayRead } from '../../state/use-relay-read.ts';
@@ -57,6 +58,7 @@ export function Answers({ id, listed, known }: Props) {
               key={index}
               answer={answer}
               chosen={inWords(approval, answer.answers)}
+              plan={approval.plan}
               stands={stands(answer, index)}
             />
           ))}
@@ -69,15 +71,21 @@ export function Answers({ id, listed, known }: Props) {
 interface RowProps {
   answer: GivenAnswer;
   chosen?: string;
+  plan: Approval['plan'];
   stands: boolean;
 }
 
-function AnswerRow({ answer: { verdict, by, via, at, note, rule, inTerminal }, chosen, stands }: RowProps) {
+function AnswerRow({
+  answer: { verdict, by, via, at, note, rule, inTerminal, mode },
+  chosen,
+  plan,
+  stands,
+}: RowProps) {
   const who = by && !inTerminal ? label(by) : 'Someone';
   const { tone, icon, word } =
     verdict === 'allow'
       ? ({ tone: 'good', icon: 'check', word: 'Approve' } as const)
-      : ({ tone: 'bad', icon: 'cross', word: 'Deny' } as const);
+      : ({ tone: 'bad', icon: 'cross', word: denyLabel({ plan }) } as const);
   const title = rule ? `A rule from ${who} approved` : chosen ? `${who} answered` : `${who} chose ${word}`;
   return (
     <Row tone={stands ? tone : 'neutral'} icon={icon} title={title}>
@@ -85,6 +93,7 @@ function AnswerRow({ answer: { verdict, by, via, at, note, rule, inTerminal }, c
       {!rule && `, ${inTerminal ? 'in the terminal' : describeWay(via)}`}
       {rule && <Said name="Rule" text={visibleLine(rule.label)} />}
       {chosen && <Said name="Answer" text={chosen} />}
+      {mode && <Said name="Mode" text={modeName({ plan, mode })} />}
       {note && <Said name="Note" text={note} />}
       {!stands && <p>Not confirmed by the box</p>}
     </Row>

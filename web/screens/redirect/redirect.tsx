@@ -1,5 +1,6 @@
 import type { Approval } from '#protocol/approval.ts';
 import { sessionKey } from '#protocol/keys.ts';
+import { denyLabel } from '#protocol/outcome.ts';
 import type { RedirectReply } from '#protocol/session.ts';
 import { answerDraftKey } from '../../../sw/client/answer-drafts.ts';
 import { titleOf } from '../../approval/body.tsx';
@@ -23,7 +24,7 @@ export function Redirect() {
   const approval = approvals.value.find(({ id }) => id === route.value.item);
   return (
     <Page
-      title="Deny and tell it what to do instead"
+      title={approval?.plan ? 'Send back and say what to change' : 'Deny and tell it what to do instead'}
       back={approval?.status === 'pending' ? approvalHref(approval.id) : '#/'}
     >
       {approval?.sessionId && mayRedirect(approval) ? (
@@ -82,7 +83,9 @@ function RedirectForm({ approval, sessionId }: { approval: Approval; sessionId: 
   return (
     <>
       <form class="card form panel" onSubmit={onSubmit}>
-        <h2>Deny: {titleOf(approval, 200)}</h2>
+        <h2>
+          {denyLabel(approval)}: {titleOf(approval, 200)}
+        </h2>
         <Field name="What should it do instead?" lines={4} value={text} onChange={type} required />
         {!waiting && (
           <Notice tone={stage.tone} icon={stage.icon} title={stage.headline} role="status">
@@ -92,7 +95,7 @@ function RedirectForm({ approval, sessionId }: { approval: Approval; sessionId: 
         <Failure message={failure} />
         {maySend ? (
           <button type="submit" class="button primary" disabled={stuck} aria-disabled={busy}>
-            Deny and send
+            {approval.plan ? 'Send back' : 'Deny and send'}
           </button>
         ) : (
           <a class="button" href={sessionHref({ boxId, id: sessionId })}>

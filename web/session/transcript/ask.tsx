@@ -21,7 +21,7 @@ export function Ask({
 }) {
   const { outcome: status = 'pending', by } = answer ?? {};
   const { tone, icon } = lookUp(looks, status) ?? { tone: 'neutral', icon: 'info' };
-  const words = describeOutcome({ ...answer, status, verdict: null, answeredBy: by ? label(by) : null });
+  const words = label(describeOutcome({ ...answer, status, verdict: null, answeredBy: by ?? null }), 200);
   return (
     <a
       class="log-line"

@@ -1,0 +1,32 @@
+import { useId } from 'preact/hooks';
+import type { Approval } from '#protocol/approval.ts';
+import { label } from '../../text/words.ts';
+import { Notice } from '../../ui/notice.tsx';
+
+interface Props {
+  modes: NonNullable<Approval['plan']>['modes'];
+  chosen: string | undefined;
+  /** Left out once the plan has its answer. */
+  onChoose?: (mode: string | undefined) => void;
+}
+
+/** How the agent goes on after its plan. Choosing decides nothing: Approve sends it. */
+export function PlanMode({ modes, chosen, onChoose }: Props) {
+  const group = useId();
+  return (
+    <fieldset class="plan-modes" disabled={!onChoose}>
+      <legend class="hint">After you approve</legend>
+      {[{ id: undefined, name: 'Ask as usual' }, ...modes].map(({ id, name }) => (
+        <label key={id} class="check">
+          <input type="radio" name={group} checked={id === chosen} onChange={() => onChoose?.(id)} />
+          <span>{label(name, 60)}</span>
+        </label>
+      ))}
+      {chosen !== undefined && (
+        <Notice tone="warn" icon="alert">
+          In this mode the agent may write and run things without asking you.
+        </Notice>
+      )}
+    </fieldset>
+  );
+}
