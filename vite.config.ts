@@ -63,6 +63,15 @@ const alwaysProduction: Plugin = {
   },
 };
 
+/** Vite's own loader also preloads scripts and reads nonces, which takes a thirtieth of the entry. */
+const smallPartLoader: Plugin = {
+  name: 'nod:small-part-loader',
+  apply: 'build',
+  enforce: 'pre',
+  resolveId: (id) =>
+    id === '\0vite/preload-helper.js' ? join(import.meta.dirname, 'web/shell/load-part.ts') : null,
+};
+
 export default defineConfig({
   root: 'web',
   base: './',
@@ -89,6 +98,7 @@ export default defineConfig({
   },
   plugins: [
     alwaysProduction,
+    smallPartLoader,
     VitePWA({
       strategies: 'injectManifest',
       srcDir: '../sw',

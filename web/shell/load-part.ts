@@ -1,0 +1,24 @@
+const sheets = new Map<string, Promise<unknown>>();
+
+function loadSheet(href: string) {
+  const loading =
+    sheets.get(href) ??
+    new Promise((onload, fail) => {
+      const onerror = () => {
+        // The next part that needs it tries again.
+        sheets.delete(href);
+        fail(new Error(`${href} did not load.`));
+      };
+      document.head.append(
+        Object.assign(document.createElement('link'), { rel: 'stylesheet', href, onload, onerror }),
+      );
+    });
+  sheets.set(href, loading);
+  return loading;
+}
+
+/** The build wraps each `import()` in this, so that a part is never drawn before its styles. */
+export async function __vitePreload<Part>(load: () => Promise<Part>, styles: string[] = [], base?: string) {
+  await Promise.all(styles.map((path) => loadSheet(new URL(path, base).href)));
+  return load();
+}
