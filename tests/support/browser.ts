@@ -1,6 +1,6 @@
-import { type Browser, chromium } from 'playwright-core';
+import { type Browser, type BrowserContext, chromium } from 'playwright-core';
 import { chromiumFlags, chromiumPath, without } from './chromium.ts';
-import { afterTest } from './cleanup.ts';
+import { afterFailure, afterTest } from './cleanup.ts';
 import { hasDbus, startNotificationService } from './notification-service.ts';
 import { tempDir } from './temp.ts';
 
@@ -58,10 +58,19 @@ async function inSharedBrowser(options: BrowserOptions) {
   return { context: await (await shared).newContext(contextOptions(options)), desktop: undefined };
 }
 
+/** A time-out says what was missing. This says what was there instead. */
+async function printScreens(context: BrowserContext) {
+  for (const page of context.pages().filter((page) => page.url() !== 'about:blank')) {
+    const text = await page.locator('body').innerText({ timeout: 2000 }).catch(String);
+    console.error(`On screen at ${page.url()}: ${text.replace(/\s+/g, ' ').slice(0, 1500)}`);
+  }
+}
+
 /** A context that shares no storage, worker or permission with another. It is closed after the test. */
 export async function openContext(options: BrowserOptions) {
   const { context, desktop } = await (options.ownBrowser ? inOwnBrowser : inSharedBrowser)(options);
   afterTest(() => context.close());
+  afterFailure(() => printScreens(context));
   context.setDefaultTimeout(20_000);
   return { context, desktop };
 }

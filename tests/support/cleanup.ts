@@ -14,3 +14,14 @@ export function afterTest(cleanUp: () => unknown) {
     process.once('exit', cleanUp);
   }
 }
+
+/** Like `afterTest`, but only for a test that failed. Vitest's own hook for that comes after the clean-ups. */
+export function afterFailure(report: () => unknown) {
+  try {
+    onTestFinished(async ({ task }) => {
+      if (task.result?.state === 'fail') await report();
+    });
+  } catch {
+    // There is no current test to fail.
+  }
+}

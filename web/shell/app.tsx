@@ -78,7 +78,7 @@ function Shell() {
   const { screen } = route.value;
   const Screen = lookUp(screens, screen) ?? Inbox;
   const main = useRef<HTMLElement>(null);
-  const [error, clearError] = useErrorBoundary();
+  const [error, clearError] = useErrorBoundary((caught) => reportError(caught));
 
   useLayoutEffect(() => scrollTo(0, 0), [route.value]);
   useEffect(() => {
