@@ -3,6 +3,7 @@ import type { Answer, Verdict } from '#protocol/answer.ts';
 import type { ApprovalContent } from '#protocol/approval.ts';
 import type { BoxInfo, BoxStatus, Capability } from '#protocol/box.ts';
 import { NodError } from '#protocol/errors.ts';
+import type { Similar } from '#protocol/similar.ts';
 import type { SpendingLimits } from '#protocol/spending.ts';
 import type { Why } from '#protocol/why.ts';
 import { storageError, whyUnrecorded } from '../store/errors.ts';
@@ -55,9 +56,8 @@ export interface Exact {
 /** What a request does, where the box knows that well enough for a rule to cover it. */
 export type Act = {
   project?: Project;
-} & /** All that decides what runs is in the content. With `onlyLooks`, it reads the workspace and changes nothing. */
-(
-  | { kind: 'command'; exact?: Exact; onlyLooks?: boolean }
+} /** All that decides what runs is in the content. With `onlyLooks`, it reads the workspace and changes nothing. */ & (
+  | { kind: 'command'; exact?: Exact; similar?: Similar[]; onlyLooks?: boolean }
   /** The box has confirmed that each path is inside the session's workspace, which it names if that can change. */
   | { kind: 'edit'; paths: string[]; workspace?: string }
 );

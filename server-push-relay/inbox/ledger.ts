@@ -34,13 +34,20 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
   /** An ask as it may be kept and compared, with its secrets masked. */
   sealed<Asked extends Ask>(ask: Asked): Asked {
     const { content, act, reason, outcome, why } = ask;
+    const sealed = this.seals.seal(content);
     return {
       ...ask,
       ...maskAll({ reason, outcome }),
-      ...(act?.kind === 'command' &&
-        act.exact && { act: { ...act, exact: { ...act.exact, text: mask(act.exact.text) } } }),
+      ...(act?.kind === 'command' && {
+        act: {
+          ...act,
+          exact: act.exact && { ...act.exact, text: mask(act.exact.text) },
+          // A secret is no plain argument, and a rule's name would show one that is a flag's value.
+          similar: sealed.seal ? undefined : act.similar,
+        },
+      }),
       why: why && keptWhy(why),
-      content: this.seals.seal(content),
+      content: sealed,
     };
   }
 

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { RuleOffer, RuleSpan } from '#protocol/rule.ts';
+import { type Similar, similarName, similarSentence } from '#protocol/similar.ts';
 import { clip } from '#protocol/text.ts';
 import { sha256 } from '../system/secrets.ts';
 import type { Entry } from './entry.ts';
@@ -28,6 +29,15 @@ function scopesOf(entry: Entry, folder: string, ...what: string[]): Grant['scope
   };
 }
 
+const similarReach = (entry: Entry, parts: Similar[]): Reach => ({
+  offer: { id: 'similar', label: 'Similar commands', description: similarSentence(parts) },
+  grants: parts.map((part) => ({
+    label: `Commands like ${similarName(part)}`,
+    command: null,
+    scopes: scopesOf(entry, part.folder, 'similar', part.command),
+  })),
+});
+
 /** Nothing for what no rule may cover, whatever the passkey policy. */
 export function reachesOf(entry: Entry): Reach[] {
   const { act, sessionId, content } = entry;
@@ -45,11 +55,12 @@ export function reachesOf(entry: Entry): Reach[] {
     offer: { id: 'command', label: 'This exact command again' },
     grants: [{ label: `Run ${clip(command, 80)}`, command, scopes }],
   });
-  const { exact } = act;
+  const { exact, similar } = act;
   return [
     ...(exact ? [exactly(exact.text, scopesOf(entry, exact.folder, 'command', exact.hash))] : []),
     // All that some boxes can say, and the scope of the rules that format 2 stored.
     exactly(subject, { session: sha256(JSON.stringify(content)) }),
+    ...(similar ? [similarReach(entry, similar)] : []),
   ];
 }
 

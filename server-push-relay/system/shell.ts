@@ -27,8 +27,8 @@ export interface ShellText {
 }
 
 const MOST_CHARS = 16_000;
-/** The parser reads an expansion once more for each one around it, so their number and total length are bounded. */
-const MOST_EXPANSIONS = 100;
+/** The parser reads an expansion once more for each one around it, so their number times the text's length is bounded. */
+const MOST_REREAD = 100_000;
 const EXPANSION = /(Expansion|Substitution)$/;
 
 /** zsh expands a leading `=`, and `~` or `^` anywhere but inside a name such as `HEAD~2`. */
@@ -99,6 +99,6 @@ function parsed(text: string): ShellText {
 
 /** The simple commands in a text, as bash reads it. */
 export function readShell(text: string): ShellText {
-  const isTooMuch = text.length > MOST_CHARS || text.split(/[$<>][({]/).length > MOST_EXPANSIONS;
+  const isTooMuch = text.length > MOST_CHARS || text.split(/[$<>][({]/).length * text.length > MOST_REREAD;
   return isTooMuch ? { commands: [], isPlain: false, isBroken: true } : parsed(text);
 }
