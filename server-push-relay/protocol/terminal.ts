@@ -5,6 +5,7 @@ import { typedText } from './fields.ts';
 import { limits } from './limits.ts';
 import { LINK_VERSION, MOST_EVENTS } from './link.ts';
 import { NoPrompt } from './no-prompt.ts';
+import { SimilarList } from './similar.ts';
 import { Why } from './why.ts';
 
 /** The agents whose own terminal can hand its prompts to Nod. Each has a box, from its first use. */
@@ -72,7 +73,11 @@ export const TerminalAsk = z.extend(OfSession, {
   /** What it does, where the caller knows that well enough for a rule to cover it. */
   act: z.optional(
     z.discriminatedUnion('kind', [
-      z.object({ kind: z.literal('command'), onlyLooks: z.optional(z.boolean()) }),
+      z.object({
+        kind: z.literal('command'),
+        similar: z.optional(SimilarList),
+        onlyLooks: z.optional(z.boolean()),
+      }),
       z.object({ kind: z.literal('edit'), paths: list(field, limits.commandWords) }),
     ]),
   ),
