@@ -51,7 +51,7 @@ function AsPrompt({ session, draft, text }: Props & { text: string }) {
   const action = actionFor(session, draft);
   const { sendOrAsk, question } = useOverBudget(session);
   const { onSubmit, failure, dismiss, button } = useSubmit(() => {
-    const excess = text.length > limits.promptChars && tooLong(text);
+    const excess = tooLong(text, limits.promptChars);
     if (excess) throw new Error(`Together they are ${excess}. Shorten or delete some.`);
     const path = `${sessionPath(session)}/${action}`;
     return sendOrAsk((consent) => goToSession(draft.send<SessionReply>(path, { text, ...consent })));

@@ -6,12 +6,12 @@ import { tempDir } from '../../support/temp.ts';
 import type { BenchRelay } from './relay.ts';
 
 /** A session in the middle of a turn, whose agent sends the relay whatever it is given. */
-export async function startPuppet(relay: BenchRelay, api) {
+export async function startPuppet(relay: BenchRelay, api, folder = tempDir()) {
   const server = createServer({ noDelay: true });
   const socketFile = join(tempDir(), 'strings');
   const connected = once(server.listen(socketFile), 'connection');
   const command = [process.execPath, join(import.meta.dirname, 'puppet-agent.js'), socketFile];
-  const workspace = realpathSync(tempDir());
+  const workspace = realpathSync(folder);
   const { box } = await relay.withAllow('POST', '/api/boxes', { kind: 'acp', command, workspace });
   const start = { requestId: 'bench-session', goal: 'Go' };
   const { session } = (await api('POST', `/api/boxes/${box.id}/sessions`, start)).body;

@@ -7,9 +7,9 @@ import type { OpenDraft } from '../../state/use-draft.ts';
 import { count, label } from '../../text/words.ts';
 import type { Composed } from '../composed.ts';
 
-export function tooLong(text = '') {
-  const over = text.trim().length - limits.answerChars;
-  return over > 0 && `${count(over)} over the limit of ${count(limits.answerChars)} characters`;
+export function tooLong(text = '', limit: number = limits.answerChars) {
+  const over = text.trim().length - limit;
+  return over > 0 && `${count(over)} over the limit of ${count(limit)} characters`;
 }
 
 export const draftedAnswers = ({ questions, digest }: Approval, draft: OpenDraft) =>

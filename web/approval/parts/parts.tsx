@@ -6,10 +6,13 @@ import { denyLabel, isOpen } from '#protocol/outcome.ts';
 import { visibleLine } from '#protocol/text.ts';
 import {
   answerDraftKey,
+  noteIn,
   reviewAnswerDrafts,
   unsentWords,
   wordsIn,
 } from '../../../sw/client/answer-drafts.ts';
+import { commentsIn } from '../../../sw/client/line-comments.ts';
+import { CommentList } from '../../changes/comments.tsx';
 import { approvals, device, offline, outbox, readCache, setbacks } from '../../state/cache.ts';
 import { boxCan, offersMode, takesNote } from '../../state/lookups.ts';
 import { useDraft } from '../../state/use-draft.ts';
@@ -64,7 +67,7 @@ export function Parts(props: PartsProps) {
   // Not in the draft: a mode is chosen for the plan that is on screen, each time.
   const [choice, setChoice] = useState<{ digest: string; mode?: string }>();
   const mode = choice?.digest === digest ? choice.mode : undefined;
-  const plain = compose(approval, note, drafted, onlyWithDeny);
+  const plain = compose(approval, offersNote ? noteIn(draft.fields()) : '', drafted, onlyWithDeny);
   const ready = mode ? withMode(plain, approval, mode, offline.value) : plain;
   useLayoutEffect(() => {
     composed.value = ready;
@@ -84,6 +87,7 @@ export function Parts(props: PartsProps) {
   const hasForm = useOnce(status === 'pending' && !queued) && !!questions;
   const [noteWanted, setNoteWanted] = useState(false);
   const hasNoteField = useOnce(asking && (noteWanted || !!note));
+  const hasComments = useOnce(asking && commentsIn(draft.fields()).length > 0);
   const offersRule = useOnce(!!approval.ruleOffers?.length);
   const hasModeButton = offersMode(approval) && !choice;
   const noteField = useRef<HTMLTextAreaElement>(null);
@@ -141,6 +145,7 @@ export function Parts(props: PartsProps) {
           onChange={asking ? (typed) => draft.edit({ note: typed }) : undefined}
         />
       )}
+      {hasComments && <CommentList draft={draft} remark=" in the note" inert={!asking} />}
       {offersMore && (offersRule || hasModeButton || (!hasNoteField && (offersNote || !choice))) && (
         <div class="card-more" inert={!asking}>
           {offersNote && !hasNoteField && (
