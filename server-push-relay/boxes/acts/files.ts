@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { constants } from 'node:fs';
 import { lstat, open, readlink, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
@@ -96,7 +97,8 @@ async function readText(path: string): Promise<OnDisk> {
     const text = bytes.toString();
     if (bytes.length > MAX_FILE_BYTES || firstLines(text, MAX_FILE_LINES) !== text)
       return { why: 'is too large to compare' };
-    return bytes.includes(0) || !bytes.equals(Buffer.from(text)) ? { why: 'is not UTF-8 text' } : { text };
+    // Agents differ in what they write back for a bad byte, so no diff against such a file would be exact.
+    return bytes.includes(0) || !isUtf8(bytes) ? { why: 'is not UTF-8 text' } : { text };
   } finally {
     await file.close();
   }
