@@ -7,7 +7,9 @@ import { describe, expect, test } from 'vitest';
 import { limits } from '#protocol/limits.ts';
 import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
 import { MAX_FILE_BYTES } from '../../server-push-relay/boxes/acts/files.ts';
+import { hunksOf } from '../../server-push-relay/boxes/acts/hunks.ts';
 import { reachOf } from '../../server-push-relay/inbox/rule-scope.ts';
+import { countsOf, parseDiff } from '../../web/approval/reader/parse-diff.ts';
 import { tempDir } from '../support/temp.ts';
 
 function workspaceWith(files = {}) {
@@ -188,12 +190,43 @@ describe('an edit', () => {
     expect((await edit(replace('same', `${run}b${run}`, ''))).omitted).toContain('does not hold');
   });
 
-  test('too different to search is still exact', async () => {
+  test('too different to search is still exact, and has no counts', async () => {
     const lines = (step: number) =>
       Array.from({ length: 20_000 }, (_, index) => `${(index * step) % 977}\n`).join('');
     const card = await workspaceWith({ a: lines(3) }).edit(write('a', lines(5)));
     expect(card.omitted).toBeNull();
     expect(applied(lines(3), card)).toBe(lines(5));
+    expect([card.title, countsOf(parseDiff(card.detail))]).toEqual(['Edit a', undefined]);
+  });
+
+  test.each([55, 4000])('counts %i changes that are scattered over a lockfile', async (changes) => {
+    const every = Math.floor(5000 / changes);
+    const lock = (major: number) =>
+      Array.from({ length: 5000 }, (_, index) => {
+        const version = `${index % every === 0 && index / every < changes ? major : 1}.${index % 7}.0`;
+        return `"p${index}": {\n  "version": "${version}",\n  "dev": true\n},\n`;
+      }).join('');
+    const { edit } = workspaceWith({ lock: lock(1) });
+    const card = await edit(write('lock', lock(2)));
+    expect(card.title).toBe(`Edit lock (+${changes} −${changes})`);
+    expect(countsOf(parseDiff(card.detail))).toEqual({ added: changes, removed: changes });
+    expect(applied(lock(1), card)).toBe(lock(2));
+  });
+
+  test('lets other work run while it searches', async () => {
+    const lines = Array.from({ length: 300 }, (_, index) => `${index}\n`);
+    await hunksOf('a', 'b');
+    let hasRun = false;
+    setImmediate(() => {
+      hasRun = true;
+    });
+    const { counts } = await hunksOf(lines.join(''), lines.toReversed().join(''));
+    expect([hasRun, counts]).toEqual([true, { added: 299, removed: 299 }]);
+  });
+
+  test('has no counts where it is not known how often a text is replaced', async () => {
+    const { detail } = await workspaceWith().edit(replace('missing', 'a', 'b', { all: true }));
+    expect(parseDiff(detail)).toMatchObject([{ name: 'missing', uncounted: true }]);
   });
 
   test('cannot forge a line of its diff with a name', async () => {

@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
 import { Risk } from '#protocol/approval.ts';
+import { uncountedHeadings } from '#protocol/hunk-headings.ts';
 import { limits } from '#protocol/limits.ts';
 import { pathRisks, runsLater } from '#protocol/path-risks.ts';
 import { clip, clipBytes } from '#protocol/text.ts';
 import type { Described, EditCall, FileChange, Place } from './call.ts';
 import { firstLines, type Location, locate, MAX_FILE_BYTES, MAX_FILE_LINES, read } from './files.ts';
-import { type Hunks, hunksOf } from './hunks.ts';
+import { type Hunks, headed, hunksOf } from './hunks.ts';
 import { isAsExpected, newTextOf } from './new-text.ts';
 import { quoteName, short } from './quoting.ts';
 import { risksOnDisk } from './reached.ts';
@@ -39,14 +40,12 @@ async function asSupplied(change: FileChange): Promise<Hunks[]> {
   if (change.kind === 'move') return [];
   if (change.kind === 'unclear') {
     const text = /^@@.*/ms.exec(change.diff ?? '')?.[0] ?? change.diff;
-    return text ? [{ text: text.replace(/\n?$/, '\n'), added: 0, removed: 0 }] : [];
+    return text ? [{ text: text.replace(/\n?$/, '\n') }] : [];
   }
   const all: Hunks[] = [];
   for (const fragment of change.fragments) {
     const hunks = await compare(fragment.oldText, fragment.newText, true);
-    const heading = fragment.all ? '@@ everywhere it occurs @@' : '@@ somewhere in the file @@';
-    all.push({ ...hunks, text: hunks.text.replace(/^.*/, heading) });
-    await new Promise(setImmediate);
+    all.push(headed(hunks, fragment.all ? uncountedHeadings.everywhere : '@@ somewhere in the file @@'));
   }
   return all;
 }
@@ -89,7 +88,8 @@ async function show(change: FileChange, file: Location): Promise<Shown> {
   };
 }
 
-const side = (prefix: string, { name, outside }: Location) => quoteName(outside ? name : `${prefix}/${name}`);
+export const side = (prefix: string, { name, outside }: Location) =>
+  quoteName(outside ? name : `${prefix}/${name}`);
 
 async function describeChange(change: FileChange, place: Place) {
   const file = await locate(change.path, place, change.kind === 'delete' || change.to !== undefined);
@@ -118,9 +118,14 @@ type Part = Awaited<ReturnType<typeof describeChange>>;
 
 function titleOf(parts: Part[], total: number) {
   const hunks = parts.flatMap((part) => part.hunks);
-  const sum = (key: 'added' | 'removed') => hunks.reduce((lines, hunk) => lines + hunk[key], 0);
+  const sum = (key: 'added' | 'removed') =>
+    hunks.reduce((lines, hunk) => lines + (hunk.counts?.[key] ?? 0), 0);
   const counts = [sum('added') && `+${sum('added')}`, sum('removed') && `−${sum('removed')}`].filter(Boolean);
-  const isCounted = counts.length > 0 && parts.length === total && parts.every(({ exact }) => exact);
+  const isCounted =
+    counts.length > 0 &&
+    parts.length === total &&
+    parts.every(({ exact }) => exact) &&
+    hunks.every((hunk) => hunk.counts);
   const [first] = parts;
   const verb = first && parts.every(({ verb }) => verb === first.verb) ? first.verb : 'Change';
   const what = first && total === 1 ? short(first.name) : `${total} files`;
@@ -163,7 +168,7 @@ export async function describeEdit({ tool, changes }: EditCall, place: Place): P
     outside && 'outside_workspace',
     (!isListed || files.some((file) => !file.outside && file.doubt !== root.doubt)) && 'unknown',
     ...files.flatMap(({ real }) => pathRisks(real)),
-    ...(here.length > 0 ? risksOnDisk(here, place.workspace) : []),
+    ...(here.length > 0 ? await risksOnDisk(here, place.workspace) : []),
   ];
   return {
     content: {

@@ -34,7 +34,7 @@ const isMissing = (error: unknown) => (error as NodeJS.ErrnoException).code === 
 const under = (folder: string, path: string) => (isAbsolute(path) ? path : `${folder}${sep}${path}`);
 
 /** Where a write would land, also through a link to something that does not exist yet. */
-async function landing(path: string, links = { left: MAX_LINKS }): Promise<string> {
+export async function landing(path: string, links = { left: MAX_LINKS }): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {

@@ -1,7 +1,10 @@
+import type { ArrayChange } from 'diff';
+import { uncountedHeadings } from '#protocol/hunk-headings.ts';
+
 export interface Hunks {
   text: string;
-  added: number;
-  removed: number;
+  /** Absent where it is not known how many lines change. */
+  counts?: { added: number; removed: number };
 }
 
 interface Run {
@@ -10,16 +13,30 @@ interface Run {
 }
 
 const CONTEXT = 3;
-const MAX_EDITS = 600;
-const MAX_COMPARISONS = 4_000_000;
+/** Of lines that both texts have. The search takes the square of it, and passes over the other lines. */
+const MAX_EDITS = 2000;
 
 const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
-/**
- * The search is bounded by steps and not by the clock, so the result is the same on a busy machine. Past the bound,
- * all from the first change to the last is removed and added again, which is longer but as exact.
- */
-async function compare(before: string[], after: string[]): Promise<Run[]> {
+function countOnlyIn(lines: string[], others: string[]) {
+  const known = new Set(others);
+  return lines.reduce((sum, line) => sum + Number(!known.has(line)), 0);
+}
+
+/** It is bounded by steps and not by the clock, so the result is the same on a busy machine. Others run between steps. */
+async function search(gone: string[], come: string[]) {
+  const { diffArrays } = await import('diff');
+  const maxEditLength = MAX_EDITS + countOnlyIn(gone, come) + countOnlyIn(come, gone);
+  const changes = await new Promise<ArrayChange<string>[] | undefined>((callback) =>
+    diffArrays(gone, come, { maxEditLength, callback }),
+  );
+  return changes?.map(
+    ({ added, removed, value }): Run => ({ sign: added ? '+' : removed ? '-' : ' ', lines: value }),
+  );
+}
+
+/** Where the search gives up, all from the first change to the last is removed and added again: longer, but as exact. */
+async function compare(before: string[], after: string[]) {
   const shorter = Math.min(before.length, after.length);
   let start = 0;
   while (start < shorter && before[start] === after[start]) start++;
@@ -28,11 +45,8 @@ async function compare(before: string[], after: string[]): Promise<Run[]> {
   const gone = before.slice(start, before.length - end);
   const come = after.slice(start, after.length - end);
 
-  const { diffArrays } = await import('diff');
-  const maxEditLength = Math.min(MAX_EDITS, Math.ceil(MAX_COMPARISONS / (gone.length + come.length)));
-  const middle = diffArrays(gone, come, { maxEditLength })?.map(
-    ({ added, removed, value }): Run => ({ sign: added ? '+' : removed ? '-' : ' ', lines: value }),
-  ) ?? [
+  const found = await search(gone, come);
+  const middle: Run[] = found ?? [
     { sign: '-', lines: gone },
     { sign: '+', lines: come },
   ];
@@ -41,7 +55,7 @@ async function compare(before: string[], after: string[]): Promise<Run[]> {
     ...middle,
     { sign: ' ', lines: before.slice(before.length - end) },
   ];
-  return runs.filter(({ lines }) => lines.length > 0);
+  return { runs: runs.filter(({ lines }) => lines.length > 0), isShortest: !!found };
 }
 
 function print({ sign, lines }: Run) {
@@ -57,7 +71,8 @@ const range = (linesBefore: number, length: number) => `${linesBefore + Math.sig
 
 /** The hunks of a unified diff. `whole` keeps every unchanged line. */
 export async function hunksOf(before: string, after: string, whole = false): Promise<Hunks> {
-  const runs = await compare(linesOf(before), linesOf(after));
+  const { runs, isShortest } = await compare(linesOf(before), linesOf(after));
+  const end = isShortest ? '@@' : uncountedHeadings.notCompared;
   const at = { before: 0, after: 0 };
   let text = '';
   let hunk: Run[] = [];
@@ -65,7 +80,7 @@ export async function hunksOf(before: string, after: string, whole = false): Pro
   function close(skipped: number) {
     const [old, fresh] = [count(hunk, ' -'), count(hunk, ' +')];
     if (old + fresh > 0)
-      text += `@@ -${range(at.before, old)} +${range(at.after, fresh)} @@\n${hunk.map(print).join('')}`;
+      text += `@@ -${range(at.before, old)} +${range(at.after, fresh)} ${end}\n${hunk.map(print).join('')}`;
     at.before += old + skipped;
     at.after += fresh + skipped;
   }
@@ -83,5 +98,14 @@ export async function hunksOf(before: string, after: string, whole = false): Pro
     hunk = [{ sign: ' ', lines: run.lines.slice(trailing + skipped) }];
   }
   close(0);
-  return { text, added: count(runs, '+'), removed: count(runs, '-') };
+  return { text, ...(isShortest && { counts: { added: count(runs, '+'), removed: count(runs, '-') } }) };
 }
+
+/** For a part of a file, whose line numbers are not known. */
+export const headed = (hunks: Hunks, heading: string): Hunks => ({
+  ...hunks,
+  text: hunks.text.replace(
+    /^.*/,
+    hunks.counts ? heading : `${heading.slice(0, -2)}${uncountedHeadings.notCompared}`,
+  ),
+});
