@@ -26,6 +26,25 @@ const whoAsks = ({ name }: Asker, { host, folder }: Where) => ({
   folder: folder ?? null,
 });
 
+// biome-ignore-start lint/suspicious/noControlCharactersInRegex: the escape character is what these look for.
+/** The lines under a hunk's cyan heading, up to the next heading, file or commit. */
+const COLOURED_HUNK = /(?<=^\x1b\[36m@@ )[^\n]*(?:\n(?!\x1b\[(?:1|33|36)m)[^\n]*)*/gm;
+const SIGNED_LINE = /^\x1b\[(?:31m-|32m\+)/;
+const COLOURED_WORDS = /\x1b\[3([12])m(?!\[-|\{\+)([^\x1b]+)/g;
+// biome-ignore-end lint/suspicious/noControlCharactersInRegex: see above.
+
+/** In `git diff --color-words` only colour tells old words from new, so they get the brackets of `--word-diff`. */
+function withWordMarks(text: string) {
+  const isByWords = text
+    .match(COLOURED_HUNK)
+    ?.some((hunk) =>
+      hunk.split('\n').some((line) => !SIGNED_LINE.test(line) && line.search(COLOURED_WORDS) >= 0),
+    );
+  const mark = (_: string, colour: string, words: string) =>
+    colour === '1' ? `[-${words}-]` : `{+${words}+}`;
+  return isByWords ? text.replace(COLOURED_HUNK, (hunk) => hunk.replace(COLOURED_WORDS, mark)) : text;
+}
+
 function withPlainLineEnds(text: string, format: DetailFormat) {
   if (!text.includes('\n')) return text.replaceAll('\r', '\n');
   // In a diff where only some lines end in CRLF, that may be the very change.
@@ -34,7 +53,7 @@ function withPlainLineEnds(text: string, format: DetailFormat) {
 
 function describe(subject: string, request: Attachments & Where, asker: Asker): ApprovalContent {
   const { detail = '', format = 'text', link } = request;
-  const body = withPlainLineEnds(withoutColours(detail), format);
+  const body = withPlainLineEnds(withoutColours(withWordMarks(detail)), format);
   const hasBody = body.trim() !== '';
   return {
     title: clip((subject.split('\n', 1)[0] ?? '').trim(), 140),

@@ -1,10 +1,7 @@
-/** One line of the diff, exactly as given. A `header` says only what its file's name and counts say too. */
-export interface Row {
-  kind: 'added' | 'removed' | 'same' | 'hunk' | 'header' | 'note';
-  text: string;
-  before?: number;
-  after?: number;
-}
+import { hunkAt, namesAt, type Row } from './diff-hunks.ts';
+import { NO_FILE, type Paths, pathsIn, sideIn, unquoted, withoutPrefixes } from './diff-names.ts';
+
+export type { Row };
 
 /** A file, or with no `name` the text between two. */
 export interface Section {
@@ -30,139 +27,226 @@ export function countsOf(sections: Section[]) {
     : counts;
 }
 
-interface Hunk {
-  /** The next line's numbers, and how many lines are still to come. NaN where the hunk did not say. */
-  before: number;
-  after: number;
-  beforeLeft: number;
-  afterLeft: number;
+/** What a tool says of a file between its name and its hunks. */
+const ABOUT_FILE =
+  /^(?:(?:old|new|new file|deleted file) mode |mode \d|(?:rename|copy) (?:from|to) |(?:dis)?similarity index |index [\da-f]|Cannot display: |svn:mime-type = )/;
+const PLAIN_HEADER = /^(?:index [\da-f]+\.\.[\da-f]+(?: 100644)?|(?:new|deleted) file mode 100644)$/;
+/** The hashes of a file with no lines. */
+const EMPTY_FILE = /^index (?:0+\.\.(?:e69d|473a)[\da-f]*|(?:e69d|473a)[\da-f]*\.\.0+)$/;
+const BINARY_PATCH = /^(?:(?:literal|delta) \d+|[A-Za-z](?:[\w!#$%&()*+;<=>?@^`{|}~-]{5})+|)$/;
+const PROPERTY = /^(?:_{67}$|(?:Added|Deleted|Modified): |## |[-+ \\])/;
+
+/** A file that a line has named, until its first hunk. */
+interface Announced {
+  file: Section;
+  /** The line, which ends with the name or with both. */
+  line: string;
+  /** Its hashes differ, so hunks should follow. */
+  differs?: boolean;
 }
 
-const HUNK = /^@@(?: -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@|(?: |\r?$))/;
-const GIT_NOTE =
-  /^(?:(?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index) /;
-const BINARY = /^(?:Binary files .* differ|GIT binary patch)\r?$/;
-const NO_FILE = '/dev/null';
-
-/** A date may follow the name, after a tab. */
-const nameIn = (line: string) => line.slice(4).replace(/(?:\t(?:\d{4}-[\d :.+-]*)?)?\r?$/, '');
-
-function nameFile(file: Section, before: string, after: string) {
-  const prefixed = (name: string, side: RegExp) => name === NO_FILE || side.test(name);
-  const fromGit = prefixed(before, /^"?a\//) && prefixed(after, /^"?b\//);
-  const [from, to] = [before, after].map((name) => (fromGit ? name.replace(/^("?)[ab]\//, '$1') : name));
+function name(file: Section, [from, to]: Paths) {
   file.name = to === NO_FILE ? from : to;
   file.from = from === NO_FILE || from === file.name ? undefined : from;
-  if (from === NO_FILE) file.status = 'new';
-  if (to === NO_FILE) file.status = 'deleted';
 }
 
-/** Names may hold spaces, so `a/x b/x` is parted in its middle where the halves agree. */
-function nameFromGit(file: Section, line: string) {
-  const both = line.slice('diff --git '.length).replace(/\r$/, '');
-  const middle = (both.length - 1) / 2;
-  const at = both.slice(2, middle) === both.slice(middle + 3) ? middle : both.search(/ "?b\//);
-  if (at > 0) nameFile(file, both.slice(0, at), both.slice(at + 1));
-  else file.name = both;
-}
+class Parser {
+  sections: Section[] = [];
+  #at = 0;
+  #announced?: Announced;
+  readonly #lines: string[];
+  readonly #isGits: boolean;
 
-function hunkIn(line: string): Hunk | undefined {
-  const found = HUNK.exec(line);
-  if (!found) return undefined;
-  const [, before, beforeLeft = before && 1, after, afterLeft = after && 1] = found;
-  return {
-    before: Number(before),
-    after: Number(after),
-    beforeLeft: Number(beforeLeft),
-    afterLeft: Number(afterLeft),
-  };
-}
-
-function addChange(file: Section, hunk: Hunk, text: string) {
-  const kind = text[0] === '+' ? 'added' : text[0] === '-' ? 'removed' : 'same';
-  const row: Row = { kind, text };
-  if (kind !== 'same') file[kind]++;
-  if (kind !== 'added') {
-    row.before = hunk.before++ || undefined;
-    hunk.beforeLeft--;
+  constructor(lines: string[]) {
+    this.#lines = lines;
+    this.#isGits = lines.some((line) => line.startsWith('diff --git '));
+    while (this.#at < lines.length) {
+      const line = this.#line();
+      if (this.#hunk() || this.#names() || this.#aboutFile(line) || this.#newFile(line) || this.#properties())
+        continue;
+      const last = this.sections.at(-1);
+      if (!last || last.name !== undefined) this.#begin();
+      this.#take('note');
+    }
+    this.#endHeader();
   }
-  if (kind !== 'removed') {
-    row.after = hunk.after++ || undefined;
-    hunk.afterLeft--;
+
+  #line(ahead = 0) {
+    return this.#lines[this.#at + ahead] ?? '';
   }
-  file.rows.push(row);
-}
 
-/**
- * Every line of `text` is in one row, in order, whatever its counts claim: parsers made for applying a patch drop
- * or refuse what does not fit. Null when it has no file.
- */
-export function parseDiff(text: string): Section[] | null {
-  const lines = text.replace(/\n$/, '').split('\n');
-  const sections: Section[] = [];
-  let hunk: Hunk | undefined;
-  /** The file that `diff --git` began, until its first hunk. */
-  let announced: Section | undefined;
+  #take(kind: Row['kind'], count = 1) {
+    for (let left = count; left > 0; left--)
+      this.sections.at(-1)?.rows.push({ kind, text: this.#lines[this.#at++] ?? '' });
+  }
 
-  function begin(name?: string) {
-    const section: Section = { name, added: 0, removed: 0, rows: [] };
-    sections.push(section);
-    announced = undefined;
+  #takeNotes(pattern: RegExp) {
+    while (this.#at < this.#lines.length && pattern.test(this.#line())) this.#take('note');
+  }
+
+  /** As after `git diff -D`, or where the text was cut. */
+  #endHeader() {
+    if (this.#announced?.differs) this.#announced.file.uncounted = true;
+    this.#announced = undefined;
+  }
+
+  #begin(paths?: Paths) {
+    this.#endHeader();
+    const section: Section = { added: 0, removed: 0, rows: [] };
+    if (paths) name(section, paths);
+    this.sections.push(section);
     return section;
   }
 
-  function endHunk() {
-    const file = sections.at(-1);
-    if (file && (hunk?.beforeLeft || hunk?.afterLeft)) file.miscounted = true;
-    hunk = undefined;
-  }
-
-  const namesAt = (at: number) => !!lines[at]?.startsWith('--- ') && !!lines[at + 1]?.startsWith('+++ ');
-
-  function isChange(at: number, line: string, { beforeLeft, afterLeft }: Hunk) {
-    const over = beforeLeft <= 0 && afterLeft <= 0;
-    // A removed `-- x` and an added `++ y` read like a file's names. Only the counts tell them apart.
-    if (namesAt(at)) return HUNK.test(lines[at + 2] ?? '') ? beforeLeft === 1 && afterLeft === 1 : !over;
-    // Editors strip the space from an empty line, and git signs a mail with `-- ` and its version.
-    if (/^\r?$/.test(line)) return !over;
-    if (over && /^-- \r?$/.test(line)) return !/^\d/.test(lines[at + 1] ?? '');
-    return /^[-+ ]/.test(line);
-  }
-
-  for (let at = 0; at < lines.length; at++) {
-    const line = lines[at] ?? '';
-    const last = sections.at(-1);
-    if (last && hunk && line.startsWith('\\')) last.rows.push({ kind: 'note', text: line });
-    else if (last && hunk && isChange(at, line, hunk)) addChange(last, hunk, line);
-    else {
-      endHunk();
-      hunk = hunkIn(line);
-      if (hunk) {
-        (last?.name === undefined ? begin('') : last).rows.push({ kind: 'hunk', text: line });
-        announced = undefined;
-      } else if (line.startsWith('diff --git ')) {
-        const file = begin('');
-        nameFromGit(file, line);
-        file.rows.push({ kind: 'header', text: line });
-        announced = file;
-      } else if (namesAt(at)) {
-        const next = lines[++at] ?? '';
-        const file = announced ?? begin('');
-        const said = file.name;
-        nameFile(file, nameIn(line), nameIn(next));
-        // Two names for one file are both worth seeing.
-        if (announced && said !== file.name) for (const row of file.rows) row.kind = 'note';
-        file.rows.push({ kind: 'header', text: line }, { kind: 'header', text: next });
-        announced = undefined;
-      } else if (announced && /^index [\da-f]+\.\.[\da-f]+(?: 100644)?\r?$/.test(line)) {
-        announced.rows.push({ kind: 'header', text: line });
-      } else if (announced && (GIT_NOTE.test(line) || BINARY.test(line) || line.startsWith('index '))) {
-        if (line.startsWith('new file')) announced.status = 'new';
-        if (line.startsWith('deleted file')) announced.status = 'deleted';
-        announced.rows.push({ kind: / file mode 100644$/.test(line) ? 'header' : 'note', text: line });
-      } else (last && last.name === undefined ? last : begin()).rows.push({ kind: 'note', text: line });
+  #hunk() {
+    const hunk = hunkAt(this.#lines, this.#at);
+    if (!hunk) return false;
+    const last = this.sections.at(-1);
+    const file = last?.name === undefined ? this.#begin(['', '']) : last;
+    for (const row of hunk.rows) {
+      file.rows.push(row);
+      if (row.kind === 'added' || row.kind === 'removed') file[row.kind]++;
+      // A date of 1970 means no file, unless the file has lines.
+      if (file.status === 'new' ? row.before : file.status === 'deleted' && row.after)
+        file.status = undefined;
     }
+    if (hunk.miscounted) file.miscounted = true;
+    if (hunk.uncounted) file.uncounted = true;
+    this.#at += hunk.rows.length;
+    this.#announced = undefined;
+    return true;
   }
-  endHunk();
+
+  /** The two lines that name a file's old and new side. */
+  #names() {
+    const isContext =
+      this.#line().startsWith('*** ') &&
+      this.#line(1).startsWith('--- ') &&
+      this.#line(2).startsWith('*****');
+    if (!isContext && !namesAt(this.#lines, this.#at)) return false;
+    const [before, after] = [sideIn(this.#line()), sideIn(this.#line(1))];
+    const paths = withoutPrefixes([unquoted(before.written), unquoted(after.written)], false);
+    const announced = this.#announced;
+    const file = announced?.file ?? this.#begin(paths);
+    const isSaid =
+      announced &&
+      (announced.line.endsWith(` ${before.written} ${after.written}`) ||
+        paths.every((path, side) => [NO_FILE, (side === 0 && file.from) || file.name].includes(path)) ||
+        (before.absent && announced.line.endsWith(` ${after.written}`)) ||
+        (after.absent && announced.line.includes(` ${before.written} `)));
+    if (announced && !isSaid) {
+      name(file, paths);
+      // Two names for one file are both worth seeing.
+      for (const row of file.rows) row.kind = 'note';
+    }
+    if (before.absent !== after.absent) file.status = before.absent ? 'new' : 'deleted';
+    this.#take('header', 2);
+    this.#announced = undefined;
+    return true;
+  }
+
+  #aboutFile(line: string) {
+    const announced = this.#announced;
+    const isBinary = /^(?:Binary files? .* (?:differ|has changed)|GIT binary patch)$/.test(line);
+    if (!announced || !(isBinary || ABOUT_FILE.test(line))) return false;
+    const { file } = announced;
+    const [, verb, side, path = ''] = /^(rename|copy) (from|to) (.*)/s.exec(line) ?? [];
+    if (verb) file[side === 'to' ? 'name' : 'from'] = unquoted(path);
+    if (verb === 'copy') file.status = 'copied';
+    if (line.startsWith('new file')) file.status = 'new';
+    if (line.startsWith('deleted file')) file.status = 'deleted';
+    if (line.startsWith('index ')) announced.differs = !EMPTY_FILE.test(line);
+    this.#take(PLAIN_HEADER.test(line) ? 'header' : 'note');
+    if (line === 'GIT binary patch') this.#takeNotes(BINARY_PATCH);
+    if (isBinary) this.#announced = undefined;
+    return true;
+  }
+
+  #announce(paths: Paths, kind: Row['kind'], lines = 1) {
+    const file = this.#begin(paths);
+    this.#announced = { file, line: this.#line() };
+    this.#take(kind, lines);
+    return file;
+  }
+
+  /** A file that is named in one line, with none of its own. */
+  #mention(paths: Paths, uncounted: boolean) {
+    const file = this.#begin(paths);
+    if (uncounted) file.uncounted = true;
+    this.#take('note');
+    return file;
+  }
+
+  #newFile(line: string) {
+    const match = (pattern: RegExp) => pattern.exec(line)?.[1];
+    const twice = (path: string): Paths => [unquoted(path), unquoted(path)];
+
+    const git = match(/^diff --git (.+)/s);
+    // `svn diff --git` has named it already.
+    if (git && this.#announced?.line.startsWith('Index: ') && pathsIn(git)[1] === this.#announced.file.name) {
+      this.#take('header');
+      return true;
+    }
+    if (git) return this.#announce(pathsIn(git), 'header');
+    const merge = match(/^diff --(?:cc|combined) (.+)/s);
+    if (merge) return this.#announce(twice(merge), 'note');
+    const mercurial = match(/^diff(?: -r [\da-f]{12,40}){1,2} (.+)/s);
+    if (mercurial) return this.#announce(twice(mercurial), 'header');
+
+    const subversion = /^={67}$/.test(this.#line(1)) && match(/^Index: (.+)/s);
+    if (subversion) {
+      const [, path = subversion, unseen] = /^(.*)[ \t]\((added|deleted)\)$/s.exec(subversion) ?? [];
+      const file = this.#announce([path, path], 'header', 2);
+      return unseen
+        ? Object.assign(file, { status: unseen === 'added' ? 'new' : 'deleted', uncounted: true })
+        : file;
+    }
+
+    const submodule = match(/^Submodule (.+) (?:[\da-f]{7,64}\.{2,3}[\da-f]{7,64}\b|contains \w+ content$)/);
+    if (submodule) {
+      this.#mention([submodule, submodule], false);
+      this.#takeNotes(/^ {2}[<>] /);
+      return true;
+    }
+    const unmerged = match(/^\* Unmerged path (.+)/s);
+    if (unmerged) return this.#mention([unmerged, unmerged], true);
+
+    // The rest is GNU diff's, and among git's output could only be a commit's message.
+    if (this.#isGits) return false;
+    const compared = match(/^diff (?:-\S* )+(.+)/s);
+    if (compared && /^(?:--- |\*{3} |\d[\d,]*[acd]\d)/.test(this.#line(1)))
+      return this.#announce(pathsIn(lastTwo(compared)), 'header');
+    const binary = match(/^Binary files (.+) differ$/s);
+    if (binary) return this.#mention(pathsIn(binary, ' and '), false);
+    const alone = match(/^Only in (.+)/s);
+    return !!alone?.includes(': ') && this.#mention(twice(alone.replace(/\/?: /, '/')), true);
+  }
+
+  /** Subversion prints a property's change like a hunk, but those are no lines of the file. */
+  #properties() {
+    const path = !this.#line() && /^Property changes on: (.+)/s.exec(this.#line(1))?.[1];
+    if (!path) return false;
+    if (this.sections.at(-1)?.name !== path) this.#begin([path, path]);
+    this.#announced = undefined;
+    this.#take('header');
+    this.#take('note');
+    this.#takeNotes(PROPERTY);
+    return true;
+  }
+}
+
+/** GNU diff repeats its options before the two names, and quotes a name that has a space. */
+const lastTwo = (words: string) => (words.match(/"(?:[^"\\]|\\.)*"?|\S+/g) ?? []).slice(-2).join(' ');
+
+/**
+ * Reads what git, GNU diff, Subversion and Mercurial print. Every line of `text` is in one row, in order, whatever
+ * its counts claim: libraries, made for applying a patch, drop or refuse what does not fit. Null when it has no file.
+ */
+export function parseDiff(text: string): Section[] | null {
+  const lines = text.replace(/\n$/, '').split('\n');
+  const { sections } = new Parser(lines.map((line) => line.replace(/\r$/, '')));
+  // A carriage return is no part of a name, but may be the very change.
+  let at = 0;
+  for (const { rows } of sections) for (const row of rows) row.text = lines[at++] ?? '';
   return sections.some(({ name }) => name !== undefined) ? sections : null;
 }
