@@ -23,13 +23,11 @@ export const withDetailOptions = (command: Command) =>
     .option('--format <format>', 'how to draw the detail: text (the default), markdown or diff', format)
     .option('--link <url>', 'an http or https address with more about it');
 
-/** Windows PowerShell's `>` writes UTF-16, which has this mark and takes twice the room. */
-const encodingByMark: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
+/** Windows PowerShell's `>` writes UTF-16, which takes twice the room. */
 const MOST_FILE_BYTES = 2 * limits.detailBytes + 2;
 
 const refusal = (problem: string) => new NodError('invalid', `--detail-file ${problem}`);
 const tooLarge = () => refusal('holds more than 1 MiB of text. Send a part of it, and the rest as a --link.');
-const notText = () => refusal('is not text in UTF-8. Save it as UTF-8, or convert it with iconv.');
 
 async function readBytes(file: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
@@ -45,14 +43,6 @@ async function readBytes(file: string): Promise<Buffer> {
   }
   if (size > MOST_FILE_BYTES) throw tooLarge();
   return Buffer.concat(chunks);
-}
-
-function decode(bytes: Buffer): string {
-  try {
-    return new TextDecoder(encodingByMark[bytes.toString('hex', 0, 2)], { fatal: true }).decode(bytes);
-  } catch {
-    throw notText();
-  }
 }
 
 /** Standard input is never read unasked: it may be a loop's list, or a pipe that nobody closes. */
@@ -72,8 +62,10 @@ export async function readDetail({ detailFile, format, link }: DetailFlags) {
   const file = detailFile.trim();
   if (!file) throw refusal('must not be blank.');
   if (file === '-' && process.stdin.isTTY) console.error('Type the detail, then press Ctrl-D.');
-  const detail = decode(await readBytes(file));
-  if (detail.includes('\0')) throw notText();
+  const { legacyHookDecode } = await import('@exodus/bytes/encoding-lite.js');
+  const detail = legacyHookDecode(await readBytes(file));
+  if (detail.includes('\0'))
+    throw refusal('holds NUL bytes, so it is binary, or UTF-16 with no byte-order mark. Save it as UTF-8.');
   if (byteLength(detail) > limits.detailBytes) throw tooLarge();
   return { detail, format, link };
 }

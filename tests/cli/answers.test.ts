@@ -100,14 +100,17 @@ test('a detail file reads the same however it was saved, or is refused with the 
   const saved = '\ufeffcafé\r\n1 to destroy\r\n';
   for (const bytes of [saved, Buffer.from(saved, 'utf16le'), Buffer.from(saved, 'utf16le').swap16()])
     await ask(bytes);
+  await ask(Buffer.from('café!', 'latin1'));
   for (const [bytes, cause] of [
-    [Buffer.from('café!', 'latin1'), 'not text in UTF-8'],
-    [Buffer.from('plan', 'utf16le'), 'not text in UTF-8'],
+    [Buffer.from('plan', 'utf16le'), 'no byte-order mark'],
     ['\n', 'is empty'],
     ['x'.repeat(2 ** 20 + 1), 'more than 1 MiB'],
   ])
     expect(await ask(bytes)).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
-  expect((await approvals()).map(({ detail }) => detail)).toEqual(Array(3).fill('café\n1 to destroy\n'));
+  expect((await approvals()).map(({ detail }) => detail)).toEqual([
+    ...Array(3).fill('café\n1 to destroy\n'),
+    'caf\ufffd!',
+  ]);
 });
 
 test('input that was not asked for is left unread, with a hint', async () => {
