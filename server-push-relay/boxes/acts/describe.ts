@@ -12,6 +12,7 @@ import { holdsHome, locate } from './files.ts';
 import { plainWording } from './plain-calls.ts';
 import { projectOf } from './project.ts';
 import { commandLine, quoteName, short } from './quoting.ts';
+import { similarOf } from './similar.ts';
 
 const MAX_PATHS = 200;
 
@@ -69,6 +70,8 @@ async function describeCommand(call: CommandCall, place: Place): Promise<Describ
     onlyLooks(command) &&
     !runsLater(folder.real) &&
     settings.every((line) => /^timeout\w*:/.test(line));
+  const isShellAlone = SHELL.test(call.tool) && settingsThatMatter(call.settings).length === 0;
+  const similar = isShellAlone && (await similarOf(command, { ...place, folder: folder.real }));
   const isSure = folder.doubt === root.doubt;
   return {
     content: {
@@ -85,6 +88,7 @@ async function describeCommand(call: CommandCall, place: Place): Promise<Describ
     act: {
       kind: 'command',
       exact: exactOf(call, command, isMoved ? folder.name : ''),
+      ...(similar && { similar }),
       ...(isLook && { onlyLooks: true }),
     },
   };

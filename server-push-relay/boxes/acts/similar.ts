@@ -1,0 +1,53 @@
+import { hasHidden, runsLater } from '#protocol/path-risks.ts';
+import { SIMILAR_CHARS, SIMILAR_PARTS, type Similar } from '#protocol/similar.ts';
+import { readShell, type SimpleCommand } from '../../system/shell.ts';
+import type { Place } from './call.ts';
+import { locate } from './files.ts';
+import { isFilter, shapeOf } from './similar-programs.ts';
+
+const COMMAND_CHARS = 1_000;
+
+/** Where a path leads, if that is surely among the workspace's ordinary files. */
+async function ordinary(path: string, place: Place) {
+  if (path.split('/').includes('..')) return undefined;
+  const found = await locate(path, place);
+  return found.outside || found.doubt || runsLater(found.name) ? undefined : found;
+}
+
+/** What a program could take for a path in an argument. Go's `./...` and git's `HEAD~2` are no hidden files. */
+const pathsIn = (word: string) =>
+  [word, ...word.split(/[ ,:]/)].map((piece) => piece.replace(/\/\.\.\.$|(?<=^HEAD)~\d+/, ''));
+
+/** The folder of a leading `cd`. Unless `&&` joins all the rest, a part would run in the old folder if it failed. */
+function movesTo([first, ...rest]: SimpleCommand[]) {
+  const [program, target = '', ...more] = first?.words ?? [];
+  const isCertain = rest.every(({ after }, at) => after === '&&' || (at > 0 && after === '|'));
+  return program === 'cd' && /^[\p{L}\p{N}_./]/u.test(target) && more.length === 0 && isCertain ? target : '';
+}
+
+/**
+ * What rules for similar commands have to cover for this one to run: an entry for each of its parts. Undefined if any
+ * part is for a person, or if the workspace is not here to look at.
+ */
+export async function similarOf(text: string, place: Place): Promise<Similar[] | undefined> {
+  if (text.length > COMMAND_CHARS || hasHidden(text)) return undefined;
+  const { commands, isPlain } = readShell(text);
+  const target = movesTo(commands);
+  const parts = commands
+    .slice(target ? 1 : 0)
+    .filter(({ words, after }) => after !== '|' || !isFilter(words));
+  const shapes = parts.flatMap(({ words, after }) => (after !== '|' && shapeOf(words)) || []);
+  if (!isPlain || shapes.length < Math.max(1, parts.length) || shapes.length > SIMILAR_PARTS)
+    return undefined;
+
+  const found = await ordinary(target || '.', place);
+  if (!found) return undefined;
+  const paths = [...new Set(shapes.flatMap(({ named }) => named.flatMap(pathsIn)))];
+  const places = await Promise.all(paths.map((path) => ordinary(path, { ...place, folder: found.real })));
+  const folder = found.name === '.' ? '' : found.name;
+  const fits = shapes.every(({ command }) => Math.max(command.length, folder.length) <= SIMILAR_CHARS);
+  if (!fits || places.includes(undefined)) return undefined;
+  return [
+    ...new Map(shapes.map(({ command, runsCode }) => [command, { command, folder, runsCode }])).values(),
+  ];
+}
