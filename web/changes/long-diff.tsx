@@ -2,13 +2,17 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/ho
 import { isFile } from '../approval/reader/diff-parts.tsx';
 import { DiffView, type LineActions } from '../approval/reader/diff-view.tsx';
 import { parseDiff, type Section } from '../approval/reader/parse-diff.ts';
+import { say } from '../shell/toast.tsx';
+import { exactLabel } from '../text/words.ts';
+
+/** The file to bring into view. A new object does so again. */
+export type Sought = { path: string };
 
 interface Props {
   /** As git prints it. */
   diff: string;
   actions?: LineActions;
-  /** The file to bring into view. A new object does so again. */
-  sought?: { path: string };
+  sought?: Sought;
 }
 
 /** A diff that is parsed and drawn a few files at a time, so that a tap never waits for all of them. */
@@ -24,15 +28,16 @@ export function LongDiff({ diff, actions, sought }: Props) {
   const shown = drawn.slice(0, batches.length);
 
   const element = useRef<HTMLDivElement>(null);
-  const files = shown.flatMap(({ sections }) => sections.filter(isFile));
-  const soughtAt = files.findIndex(({ name }) => name === sought?.path);
+  const found = useRef<Sought>(undefined);
   useLayoutEffect(() => {
-    const file = element.current?.querySelectorAll('details')[soughtAt];
-    if (!file) return;
-    file.open = true;
-    file.scrollIntoView();
-    file.querySelector('summary')?.focus({ preventScroll: true });
-  }, [sought, soughtAt < 0]);
+    if (!sought || sought === found.current || due >= 0) return;
+    found.current = sought;
+    const files = shown.flatMap(({ sections }) => sections.filter(isFile));
+    const file =
+      element.current?.querySelectorAll('details')[files.findIndex(({ name }) => name === sought.path)];
+    if (file) reveal(file);
+    else say(`${exactLabel(sought.path, 120)} is left out of the diff.`);
+  }, [sought, due]);
 
   return (
     <div ref={element} class="long-diff" aria-busy={due >= 0}>
@@ -41,6 +46,14 @@ export function LongDiff({ diff, actions, sought }: Props) {
       ))}
     </div>
   );
+}
+
+/** Only its frame scrolls, so a card stays where it is. */
+function reveal(file: HTMLDetailsElement) {
+  const frame = file.closest('.reader[tabindex]');
+  file.open = true;
+  frame?.scrollBy(0, file.getBoundingClientRect().top - frame.getBoundingClientRect().top);
+  file.querySelector('summary')?.focus({ preventScroll: true });
 }
 
 const BATCH_FILES = 8;

@@ -25,7 +25,7 @@ import { icons } from '../ui/more-icons.ts';
 import { Notice } from '../ui/notice.tsx';
 import { useLineComments } from './comments.tsx';
 import { Cut, FileList, Tally } from './file-list.tsx';
-import { LongDiff } from './long-diff.tsx';
+import { LongDiff, type Sought } from './long-diff.tsx';
 import { SendComments } from './send-comments.tsx';
 import { useChanges } from './use-changes.ts';
 
@@ -114,7 +114,7 @@ interface ReadingProps {
 
 function Reading({ changes, totals, actions }: ReadingProps) {
   const { branch, startBranch, since, diff, files, truncated, problem } = changes;
-  const [sought, setSought] = useState<{ path: string }>();
+  const [sought, setSought] = useState<Sought>();
   return (
     <>
       {problem && (

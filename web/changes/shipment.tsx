@@ -10,7 +10,7 @@ import { useRelayRead } from '../state/use-relay-read.ts';
 import { exactLabel, label, lookUp } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Cut, FileList, Tally } from './file-list.tsx';
-import { LongDiff } from './long-diff.tsx';
+import { LongDiff, type Sought } from './long-diff.tsx';
 
 interface Props {
   approval: Approval;
@@ -21,7 +21,7 @@ interface Props {
 /** What a `git commit` or `git push` would take with it. */
 export function ShipmentView({ approval, shipment, actions }: Props) {
   const { action, to, commits, files, totals } = shipment;
-  const [opened, setOpened] = useState<{ path: string } | null>(null);
+  const [opened, setOpened] = useState<{ sought?: Sought } | null>(null);
   const isPending = approval.status === 'pending';
   // Once offered it keeps its room, so that answering a card does not move the next.
   const [offered] = useState(isPending);
@@ -40,11 +40,11 @@ export function ShipmentView({ approval, shipment, actions }: Props) {
           <FileList
             files={files}
             totals={totals}
-            opener={({ path }) => (isPending ? () => setOpened({ path }) : undefined)}
+            opener={({ path }) => (isPending ? () => setOpened({ sought: { path } }) : undefined)}
           />
         )}
       </div>
-      {opened && <Diff id={approval.id} sought={opened} actions={actions} />}
+      {opened && <Diff id={approval.id} sought={opened.sought} actions={actions} />}
       {(offered || isPending) && totals.files > 0 && (
         <div class="whole-text-bar">
           <button
@@ -52,7 +52,7 @@ export function ShipmentView({ approval, shipment, actions }: Props) {
             class="text-button"
             aria-expanded={!!opened}
             disabled={!isPending && !opened}
-            onClick={() => setOpened(opened ? null : { path: '' })}
+            onClick={() => setOpened(opened ? null : {})}
           >
             {opened ? 'Hide' : 'Show'} the diff <Icon name="down" size={16} />
           </button>
@@ -62,7 +62,7 @@ export function ShipmentView({ approval, shipment, actions }: Props) {
   );
 }
 
-function Diff({ id, sought, actions }: { id: string; sought: { path: string }; actions?: LineActions }) {
+function Diff({ id, sought, actions }: { id: string; sought?: Sought; actions?: LineActions }) {
   const { reply, failure, reload } = useRelayRead<Changes>(`api/approvals/${encodeURIComponent(id)}/changes`);
   const problem = reply ? reply.problem && lookUp(changesProblemWords, reply.problem) : failure;
   const why = offline.value ? 'Reading it needs a connection.' : problem && label(problem, 300);
