@@ -42,6 +42,7 @@ export interface RelayOptions {
   /** Where people open the app, ending in a slash. A function, because a tunnel's comes late and can change. */
   publicUrl(): string;
   reachProblem?(): string | undefined;
+  dataDir: string;
   contact?: string;
   holdSeconds?: number;
   keepDays?: number;
@@ -74,7 +75,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const gate = new Gate(store, new Passkeys(store, publicUrl, clock), pairing, clock);
   const inbox = new Inbox(store, boxes, gate.covers.bind(gate), () => devices.grantors(), world);
   const { ledger } = inbox;
-  const sessions = createSessions(store, boxes, inbox, world);
+  const sessions = createSessions(store, boxes, inbox, options.dataDir, world);
   const catalog = new Catalog(store, boxes, world);
 
   const sender = () => vapidSubject(publicUrl(), options.contact);

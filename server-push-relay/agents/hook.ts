@@ -23,7 +23,12 @@ export const isHooked = (agent: string): agent is TerminalAgent => Object.hasOwn
 
 export function agentLink(flags: HookFlags, options?: Pick<LinkOptions, 'stays'>) {
   const patienceMs = flags.patience ? flags.patience * 1000 : DEFAULT_PATIENCE_MS;
-  return new AgentLink(deskLink(flags), { patienceMs, conversation: flags.conversation, ...options });
+  return new AgentLink(deskLink(flags), {
+    patienceMs,
+    conversation: flags.conversation,
+    dataDir: flags.data,
+    ...options,
+  });
 }
 
 const text = { type: 'string' } as const;

@@ -33,6 +33,8 @@ export interface LinkOptions {
   stays?: boolean;
   /** True when the person agreed, on connecting, that conversations go to the relay. */
   conversation?: boolean;
+  /** Where this machine keeps how sessions' files stood when they began. */
+  dataDir?: string;
 }
 
 export const DEFAULT_PATIENCE_MS = 700;
@@ -55,6 +57,10 @@ export class AgentLink {
   /** False when nothing of a conversation is sent, so that there is no need to read one. */
   get sharesConversation() {
     return !!this.#options.conversation;
+  }
+
+  get dataDir() {
+    return this.#options.dataDir;
   }
 
   /** For a process that does not stay: it tries once. `at` is when it happened, which for a hook is when it began. */

@@ -12,6 +12,7 @@ import type {
 } from '#protocol/terminal.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { mask } from '../system/mask/mask.ts';
+import { ChangesSender } from './changes.ts';
 import { HOLD_SECONDS, hasCode, type Line, located, RECONNECT_MS } from './line.ts';
 import { batchSize, type Outgoing, outgoingEvent, outgoingStanding, sizeOf } from './outgoing.ts';
 
@@ -29,6 +30,8 @@ const REPORT_MS = 20_000;
 /** An order whose reply is given up on is lost, since it is handed out only once. */
 const ORDER_MS = 5_000;
 const FLUSH_MS = 1_500;
+/** A turn that ended longer ago is history, and the files may have moved on. */
+const JUST_ENDED_MS = 5_000;
 const MOST_UNSENT_CHARS = 16_000_000;
 const KEPT_ORDERS = 32;
 /** A draft is sent whole, so a long one is sent less often. */
@@ -49,6 +52,10 @@ export class Mirror {
   readonly #shares: boolean;
   readonly #left = new AbortController();
   readonly #stopListening = new AbortController();
+  readonly #changes: ChangesSender | undefined;
+  /** While a turn's end waits for its totals, so does all that was told after it. */
+  #counting: Promise<void> | undefined;
+  #isInTurn = false;
   #unsent: Outgoing[] = [];
   #unsentChars = 0;
   #draft: string | undefined;
@@ -61,13 +68,17 @@ export class Mirror {
 
   /** Without `orders`, it does not show the relay that the terminal is open. */
   constructor(
-    { line, sharesConversation }: { line: Line; sharesConversation: boolean },
+    { line, sharesConversation, dataDir }: { line: Line; sharesConversation: boolean; dataDir?: string },
     session: TerminalSession,
     orders?: Obeying,
   ) {
     this.#line = line;
     this.#session = session;
     this.#shares = sharesConversation;
+    if (orders && sharesConversation && dataDir && session.folder)
+      this.#changes = new ChangesSender(dataDir, session, session.folder, (changes) =>
+        this.#post('changes', { changes }, REPORT_MS, this.#left.signal),
+      );
     if (orders) void this.#listen(orders);
   }
 
@@ -77,6 +88,7 @@ export class Mirror {
       this.#draft = undefined;
     const outgoing = outgoingEvent(this.#identified(event), at, this.#shares);
     if (!outgoing) return;
+    this.#noteChanges(outgoing);
     this.#unsent.push(outgoing);
     this.#unsentChars += sizeOf(outgoing);
     this.#send();
@@ -104,7 +116,10 @@ export class Mirror {
   /** Waits until the relay has all that was told, or for a moment if it is away. */
   async flush(ms = FLUSH_MS) {
     const done = new AbortController();
-    await Promise.race([this.#sending, sleep(ms, undefined, { signal: done.signal }).catch(() => {})]);
+    await Promise.race([
+      Promise.all([this.#sending, this.#changes?.sent]),
+      sleep(ms, undefined, { signal: done.signal }).catch(() => {}),
+    ]);
     done.abort();
   }
 
@@ -117,6 +132,7 @@ export class Mirror {
   /** Stops without ending the session, for another process to carry on. */
   async leave() {
     this.#stopListening.abort();
+    await this.#counting;
     await this.flush();
     this.#left.abort();
   }
@@ -132,6 +148,23 @@ export class Mirror {
     return { ...event, id: event.id ?? randomUUID(), order: order?.key };
   }
 
+  #noteChanges({ event, at }: Outgoing) {
+    if (event.type === 'began') this.#isInTurn = true;
+    if (event.type === 'closed' && this.#isInTurn) void this.#changes?.send();
+    if (event.type !== 'ended') return;
+    this.#isInTurn = false;
+    if (!this.#changes?.isInRepository || Date.now() - at > JUST_ENDED_MS) return;
+    const counting = this.#changes.totals().then((changed) => {
+      if (this.#counting !== counting) return;
+      this.#counting = undefined;
+      // The event has been counted into what is unsent.
+      this.#unsentChars -= sizeOf({ event, at });
+      event.changed = changed;
+      this.#unsentChars += sizeOf({ event, at });
+    });
+    this.#counting = counting;
+  }
+
   #send() {
     this.#sending ??= this.#sendAll();
   }
@@ -145,6 +178,7 @@ export class Mirror {
       !this.#left.signal.aborted &&
       (this.#unsent.length > 0 || this.#draft !== undefined || !this.#isStandingSent)
     ) {
+      while (this.#counting) await this.#counting;
       this.#makeRoom();
       const batch = this.#unsent.slice(0, suspects > 0 ? 1 : batchSize(this.#unsent));
       const text = batch.length === 0 ? this.#draft : undefined;
@@ -201,7 +235,7 @@ export class Mirror {
     while (!signal.aborted) {
       try {
         const listen = { takes, waitSeconds, standing: this.#stands() };
-        const { next } = await this.#post<TerminalOrders>(
+        const { next, wantsChanges } = await this.#post<TerminalOrders>(
           'orders',
           listen,
           waitSeconds * 1000 + ORDER_MS,
@@ -210,6 +244,7 @@ export class Mirror {
         waitSeconds = HOLD_SECONDS;
         // Not waited for: the relay takes a listener that falls silent for a terminal that was closed.
         if (next) void this.#carryOut(next, obey);
+        if (wantsChanges) void this.#changes?.send(true);
       } catch (error) {
         waitSeconds = 0;
         if (!signal.aborted) await this.#recoverFrom(error);

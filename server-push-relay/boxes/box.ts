@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { Answer, Verdict } from '#protocol/answer.ts';
 import type { ApprovalContent } from '#protocol/approval.ts';
 import type { BoxInfo, BoxStatus, Capability } from '#protocol/box.ts';
+import type { ChangesProblem, ShownDiff } from '#protocol/changes.ts';
 import { NodError } from '#protocol/errors.ts';
 import type { Similar } from '#protocol/similar.ts';
 import type { SpendingLimits } from '#protocol/spending.ts';
@@ -13,6 +14,7 @@ import { newId } from '../system/secrets.ts';
 import type { World } from '../system/world.ts';
 import type { Asker } from './asker.ts';
 import { Backlog } from './backlog.ts';
+import { HeldEnds } from './changes/held-ends.ts';
 import type { BoxSession, Controls } from './controls.ts';
 import type { LogReader, RunningTurn, SessionLog, TurnReport } from './session-log.ts';
 
@@ -72,6 +74,8 @@ export interface Ask {
   folder?: string;
   /** It may come or grow in a later report, while the ask is pending. */
   why?: Why;
+  /** Of the content's `shipment`. It is held only while the ask is pending. */
+  shipmentDiff?: ShownDiff;
   /** Why a person has to look at it, so that no rule answers it. No part of the digest. */
   reason?: string;
   /** How to see what `omitted` says is left out. No part of the digest. */
@@ -167,6 +171,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
     isEmpty: () => true,
     cursor: () => undefined,
   };
+  readonly ends: HeldEnds;
   readonly #backlog: Backlog;
   #controls: Partial<Controls> = {};
   #spending: SpendingLimits | null = null;
@@ -178,6 +183,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
     this.name = name;
     this.world = world;
     this.#backlog = new Backlog(world, () => this.emit('info'));
+    this.ends = new HeldEnds(world.clock, (report) => this.#backlog.send(() => this.emit('turn', report)));
     this.#health = { status: 'unreachable', since: world.clock.now(), problem: 'Connecting…' };
   }
 
@@ -218,6 +224,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
 
   /** Stops it, and all that it has yet to report. */
   close() {
+    this.ends.releaseAll();
     this.removeAllListeners().stop();
     this.#backlog.close();
   }
@@ -248,6 +255,21 @@ export abstract class Box extends EventEmitter<BoxEvents> {
     return undefined;
   }
 
+  /** A session's folder, where that is known to be on this machine. The relay then reads its changes itself. */
+  folderHere(_sessionId: string): string | undefined {
+    return undefined;
+  }
+
+  /** Has any other session's changes sent from where it runs, or says why not. */
+  askForChanges(_sessionId: string): ChangesProblem | undefined {
+    return 'elsewhere';
+  }
+
+  /** The ask as it was last described, on a box whose asks can have a `shipmentDiff`. */
+  described(_remoteId: string): Pick<Ask, 'content' | 'shipmentDiff'> | undefined {
+    return undefined;
+  }
+
   /** Undefined when the box no longer has it. Throws when the box cannot be read. */
   abstract look(remoteId: string): Promise<Sighting | undefined>;
 
@@ -274,7 +296,8 @@ export abstract class Box extends EventEmitter<BoxEvents> {
     news: BoxEvents[Name][0],
     key?: string,
   ) {
-    this.#backlog.send(() => (this as EventEmitter).emit(name, news), key);
+    if (name === 'turn') this.ends.pass(news as TurnReport);
+    else this.#backlog.send(() => (this as EventEmitter).emit(name, news), key);
   }
 
   /** The same for any other write about this box. */

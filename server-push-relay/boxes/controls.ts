@@ -63,7 +63,7 @@ export interface Prompt {
  * is dropped. With `corrects`, and no turn running, it is better news of how the last turn ended.
  */
 export type TurnEnd = Pick<Turn, 'status'> &
-  Partial<Pick<Turn, 'id' | 'answer' | 'note' | 'wrote' | 'text'>> & { corrects?: boolean };
+  Partial<Pick<Turn, 'id' | 'answer' | 'note' | 'wrote' | 'text' | 'changed'>> & { corrects?: boolean };
 export type MissionProgress = Omit<Mission, 'goal' | 'budget'>;
 
 export type Chosen = Pick<StartRequest, 'mode' | 'options'>;

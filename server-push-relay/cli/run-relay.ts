@@ -49,6 +49,7 @@ export async function runRelay(options: ServeOptions, world: World) {
       {
         publicUrl,
         reachProblem: () => reach.problem,
+        dataDir: options.data,
         contact: options.contact,
         holdSeconds: options.hold,
         keepDays: options.keepDays,

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { Answer, Question } from './answer.ts';
 import { ApprovalContent, Risk } from './approval.ts';
+import { Changes, ChangeTotals, ShownDiff } from './changes.ts';
 import { typedText } from './fields.ts';
 import { limits } from './limits.ts';
 import { LINK_VERSION, MOST_EVENTS } from './link.ts';
@@ -70,6 +71,8 @@ export const TerminalAsk = z.extend(OfSession, {
   key: name,
   content: AskedContent,
   why: z.optional(Why),
+  /** Of the content's `shipment`. Like `lastWords`, it is part of the conversation. */
+  shipmentDiff: z.optional(ShownDiff),
   /** What it does, where the caller knows that well enough for a rule to cover it. */
   act: z.optional(
     z.discriminatedUnion('kind', [
@@ -171,6 +174,7 @@ export const TerminalEvent = z.discriminatedUnion('type', [
     status: z.enum(['answered', 'cancelled', 'denied', 'failed', 'ended']),
     answer: z.optional(words),
     note: z.optional(words),
+    changed: z.optional(ChangeTotals),
     corrects: z.optional(z.boolean()),
   }),
   z.object({ type: z.literal('closed') }),
@@ -229,13 +233,19 @@ export const TerminalListen = z.extend(OfSession, {
 });
 export type TerminalListen = z.infer<typeof TerminalListen>;
 
-export const TerminalOrders = z.object({ next: z.optional(z.object({ key: name, order: TerminalOrder })) });
+export const TerminalOrders = z.object({
+  next: z.optional(z.object({ key: name, order: TerminalOrder })),
+  /** Someone waits to see its changes. */
+  wantsChanges: z.optional(z.boolean()),
+});
 export type TerminalOrders = z.infer<typeof TerminalOrders>;
 
 export const OrderProblem = z.object({ message: typedText(500), mayHaveActed: z.boolean() });
 export type OrderProblem = z.infer<typeof OrderProblem>;
 
 export const TerminalConfirm = z.extend(OfSession, { key: name, problem: z.optional(OrderProblem) });
+
+export const TerminalChanges = z.extend(OfSession, { changes: Changes });
 
 export const TerminalVersion = z.object({ version: z.number() });
 export type TerminalVersion = z.infer<typeof TerminalVersion>;

@@ -1,3 +1,4 @@
+import { totalsInWords } from '#protocol/changes-words.ts';
 import { projectOf } from '#protocol/heading.ts';
 import { formatCents } from '#protocol/money.ts';
 import type { Session, Turn } from '#protocol/session.ts';
@@ -74,7 +75,8 @@ export function announceEndings(sessions: Sessions, wait: TerminalWait, announce
     const body = [line((turn.note ?? '').replace(/\s+/g, ' '), 240), closingWords(turn.answer ?? '')];
     const takesReply = turn.status === 'answered' && session.actions.includes('prompt');
     const hasFailed = turn.status === 'failed' || turn.status === 'refused';
-    tell(session, verb, body.filter(Boolean).join(' '), hasFailed, takesReply ? turn : undefined);
+    const lines = [turn.changed && `Changed ${totalsInWords(turn.changed)}`, body.filter(Boolean).join(' ')];
+    tell(session, verb, lines.filter(Boolean).join('\n'), hasFailed, takesReply ? turn : undefined);
   });
   sessions.budgets.on('passed', (session) => {
     const { boxId, id, budget } = session;

@@ -11,6 +11,7 @@ import type { SessionBudget } from '#protocol/spending.ts';
 import { headline } from '#protocol/text.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Clock } from '../system/clock.ts';
+import type { SessionChanges } from './changes.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 import type { Once } from './once.ts';
 import type { Turns } from './turns.ts';
@@ -19,6 +20,7 @@ interface Parts {
   boxes: Boxes;
   directory: SessionDirectory;
   turns: Turns;
+  changes: SessionChanges;
   once: Once;
   checkBudget(ref: SessionRef): Promise<void>;
   catchUp(ref: SessionRef): Promise<void> | undefined;
@@ -26,7 +28,16 @@ interface Parts {
 }
 
 /** What a person can do to sessions. `by` is their device's name. */
-export function sessionActions({ boxes, directory, turns, once, checkBudget, catchUp, clock }: Parts) {
+export function sessionActions({
+  boxes,
+  directory,
+  turns,
+  changes,
+  once,
+  checkBudget,
+  catchUp,
+  clock,
+}: Parts) {
   const boxOf = (ref: SessionRef) => boxes.require(directory.get(ref).boxId);
 
   /** A second copy of the agent would go on from the same point, and neither would know of the other. */
@@ -72,6 +83,7 @@ export function sessionActions({ boxes, directory, turns, once, checkBudget, cat
             isDiscarded: undefined,
           },
         );
+        await changes.begin(session);
         await turns.prompt(box, session, { text: goal, images, by }).catch((error) => {
           directory.discard(session);
           throw error;
@@ -91,6 +103,7 @@ export function sessionActions({ boxes, directory, turns, once, checkBudget, cat
         if (directory.isAsking(ref) && !box.can('queue'))
           throw new NodError('busy', 'This session is waiting for an approval. Answer that first.');
         if (!overBudget) await checkBudget(ref);
+        await changes.begin(ref);
         await catchUp(ref);
         await turns.prompt(box, ref, { text, images, by, isNext });
         return ref;

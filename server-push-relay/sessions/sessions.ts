@@ -5,6 +5,7 @@ import type { World } from '../system/world.ts';
 import { sessionActions } from './actions.ts';
 import { logAsks } from './asks.ts';
 import { BudgetWatch } from './budget-watch.ts';
+import { SessionChanges } from './changes.ts';
 import { SessionDirectory } from './directory.ts';
 import { Drafts } from './drafts.ts';
 import { Log } from './log.ts';
@@ -18,7 +19,7 @@ import { Turns } from './turns.ts';
 
 export type Sessions = ReturnType<typeof createSessions>;
 
-export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: World) {
+export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, dataDir: string, world: World) {
   const { ledger } = inbox;
   const { clock } = world;
   const log = new Log(store, clock);
@@ -30,6 +31,7 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: 
   const budgets = new BudgetWatch(directory, reading.refreshUsage);
   const checkBudget = budgets.check.bind(budgets);
   const pictures = new Pictures(store, world);
+  const changes = new SessionChanges(store, boxes, directory, dataDir, world);
   const turns = new Turns({ log, drafts, pictures, turnLog, directory, boxes, checkBudget, world });
   const missions = new Missions(directory, boxes, ledger, turns, world);
   logAsks({ ledger, boxes, log, turnLog, turns, directory, catchUp });
@@ -37,6 +39,7 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: 
     boxes,
     directory,
     turns,
+    changes,
     once: new Once(store, world),
     checkBudget,
     catchUp,
@@ -60,11 +63,15 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, world: 
     turns,
     missions,
     pictures,
+    changes,
     budgets,
     ...reading,
     ...actions,
     ...noteDelivery(inbox, boxes, actions.prompt, (ref) => directory.view(directory.get(ref)), world),
     endOrphans,
-    stop: () => drafts.save(),
+    stop() {
+      changes.stop();
+      drafts.save();
+    },
   };
 }

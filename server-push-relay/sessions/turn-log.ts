@@ -56,6 +56,7 @@ function fold({ boxId, id: sessionId }: SessionRef, entries: TranscriptEntry[], 
     else if (before && status)
       turns.set(id, {
         ...{ ...before, status, note: text || null, answerId: parentId },
+        ...(entry.changed && { changed: entry.changed }),
         ...(entry.wrote && { wrote: entry.wrote }),
         ...((type === 'end' || status === 'refused') && { endedAt: before.endedAt ?? at }),
       });

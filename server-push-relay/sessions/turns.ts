@@ -242,6 +242,7 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
       parentId,
       status,
       wrote,
+      changed: end.changed,
       text: note,
     });
     const said = turn ? (turn.answer ?? turn.note) : note;

@@ -45,6 +45,16 @@ export const migration3 = `
   ${oneLog}
   ${addPictures}
 
+  -- The last reading of what each session has changed.
+  CREATE TABLE changes (
+    boxId TEXT NOT NULL,
+    sessionId TEXT NOT NULL,
+    bytes INTEGER NOT NULL,
+    reading TEXT NOT NULL,
+    PRIMARY KEY (boxId, sessionId),
+    FOREIGN KEY (boxId, sessionId) REFERENCES sessions ON DELETE CASCADE
+  ) STRICT;
+
   -- An answer in an agent's own terminal was told only by its name.
   UPDATE approvals SET parts = json_set(parts, '$.inTerminal', json('true'))
     WHERE answeredVia = 'box' AND answeredBy = 'the terminal' AND json_valid(parts);

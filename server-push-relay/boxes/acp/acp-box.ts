@@ -95,6 +95,10 @@ export class AcpBox extends Box {
     return this.#cards.outcomeOf(remoteId);
   }
 
+  override folderHere(id: string) {
+    return this.#agents.settings.elsewhere ? undefined : this.#recordOf(id)?.folder;
+  }
+
   #setControls() {
     const takesImages = this.#greeting?.agentCapabilities?.promptCapabilities?.image;
     this.setControls({

@@ -1,6 +1,7 @@
 // Reads a repository's files through a git directory of Nod's own, which borrows its objects and a copy of its index.
 // That directory has no settings but those in READ_SETTING, so no filter, driver or hook that anyone set up can run.
 
+import { existsSync } from 'node:fs';
 import {
   copyFile,
   lstat,
@@ -50,14 +51,12 @@ const unlessMissing = (error: NodeJS.ErrnoException) => {
 };
 
 /** Spares most folders that are in no repository the start of a program. */
-async function hasGitAbove(folder: string): Promise<boolean> {
-  if (await lstat(join(folder, '.git')).catch(() => undefined)) return true;
-  return dirname(folder) !== folder && hasGitAbove(dirname(folder));
-}
+export const hasGitAbove = (folder: string): boolean =>
+  existsSync(join(folder, '.git')) || (dirname(folder) !== folder && hasGitAbove(dirname(folder)));
 
 async function findRepository(typed: string, signal: AbortSignal) {
   const cwd = await realpath(typed).catch(unlessMissing);
-  if (!cwd || !(await hasGitAbove(cwd))) throw new Unreadable('no_repository');
+  if (!cwd || !hasGitAbove(cwd)) throw new Unreadable('no_repository');
   const asked = ['--show-toplevel', '--git-dir', '--git-common-dir', '--show-object-format'];
   const [found, listed, head] = await Promise.all([
     git(['rev-parse', '--is-inside-work-tree', ...asked], { cwd, signal }),

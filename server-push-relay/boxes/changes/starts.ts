@@ -1,3 +1,4 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Changes, ChangesProblem } from '#protocol/changes.ts';
@@ -7,12 +8,16 @@ import { STARTS_FOLDER } from '../../store/files.ts';
 import { maskAll } from '../../system/mask/mask.ts';
 import { sha256 } from '../../system/secrets.ts';
 import { difference } from './difference.ts';
-import { problemOf, Unreadable, withSnapshots } from './snapshot.ts';
+import { hasGitAbove, problemOf, Unreadable, withSnapshots } from './snapshot.ts';
 
 type Start = { at: number } & ({ tree: string; branch: string | null } | { problem: ChangesProblem });
 
 const START_FILE = 'start.json';
 const KEPT = { ms: 30 * 86_400_000, sessions: 1_000 };
+const PRUNE_MS = 3_600_000;
+
+/** A turn that leaves nothing changed has nothing to say of it. */
+export const totalsToTell = ({ totals }: Changes) => (totals?.files ? totals : undefined);
 
 /**
  * How each session's files stood when it began, kept on the machine that has them: a git tree, with a copy of what was
@@ -21,18 +26,28 @@ const KEPT = { ms: 30 * 86_400_000, sessions: 1_000 };
 export class Starts {
   readonly #folder: string;
   readonly #now: () => number;
+  #prunedAt = 0;
 
   constructor(dataDir: string, now = Date.now) {
     this.#folder = join(dataDir, STARTS_FOLDER);
     this.#now = now;
   }
 
-  /** Only the first call for a session and folder counts, in whichever process. Without room, there is no start. */
-  async begin(session: string, folder: string) {
+  /**
+   * Only the first call for a session and folder counts, in whichever process. Without room, there is no start.
+   * Undefined when there is nothing to wait for.
+   */
+  begin(session: string, folder: string): Promise<void> | undefined {
     const home = this.#homeOf(session, folder);
-    if (await this.#use(home)) return;
-    await this.#record(home, folder).catch(() => {});
-    await this.#prune().catch(() => {});
+    if (existsSync(home)) return undefined;
+    try {
+      mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+      this.#prune().catch(() => {});
+      if (hasGitAbove(folder)) return this.#record(home, folder).catch(() => {});
+      mkdirSync(home, { mode: 0o700 });
+      writeFileSync(join(home, START_FILE), JSON.stringify({ at: this.#now(), problem: 'no_repository' }));
+    } catch {}
+    return undefined;
   }
 
   async read(session: string, folder: string): Promise<Changes> {
@@ -72,7 +87,6 @@ export class Starts {
   }
 
   async #record(home: string, folder: string) {
-    await mkdir(this.#folder, { recursive: true, mode: 0o700 });
     const draft = await mkdtemp(`${home}-`);
     try {
       const at = this.#now();
@@ -93,6 +107,8 @@ export class Starts {
   }
 
   async #prune() {
+    if (Date.now() - this.#prunedAt < PRUNE_MS) return;
+    this.#prunedAt = Date.now();
     const paths = (await readdir(this.#folder)).map((name) => join(this.#folder, name));
     const homes = await Promise.all(
       paths.map(async (path) => ({ path, usedAt: (await stat(path)).mtimeMs })),

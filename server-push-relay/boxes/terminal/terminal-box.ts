@@ -65,6 +65,8 @@ export class TerminalBox extends Box {
   readonly #sessions = new Map<string, Heard>();
   /** Those whose turn was ended only because their terminal fell silent. */
   readonly #lost = new Set<string>();
+  /** Those whose listener is yet to be told that someone waits for their changes. */
+  readonly #changesWanted = new Set<string>();
   /** False until the callers from before a restart have had time to ask again. */
   #knowsAll = false;
   #stopTimers: (() => void)[] = [];
@@ -165,8 +167,17 @@ export class TerminalBox extends Box {
   ): Promise<TerminalOrders> {
     const id = this.#hear(asker, session, standing, takes);
     this.#listeners.renew({ id, leaseMs: LISTENER_MS[isLocalUser(asker) ? 'local' : 'remote'] });
-    await this.#listeners.hold(id, this.orders.isWaiting(id, takes) ? 0 : ms, signal);
-    return signal?.aborted ? {} : this.orders.take(id, takes);
+    const hasNews = this.orders.isWaiting(id, takes) || this.#changesWanted.has(id);
+    await this.#listeners.hold(id, hasNews ? 0 : ms, signal);
+    if (signal?.aborted) return {};
+    return { ...this.orders.take(id, takes), ...(this.#changesWanted.delete(id) && { wantsChanges: true }) };
+  }
+
+  override askForChanges(id: string) {
+    if (!this.#sessions.get(id)?.terminal.takes) return 'out_of_reach';
+    this.#changesWanted.add(id);
+    this.#listeners.wake(id);
+    return undefined;
   }
 
   override dismiss(asker: Pick<Asker, 'id'>) {
@@ -298,6 +309,7 @@ export class TerminalBox extends Box {
         steering: { text, status: 'refused', note: 'The session closed before it read this.' },
       });
     this.#sessions.delete(id);
+    this.#changesWanted.delete(id);
     this.#listeners.end(id);
     this.#noteStuck(id, null);
     this.#reportSession({ id, live: false });

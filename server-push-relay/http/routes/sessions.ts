@@ -1,3 +1,4 @@
+import { Changes } from '#protocol/changes.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import * as schema from '#protocol/session.ts';
@@ -218,6 +219,14 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
         Math.min(wait, limits.pollSeconds) * 1000,
         hold(),
       ),
+  }),
+  route({
+    method: 'GET',
+    path: `${SESSION}/changes`,
+    access: 'viewer',
+    summary: 'One diff of all that changed in its repository since the session began, or why there is none',
+    reply: Changes,
+    handle: ({ param, device }) => sessions.changes.read(readable(relay, device, param)),
   }),
   route({
     method: 'GET',

@@ -8,7 +8,7 @@ import { route } from '../route.ts';
 
 const post = { method: 'POST', access: 'agent' } as const;
 
-export function terminalRoutes({ catalog, holdSeconds }: Relay) {
+export function terminalRoutes({ catalog, sessions, holdSeconds }: Relay) {
   const heldMs = ({ waitSeconds = holdSeconds }: { waitSeconds?: number }) =>
     Math.min(waitSeconds, holdSeconds) * 1000;
   return [
@@ -69,6 +69,18 @@ export function terminalRoutes({ catalog, holdSeconds }: Relay) {
       reply: schema.TerminalOrders,
       handle({ agent = LOCAL_USER, body, hold }) {
         return catalog.terminal(body.session.agent).listen(agent, body, heldMs(body), hold());
+      },
+    }),
+    route({
+      ...post,
+      path: '/agent/terminal/changes',
+      summary: 'Say what a session of your own has changed in its repository',
+      body: schema.TerminalChanges,
+      bodyBytes: limits.bodyWithDetailBytes,
+      async handle({ agent = LOCAL_USER, body: { session, changes } }) {
+        const ref = { boxId: catalog.terminal(session.agent).id, id: ownId(agent, session.id) };
+        await sessions.changes.take(ref, changes);
+        return undefined;
       },
     }),
     route({

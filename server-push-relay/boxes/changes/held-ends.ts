@@ -1,0 +1,42 @@
+import type { ChangeTotals } from '#protocol/changes.ts';
+import type { Clock } from '../../system/clock.ts';
+import type { TurnReport } from '../session-log.ts';
+
+/** A turn's end is news, and waits no longer than this for its totals. */
+export const TOTALS_MS = 2_000;
+
+/** Holds each turn's end while its session's changes are counted. Anything that follows it lets it go first. */
+export class HeldEnds {
+  /** Undefined when there is nothing to count. It never rejects. */
+  count: (sessionId: string) => Promise<ChangeTotals | undefined> | undefined = () => undefined;
+  readonly #clock: Clock;
+  readonly #send: (report: TurnReport) => void;
+  readonly #held = new Map<string, () => void>();
+
+  constructor(clock: Clock, send: (report: TurnReport) => void) {
+    this.#clock = clock;
+    this.#send = send;
+  }
+
+  pass(report: TurnReport) {
+    const { sessionId } = report;
+    // A copy of the box's own record is of the turn that has ended.
+    if (!('copied' in report)) this.#held.get(sessionId)?.();
+    const counting = 'end' in report && this.count(sessionId);
+    if (!counting) return this.#send(report);
+    const release = (changed?: ChangeTotals) => {
+      if (this.#held.get(sessionId) !== release) return;
+      this.#held.delete(sessionId);
+      cancel();
+      this.#send({ sessionId, end: { ...report.end, changed } });
+    };
+    const cancel = this.#clock.after(TOTALS_MS, () => release());
+    this.#held.set(sessionId, release);
+    void counting.then(release);
+  }
+
+  releaseAll() {
+    this.count = () => undefined;
+    for (const release of this.#held.values()) release();
+  }
+}

@@ -1,0 +1,125 @@
+import type { Changes } from '#protocol/changes.ts';
+import { unreadChanges } from '#protocol/changes-words.ts';
+import { sessionKey } from '#protocol/keys.ts';
+import { limits } from '#protocol/limits.ts';
+import type { Boxes } from '../boxes/boxes.ts';
+import { shownDiff } from '../boxes/changes/difference.ts';
+import { hasGitAbove } from '../boxes/changes/snapshot.ts';
+import { Starts, totalsToTell } from '../boxes/changes/starts.ts';
+import type { Store } from '../store/store.ts';
+import { parseStored } from '../store/stored-json.ts';
+import { maskAll } from '../system/mask/mask.ts';
+import { jobQueue } from '../system/queue.ts';
+import { attempt, type World } from '../system/world.ts';
+import type { SessionDirectory, SessionRef } from './directory.ts';
+
+const READINGS_AT_ONCE = 4;
+const TERMINAL_MS = limits.changesMs + 2_000;
+
+const keyOf = ({ boxId, id }: SessionRef) => sessionKey(boxId, id);
+
+/** What each session has changed in its repository: read here or by its terminal, with the last reading kept. */
+export class SessionChanges {
+  readonly #store: Store;
+  readonly #boxes: Boxes;
+  readonly #directory: SessionDirectory;
+  readonly #world: World;
+  readonly #starts: Starts;
+  readonly #inTurn = jobQueue(READINGS_AT_ONCE);
+  readonly #underWay = new Map<string, Promise<Changes>>();
+  /** Those that a terminal has been asked for. */
+  readonly #awaited = new Map<string, (changes: Changes) => void>();
+  #isStopped = false;
+
+  constructor(store: Store, boxes: Boxes, directory: SessionDirectory, dataDir: string, world: World) {
+    this.#store = store;
+    this.#boxes = boxes;
+    this.#directory = directory;
+    this.#world = world;
+    this.#starts = new Starts(dataDir, () => world.clock.now());
+    boxes.on('added', (box) => {
+      box.ends.count = (id) => {
+        const ref = { boxId: box.id, id };
+        const folder = box.folderHere(id);
+        return folder && hasGitAbove(folder) ? this.#readHere(ref, folder).then(totalsToTell) : undefined;
+      };
+    });
+  }
+
+  /** Before each prompt. Only a session's first finds anything to do. */
+  begin(ref: SessionRef) {
+    const folder = this.#boxes.get(ref.boxId)?.folderHere(ref.id);
+    return folder ? this.#starts.begin(keyOf(ref), folder) : undefined;
+  }
+
+  /** Those who ask at the same time share one reading. */
+  read(ref: SessionRef): Promise<Changes> {
+    const key = keyOf(ref);
+    const reading = this.#underWay.get(key) ?? this.#read(ref).finally(() => this.#underWay.delete(key));
+    this.#underWay.set(key, reading);
+    return reading;
+  }
+
+  /** A reading from a terminal's machine, which does not know the secrets that the relay does. */
+  async take(ref: SessionRef, { diff, truncated, ...rest }: Changes) {
+    const changes = this.#keep(ref, { ...maskAll(rest), ...(await shownDiff({ diff, truncated })) });
+    this.#awaited.get(keyOf(ref))?.(changes);
+  }
+
+  stop() {
+    this.#isStopped = true;
+  }
+
+  async #read(ref: SessionRef): Promise<Changes> {
+    const { live, terminal } = this.#directory.get(ref);
+    if (terminal?.shares === false) return unreadChanges('not_shared');
+    // What happens in its folder after a session's end is not its work.
+    const last = live ? undefined : this.#last(ref);
+    if (last) return last;
+    const folder = this.#boxes.get(ref.boxId)?.folderHere(ref.id);
+    const reading = folder ? await this.#readHere(ref, folder) : await this.#askFor(ref);
+    return reading.totals || this.#isStopped ? reading : { ...reading, ...this.#last(ref) };
+  }
+
+  async #readHere(ref: SessionRef, folder: string) {
+    return this.#keep(ref, await this.#inTurn(() => this.#starts.read(keyOf(ref), folder)));
+  }
+
+  #askFor(ref: SessionRef) {
+    const box = this.#boxes.get(ref.boxId);
+    const problem = box ? box.askForChanges(ref.id) : 'elsewhere';
+    if (problem) return unreadChanges(problem);
+    return new Promise<Changes>((resolve) => {
+      const give = (changes: Changes) => {
+        this.#awaited.delete(keyOf(ref));
+        cancel();
+        resolve(changes);
+      };
+      const cancel = this.#world.clock.after(TERMINAL_MS, () => give(unreadChanges('out_of_reach')));
+      this.#awaited.set(keyOf(ref), give);
+    });
+  }
+
+  #last({ boxId, id }: SessionRef) {
+    const sql = 'SELECT reading FROM changes WHERE boxId = ? AND sessionId = ?';
+    const row = this.#store.get<{ reading: string }>(sql, boxId, id);
+    return row && parseStored<Changes>(row.reading);
+  }
+
+  #keep(ref: SessionRef, changes: Changes) {
+    if (!changes.totals || this.#isStopped || !this.#directory.find(ref)) return changes;
+    const reading = JSON.stringify(changes);
+    const row = { boxId: ref.boxId, sessionId: ref.id, bytes: Buffer.byteLength(reading), reading };
+    attempt(this.#world, 'keep a session’s changes', () =>
+      this.#store.relaxed(() => {
+        this.#store.run('REPLACE INTO changes VALUES (@boxId, @sessionId, @bytes, @reading)', row);
+        this.#store.run(
+          `DELETE FROM changes WHERE rowid IN (SELECT rowid FROM
+            (SELECT rowid, sum(bytes) OVER (ORDER BY rowid DESC) AS total FROM changes) WHERE total > ?)`,
+          limits.storedChangesBytes,
+        );
+      }),
+    );
+    return changes;
+  }
+}
