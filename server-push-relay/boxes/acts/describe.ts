@@ -46,7 +46,11 @@ const settingsThatMatter = (settings: Record<string, unknown> = {}) =>
 /** What agents call their own shell. Any other tool that takes a command may run it anywhere. */
 const SHELL = /^(bash|shell|execute|exec_command|run_command|run_shell_command)$/i;
 
-function exactOf({ tool, settings }: CommandCall, command: string, folder: string): Exact {
+export function exactOf(
+  { tool, settings }: Pick<CommandCall, 'tool' | 'settings'>,
+  command: string,
+  folder: string,
+): Exact {
   const matter = settingsThatMatter(settings);
   const above = [...(folder ? [`In ${quoteName(folder)}`] : []), ...matter];
   return {
