@@ -44,6 +44,7 @@ const examples: Record<string, string[]> = {
     'nod devices wait 30s',
   ],
   passkey: ['nod passkey policy risky'],
+  rules: ['nod rules', 'nod rules end 3f9a1c07be42'],
   log: ['nod log denied --since 7d', 'nod log --csv > history.csv'],
   backup: ['nod backup ~/nod-backup.db'],
   restore: ['nod restore ~/nod-backup.db'],

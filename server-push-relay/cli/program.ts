@@ -75,6 +75,7 @@ const commands: Record<string, () => Promise<Command>> = {
   box: async () => (await import('./commands/box.ts')).boxCommand(),
   devices: async () => (await import('./commands/devices.ts')).devicesCommand(),
   passkey: async () => (await import('./commands/passkey.ts')).passkeyCommand(),
+  rules: async () => (await import('./commands/rules.ts')).rulesCommand(),
   log: async () => (await import('./commands/log.ts')).logCommand(),
   backup: async () => (await import('./commands/backup.ts')).backupCommand(),
   restore: async () => (await import('./commands/backup.ts')).restoreCommand(),

@@ -17,6 +17,10 @@ const rules: Record<Exclude<Access, 'anyone'>, { allows(caller: Caller): unknown
   },
   owner: { allows: ({ device }) => device?.role === 'owner', needs: 'a device with the owner role' },
   reader: { allows: ({ device, terminal }) => device ?? terminal, needs: 'a paired device' },
+  operator: {
+    allows: ({ device, terminal }) => terminal ?? (device && hasRole(device.role, 'approver')),
+    needs: 'a device with the approver role',
+  },
   admin: {
     allows: ({ device, terminal }) => terminal ?? device?.role === 'owner',
     needs: 'a device with the owner role',

@@ -15,10 +15,10 @@ export interface Caller {
 }
 
 /**
- * A role means a device with at least that role. `reader`, `admin` and `agent` are a viewer, an owner and an agent's
- * token, or in each case the terminal.
+ * A role means a device with at least that role. `reader`, `operator`, `admin` and `agent` are a viewer, an approver,
+ * an owner and an agent's token, or in each case the terminal.
  */
-export type Access = 'anyone' | Role | 'reader' | 'admin' | 'terminal' | 'button' | 'agent';
+export type Access = 'anyone' | Role | 'reader' | 'operator' | 'admin' | 'terminal' | 'button' | 'agent';
 
 export interface Call<Who extends Access, Body, Query> {
   device: Who extends Role ? PairedDevice : PairedDevice | undefined;

@@ -19,7 +19,7 @@ import { Failure, Notice } from '../ui/notice.tsx';
 import { shortcutsOn } from '../ui/shortcuts.ts';
 import { useTask } from '../ui/use-task.ts';
 import { titleOf } from './body.tsx';
-import type { Composed, PartsProps } from './composed.ts';
+import type { AskedRule, Composed, PartsProps } from './composed.ts';
 import { doubtAbout, markAnswered } from './press.ts';
 import type { Stage } from './stage.ts';
 import { setbackOn } from './use-stage.ts';
@@ -98,11 +98,11 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   // A click with no count came from Enter or Space.
   const moveOn = (press: UIEvent) => onAnswered?.(id, !press.detail);
 
-  const answer = (decision: Verdict) => (press: UIEvent, remember?: string) => {
+  const answer = (decision: Verdict) => (press: UIEvent, rule?: AskedRule) => {
     if ((press as KeyboardEvent).repeat) return;
     const notAsking = mayDecide.value ? 'This request is not waiting for an answer.' : ONLY_WATCH;
     const allows = decision === 'allow';
-    const whole = { decision, note, answers: allows ? answers : undefined, remember };
+    const whole = { decision, note, answers: allows ? answers : undefined, ...rule };
     const work = async () => {
       // Only the relay knows whether a mode needs a passkey.
       if ((gated || mode) && allows)

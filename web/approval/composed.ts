@@ -11,6 +11,8 @@ export interface Composed extends Pick<Answer, 'note' | 'answers' | 'mode'> {
   refusals?: Partial<Record<Verdict, string | false>>;
 }
 
+export type AskedRule = Pick<Answer, 'remember' | 'rememberFor'>;
+
 export interface PartsProps {
   approval: Approval;
   card: RefObject<HTMLElement | null>;
@@ -22,6 +24,6 @@ export interface PartsProps {
   /** Why no allow can be given. */
   obstacle: string | null;
   composed: Signal<Composed>;
-  allow: (press: UIEvent, remember?: string) => void;
+  allow: (press: UIEvent, rule?: AskedRule) => void;
   deny: (press: UIEvent) => void;
 }

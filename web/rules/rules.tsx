@@ -1,8 +1,9 @@
 import '../ui/row.css';
 import './rules.css';
 import { useComputed } from '@preact/signals';
+import { Fragment } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Rule } from '#protocol/rule.ts';
+import type { Rule, RuleProject } from '#protocol/rule.ts';
 import { describeFailure } from '../../sw/client/errors.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';
 import { Preview } from '../approval/preview.tsx';
@@ -10,9 +11,9 @@ import { callRelay } from '../state/actions.ts';
 import { approvals, offline } from '../state/cache.ts';
 import { now } from '../state/clock.ts';
 import { boxName, mayDecide, sessionName } from '../state/lookups.ts';
-import { clockTime } from '../text/dates.ts';
+import { clockTime, dateAndTime } from '../text/dates.ts';
 import { timeLeft } from '../text/time.ts';
-import { label } from '../text/words.ts';
+import { count, exactLabel, label } from '../text/words.ts';
 import { Ago } from '../ui/ago.tsx';
 import { Failure } from '../ui/notice.tsx';
 import { pageVisible } from '../ui/page-visible.ts';
@@ -23,7 +24,32 @@ import { useRules } from './use-rules.ts';
 /** The state says nothing of a rule that is ended elsewhere. */
 const REREAD_MS = 5000;
 
-/** The rules of one session, if it has any, or else all of them. */
+/** Those of sessions come last, under an empty id. */
+function byProject(rules: Rule[]) {
+  const sorted = rules.toSorted(({ project: a }, { project: b }) =>
+    a && b ? a.folder.localeCompare(b.folder) : Number(!a) - Number(!b),
+  );
+  const idOf = (rule: Rule) => rule.project?.id ?? '';
+  return [...new Set(sorted.map(idOf))].map(
+    (id) => [id, sorted.filter((rule) => idOf(rule) === id)] as const,
+  );
+}
+
+function Heading({ project }: { project?: RuleProject }) {
+  if (!project) return <h3 class="rules-of">For one session</h3>;
+  const { folder, host, caller } = project;
+  return (
+    <h3 class="rules-of">
+      Project {exactLabel(folder.split(/[\\/]/).at(-1) ?? '')}
+      <span class="hint">
+        {exactLabel(folder, 200)} on {label(host)}
+        {caller && `, for ${label(caller)}`}
+      </span>
+    </h3>
+  );
+}
+
+/** The rules that were made in one session, if there are any, or else all of them. */
 export function Rules({ session }: { session?: SessionRef }) {
   const cause = useComputed(() => {
     const approved = approvals.value.filter(({ status, rule }) => status === 'approved' && !rule);
@@ -47,19 +73,22 @@ export function Rules({ session }: { session?: SessionRef }) {
 
   return (
     <Section title="Rules">
-      {rules.length > 0 && (
-        <ul class="panel rules">
-          {rules.map((rule) => (
-            <RuleRow
-              key={rule.id}
-              rule={rule}
-              placed={!session}
-              ended={isEnded(rule)}
-              onEnd={() => end(rule)}
-            />
-          ))}
-        </ul>
-      )}
+      {byProject(rules).map(([projectId, held]) => (
+        <Fragment key={projectId}>
+          {(projectId || !session) && <Heading project={held[0]?.project} />}
+          <ul class="panel rules">
+            {held.map((rule) => (
+              <RuleRow
+                key={rule.id}
+                rule={rule}
+                placed={!session && !projectId}
+                ended={isEnded(rule)}
+                onEnd={() => end(rule)}
+              />
+            ))}
+          </ul>
+        </Fragment>
+      ))}
       {offline.value ? (
         <p class="hint">
           Rules go on approving while you are offline.{' '}
@@ -75,7 +104,7 @@ export function Rules({ session }: { session?: SessionRef }) {
         <Failure message={failure && `The rules could not be read. ${failure}`} />
       )}
       {reply && !rules.length && !failure && !offline.value && (
-        <p class="hint">No rules. “Don’t ask again” on a request makes one, for its session.</p>
+        <p class="hint">No rules. “Don’t ask again” on a request makes one, for its session or project.</p>
       )}
     </Section>
   );
@@ -89,18 +118,24 @@ interface RowProps {
   onEnd: () => Promise<void>;
 }
 
+const describeUses = (uses: number) =>
+  uses > 1 ? `Used ${count(uses)} times` : uses ? 'Used once' : 'Not used yet';
+
 function RuleRow({ rule, placed, ended, onEnd }: RowProps) {
   const left = rule.expiresAt - now.value;
   const over = ended || left <= 0;
+  const until = (rule.project ? dateAndTime : clockTime)(rule.expiresAt);
   return (
     <li class="rule" data-over={over}>
       <div class="row-text">
-        <strong>{rule.command === null ? label(rule.label) : 'This exact command'}</strong>
+        <strong>{rule.command === null ? exactLabel(rule.label, 400) : 'This exact command'}</strong>
         <span class="hint">
           Made by {label(rule.madeBy)}
           {placed && ` · ${boxName(rule.boxId)} · ${sessionName(rule)}`}
         </span>
-        <span class="hint">{over ? 'Ended' : `${timeLeft(left)}, until ${clockTime(rule.expiresAt)}`}</span>
+        <span class="hint">
+          {describeUses(rule.uses)} · {over ? 'Ended' : `${timeLeft(left)}, until ${until}`}
+        </span>
       </div>
       {mayDecide.value && (
         <TaskButton variant="small danger" disabled={over || offline.value} task={onEnd}>

@@ -258,7 +258,9 @@ export class ToleBox extends Box {
   }
 
   async #readQueue(): Promise<Row[]> {
-    return (await this.#client.read('/approvals', Queue)).approvals.map(readRow);
+    const rows = (await this.#client.read('/approvals', Queue)).approvals.map(readRow);
+    await this.#workspaces.study(rows);
+    return rows;
   }
 
   #toAsk(row: Row): Ask {

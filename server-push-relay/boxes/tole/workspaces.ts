@@ -1,16 +1,24 @@
-import { existsSync } from 'node:fs';
+import { realpath } from 'node:fs/promises';
 import type { Risk } from '#protocol/approval.ts';
 import type { Described } from '../acts/call.ts';
+import { exactOf } from '../acts/describe.ts';
 import { holdsHome } from '../acts/files.ts';
+import { projectOf } from '../acts/project.ts';
 import { risksOnDisk } from '../acts/reached.ts';
+import type { Project } from '../box.ts';
 import type { Records } from './records.ts';
 import type { Row } from './rows.ts';
 
-/** Adds to a row what only its workspace can tell: tole knows nothing of hooks, links or homes. */
+interface Findings {
+  risks: Risk[];
+  project?: Project;
+}
+
+/** Adds to a row what only its workspace can tell: tole knows nothing of hooks, links, homes or projects. */
 export class Workspaces {
   readonly #records: Records;
   /** Looked up once for as long as tole lists the row, so that its card stays the same. */
-  readonly #risks = new Map<string, Risk[]>();
+  readonly #found = new Map<string, Findings>();
 
   constructor(records: Records) {
     this.#records = records;
@@ -18,21 +26,33 @@ export class Workspaces {
 
   keepOnly(rows: Row[]) {
     const listed = new Set(rows.map(({ remoteId }) => remoteId));
-    for (const remoteId of this.#risks.keys()) if (!listed.has(remoteId)) this.#risks.delete(remoteId);
+    for (const remoteId of this.#found.keys()) if (!listed.has(remoteId)) this.#found.delete(remoteId);
+  }
+
+  /** Reads from the disk what `describe` needs. */
+  async study(rows: Row[]) {
+    for (const { remoteId, sessionId, act } of rows) {
+      const folder = act && sessionId && !this.#found.has(remoteId) && this.#records.folderOf(sessionId);
+      // A session's file shows that it runs here, and not behind a forwarded port in a folder of the same name.
+      const runsHere = folder && this.#records.fileOf(sessionId);
+      const real =
+        folder && (runsHere || act.kind === 'edit') && (await realpath(folder).catch(() => undefined));
+      if (!real) continue;
+      const risks = act.kind === 'edit' ? await risksOnDisk(act.paths, real) : [];
+      this.#found.set(remoteId, { risks, project: runsHere ? await projectOf(real) : undefined });
+    }
   }
 
   describe({ remoteId, sessionId, content, act }: Row): Described {
     const folder = (sessionId && this.#records.folderOf(sessionId)) || undefined;
-    const allowed = folder && holdsHome(folder) ? undefined : act;
-    if (act?.kind !== 'edit') return { content, act: allowed, folder };
+    const found = this.#found.get(remoteId);
     // Unchecked, any file could be a hook.
-    if (!folder || !existsSync(folder)) return { content, folder };
-    const found = this.#risks.get(remoteId) ?? risksOnDisk(act.paths, folder);
-    this.#risks.set(remoteId, found);
-    return {
-      content: { ...content, risks: [...new Set([...content.risks, ...found])] },
-      act: allowed,
-      folder,
-    };
+    if (!act || (act.kind === 'edit' && !found)) return { content, folder };
+    const { risks = [], project } = found ?? {};
+    const shown = { content: { ...content, risks: [...new Set([...content.risks, ...risks])] }, folder };
+    if (folder && holdsHome(folder)) return shown;
+    const exact =
+      act.kind === 'command' && project && exactOf({ tool: 'run_command' }, content.subject ?? '', '');
+    return { ...shown, act: { ...act, project, ...(exact && { exact }) } };
   }
 }

@@ -113,7 +113,7 @@ export const approvalRoutes = (relay: Relay) => [
   route({
     method: 'GET',
     path: '/api/rules',
-    access: 'viewer',
+    access: 'reader',
     summary: 'The rules that allow without asking',
     reply: RuleList,
     handle: () => ({ rules: relay.inbox.rules.all() }),
@@ -121,7 +121,8 @@ export const approvalRoutes = (relay: Relay) => [
   route({
     method: 'DELETE',
     path: '/api/rules/:id',
-    access: 'approver',
+    access: 'operator',
+    widens: 'never',
     summary: 'End a rule',
     handle: ({ param }) => relay.inbox.rules.end(param('id')),
   }),

@@ -158,9 +158,7 @@ export function Parts(props: PartsProps) {
               Choose a mode…
             </button>
           )}
-          {approval.ruleOffers?.map((offer) => (
-            <Remember key={digest + offer.id} {...props} offer={offer} />
-          ))}
+          {!!approval.ruleOffers?.length && <Remember key={digest} {...props} />}
         </div>
       )}
     </>

@@ -1,60 +1,119 @@
+import './remember.css';
+import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { limits } from '#protocol/limits.ts';
-import type { RuleName } from '#protocol/rule.ts';
-import { sessionName } from '../../state/lookups.ts';
-import { label, lookUp } from '../../text/words.ts';
+import type { RuleOffer, RuleSpan } from '#protocol/rule.ts';
+import { isOwner, sessionName } from '../../state/lookups.ts';
+import { exactLabel, label } from '../../text/words.ts';
 import { Dialog } from '../../ui/dialog.tsx';
 import type { PartsProps } from '../composed.ts';
 import { Preview } from '../preview.tsx';
 
 const HOURS = limits.ruleLifeMs / 3_600_000;
+const DAYS = limits.projectRuleLifeMs / 86_400_000;
 
-const covers: Record<string, string> = {
-  command: 'this exact command again',
-  edits: 'edits inside this workspace',
-};
+interface ChoiceProps {
+  group: string;
+  title: string;
+  /** Absent where there is nothing else to choose. */
+  choice?: { checked: boolean; onChange: () => void } | false;
+  children: ComponentChildren;
+}
 
-/** A rule takes two presses, the second in a dialog that says what it covers. Key it by digest. */
-export function Remember({
-  offer,
+function Choice({ group, title, choice, children }: ChoiceProps) {
+  const words = (
+    <span>
+      <strong>{title}</strong>
+      <span class="hint">{children}</span>
+    </span>
+  );
+  if (!choice) return <p class="rule-choice">{words}</p>;
+  return (
+    <label class="rule-choice">
+      {/* The dialog takes input for typing, and would then let a double tap through. */}
+      <input type="radio" name={group} {...choice} onInput={(event) => event.stopPropagation()} />
+      {words}
+    </label>
+  );
+}
+
+const meaningOf = ({ id, description }: RuleOffer) =>
+  id === 'edits'
+    ? 'It still asks about what cannot be undone or may run later, such as dot files and hooks.'
+    : description && exactLabel(description, 2000);
+
+/** It starts from the narrowest rule each time. */
+function RuleDialog({
   approval,
-  asking,
   guarded,
   obstacle,
   allow,
-}: PartsProps & { offer: RuleName }) {
-  const [opening, setOpening] = useState<UIEvent | null>(null);
+  opening,
+  onClose,
+}: PartsProps & { opening: UIEvent; onClose: () => void }) {
+  const offers = approval.ruleOffers ?? [];
+  const [remember, setRemember] = useState(offers[0]?.id);
+  const [span, setSpan] = useState<RuleSpan>('session');
+  const offer = offers.find(({ id }) => id === remember);
+  const project = isOwner.value && offer?.project;
+  const choiceOf = (value: RuleSpan) =>
+    !!project && { checked: span === value, onChange: () => setSpan(value) };
 
   async function confirm() {
     if (obstacle || guarded) throw new Error(obstacle ?? 'This card had only just moved. Press again.');
-    allow(new UIEvent('click', { detail: opening?.detail && 1 }), offer.id);
+    const rule = { remember, rememberFor: project ? span : undefined };
+    allow(new UIEvent('click', { detail: opening.detail && 1 }), rule);
   }
 
+  return (
+    <Dialog
+      title="Approve, and don’t ask again?"
+      no="Cancel"
+      yes="Approve and remember"
+      worksOffline
+      task={confirm}
+      onClose={onClose}
+    >
+      {remember !== 'edits' && <Preview text={approval.subject ?? ''} lines={[]} />}
+      <fieldset class="rule-choices">
+        <legend>Nod will approve</legend>
+        {offers.map((each) => (
+          <Choice
+            key={each.id}
+            group="remember"
+            title={label(each.label)}
+            choice={offers.length > 1 && { checked: each === offer, onChange: () => setRemember(each.id) }}
+          >
+            {meaningOf(each)}
+          </Choice>
+        ))}
+      </fieldset>
+      <fieldset class="rule-choices">
+        <legend>For how long</legend>
+        <Choice group="span" title={`This session, up to ${HOURS} hours`} choice={choiceOf('session')}>
+          {sessionName(approval)}
+        </Choice>
+        {project && (
+          <Choice group="span" title={`This project, up to ${DAYS} days`} choice={choiceOf('project')}>
+            Any session or agent in {exactLabel(project, 200)} and its worktrees
+          </Choice>
+        )}
+      </fieldset>
+      <p class="hint">Each use is in History. End the rule in Settings.</p>
+    </Dialog>
+  );
+}
+
+/** A rule takes two presses, the second in a dialog that says what it covers. Key it by digest. */
+export function Remember(props: PartsProps) {
+  const [opening, setOpening] = useState<UIEvent | null>(null);
   return (
     <>
       <button type="button" class="text-button" aria-haspopup="dialog" onClick={setOpening}>
         Don’t ask again…
       </button>
-      {opening && asking && (
-        <Dialog
-          title="Approve, and don’t ask again?"
-          no="Cancel"
-          yes="Approve and remember"
-          worksOffline
-          task={confirm}
-          onClose={() => setOpening(null)}
-        >
-          <p>
-            Nod will approve <b>{lookUp(covers, offer.id) ?? label(offer.label)}</b> without asking you, in
-            this session ({sessionName(approval)}), for up to {HOURS} hours.
-          </p>
-          {offer.id === 'command' && <Preview text={approval.subject ?? ''} lines={[]} />}
-          <p class="hint">
-            {offer.id === 'edits' &&
-              'It still asks about what cannot be undone or may run later, such as dot files and hooks. '}
-            Each use is in History. End the rule in the session or in Settings.
-          </p>
-        </Dialog>
+      {opening && props.asking && (
+        <RuleDialog {...props} opening={opening} onClose={() => setOpening(null)} />
       )}
     </>
   );
