@@ -66,6 +66,10 @@ const AskedContent = z.extend(
   },
 );
 
+const path = text(4096);
+const project = z.optional(z.object({ id: name, folder: path, host: text(255), place: path }));
+const exact = z.optional(z.object({ hash: name, folder: path, text: body }));
+
 export const TerminalAsk = z.extend(OfSession, {
   at,
   key: name,
@@ -78,10 +82,12 @@ export const TerminalAsk = z.extend(OfSession, {
     z.discriminatedUnion('kind', [
       z.object({
         kind: z.literal('command'),
+        project,
+        exact,
         similar: z.optional(SimilarList),
         onlyLooks: z.optional(z.boolean()),
       }),
-      z.object({ kind: z.literal('edit'), paths: list(field, limits.commandWords) }),
+      z.object({ kind: z.literal('edit'), project, paths: list(field, limits.commandWords) }),
     ]),
   ),
   /** What the content's relative paths start from, where that is not the workspace. */
