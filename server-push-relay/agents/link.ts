@@ -38,6 +38,7 @@ export interface LinkOptions {
 }
 
 export const DEFAULT_PATIENCE_MS = 700;
+const SLOW_LINK_CHARS_PER_MS = 100;
 
 const CHANGED: PromptEnd = { result: 'withdrawn', reason: 'Its files changed, so it was asked again.' };
 
@@ -93,7 +94,8 @@ export class AgentLink {
       // The agent has its answer whether or not the relay hears of it, and a silent caller's prompt lapses.
       const settle = (end: PromptEnd) => this.#settle(session, key, end).catch(() => {});
       const why = await this.#outgoingWhy(shown.why);
-      const ask = { session: located(session), at, key, call, alsoInTerminal, ...shown, why };
+      const shipmentDiff = this.sharesConversation ? shown.shipmentDiff : undefined;
+      const ask = { session: located(session), at, key, call, alsoInTerminal, ...shown, why, shipmentDiff };
       const answer = await this.#answerTo(ask, prompt);
       const current = answer?.decision === 'allow' ? await prompt.describe() : shown;
       if (ended?.aborted) return void (await settle(ended.reason));
@@ -123,13 +125,14 @@ export class AgentLink {
     const wait = { agent: ask.session.agent, key: ask.key, waitSeconds: HOLD_SECONDS };
     // Only where the terminal shows the prompt does waiting for the relay hold nobody up.
     let outlastsRelay = alsoInTerminal && !!this.#options.stays;
+    const diffMs = Math.ceil((ask.shipmentDiff?.diff.length ?? 0) / SLOW_LINK_CHARS_PER_MS);
     let isFiled = false;
     while (!ended?.aborted) {
       try {
         // An ask is never cut short, or it could arrive after the news of its end.
         const reply = await (isFiled
           ? this.line.post<TerminalReply>('wait', wait, HOLD_SECONDS * 1000, ended)
-          : this.line.post<TerminalReply>('ask', ask));
+          : this.line.post<TerminalReply>('ask', ask, diffMs));
         if (!reply.pending) return reply.answer;
         isFiled = true;
         outlastsRelay = alsoInTerminal;

@@ -59,7 +59,7 @@ export function reachesOf(entry: Entry): Reach[] {
   return [
     ...(exact ? [exactly(exact.text, scopesOf(entry, exact.folder, 'command', exact.hash))] : []),
     // All that some boxes can say, and the scope of the rules that format 2 stored.
-    exactly(subject, { session: sha256(JSON.stringify(content)) }),
+    exactly(subject, { session: sha256(JSON.stringify({ ...content, shipment: undefined })) }),
     ...(similar ? [similarReach(entry, similar)] : []),
   ];
 }

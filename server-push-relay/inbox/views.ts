@@ -119,6 +119,7 @@ export function inBrief(approval: Approval): Approval {
     // A cut address would lead somewhere else.
     link: link && link.length <= BRIEF_FIELD_CHARS ? link : undefined,
     questions: questionsInBrief(approval),
+    shipment: approval.shipment && { ...bounded(approval.shipment, BRIEF_FIELD_CHARS), files: [] },
     subject: null,
     detail: structuredClone(clipBytes(detail, BRIEF_BYTES)),
     detailEnd: undefined,

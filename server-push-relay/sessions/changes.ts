@@ -1,11 +1,13 @@
 import type { Changes } from '#protocol/changes.ts';
 import { unreadChanges } from '#protocol/changes-words.ts';
+import { NodError } from '#protocol/errors.ts';
 import { sessionKey } from '#protocol/keys.ts';
 import { limits } from '#protocol/limits.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import { shownDiff } from '../boxes/changes/difference.ts';
 import { hasGitAbove } from '../boxes/changes/snapshot.ts';
 import { Starts, totalsToTell } from '../boxes/changes/starts.ts';
+import type { Entry } from '../inbox/entry.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import { maskAll } from '../system/mask/mask.ts';
@@ -58,6 +60,20 @@ export class SessionChanges {
     const reading = this.#underWay.get(key) ?? this.#read(ref).finally(() => this.#underWay.delete(key));
     this.#underWay.set(key, reading);
     return reading;
+  }
+
+  /** What a pending commit or push would take: the diff of exactly the files that its card names. */
+  async ofShipment({ boxId, remoteId, status, content: { shipment }, createdAt }: Entry): Promise<Changes> {
+    if (!shipment) throw new NodError('not_found', 'This request has no commit or push to show.');
+    if (status !== 'pending')
+      throw new NodError('too_late', 'This is no longer waiting, so its diff is not kept.');
+    const described = this.#boxes.get(boxId)?.described(remoteId);
+    if (!described) return unreadChanges('out_of_reach');
+    if (described.content.shipment?.fingerprint !== shipment.fingerprint)
+      throw new NodError('changed', 'This request has changed. Read it again.');
+    if (!described.shipmentDiff) return unreadChanges('not_shared');
+    const { to: branch, files, totals } = shipment;
+    return { branch, files, totals, readAt: createdAt, ...(await shownDiff(described.shipmentDiff)) };
   }
 
   /** A reading from a terminal's machine, which does not know the secrets that the relay does. */

@@ -91,6 +91,10 @@ export class AcpBox extends Box {
     return this.#cards.look(remoteId);
   }
 
+  override described(remoteId: string) {
+    return this.#cards.shown(remoteId);
+  }
+
   explainGone({ remoteId }: Pick<Ask, 'remoteId'>) {
     return this.#cards.outcomeOf(remoteId);
   }

@@ -83,6 +83,10 @@ export class Cards {
     };
   }
 
+  shown(id: string) {
+    return this.#open.get(id)?.shown;
+  }
+
   outcomeOf(id: string): Outcome {
     return this.#outcomes.get(id) ?? withdrawn('The relay restarted, which stopped the agent.');
   }

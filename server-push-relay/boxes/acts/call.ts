@@ -1,4 +1,5 @@
 import type { ApprovalContent } from '#protocol/approval.ts';
+import type { ShownDiff } from '#protocol/changes.ts';
 import type { Why } from '#protocol/why.ts';
 import type { Act } from '../box.ts';
 
@@ -86,6 +87,7 @@ export interface Described {
   content: ApprovalContent;
   act?: Act;
   why?: Why;
+  shipmentDiff?: ShownDiff;
   /** What the content's relative paths start from. */
   folder?: string;
 }

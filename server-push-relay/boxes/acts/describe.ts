@@ -60,6 +60,10 @@ export function exactOf(
   };
 }
 
+/** Variables could point git at another index or repository. */
+const mayShip = ({ tool, settings }: CommandCall, command: string) =>
+  SHELL.test(tool) && !settings?.env && command.includes('git') && /\b(commit|push)\b/.test(command);
+
 async function describeCommand(call: CommandCall, place: Place): Promise<Described> {
   const command = typeof call.command === 'string' ? call.command : commandLine(call.command);
   const { folder, root, isMoved } = await whereabouts(call.folder, place);
@@ -77,7 +81,14 @@ async function describeCommand(call: CommandCall, place: Place): Promise<Describ
   const isShellAlone = SHELL.test(call.tool) && settingsThatMatter(call.settings).length === 0;
   const similar = isShellAlone && (await similarOf(command, { ...place, folder: folder.real }));
   const isSure = folder.doubt === root.doubt;
+  const { shipment, shipmentDiff } =
+    (mayShip(call, command) &&
+      !place.remote &&
+      !folder.doubt &&
+      (await (await import('../changes/shipment.ts')).shipmentOf(command, folder.real))) ||
+    {};
   return {
+    ...(shipmentDiff && { shipmentDiff }),
     content: {
       title: `Run ${short(command)}`,
       // A lock screen shows only the subject.
@@ -87,6 +98,7 @@ async function describeCommand(call: CommandCall, place: Place): Promise<Describ
       omitted: isSure ? null : `Its folder ${folder.doubt}.`,
       risks: risksOf(...commandRisks(command), folder.outside && 'outside_workspace'),
       tool: call.tool,
+      ...(shipment && { shipment }),
     },
     folder: folder.real,
     act: {

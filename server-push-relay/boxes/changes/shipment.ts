@@ -93,6 +93,15 @@ function planOf(command: string, folder: string): Plan {
   const { commands, isBroken } = readShell(command);
   const plan: Plan = { folder, adds: [] };
   if (isBroken) unknown();
+  // Codex names the shell too.
+  const [shell = '', option = '', script = '', ...more] = commands[0]?.words ?? [];
+  if (
+    commands.length === 1 &&
+    commands.every(isCertain) &&
+    more.length === 0 &&
+    /^(.*\/)?(ba|z)?sh -l?c$/.test(`${shell} ${option}`)
+  )
+    return planOf(script, folder);
   // What comes after the last commit or push changes nothing of it.
   for (const [index, each] of commands.slice(0, commands.findLastIndex(ships) + 1).entries()) {
     const isMessage =

@@ -82,9 +82,9 @@ export class Prompts {
 
   /** A repeat changes nothing. `show` comes first, so that a caller whose prompt cannot be stored is told so. */
   file(prompt: Prompt, show: (ask: Ask) => void) {
-    const { remoteId: id, content } = prompt.ask;
+    const { remoteId: id, content, shipmentDiff } = prompt.ask;
     if (this.#known(id)) return;
-    const bytes = Buffer.byteLength(JSON.stringify(content));
+    const bytes = Buffer.byteLength(JSON.stringify(content) + (shipmentDiff?.diff ?? ''));
     checkRoom(prompt.askerId, bytes, (askerId) => {
       const held = [...this.#waiting.values()].filter((waiting) => !askerId || waiting.askerId === askerId);
       return { count: held.length, bytes: held.reduce((sum, waiting) => sum + waiting.bytes, 0) };
@@ -225,7 +225,7 @@ export class Prompts {
   }
 
   #retire({ ask: asked, askerId, call, at }: Waiting, outcome: Outcome, how: Partial<Over>) {
-    const ask = { ...asked, outcome };
+    const ask = { ...asked, shipmentDiff: undefined, outcome };
     this.#waiting.delete(ask.remoteId);
     this.#over.set(ask.remoteId, { ask, askerId, call, at, ...how });
     let bytes = 0;

@@ -111,6 +111,10 @@ export class TerminalBox extends Box {
     return sighting;
   }
 
+  override described(remoteId: string) {
+    return this.prompts.look(remoteId);
+  }
+
   explainGone() {
     return GONE;
   }
@@ -126,7 +130,7 @@ export class TerminalBox extends Box {
 
   ask(
     asker: Asker,
-    { session, at, key, content, why, act, folder: from, call, alsoInTerminal }: TerminalAsk,
+    { session, at, key, content, why, shipmentDiff, act, folder: from, call, alsoInTerminal }: TerminalAsk,
   ) {
     const { host = null, folder = null } = session;
     const sessionId = this.#hear(asker, session);
@@ -137,6 +141,7 @@ export class TerminalBox extends Box {
       act: act && actOf(asker, session, act),
       folder: from,
       why,
+      shipmentDiff,
       alsoInTerminal,
       createdAt: this.world.clock.now(),
       expiresAt: null,

@@ -31,8 +31,7 @@ async function guardPrompt(
 }
 
 /** Gives the session, to a device that may read its conversation. */
-function readable({ sessions }: Relay, device: PairedDevice, param: (name: string) => string) {
-  const ref = refOf(param);
+function readable({ sessions }: Relay, device: PairedDevice, ref: SessionRef) {
   if (isOwnersOnly(sessions.directory.get(ref)) && device.role !== 'owner')
     throw new NodError('forbidden', 'Only an owner can read a conversation from a terminal.');
   return ref;
@@ -203,7 +202,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     summary: "A session's turns, cost report and mission",
     query: schema.DetailQuery,
     reply: schema.SessionDetail,
-    handle: ({ param, query, device }) => sessions.detail(readable(relay, device, param), query.turns),
+    handle: ({ param, query, device }) => sessions.detail(readable(relay, device, refOf(param)), query.turns),
   }),
   route({
     method: 'GET',
@@ -214,7 +213,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     reply: TranscriptPage,
     handle: ({ param, query: { wait, ...place }, hold, device }) =>
       sessions.transcript(
-        readable(relay, device, param),
+        readable(relay, device, refOf(param)),
         place,
         Math.min(wait, limits.pollSeconds) * 1000,
         hold(),
@@ -226,7 +225,19 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     access: 'viewer',
     summary: 'One diff of all that changed in its repository since the session began, or why there is none',
     reply: Changes,
-    handle: ({ param, device }) => sessions.changes.read(readable(relay, device, param)),
+    handle: ({ param, device }) => sessions.changes.read(readable(relay, device, refOf(param))),
+  }),
+  route({
+    method: 'GET',
+    path: '/api/approvals/:id/changes',
+    access: 'viewer',
+    summary: 'The diff of what a pending commit or push would take, for those who may read the conversation',
+    reply: Changes,
+    handle({ param, device }) {
+      const entry = relay.inbox.get(param('id'));
+      if (entry.content.shipment) readable(relay, device, { boxId: entry.boxId, id: entry.sessionId ?? '' });
+      return sessions.changes.ofShipment(entry);
+    },
   }),
   route({
     method: 'GET',
@@ -234,7 +245,8 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     access: 'viewer',
     summary: 'A picture that was sent with a prompt, for those who may read the conversation',
     reply: schema.Image,
-    handle: ({ param, device }) => sessions.pictures.read(readable(relay, device, param), param('picture')),
+    handle: ({ param, device }) =>
+      sessions.pictures.read(readable(relay, device, refOf(param)), param('picture')),
   }),
   route({
     method: 'GET',
