@@ -1,6 +1,6 @@
-import { withNamedRisks } from '#protocol/command-risks.ts';
 import { NodError } from '#protocol/errors.ts';
 import { nameKey, searchKey } from '#protocol/names.ts';
+import { withNamedRisks } from '../system/command-risks.ts';
 import { sha256 } from '../system/secrets.ts';
 import { storageError } from './errors.ts';
 import { addLogFunctions } from './migration-3-log.ts';

@@ -6,7 +6,7 @@ export interface SimpleCommand {
   words: string[];
   assignments: string[];
   /** The target of a here-document is its text. */
-  redirects: { operator: string; target: string }[];
+  redirects: { operator: string; target: string; written: string }[];
   /** Its words as they are written, quotes and all. */
   written: string[];
   /** Whether bash and zsh would both pass on exactly `words`. */
@@ -38,11 +38,18 @@ const OPENS_NO_FILE = /^(2>&1|[12]?> ?\/dev\/null)$/;
 const JOINT = /^[ \t]*(&&|\|\|?|;|\n)[ \t\n]*$/;
 const FLAT = ['Script', 'Statement', 'AndOr', 'Pipeline'];
 
+/** Holds what belongs to a whole loop or group: its redirects, and the values of its variable. */
+const WORDLESS: SimpleCommand = {
+  ...{ words: [], written: [], assignments: [], redirects: [] },
+  ...{ isLiteral: true, isNested: true, after: '' },
+};
+
 let parser: typeof import('unbash') | undefined;
 
 function redirectOf(redirect: Redirection) {
-  const target = redirect.type === 'HereDoc' ? redirect.body.text : (redirect.target?.value ?? '');
-  return { operator: redirect.operator, target };
+  const { text = '', value = text } =
+    redirect.type === 'HereDoc' ? { text: redirect.body.text, value: undefined } : (redirect.target ?? {});
+  return { operator: redirect.operator, target: value, written: text };
 }
 
 function simpleOf({ name, args, prefix, redirects }: Command) {
@@ -84,11 +91,9 @@ function parsed(text: string): ShellText {
     if (expanded > MOST_CHARS || (node.type === 'Script' && node.errors?.length)) isBroken = true;
     if (expanded > MOST_CHARS) return;
     if (node.type === 'Command') add(node, isNested);
-    // What a whole loop or group is redirected to belongs to none of its commands.
-    if (node.type === 'Redirected') {
-      const none = { words: [], assignments: [], written: [], isLiteral: true };
-      commands.push({ ...none, redirects: node.redirects.map(redirectOf), isNested: true, after: '' });
-    }
+    if (node.type === 'Redirected') commands.push({ ...WORDLESS, redirects: node.redirects.map(redirectOf) });
+    if (node.type === 'For' || node.type === 'Select')
+      commands.push({ ...WORDLESS, assignments: node.wordlist?.map(({ text }) => text) ?? [] });
     forEachChild(node, (child) => visit(child, isNested || !FLAT.includes(node.type)));
   }
 

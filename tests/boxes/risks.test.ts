@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { linkSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { commandRisks, onlyLooks } from '#protocol/command-risks.ts';
 import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
 import { reachOf } from '../../server-push-relay/inbox/rule-scope.ts';
+import { commandRisks, onlyLooks } from '../../server-push-relay/system/command-risks.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { tempDir } from '../support/temp.ts';
 

@@ -1,9 +1,9 @@
 import type { Risk } from '#protocol/approval.ts';
 import { clip } from '#protocol/clip.ts';
-import { commandRisks, onlyLooks } from '#protocol/command-risks.ts';
 import { runsLater } from '#protocol/path-risks.ts';
 import { withoutMarkdown } from '#protocol/plain-text.ts';
 import { whyOf } from '#protocol/why.ts';
+import { commandRisks, onlyLooks } from '../../system/command-risks.ts';
 import { sha256 } from '../../system/secrets.ts';
 import type { Exact } from '../box.ts';
 import type { Call, CommandCall, Described, OtherCall, Place, PlanCall } from './call.ts';

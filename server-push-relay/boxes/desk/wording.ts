@@ -1,11 +1,11 @@
 import { type ApprovalContent, type DetailFormat, Risk } from '#protocol/approval.ts';
-import { commandRisks } from '#protocol/command-risks.ts';
 import type { AskRequest, Attachments, NotifyRequest, SpendRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { formatCents } from '#protocol/money.ts';
 import type { Spend } from '#protocol/spending.ts';
 import { clip } from '#protocol/text.ts';
 import type { SealedContent } from '../../store/seals.ts';
+import { commandRisks } from '../../system/command-risks.ts';
 import { sha256 } from '../../system/secrets.ts';
 import { commandLine } from '../acts/quoting.ts';
 import type { Asker } from '../asker.ts';

@@ -1,8 +1,8 @@
 import type { ApprovalContent } from '#protocol/approval.ts';
-import { commandRisks } from '#protocol/command-risks.ts';
 import { formatCents } from '#protocol/money.ts';
 import type { Spend } from '#protocol/spending.ts';
 import { clip } from '#protocol/text.ts';
+import { commandRisks } from '../../system/command-risks.ts';
 
 export interface Question {
   /** The id without its task: how it starts is the only sign of its kind. */

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import type { ApprovalContent, Risk } from '#protocol/approval.ts';
-import { onlyLooks, withNamedRisks } from '#protocol/command-risks.ts';
 import { clip } from '#protocol/text.ts';
+import { onlyLooks, withNamedRisks } from '../../system/command-risks.ts';
 import type { Act } from '../box.ts';
 
 export const Summary = z.object({

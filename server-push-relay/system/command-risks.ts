@@ -1,5 +1,6 @@
-import type { ApprovalContent, Risk } from './approval.ts';
-import { hasHidden, pathRisks, runsLater } from './path-risks.ts';
+import type { ApprovalContent, Risk } from '#protocol/approval.ts';
+import { hasHidden, pathRisks, runsLater } from '#protocol/path-risks.ts';
+import { readShell, type SimpleCommand } from './shell.ts';
 
 /** A program or subcommand, and what must follow it in the same simple command. */
 type Spelling = [RegExp, ...RegExp[]];
@@ -49,16 +50,29 @@ function hasInOrder(words: string[], [program, ...rest]: Spelling) {
   return at >= 0;
 }
 
-/** The words of each simple command, read twice: quotes can hold a whole command, or split one word. */
-const simpleCommands = (command: string) =>
-  [command.replaceAll('\\\n', ' '), command.replace(/\\\n|['"\\]/g, '')]
+/**
+ * The phrases of a text in no known language, such as a script in quotes, SQL or PowerShell. It is read with and without
+ * its quotes, which can hold a whole command or split one word.
+ */
+const phrasesIn = (text: string) =>
+  [text.replaceAll('\\\n', ' '), text.replace(/\\\n|['"\\]/g, '')]
     .flatMap((reading) => reading.split(/[;&|\n]+/))
-    .map((simple) =>
-      simple
+    .map((phrase) =>
+      phrase
         .replaceAll('>', ' > ')
         .split(/[\s'"`()\\]+/)
         .filter(Boolean),
     );
+
+/** Its own words, and the phrases in what it is given, since a program may run any of that. */
+function readingsOf({ assignments, words, written, redirects }: SimpleCommand) {
+  const documents = redirects.flatMap(({ operator, target }) => (operator.startsWith('<<') ? target : []));
+  const opened = redirects.flatMap(({ operator, written }) => (operator.includes('>') ? ['>', written] : []));
+  const texts = [[...assignments, ...written, ...opened].join(' '), ...documents];
+  return [[...words, ...opened], ...texts.flatMap(phrasesIn)];
+}
+
+const hasComputedName = ({ written: [name = ''] }: SimpleCommand) => /[$`]/.test(baseName(name));
 
 const spells = (words: string[], spellings: Spelling[]) => spellings.some((each) => hasInOrder(words, each));
 
@@ -70,11 +84,15 @@ function leavesSomethingToRun(words: string[]) {
 /** What a command's own words show. It knows plain spellings, and any program can do all of these things. */
 export function commandRisks(command: string): Risk[] {
   const read = command.slice(0, READ_CHARS);
-  const simples = simpleCommands(read);
+  const { commands, isBroken } = readShell(read);
+  // What bash takes for a comment is none to every shell.
+  const unread = isBroken ? read : (read.match(/#.*/g) ?? []).join('\n');
+  const simples = [...commands.flatMap(readingsOf), ...phrasesIn(unread)];
   const isOdd =
     read !== command ||
     hasHidden(read) ||
     COMPUTED.some((pattern) => pattern.test(read)) ||
+    (!isBroken && commands.some(hasComputedName)) ||
     simples.flat().some((word) => word.length > WORD_CHARS && /^-[a-z]+$/i.test(word));
   const risks = [
     simples.some((words) => spells(words, DESTRUCTIVE)) && 'irreversible',
@@ -88,20 +106,20 @@ export function commandRisks(command: string): Risk[] {
 const LOOKING = /^(ls|pwd|cat|head|tail|wc|grep|rg|stat|du|df|which|whoami|git (status|diff|log|show))( |$)/;
 /** Options with which one of those writes a file, runs a program, or reads what the command does not name. */
 const ACTING = /^--(pre|hostname-bin|out|ext|textconv|show-sig|help|hidden|unrestricted|files0)/;
-const PLAIN_WORDS = /^(?:[\w ,.:=+@%/-]|'[^'|&;]*'|"[^"$`\\!|&;]*")+$/;
 const LOOK_CHARS = 500;
 
-function isLook(simple: string) {
-  if (!PLAIN_WORDS.test(simple) || !LOOKING.test(simple)) return false;
-  const words = simple.replace(/['"]/g, '').split(/[ =]/);
-  return !words.some(
-    (word) => ACTING.test(word) || /^(-\w*)?[/~]|^-\w+\./.test(word) || pathRisks(word).length > 0,
-  );
-}
+const isLook = ({ words, written }: SimpleCommand) =>
+  LOOKING.test(written.join(' ')) &&
+  !words
+    .flatMap((word) => word.split(/[ =]/))
+    .some((word) => ACTING.test(word) || /^(-\w*)?[/~]|^-\w+\./.test(word) || pathRisks(word).length > 0);
 
 /** True only of a few programs that read ordinary files under the folder that they run in. Any doubt is a no. */
-export const onlyLooks = (command: string) =>
-  command.length <= LOOK_CHARS && command.split(/&&|[|;]/).every((simple) => isLook(simple.trim()));
+export function onlyLooks(command: string) {
+  if (command.length > LOOK_CHARS) return false;
+  const { commands, isPlain } = readShell(command);
+  return isPlain && commands.every(isLook);
+}
 
 const FILE_TOOLS = ['write_file', 'edit_file', 'delete_file'];
 
