@@ -64,8 +64,6 @@ export async function readDetail({ detailFile, format, link }: DetailFlags) {
   if (file === '-' && process.stdin.isTTY) console.error('Type the detail, then press Ctrl-D.');
   const { legacyHookDecode } = await import('@exodus/bytes/encoding-lite.js');
   const detail = legacyHookDecode(await readBytes(file));
-  if (detail.includes('\0'))
-    throw refusal('holds NUL bytes, so it is binary, or UTF-16 with no byte-order mark. Save it as UTF-8.');
   if (byteLength(detail) > limits.detailBytes) throw tooLarge();
   return { detail, format, link };
 }

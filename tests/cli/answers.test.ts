@@ -100,16 +100,15 @@ test('a detail file reads the same however it was saved, or is refused with the 
   const saved = '\ufeffcafé\r\n1 to destroy\r\n';
   for (const bytes of [saved, Buffer.from(saved, 'utf16le'), Buffer.from(saved, 'utf16le').swap16()])
     await ask(bytes);
-  await ask(Buffer.from('café!', 'latin1'));
+  await ask(Buffer.from('café\0!', 'latin1'));
   for (const [bytes, cause] of [
-    [Buffer.from('plan', 'utf16le'), 'no byte-order mark'],
     ['\n', 'is empty'],
     ['x'.repeat(2 ** 20 + 1), 'more than 1 MiB'],
   ])
     expect(await ask(bytes)).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
   expect((await approvals()).map(({ detail }) => detail)).toEqual([
     ...Array(3).fill('café\n1 to destroy\n'),
-    'caf\ufffd!',
+    'caf\ufffd\0!',
   ]);
 });
 

@@ -71,11 +71,12 @@ const files = {
 };
 
 test.each(readdirSync(folder).flatMap((file) => /^(.*)\.diff$/.exec(file)?.[1] ?? []))(
-  '%s has its files, true counts or none, and every line, with either line end',
+  '%s has its files, true counts or none, and every line, however its lines end',
   (name) => {
     const text = sent(sample(name));
     expect(told(text)).toEqual(files[name]);
-    expect(told(text.replaceAll('\n', '\r\n'))).toEqual(files[name]);
+    for (const end of ['\r\n', '  \n']) expect(told(text.replaceAll('\n', end))).toEqual(files[name]);
+    expect(told(`${text}\n  \n`)).toEqual(files[name]);
   },
 );
 
@@ -117,6 +118,7 @@ test.each([
   ['diff --git a/x b/y b/x b/y', 'x b/y'],
   ['diff --git a/x y b/z w\nrename from x y\nrename to z w\n--- a/x y\t\n+++ b/z w\t', 'x y → z w'],
   ['diff --git "a/\\"q\\"\\t\\351" "b/\\"q\\"\\t\\351"', '"q"\t\ufffd'],
+  ['--- x\n+++ x\n@@ -1 +1 @@\n-a\n+b\n\n@@ -5 +5 @@\n-c\n+d', 'x +2 -2'],
   ['--- i/app.txt\n+++ w/app.txt', 'app.txt'],
   ['--- a/src/x\n+++ b/lib/x', 'src/x → lib/x'],
   ['--- /dev/null\n+++ "b/a\\u001b\\n+b"', 'a\x1b\n+b new'],

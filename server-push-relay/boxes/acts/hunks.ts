@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ArrayChange } from 'diff';
 import { uncountedHeadings } from '#protocol/hunk-headings.ts';
 
@@ -27,6 +28,7 @@ function countOnlyIn(lines: string[], others: string[]) {
 async function search(gone: string[], come: string[]) {
   const { diffArrays } = await import('diff');
   const maxEditLength = MAX_EDITS + countOnlyIn(gone, come) + countOnlyIn(come, gone);
+  await nextTurn();
   const changes = await new Promise<ArrayChange<string>[] | undefined>((callback) =>
     diffArrays(gone, come, { maxEditLength, callback }),
   );

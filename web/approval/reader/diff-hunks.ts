@@ -64,9 +64,9 @@ function isChange(lines: string[], at: number, { before, after }: Counter) {
   if (namesAt(lines, at))
     return UNIFIED.test(lines[at + 2] ?? '') ? before.left === 1 && after.left === 1 : !over;
   // Editors strip the space from an empty line, and git signs a mail with `-- ` and, by default, its version.
-  if (line === '') return !over;
-  if (over && line === '-- ') return !lines[0]?.startsWith('From ') && !/^\d/.test(lines[at + 1] ?? '');
-  return /^[-+ ]/.test(line ?? '');
+  if (!line?.trim()) return !over && !line?.startsWith('\t');
+  if (over && /^-- +$/.test(line)) return !lines[0]?.startsWith('From ') && !/^\d/.test(lines[at + 1] ?? '');
+  return /^[-+ ]/.test(line);
 }
 
 const marksWords = (line: string) =>
@@ -77,7 +77,7 @@ function byWords(lines: string[], start: number, taken: number): Hunk | undefine
   let end = start + 1;
   while (end < lines.length && !AFTER_WORDS.test(lines[end] ?? '')) end++;
   const body = lines.slice(start + 1, end);
-  const isPorcelain = lines[start + taken] === '~';
+  const isPorcelain = lines[start + taken]?.trimEnd() === '~';
   // Another tool's next file would be in the body, with its names last.
   if (!isPorcelain && (namesAt(lines, end - 2) || !body.some(marksWords))) return undefined;
   const rows = body.map(
@@ -103,7 +103,9 @@ const unified: Reader = (lines, start) => {
   }
   const { rows, miscounted, uncounted: isCut } = counter.hunk;
   const isOdd =
-    miscounted || lines[start + rows.length] === '~' || !rows.some(({ text }) => /^[-+]/.test(text));
+    miscounted ||
+    lines[start + rows.length]?.trimEnd() === '~' ||
+    !rows.some(({ text }) => /^[-+]/.test(text));
   const uncounted = isCut || Object.values(uncountedHeadings).some((end) => heading.endsWith(end));
   return (isOdd && byWords(lines, start, rows.length)) || { rows, miscounted, uncounted };
 };
@@ -143,13 +145,13 @@ function readSide(lines: string[], from: number, counter: Counter, side: 'before
 const context: Reader = (lines, start) => {
   const old =
     /^\*{15}(?: |$)/.test(lines[start] ?? '') &&
-    /^\*{3} (\d+)(?:,(\d+))? \*{4}$/.exec(lines[start + 1] ?? '');
+    /^\*{3} (\d+)(?:,(\d+))? \*{4} *$/.exec(lines[start + 1] ?? '');
   if (!old) return undefined;
   const counter = new Counter(lines[start] ?? '');
   counter.add('hunk', old[0]);
   counter.before = fromTo(old[1], old[2]);
   const middle = readSide(lines, start + 2, counter, 'before', /^[-! ](?:[ \t]|$)/);
-  const fresh = /^--- (\d+)(?:,(\d+))? ----$/.exec(lines[middle] ?? '');
+  const fresh = /^--- (\d+)(?:,(\d+))? ---- *$/.exec(lines[middle] ?? '');
   if (!fresh) return { rows: counter.rows, miscounted: true, uncounted: true };
   counter.add('hunk', fresh[0]);
   counter.after = fromTo(fresh[1], fresh[2]);
@@ -159,13 +161,13 @@ const context: Reader = (lines, start) => {
 
 /** `diff` with no option. */
 const normal: Reader = (lines, start) => {
-  const found = /^(\d+)(?:,(\d+))?([acd])(\d+)(?:,(\d+))?$/.exec(lines[start] ?? '');
+  const found = /^(\d+)(?:,(\d+))?([acd])(\d+)(?:,(\d+))? *$/.exec(lines[start] ?? '');
   if (!found || !/^[<>](?:[ \t]|$)/.test(lines[start + 1] ?? '')) return undefined;
   const counter = new Counter(found[0]);
   counter.before = fromTo(found[1], found[2]);
   counter.after = fromTo(found[4], found[5]);
   let at = readSide(lines, start + 1, counter, 'before', /^<(?:[ \t]|$)/);
-  if (found[3] === 'c' && lines[at] === '---') counter.add('note', lines[at++] ?? '');
+  if (found[3] === 'c' && lines[at]?.trimEnd() === '---') counter.add('note', lines[at++] ?? '');
   const end = readSide(lines, at, counter, 'after', /^>(?:[ \t]|$)/);
   return found[3] === 'c' && end === at
     ? { rows: counter.rows, miscounted: true, uncounted: true }

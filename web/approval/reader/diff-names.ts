@@ -3,7 +3,6 @@ export const NO_FILE = '/dev/null';
 const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
 /** Git's own, its mnemonic ones, and those of `--no-index`. */
 const USUAL_PREFIX = /^[abciow12]\//;
-const MOST_SPACES = 64;
 
 /** Git and GNU diff quote as C does, with UTF-8 bytes in octal. Nod quotes as JSON does. */
 export function unquoted(name: string) {
@@ -37,17 +36,14 @@ export function withoutPrefixes(paths: Paths, isOneFile: boolean): Paths {
 /** Names may hold the separator, so they are parted where the halves name one file. */
 export function pathsIn(both: string, separator = ' '): Paths {
   const words = both.split(separator);
-  const ways = words.slice(1, MOST_SPACES).map((_, index): Paths => {
-    const half = (start: number, end?: number) => unquoted(words.slice(start, end).join(separator));
-    return [half(0, index + 1), half(index + 1)];
-  });
-  const pairs = ways.map((paths) => withoutPrefixes(paths, true));
-  const isAlike = ([from, to]: Paths) => from.split(separator).length === to.split(separator).length;
-  return (
-    pairs[ways.findIndex((paths) => isAlike(paths) && sharedEnd(paths))] ??
-    pairs[ways.findIndex(([, to]) => USUAL_PREFIX.test(to))] ??
-    pairs[0] ?? [both, both]
-  );
+  const partedAt = (at: number): Paths => [
+    unquoted(words.slice(0, at).join(separator)),
+    unquoted(words.slice(at).join(separator)),
+  ];
+  const halves = partedAt(Math.ceil(words.length / 2));
+  const second = words.findIndex((word, at) => at > 0 && USUAL_PREFIX.test(word.replace(/^"/, '')));
+  const isHalved = second < 0 || (words.length % 2 === 0 && sharedEnd(halves));
+  return words.length < 2 ? [both, both] : withoutPrefixes(isHalved ? halves : partedAt(second), true);
 }
 
 /** What follows `--- ` or `+++ `. After a tab comes a date or a revision, which may say that there is no file. */

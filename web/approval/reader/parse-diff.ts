@@ -65,14 +65,17 @@ class Parser {
       if (this.#hunk() || this.#names() || this.#aboutFile(line) || this.#newFile(line) || this.#properties())
         continue;
       const last = this.sections.at(-1);
-      if (!last || last.name !== undefined) this.#begin();
-      this.#take('note');
+      const isInFile = last?.name !== undefined;
+      // An empty line parts no file from its next hunk.
+      if (!last || (isInFile && line.trim())) this.#begin();
+      this.#take(isInFile && !line.trim() ? 'header' : 'note');
     }
     this.#endHeader();
   }
 
+  /** Without the spaces that a copy from a terminal ends in. Tools mark the end of a name that has one. */
   #line(ahead = 0) {
-    return this.#lines[this.#at + ahead] ?? '';
+    return (this.#lines[this.#at + ahead] ?? '').replace(/(?<! ) +$/, '');
   }
 
   #take(kind: Row['kind'], count = 1) {
