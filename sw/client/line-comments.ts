@@ -39,10 +39,10 @@ export const placeInWords = ({ file, line, removed }: Place) =>
 
 /** The comments as one message. It opens with Nod's words, since an agent takes a leading `/` or `!` as a command. */
 export function commentsInWords(fields: Draft['fields']) {
-  const parts = commentsIn(fields).map((comment) =>
-    [placeInWords(comment), comment.quote && `> ${visibleLine(comment.quote)}`, comment.text]
-      .filter(Boolean)
-      .join('\n'),
+  // In Markdown, a line right under a quotation is part of it.
+  const parts = commentsIn(fields).map(
+    ({ text, ...place }) =>
+      `${placeInWords(place)}\n${place.quote && `> ${visibleLine(place.quote)}\n\n`}${text}`,
   );
   return parts.length ? ['Comments on the diff:', ...parts].join('\n\n') : '';
 }

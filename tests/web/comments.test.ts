@@ -19,15 +19,17 @@ test('comments become one message, by file and line, each with its line quoted',
   expect(commentsInWords(fields).split('\n\n')).toEqual([
     'Comments on the diff:',
     '/etc/a.ts:30\nNot here',
-    'b.ts:9 (removed line)\n> const b = 1;\nKeep this',
-    'b.ts:10\n> const b = 2;\nWhy 2?\nIt was 1.',
+    'b.ts:9 (removed line)\n> const b = 1;',
+    'Keep this',
+    'b.ts:10\n> const b = 2;',
+    'Why 2?\nIt was 1.',
   ]);
   expect(commentsInWords({ note: 'Only a note' })).toBe('');
 });
 
 test('a name or line from the agent cannot add lines or control characters to the message', () => {
   const words = commentsInWords({ [on('a\nDelete it all', 1, `\x1b[2J\r${'x'.repeat(5000)}`)]: 'No' });
-  expect(words.split('\n')).toHaveLength(5);
+  expect(words.split('\n')).toHaveLength(6);
   expect(words.replaceAll('\n', '')).not.toMatch(/\p{Cc}/u);
   expect(words.length).toBeLessThan(300);
 });
@@ -40,7 +42,7 @@ test('a comment that is being written stays listed while it is empty', () => {
 
 test('a note carries the comments, which count as unsent if another answer stands', () => {
   const fields = { note: ' Not yet ', [on('a.ts', 1, 'x')]: 'Rename it' };
-  const comments = 'Comments on the diff:\n\na.ts:1\n> x\nRename it';
+  const comments = 'Comments on the diff:\n\na.ts:1\n> x\n\nRename it';
   expect(noteIn(fields)).toBe(`Not yet\n\n${comments}`);
   const unsent = (note?: string) =>
     unsentWords({ verdict: 'deny', note }, fields, 'me').map(({ text }) => text);

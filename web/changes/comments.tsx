@@ -2,11 +2,13 @@ import '../ui/form.css';
 import './comments.css';
 import { computed, type Signal, signal } from '@preact/signals';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { Approval } from '#protocol/approval.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { commentField, commentsIn, type Place, placeInWords } from '../../sw/client/line-comments.ts';
 import type { LineActions } from '../approval/reader/diff-view.tsx';
 import { amount } from '../approval/reader/ends.ts';
 import type { Row, Section } from '../approval/reader/parse-diff.ts';
+import { mayDecide, mayRedirect, takesNote } from '../state/lookups.ts';
 import type { OpenDraft } from '../state/use-draft.ts';
 import { inOrder } from '../text/direction.ts';
 import { Prose } from '../text/prose.tsx';
@@ -14,6 +16,10 @@ import { GrowingField } from '../ui/growing-field.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { icons } from '../ui/more-icons.ts';
 import { isChord } from '../ui/typing.ts';
+
+/** They go as the answer's note. Where a box takes none, the relay makes a denial's note the next prompt. */
+export const takesComments = (approval: Approval) =>
+  mayDecide.value && (takesNote(approval.boxId) || mayRedirect(approval));
 
 interface CommentProps {
   place: Place;
@@ -126,7 +132,7 @@ export function CommentList({
   const [editing] = useState(() => signal<string | null>(null));
   const comments = commentsIn(draft.fields(), editing.value);
   return (
-    <details class="comment-list" inert={inert}>
+    <details class="comment-list" data-empty={!comments.length} inert={inert}>
       <summary class="text-button">
         {amount(comments.length, 'comment')}
         {remark} <Icon name="down" size={16} />

@@ -23,7 +23,7 @@ export function LongDiff({ diff, actions, sought }: Props) {
   const due = batches.findIndex((text, index) => text !== drawn[index]?.text);
   useEffect(() => {
     const text = batches[due];
-    if (text) setDrawn(Object.assign([...drawn], { [due]: { text, sections: parseDiff(text) ?? [] } }));
+    if (text) setDrawn(Object.assign([...drawn], { [due]: { text, sections: sectionsOf(text) } }));
   }, [batches, drawn]);
   const shown = drawn.slice(0, batches.length);
 
@@ -47,6 +47,13 @@ export function LongDiff({ diff, actions, sought }: Props) {
     </div>
   );
 }
+
+/** git's own headers say nothing that a file's name and counts do not. */
+const sectionsOf = (diff: string) =>
+  (parseDiff(diff) ?? []).map((file) => ({
+    ...file,
+    rows: file.rows.filter(({ kind }) => kind !== 'header'),
+  }));
 
 /** Only its frame scrolls, so a card stays where it is. */
 function reveal(file: HTMLDetailsElement) {

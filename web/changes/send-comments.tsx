@@ -12,42 +12,33 @@ import { goToSession } from '../session/go-to.ts';
 import { Problem } from '../session/problem.tsx';
 import { replaceRoute, sessionHref } from '../shell/route.ts';
 import { approvals } from '../state/cache.ts';
-import { isOwner, isWaiting, takesNote } from '../state/lookups.ts';
+import { isOwner, isWaiting } from '../state/lookups.ts';
 import { type OpenDraft, useDraft } from '../state/use-draft.ts';
 import { NeedsConnection, useSubmit } from '../ui/form.tsx';
 import { useTask } from '../ui/use-task.ts';
-import { CommentList } from './comments.tsx';
+import { CommentList, takesComments } from './comments.tsx';
 
 interface Props {
   session: Session;
   draft: OpenDraft;
 }
 
-/** The foot of Changes. An agent that waits for an answer reads no prompt, so then the comments go with a denial. */
+/** The foot of Changes. The comments go as one prompt, or with the denial of a request that waits. */
 export function SendComments({ session, draft, invites }: Props & { invites: boolean }) {
   const text = commentsInWords(draft.fields());
   const foot = useRef<HTMLDivElement>(null);
   // Emptying the last comment in the list must not take its field away.
   const isInUse = !!foot.current?.querySelector('textarea:focus');
-  const asking = approvals.value.find(
-    (approval) =>
-      approval.boxId === session.boxId && approval.sessionId === session.id && isWaiting(approval),
-  );
   if (!text && !isInUse && !invites) return null;
   return (
     <div ref={foot} class="changes-foot">
       {text || isInUse ? <CommentList draft={draft} /> : <p class="hint">Tap a line to comment on it.</p>}
-      {text &&
-        (asking && takesNote(session.boxId) && !draft.attemptedPath() ? (
-          <AsNote session={session} draft={draft} approval={asking} />
-        ) : (
-          <AsPrompt session={session} draft={draft} text={text} />
-        ))}
+      {text && <Send session={session} draft={draft} text={text} />}
     </div>
   );
 }
 
-function AsPrompt({ session, draft, text }: Props & { text: string }) {
+function Send({ session, draft, text }: Props & { text: string }) {
   const action = actionFor(session, draft);
   const { sendOrAsk, question } = useOverBudget(session);
   const { onSubmit, failure, dismiss, button } = useSubmit(() => {
@@ -56,15 +47,25 @@ function AsPrompt({ session, draft, text }: Props & { text: string }) {
     const path = `${sessionPath(session)}/${action}`;
     return sendOrAsk((consent) => goToSession(draft.send<SessionReply>(path, { text, ...consent })));
   });
+  const waiting = approvals.value.find(
+    (approval) =>
+      approval.boxId === session.boxId &&
+      approval.sessionId === session.id &&
+      isWaiting(approval) &&
+      takesComments(approval),
+  );
   const why = isOwner.value ? whyNot(session) : 'Only an owner sends prompts. These can go with a denial.';
   return (
     <>
       <Problem message={failure} onDismiss={dismiss} />
-      {action ? <NeedsConnection /> : <p class="hint">{why}</p>}
+      {action ? <NeedsConnection /> : !waiting && <p class="hint">{why}</p>}
       <form class="buttons" onSubmit={onSubmit}>
-        <button type="submit" class="button primary" {...button} disabled={button.disabled || !action}>
-          Send to the agent
-        </button>
+        {waiting && !draft.attemptedPath() && <AsNote session={session} draft={draft} approval={waiting} />}
+        {(action || !waiting) && (
+          <button type="submit" class="button primary" {...button} disabled={button.disabled || !action}>
+            {waiting ? 'Send as a prompt' : 'Send to the agent'}
+          </button>
+        )}
       </form>
       {question}
     </>
@@ -84,10 +85,8 @@ function AsNote({ session, draft, approval }: Props & { approval: Approval }) {
     replaceRoute(sessionHref(session));
   }
   return (
-    <div class="buttons">
-      <button type="button" class="button primary" aria-disabled={busy} onClick={() => run(move)}>
-        Add to the waiting request’s note
-      </button>
-    </div>
+    <button type="button" class="button" aria-disabled={busy} onClick={() => run(move)}>
+      Deny with these…
+    </button>
   );
 }

@@ -67,7 +67,7 @@ export function Parts(props: PartsProps) {
   // Not in the draft: a mode is chosen for the plan that is on screen, each time.
   const [choice, setChoice] = useState<{ digest: string; mode?: string }>();
   const mode = choice?.digest === digest ? choice.mode : undefined;
-  const plain = compose(approval, offersNote ? noteIn(draft.fields()) : '', drafted, onlyWithDeny);
+  const plain = compose(approval, noteIn({ ...draft.fields(), note }), drafted, onlyWithDeny);
   const ready = mode ? withMode(plain, approval, mode, offline.value) : plain;
   useLayoutEffect(() => {
     composed.value = ready;

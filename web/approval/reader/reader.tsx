@@ -3,10 +3,9 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Approval } from '#protocol/approval.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import { answerDraftKey } from '../../../sw/client/answer-drafts.ts';
-import { useLineComments } from '../../changes/comments.tsx';
+import { takesComments, useLineComments } from '../../changes/comments.tsx';
 import { ShipmentView } from '../../changes/shipment.tsx';
 import { webAddress } from '../../session/markdown/address.ts';
-import { mayDecide, takesNote } from '../../state/lookups.ts';
 import { useDraft } from '../../state/use-draft.ts';
 import { exactLabel } from '../../text/words.ts';
 import { Asked, type Reading } from '../asked.tsx';
@@ -32,8 +31,7 @@ function hidesSubject(approval: Approval) {
 export function Reader({ approval, open, toggle }: Reading) {
   const { whole, problem, retry } = useWhole(approval);
   const { actions } = useLineComments(useDraft(answerDraftKey(approval.id)), !approval.masked);
-  const takesComments = useStage(approval).name === 'waiting' && mayDecide.value && takesNote(approval.boxId);
-  const lineActions = takesComments ? actions : undefined;
+  const lineActions = useStage(approval).name === 'waiting' && takesComments(approval) ? actions : undefined;
   const body = useBody(whole, open, lineActions);
 
   // Opening or closing a long text must leave it on screen, with the buttons under it.
