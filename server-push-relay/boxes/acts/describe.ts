@@ -117,6 +117,9 @@ async function describeOther(call: OtherCall, place: Place): Promise<Described> 
     const content = { ...plain, detail: plain.subject, preview: [], omitted: null, tool };
     return { content, folder: (await locate(place.workspace, place)).real };
   }
+  const cell =
+    tool === 'NotebookEdit' ? await (await import('./notebook.ts')).describeCell(tool, input, place) : null;
+  if (cell && 'title' in cell) return { content: cell, folder: (await locate(place.workspace, place)).real };
   const files = await Promise.all(paths.slice(0, MAX_PATHS).map((path) => locate(path, place)));
   const json = JSON.stringify(input);
   const fields = fieldLines(input);
@@ -132,7 +135,8 @@ async function describeOther(call: OtherCall, place: Place): Promise<Described> 
       subject: isSaid ? [where + tool, fields].filter(Boolean).join('\n') : null,
       detail: [[where + name, fields].filter(Boolean).join('\n'), ...rest].join('\n\n'),
       preview: [],
-      omitted: json === undefined ? 'The agent does not show the input of this call.' : null,
+      omitted:
+        json === undefined ? 'The agent does not show the input of this call.' : (cell?.omitted ?? null),
       risks: risksOf(
         call.runsProgram && 'runs_program',
         [folder, ...files].some(({ outside }) => outside) && 'outside_workspace',
