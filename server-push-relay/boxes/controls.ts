@@ -66,9 +66,15 @@ export type TurnEnd = Pick<Turn, 'status'> &
   Partial<Pick<Turn, 'id' | 'answer' | 'note' | 'wrote' | 'text' | 'changed'>> & { corrects?: boolean };
 export type MissionProgress = Omit<Mission, 'goal' | 'budget'>;
 
-export type Chosen = Pick<StartRequest, 'mode' | 'options'>;
+/** Where a session works, and the folder around that outside which a path is a risk. Both are real paths. */
+export interface Placement {
+  folder: string;
+  workspace: string;
+}
 
-/** Only a box with `offer` is given anything in `chosen`. */
+export type Chosen = Pick<StartRequest, 'mode' | 'options'> & { worktree?: Placement };
+
+/** A box is given in `chosen` only what it has the capability for. */
 type Open = (folder: string | undefined, chosen: Chosen) => Promise<{ id: string; folder: string | null }>;
 
 /**
@@ -97,6 +103,13 @@ export interface Controls extends Record<Capability, unknown> {
   options(id: string, chosen: Record<string, string>): Promise<void>;
   /** With no id, what a new session would be offered. */
   offer(id?: string): Promise<AgentOffer>;
+  /** Its agent works on this machine, and can be started outside its workspace. */
+  worktree: {
+    /** Where a session would work that was asked to start in this folder. */
+    locate(folder: string | undefined): Placement;
+    /** Stops an idle session's agent, so that its folder can go. False while that would end a background job. */
+    release(id: string): boolean;
+  };
   /** Null while the box has no report to give, as during a turn. */
   usage(id: string): Promise<Usage | null>;
   /** Its logs have the agent's calls, and not only prompts and answers. */

@@ -30,6 +30,7 @@ export const Capability = z.enum([
   'mode',
   'options',
   'offer',
+  'worktree',
   'rebudget',
   'settle',
   'end',

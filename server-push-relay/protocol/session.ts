@@ -7,6 +7,7 @@ import { limits } from './limits.ts';
 import { NoPrompt } from './no-prompt.ts';
 import { BudgetStanding, Cents, SessionBudget, TaskMoney, UnsettledCall } from './spending.ts';
 import { Usage } from './usage.ts';
+import { SessionWorktree } from './worktree.ts';
 
 export const SessionState = z.enum(['needs_you', 'running', 'idle', 'ended']);
 export type SessionState = z.infer<typeof SessionState>;
@@ -61,6 +62,8 @@ export const Session = z.object({
   kind: z.enum(['session', 'mission', 'task']),
   title: z.nullable(z.string()),
   folder: z.nullable(z.string()),
+  /** On one that was started in its own worktree, which `folder` is then in. */
+  worktree: z.optional(SessionWorktree),
   /** On a session in a terminal: `claude`, `codex` or `opencode`, and its machine. Both are the caller's own word. */
   agent: z.optional(z.string()),
   host: z.optional(z.string()),
@@ -215,6 +218,8 @@ export const StartRequest = z.extend(Proof, {
   goal: promptText,
   /** Blank means the box's workspace. */
   folder: z.optional(z.string().check(z.trim(), z.maxLength(4096))),
+  /** It works in a new git worktree of that folder's checkout, on a new branch from its last commit. */
+  worktree: z.optional(z.boolean()),
   planMode: z.optional(z.boolean()),
   /** Left out, it is one that asks. Any other needs a passkey wherever raising a limit does. */
   mode: z.optional(choiceId),

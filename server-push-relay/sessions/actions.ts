@@ -10,11 +10,14 @@ import type {
 import type { SessionBudget } from '#protocol/spending.ts';
 import { headline } from '#protocol/text.ts';
 import type { Boxes } from '../boxes/boxes.ts';
+import type { Placement } from '../boxes/controls.ts';
 import type { Clock } from '../system/clock.ts';
 import type { SessionChanges } from './changes.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 import type { Once } from './once.ts';
+import type { SessionRecord } from './record.ts';
 import type { Turns } from './turns.ts';
+import type { Worktrees } from './worktrees.ts';
 
 interface Parts {
   boxes: Boxes;
@@ -22,6 +25,7 @@ interface Parts {
   turns: Turns;
   changes: SessionChanges;
   once: Once;
+  worktrees: Worktrees;
   checkBudget(ref: SessionRef): Promise<void>;
   catchUp(ref: SessionRef): Promise<void> | undefined;
   clock: Clock;
@@ -34,6 +38,7 @@ export function sessionActions({
   turns,
   changes,
   once,
+  worktrees,
   checkBudget,
   catchUp,
   clock,
@@ -71,24 +76,31 @@ export function sessionActions({
         const { goal, images, folder, mode, options, planMode = false, budget = null } = request;
         if (mode !== undefined) box.control('mode');
         if (Object.keys(options ?? {}).length > 0) box.control('options');
-        const opened = await box.control(planMode ? 'plan' : 'start')(folder || undefined, { mode, options });
-        const session = directory.update(
-          { boxId, id: opened.id },
-          {
-            title: headline(goal),
-            folder: opened.folder,
-            planMode,
-            budget,
-            live: true,
-            isDiscarded: undefined,
-          },
-        );
-        await changes.begin(session);
-        await turns.prompt(box, session, { text: goal, images, by }).catch((error) => {
-          directory.discard(session);
-          throw error;
-        });
-        return session;
+        const open = box.control(planMode ? 'plan' : 'start');
+
+        async function begin(place?: Placement, worktree?: SessionRecord['worktree']) {
+          const opened = await open(folder || undefined, { mode, options, worktree: place });
+          const session = directory.update(
+            { boxId, id: opened.id },
+            {
+              title: headline(goal),
+              folder: opened.folder,
+              worktree,
+              planMode,
+              budget,
+              live: true,
+              isDiscarded: undefined,
+            },
+          );
+          await changes.begin(session);
+          await turns.prompt(box, session, { text: goal, images, by }).catch((error) => {
+            if (worktree) box.control('worktree').release(session.id);
+            directory.discard(session);
+            throw error;
+          });
+          return session;
+        }
+        return request.worktree ? worktrees.startIn(box, request, begin) : begin();
       }),
 
     prompt: (
@@ -103,9 +115,11 @@ export function sessionActions({
         if (directory.isAsking(ref) && !box.can('queue'))
           throw new NodError('busy', 'This session is waiting for an approval. Answer that first.');
         if (!overBudget) await checkBudget(ref);
-        await changes.begin(ref);
-        await catchUp(ref);
-        await turns.prompt(box, ref, { text, images, by, isNext });
+        await worktrees.using(ref, async () => {
+          await changes.begin(ref);
+          await catchUp(ref);
+          await turns.prompt(box, ref, { text, images, by, isNext });
+        });
         return ref;
       }),
 
@@ -176,28 +190,32 @@ export function sessionActions({
     },
 
     async setMode(ref: SessionRef, modeId: string): Promise<Session> {
-      await boxOf(ref).control('mode')(ref.id, modeId);
+      await worktrees.using(ref, () => boxOf(ref).control('mode')(ref.id, modeId));
       return directory.view(directory.get(ref));
     },
 
     async setOptions(ref: SessionRef, chosen: Record<string, string>): Promise<Session> {
-      await boxOf(ref).control('options')(ref.id, chosen);
+      await worktrees.using(ref, () => boxOf(ref).control('options')(ref.id, chosen));
       return directory.view(directory.get(ref));
     },
 
-    archive(ref: SessionRef, archived: boolean): Session {
-      const { state, updatedAt } = directory.view(directory.get(ref));
-      if (archived && (state === 'running' || state === 'needs_you'))
-        throw new NodError('busy', 'This session is still at work. Archive it once it is idle.');
-      return directory.update(ref, { archived, updatedAt });
-    },
+    archive: (ref: SessionRef, archived: boolean) =>
+      worktrees.inOrder(ref, async (): Promise<Session> => {
+        const record = directory.get(ref);
+        const { state, updatedAt } = directory.view(record);
+        if (archived && (state === 'running' || state === 'needs_you'))
+          throw new NodError('busy', 'This session is still at work. Archive it once it is idle.');
+        const worktree =
+          archived && record.worktree && (await worktrees.putAway(boxOf(ref), ref, record.worktree));
+        return directory.update(ref, { archived, updatedAt, ...(worktree && { worktree }) });
+      }),
 
     async resume(ref: SessionRef): Promise<Session> {
       checkNotInTerminal(ref);
       const box = boxes.require(ref.boxId);
       // One that only the agent knew of was held in a terminal, and its history comes with it.
       const isFromTerminal = box.kind === 'acp' && !directory.find(ref);
-      await box.control('resume')(ref.id);
+      await worktrees.using(ref, () => box.control('resume')(ref.id));
       return directory.update(ref, {
         live: true,
         archived: false,

@@ -121,7 +121,7 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
   }
 
   discard(ref: SessionRef) {
-    this.update(ref, { isDiscarded: true, live: false, title: null, budget: null });
+    this.update(ref, { isDiscarded: true, live: false, title: null, budget: null, worktree: undefined });
   }
 
   /** A full disk must not keep a turn from being cancelled. */

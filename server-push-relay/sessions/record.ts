@@ -1,9 +1,11 @@
 import type { Mission, Session, SessionAction } from '#protocol/session.ts';
 import type { SessionBudget, TaskMoney } from '#protocol/spending.ts';
 import type { Usage } from '#protocol/usage.ts';
+import type { SessionWorktree } from '#protocol/worktree.ts';
 import type { Box } from '../boxes/box.ts';
 import type { InTerminal } from '../boxes/controls.ts';
 import { standingOf } from './budget.ts';
+import type { Worktree } from './worktree-git.ts';
 
 export type SessionRef = Pick<Session, 'boxId' | 'id'>;
 
@@ -30,6 +32,7 @@ export interface SessionRecord
   > {
   live: boolean;
   terminal?: InTerminal;
+  worktree?: SessionWorktree & Worktree;
   busy: boolean;
   /** The kind of turn that is running. The log is asked each time, so a stored one counts for nothing. */
   turn: 'prompt' | 'resume' | null;
@@ -68,6 +71,14 @@ function takes({ agent, terminal }: SessionRecord, action: SessionAction) {
   return !!terminal?.takes?.includes(action) && (action === 'cancel' || !terminal.noPrompt);
 }
 
+const shownWorktree = ({ path, branch, origin, removed, kept }: SessionWorktree) => ({
+  path,
+  branch,
+  origin,
+  removed,
+  kept,
+});
+
 export function viewOf(record: SessionRecord, box: Box | undefined, asking: boolean): Session {
   const { id, boxId, title, folder, planMode, latest, updatedAt, version, mode, live, mission } = record;
   const running = isRunning(record);
@@ -92,6 +103,7 @@ export function viewOf(record: SessionRecord, box: Box | undefined, asking: bool
     ...(record.agent && { shares: record.terminal?.shares, noPrompt: live ? noPromptOf(record) : undefined }),
     ...(isOwnersOnly(record) && { ownersOnly: true }),
     ...(stuck && { stuck }),
+    ...(record.worktree && { worktree: shownWorktree(record.worktree) }),
     ...(record.options && { options: record.options }),
     ...(record.archived && !running && !asking && !stuck && { archived: true }),
     kind: mission ? 'mission' : record.money ? 'task' : 'session',

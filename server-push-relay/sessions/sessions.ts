@@ -16,6 +16,7 @@ import { Pictures } from './pictures.ts';
 import { sessionReading } from './reading.ts';
 import { TurnLog } from './turn-log.ts';
 import { Turns } from './turns.ts';
+import { Worktrees } from './worktrees.ts';
 
 export type Sessions = ReturnType<typeof createSessions>;
 
@@ -35,7 +36,9 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, dataDir
   const turns = new Turns({ log, drafts, pictures, turnLog, directory, boxes, checkBudget, world });
   const missions = new Missions(directory, boxes, ledger, turns, world);
   logAsks({ ledger, boxes, log, turnLog, turns, directory, catchUp });
+  const worktrees = new Worktrees(directory);
   const actions = sessionActions({
+    worktrees,
     boxes,
     directory,
     turns,
@@ -65,6 +68,7 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, dataDir
     pictures,
     changes,
     budgets,
+    worktrees,
     ...reading,
     ...actions,
     ...noteDelivery(inbox, boxes, actions.prompt, (ref) => directory.view(directory.get(ref)), world),

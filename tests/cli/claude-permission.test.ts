@@ -80,6 +80,21 @@ test('questions take several options and words, under any text', async () => {
   await expect(card(use.tool, { questions: [questions[0], questions[0]] })).rejects.toThrow('cannot put');
 });
 
+test('a plan can go on accepting edits, or in a mode that its session is known to have', async () => {
+  const transcript = join(tempDir(), 'transcript.jsonl');
+  const offered = async () =>
+    (await card('ExitPlanMode', {}, { transcript })).content.plan.modes.map(({ id }) => id);
+  expect(await offered()).toEqual(['acceptEdits']);
+  const rows = [{ permissionMode: 'auto' }, { message: { permissionMode: 'bypassPermissions' } }];
+  writeFileSync(transcript, rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
+  expect(await offered()).toEqual(['acceptEdits', 'auto']);
+  expect(
+    await decisionFor({ tool: 'ExitPlanMode', input: {} }, { decision: 'allow', mode: 'auto' }),
+  ).toMatchObject({
+    updatedPermissions: [{ type: 'setMode', mode: 'auto', destination: 'session' }],
+  });
+});
+
 test('an approved plan goes on in the mode that asks, and a denied one goes back with its note', async () => {
   const use = { tool: 'ExitPlanMode', input: { plan: '# Tidy\n1. Sweep' } };
   expect((await card(use.tool, use.input)).content).toMatchObject({

@@ -52,6 +52,7 @@ const whoMay = {
   'PUT /api/boxes/:box/sessions/:id/archived': 'owner',
   'GET /api/boxes/:box/sessions/:id/pictures/:picture': DEVICES,
   'GET /api/boxes/:box/offer': 'owner',
+  'GET /api/boxes/:box/worktree': 'owner',
   'GET /api/boxes/:box/sessions/:id/offer': 'owner',
   'DELETE /api/boxes/:box/sessions/:id/turns/:turn': 'owner',
   'POST /api/boxes/:box/sessions/:id/cancel': 'approver owner',

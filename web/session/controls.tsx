@@ -73,9 +73,14 @@ export function Archive({ session }: { session: Session }) {
   if (!isOwner.value || state === 'running' || state === 'needs_you') return null;
   async function toggle() {
     const from = route.peek();
-    await callRelay('PUT', `${sessionPath(session)}/archived`, { archived: !archived });
+    const reply = await callRelay<SessionReply>('PUT', `${sessionPath(session)}/archived`, {
+      archived: !archived,
+    });
     if (archived) return;
-    say('Archived.');
+    const { worktree } = reply.session;
+    // The session stays on screen, where it says why and where.
+    if (worktree?.kept) return say('Archived. Its worktree was kept.');
+    say(worktree ? 'Archived. Its worktree held nothing new, and was removed.' : 'Archived.');
     if (route.peek() === from) replaceRoute('#/sessions');
   }
   return (

@@ -33,10 +33,15 @@ export function Details({ session, detail, open }: Props) {
 }
 
 function About({ session }: { session: Session }) {
-  const { boxId, agent, host, folder, budget } = session;
+  const { boxId, agent, host, folder, worktree, budget } = session;
   const facts = [
     ['Runs in', agent ? `A terminal${host ? ` on ${exactLabel(host, 60)}` : ''}` : boxName(boxId)],
     ['Folder', folder && exactLabel(folder, 200)],
+    [
+      'Worktree of',
+      worktree &&
+        `${exactLabel(worktree.origin, 200)}${worktree.removed ? ' (removed until the next prompt)' : ''}`,
+    ],
     ['Used', budget && describeUse(budget)],
   ];
   return (

@@ -21,6 +21,7 @@ import { EndTask } from './task-controls.tsx';
 import { TaskSummary } from './task-summary.tsx';
 import { useDetail } from './use-detail.ts';
 import { WaitingPrompts } from './waiting-prompts.tsx';
+import { KeptWorktree } from './worktree.tsx';
 
 /** One session. Key it by box and id. */
 export function SessionScreen({ boxId, id }: SessionRef) {
@@ -39,6 +40,7 @@ export function SessionScreen({ boxId, id }: SessionRef) {
       />
       <div class="session-banners">
         <Health />
+        {session && <KeptWorktree session={session} />}
         <Problem message={failure} onDismiss={dismiss}>
           <button type="button" class="button small" onClick={retry}>
             Retry

@@ -118,6 +118,9 @@ export class AcpBox extends Box {
       mode: (id, modeId) => this.#wake(id).link.setMode(modeId),
       options: (id, chosen) => this.#wake(id).link.setOptions(chosen),
       offer: async (id) => (id === undefined ? this.#startingOffer() : this.#offerOf(id)),
+      ...(!this.#agents.settings.elsewhere && {
+        worktree: { locate: (folder) => this.#locate(folder), release: (id) => this.#release(id) },
+      }),
       usage: async (id) => {
         const record = this.#recordOf(id);
         return record ? reportOf(record, this.world.clock.now()) : null;
@@ -185,8 +188,22 @@ export class AcpBox extends Box {
     this.keep(() => this.#records.write('offer', offer), 'offer');
   }
 
+  #locate(typed: string | undefined) {
+    const { settings } = this.#agents;
+    return { folder: folderIn(settings, typed), workspace: settings.workspace };
+  }
+
+  #release(id: string) {
+    const link = this.#sessions.get(id)?.link;
+    link?.lookForJobs();
+    if (link?.record.jobs?.length) return false;
+    link?.agent.stop();
+    return true;
+  }
+
   async #startSession(typed: string | undefined, chosen: Chosen) {
-    const record = this.#newRecord('', folderIn(this.#agents.settings, typed), null);
+    const { folder } = chosen.worktree ?? this.#locate(typed);
+    const record = { ...this.#newRecord('', folder, null), ...chosen.worktree };
     await this.#open(record, chosen).link.opened;
     return { id: record.id, folder: record.folder };
   }
@@ -211,7 +228,8 @@ export class AcpBox extends Box {
     const record = this.#records.find(id);
     if (!record)
       throw new NodError('not_found', `${this.name} has no record of this session. Resume it first.`);
-    folderIn(this.#agents.settings, record.folder);
+    const { settings } = this.#agents;
+    folderIn({ ...settings, workspace: record.workspace ?? settings.workspace }, record.folder);
     return this.#open(record);
   }
 

@@ -16,6 +16,8 @@ export interface SessionRecord {
   /** The session that has taken over has yet to be told what came before. */
   isForgotten?: boolean;
   folder: string;
+  /** In a worktree, what stands for the box's workspace. */
+  workspace?: string;
   title: string | null;
   live: boolean;
   updatedAt: number;

@@ -168,7 +168,11 @@ export class LiveSession {
       return undefined;
     }
     this.#host.isWell();
-    const place = { folder: record.folder, workspace: workspace.workspace, remote: workspace.elsewhere };
+    const place = {
+      folder: record.folder,
+      workspace: record.workspace ?? workspace.workspace,
+      remote: workspace.elsewhere,
+    };
     const passed = () => {
       this.#interrupt({ status: 'failed', note: 'Nobody answered its request in time.' });
     };

@@ -3,6 +3,7 @@ import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import * as schema from '#protocol/session.ts';
 import { TranscriptPage, TranscriptQuery } from '#protocol/transcript.ts';
+import { WorktreeOffer, WorktreeQuery } from '#protocol/worktree.ts';
 import type { PairedDevice } from '../../devices/devices.ts';
 import type { Relay } from '../../relay.ts';
 import type { SessionRef } from '../../sessions/directory.ts';
@@ -73,6 +74,15 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
   }),
   route({
     method: 'GET',
+    path: `${BOX}/worktree`,
+    access: 'owner',
+    summary: 'Whether a new session in a folder can have its own worktree, and who is in that checkout',
+    query: WorktreeQuery,
+    reply: WorktreeOffer,
+    handle: ({ param, query }) => sessions.worktrees.offer(boxes.require(param('box')), query.folder),
+  }),
+  route({
+    method: 'GET',
     path: `${SESSION}/offer`,
     access: 'owner',
     summary: "A session's modes, models, efforts and commands",
@@ -92,9 +102,10 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     ...action,
     method: 'PUT',
     path: `${SESSION}/archived`,
-    summary: 'Put a session away that is not at work, or bring it back',
+    summary:
+      'Put a session away that is not at work, or bring it back. Its worktree goes if nothing would be lost',
     body: schema.ArchiveRequest,
-    handle: ({ param, body }) => ({ session: sessions.archive(refOf(param), body.archived) }),
+    handle: async ({ param, body }) => ({ session: await sessions.archive(refOf(param), body.archived) }),
   }),
   route({
     ...action,

@@ -26,6 +26,13 @@ export const steps = {
       },
     );
   },
+  /** Once its plan is approved, one that plans in a mode of its own leaves that for its careful one. */
+  propose: (turn, plan) =>
+    turn.act(
+      { call: { kind: 'switch_mode', title: 'Ready to code?', rawInput: { plan } } },
+      'Going ahead.',
+      () => turn.session.mode === 'plan' && steps.mode(turn, 'default'),
+    ),
   /** Asks for several commands at once. */
   async many(turn, count) {
     await Promise.all(Array.from({ length: Number(count) }, (_, index) => steps.run(turn, `job ${index}`)));

@@ -16,6 +16,7 @@ import { BoxField } from './box-field.tsx';
 import { BudgetFields, readBudget } from './budget.tsx';
 import { CannotStart } from './cannot-start.tsx';
 import { lastBox, lastFolder, rememberStart } from './last-start.ts';
+import { WorktreeField, wantsWorktree } from './worktree-field.tsx';
 
 const RECENT_FOLDERS = 4;
 
@@ -58,7 +59,9 @@ function StartForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft:
   function start() {
     const path = `${boxPath(box.id)}/${mission ? 'missions' : 'sessions'}`;
     const options = mission ? readBudget(draft) : sessionOptions();
-    const started = draft.send<SessionReply>(path, { goal, ...options }).then((reply) => {
+    const choosing = wantsWorktree({ boxId: box.id, folder, draft });
+    const started = choosing.then(async (worktree) => {
+      const reply = await draft.send<SessionReply>(path, { goal, ...options, worktree });
       rememberStart(box.id, folder);
       attachments.clear();
       return reply;
@@ -87,6 +90,7 @@ function StartForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft:
         ) : (
           <FolderField boxId={box.id} typed={folder} draft={draft} />
         )}
+        {!mission && <WorktreeField boxId={box.id} folder={folder} draft={draft} />}
         {!mission && <AgentFields boxId={box.id} draft={draft} />}
         {!mission && canLimit && <LimitFields typed={typed} onChange={draft.edit} />}
         {!mission && canPlan && (
@@ -100,7 +104,9 @@ function StartForm({ able, box, draft }: { able: BoxInfo[]; box: BoxInfo; draft:
 }
 
 function FolderField({ boxId, typed, draft }: { boxId: string; typed: string; draft: OpenDraft }) {
-  const used = sessions.value.flatMap((session) => (session.boxId === boxId && session.folder) || []);
+  const used = sessions.value.flatMap(
+    (session) => (session.boxId === boxId && (session.worktree?.origin ?? session.folder)) || [],
+  );
   const choose = (folder: string) => draft.edit({ folder });
   return (
     <Field name="Folder" placeholder="The box’s workspace" value={typed} onChange={choose} verbatim>
