@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { startSubscribed, watchPushEvents } from '../sw/push-scene.ts';
+import { edited, startSubscribed, watchPushEvents } from '../sw/push-scene.ts';
 
 test('the oldest notification makes room for the twenty-first, and the summary goes once twenty are left', async () => {
   const { relay, phone, laptop, next, answerOnLaptop, shows } = await startSubscribed();
@@ -23,6 +23,25 @@ test('the oldest notification makes room for the twenty-first, and the summary g
   await shows('20 waiting');
   await phone.page.reload();
   await expect.poll(onScreen).toEqual(steps.slice(1));
+});
+
+test('the summary of a pause goes once nothing waits, unless it counts what was held back', async () => {
+  const { phone, ask, next, answerOnLaptop, shows } = await startSubscribed();
+  const pushesEnded = await watchPushEvents(phone);
+  const approval = await ask('Deploy?');
+  const push = await next('ask');
+  await shows('Deploy?');
+  for (const [title, heldBack] of [['Only waiting'], ['And a failure', 1]] as const) {
+    await phone.deliver(edited(push, { type: 'waiting', id: undefined, heldBack }, { title, tag: title }));
+    await phone.notification(title);
+    await pushesEnded();
+  }
+  await answerOnLaptop(approval, 'deny');
+  await shows('All clear');
+  await phone.page.reload();
+  await expect
+    .poll(async () => (await phone.notifications()).map(({ title }) => title))
+    .toEqual(['And a failure']);
 });
 
 test('a notice shows as a notification, and only the newest four stay', async () => {

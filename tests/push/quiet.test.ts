@@ -103,6 +103,17 @@ test('the summary counts the failures and notices that were held back, once, acr
   expect(titles()).toHaveLength(1);
 });
 
+test('a notice that had not got through when a pause began is counted too', async () => {
+  const { rig, phone, titles, quiet, later } = await start();
+  phone.reply = 503;
+  await rig.terminal('POST', '/agent/notify', { text: 'Backup finished' });
+  await quiet({ pause: 'morning', timeZone: BERLIN });
+  await later(MINUTE);
+  phone.reply = 201;
+  await later(18 * HOUR);
+  expect(titles()).toEqual(['1 notice while paused']);
+});
+
 test('a flood gets one summary too, which hides details when the device does', async () => {
   const { rig, phone, terminal, ask, quiet, later } = await start();
   await phone.api('PATCH', '/api/me', { hideDetails: true });
