@@ -25,6 +25,7 @@ const Data = z.catch(
     withheld: orMissing(Actions),
     reminder: orMissing(z.boolean()),
     testId: orMissing(z.string()),
+    heldBack: orMissing(z.number()),
     pending: orMissing(z.number()),
     sentAt: orMissing(z.number()),
     /** Where a tap leads. Kept here because only Safari remembers a notification's `navigate`. */
