@@ -11,7 +11,7 @@ export function afterTest(cleanUp: () => unknown) {
     });
   } catch {
     process.setMaxListeners(process.getMaxListeners() + 1);
-    process.once('exit', cleanUp);
+    process.prependOnceListener('exit', cleanUp);
   }
 }
 

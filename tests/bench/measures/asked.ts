@@ -85,8 +85,7 @@ async function costsOfTasks(bin: string, takesRules: boolean) {
       throw new Error(`The task went wrong: ${refused}\n${terminal.screen()}`);
     const prompts = (await history()).filter(({ createdAt }) => createdAt >= startedAt);
     const cards = prompts.filter(({ rule }) => !rule).reverse();
-    if (takesRules)
-      console.error(cards.map(({ subject }) => `  card: ${subject.split('\n')[0]}`).join('\n'), '\n');
+    if (takesRules) for (const { subject } of cards) console.error(`  A card: ${JSON.stringify(subject)}`);
     costs.push({
       prompts: prompts.length,
       cards: cards.length,
