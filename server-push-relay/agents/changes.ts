@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Changes } from '#protocol/changes.ts';
+import { limits } from '#protocol/limits.ts';
 import type { TerminalSession } from '#protocol/terminal.ts';
-import { TOTALS_MS } from '../boxes/changes/held-ends.ts';
 import { hasGitAbove } from '../boxes/changes/snapshot.ts';
 import { Starts, totalsToTell } from '../boxes/changes/starts.ts';
 
@@ -44,6 +44,6 @@ export class ChangesSender {
 
   /** Sends a reading, and gives its totals if they come soon. */
   totals() {
-    return Promise.race([this.send().then(totalsToTell), sleep(TOTALS_MS, undefined, { ref: false })]);
+    return Promise.race([this.send().then(totalsToTell), sleep(limits.totalsMs, undefined, { ref: false })]);
   }
 }

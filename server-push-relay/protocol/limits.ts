@@ -69,6 +69,9 @@ export const limits = {
   changedFiles: 2_000,
   /** How long git gets to read them. */
   changesMs: 10_000,
+  /** How long a card waits for what its commit or push would take, and a turn's end for its totals. */
+  shipmentMs: 5_000,
+  totalsMs: 2_000,
   /** Of the last readings of all sessions together. Past it, the oldest are deleted. */
   storedChangesBytes: 128 * 1024 * 1024,
   turnsInDetail: 200,

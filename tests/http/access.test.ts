@@ -16,6 +16,7 @@ const whoMay = {
   'POST /api/pair/preview': EVERYONE,
   'GET /api/state': DEVICES,
   'GET /api/approvals/:id': DEVICES,
+  'GET /api/approvals/:id/changes': DEVICES,
   'POST /api/approvals/:id/decision': 'approver owner',
   'POST /api/approvals/:id/reveal': 'approver owner',
   'POST /api/approvals/:id/withdrawal': 'approver owner',
@@ -50,6 +51,7 @@ const whoMay = {
   'PUT /api/boxes/:box/sessions/:id/mode': 'owner',
   'PUT /api/boxes/:box/sessions/:id/options': 'owner',
   'PUT /api/boxes/:box/sessions/:id/archived': 'owner',
+  'GET /api/boxes/:box/sessions/:id/changes': DEVICES,
   'GET /api/boxes/:box/sessions/:id/pictures/:picture': DEVICES,
   'GET /api/boxes/:box/offer': 'owner',
   'GET /api/boxes/:box/worktree': 'owner',
@@ -105,6 +107,7 @@ const whoMay = {
   'POST /agent/terminal/settle': 'agent terminal',
   'POST /agent/terminal/report': 'agent terminal',
   'POST /agent/terminal/orders': 'agent terminal',
+  'POST /agent/terminal/changes': 'agent terminal',
   'POST /agent/terminal/confirm': 'agent terminal',
 };
 

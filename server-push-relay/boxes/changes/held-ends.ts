@@ -1,9 +1,7 @@
 import type { ChangeTotals } from '#protocol/changes.ts';
+import { limits } from '#protocol/limits.ts';
 import type { Clock } from '../../system/clock.ts';
 import type { TurnReport } from '../session-log.ts';
-
-/** A turn's end is news, and waits no longer than this for its totals. */
-export const TOTALS_MS = 2_000;
 
 /** Holds each turn's end while its session's changes are counted. Anything that follows it lets it go first. */
 export class HeldEnds {
@@ -30,7 +28,7 @@ export class HeldEnds {
       cancel();
       this.#send({ sessionId, end: { ...report.end, changed } });
     };
-    const cancel = this.#clock.after(TOTALS_MS, () => release());
+    const cancel = this.#clock.after(limits.totalsMs, () => release());
     this.#held.set(sessionId, release);
     void counting.then(release);
   }

@@ -18,9 +18,6 @@ interface Plan {
   push?: { remote?: string; refspec?: string };
 }
 
-/** The card waits for this. */
-const PATIENCE_MS = 5_000;
-
 const flag = (short?: string) => ({ type: 'boolean', ...(short && { short }) }) as const;
 const value = (short?: string) => ({ type: 'string', multiple: true, ...(short && { short }) }) as const;
 const ADD = { all: flag('A'), update: flag('u'), verbose: flag('v') };
@@ -183,7 +180,9 @@ export async function shipmentOf(
   try {
     const plan = planOf(command, folder);
     if (!plan.commit && !plan.push) return undefined;
-    return await withSnapshots(plan.folder, AbortSignal.timeout(PATIENCE_MS), (each) => measure(each, plan));
+    return await withSnapshots(plan.folder, AbortSignal.timeout(limits.shipmentMs), (each) =>
+      measure(each, plan),
+    );
   } catch {
     return undefined;
   }

@@ -23,6 +23,7 @@ import { Resumes } from './resumes.ts';
 import { rowTimes, whyGone } from './row-times.ts';
 import { type Row, readRow } from './rows.ts';
 import { type ToleControls, toleControls } from './session-controls.ts';
+import { sessionFile } from './session-files.ts';
 import { Steering } from './steering.ts';
 import { threadControls } from './thread-controls.ts';
 import { Threads } from './threads.ts';
@@ -127,6 +128,13 @@ export class ToleBox extends Box {
       { poll: () => this.#poll(), failed: (error, failures) => this.#noteFailure(error, failures) },
       this.#client.signal,
     );
+  }
+
+  /** A loopback address can be a tunnel or a container. The session's own file shows that the folder is the same. */
+  override folderHere(threadId: string) {
+    const { id } = this.#threads.current(threadId);
+    const folder = this.#records.folderOf(id);
+    return folder && sessionFile(id, folder) ? folder : undefined;
   }
 
   stop() {
