@@ -46,8 +46,6 @@ function unknown(): never {
   throw new Error('What it would take is not certain.');
 }
 
-const ships = ({ words }: SimpleCommand) => words.includes('commit') || words.includes('push');
-
 function isCertain({ words, written, isLiteral, assignments, redirects }: SimpleCommand) {
   const isSpelled = (text: string, index: number) =>
     /^-\w*m$/.test(words[index - 1] ?? '')
@@ -99,8 +97,8 @@ function planOf(command: string, folder: string): Plan {
     /^(.*\/)?(ba|z)?sh -l?c$/.test(`${shell} ${option}`)
   )
     return planOf(script, folder);
-  // What comes after the last commit or push changes nothing of it.
-  for (const [index, each] of commands.slice(0, commands.findLastIndex(ships) + 1).entries()) {
+  // Also what follows a commit, since any other program could make a second one.
+  for (const [index, each] of commands.entries()) {
     const isMessage =
       each.isNested && `${each.words}` === 'cat' && commands[index - 1]?.words[1] === 'commit';
     const isFilter = each.after === '|' && ['head', 'tail'].includes(each.words[0] ?? '');
@@ -128,6 +126,9 @@ async function pushed(snapshots: Snapshots, { push = {}, commit, newBranch }: Pl
   const remote =
     push.remote ?? own('pushremote') ?? settings.get('remote.pushdefault') ?? own('remote') ?? 'origin';
   if (settings.get(`remote.${remote}.fetch`) !== `+refs/heads/*:refs/remotes/${remote}/*`) unknown();
+  const needsUpstream =
+    settings.get('push.default') !== 'current' && settings.get('push.autosetupremote') !== 'true';
+  if (!push.refspec && !own('merge') && needsUpstream) unknown();
   // Settings can send it to a branch of another name.
   const followsUpstream =
     !push.refspec || ['upstream', 'tracking'].includes(settings.get('push.default') ?? '');

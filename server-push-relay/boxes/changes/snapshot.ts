@@ -167,7 +167,9 @@ export class Snapshots {
     if (names.length > MOST.files) throw new Unreadable('too_large');
     if (names.length === 0) return;
 
-    const { plain, standIns } = await this.#sort(names);
+    const { plain, standIns } = await this.#sort(names, () =>
+      this.#trustingTimes(() => list('--modified', ...others)),
+    );
     await this.#withFiles(
       ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'],
       asInput(plain),
@@ -183,7 +185,7 @@ export class Snapshots {
   }
 
   /** A file that is huge, or that a filter may encrypt, is not read. A few binary bytes that change with it stand in. */
-  async #sort(names: string[]) {
+  async #sort(names: string[], listTouched: () => Promise<Set<string>>) {
     const attributes = namesIn(
       await this.#withFiles(['check-attr', '-z', '--stdin', 'filter'], asInput(names)),
     );
@@ -191,9 +193,12 @@ export class Snapshots {
     const plain: string[] = [];
     const standIns: { name: string; text: string }[] = [];
     let bytes = 0;
+    let touched: Set<string> | undefined;
     for (const [index, name] of names.entries()) {
       const file = await lstat(Buffer.concat([root, Buffer.from(name, 'latin1')])).catch(unlessMissing);
       const isFiltered = !['unspecified', 'unset'].includes(attributes[index * 3 + 2] ?? '');
+      if (isFiltered) touched ??= await listTouched();
+      if (isFiltered && !touched?.has(name)) continue;
       if (file?.isFile() && (isFiltered || file.size > MOST_FILE_BYTES)) {
         standIns.push({ name, text: `\0${file.size} ${file.mtimeMs} ${file.ino}` });
         // It may only have been touched.
@@ -205,6 +210,16 @@ export class Snapshots {
     }
     if (bytes > MOST.bytes) throw new Unreadable('too_large');
     return { plain, standIns };
+  }
+
+  /** git rereads a file that is as new as the index, as after a checkout, and without its filter finds it changed. */
+  async #trustingTimes(list: () => Promise<Buffer>) {
+    const index = join(this.#scratch, 'index');
+    const before = await stat(index).catch(unlessMissing);
+    if (before) await utimes(index, before.atime, Date.now() / 1000 + 60);
+    const names = new Set(namesIn(await list()));
+    if (before) await utimes(index, before.atime, before.mtime);
+    return names;
   }
 
   #withFiles(args: string[], input?: Buffer, cwd = this.repository.root) {
