@@ -5,7 +5,9 @@ import { join } from 'node:path';
 import type { Row } from './support/figures.ts';
 
 const ORDER =
-  'turn ask script hook asked agent mirror open tap size launch search tasks state memory scale'.split(' ');
+  'turn ask script hook asked agent mirror open changes tap size launch search tasks state memory scale'.split(
+    ' ',
+  );
 
 /** A process for each measure, so that none inherits another's servers or heap. */
 async function measure(name: string): Promise<Row[]> {

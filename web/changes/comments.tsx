@@ -1,7 +1,7 @@
 import '../ui/form.css';
 import './comments.css';
 import { computed, type Signal, signal } from '@preact/signals';
-import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Approval } from '#protocol/approval.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { commentField, commentsIn, type Place, placeInWords } from '../../sw/client/line-comments.ts';
@@ -32,10 +32,10 @@ interface CommentProps {
 function Editor({ place, draft, editing }: CommentProps) {
   const field = commentField(place);
   const element = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => {
-    element.current?.querySelector('textarea')?.focus({ preventScroll: true });
-    element.current?.scrollIntoView({ block: 'nearest' });
-  }, []);
+  const text = draft.text(field);
+  useLayoutEffect(() => element.current?.querySelector('textarea')?.focus({ preventScroll: true }), []);
+  // The first letter brings up the button that sends, which takes some of the diff's room.
+  useEffect(() => void element.current?.scrollIntoView({ block: 'nearest' }), [!text]);
 
   function close() {
     // The keyboard goes back to the line, or to the head of the list.
@@ -55,7 +55,6 @@ function Editor({ place, draft, editing }: CommentProps) {
     close();
   }
 
-  const text = draft.text(field);
   return (
     <div ref={element} class="comment-editor">
       <GrowingField

@@ -10,7 +10,6 @@ import { count, lookUp } from '../text/words.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Notice } from '../ui/notice.tsx';
 
-const FIRST_FILES = 5;
 const MORE_FILES = 100;
 
 const statusWords = { added: 'new', deleted: 'deleted', renamed: 'renamed' };
@@ -38,13 +37,15 @@ function FileLine({ path, status, added, removed }: ChangedFile) {
 interface Props {
   files: ChangedFile[];
   totals: ChangeTotals;
+  /** How many are listed unasked. */
+  first: number;
   /** What a tap on a file does, for those that have a diff to go to. */
   opener: (file: ChangedFile) => (() => void) | undefined;
 }
 
-export function FileList({ files, totals, opener }: Props) {
+export function FileList({ files, totals, first, opener }: Props) {
+  const [most, setMost] = useState(first);
   // A button for one more file would take that file's room.
-  const [most, setMost] = useState(FIRST_FILES);
   const shown = files.length > most + 1 ? files.slice(0, most) : files;
   const hidden = files.length - shown.length;
   return (

@@ -45,7 +45,7 @@ export function ChangesScreen(ref: SessionRef) {
   const mayComment = isOwner.value || (mayDecide.value && takesNote(ref.boxId));
 
   const body = useRef<HTMLElement>(null);
-  useLayoutEffect(() => body.current?.focus({ preventScroll: true }), []);
+  useLayoutEffect(() => body.current?.focus({ preventScroll: true, focusVisible: false }), []);
 
   function content() {
     if (changes?.totals)
@@ -133,6 +133,7 @@ function Reading({ changes, totals, actions }: ReadingProps) {
         </header>
         {(totals.files > 1 || truncated) && (
           <FileList
+            first={6}
             files={files}
             totals={totals}
             opener={({ path }) =>

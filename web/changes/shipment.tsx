@@ -38,6 +38,7 @@ export function ShipmentView({ approval, shipment, actions }: Props) {
         </header>
         {!opened && (
           <FileList
+            first={3}
             files={files}
             totals={totals}
             opener={({ path }) => (isPending ? () => setOpened({ sought: { path } }) : undefined)}

@@ -48,6 +48,6 @@ export function useChanges({ boxId, id }: SessionRef, cause: unknown) {
     busy,
     failure: offline.value ? null : failure,
     dismiss: () => setFailure(null),
-    refresh: () => busy || setRefreshes(refreshes + 1),
+    refresh: () => setRefreshes(refreshes + 1),
   };
 }
