@@ -3,6 +3,9 @@ const RULE = /^\s*(?:[-*_=]\s*){3,}$|^\s*\|?(?:\s*:?-{2,}:?\s*\|)+[-: ]*$/;
 const FENCE = /^\s*(?:```|~~~)[^`]*$/;
 // Only at the edge of a word, so that snake_case and 2*3*4 stay as they are.
 const EMPHASIS = /(?<![\w*~/.])(\*{1,3}|_{1,3}|~~)(?=[^\s*_./])(.*?[^\s*_/])\1(?![\w*~/]|\.\w)/g;
+const MARGIN = /^\s*(?:>\s?)*(?:#{1,6}\s+)?/;
+/** Such a line needs its indent to stay under the one above. */
+const IN_COLUMNS = /^\s*[^\s|].*\S {2,}\S|^\s*[^\s|*+-] {2,}\S/;
 /** Stands for a span of code while the marks around it are taken off. */
 const HELD = '\ufffc';
 
@@ -11,7 +14,7 @@ function plainLine(line: string) {
   return line
     .replaceAll(HELD, '')
     .replace(CODE_SPAN, (_span, _ticks, code) => HELD.repeat(+!!spans.push(code)))
-    .replace(/^\s*(?:>\s?)*(?:#{1,6}\s+)?/, '')
+    .replace(MARGIN, (margin) => (!margin.trim() && IN_COLUMNS.test(line) ? margin : ''))
     .replace(/^[-*+]\s+(?:\[[ xX]\]\s+)?/, '• ')
     .replace(/^\|\s*(.*?)\s*\|\s*$/, (_row, cells: string) => cells.split(/\s*\|\s*/).join(', '))
     .replace(/!?\[([^[\]]*)\]\([^()\s\ufffc]*\)/g, '$1')

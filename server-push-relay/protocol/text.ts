@@ -42,8 +42,6 @@ const IN_WORDS = [
 ];
 // Spaces, and Arabic's signs that span a number, can be seen. The rest must not follow another hidden character.
 const IN_PLACE = `[\\p{Zs}\\u0600-\\u0605\\u06dd]|${IN_EMOJI.join('|')}|(?<!\\p{DI})(?:${IN_WORDS.join('|')})`;
-/** Compiled at the first hidden character, since it would slow every start and most text has none. */
-let inPlace: RegExp | undefined;
 
 // Tags can spell anything unseen, so only those of England, Scotland and Wales pass.
 const tags = (letters: string) =>
@@ -53,15 +51,24 @@ const FLAG_OR_HIDDEN = new RegExp(
   'gu',
 );
 
-/** Untrusted words, with a mark only for a hidden character that ordinary writing would not have there. */
-export function prose(text: string): string {
-  const lines = text.replaceAll('\r\n', '\n');
-  return lines.replace(FLAG_OR_HIDDEN, (found, flag: string | undefined, index: number) => {
-    inPlace ??= new RegExp(IN_PLACE, 'muy');
-    inPlace.lastIndex = index;
-    return flag || inPlace.test(lines) ? found : mark(found);
-  });
+function markedUnless(pattern: string) {
+  // Compiled at the first hidden character, since it would slow every start and most text has none.
+  let inPlace: RegExp | undefined;
+  return (text: string) =>
+    text.replace(FLAG_OR_HIDDEN, (found, flag: string | undefined, index: number) => {
+      inPlace ??= new RegExp(pattern, 'muy');
+      inPlace.lastIndex = index;
+      return flag || inPlace.test(text) ? found : mark(found);
+    });
 }
+
+/** The lines of a file or a diff: as strict as a command, but for the joiners and selectors within an emoji. */
+export const visibleCode = markedUnless(IN_EMOJI.join('|'));
+
+const visibleWords = markedUnless(IN_PLACE);
+
+/** Untrusted words, with a mark only for a hidden character that ordinary writing would not have there. */
+export const prose = (text: string) => visibleWords(text.replaceAll('\r\n', '\n'));
 
 export const proseLine = (text: string) => oneLine(prose(text));
 

@@ -45,6 +45,16 @@ test('a card says its command once, then the agent’s claim, and links to its p
   expect(await card.getByRole('link').first().getAttribute('href')).toMatch(new RegExp(`/s1\\?ask=${id}$`));
 });
 
+test('a here-document keeps its lines, and none of them passes for a diff’s', async () => {
+  const { phone, ask } = await start();
+  const command = "cat > list.md <<'EOF'\n- milk\n+ eggs\nEOF";
+  await ask('a', { command });
+  const text = phone.card('milk').locator('pre');
+  await text.locator('[data-code=keyword]', { hasText: 'cat' }).waitFor();
+  expect(await text.innerText()).toContain(command);
+  expect(await text.locator('[data-tone]').count()).toBe(0);
+});
+
 test('a command with its middle left out can be approved only once all of it was shown', async () => {
   const { phone, ask } = await start();
   await ask('a', { command: `echo ${'a'.repeat(150)}; touch hidden; echo ${'b'.repeat(150)}` });

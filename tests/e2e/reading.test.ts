@@ -156,3 +156,46 @@ test('with storage full, a text is still read online', async () => {
   expect(await card.getByLabel('The whole text').textContent()).toBe(plan);
   expect(await texts()).toEqual([]);
 });
+
+const change = `--- a/cart.ts\n+++ b/cart.ts\n@@ -1,4 +1,24 @@\n${lines(3, (n) => ` // note ${n}`)}-const tax = rate('de');\n+const tax = rate('fr'); // 👩\u200d💻\u202e\n${lines(20, (n) => `+add(${n}, "item");`)}`;
+
+test('colours and changed words come after the text, and move nothing', async () => {
+  const { phone, askWith } = await start({ serviceWorkers: 'block' });
+  let release = () => {};
+  const held = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await phone.context.route(/assets\/painter-.*js/, (route) => held.then(() => route.continue()));
+  const { card } = askWith('Merge?', change, '--format', 'diff');
+  await card.getByText('14 changed lines not shown').waitFor();
+  const rows = () =>
+    card.locator('.diff-row').evaluateAll((all) => all.map((row) => [row.textContent, row.offsetHeight]));
+  const plain = await rows();
+  expect(plain[1][0]).toBe("+const tax = rate('fr'); // 👩\u200d💻⟨U+202E⟩");
+
+  release();
+  await card.locator('[data-kind=removed] [data-changed]', { hasText: /^de$/ }).waitFor();
+  expect(await rows()).toEqual(plain);
+});
+
+test('offline, a diff has its colours, a plan its table and a text its columns', async () => {
+  const { phone, gateway, askWith } = await start();
+  const table = `# Plan\n\n| File | Change |\n|---|---|\n${lines(30, (n) => `| a.ts | step ${n} |`)}`;
+  const pods = lines(3, (n) => `web-${n}${'   Running'.repeat(8)}`);
+  const cards = [
+    askWith('Merge?', change, '--format', 'diff').card,
+    askWith('Plan?', table, '--format', 'markdown').card,
+    askWith('Restart?', pods).card,
+  ];
+  for (const card of cards) await card.waitFor();
+  gateway.cut();
+  await phone.page.reload();
+
+  await cards[0].locator('[data-code=keyword]').first().waitFor();
+  await cards[1].getByRole('cell', { name: 'step 30' }).waitFor();
+  expect(await cards[1].innerText()).not.toContain('|');
+  const height = (block) =>
+    Math.round(block.clientHeight / Number.parseFloat(getComputedStyle(block).lineHeight));
+  expect(await cards[2].locator('.columns').evaluate(height)).toBe(3);
+  expect(await accessibilityFaults(phone.page)).toEqual([]);
+});

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { prose } from '#protocol/text.ts';
+import { Code } from '../../web/code/code.tsx';
 import { formatMarkdown } from '../../web/session/markdown/format.tsx';
 
 /** The text a reader sees, and every element around it. */
@@ -9,6 +10,7 @@ function read(markdown: string) {
   const textOf = (node): string => {
     if (Array.isArray(node)) return node.map(textOf).join('');
     if (typeof node !== 'object' || node === null) return node || '';
+    if (node.type === Code) return node.props.text;
     const element = { tag: node.type, ...node.props };
     elements.push(element);
     element.text = textOf(node.props.children);

@@ -15,7 +15,7 @@ export interface Reading {
 }
 
 interface Props extends Reading {
-  /** Takes the place of an excerpt that is too long. */
+  /** Takes the place of an excerpt that is too long. Null when all of it is to be shown even so. */
   clipped?: ComponentChildren;
   /** A body under the question, which opens with it. */
   body?: { view: ComponentChildren; hasMore: boolean; actions?: ComponentChildren };
@@ -23,7 +23,7 @@ interface Props extends Reading {
 
 /** An approval's own words: an excerpt, or all of them. */
 export function Asked({ approval, open, toggle, clipped, body }: Props) {
-  const excerpt = excerptOf(approval);
+  const excerpt = excerptOf(approval, clipped === null);
   const hasMore = excerpt.hasMore || body?.hasMore;
   const { text, preview } =
     open && excerpt.hasMore
@@ -32,7 +32,13 @@ export function Asked({ approval, open, toggle, clipped, body }: Props) {
   return (
     <>
       {(!open && clipped) || (
-        <Preview text={text} lines={preview} words={isProse(approval)} scrolls={open && excerpt.hasMore} />
+        <Preview
+          text={text}
+          lines={preview}
+          file={approval.subject}
+          words={isProse(approval)}
+          scrolls={open && excerpt.hasMore}
+        />
       )}
       {body?.view}
       {approval.omitted && (

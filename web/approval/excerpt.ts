@@ -13,8 +13,11 @@ export const MAX_LINES = 8;
 export const fits = (lines: string[]) =>
   lines.length <= MAX_LINES && !lines.some((line) => exceeds(line, LINE_CHARS));
 
+/** A command is one item of a preview, however many lines it has. */
+export const previewLines = (preview: string[]) => preview.flatMap((item) => item.split('\n'));
+
 /** The lines that a card shows unasked, whether they must be shortened, and whether the box gave more. */
-export function excerptOf(approval: Approval) {
+export function excerptOf(approval: Approval, hasRoom?: boolean) {
   const { title, subject, detail, preview, detailTruncated, spend } = approval;
   const shortTitle = clip(title, TITLE_CHARS);
 
@@ -27,7 +30,10 @@ export function excerptOf(approval: Approval) {
   const lines = linesIn(repeated ? '' : underTitle(lead, approval), approval);
 
   const shortened =
-    detailTruncated || shortTitle !== title || !fits(preview) || !fits(lines) || (!!spend && isCut(spend));
+    detailTruncated ||
+    shortTitle !== title ||
+    !(hasRoom || (fits(previewLines(preview)) && fits(lines))) ||
+    (!!spend && isCut(spend));
   // The card's own line of origin has the folder.
   const rest = detail.replace(`In ${approval.asker?.folder ?? approval.folder}\n`, '');
   const isSaid =

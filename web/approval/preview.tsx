@@ -1,27 +1,40 @@
 import './preview.css';
-import { visible, visibleLine } from '#protocol/text.ts';
+import { visible, visibleCode } from '#protocol/text.ts';
+import { Code } from '../code/code.tsx';
 import { inOrder, steady } from '../text/direction.ts';
-import { drawn, Prose } from '../text/prose.tsx';
+import { Prose } from '../text/prose.tsx';
 
 const tones: Record<string, string> = { '+': 'good', '-': 'bad' };
 
-export function signed(line: string) {
-  const sign = /^[-+$]/.exec(line)?.[0] ?? '';
-  const marked = visibleLine(line.slice(sign.length));
+export function previewLine(sign: string, text: string, language?: string | null) {
+  const marked = language === 'sh' ? inOrder(visible(text)) : steady(visibleCode(text), 'ltr');
   return (
     <span class="preview-line" data-tone={tones[sign]}>
       <b>{sign}</b>
-      <span>{drawn(sign === '$' ? inOrder(marked) : steady(marked, 'ltr'))}</span>
+      <span>
+        <Code text={marked} language={language} />
+      </span>
     </span>
   );
 }
 
+export function signed(line: string, file?: string | null) {
+  const sign = /^[-+$]/.exec(line)?.[0] ?? '';
+  return previewLine(sign, line.slice(sign.length), sign === '$' ? 'sh' : file);
+}
+
 export const plain = (text: string, words?: boolean) =>
-  text && <span class="preview-text">{words ? <Prose text={text} /> : drawn(inOrder(visible(text)))}</span>;
+  text && (
+    <span class="preview-text">
+      {words ? <Prose text={text} /> : <Code text={inOrder(visible(text))} language="console" />}
+    </span>
+  );
 
 interface Props {
   text: string;
   lines: string[];
+  /** What `lines` change, whose name gives their colours. */
+  file?: string | null;
   /** Whether `text` is a question in words. */
   words?: boolean;
   /** Whether it is of any length, and so scrolls in its own frame. */
@@ -29,12 +42,12 @@ interface Props {
 }
 
 /** Plain `text`, then the lines of a diff or command with their signs in a gutter. */
-export function Preview({ text, lines, words, scrolls }: Props) {
+export function Preview({ text, lines, file, words, scrolls }: Props) {
   if (!text && !lines.length) return null;
   return (
     <pre class="preview" data-words={words} tabIndex={scrolls ? 0 : undefined}>
       {plain(text, words)}
-      {lines.map(signed)}
+      {lines.map((line) => signed(line, file))}
     </pre>
   );
 }

@@ -11,25 +11,51 @@ export function drawn(text: string): ComponentChild {
   return parts.map((part, index) => [index > 0 && <span key={index} class="lrm" />, part]);
 }
 
-/** Untrusted words, each line running its own way. The element around it keeps the line breaks. */
-export function Prose({ text }: { text: string }) {
-  const marked = prose(text);
-  if (!hasRtl(marked)) return <>{marked}</>;
-  // Neighbours that run the same way share an element, so a long text is not thousands of them.
-  const runs: { dir: Direction; text: string }[] = [];
-  for (const line of marked.split(/(?<=\n)/)) {
-    const last = runs.at(-1);
-    const dir = directionOf(line) ?? last?.dir ?? 'ltr';
-    if (dir === last?.dir) last.text += line;
-    else runs.push({ dir, text: line });
+// A run of spaces or a tab within a line, or the lines of a table or a tree.
+const ALIGNED = /[^\s.?!](?: {2,}|\t+)\S|^ *[|+][ -].*[|+] *$|[─-╿]/m;
+/** Text after such a gap could lie past the edge with nothing to lead to it. */
+const GULF = / {40}|\t{5}/;
+const CELL_END = / {2,}|[\t|│]/g;
+
+/** Whether a paragraph was laid out for a fixed-width font. */
+export const hasColumns = (lines: string[]) =>
+  !lines.some((line) => GULF.test(line)) && lines.filter((line) => ALIGNED.test(line)).length > 1;
+
+/** Marked text with each line running its own way, and columns kept. The element around it keeps the line breaks. */
+export function laidOut(marked: string): ComponentChild {
+  // Neighbours that are drawn alike share an element, so a long text is not thousands of them.
+  const runs: { kind: Direction | 'columns'; text: string }[] = [];
+  const mixed = hasRtl(marked);
+  for (const paragraph of marked.split(/(?<=\n\n)/)) {
+    const lines = paragraph.split(/(?<=\n)/);
+    const columns = hasColumns(lines);
+    for (const line of lines) {
+      const last = runs.at(-1);
+      // A sentence before or after a table wraps like any other.
+      const kind =
+        columns && (ALIGNED.test(line) || /[^.:?!]$/.test(line.trimEnd()))
+          ? 'columns'
+          : (mixed && (directionOf(line) ?? (last?.kind === 'rtl' && 'rtl'))) || 'ltr';
+      if (kind === last?.kind) last.text += line;
+      else runs.push({ kind, text: line });
+    }
   }
-  return (
-    <>
-      {runs.map(({ dir, text }, index) => (
-        <span key={index} class="lines" dir={dir}>
-          {drawn(steady(text, dir))}
+  return runs.map(({ kind, text }, index) => {
+    if (kind === 'columns')
+      return (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can only scroll what it can focus
+        <span key={index} class="columns wide" dir="ltr" tabIndex={0}>
+          {drawn(mixed ? steady(text.replace(CELL_END, `${LRM}$&`)) : text)}
         </span>
-      ))}
-    </>
-  );
+      );
+    if (!mixed) return text;
+    return (
+      <span key={index} class="lines" dir={kind}>
+        {drawn(steady(text, kind))}
+      </span>
+    );
+  });
 }
+
+/** Untrusted words. */
+export const Prose = ({ text }: { text: string }) => <>{laidOut(prose(text))}</>;

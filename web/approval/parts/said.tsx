@@ -1,4 +1,5 @@
 import './said.css';
+import '../../text/wide.css';
 import type { ComponentChildren } from 'preact';
 import type { QuestionAnswer } from '#protocol/answer.ts';
 import type { Approval } from '#protocol/approval.ts';

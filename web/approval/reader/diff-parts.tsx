@@ -4,9 +4,12 @@ import { inOrder } from '../../text/direction.ts';
 import { drawn } from '../../text/prose.tsx';
 import { count } from '../../text/words.ts';
 import { amount } from './ends.ts';
-import type { Section } from './parse-diff.ts';
+import { countsOf, type Section } from './parse-diff.ts';
 
 export const isFile = ({ name }: Section) => name !== undefined;
+
+/** A log of commits may name a file many times. */
+export const fileCount = (files: Section[]) => new Set(files.map(({ name }) => name)).size;
 
 /** As wide as the largest line number. */
 export function gutterOf(sections: Section[]) {
@@ -21,6 +24,11 @@ export const Counts = ({ added, removed }: Pick<Section, 'added' | 'removed'>) =
     <span data-tone="good">+{count(added)}</span> <span data-tone="bad">−{count(removed)}</span>
   </span>
 );
+
+function counted(files: Section[]) {
+  const counts = countsOf(files);
+  return counts && <Counts {...counts} />;
+}
 
 const NAME_CHARS = 120;
 
@@ -38,7 +46,7 @@ export function FileName({ file }: { file: Section }) {
         {status && <i> {status}</i>}
         {miscounted && <i data-tone="warn"> wrong line counts</i>}
       </span>
-      <Counts {...file} />
+      {counted([file])}
     </>
   );
 }
@@ -46,10 +54,9 @@ export function FileName({ file }: { file: Section }) {
 export function Totals({ sections }: { sections: Section[] }) {
   const files = sections.filter(isFile);
   if (files.length < 2) return null;
-  const sum = (side: 'added' | 'removed') => files.reduce((total, file) => total + file[side], 0);
   return (
     <div class="diff-head diff-totals">
-      {amount(files.length, 'file')} <Counts added={sum('added')} removed={sum('removed')} />
+      {amount(fileCount(files), 'file')} {counted(files)}
     </div>
   );
 }

@@ -1,34 +1,103 @@
-import { visible } from '#protocol/text.ts';
+import type { ComponentChildren } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { visibleCode } from '#protocol/text.ts';
+import { usePainter } from '../../code/code.tsx';
+import type { compare } from '../../code/painter.tsx';
 import { steady } from '../../text/direction.ts';
 import { drawn } from '../../text/prose.tsx';
-import type { Row } from './parse-diff.ts';
+import { changeOf, isChanged } from './changes.ts';
+import type { Row, Section } from './parse-diff.ts';
 
 const tones: Partial<Record<Row['kind'], string>> = { added: 'good', removed: 'bad', hunk: 'info' };
 
+/** Makes a diff's numbered lines tappable. Keep it the same object: `under` may read signals to stay current. */
+export interface LineActions {
+  /** A screen reader's name for the tap. */
+  label: (row: Row, file: Section) => string;
+  onTap: (row: Row, file: Section) => void;
+  under: (row: Row, file: Section) => ComponentChildren;
+}
+
+export const isNumbered = ({ before, after }: Row) => !!(before ?? after);
+const isSigned = (row: Row) => isChanged(row) || (row.kind === 'same' && row.text[0] === ' ');
+const textOf = (row: Row) => steady(visibleCode(isSigned(row) ? row.text.slice(1) : row.text), 'ltr');
+
+const compared = new WeakMap<object, ReturnType<typeof compare>>();
+
+function changedWordsOf(row: Row, file: Section, comparing: typeof compare) {
+  const change = changeOf(row, file);
+  if (!isChanged(row) || !change?.removed.length || !change.added.length) return undefined;
+  const words = compared.get(change) ?? comparing(change.removed.map(textOf), change.added.map(textOf));
+  compared.set(change, words);
+  return words[row.kind][change[row.kind].indexOf(row)];
+}
+
+function Text({ row, file }: { row: Row; file: Section }) {
+  const painter = usePainter();
+  return useMemo(
+    () => (
+      <span>
+        {painter && isSigned(row)
+          ? painter.line(textOf(row), file.name ?? '', changedWordsOf(row, file, painter.compare))
+          : drawn(textOf(row))}
+      </span>
+    ),
+    [painter, row, file],
+  );
+}
+
+const STEPS: Record<string, number> = { ArrowUp: -1, ArrowDown: 1 };
+
+function moveFocus(event: KeyboardEvent) {
+  const step = STEPS[event.key];
+  if (!step) return;
+  event.preventDefault();
+  event.stopPropagation();
+  const button = event.currentTarget as HTMLElement;
+  const all = [...(button.closest('.diff')?.querySelectorAll<HTMLElement>('.diff-row > button') ?? [])];
+  all[all.indexOf(button) + step]?.focus();
+}
+
 interface Props {
   row: Row;
-  /** What a tap on the line does, and its name for a screen reader. */
-  tap?: { label: string; run: () => void };
+  file: Section;
+  /** The diff's own line and file, where `row` and `file` are cut down from them. */
+  source?: [Row, Section];
+  actions?: LineActions;
+  /** Tab stops once in each file, and the arrow keys go on from there. */
+  tabStop: boolean;
 }
 
 /** The style sheet draws the numbers, so that they are not copied with the lines. */
-export function DiffRow({ row: { kind, text, before, after }, tap }: Props) {
-  const signed = kind === 'added' || kind === 'removed' || (kind === 'same' && text[0] === ' ');
+export function DiffRow({ row, file, source = [row, file], actions, tabStop }: Props) {
+  const { kind, text, before, after } = row;
+  const own = isNumbered(row) ? actions : undefined;
+  const under = own?.under(...source);
   // Selecting a line's words ends in a click too.
   const onClick = ({ target }: Event) =>
-    (target instanceof HTMLButtonElement || getSelection()?.isCollapsed !== false) && tap?.run();
+    (target instanceof HTMLButtonElement || getSelection()?.isCollapsed !== false) && own?.onTap(...source);
   return (
-    <div
-      class="diff-row"
-      data-kind={kind}
-      data-tone={tones[kind]}
-      data-before={before}
-      data-after={after}
-      {...(tap && { onClick })}
-    >
-      {tap && <button type="button" aria-label={tap.label} />}
-      <b>{signed && text[0]}</b>
-      <span>{drawn(steady(visible(signed ? text.slice(1) : text), 'ltr'))}</span>
-    </div>
+    <>
+      <div
+        class="diff-row"
+        data-kind={kind}
+        data-tone={tones[kind]}
+        data-before={before}
+        data-after={after}
+        {...(own && { onClick })}
+      >
+        {own && (
+          <button
+            type="button"
+            aria-label={own.label(...source)}
+            tabIndex={tabStop ? 0 : -1}
+            onKeyDown={moveFocus}
+          />
+        )}
+        <b>{isSigned(row) && text[0]}</b>
+        <Text row={row} file={file} />
+      </div>
+      {under && <div class="diff-under">{under}</div>}
+    </>
   );
 }

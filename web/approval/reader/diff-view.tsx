@@ -1,22 +1,15 @@
-import { type ComponentChildren, Fragment } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { visible } from '#protocol/text.ts';
+import { visibleCode } from '#protocol/text.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { FileName, gutterOf, isFile, Totals } from './diff-parts.tsx';
-import { DiffRow } from './diff-row.tsx';
+import { DiffRow, isNumbered, type LineActions } from './diff-row.tsx';
 import { inBlocks } from './lines.ts';
 import type { Row, Section } from './parse-diff.ts';
 
 /** Outside of one, it is the page that scrolls. */
 const SCROLLER = '.reader[tabindex]';
 
-/** Makes a diff's numbered lines tappable. Keep it the same object: `under` may read signals to stay current. */
-export interface LineActions {
-  /** A screen reader's name for the tap. */
-  label: (row: Row, file: Section) => string;
-  onTap: (row: Row, file: Section) => void;
-  under: (row: Row, file: Section) => ComponentChildren;
-}
+export type { LineActions };
 
 interface BlockProps {
   rows: Row[];
@@ -39,19 +32,13 @@ function Block({ rows, file, first, actions }: BlockProps) {
     return () => observer.disconnect();
   }, [near]);
 
-  function line(row: Row, index: number) {
-    const own = (row.before ?? row.after) ? actions : undefined;
-    const under = own?.under(row, file);
-    return (
-      <Fragment key={index}>
-        <DiffRow row={row} tap={own && { label: own.label(row, file), run: () => own.onTap(row, file) }} />
-        {under && <div class="diff-under">{under}</div>}
-      </Fragment>
-    );
-  }
+  const tabStop = file.rows.find(isNumbered);
+  const line = (row: Row, index: number) => (
+    <DiffRow key={index} row={row} file={file} actions={actions} tabStop={row === tabStop} />
+  );
   return (
     <div ref={element} class="reader-block" style={{ '--lines': rows.length }}>
-      {near ? rows.map(line) : visible(rows.map(({ text }) => text).join('\n'))}
+      {near ? rows.map(line) : visibleCode(rows.map(({ text }) => text).join('\n'))}
     </div>
   );
 }

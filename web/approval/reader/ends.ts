@@ -1,7 +1,7 @@
 import type { Approval } from '#protocol/approval.ts';
 import { clip } from '#protocol/text.ts';
 import { count } from '../../text/words.ts';
-import { excerptOf, fits, LINE_CHARS, linesIn, MAX_LINES } from '../excerpt.ts';
+import { excerptOf, fits, LINE_CHARS, linesIn, MAX_LINES, previewLines } from '../excerpt.ts';
 
 /** Lines of a text. With no `gap`, `start` is all of them. */
 export interface Ends {
@@ -15,6 +15,9 @@ export interface Room {
   lines: number;
   chars: number;
 }
+
+/** So little takes no more room than saying that it is left out. */
+const SLACK: Room = { lines: 2, chars: 40 };
 
 export const amount = (number: number, unit: string) => `${count(number)} ${unit}${number === 1 ? '' : 's'}`;
 
@@ -46,7 +49,7 @@ export function endsOf(lines: string[], head: Room, tail: Room, last?: string[])
   const between = lines.length - start.length - end.length;
   // Each cut line has an ellipsis.
   const chars = size(lines) - size(start) - size(end) + cuts;
-  if (between <= 0 && chars <= 0) return { start: lines };
+  if (between <= SLACK.lines && chars <= SLACK.chars) return { start: lines };
   const parts = cuts && chars > 0;
   return { start, gap: parts ? amount(chars, 'character') : amount(between, 'line'), end };
 }
@@ -63,6 +66,6 @@ export function shortenedOf(approval: Approval) {
   const last = detailEnd ? linesIn(detailEnd.replace(/\r?\n$/, ''), approval) : [];
   return {
     text: shorten(excerptOf(approval).lines, detailTruncated && subject === null ? last : undefined),
-    preview: shorten(preview, detailTruncated ? [] : undefined),
+    preview: shorten(previewLines(preview), detailTruncated ? [] : undefined),
   };
 }

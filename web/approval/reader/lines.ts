@@ -1,14 +1,7 @@
-import { clipBytes, prose, visible } from '#protocol/text.ts';
+import { clipBytes, prose, visibleCode } from '#protocol/text.ts';
 
-const PICTURE = '\\p{Extended_Pictographic}[\\ufe0e\\ufe0f\\p{Emoji_Modifier}\\u{e0020}-\\u{e007f}]{0,7}';
-const EMOJI = new RegExp(`(${PICTURE}(?:\\u200d${PICTURE}){0,4}|[\\d#*]\\ufe0f\\u20e3)`, 'u');
-
-/** As strict as a command, but for the joiners and selectors that emoji are made of. */
-export const marked = (text: string) =>
-  text
-    .split(EMOJI)
-    .map((part, index) => (index % 2 ? prose(part) : visible(part)))
-    .join('');
+/** A text may be a program's output, so only lines in other scripts than Latin keep what their writing needs. */
+export const marked = (line: string) => (/(?!\p{sc=Latin})\p{L}/u.test(line) ? prose : visibleCode)(line);
 
 /** A last line break ends the last line, and does not start another. */
 export const linesOf = (text: string) => text.replace(/\r?\n$/, '').split(/\r?\n/);

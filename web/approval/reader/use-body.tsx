@@ -3,12 +3,14 @@ import type { ComponentChildren } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Approval } from '#protocol/approval.ts';
 import { formatMarkdown } from '../../session/markdown/format.tsx';
+import { isShortDiff } from './changes.ts';
 import { around } from './clipped.tsx';
-import { DiffExcerpt, isShortDiff } from './diff-excerpt.tsx';
+import { DiffExcerpt } from './diff-excerpt.tsx';
 import { isFile } from './diff-parts.tsx';
 import { DiffView, type LineActions } from './diff-view.tsx';
 import { type Ends, endsOf } from './ends.ts';
 import { linesOf } from './lines.ts';
+import { markdownEnds } from './markdown-ends.ts';
 import { parseDiff, type Section } from './parse-diff.ts';
 import { Frame, plainLines, WholeText } from './text-view.tsx';
 
@@ -36,7 +38,9 @@ function prepare({ format, detail, detailEnd, detailTruncated }: Approval): Prep
   if (detailTruncated) return plain;
   if (format === 'markdown') {
     const nodes = formatMarkdown(detail);
-    return nodes ? { ...plain, nodes } : { ...plain, excuse: 'Too long or intricate to format' };
+    return nodes
+      ? { lines, ends: markdownEnds(lines, plain.ends), nodes }
+      : { ...plain, excuse: 'Too long or intricate to format' };
   }
   if (format !== 'diff') return plain;
   const sections = parseDiff(detail);
@@ -48,26 +52,21 @@ function prepare({ format, detail, detailEnd, detailTruncated }: Approval): Prep
 
 const formatted = (nodes: ComponentChildren) => <div class="markdown preview-text">{nodes}</div>;
 
-/** An end that starts inside a block of code would be read as prose, and its fence as the start of one. */
-function markdownEnds({ lines, ends }: Prepared) {
-  const before = lines.slice(0, lines.length - (ends.end?.length ?? 0));
-  const inCode = before.filter((line) => /^\s*(?:```|~~~)/.test(line)).length % 2 === 1;
-  return around(ends, (part) => {
-    const nodes = part.length > 0 && !(inCode && part === ends.end) && formatMarkdown(part.join('\n'));
-    return nodes ? formatted(nodes) : plainLines(part);
-  });
+function formattedLines(lines: string[]) {
+  const nodes = lines.length > 0 && formatMarkdown(lines.join('\n'));
+  return nodes ? formatted(nodes) : plainLines(lines);
 }
 
-function excerpt(body: Prepared) {
-  if (body.sections) return <DiffExcerpt sections={body.sections} />;
-  return body.nodes ? markdownEnds(body) : around(body.ends, plainLines);
+function excerpt(body: Prepared, isDiff: boolean, actions?: LineActions) {
+  if (body.sections) return <DiffExcerpt sections={body.sections} actions={actions} />;
+  return around(body.ends, body.nodes ? formattedLines : (lines) => plainLines(lines, isDiff));
 }
 
 /** The body that goes with a question, if there is one, as `Asked` takes it. */
 export function useBody(approval: Approval, open: boolean, lineActions?: LineActions) {
   const { format, detail, detailTruncated } = approval;
   const body = useMemo(() => format && detail && prepare(approval), [format, detail, detailTruncated]);
-  const short = useMemo(() => body && excerpt(body), [body]);
+  const short = useMemo(() => body && excerpt(body, format === 'diff', lineActions), [body, lineActions]);
   const [source, setSource] = useState(false);
   const [folded, setFolded] = useState(false);
   if (!body) return undefined;
@@ -78,7 +77,7 @@ export function useBody(approval: Approval, open: boolean, lineActions?: LineAct
   const isAllShown = whole || !hasMore;
   const all = () => {
     if (sections) return <DiffView sections={sections} folded={folded} actions={lineActions} />;
-    return nodes && !source ? formatted(nodes) : <WholeText lines={lines} />;
+    return nodes && !source ? formatted(nodes) : <WholeText lines={lines} isDiff={format === 'diff'} />;
   };
   const action = (name: string, onClick: () => void) => (
     <button type="button" class="text-button reader-action" onClick={onClick}>

@@ -1,8 +1,10 @@
+import '../../text/wide.css';
 import type { MarkedToken, Token, Tokens } from 'marked';
 import { type ComponentChild, h } from 'preact';
-import { prose, visible } from '#protocol/text.ts';
+import { prose, visible, visibleCode } from '#protocol/text.ts';
+import { Code } from '../../code/code.tsx';
 import { type Direction, directionOf, inOrder, steady } from '../../text/direction.ts';
-import { drawn } from '../../text/prose.tsx';
+import { drawn, hasColumns, laidOut } from '../../text/prose.tsx';
 import { Copy } from '../../ui/copy.tsx';
 import { readable, webAddress } from './address.ts';
 import { decodeEntities } from './entities.ts';
@@ -54,6 +56,8 @@ function node(token: MarkedToken, dir: Direction): ComponentChild {
       // From `raw`, because the lexer has decoded some of the entities in `text` already.
       return token.tokens ? block('span', token.tokens, dir) : drawn(steady(decodeEntities(token.raw), dir));
     case 'paragraph':
+      if (hasColumns(token.raw.split('\n')))
+        return <p class="markdown-plain">{laidOut(token.raw.trimEnd())}</p>;
       return block('p', token.tokens, dir);
     case 'heading':
       // Not a real heading: an agent's text must not pass for a part of the app's outline.
@@ -74,8 +78,8 @@ function node(token: MarkedToken, dir: Direction): ComponentChild {
     case 'code':
       return (
         <div class="markdown-code">
-          {preformatted(visible(token.text), token.lang)}
-          <Copy what="code" text={visible(token.text)} />
+          {preformatted(visibleCode(token.text), token.lang)}
+          <Copy what="code" text={visibleCode(token.text)} />
         </div>
       );
     case 'list':
@@ -105,9 +109,9 @@ const source = ({ raw }: Token) => (
 function preformatted(text: string, language?: string) {
   const scrolls = text.trim().includes('\n');
   return (
-    <pre dir="ltr" class={scrolls ? 'markdown-wide' : undefined} tabIndex={scrolls ? 0 : undefined}>
+    <pre dir="ltr" class={scrolls ? 'wide' : undefined} tabIndex={scrolls ? 0 : undefined}>
       {language && <small>{visible(language)}</small>}
-      {drawn(steady(text, 'ltr'))}
+      <Code text={steady(text, 'ltr')} language={language?.split(' ')[0]} />
     </pre>
   );
 }
@@ -146,7 +150,7 @@ function table({ header, rows }: Tokens.Table, dir: Direction) {
   const row = (tag: 'th' | 'td', cells: Tokens.TableCell[]) => <tr>{cells.map((it) => cell(tag, it))}</tr>;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can only scroll what it can focus
-    <div class="markdown-table markdown-wide" dir={dir} tabIndex={0}>
+    <div class="markdown-table wide" dir={dir} tabIndex={0}>
       <table>
         <thead>{row('th', header)}</thead>
         <tbody>{rows.map((cells) => row('td', cells))}</tbody>

@@ -1,10 +1,14 @@
 import './tool-call.css';
-import { useState } from 'preact/hooks';
-import { visible } from '#protocol/text.ts';
+import { useMemo, useState } from 'preact/hooks';
+import { visible, visibleCode } from '#protocol/text.ts';
 import type { TranscriptEntry } from '#protocol/transcript.ts';
 import { Preview } from '../../approval/preview.tsx';
-import { inOrder, steady } from '../../text/direction.ts';
-import { drawn } from '../../text/prose.tsx';
+import { DiffView } from '../../approval/reader/diff-view.tsx';
+import { parseDiff } from '../../approval/reader/parse-diff.ts';
+import { Frame } from '../../approval/reader/text-view.tsx';
+import { Code } from '../../code/code.tsx';
+import { inOrder } from '../../text/direction.ts';
+import { laidOut } from '../../text/prose.tsx';
 import { exactLabel, label } from '../../text/words.ts';
 import { Copy } from '../../ui/copy.tsx';
 import { Icon } from '../../ui/icon.tsx';
@@ -38,9 +42,29 @@ function gistOf(entry?: TranscriptEntry) {
     .join(', ');
 }
 
-/** A call is a command. What it printed is as strict, but may end its lines with CRLF. */
-const marked = ({ type, text }: TranscriptEntry) =>
-  type === 'call' ? inOrder(visible(text)) : steady(visible(text.replaceAll('\r\n', '\n')), 'ltr');
+function languageOf({ text, tool }: TranscriptEntry) {
+  if (/^[{[]\s*["{]/.test(text)) return 'json';
+  return /bash|shell|command|exec/i.test(tool ?? '') ? 'sh' : 'console';
+}
+
+/** A diff that was cut short would be given counts that are not its own. */
+function Diff({ entry: { text, truncated } }: { entry: TranscriptEntry }) {
+  const sections = useMemo(() => !truncated && parseDiff(text), [text, truncated]);
+  if (!sections) return <Preview text="" lines={text.trimEnd().split('\n')} />;
+  return (
+    <Frame>
+      <DiffView sections={sections} folded={false} />
+    </Frame>
+  );
+}
+
+/** A call is a command. What it printed may hold emoji and columns, and end its lines with CRLF. */
+const textOf = (entry: TranscriptEntry) =>
+  entry.type === 'call' ? (
+    <Code text={inOrder(visible(entry.text))} language={languageOf(entry)} />
+  ) : (
+    laidOut(visibleCode(entry.text.replaceAll('\r\n', '\n')))
+  );
 
 function Part({ title, entry }: { title: string; entry?: TranscriptEntry }) {
   if (!entry) return null;
@@ -49,9 +73,9 @@ function Part({ title, entry }: { title: string; entry?: TranscriptEntry }) {
       <strong>{title}</strong>
       {entry.text && <Copy what={title.toLowerCase()} text={visible(entry.text.replaceAll('\r\n', '\n'))} />}
       {entry.format === 'diff' ? (
-        <Preview text="" lines={entry.text.trimEnd().split('\n')} />
+        <Diff entry={entry} />
       ) : entry.text ? (
-        <pre>{drawn(marked(entry))}</pre>
+        <pre>{textOf(entry)}</pre>
       ) : (
         <p class="hint">Empty</p>
       )}

@@ -1,0 +1,135 @@
+import { clip } from '#protocol/text.ts';
+import { fileCount, isFile } from './diff-parts.tsx';
+import { amount } from './ends.ts';
+import type { Row, Section } from './parse-diff.ts';
+
+/** Lines that were removed together, and those that took their place. */
+interface Change {
+  removed: Row[];
+  added: Row[];
+}
+
+export const isChanged = (row: Row): row is Row & { kind: keyof Change } =>
+  row.kind === 'added' || row.kind === 'removed';
+const isAboutLineEnd = ({ kind, text }: Row) => kind === 'note' && text[0] === '\\';
+
+const notesOf = ({ rows }: Section) => rows.filter((row) => row.kind === 'note' && !isAboutLineEnd(row));
+
+const known = new WeakMap<Section, Map<Row, Change>>();
+
+function changesIn({ rows }: Section) {
+  const changes = new Map<Row, Change>();
+  let change: Change | undefined;
+  for (const row of rows) {
+    if (isChanged(row)) {
+      if (!change || (row.kind === 'removed' && change.added.length)) change = { removed: [], added: [] };
+      change[row.kind].push(row);
+      changes.set(row, change);
+    } else if (!isAboutLineEnd(row)) change = undefined;
+  }
+  return changes;
+}
+
+export function changeOf(row: Row, file: Section) {
+  if (!known.has(file)) known.set(file, changesIn(file));
+  return known.get(file)?.get(row);
+}
+
+/** A diff of this many lines, with its files' names, is shown whole. */
+const SHORT_LINES = 14;
+const SHORT_CHARS = 500;
+const EXCERPT_LINES = 8;
+const EXCERPT_FILES = 4;
+const NOTES = 2;
+const WORD_DIFF = /\[-|\{\+/;
+const ROW_CHARS = 110;
+const LEAD_CHARS = 30;
+
+const worthShowing = ({ rows }: Section) => rows.filter(({ kind }) => kind !== 'header');
+
+export function isShortDiff(sections: Section[]) {
+  const rows = sections.flatMap(worthShowing);
+  return (
+    rows.length + sections.length <= SHORT_LINES &&
+    rows.reduce((sum, { text }) => sum + text.length, 0) <= SHORT_CHARS
+  );
+}
+
+/** Deals out `room` one at a time, so that none gets much before each has some. */
+function shares(wants: number[], room: number) {
+  const given = wants.map(() => 0);
+  for (let round = 0, left = room; round < room; round++)
+    for (const [index, want] of wants.entries()) if (want > round && left-- > 0) given[index] = round + 1;
+  return given;
+}
+
+/** Its first changed lines, of both kinds, and what it says besides, such as a new mode. */
+function telling(file: Section, room: number) {
+  const changed = file.rows.filter(isChanged);
+  const hasWords = ({ text }: Row) => /\S/.test(text.slice(1));
+  const worded = changed.length > room && changed.some(hasWords) ? changed.filter(hasWords) : changed;
+  const sides = ['removed', 'added'].map((side) => worded.filter(({ kind }) => kind === side));
+  const each = shares(
+    sides.map(({ length }) => length),
+    room,
+  );
+  const inWords = file.uncounted ? notesOf(file).filter(({ text }) => WORD_DIFF.test(text)) : [];
+  const notes = inWords.length ? inWords.slice(0, 2 * NOTES) : notesOf(file).slice(0, NOTES);
+  const chosen = new Set([...notes, ...sides.flatMap((rows, index) => rows.slice(0, each[index]))]);
+  return file.rows.filter((row) => chosen.has(row));
+}
+
+/** A long line is shown from near where it differs from its counterpart. */
+function shortened(row: Row, file: Section): Row {
+  const { text } = row;
+  if (text.length <= ROW_CHARS) return row;
+  const change = changeOf(row, file);
+  const otherKind = row.kind === 'added' ? 'removed' : 'added';
+  const other = isChanged(row) && change?.[otherKind][change[row.kind].indexOf(row)];
+  let same = 1;
+  while (other && same < text.length && text[same] === other.text[same]) same++;
+  if (same < ROW_CHARS - LEAD_CHARS) return { ...row, text: clip(text, ROW_CHARS) };
+  const rest = text.slice(same - LEAD_CHARS).replace(/^\S{0,16} |^[\p{Cs}\p{M}\p{DI}]+/u, '');
+  return { ...row, text: clip(`${text[0]}…${rest}`, ROW_CHARS) };
+}
+
+interface Excerpt {
+  /** `cut` is the file as it is drawn: for each of `rows`, that line or a part of it. */
+  files: { file: Section; rows: Row[]; cut: Section }[];
+  /** How much is left out, beyond the unchanged lines. */
+  gap?: string;
+}
+
+/** What a card shows of a diff unasked: all of a short one, or else the first changed lines of its first files. */
+export function excerptOfDiff(sections: Section[]): Excerpt {
+  if (isShortDiff(sections))
+    return {
+      files: sections.map((file) => ({
+        file,
+        rows: worthShowing(file),
+        cut: { ...file, rows: worthShowing(file) },
+      })),
+    };
+
+  const all = sections.filter(isFile);
+  const first = all.slice(0, EXCERPT_FILES);
+  const changedIn = (rows: Row[]) => rows.filter(isChanged).length;
+  const rooms = shares(
+    first.map(({ rows }) => changedIn(rows)),
+    EXCERPT_LINES,
+  );
+  const files = first.map((file, index) => {
+    const rows = telling(file, rooms[index] ?? 0);
+    return { file, rows, cut: { ...file, rows: rows.map((row) => shortened(row, file)) } };
+  });
+  const shown = files.flatMap(({ rows }) => rows);
+  const lines = changedIn(all.flatMap(({ rows }) => rows)) - changedIn(shown);
+  const unnamed = fileCount(all) - fileCount(first);
+  const left = [
+    unnamed > 0 && amount(unnamed, 'file'),
+    lines > 0 && (all.some(({ uncounted }) => uncounted) ? 'more changes' : amount(lines, 'changed line')),
+    sections.some((section) => notesOf(section).some((row) => !shown.includes(row))) && 'other text',
+  ];
+  const gap = new Intl.ListFormat('en-GB').format(left.filter((part) => part !== false));
+  return { files, gap: gap.charAt(0).toUpperCase() + gap.slice(1) };
+}
