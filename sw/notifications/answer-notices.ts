@@ -81,7 +81,7 @@ export async function answerNotice(id: string, tag: string): Promise<Notice | nu
   );
   const discreet = account?.hideDetails;
   if (unsent) {
-    const answer = `Your ${unsent.answers ? 'answer' : nameOf(unsent.decision)}`;
+    const answer = `Your ${unsent.answers || approval?.plan ? 'answer' : nameOf(unsent.decision)}`;
     const [title, kept] = whyUnsent(answer, unsent.mayHaveArrived);
     const said =
       discreet || !approval

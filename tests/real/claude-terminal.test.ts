@@ -294,6 +294,16 @@ async function planGoesBackThenAhead({ turn, asked, answer, model, terminal }: C
   await terminal.shows('manual mode on');
 }
 
+async function planGoesOnAcceptingEdits({ turn, asked, answer, terminal }: Claude) {
+  await turn('call EnterPlanMode { }');
+  await turn('call ExitPlanMode {  }', async () => answer(await asked(), { ...ALLOW, mode: 'acceptEdits' }));
+  await terminal.shows('accept edits on');
+  terminal.press('BTab');
+  await terminal.shows('plan mode on');
+  await turn('call ExitPlanMode {   }', async () => answer(await asked(), ALLOW));
+  await terminal.shows('manual mode on');
+}
+
 async function relayIsDown({ relay, terminal, answerHere, has }: Claude) {
   await relay.stop();
   await terminal.enter('run touch alone');
@@ -320,6 +330,7 @@ else {
     await claude.turn('ask Which store? SQLite Postgres', () => answersAQuestion(scene));
     await subagentAsks(claude);
     await planGoesBackThenAhead(claude);
+    await planGoesOnAcceptingEdits(claude);
     await serverKeepsRunning(claude);
     await renamesAndClears(claude);
     await relayIsDown(claude);

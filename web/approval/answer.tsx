@@ -158,7 +158,7 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
               aria-keyshortcuts={keys ? 'Control+Backspace Meta+Backspace' : undefined}
               onClick={answer('deny')}
             >
-              <Icon name="cross" />{' '}
+              {!approval.plan && <Icon name="cross" />}{' '}
               <span>
                 {denyLabel(approval)}
                 {note && <small> with note</small>}

@@ -38,7 +38,7 @@ const settledLooks: Record<string, Look> = {
 };
 
 export function stageOf(approval: Approval, { unsent, setback, overdue }: LocalFacts = {}): Stage {
-  if (approval.status === 'pending') return pendingStage({ unsent, overdue });
+  if (approval.status === 'pending') return pendingStage(approval, { unsent, overdue });
 
   const look = lookUp(settledLooks, approval.status);
   const known = look || approval.status === 'sending';
@@ -63,15 +63,11 @@ export function stageOf(approval: Approval, { unsent, setback, overdue }: LocalF
   return { name: 'settled', ...(look ?? { tone: 'neutral', icon: 'info' }), headline, explanation };
 }
 
-function unsentStage({
-  decision,
-  answers,
-  remember,
-  state,
-  mayHaveArrived,
-  withdrawal,
-}: NonNullable<LocalFacts['unsent']>): Stage {
-  const kind = answers ? 'Answer' : decision === 'allow' ? 'Approval' : 'Denial';
+function unsentStage(
+  { plan }: Approval,
+  { decision, answers, remember, state, mayHaveArrived, withdrawal }: NonNullable<LocalFacts['unsent']>,
+): Stage {
+  const kind = answers || plan ? 'Answer' : decision === 'allow' ? 'Approval' : 'Denial';
   const [answer, queued] = [kind.toLowerCase(), `${kind} queued`];
   if (withdrawal) {
     const explanation = `Your ${answer} may have arrived.`;
@@ -97,8 +93,8 @@ function unsentStage({
     : { name: 'sending', tone: 'info', icon: 'send', headline: `Sending your ${answer}…` };
 }
 
-function pendingStage({ unsent, overdue }: LocalFacts): Stage {
-  if (unsent) return unsentStage(unsent);
+function pendingStage(approval: Approval, { unsent, overdue }: LocalFacts): Stage {
+  if (unsent) return unsentStage(approval, unsent);
   if (overdue) {
     const explanation = 'It is too late to answer from here.';
     return {

@@ -38,7 +38,7 @@ function About({ session }: { session: Session }) {
     ['Runs in', agent ? `A terminal${host ? ` on ${exactLabel(host, 60)}` : ''}` : boxName(boxId)],
     ['Folder', folder && exactLabel(folder, 200)],
     [
-      'Worktree of',
+      'Copy of',
       worktree &&
         `${exactLabel(worktree.origin, 200)}${worktree.removed ? ' (removed until the next prompt)' : ''}`,
     ],

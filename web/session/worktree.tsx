@@ -17,8 +17,8 @@ export function KeptWorktree({ session: { archived, worktree } }: { session: Ses
   if (!archived || !worktree?.kept) return null;
   const why = new Intl.ListFormat('en').format(worktree.kept.flatMap((kept) => lookUp(reasons, kept) ?? []));
   return (
-    <Notice tone="info" icon="info" title="Its worktree was kept" role="status">
-      That is because {why}. It is in <bdi>{exactLabel(worktree.path, 400)}</bdi>
+    <Notice tone="info" icon="info" role="status">
+      Its worktree was kept, because {why}. It is in <bdi>{exactLabel(worktree.path, 400)}</bdi>
     </Notice>
   );
 }

@@ -52,11 +52,14 @@ export const startingMode = (modes: Modes, traits: Traits, before = '') =>
 export const resumingMode = (modes: Modes, traits: Traits, before: { chosenMode?: string; modes?: Modes }) =>
   offers(modes, before.chosenMode) ? before.chosenMode : startingMode(modes, traits, before.modes?.current);
 
-/** Those that the approval of a plan can choose. A plain approval leads to the careful one, or changes none. */
-export const looserModes = (modes: Modes | undefined, traits: Traits) =>
-  modes?.available
-    .filter(({ id, asks }) => !asks && ![modes.current, PLANNING, carefulMode(modes, traits)].includes(id))
-    .map(({ id, name }) => ({ id, name })) ?? [];
+/** Those that the approval of a plan can choose, in a session that would otherwise go on asking. */
+export function looserModes(modes: Modes | undefined, traits: Traits) {
+  if (!modes) return [];
+  const careful = [PLANNING, carefulMode(modes, traits)];
+  const isLoose = (id: string) => !asksIn(modes, id) && !careful.includes(id);
+  if (isLoose(modes.current)) return [];
+  return modes.available.filter(({ id }) => isLoose(id)).map(({ id, name }) => ({ id, name }));
+}
 
 /** A mode that the agent is in but does not list still has to show. */
 export function shown({ current, available }: Modes): NonNullable<Session['mode']> {

@@ -1,7 +1,8 @@
-import { useId } from 'preact/hooks';
+import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import type { Approval } from '#protocol/approval.ts';
 import { label } from '../../text/words.ts';
 import { Notice } from '../../ui/notice.tsx';
+import { useTapGuard } from '../../ui/use-tap-guard.ts';
 
 interface Props {
   modes: NonNullable<Approval['plan']>['modes'];
@@ -13,12 +14,22 @@ interface Props {
 /** How the agent goes on after its plan. Choosing decides nothing: Approve sends it. */
 export function PlanMode({ modes, chosen, onChoose }: Props) {
   const group = useId();
+  const element = useRef<HTMLFieldSetElement>(null);
+  // It opens under the finger, and a double tap must not pick the loosest mode.
+  const guarded = useTapGuard(element, group, true) && chosen === undefined;
+  useLayoutEffect(() => element.current?.querySelector('input')?.focus(), []);
   return (
-    <fieldset class="plan-modes" disabled={!onChoose}>
+    <fieldset ref={element} class="plan-modes" disabled={!onChoose}>
       <legend class="hint">After you approve</legend>
-      {[{ id: undefined, name: 'Ask as usual' }, ...modes].map(({ id, name }) => (
+      {[{ id: undefined, name: 'Keep asking' }, ...modes].map(({ id, name }) => (
         <label key={id} class="check">
-          <input type="radio" name={group} checked={id === chosen} onChange={() => onChoose?.(id)} />
+          <input
+            type="radio"
+            name={group}
+            checked={id === chosen}
+            aria-disabled={guarded}
+            onClick={(press) => (guarded ? press.preventDefault() : onChoose?.(id))}
+          />
           <span>{label(name, 60)}</span>
         </label>
       ))}

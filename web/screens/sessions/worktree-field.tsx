@@ -64,7 +64,7 @@ export function WorktreeField(props: Props) {
   const other = first && findSession(first.boxId, first.id);
   return (
     <Check name="Its own worktree" on={isOn} onChange={(on) => draft.edit({ [field]: on ? 'yes' : 'no' })}>
-      a separate copy, on a new branch from the last commit. Uncommitted and ignored files are not in it.
+      a copy of the last commit, on a new branch, without uncommitted or ignored files.
       {first && (
         <span class="worktree-why">
           {other ? <bdi>“{nameOf(other)}”</bdi> : 'Another session'}
