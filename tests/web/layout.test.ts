@@ -46,6 +46,11 @@ describe('the excerpt of a diff', () => {
     });
   });
 
+  test('never shows a replaced line as only removed', () => {
+    const rows = [...numbered(7, '+new '), ...context, '-old', '+better', ...context];
+    expect(excerpt(file('a', rows))).toEqual({ rows: [numbered(7, '+new ')], gap: '2 changed lines' });
+  });
+
   test('shows a long line where it changed, with no gap for the rest', () => {
     const long = (word: string) => `${'before '.repeat(40)}${word}${' after'.repeat(40)}`;
     const { rows, gap } = excerpt(file('a', [`-${long('cat')}`, `+${long('dog')}`]));

@@ -6,21 +6,18 @@ import { Prose } from '../text/prose.tsx';
 
 const tones: Record<string, string> = { '+': 'good', '-': 'bad' };
 
-export function previewLine(sign: string, text: string, language?: string | null) {
-  const marked = language === 'sh' ? inOrder(visible(text)) : steady(visibleCode(text), 'ltr');
+export function signed(line: string, file?: string | null) {
+  const sign = /^[-+$]/.exec(line)?.[0] ?? '';
+  const text = line.slice(sign.length);
+  const marked = sign === '$' ? inOrder(visible(text)) : steady(visibleCode(text), 'ltr');
   return (
     <span class="preview-line" data-tone={tones[sign]}>
       <b>{sign}</b>
       <span>
-        <Code text={marked} language={language} />
+        <Code text={marked} language={sign === '$' ? 'sh' : file} />
       </span>
     </span>
   );
-}
-
-export function signed(line: string, file?: string | null) {
-  const sign = /^[-+$]/.exec(line)?.[0] ?? '';
-  return previewLine(sign, line.slice(sign.length), sign === '$' ? 'sh' : file);
 }
 
 export const plain = (text: string, words?: boolean) =>

@@ -42,7 +42,7 @@ const EXCERPT_LINES = 8;
 const EXCERPT_FILES = 4;
 const NOTES = 2;
 const WORD_DIFF = /\[-|\{\+/;
-const ROW_CHARS = 110;
+const ROW_CHARS = 100;
 const LEAD_CHARS = 30;
 
 const worthShowing = ({ rows }: Section) => rows.filter(({ kind }) => kind !== 'header');
@@ -63,19 +63,29 @@ function shares(wants: number[], room: number) {
   return given;
 }
 
-/** Its first changed lines, of both kinds, and what it says besides, such as a new mode. */
-function telling(file: Section, room: number) {
+/** Its first changes. None shows one side alone, which would pass for lines that were only removed or added. */
+function firstChanges(file: Section, room: number) {
   const changed = file.rows.filter(isChanged);
   const hasWords = ({ text }: Row) => /\S/.test(text.slice(1));
-  const worded = changed.length > room && changed.some(hasWords) ? changed.filter(hasWords) : changed;
-  const sides = ['removed', 'added'].map((side) => worded.filter(({ kind }) => kind === side));
-  const each = shares(
-    sides.map(({ length }) => length),
-    room,
-  );
+  const skipsBlank = changed.length > room && changed.some(hasWords);
+  const taken: Row[] = [];
+  for (const change of new Set(changed.map((row) => changeOf(row, file)))) {
+    const sides = [change?.removed, change?.added].map((rows = []) =>
+      skipsBlank ? rows.filter(hasWords) : rows,
+    );
+    const wants = sides.map(({ length }) => length);
+    if (wants.filter(Boolean).length > room - taken.length) break;
+    const each = shares(wants, room - taken.length);
+    taken.push(...sides.flatMap((rows, index) => rows.slice(0, each[index])));
+  }
+  return taken;
+}
+
+/** Those, and what a file says besides, such as a new mode. */
+function telling(file: Section, room: number) {
   const inWords = file.uncounted ? notesOf(file).filter(({ text }) => WORD_DIFF.test(text)) : [];
   const notes = inWords.length ? inWords.slice(0, 2 * NOTES) : notesOf(file).slice(0, NOTES);
-  const chosen = new Set([...notes, ...sides.flatMap((rows, index) => rows.slice(0, each[index]))]);
+  const chosen = new Set([...notes, ...firstChanges(file, room)]);
   return file.rows.filter((row) => chosen.has(row));
 }
 
