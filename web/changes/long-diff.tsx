@@ -42,7 +42,7 @@ export function LongDiff({ diff, actions, sought }: Props) {
   return (
     <div ref={element} class="long-diff" aria-busy={due >= 0}>
       {shown.map(({ sections }, index) => (
-        <DiffView key={index} sections={sections} folded={false} actions={actions} />
+        <DiffView key={index} sections={sections} folded={false} batch={index} actions={actions} />
       ))}
     </div>
   );

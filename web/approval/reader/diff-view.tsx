@@ -51,9 +51,9 @@ function keepInView({ currentTarget: file }: { currentTarget: HTMLDetailsElement
   (frame ?? window).scrollBy(0, Math.min(0, above));
 }
 
-function part(section: Section, place: number, folded: boolean, actions?: LineActions) {
+function part(section: Section, first: boolean, folded: boolean, actions?: LineActions) {
   const blocks = inBlocks(section.rows, ({ text }) => text.length).map((rows, index) => (
-    <Block key={index} rows={rows} file={section} first={place + index === 0} actions={actions} />
+    <Block key={index} rows={rows} file={section} first={first && index === 0} actions={actions} />
   ));
   if (!isFile(section)) return <div class="diff-between">{blocks}</div>;
   return (
@@ -70,18 +70,20 @@ function part(section: Section, place: number, folded: boolean, actions?: LineAc
 interface Props {
   sections: Section[];
   folded: boolean;
+  /** Its place among the batches of a longer diff, whose totals are given elsewhere. */
+  batch?: number;
   actions?: LineActions;
 }
 
 /** Every line of a diff, in files that fold. */
-export function DiffView({ sections, folded, actions }: Props) {
+export function DiffView({ sections, folded, batch, actions }: Props) {
   return useMemo(
     () => (
       <div class="diff" style={gutterOf(sections)}>
-        <Totals sections={sections} />
-        {sections.map((section, place) => part(section, place, folded, actions))}
+        {batch === undefined && <Totals sections={sections} />}
+        {sections.map((section, place) => part(section, !batch && place === 0, folded, actions))}
       </div>
     ),
-    [sections, folded, actions],
+    [sections, folded, batch, actions],
   );
 }
