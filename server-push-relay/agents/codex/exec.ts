@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import type { Answer } from '#protocol/answer.ts';
 import type { Call } from '../../boxes/acts/call.ts';
-import { describeAct } from '../../boxes/acts/describe.ts';
+import { describeAct, withoutProject } from '../../boxes/acts/describe.ts';
 import { commandIn } from '../../boxes/acts/inputs.ts';
 import type { AgentLink } from '../link.ts';
 import { Mirror } from '../mirror.ts';
@@ -54,8 +54,11 @@ export async function askForExec(link: AgentLink, input: HookInput, workspace: s
   await mirror.leave();
 
   const place = { folder: tool === 'Bash' ? workspace : cwd, workspace };
-  const describe = async () =>
-    describeAct(await callOf(tool, input, workspace), place, conversation.lastWords);
+  async function describe() {
+    const card = await describeAct(await callOf(tool, input, workspace), place, conversation.lastWords);
+    // A hook is not told whether one of the user's rules says `prompt`.
+    return tool === 'Bash' ? withoutProject(card) : card;
+  }
   // A Codex that is killed leaves its hook behind.
   const parent = process.ppid;
   const orphaned = new AbortController();

@@ -6,7 +6,7 @@ import { headline } from '#protocol/text.ts';
 import { whyOf } from '#protocol/why.ts';
 import { readElicitation } from '../../boxes/acp/elicitation.ts';
 import type { Call, Described, Place } from '../../boxes/acts/call.ts';
-import { describeAct } from '../../boxes/acts/describe.ts';
+import { describeAct, withoutRules } from '../../boxes/acts/describe.ts';
 import type { News } from './app-server.ts';
 import { changesInItem } from './changes.ts';
 import { unwrapped } from './wire.ts';
@@ -115,7 +115,14 @@ function askableOf({ method, params }: News, changes: unknown, folder: string): 
     describeAct({ kind: 'other', tool, title, input }, place);
   switch (method) {
     case 'item/commandExecution/requestApproval':
-      return { describe: () => describeAct(commandCall(input), place), reply: decision };
+      return {
+        // Codex proposes no rule of its own where one of the user's says `prompt`.
+        describe: () =>
+          describeAct(commandCall(input), place).then((card) =>
+            params.proposedExecpolicyAmendment ? card : withoutRules(card),
+          ),
+        reply: decision,
+      };
     case 'item/fileChange/requestApproval':
       return {
         describe: async () => describeAct(await editCall(input, changes, place), place),

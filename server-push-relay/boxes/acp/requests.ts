@@ -1,7 +1,7 @@
 import type { Answer } from '#protocol/answer.ts';
 import { whyOf } from '#protocol/why.ts';
 import type { Place } from '../acts/call.ts';
-import { withoutRules } from '../acts/describe.ts';
+import { withoutProject, withoutRules } from '../acts/describe.ts';
 import { readable } from '../lenient.ts';
 import type { Asking } from './agent.ts';
 import type { Request } from './cards.ts';
@@ -26,12 +26,14 @@ function readPermission(params: unknown, link: Link, place: Place): Reading {
   const { lastWords } = recorder;
   const call = recorder.asked(toolCall);
   const offered = readable(PermissionOption, options);
-  // Claude Code offers no "always" where the user's `permissions.ask` wants the question every time.
-  const alwaysAsks = isClaudes(call) && !offered.some(({ kind }) => kind === 'allow_always');
+  // Claude Code offers no "always" where the user's `permissions.ask` wants the question every time. Another agent
+  // may mean the same by it, or never offer one.
+  const offersAlways = offered.some(({ kind }) => kind === 'allow_always');
+  const narrowed = isClaudes(call) ? withoutRules : withoutProject;
   return {
     describe: () =>
       describePermission(call, place, lastWords, modes).then((card) =>
-        alwaysAsks ? withoutRules(card) : card,
+        offersAlways ? card : narrowed(card),
       ),
     record: ({ decision }) => recorder.answered(call, decision),
     goOnIn: (modeId) => link.goOnIn(modeId, toolCall.toolCallId),

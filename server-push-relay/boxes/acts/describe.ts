@@ -179,6 +179,12 @@ async function describeCall(call: Call, place: Place): Promise<Described> {
 /** The same card, for a person to answer each time. */
 export const withoutRules = ({ act: _act, ...card }: Described): Described => card;
 
+/** For an agent whose own settings may want the question. No rule from another session or agent answers it. */
+export const withoutProject = ({ act, ...card }: Described): Described => ({
+  ...card,
+  act: act && { ...act, project: undefined },
+});
+
 /**
  * A coding agent's call as a card. The same call on the same files always gives the same content.
  * `lastWords` is what the agent wrote before the call, in the same turn.
