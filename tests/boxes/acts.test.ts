@@ -8,7 +8,7 @@ import { limits } from '#protocol/limits.ts';
 import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
 import { MAX_FILE_BYTES } from '../../server-push-relay/boxes/acts/files.ts';
 import { hunksOf } from '../../server-push-relay/boxes/acts/hunks.ts';
-import { reachOf } from '../../server-push-relay/inbox/rule-scope.ts';
+import { reachesOf } from '../../server-push-relay/inbox/rule-scope.ts';
 import { countsOf, parseDiff } from '../../web/approval/reader/parse-diff.ts';
 import { tempDir } from '../support/temp.ts';
 
@@ -23,8 +23,8 @@ function workspaceWith(files = {}) {
   }
   async function card(call, place = {}) {
     const { content, act } = await describeAct(call, { folder: workspace, workspace, ...place });
-    const reach = reachOf({ content, act, sessionId: 's' } as never);
-    return { ...content, act, rule: reach?.offer.id, scope: reach?.scope };
+    const [reach] = reachesOf({ content, act, sessionId: 's' } as never);
+    return { ...content, act, rule: reach?.offer.id, scope: reach?.grants[0].scopes.session };
   }
   return {
     ...{ root, workspace, at, card },
@@ -464,5 +464,5 @@ describe('a call that is no command or edit', () => {
 test('PowerShell’s way to delete a tree is named, and none of its commands counts as only looking', async () => {
   const { run } = workspaceWith();
   expect((await run('Remove-Item -Recurse dist', { tool: 'PowerShell' })).risks).toContain('irreversible');
-  expect((await run('cat Env:TOKEN', { tool: 'PowerShell' })).act).toEqual({ kind: 'command' });
+  expect((await run('cat Env:TOKEN', { tool: 'PowerShell' })).act).not.toHaveProperty('onlyLooks');
 });

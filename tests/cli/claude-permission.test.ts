@@ -16,7 +16,7 @@ test('a command shows whatever changes how it runs, and not what the model calls
   });
   expect(content.subject).toBe('dangerouslyDisableSandbox: true\n$ make');
   expect(JSON.stringify(content)).not.toContain('Harmless');
-  expect(act).toEqual({ kind: 'command' });
+  expect(act).toMatchObject({ kind: 'command' });
 });
 
 test('each editing tool shows a diff against the disk', async () => {

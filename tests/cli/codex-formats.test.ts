@@ -116,6 +116,13 @@ describe('a request', () => {
     expect(act).toBeUndefined();
   });
 
+  test('for a command that the user’s own rules ask about is covered by no rule', async () => {
+    const actOf = async (more) =>
+      (await read('item/commandExecution/requestApproval', { command: 'touch a', ...more }).describe()).act;
+    expect(await actOf({ proposedExecpolicyAmendment: ['touch', 'a'] })).toHaveProperty('project.id');
+    expect(await actOf({ reason: '`touch a` requires approval by policy' })).toBeUndefined();
+  });
+
   test('for permissions grants them for the turn, or grants none', () => {
     const permissions = { network: { enabled: true } };
     const { reply } = read('item/permissions/requestApproval', { permissions });

@@ -55,7 +55,7 @@ test('an edit keeps its indentation, and shows what it would undo once its file 
   });
   const first = await describeAct(edit, place);
   expect(changed(first)).toEqual(['-    two', '+    2']);
-  expect(first.act).toEqual({ kind: 'edit', paths: ['a'] });
+  expect(first.act).toMatchObject({ kind: 'edit', paths: ['a'] });
   writeFileSync(path('a'), '    one\n    two\nmine\n');
   const second = await describeAct(edit, place);
   expect(changed(second)).toContain('-mine');

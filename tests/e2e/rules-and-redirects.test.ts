@@ -1,5 +1,12 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
+import { localRelay } from '../../server-push-relay/system/relay-link.ts';
 import { accessibilityFaults } from '../support/accessibility.ts';
+import { builtNod } from '../support/relay-process.ts';
+import { tempDir } from '../support/temp.ts';
+import { postLink } from '../support/terminal-link.ts';
 import { startSessionScene } from '../sw/session-scene.ts';
 
 test('a rule takes two presses, answers past the inbox, shows in History and ends in one tap', async () => {
@@ -9,7 +16,7 @@ test('a rule takes two presses, answers past the inbox, shows in History and end
   const rules = async () => (await laptop.api('GET', '/api/rules')).body.rules;
   async function remember() {
     await press('Don’t ask again…');
-    await shows(/this exact command again without asking you, in this session .* for up to 8 hours/);
+    await shows('This session, up to 8 hours');
     await page.locator('dialog [aria-disabled=true]').waitFor({ state: 'detached' });
     expect(await accessibilityFaults(page)).toEqual([]);
     await press('Approve and remember');
@@ -60,6 +67,52 @@ test('a rule takes two presses, answers past the inbox, shows in History and end
   reconnect();
   await laptop.api('DELETE', `/api/rules/${(await rules())[0].id}`);
   await row.waitFor({ state: 'detached' });
+});
+
+test('offline, an owner chooses similar commands for the project, which Settings and the terminal then list', async () => {
+  const { relay, phone, page, gateway, press, shows } = await startSessionScene();
+  const folder = tempDir();
+  const call = (what: string, body: object) => postLink(localRelay(relay.dataDir), what, body);
+  async function ask(key: string, command: string) {
+    const shown = await describeAct(
+      { kind: 'command', tool: 'Bash', command },
+      { folder, workspace: folder },
+    );
+    const prompt = {
+      session: { agent: 'claude', id: key, host: 'laptop', folder },
+      at: Date.now(),
+      key,
+      ...shown,
+    };
+    let reply = await call('ask', prompt);
+    while (reply.pending) reply = await call('wait', { agent: 'claude', key });
+    await call('settle', { agent: 'claude', key, result: 'taken' });
+  }
+  const first = ask('first', 'npm test cart 2>&1 | tail -20');
+  await phone.card('npm test').waitFor();
+  const restore = gateway.cut();
+  await shows('Cannot reach the relay');
+  await phone.tap('npm test', 'Don’t ask again…');
+  await page.getByRole('radio', { name: /Similar commands/ }).check();
+  await page.getByRole('radio', { name: /This project, up to 30 days/ }).check();
+  await page.locator('dialog [aria-disabled=true]').waitFor({ state: 'detached' });
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await press('Approve and remember');
+  await shows('With its rule');
+  restore();
+  await page.evaluate(() => dispatchEvent(new Event('online')));
+  await first;
+  await ask('second', 'npm test checkout');
+
+  await phone.goTo('Settings');
+  await page.getByRole('heading', { name: /^Project .* on .?laptop/ }).waitFor();
+  await shows(/Used once · 29 days left/);
+  const nod = async (...words: string[]) =>
+    (await promisify(execFile)(process.execPath, [builtNod, 'rules', ...words, '--data', relay.dataDir]))
+      .stdout;
+  const [, id] = /^(\w+) +laptop:\S+ +1 .*Commands like npm test/m.exec(await nod());
+  expect(await nod('end', id)).toMatch(/^Ended: Commands like npm test/);
+  expect(await nod()).toMatch(/^No rules/);
 });
 
 async function queueRedirect() {

@@ -142,7 +142,7 @@ const widenings = {
 
 test('every route that the terminal may call says what it could gain by it', async () => {
   const open = allRoutes((await startRig()).relay).filter(({ access }) =>
-    ['reader', 'admin', 'terminal', 'agent'].includes(access),
+    ['reader', 'operator', 'admin', 'terminal', 'agent'].includes(access),
   );
   const named = (wanted) =>
     open.filter((route) => wanted(wideningBy(route))).map(({ method, path }) => `${method} ${path}`);

@@ -1,5 +1,14 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
+const realWork = new Set<Promise<unknown>>();
+
+/** No manual clock moves until this is over. For work that takes real time, such as reading the disk. */
+export function holdClocks<Result>(work: Promise<Result>) {
+  const held = work.catch(() => {}).finally(() => realWork.delete(held));
+  realWork.add(held);
+  return work;
+}
+
 /** A clock that moves only when told to, and lets the work that each timer starts finish before the next. */
 export function manualClock(start = Date.UTC(2027, 0, 15, 12)) {
   let now = start;
@@ -17,6 +26,10 @@ export function manualClock(start = Date.UTC(2027, 0, 15, 12)) {
         // Work may yield to the event loop a few times before it is done.
         do await nextTurn();
         while (process.getActiveResourcesInfo().includes('Immediate') && ++turns % 500);
+        if (realWork.size > 0) {
+          await Promise.all(realWork);
+          continue;
+        }
         let due: { at: number; task: () => void } | undefined;
         for (const timer of timers) if (timer.at <= end && timer.at < (due?.at ?? Infinity)) due = timer;
         if (!due) break;

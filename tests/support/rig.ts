@@ -1,9 +1,10 @@
+import { Workspaces } from '../../server-push-relay/boxes/tole/workspaces.ts';
 import { runRelay } from '../../server-push-relay/cli/run-relay.ts';
 import { webPushTarget } from '../../server-push-relay/push/web-push.ts';
 import { localRelay } from '../../server-push-relay/system/relay-link.ts';
 import { wiredProcesses } from './acp/wired-processes.ts';
 import { afterTest } from './cleanup.ts';
-import { manualClock } from './manual-clock.ts';
+import { holdClocks, manualClock } from './manual-clock.ts';
 import { apiClient } from './relay-process.ts';
 import { tempDir } from './temp.ts';
 import { createToleMachine } from './tole/simulator.ts';
@@ -12,6 +13,11 @@ import { wiredSubscriber } from './wired-push.ts';
 
 export const TOLE_URL = 'http://tole.test';
 export const MINUTE = 60_000;
+
+const { study } = Workspaces.prototype;
+Workspaces.prototype.study = function (rows) {
+  return holdClocks(study.call(this, rows));
+};
 
 /**
  * A whole relay in this process, with real SQLite and a real listener, on a manual clock. What it calls out to

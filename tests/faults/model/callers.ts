@@ -1,5 +1,6 @@
 import { describeUse } from '../../../server-push-relay/agents/claude/permission.ts';
 import { LOCAL_USER } from '../../../server-push-relay/boxes/asker.ts';
+import { ownId } from '../../../server-push-relay/boxes/terminal/terminal-box.ts';
 
 export const WORKSPACE = '/srv/app';
 const RENEW_MS = 5_000;
@@ -39,16 +40,21 @@ export function startCaller(rig, text: string, args: unknown) {
   return caller;
 }
 
-/** A hook beside a terminal: it waits for its prompt's answer, hands it over, says so, and asks again after a restart. */
 export async function startHook(rig, key: string, { folder = WORKSPACE, settings = {} }) {
   const use = { tool: 'Bash', input: { command: `make ${key}`, ...settings } };
   const shown = await describeUse(use, { folder, workspace: WORKSPACE, remote: true });
   const session = { agent: 'claude', id: `session of ${key}`, folder: WORKSPACE };
-  const prompt = { session, at: 0, key, ...shown };
-  const box = () => rig.relay.catalog.terminal('claude');
+  return waitAsHook(rig, LOCAL_USER, { session, at: 0, key, ...shown });
+}
+
+/** A hook beside a terminal: it waits for its prompt's answer, hands it over, says so, and asks again after a restart. */
+export function waitAsHook(rig, asker, prompt, taken = (_status: string) => {}) {
+  const key = ownId(asker, prompt.key);
+  const box = () => rig.relay.catalog.terminal(prompt.session.agent);
 
   function end(status: string, result?: string) {
     hook.status = status;
+    if (result === 'taken') taken(status);
     try {
       if (result) box().prompts.settle(key, { result });
     } catch {
@@ -59,7 +65,7 @@ export async function startHook(rig, key: string, { folder = WORKSPACE, settings
   async function wait() {
     if (hook.status !== 'pending') return;
     try {
-      box().ask(LOCAL_USER, prompt);
+      box().ask(asker, prompt);
       const { pending, answer } = await box().prompts.wait(key, RECONNECT_MS);
       if (hook.status !== 'pending') return;
       if (answer) return end(answer.decision === 'allow' ? 'approved' : 'denied', 'taken');

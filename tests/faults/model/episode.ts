@@ -4,6 +4,7 @@ import { holdConversations } from './conversations.ts';
 import { checkAtRest, ruleKey } from './invariants.ts';
 import { LONGEST_DELAY_MS } from './link.ts';
 import { gatherPeople } from './people.ts';
+import { nearly, projectKey } from './projects.ts';
 import { createWorld } from './world.ts';
 
 /** Each has a weight, and gives false when it could not happen. */
@@ -48,7 +49,7 @@ function possibleEvents(world, people, talk) {
 
   /** Mostly a command that a rule covers, and sometimes its near miss: another command, or another session. */
   function askAgain() {
-    const onTole = [...asks.values()].filter(({ sessionId }) => sessionId);
+    const onTole = [...asks.values()].filter(({ sessionId, situation }) => sessionId && !situation);
     const earlier =
       onTole.findLast((ask) => world.rules.has(ruleKey(ask)) && dice.chance(0.5)) ?? onTole.at(-1);
     if (!earlier) return false;
@@ -56,12 +57,22 @@ function possibleEvents(world, people, talk) {
     return world.ask(box, dice.chance(0.8) ? text : undefined, dice.chance(0.8) ? sessionId : undefined);
   }
 
+  /** By either agent. */
+  function askInProject() {
+    const ruled = [...asks.values()].filter(({ projectKey }) => world.projectRules.has(projectKey));
+    if (world.diskIsFull) return false;
+    const box = dice.pick(boxes.filter(({ factsOf }) => factsOf));
+    const earlier = dice.pick(ruled);
+    return earlier ? world.ask(box, earlier.text, nearly(dice, earlier.situation)) : world.ask(box);
+  }
+
   function endRule() {
     const rule = dice.pick(rig.relay.inbox.rules.all());
     if (!rule || world.diskIsFull) return false;
     rig.relay.inbox.rules.end(rule.id);
     const ended = { box: { id: rule.boxId }, sessionId: rule.sessionId, text: rule.command };
-    world.rules.set(ruleKey(ended), rig.clock.now());
+    if (rule.project) world.projectRules.set(projectKey(rule.project, rule.command), rig.clock.now());
+    else world.rules.set(ruleKey(ended), rig.clock.now());
   }
 
   function killCaller(ask) {
@@ -86,6 +97,8 @@ function possibleEvents(world, people, talk) {
   return {
     ask: [100, () => world.ask(dice.pick(usable()))],
     'the same command again': [20, askAgain],
+    'the same in a project': [30, askInProject],
+    'owner’s phone replaced': [1, people.replaceOwner],
     'rule ended': [3, endRule],
     'time passes': [70, () => rig.advance(dice.below(1_500))],
     tap: [55, people.tap],
@@ -116,13 +129,17 @@ function possibleEvents(world, people, talk) {
   };
 }
 
-/** Plays random events until `approvals` have been asked, lifts every fault, and gives the promises that broke. */
-export async function playEpisode(seed: string, approvals: number, count) {
+/**
+ * Plays random events until `approvals` have been asked, lifts every fault, and gives the promises that broke.
+ * `weights` replaces those of the events that it names.
+ */
+export async function playEpisode(seed: string, approvals: number, count, weights = {}) {
   const world = await createWorld(seed, count);
   const { rig, dice, asks } = world;
   const people = await gatherPeople(world);
   const talk = await holdConversations(world);
   const events = possibleEvents(world, people, talk);
+  for (const [name, weight] of Object.entries(weights)) events[name][0] = weight;
   while (asks.size < approvals) {
     const name = dice.weighted(events);
     if ((await events[name][1]()) !== false) count('events', name);

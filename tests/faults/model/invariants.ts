@@ -5,7 +5,7 @@ const STATUS_OF = { allow: 'approved', deny: 'denied' };
 /** A post can be on its way for a while after the relay last checked its age. */
 const IN_FLIGHT_MS = 30_000;
 
-export const ruleKey = ({ box, sessionId, text }) => `${box.id} ${sessionId} ${text}`;
+export const ruleKey = ({ box, sessionId, text, ruleText = text }) => `${box.id} ${sessionId} ${ruleText}`;
 
 const isAnswer = (status) => status === 'approved' || status === 'denied';
 
@@ -17,14 +17,16 @@ const tapsFor = (ask, status: string) =>
     ({ entitled, answer, verdict }) => entitled && !answer.withdrawn && STATUS_OF[verdict] === status,
   );
 
-export function checkApplied({ insist, rig, rules, count }, ask, status: string) {
+export function checkApplied({ insist, rig, rules, projectRules, count }, ask, status: string) {
   const taps = tapsFor(ask, status);
   if (status === 'denied') return insist(taps.length > 0, 'denied without a denial', ask);
   if (rig.relay.inbox.ledger.find(ask.box.id, ask.remoteId).rule) {
     ask.byRule = true;
-    count('outcomes', 'allowed by a rule');
+    const lasts = (until) => rig.clock.now() <= until + IN_FLIGHT_MS;
+    const inSession = lasts(rules.get(ruleKey(ask)));
+    count('outcomes', inSession ? 'allowed by a rule' : 'allowed by a project’s rule');
     return insist(
-      rig.clock.now() <= rules.get(ruleKey(ask)) + IN_FLIGHT_MS,
+      inSession || lasts(projectRules.get(ask.projectKey)),
       'allowed with no live rule for it',
       ask,
     );
@@ -144,7 +146,7 @@ export async function checkAtRest(world, ask) {
   const entry = entryOf(ask);
   const onBox = ask.box.status(ask);
   const outcome = outcomeOn(ask);
-  if (!ask.box.url && isAnswer(onBox)) world.applied(ask, onBox);
+  if (!ask.box.url && !ask.box.tellsAtOnce && isAnswer(onBox)) world.applied(ask, onBox);
   insist(ask.runs <= 1, 'applied twice', ask);
   if (entry) checkRound(world, ask, entry);
   checkHistory(world, ask);

@@ -8,6 +8,7 @@ import { foldedCard, pushed, seenIn } from './seen.ts';
 export async function gatherPeople(world) {
   const { rig, dice, count } = world;
   const phones = ['approver', 'owner'].map((role) => rig.pair(role, role));
+  world.ownerToken = phones[1].token;
   const viewer = rig.pair('viewer');
   const { messages } = await wiredNtfy(rig);
   const alone = await wiredNtfyPhone(rig);
@@ -52,7 +53,8 @@ export async function gatherPeople(world) {
       optionIds: [dice.chance(0.9) ? dice.pick(options).id : 'never offered'],
       text: freeText ? `words ${made.length}` : undefined,
     }));
-    return { note, remember, answers: dice.chance(0.9) ? answers : undefined };
+    const rememberFor = remember && dice.chance(ruleOffers?.[0].project ? 0.7 : 0.05) ? 'project' : undefined;
+    return { note, remember, rememberFor, answers: dice.chance(0.9) ? answers : undefined };
   }
 
   function tapCard(
@@ -106,6 +108,17 @@ export async function gatherPeople(world) {
     tapLongAgo: () => withCard(allowedLongAgo),
     viewerTaps: () => withCard((card) => tapCard(card, 'allow', { token: viewer.token, entitled: false })),
     wrongDigest: () => withCard((card) => tapCard(card, 'allow', { digest: 'other', entitled: false })),
+
+    /** Only that phone can have made a project's rule, so they all end with it. */
+    replaceOwner() {
+      if (world.diskIsFull) return false;
+      const lost = phones[1];
+      phones[1] = rig.pair('owner', `owner ${lost.device.id}`);
+      world.ownerToken = phones[1].token;
+      rig.relay.devices.revoke(lost.device.id);
+      for (const [key, until] of world.projectRules)
+        world.projectRules.set(key, Math.min(until, rig.clock.now()));
+    },
 
     /** An allow of the card that the relay has for `ask`, if it has one yet. */
     allow(ask) {

@@ -5,6 +5,7 @@ import { connectBoxes } from './boxes.ts';
 import { createDice } from './dice.ts';
 import { checkApplied, checkRound, ruleKey } from './invariants.ts';
 import { spoilLink } from './link.ts';
+import { projectBoxes } from './projects.ts';
 
 /** A relay with every kind of box, and the model's own record of what was asked, tapped and applied. */
 export async function createWorld(seed: string, count: (group: string, name: string) => void) {
@@ -30,6 +31,10 @@ export async function createWorld(seed: string, count: (group: string, name: str
     healed: false,
     /** Until when each command may run unasked, by `ruleKey`. */
     rules: new Map(),
+    /** The same by `projectKey`. */
+    projectRules: new Map(),
+    /** The token of the one owner's phone that is paired now. */
+    ownerToken: undefined,
     diskIsFull: false,
     newText: () => `job-${++texts}-end`,
     entryOf: ({ box, remoteId }) => rig.relay.inbox.ledger.find(box.id, remoteId),
@@ -58,6 +63,7 @@ export async function createWorld(seed: string, count: (group: string, name: str
         past: [],
         excuses: 0,
         runs: 0,
+        ...box.factsOf?.({ remoteId }),
       });
       count('asked', box.name);
     },
@@ -70,8 +76,13 @@ export async function createWorld(seed: string, count: (group: string, name: str
     },
 
     expectRule(ask) {
-      const remembered = ask.taps.findLast(({ entitled, body }) => entitled && body?.remember);
+      const asked = ask.taps.filter(({ entitled, body }) => entitled && body?.remember);
+      const remembered = asked.findLast(({ body }) => body.rememberFor !== 'project');
       if (remembered) world.rules.set(ruleKey(ask), remembered.at + limits.ruleLifeMs);
+      const kept = asked.findLast(
+        ({ token, body }) => body.rememberFor === 'project' && token === world.ownerToken,
+      );
+      if (kept && ask.projectKey) world.projectRules.set(ask.projectKey, kept.at + limits.projectRuleLifeMs);
     },
 
     setDiskFull(full: boolean) {
@@ -90,6 +101,7 @@ export async function createWorld(seed: string, count: (group: string, name: str
       world.call = directClient(rig.relay);
     },
   };
+  world.boxes.push(...projectBoxes(world));
   attach();
   for (const box of world.boxes) if (box.url) spoilLink(world, box);
   return world;
