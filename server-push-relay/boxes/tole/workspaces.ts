@@ -1,10 +1,12 @@
 import { realpath } from 'node:fs/promises';
 import type { Risk } from '#protocol/approval.ts';
+import type { Similar } from '#protocol/similar.ts';
 import type { Described } from '../acts/call.ts';
 import { exactOf } from '../acts/describe.ts';
 import { holdsHome } from '../acts/files.ts';
 import { projectOf } from '../acts/project.ts';
 import { risksOnDisk } from '../acts/reached.ts';
+import { similarOf } from '../acts/similar.ts';
 import type { Project } from '../box.ts';
 import type { Records } from './records.ts';
 import type { Row } from './rows.ts';
@@ -12,6 +14,7 @@ import type { Row } from './rows.ts';
 interface Findings {
   risks: Risk[];
   project?: Project;
+  similar?: Similar[];
 }
 
 /** Adds to a row what only its workspace can tell: tole knows nothing of hooks, links, homes or projects. */
@@ -31,7 +34,7 @@ export class Workspaces {
 
   /** Reads from the disk what `describe` needs. */
   async study(rows: Row[]) {
-    for (const { remoteId, sessionId, act } of rows) {
+    for (const { remoteId, sessionId, content, act } of rows) {
       const folder = act && sessionId && !this.#found.has(remoteId) && this.#records.folderOf(sessionId);
       // A session's file shows that it runs here, and not behind a forwarded port in a folder of the same name.
       const runsHere = folder && this.#records.fileOf(sessionId);
@@ -39,7 +42,9 @@ export class Workspaces {
         folder && (runsHere || act.kind === 'edit') && (await realpath(folder).catch(() => undefined));
       if (!real) continue;
       const risks = act.kind === 'edit' ? await risksOnDisk(act.paths, real) : [];
-      this.#found.set(remoteId, { risks, project: runsHere ? await projectOf(real) : undefined });
+      const place = { folder: real, workspace: real };
+      const similar = act.kind === 'command' ? await similarOf(content.subject ?? '', place) : undefined;
+      this.#found.set(remoteId, { risks, similar, project: runsHere ? await projectOf(real) : undefined });
     }
   }
 
@@ -48,11 +53,11 @@ export class Workspaces {
     const found = this.#found.get(remoteId);
     // Unchecked, any file could be a hook.
     if (!act || (act.kind === 'edit' && !found)) return { content, folder };
-    const { risks = [], project } = found ?? {};
+    const { risks = [], project, similar } = found ?? {};
     const shown = { content: { ...content, risks: [...new Set([...content.risks, ...risks])] }, folder };
     if (folder && holdsHome(folder)) return shown;
     const exact =
       act.kind === 'command' && project && exactOf({ tool: 'run_command' }, content.subject ?? '', '');
-    return { ...shown, act: { ...act, project, ...(exact && { exact }) } };
+    return { ...shown, act: { ...act, project, ...(exact && { exact }), ...(similar && { similar }) } };
   }
 }
