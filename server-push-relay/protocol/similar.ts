@@ -13,6 +13,8 @@ export const Similar = z.object({
   folder: text,
   /** Whether it runs the project's code, which the agent can change. */
   runsCode: z.boolean(),
+  /** Whether `command` holds its arguments too, as with make's targets. */
+  isWhole: z.boolean(),
 });
 export type Similar = z.infer<typeof Similar>;
 
@@ -25,9 +27,17 @@ export const similarName = ({ command, folder }: Similar) => command + within(fo
 
 /** What the offer lets through. */
 export function similarSentence(parts: Similar[]) {
-  const names = new Intl.ListFormat('en').format(
-    parts.map(({ command, folder }) => `“${command}”${within(folder)}`),
-  );
+  const list = new Intl.ListFormat('en');
+  const phrase = (whole: boolean, ending: string) => {
+    const names = parts.flatMap(({ command, folder, isWhole }) =>
+      isWhole === whole ? `“${command}”${within(folder)}` : [],
+    );
+    return names.length > 0 ? [`${list.format(names)} ${ending}`] : [];
+  };
+  const covered = [
+    ...phrase(false, 'with any plain arguments but no other flags'),
+    ...phrase(true, 'with nothing added'),
+  ];
   const code = parts.some(({ runsCode }) => runsCode) ? ', so the agent can run any code that it writes' : '';
-  return `Lets through ${names} with any plain arguments but no other flags, also piped into a filter such as tail${code}.`;
+  return `Lets through ${covered.join(', and ')}, also piped into a filter such as tail${code}.`;
 }

@@ -3,7 +3,7 @@ import { linkSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
-import { reachOf } from '../../server-push-relay/inbox/rule-scope.ts';
+import { offersOf } from '../../server-push-relay/inbox/rule-scope.ts';
 import { commandRisks, onlyLooks } from '../../server-push-relay/system/command-risks.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { tempDir } from '../support/temp.ts';
@@ -19,7 +19,7 @@ function project(name = 'project') {
   git('init', '--quiet');
   async function judge(call, place = {}) {
     const { content, act } = await describeAct(call, { folder: workspace, workspace, ...place });
-    return { risks: content.risks, rule: reachOf({ content, act, sessionId: 's' } as never)?.offer.id };
+    return { risks: content.risks, rule: offersOf({ content, act, sessionId: 's' } as never)[0]?.id };
   }
   return {
     ...{ workspace, at, git },

@@ -44,6 +44,7 @@ test('the offer says what it lets through, and that code can run only where it c
     'Lets through “git status” and “npm test” with any plain arguments but no other flags, also piped into a filter such as tail, so the agent can run any code that it writes.',
   );
   expect(offerOf(await ask('git status')).description).toMatch(/such as tail\.$/);
+  expect(offerOf(await ask('make lint')).description).toContain('“make lint” with nothing added,');
 });
 
 test('every part of a command needs a rule, and the rules may come from different answers', async () => {
@@ -74,7 +75,8 @@ test('a risk or a secret keeps a similar command for a person', async () => {
 
 test.each([true, false])('tole is offered it only where it runs on this machine (%s)', async (local) => {
   const rig = await startSessionRig({ local });
-  const { id: sessionId } = await rig.start('hello');
-  const card = await rig.asked({ sessionId, tool: 'run_command', description: 'run: npm test a' });
+  await rig.prompt(await rig.start('hello'), 'run npm test a');
+  await rig.advance(3_000);
+  const card = rig.state().approvals.at(-1);
   expect(card.ruleOffers.map(({ id }) => id)).toEqual(local ? ['command', 'similar'] : ['command']);
 });

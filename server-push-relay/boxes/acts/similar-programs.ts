@@ -1,5 +1,6 @@
 // The programs that a rule for similar commands may cover, and what makes two calls of one the same.
 
+import type { Similar } from '#protocol/similar.ts';
 import { commandLine } from './quoting.ts';
 
 interface Program {
@@ -44,10 +45,7 @@ const FLAG = /^--?[a-z\d][\w-]*(=|$)/i;
 /** No `=`, which sets a variable, and no leading `@`, `+` or `:`, which reads flags from a file or changes the meaning. */
 const ARGUMENT = /^[\p{L}\p{N}_./][\p{L}\p{M}\p{N} _.,:/@%+~^#'[\]-]*$/u;
 
-export interface Shape {
-  /** The words that have to stay the same. */
-  command: string;
-  runsCode: boolean;
+interface Shape extends Omit<Similar, 'folder'> {
   /** Every argument and value, since any may name a file. */
   named: string[];
 }
@@ -81,7 +79,12 @@ export function shapeOf(words: string[]): Shape | undefined {
   const same = takesTargets
     ? [commandLine(rest)]
     : flags.flatMap((group, at) => [at > 0 ? '--' : '', ...group.sort()]);
-  return { command: [...start, ...same].filter(Boolean).join(' '), runsCode: !isGit, named };
+  return {
+    command: [...start, ...same].filter(Boolean).join(' '),
+    runsCode: !isGit,
+    isWhole: !!takesTargets,
+    named,
+  };
 }
 
 /** Each with all the arguments that it may have, one to a line. None of them names a file. */

@@ -48,6 +48,6 @@ export async function similarOf(text: string, place: Place): Promise<Similar[] |
   const fits = shapes.every(({ command }) => Math.max(command.length, folder.length) <= SIMILAR_CHARS);
   if (!fits || places.includes(undefined)) return undefined;
   return [
-    ...new Map(shapes.map(({ command, runsCode }) => [command, { command, folder, runsCode }])).values(),
+    ...new Map(shapes.map(({ named: _named, ...shape }) => [shape.command, { ...shape, folder }])).values(),
   ];
 }
