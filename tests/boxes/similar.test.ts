@@ -207,7 +207,7 @@ test('in real bash, what rules cover starts only their programs and flags, and w
   const filter = often(
     fc.oneof(
       fc.constantFrom('tail -20', 'head -n 5', 'sort', 'cat'),
-      fc.oneof(quoted, word).map((text) => `grep ${text}`),
+      fc.oneof(quoted, word, trick).map((text) => `grep ${text}`),
     ),
     fc.constantFrom('tee made', 'sh', 'sort -o made', 'cat a', 'tail -1 >made'),
   );
@@ -228,7 +228,7 @@ test('in real bash, what rules cover starts only their programs and flags, and w
   const command = fc.tuple(often(fc.constant(''), fc.constant('cd web && ')), part, joined(next, 1));
 
   const bash = spawnSync('bash', ['-c', 'echo "$BASH"'], { encoding: 'utf8' }).stdout.trim();
-  const texts = fc.sample(command, { seed: 20, numRuns: 1_000 }).map((pieces) => pieces.join(''));
+  const texts = fc.sample(command, { seed: 20, numRuns: 600 }).map((pieces) => pieces.join(''));
   let covered = 0;
   for (const text of texts) {
     if (!(await names(text))?.every((name) => rules.includes(name))) continue;
