@@ -54,11 +54,11 @@ export async function askForExec(link: AgentLink, input: HookInput, workspace: s
   await mirror.leave();
 
   const place = { folder: tool === 'Bash' ? workspace : cwd, workspace };
-  async function describe() {
+  const describe = async () => {
     const card = await describeAct(await callOf(tool, input, workspace), place, conversation.lastWords);
     // A hook is not told whether one of the user's rules says `prompt`.
     return tool === 'Bash' ? withoutProject(card) : card;
-  }
+  };
   // A Codex that is killed leaves its hook behind.
   const parent = process.ppid;
   const orphaned = new AbortController();
