@@ -181,9 +181,15 @@ test('colours and changed words come after the text, and move nothing', async ()
 test('offline, a diff has its colours, a plan its table and a text its columns', async () => {
   const { phone, gateway, askWith } = await start();
   const table = `# Plan\n\n| File | Change |\n|---|---|\n${lines(30, (n) => `| a.ts | step ${n} |`)}`;
+  const long = (word: string) => `${'let a; '.repeat(30)}${word}${'; let b'.repeat(30)}\n`;
   const pods = lines(3, (n) => `web-${n}${'   Running'.repeat(8)}`);
   const cards = [
-    askWith('Merge?', change, '--format', 'diff').card,
+    askWith(
+      'Merge?',
+      `--- a/a.ts\n+++ b/a.ts\n@@ -1 +1 @@\n-${long('cat')}+${long('kitten')}`,
+      '--format',
+      'diff',
+    ).card,
     askWith('Plan?', table, '--format', 'markdown').card,
     askWith('Restart?', pods).card,
   ];
@@ -192,6 +198,7 @@ test('offline, a diff has its colours, a plan its table and a text its columns',
   await phone.page.reload();
 
   await cards[0].locator('[data-code=keyword]').first().waitFor();
+  expect(await cards[0].locator('[data-changed]').allTextContents()).toEqual(['cat', 'kitten']);
   await cards[1].getByRole('cell', { name: 'step 30' }).waitFor();
   expect(await cards[1].innerText()).not.toContain('|');
   const height = (block) =>

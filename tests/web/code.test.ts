@@ -62,6 +62,11 @@ test.each([
   expect(inColour(command, 'sh', 'comment')).toEqual([]);
 });
 
+test('colours stay on their words all through a long text', () => {
+  const text = `${'let a;\n'.repeat(300)}\n${'x'.repeat(1500)}\nlet b;`;
+  expect(inColour(text, 'js', 'keyword')).toEqual(Array(301).fill('let'));
+});
+
 test('a mark stands out, even in a comment', () => {
   expect(inColour(visibleCode('// a\u202eb'), 'js', 'mark')).toEqual(['⟨U+202E⟩']);
 });

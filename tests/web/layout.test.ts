@@ -28,7 +28,7 @@ describe('the excerpt of a diff', () => {
   const context = numbered(3, ' same ');
   function excerpt(diff: string) {
     const { files, gap } = excerptOfDiff(parseDiff(diff));
-    return { rows: files.map(({ cut }) => cut.rows.map(({ text }) => text)), gap };
+    return { rows: files.map(({ rows, parts }) => rows.map((row, at) => (parts?.[at] ?? row).text)), gap };
   }
 
   test('is its changed lines, not the context around them', () => {

@@ -7,14 +7,14 @@ import { Prose } from '../text/prose.tsx';
 const tones: Record<string, string> = { '+': 'good', '-': 'bad' };
 
 export function signed(line: string, file?: string | null) {
-  const sign = /^[-+$]/.exec(line)?.[0] ?? '';
+  const sign = /^(?:[-+]|\$ ?)/.exec(line)?.[0] ?? '';
   const text = line.slice(sign.length);
-  const marked = sign === '$' ? inOrder(visible(text)) : steady(visibleCode(text), 'ltr');
+  const marked = sign[0] === '$' ? inOrder(visible(text)) : steady(visibleCode(text), 'ltr');
   return (
     <span class="preview-line" data-tone={tones[sign]}>
       <b>{sign}</b>
       <span>
-        <Code text={marked} language={sign === '$' ? 'sh' : file} />
+        <Code text={marked} language={sign[0] === '$' ? 'sh' : file} />
       </span>
     </span>
   );

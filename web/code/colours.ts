@@ -27,6 +27,15 @@ function byTokens(text: string, options?: ParseOptions, table = OF_TOKEN): Colou
   return colours;
 }
 
+/** Whole lines, up to a blank one where there is one. */
+const PIECE = /.{1,1000}$|.{400,1000}\n\n|.{0,1000}\n|(?<long>[^\n]+)/gs;
+
+/** Some lexers look to the end of their text from every `<` or `/`, so each gets only a piece. */
+const inPieces = (text: string, options?: ParseOptions): Colours =>
+  [...text.matchAll(PIECE)].flatMap(({ 0: piece, groups }) => [
+    ...(groups?.long ? new Array(piece.length) : byTokens(piece, options)),
+  ]);
+
 const optionsOf = (id: string) => languages.find((language) => language.id === id)?.config;
 
 // The library takes every `#` for a comment and `\'` for a quote, which would pass a command off as neither.
@@ -73,5 +82,5 @@ export function coloursOf(text: string, language: string): Colours {
   if (name === 'console') return ofConsole(text);
   if (id === 'shell') return ofShell(text);
   if (id === 'diff') return ofDiff(text);
-  return id && id !== 'plaintext' && id !== 'markdown' ? byTokens(text, optionsOf(id)) : [];
+  return id && id !== 'plaintext' && id !== 'markdown' ? inPieces(text, optionsOf(id)) : [];
 }

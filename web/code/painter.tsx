@@ -16,10 +16,10 @@ function spans(text: string, language: string, changed: boolean[] = []): Compone
   const colours = coloursOf(text, language);
   const runs: { text: string; colour?: string; changed?: boolean }[] = [];
   let at = 0;
-  for (const [index, word] of wordsIn(text).entries()) {
+  for (const word of wordsIn(text)) {
     const last = runs.at(-1);
     const colour = word.startsWith('⟨U+') ? 'mark' : colours[at];
-    const isChanged = changed[index] || undefined;
+    const isChanged = changed[at] || undefined;
     if (last && last.colour === colour && last.changed === isChanged) last.text += word;
     else runs.push({ text: word, colour, changed: isChanged });
     at += word.length;

@@ -18,7 +18,7 @@ export function likeness(one: string[], other: string[]) {
   return total ? (shared(one, new Set(other)) + shared(other, new Set(one))) / total : 1;
 }
 
-/** For each word of the two lines, whether it changed. Undefined where too much did to be worth marking. */
+/** For each UTF-16 unit of the two lines, whether it changed. Undefined where too much did to be worth marking. */
 export function changedWords(before: string[], after: string[]) {
   const parts = diffArrays(before, after, { maxEditLength: MOST_EDITS });
   if (!parts) return undefined;
@@ -26,6 +26,7 @@ export function changedWords(before: string[], after: string[]) {
     parts
       .flatMap((part) => (part[other] ? [] : part.value.map(() => part.added || part.removed)))
       // The space between two changed words belongs to the change.
-      .map((changed, at, all) => changed || (isBlank(words[at]) && !!all[at - 1] && !!all[at + 1]));
+      .map((changed, at, all) => changed || (isBlank(words[at]) && !!all[at - 1] && !!all[at + 1]))
+      .flatMap((changed, at): boolean[] => new Array(words[at]?.length).fill(changed));
   return { removed: side(before, 'added'), added: side(after, 'removed') };
 }

@@ -89,37 +89,35 @@ function telling(file: Section, room: number) {
   return file.rows.filter((row) => chosen.has(row));
 }
 
+/** A long line, cut to fit. After its sign, an ellipsis stands for its first `skipped` characters, if any. */
+export interface Part {
+  text: string;
+  skipped: number;
+}
+
 /** A long line is shown from near where it differs from its counterpart. */
-function shortened(row: Row, file: Section): Row {
+function partOf(row: Row, file: Section): Part | undefined {
   const { text } = row;
-  if (text.length <= ROW_CHARS) return row;
+  if (text.length <= ROW_CHARS) return undefined;
   const change = changeOf(row, file);
   const otherKind = row.kind === 'added' ? 'removed' : 'added';
   const other = isChanged(row) && change?.[otherKind][change[row.kind].indexOf(row)];
   let same = 1;
   while (other && same < text.length && text[same] === other.text[same]) same++;
-  if (same < ROW_CHARS - LEAD_CHARS) return { ...row, text: clip(text, ROW_CHARS) };
+  if (same < ROW_CHARS - LEAD_CHARS) return { text: clip(text, ROW_CHARS), skipped: 0 };
   const rest = text.slice(same - LEAD_CHARS).replace(/^\S{0,16} |^[\p{Cs}\p{M}\p{DI}]+/u, '');
-  return { ...row, text: clip(`${text[0]}…${rest}`, ROW_CHARS) };
+  return { text: clip(`${text[0]}…${rest}`, ROW_CHARS), skipped: text.length - rest.length };
 }
 
 interface Excerpt {
-  /** `cut` is the file as it is drawn: for each of `rows`, that line or a part of it. */
-  files: { file: Section; rows: Row[]; cut: Section }[];
+  files: { file: Section; rows: Row[]; parts?: (Part | undefined)[] }[];
   /** How much is left out, beyond the unchanged lines. */
   gap?: string;
 }
 
 /** What a card shows of a diff unasked: all of a short one, or else the first changed lines of its first files. */
 export function excerptOfDiff(sections: Section[]): Excerpt {
-  if (isShortDiff(sections))
-    return {
-      files: sections.map((file) => ({
-        file,
-        rows: worthShowing(file),
-        cut: { ...file, rows: worthShowing(file) },
-      })),
-    };
+  if (isShortDiff(sections)) return { files: sections.map((file) => ({ file, rows: worthShowing(file) })) };
 
   const all = sections.filter(isFile);
   const first = all.slice(0, EXCERPT_FILES);
@@ -130,7 +128,7 @@ export function excerptOfDiff(sections: Section[]): Excerpt {
   );
   const files = first.map((file, index) => {
     const rows = telling(file, rooms[index] ?? 0);
-    return { file, rows, cut: { ...file, rows: rows.map((row) => shortened(row, file)) } };
+    return { file, rows, parts: rows.map((row) => partOf(row, file)) };
   });
   const shown = files.flatMap(({ rows }) => rows);
   const lines = changedIn(all.flatMap(({ rows }) => rows)) - changedIn(shown);

@@ -8,9 +8,9 @@ import type { Section } from './parse-diff.ts';
 export function DiffExcerpt({ sections, actions }: { sections: Section[]; actions?: LineActions }) {
   const { files, gap } = useMemo(() => excerptOfDiff(sections), [sections]);
   return (
-    <div class="diff" style={gutterOf(files.map(({ cut }) => cut))}>
+    <div class="diff" style={gutterOf(files.map(({ file, rows }) => ({ ...file, rows })))}>
       <Totals sections={sections} />
-      {files.map(({ file, rows, cut }) => [
+      {files.map(({ file, rows, parts }) => [
         isFile(file) && (
           <div key="name" class="diff-head">
             <FileName file={file} />
@@ -22,9 +22,9 @@ export function DiffExcerpt({ sections, actions }: { sections: Section[]; action
           ),
           <DiffRow
             key="row"
-            row={cut.rows[at] ?? row}
-            file={cut}
-            source={[row, file]}
+            row={row}
+            file={file}
+            part={parts?.[at]}
             actions={actions}
             tabStop={at === rows.findIndex(isNumbered)}
           />,

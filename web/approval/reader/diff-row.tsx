@@ -5,7 +5,7 @@ import { usePainter } from '../../code/code.tsx';
 import type { compare } from '../../code/painter.tsx';
 import { steady } from '../../text/direction.ts';
 import { drawn } from '../../text/prose.tsx';
-import { changeOf, isChanged } from './changes.ts';
+import { changeOf, isChanged, type Part } from './changes.ts';
 import type { Row, Section } from './parse-diff.ts';
 
 const tones: Partial<Record<Row['kind'], string>> = { added: 'good', removed: 'bad', hunk: 'info' };
@@ -32,18 +32,16 @@ function changedWordsOf(row: Row, file: Section, comparing: typeof compare) {
   return words[row.kind][change[row.kind].indexOf(row)];
 }
 
-function Text({ row, file }: { row: Row; file: Section }) {
+function Text({ row, file, part }: Pick<Props, 'row' | 'file' | 'part'>) {
   const painter = usePainter();
-  return useMemo(
-    () => (
-      <span>
-        {painter && isSigned(row)
-          ? painter.line(textOf(row), file.name ?? '', changedWordsOf(row, file, painter.compare))
-          : drawn(textOf(row))}
-      </span>
-    ),
-    [painter, row, file],
-  );
+  return useMemo(() => {
+    const text = textOf({ ...row, ...part });
+    if (!painter || !isSigned(row)) return <span>{drawn(text)}</span>;
+    // The whole lines are compared, or what was cut off would seem to have changed.
+    const skipped = part?.skipped ? textOf({ ...row, text: row.text.slice(0, part.skipped) }).length - 1 : 0;
+    const changed = changedWordsOf(row, file, painter.compare)?.slice(skipped);
+    return <span>{painter.line(text, file.name ?? '', changed)}</span>;
+  }, [painter, row, file, part]);
 }
 
 const STEPS: Record<string, number> = { ArrowUp: -1, ArrowDown: 1 };
@@ -61,21 +59,20 @@ function moveFocus(event: KeyboardEvent) {
 interface Props {
   row: Row;
   file: Section;
-  /** The diff's own line and file, where `row` and `file` are cut down from them. */
-  source?: [Row, Section];
+  part?: Part;
   actions?: LineActions;
   /** Tab stops once in each file, and the arrow keys go on from there. */
   tabStop: boolean;
 }
 
 /** The style sheet draws the numbers, so that they are not copied with the lines. */
-export function DiffRow({ row, file, source = [row, file], actions, tabStop }: Props) {
+export function DiffRow({ row, file, part, actions, tabStop }: Props) {
   const { kind, text, before, after } = row;
   const own = isNumbered(row) ? actions : undefined;
-  const under = own?.under(...source);
+  const under = own?.under(row, file);
   // Selecting a line's words ends in a click too.
   const onClick = ({ target }: Event) =>
-    (target instanceof HTMLButtonElement || getSelection()?.isCollapsed !== false) && own?.onTap(...source);
+    (target instanceof HTMLButtonElement || getSelection()?.isCollapsed !== false) && own?.onTap(row, file);
   return (
     <>
       <div
@@ -89,13 +86,13 @@ export function DiffRow({ row, file, source = [row, file], actions, tabStop }: P
         {own && (
           <button
             type="button"
-            aria-label={own.label(...source)}
+            aria-label={own.label(row, file)}
             tabIndex={tabStop ? 0 : -1}
             onKeyDown={moveFocus}
           />
         )}
         <b>{isSigned(row) && text[0]}</b>
-        <Text row={row} file={file} />
+        <Text row={row} file={file} part={part} />
       </div>
       {under && <div class="diff-under">{under}</div>}
     </>
