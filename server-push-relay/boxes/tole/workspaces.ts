@@ -38,8 +38,7 @@ export class Workspaces {
       const folder = act && sessionId && !this.#found.has(remoteId) && this.#records.folderOf(sessionId);
       // A session's file shows that it runs here, and not behind a forwarded port in a folder of the same name.
       const runsHere = folder && this.#records.fileOf(sessionId);
-      const real =
-        folder && (runsHere || act.kind === 'edit') && (await realpath(folder).catch(() => undefined));
+      const real = folder && (await realpath(folder).catch(() => undefined));
       if (!real) continue;
       const risks = act.kind === 'edit' ? await risksOnDisk(act.paths, real) : [];
       const place = { folder: real, workspace: real };
