@@ -42,7 +42,9 @@ export function LongDiff({ diff, actions, sought }: Props) {
   return (
     <div ref={element} class="long-diff" aria-busy={due >= 0}>
       {shown.map(({ sections }, index) => (
-        <DiffView key={index} sections={sections} folded={false} batch={index} actions={actions} />
+        <div key={index} class="reader-block" style={{ '--lines': linesIn(sections) }}>
+          <DiffView sections={sections} folded={false} batch={index} actions={actions} />
+        </div>
       ))}
     </div>
   );
@@ -54,6 +56,9 @@ const sectionsOf = (diff: string) =>
     ...file,
     rows: file.rows.filter(({ kind }) => kind !== 'header'),
   }));
+
+/** A file's name is about as high as two lines. */
+const linesIn = (sections: Section[]) => sections.reduce((sum, { rows }) => sum + rows.length + 2, 0);
 
 /** Only its frame scrolls, so a card stays where it is. */
 function reveal(file: HTMLDetailsElement) {
