@@ -30,7 +30,7 @@ export function NotificationPreferences({ preferences }: { preferences: Preferen
       {described.value?.quiet && <QuietRows of={described.value} />}
       <Row tone={turnPushes ? 'good' : 'neutral'} icon="terminal" title="Finished turns" end={mute}>
         {turnPushes ? 'Notifies' : 'Does not notify'} this device when a turn that Nod started or resumed
-        finishes or fails, or one of 30 s or more in a terminal.
+        finishes or fails, or one in a terminal that you left or that took 30 s or more.
       </Row>
       <Row tone={hideDetails ? 'good' : 'neutral'} icon="hidden" title="Lock screen" end={hide}>
         {hideDetails
