@@ -78,6 +78,7 @@ describe('goes to a person:', () => {
         (redirect) => `npm test ${redirect}`,
       ),
       'other syntax': [
+        String.raw`make | grep 'a\' | grep '; ls; \'`,
         ...['', 'A=1 npm test', 'npm test &', '(npm test)', '! npm test', 'time npm test', 'npm test # ; ls'],
         ...['npm test "a', 'npm test &&', 'npm test )', 'npm test;;', 'npm test |& cat', 'npm test\rls'],
         ...['if npm test; then make; fi', `npm test ${'a '.repeat(500)}`, 'npm test\u00a0a'],

@@ -6,6 +6,8 @@ import { locate } from './files.ts';
 import { isFilter, shapeOf } from './similar-programs.ts';
 
 const COMMAND_CHARS = 1_000;
+/** A tool called `bash` may run another shell. To fish `\'` ends no quote, and to cmd and PowerShell quotes differ more. */
+const mayReadOtherwise = (text: string) => process.platform === 'win32' || text.includes("\\'");
 
 /** Where a path leads, if that is surely among the workspace's ordinary files. */
 async function ordinary(path: string, place: Place) {
@@ -30,7 +32,7 @@ function movesTo([first, ...rest]: SimpleCommand[]) {
  * part is for a person, or if the workspace is not here to look at.
  */
 export async function similarOf(text: string, place: Place): Promise<Similar[] | undefined> {
-  if (text.length > COMMAND_CHARS || hasHidden(text)) return undefined;
+  if (text.length > COMMAND_CHARS || hasHidden(text) || mayReadOtherwise(text)) return undefined;
   const { commands, isPlain } = readShell(text);
   const target = movesTo(commands);
   const parts = commands
