@@ -269,7 +269,8 @@ test('it tells two secrets apart, and stores neither', async () => {
 });
 
 test.each([true, false])('tole shares a project only if it runs on this machine (%s)', async (local) => {
-  const rig = await startSessionRig({ local });
+  // Only the classic simulator writes session files.
+  const rig = await startSessionRig({ local, generation: 'classic' });
   async function asks() {
     const session = await rig.start('run make ship');
     await rig.advance(3_000);
