@@ -39,6 +39,8 @@ test('a second session gets its own worktree, goes on from its plan in a mode, a
   await page.getByLabel('Next prompt').fill('write a.txt hi');
   await press('Send');
   await shows('Wrote a.txt.');
+  const states = async () => (await phone.api('GET', '/api/state')).body.sessions.map(({ state }) => state);
+  await expect.poll(states).toEqual(['idle', 'idle']);
   await reaches('Idle');
 
   await press('Details');

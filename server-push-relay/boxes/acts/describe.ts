@@ -173,7 +173,8 @@ async function describeCall(call: Call, place: Place): Promise<Described> {
   if (call.kind === 'command') return describeCommand(call, place);
   // A hook that asks about a command has no time to load it.
   if (call.kind === 'edit') return (await import('./edit.ts')).describeEdit(call, place);
-  return call.kind === 'plan' ? describePlan(call) : describeOther(call, place);
+  if (call.kind === 'other') return describeOther(call, place);
+  return { ...describePlan(call), folder: (await locate(place.workspace, place)).real };
 }
 
 /** The same card, for a person to answer each time. */
