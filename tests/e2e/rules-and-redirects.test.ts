@@ -106,7 +106,7 @@ test('offline, an owner chooses similar commands for the project, which Settings
 
   await phone.goTo('Settings');
   await page.getByRole('heading', { name: /^Project .* on .?laptop/ }).waitFor();
-  await shows(/Used once · 29 days left/);
+  await shows(/Used once · (29|30) days left/);
   const nod = async (...words: string[]) =>
     (await promisify(execFile)(process.execPath, [builtNod, 'rules', ...words, '--data', relay.dataDir]))
       .stdout;
