@@ -160,5 +160,5 @@ test('a request that a full disk kept from the inbox comes once there is room', 
   await rig.until(() => rig.health().problem?.includes('cannot record'));
   store.run('PRAGMA query_only = false');
   await rig.advance(1_000);
-  expect([rig.pendingOf(session).subject, rig.health().status]).toEqual(['make', 'online']);
+  expect([(await rig.card(session)).subject, rig.health().status]).toEqual(['make', 'online']);
 });
