@@ -11,6 +11,7 @@ import type {
   TerminalSession,
 } from '#protocol/terminal.ts';
 import { visibleLine } from '#protocol/text.ts';
+import { hasGitAbove } from '../boxes/changes/snapshot.ts';
 import { mask } from '../system/mask/mask.ts';
 import { ChangesSender } from './changes.ts';
 import { HOLD_SECONDS, hasCode, type Line, located, RECONNECT_MS } from './line.ts';
@@ -53,8 +54,6 @@ export class Mirror {
   readonly #left = new AbortController();
   readonly #stopListening = new AbortController();
   readonly #changes: ChangesSender | undefined;
-  /** While a turn's end waits for its totals, so does all that was told after it. */
-  #counting: Promise<void> | undefined;
   #isInTurn = false;
   #unsent: Outgoing[] = [];
   #unsentChars = 0;
@@ -76,9 +75,11 @@ export class Mirror {
     this.#session = session;
     this.#shares = sharesConversation;
     if (orders && sharesConversation && dataDir && session.folder)
-      this.#changes = new ChangesSender(dataDir, session, session.folder, (changes) =>
-        this.#post('changes', { changes }, REPORT_MS, this.#left.signal),
-      );
+      this.#changes = new ChangesSender(dataDir, session, session.folder, async (reading) => {
+        // The relay has to know of a turn's end before it is given its totals.
+        await this.#sending;
+        await this.#post('changes', reading, REPORT_MS, this.#left.signal);
+      });
     if (orders) void this.#listen(orders);
   }
 
@@ -132,7 +133,6 @@ export class Mirror {
   /** Stops without ending the session, for another process to carry on. */
   async leave() {
     this.#stopListening.abort();
-    await this.#counting;
     await this.flush();
     this.#left.abort();
   }
@@ -150,19 +150,12 @@ export class Mirror {
 
   #noteChanges({ event, at }: Outgoing) {
     if (event.type === 'began') this.#isInTurn = true;
-    if (event.type === 'closed' && this.#isInTurn) void this.#changes?.send();
+    if (event.type === 'closed' && this.#isInTurn) this.#changes?.send();
     if (event.type !== 'ended') return;
     this.#isInTurn = false;
-    if (!this.#changes?.isInRepository || Date.now() - at > JUST_ENDED_MS) return;
-    const counting = this.#changes.totals().then((changed) => {
-      if (this.#counting !== counting) return;
-      this.#counting = undefined;
-      // The event has been counted into what is unsent.
-      this.#unsentChars -= sizeOf({ event, at });
-      event.changed = changed;
-      this.#unsentChars += sizeOf({ event, at });
-    });
-    this.#counting = counting;
+    if (!this.#changes || !hasGitAbove(this.#session.folder ?? '') || Date.now() - at > JUST_ENDED_MS) return;
+    event.changesFollow = true;
+    this.#changes.send(true);
   }
 
   #send() {
@@ -178,7 +171,6 @@ export class Mirror {
       !this.#left.signal.aborted &&
       (this.#unsent.length > 0 || this.#draft !== undefined || !this.#isStandingSent)
     ) {
-      while (this.#counting) await this.#counting;
       this.#makeRoom();
       const batch = this.#unsent.slice(0, suspects > 0 ? 1 : batchSize(this.#unsent));
       const text = batch.length === 0 ? this.#draft : undefined;
@@ -244,7 +236,7 @@ export class Mirror {
         waitSeconds = HOLD_SECONDS;
         // Not waited for: the relay takes a listener that falls silent for a terminal that was closed.
         if (next) void this.#carryOut(next, obey);
-        if (wantsChanges) void this.#changes?.send(true);
+        if (wantsChanges) this.#changes?.send();
       } catch (error) {
         waitSeconds = 0;
         if (!signal.aborted) await this.#recoverFrom(error);

@@ -25,3 +25,6 @@ export function totalsInWords({ files, added, removed }: ChangeTotals) {
   const lines = added + removed > 0 ? `, +${figure(added)} −${figure(removed)}` : '';
   return `${figure(files)} ${files === 1 ? 'file' : 'files'}${lines}`;
 }
+
+/** A turn that leaves nothing changed has nothing to say of it. */
+export const totalsToTell = ({ totals }: Changes) => (totals?.files ? totals : undefined);

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { Answer, Question } from './answer.ts';
 import { ApprovalContent, Risk } from './approval.ts';
-import { Changes, ChangeTotals, ShownDiff } from './changes.ts';
+import { Changes, ShownDiff } from './changes.ts';
 import { typedText } from './fields.ts';
 import { limits } from './limits.ts';
 import { LINK_VERSION, MOST_EVENTS } from './link.ts';
@@ -180,7 +180,8 @@ export const TerminalEvent = z.discriminatedUnion('type', [
     status: z.enum(['answered', 'cancelled', 'denied', 'failed', 'ended']),
     answer: z.optional(words),
     note: z.optional(words),
-    changed: z.optional(ChangeTotals),
+    /** A reading with `endsTurn` is on its way. The relay does the waiting, since the caller may be killed first. */
+    changesFollow: z.optional(z.boolean()),
     corrects: z.optional(z.boolean()),
   }),
   z.object({ type: z.literal('closed') }),
@@ -251,7 +252,7 @@ export type OrderProblem = z.infer<typeof OrderProblem>;
 
 export const TerminalConfirm = z.extend(OfSession, { key: name, problem: z.optional(OrderProblem) });
 
-export const TerminalChanges = z.extend(OfSession, { changes: Changes });
+export const TerminalChanges = z.extend(OfSession, { changes: Changes, endsTurn: z.optional(z.boolean()) });
 
 export const TerminalVersion = z.object({ version: z.number() });
 export type TerminalVersion = z.infer<typeof TerminalVersion>;

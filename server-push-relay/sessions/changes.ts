@@ -1,12 +1,12 @@
 import type { Changes } from '#protocol/changes.ts';
-import { unreadChanges } from '#protocol/changes-words.ts';
+import { totalsToTell, unreadChanges } from '#protocol/changes-words.ts';
 import { NodError } from '#protocol/errors.ts';
 import { sessionKey } from '#protocol/keys.ts';
 import { limits } from '#protocol/limits.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import { shownDiff } from '../boxes/changes/difference.ts';
 import { hasGitAbove } from '../boxes/changes/snapshot.ts';
-import { Starts, totalsToTell } from '../boxes/changes/starts.ts';
+import { Starts } from '../boxes/changes/starts.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';

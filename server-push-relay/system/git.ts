@@ -52,11 +52,13 @@ export function gitBytes(args: string[], options: GitOptions): Promise<Buffer> {
   );
   const env = { ...inherited, ...FIXED, ...options.env };
   return new Promise((resolve, reject) => {
+    // An agent that exits signals its hook's whole process group, just as the last turn's changes are being read.
     const child = spawn(program, [...NO_PROGRAMS, ...(options.findsHooks ? [] : NO_HOOKS), ...args], {
       cwd,
       env,
       signal,
       killSignal: 'SIGKILL',
+      detached: true,
     });
     const chunks: Buffer[] = [];
     let bytes = 0;

@@ -2,6 +2,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { AgentLink } from '../../server-push-relay/agents/link.ts';
 import { Mirror } from '../../server-push-relay/agents/mirror.ts';
 import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
+import { limits } from '../../server-push-relay/protocol/limits.ts';
 import { startAcpRig } from '../support/acp/rig.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { counted, repository } from '../support/repository.ts';
@@ -152,6 +153,20 @@ describe('a terminal', () => {
     expect((await read()).problem).toBe('not_shared');
     expect((await owner.api('GET', `/api/approvals/${card.id}/changes`)).body.problem).toBe('not_shared');
     expect(JSON.stringify(sent)).not.toContain('confidential');
+  });
+
+  test('that is killed before it has read its changes still ends its turn as it said', async () => {
+    const { rig, session, mirror } = await open();
+    await mirror.leave();
+    const said = [
+      { type: 'began', text: 'go' },
+      { type: 'ended', status: 'answered', changesFollow: true },
+      { type: 'closed' },
+    ];
+    await postLink(rig.link, 'report', { session, events: said.map((event, at) => ({ at, event })) });
+    await rig.advance(limits.totalsMs);
+    const { session: row, turns } = await rig.settle(rig.relay.sessions.detail(rig.state().sessions[0]));
+    expect([row.state, turns[0].status, turns[0].changed]).toEqual(['ended', 'answered', undefined]);
   });
 
   test('that has fallen silent gives its last reading, which the relay has masked too', async () => {

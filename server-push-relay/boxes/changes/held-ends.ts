@@ -9,7 +9,7 @@ export class HeldEnds {
   count: (sessionId: string) => Promise<ChangeTotals | undefined> | undefined = () => undefined;
   readonly #clock: Clock;
   readonly #send: (report: TurnReport) => void;
-  readonly #held = new Map<string, () => void>();
+  readonly #held = new Map<string, (changed?: ChangeTotals) => void>();
 
   constructor(clock: Clock, send: (report: TurnReport) => void) {
     this.#clock = clock;
@@ -19,18 +19,31 @@ export class HeldEnds {
   pass(report: TurnReport) {
     const { sessionId } = report;
     // A copy of the box's own record is of the turn that has ended.
-    if (!('copied' in report)) this.#held.get(sessionId)?.();
+    if (!('copied' in report)) this.release(sessionId);
     const counting = 'end' in report && this.count(sessionId);
-    if (!counting) return this.#send(report);
+    if (counting) void counting.then(this.hold(report));
+    else this.#send(report);
+  }
+
+  /** Gives what lets this one go, with its totals. */
+  hold({ sessionId, end }: Extract<TurnReport, { end: unknown }>) {
     const release = (changed?: ChangeTotals) => {
       if (this.#held.get(sessionId) !== release) return;
       this.#held.delete(sessionId);
       cancel();
-      this.#send({ sessionId, end: { ...report.end, changed } });
+      this.#send({ sessionId, end: { ...end, changed } });
     };
     const cancel = this.#clock.after(limits.totalsMs, () => release());
     this.#held.set(sessionId, release);
-    void counting.then(release);
+    return release;
+  }
+
+  isHeld(sessionId: string) {
+    return this.#held.has(sessionId);
+  }
+
+  release(sessionId: string, changed?: ChangeTotals) {
+    this.#held.get(sessionId)?.(changed);
   }
 
   releaseAll() {

@@ -16,9 +16,6 @@ const START_FILE = 'start.json';
 const KEPT = { ms: 30 * 86_400_000, sessions: 1_000 };
 const PRUNE_MS = 3_600_000;
 
-/** A turn that leaves nothing changed has nothing to say of it. */
-export const totalsToTell = ({ totals }: Changes) => (totals?.files ? totals : undefined);
-
 /**
  * How each session's files stood when it began, kept on the machine that has them: a git tree, with a copy of what was
  * not committed. Nothing here throws.

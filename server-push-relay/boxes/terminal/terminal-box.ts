@@ -239,6 +239,8 @@ export class TerminalBox extends Box {
   }
 
   #follow(id: string, event: TerminalEvent, at: number) {
+    // What follows is judged by whether a turn is running.
+    if (event.type !== 'closed' && event.type !== 'stuck') this.ends.release(id);
     if ('id' in event && event.id && this.logs.has(id, event.id)) return;
     switch (event.type) {
       case 'opened':
@@ -275,7 +277,11 @@ export class TerminalBox extends Box {
     for (const news of newsOfMessage(message, this.logs.running(id)?.id, echo)) this.#log(id, news);
   }
 
-  #noteEnd(id: string, { type: _, ...end }: Extract<TerminalEvent, { type: 'ended' }>, at: number) {
+  #noteEnd(
+    id: string,
+    { type: _, changesFollow, ...end }: Extract<TerminalEvent, { type: 'ended' }>,
+    at: number,
+  ) {
     if (!end.corrects) this.prompts.endAll(id, at, 'The agent went on without an answer from Nod.');
     if (this.#isLate(id, end, at)) return;
     const isRunning = !!this.logs.running(id);
@@ -285,7 +291,8 @@ export class TerminalBox extends Box {
     // An agent can go back to work with no prompt, as when a background job ends.
     if (end.answer && !isRunning && !corrects)
       this.#log(id, { began: { kind: 'prompt', text: '', by: null } });
-    this.#log(id, { end: { ...end, corrects } });
+    if (changesFollow) this.ends.hold({ sessionId: id, end: { ...end, corrects } });
+    else this.#log(id, { end: { ...end, corrects } });
   }
 
   /** Hooks run side by side, and can arrive out of order. What has an id comes from one process, in order. */
@@ -305,7 +312,7 @@ export class TerminalBox extends Box {
 
   #close(id: string, at: number, end: TurnEnd) {
     this.prompts.endAll(id, at, end.note ?? '');
-    if (this.logs.running(id)) {
+    if (this.logs.running(id) && !this.ends.isHeld(id)) {
       this.#log(id, { end });
       if (end === LOST) this.#lost.add(id);
     }

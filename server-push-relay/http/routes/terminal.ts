@@ -1,3 +1,4 @@
+import { totalsToTell } from '#protocol/changes-words.ts';
 import { limits } from '#protocol/limits.ts';
 import { LINK_VERSION } from '#protocol/link.ts';
 import * as schema from '#protocol/terminal.ts';
@@ -77,9 +78,10 @@ export function terminalRoutes({ catalog, sessions, holdSeconds }: Relay) {
       summary: 'Say what a session of your own has changed in its repository',
       body: schema.TerminalChanges,
       bodyBytes: limits.bodyWithDetailBytes,
-      async handle({ agent = LOCAL_USER, body: { session, changes } }) {
-        const ref = { boxId: catalog.terminal(session.agent).id, id: ownId(agent, session.id) };
-        await sessions.changes.take(ref, changes);
+      async handle({ agent = LOCAL_USER, body: { session, changes, endsTurn } }) {
+        const [box, id] = [catalog.terminal(session.agent), ownId(agent, session.id)];
+        await sessions.changes.take({ boxId: box.id, id }, changes);
+        if (endsTurn) box.ends.release(id, totalsToTell(changes));
         return undefined;
       },
     }),
