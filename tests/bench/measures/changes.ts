@@ -10,7 +10,7 @@ import { decide, nextPending, startBenchRelay } from '../support/relay.ts';
 import { compared, inTurns, timed } from '../support/turns.ts';
 
 const [FILES, LINES] = [200, 50];
-const SAMPLES = 30;
+const SAMPLES = 20;
 /** Taps land all over the time that opening takes. */
 const OPENING_MS = 600;
 
