@@ -1,4 +1,6 @@
+import '../styles/motion.css';
 import { computed } from '@preact/signals';
+import { keepStill } from '../ui/keep-still.ts';
 import { run } from './bridge.ts';
 import { device, readCache } from './cache.ts';
 import { onClockJump } from './clock.ts';
@@ -13,6 +15,7 @@ function reconnect() {
 
 /** Registers the worker, and follows the relay for as long as the page is visible. */
 export function connect() {
+  keepStill();
   void watchForUpdates();
   onClockJump(restartPolling);
   computed(() => device.value?.id).subscribe(reconnect);

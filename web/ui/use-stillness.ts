@@ -1,49 +1,18 @@
 import { signal } from '@preact/signals';
 import { useLayoutEffect } from 'preact/hooks';
 
-// Not `input`: a redraw between that and a field's own listener would undo what was pasted or dictated.
-const SIGNS_OF_WORK = ['pointerdown', 'pointermove', 'touchmove', 'wheel', 'keydown', 'beforeinput', 'click'];
-
 /** True from a touch or a key until the person has stopped. Whatever would move the list waits for that. */
 export const working = signal(false);
 
-/** Fixes the height of everything marked `steady`, or lets it go. */
-function setWorking(on: boolean) {
-  const parts = [...document.querySelectorAll<HTMLElement>('.steady')];
-  const heights = parts.map((part) => (on ? getComputedStyle(part).height : ''));
-  parts.forEach((part, index) => {
-    part.style.height = heights[index] ?? '';
-  });
-  working.value = on;
+/** What the screen has asked of `keepStill`, which is loaded after the first draw. */
+export const stillForMs = signal(0);
+
+function ask(restMs: number) {
+  stillForMs.value = restMs;
 }
 
 /** Keeps the screen still until it has been left alone for `restMs`. With 0 there is nothing to keep still. */
 export function useStillness(restMs: number) {
-  useLayoutEffect(() => () => setWorking(false), []);
-  useLayoutEffect(() => {
-    if (!restMs) return setWorking(false);
-    let timer: ReturnType<typeof setTimeout>;
-    const work = () => {
-      setWorking(true);
-      clearTimeout(timer);
-      timer = setTimeout(rest, restMs);
-    };
-    // Whoever is writing on a card may stop to think.
-    const rest = () => (document.querySelector('.card :read-write:focus') ? work() : setWorking(false));
-    // Heights hold for one width. A phone also reports a resize when its address bar slides away.
-    let width = innerWidth;
-    const resize = () => {
-      if (width !== innerWidth) setWorking(false);
-      width = innerWidth;
-    };
-    const listening = new AbortController();
-    const options = { capture: true, passive: true, signal: listening.signal };
-    for (const sign of SIGNS_OF_WORK) addEventListener(sign, work, options);
-    addEventListener('resize', resize, options);
-    if (working.peek()) work();
-    return () => {
-      listening.abort();
-      clearTimeout(timer);
-    };
-  }, [restMs]);
+  useLayoutEffect(() => () => ask(0), []);
+  useLayoutEffect(() => ask(restMs), [restMs]);
 }
