@@ -26,7 +26,7 @@ function Block({ rows, file, first, actions }: BlockProps) {
     if (near || !element.current) return;
     const observer = new IntersectionObserver((seen) => setNear(seen.some((it) => it.isIntersecting)), {
       root: element.current.closest(SCROLLER),
-      rootMargin: '300% 0px',
+      rootMargin: '100% 0px',
     });
     observer.observe(element.current);
     return () => observer.disconnect();

@@ -6,7 +6,7 @@ export const marked = (line: string) => (/(?!\p{sc=Latin})\p{L}/u.test(line) ? p
 /** A last line break ends the last line, and does not start another. */
 export const linesOf = (text: string) => text.replace(/\r?\n$/, '').split(/\r?\n/);
 
-const BLOCK_LINES = 50;
+const BLOCK_LINES = 20;
 const BLOCK_CHARS = 8000;
 
 /** Runs of lines, each small enough to lay out within a frame. */
