@@ -70,15 +70,12 @@ async function describeCommand(call: CommandCall, place: Place): Promise<Describ
   const settings = settingLines(call.settings ?? {});
   // The command comes last, so that none of its lines can pass for a setting or push one out of sight.
   const lines = (where: string[]) => [...where, ...settings, `$ ${command}`].join('\n');
-  const isPlain = !isMoved && settings.length === 0;
+  const hasNoSettings = settingsThatMatter(call.settings).length === 0;
+  const isPlain = !isMoved && hasNoSettings;
   // Its quoting and aliases are not those that `onlyLooks` knows.
   const isPowerShell = call.tool === 'PowerShell';
-  const isLook =
-    !isPowerShell &&
-    onlyLooks(command) &&
-    !runsLater(folder.real) &&
-    settings.every((line) => /^timeout\w*:/.test(line));
-  const isShellAlone = SHELL.test(call.tool) && settingsThatMatter(call.settings).length === 0;
+  const isLook = !isPowerShell && onlyLooks(command) && !runsLater(folder.real) && hasNoSettings;
+  const isShellAlone = SHELL.test(call.tool) && hasNoSettings;
   const similar = isShellAlone && (await similarOf(command, { ...place, folder: folder.real }));
   const isSure = folder.doubt === root.doubt;
   const { shipment, shipmentDiff } =
