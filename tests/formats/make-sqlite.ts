@@ -55,6 +55,16 @@ const pictured = await rig.settle(
 await realTime(() => rig.session(pictured).state === 'idle');
 // Put in directly, since a turn left running would push its failure, and a restore would sign every device out.
 relay.store.put('log_drafts', 'boxId, sessionId', { boxId, sessionId: pictured.id, text: 'So far' });
+const [added, removed] = [1, 0];
+await relay.sessions.changes.take(
+  { boxId, id: agentSession.id },
+  {
+    ...{ branch: 'main', diff: '--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1 @@\n+a\n', truncated: false },
+    files: [{ path: 'a.txt', status: 'added', added, removed }],
+    totals: { files: 1, added, removed },
+    readAt: rig.clock.now(),
+  },
+);
 const restored = { id: 'restored', name: 'restored', tokenHash: 'f'.repeat(64) };
 const rows = JSON.stringify([['agents', [{ ...restored, dailyCeilingCents: 0, createdAt: 1 }]]]);
 relay.store.put('unconfirmed', 'id', { ...restored, kind: 'agent', rows });
