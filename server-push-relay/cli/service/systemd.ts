@@ -22,6 +22,7 @@ export const systemd: Manager = {
   logs: `journalctl --user-unit ${UNIT}`,
 
   // With KillMode=mixed the relay alone is asked to stop, and so can close its tunnel and agents in order.
+  // By default systemd would stop the whole unit when the kernel kills one agent for its memory.
   textFor: ({ command: [program = '', ...args], env }) => `# ${MARK}
 [Unit]
 Description=Nod relay
@@ -35,6 +36,7 @@ ${Object.entries(env)
 Restart=always
 RestartSec=${RETRY_SECONDS}
 KillMode=mixed
+OOMPolicy=continue
 
 [Install]
 WantedBy=default.target
