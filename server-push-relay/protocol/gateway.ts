@@ -20,3 +20,26 @@ export interface TokenVerdict {
 
 /** The statuses with which gateways turn away someone who is not signed in. The API itself never redirects. */
 export const looksLikeGateway = (status: number) => [302, 303, 307, 401, 403].includes(status);
+
+export interface ProxyFailure {
+  /** A sentence or two: the cause, and what to do. */
+  message: string;
+  /** The relay never saw the request, and a repeat would fare no better. After any other, it may have acted on it. */
+  isTooLarge: boolean;
+}
+
+/**
+ * What a proxy means by an error that is not in the relay's own format. Those from 520 are Cloudflare's. No 5xx proves
+ * that a request did not arrive: when the relay's end closes before its reply, nginx answers 502 and Envoy 503.
+ */
+export function proxyFailure(status: number, relay = 'the relay'): ProxyFailure | undefined {
+  const says = (what: string, advice: string) => ({
+    message: `The proxy in front of ${relay} ${what} (HTTP ${status}). ${advice}`,
+    isTooLarge: status === 413,
+  });
+  const isItRunning = 'Check that the relay is running.';
+  if (status === 413) return says('refuses a request this large', 'Raise its limit on request bodies.');
+  if (status === 503) return says('has it as unavailable', isItRunning);
+  if ([504, 522, 524].includes(status)) return says('gave up waiting for it', 'Its machine may be asleep.');
+  return [502, 520, 521, 523, 530].includes(status) ? says('gets no reply from it', isItRunning) : undefined;
+}
