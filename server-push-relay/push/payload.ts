@@ -5,7 +5,8 @@ import type { Notice } from './notice.ts';
 
 /** The plaintext of a push, never longer than push services take. */
 export function buildPayload(notice: Notice, appUrl: string, pending: number, sentAt: number): string {
-  const { title, tag, route, silent } = notice;
+  // Safari on a Mac makes a sound only for an explicit false.
+  const { title, tag, route, silent = false } = notice;
   // Safari of the iOS 18.4 era reads these inside `notification`, and later ones at the top.
   const forSafari = { mutable: true, app_badge: pending };
   const withBody = (body: string) =>

@@ -23,7 +23,7 @@ export const buttonsOf = (data: Notice['data']) =>
     ? [REPLY].slice(0, roomForButtons())
     : buttonsFor({ actions: data.actions, question: openQuestion(data) }, roomForButtons(), true);
 
-export async function showNotice({ title, body, tag, silent, data }: Notice) {
+export async function showNotice({ title, body, tag, silent = false, data }: Notice) {
   const buttons = roomForButtons();
   const actions = buttonsOf(data).map(({ answer: _answer, ...button }) => button);
   // On iOS, which has no buttons either, a tag does not replace.
@@ -31,6 +31,7 @@ export async function showNotice({ title, body, tag, silent, data }: Notice) {
   await display(title, {
     body,
     tag,
+    // Safari on a Mac makes a sound only for an explicit false.
     silent,
     renotify: Boolean(tag && !silent && soundsAgain(data)),
     data: { ...data, tag },
