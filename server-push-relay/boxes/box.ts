@@ -141,6 +141,8 @@ interface BoxEvents {
   stuck: [sessionId: string, text: string | null];
   /** A person sent a message at a session's own keyboard. */
   typed: [sessionId: string];
+  /** A session's machine has fallen silent, or is back. */
+  seen: [sessionId: string];
   info: [];
 }
 
@@ -176,6 +178,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   #controls: Partial<Controls> = {};
   #spending: SpendingLimits | null = null;
   #health: Pick<BoxInfo, 'status' | 'since' | 'problem'>;
+  #onlineUntil = 0;
 
   constructor({ id, name }: BoxIdentity, world: World) {
     super();
@@ -205,6 +208,16 @@ export abstract class Box extends EventEmitter<BoxEvents> {
       capabilities: Object.keys(this.#controls) as Capability[],
       spending: this.#spending,
     };
+  }
+
+  /** While a session's news may be missing: when the last of it came, or 0 if that was before the relay started. */
+  lastSeen(sessionId: string): number | undefined {
+    return this.#backlog.failure?.since ?? this.silentSince(sessionId);
+  }
+
+  /** The same, where the cause is the session's machine. */
+  protected silentSince(_sessionId: string): number | undefined {
+    return this.online ? undefined : this.#onlineUntil;
   }
 
   can(capability: Capability) {
@@ -343,6 +356,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
     const problem = maskAll(said);
     const before = this.#health;
     if (before.status === status && before.problem === problem) return;
+    if (this.online) this.#onlineUntil = this.world.clock.now();
     this.#health = {
       status,
       problem,

@@ -12,6 +12,7 @@ interface BoxesEvents {
   turn: [Box, TurnReport];
   stuck: [Box, sessionId: string, text: string | null];
   typed: [Box, sessionId: string];
+  seen: [Box, sessionId: string];
   added: [Box];
   removed: [id: string];
   info: [Box];
@@ -48,6 +49,7 @@ export class Boxes extends EventEmitter<BoxesEvents> {
     box.on('turn', (report) => this.emit('turn', box, report));
     box.on('stuck', (sessionId, text) => this.emit('stuck', box, sessionId, maskAll(text)));
     box.on('typed', (sessionId) => this.emit('typed', box, sessionId));
+    box.on('seen', (sessionId) => this.emit('seen', box, sessionId));
     this.emit('added', box);
     this.emit('info', box);
     box.start();

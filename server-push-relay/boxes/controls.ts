@@ -23,6 +23,8 @@ export interface InTerminal {
   asks: boolean;
   /** False when its conversation stays on its machine. */
   shares?: boolean;
+  /** Tells one machine from another. Absent for the relay's own user, whose machine cannot fall silent alone. */
+  machine?: string;
 }
 
 export interface BoxSession {

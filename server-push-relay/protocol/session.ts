@@ -77,6 +77,8 @@ export const Session = z.object({
   stuck: z.optional(z.string()),
   planMode: z.boolean(),
   state: SessionState,
+  /** While its machine is silent: when that was last heard from. `state` is how it stood then. */
+  lastSeenAt: z.optional(z.number()),
   /** True from an allow until the session is idle or asks again. `state` is then `running`. */
   resuming: z.boolean(),
   /** True from a cancel until the turn has stopped. */

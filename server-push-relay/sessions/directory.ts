@@ -56,6 +56,10 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
         if (live) box.recall({ id, busy, terminal, updatedAt });
     });
     boxes.on('stuck', (box, id, text) => this.#noteStuck({ boxId: box.id, id }, text));
+    boxes.on('seen', (box, id) => {
+      const record = this.#of(box.id).get(id);
+      if (record) this.#show(record);
+    });
     boxes.on('info', (box) => this.records(box.id).forEach((record) => void this.#show(record)));
   }
 

@@ -83,6 +83,7 @@ export function viewOf(record: SessionRecord, box: Box | undefined, asking: bool
   const { id, boxId, title, folder, planMode, latest, updatedAt, version, mode, live, mission } = record;
   const running = isRunning(record);
   const stuck = live && record.stuck;
+  const lastSeen = live || running ? box?.lastSeen(id) : undefined;
   const possible: Record<SessionAction, boolean> = {
     prompt: live && (!!box?.can('queue') || (!running && !asking)),
     steer: live && running,
@@ -110,6 +111,7 @@ export function viewOf(record: SessionRecord, box: Box | undefined, asking: bool
     money: record.money,
     budget: record.budget && standingOf(record.budget, record.usage),
     state: asking || stuck ? 'needs_you' : running ? 'running' : live ? 'idle' : 'ended',
+    ...(lastSeen !== undefined && { lastSeenAt: lastSeen || updatedAt }),
     resuming: record.turn === 'resume' && !asking,
     cancelling: record.cancelling,
     actions: (Object.keys(possible) as SessionAction[]).filter(

@@ -6,9 +6,11 @@ import { offline } from '../state/cache.ts';
 import { Ago } from '../ui/ago.tsx';
 import { MissionSummary } from './mission-summary.tsx';
 import { Problem } from './problem.tsx';
+import { shownState } from './standing.ts';
 import { Transcript } from './transcript/transcript.tsx';
 import { type Log, useLog } from './use-log.ts';
 
+const UNHEARD = 'It had not ended when its machine was last seen.';
 const SEEK_ENTRIES = 200;
 /** A request that the log never had must not load all of a long one. */
 const MOST_ENTRIES_SOUGHT = 5000;
@@ -71,7 +73,7 @@ export function Conversation({ session, mission, sentCount, onReuse, children }:
       onReuse={onReuse}
     >
       {hint && <p class="hint">{hint}</p>}
-      {session.state === 'running' && session.kind !== 'task' && !streaming && !offline.value && !failure && (
+      {shownState(session) === 'running' && session.kind !== 'task' && !streaming && !failure && (
         <p class="transcript-working" aria-hidden="true">
           <i />
           <i />
@@ -80,7 +82,9 @@ export function Conversation({ session, mission, sentCount, onReuse, children }:
       )}
       {mission && (
         <MissionSummary
-          mission={mission}
+          mission={
+            mission.running && shownState(session) === 'silent' ? { ...mission, outcome: UNHEARD } : mission
+          }
           title={session.title}
           hasSpoken={entries.some(({ type }) => type === 'assistant')}
         />

@@ -1,13 +1,13 @@
 import type { Session } from '#protocol/session.ts';
-import { troubledBoxes } from '../shell/health.tsx';
-import { approvals, offline } from '../state/cache.ts';
+import { approvals } from '../state/cache.ts';
 import { boxName } from '../state/lookups.ts';
 import { count, exactLabel, label } from '../text/words.ts';
+import { Ago } from '../ui/ago.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { icons } from '../ui/more-icons.ts';
 import { Cancel } from './controls.tsx';
 import { mayActUnasked } from './mode.tsx';
-import { changesHref, hasChanges, nameOf, offers, standingOf } from './standing.ts';
+import { changesHref, hasChanges, lastSeen, nameOf, offers, standingOf } from './standing.ts';
 
 interface Props {
   session?: Session;
@@ -54,9 +54,9 @@ export function Heading({ session, detailsOpen, onToggleDetails }: Props) {
 function StatusLine({ session }: { session: Session }) {
   const { boxId, folder, kind, planMode, budget, options, archived } = session;
   const { name, tone } = standingOf(session);
+  const seenAt = lastSeen(session);
   const project = folder?.split(/[/\\]/).findLast(Boolean);
   const facts = [
-    (offline.value || troubledBoxes.value.some((box) => box.id === boxId)) && 'last known state',
     archived && 'Archived',
     kind === 'mission' && 'Mission',
     kind === 'task' && 'Task',
@@ -69,6 +69,11 @@ function StatusLine({ session }: { session: Session }) {
       <strong data-tone={tone} role="status">
         {name}
       </strong>
+      {seenAt !== undefined && (
+        <span>
+          last seen <Ago time={seenAt} />
+        </span>
+      )}
       {budget?.passed && <strong data-tone="bad">Over budget</strong>}
       {mayActUnasked(session) && <strong data-tone="warn">May not ask</strong>}
       <span>{facts.filter(Boolean).join(' · ')}</span>

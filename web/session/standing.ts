@@ -1,6 +1,8 @@
 import type { Session, SessionAction, SessionState } from '#protocol/session.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';
+import { connectingOnOldData } from '../shell/health.tsx';
 import { sessionHref } from '../shell/route.ts';
+import { link, offline } from '../state/cache.ts';
 import { isOwner, mayDecide } from '../state/lookups.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import type { Look } from '../ui/look.ts';
@@ -8,8 +10,9 @@ import { icons } from '../ui/more-icons.ts';
 
 type Standing = Look & { name: string };
 
-export const states: Record<SessionState, Standing> = {
+export const states: Record<SessionState | 'silent', Standing> = {
   needs_you: { name: 'Needs you', tone: 'warn', icon: 'bell' },
+  silent: { name: 'Out of touch', tone: 'warn', icon: 'offline' },
   running: { name: 'Running', tone: 'good', icon: 'terminal' },
   idle: { name: 'Idle', tone: 'neutral', icon: 'clock' },
   ended: { name: 'Ended', tone: 'neutral', icon: 'check' },
@@ -22,7 +25,20 @@ export const nameOf = ({ id, title, agent, folder }: Session) =>
 export const describeState = (state: string): Standing =>
   lookUp(states, state) ?? { name: plainWord(state), tone: 'neutral', icon: 'info' };
 
-export function standingOf({ state, resuming, cancelling }: Session): Standing {
+/** When its machine was last heard from, while that machine or the relay is silent. */
+export function lastSeen({ state, lastSeenAt, updatedAt }: Session) {
+  if (state === 'ended') return undefined;
+  const isRelaySilent = offline.value || connectingOnOldData.value;
+  return lastSeenAt ?? (isRelaySilent ? (link.value.syncedAt ?? updatedAt) : undefined);
+}
+
+/** Nobody knows whether a turn on a silent machine is still running. */
+export const shownState = (session: Session) =>
+  session.state === 'running' && lastSeen(session) !== undefined ? 'silent' : session.state;
+
+export function standingOf(session: Session): Standing {
+  const { state, resuming, cancelling } = session;
+  if (shownState(session) === 'silent') return states.silent;
   if (cancelling) return { name: 'Stopping…', tone: 'warn', icon: icons.stop };
   return resuming ? { name: 'Resuming', tone: 'good', icon: 'refresh' } : describeState(state);
 }

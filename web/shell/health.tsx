@@ -18,7 +18,7 @@ export const troubledBoxes = computed(() =>
   boxes.value.filter(({ status }) => status !== 'online' && status !== 'paused'),
 );
 
-const connectingOnOldData = computed(() => {
+export const connectingOnOldData = computed(() => {
   const { status, syncedAt } = link.value;
   return status === 'connecting' && !!syncedAt && now.value - syncedAt > FRESH_MS;
 });

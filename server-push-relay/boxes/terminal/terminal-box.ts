@@ -27,6 +27,10 @@ interface Heard {
   /** Unknown for one from before a restart, until it calls. */
   askerId?: string;
   heardAt: number;
+  /** On another machine: when it counts as silent, unless it calls again. */
+  dueAt: number;
+  /** While it is silent: how long its machine has been in touch without it. */
+  missedMs?: number;
   /** Of its latest news of a turn, on the caller's clock. */
   turnAt: number;
   terminal: InTerminal;
@@ -37,6 +41,8 @@ const SWEEP_MS = 1_000;
 const RECHECK_MS = 60_000;
 /** How long a session's listener may be silent before its terminal counts as closed. A network gets longer. */
 export const LISTENER_MS = { local: 15_000, remote: 120_000 };
+/** How long until another machine shows as silent. Hooks alone call only when something happens. */
+export const SILENT_MS = { listener: 15_000, hooks: 5 * 60_000 };
 
 const UNKNOWN: InTerminal = { takes: null, noPrompt: null, asks: false };
 const LOST: TurnEnd = { status: 'ended', note: 'Nod lost touch with its terminal.' };
@@ -124,7 +130,13 @@ export class TerminalBox extends Box {
 
   override recall({ id, terminal = UNKNOWN, updatedAt = 0 }: BoxSession) {
     const heardAt = terminal.takes ? this.world.clock.now() : updatedAt;
-    this.#sessions.set(id, { heardAt, turnAt: 0, terminal });
+    this.#sessions.set(id, {
+      heardAt,
+      dueAt: 0,
+      turnAt: 0,
+      terminal,
+      missedMs: terminal.machine ? 0 : undefined,
+    });
     if (terminal.takes) this.#listeners.renew({ id, leaseMs: LISTENER_MS.remote });
   }
 
@@ -171,6 +183,7 @@ export class TerminalBox extends Box {
     signal?: AbortSignal,
   ): Promise<TerminalOrders> {
     const id = this.#hear(asker, session, standing, takes);
+    (this.#sessions.get(id) as Heard).dueAt = this.world.clock.now() + ms + SILENT_MS.listener;
     this.#listeners.renew({ id, leaseMs: LISTENER_MS[isLocalUser(asker) ? 'local' : 'remote'] });
     const hasNews = this.orders.isWaiting(id, takes) || this.#changesWanted.has(id);
     await this.#listeners.hold(id, hasNews ? 0 : ms, signal);
@@ -190,6 +203,12 @@ export class TerminalBox extends Box {
     this.prompts.dismiss(asker.id, reason);
     for (const id of this.#sessions.keys())
       if (id.startsWith(`${asker.id}.`)) this.#close(id, 0, cancelledAs(reason));
+  }
+
+  protected override silentSince(id: string) {
+    const heard = this.#sessions.get(id);
+    if (heard?.missedMs === undefined) return undefined;
+    return heard.askerId ? heard.heardAt : 0;
   }
 
   #order(id: string, order: TerminalOrder) {
@@ -219,17 +238,25 @@ export class TerminalBox extends Box {
       usage = known?.usage,
       title,
     } = standing;
-    const terminal = { takes: listensFor ?? was.takes, noPrompt, asks, shares };
+    const machine = isLocalUser(asker) ? undefined : `${asker.id}:${host ?? ''}`;
+    const terminal = { takes: listensFor ?? was.takes, noPrompt, asks, shares, ...(machine && { machine }) };
+    const now = this.world.clock.now();
     this.#sessions.delete(id);
     this.#sessions.set(id, {
       turnAt: 0,
       ...known,
       askerId: asker.id,
-      heardAt: this.world.clock.now(),
+      heardAt: now,
+      dueAt: Math.max(
+        terminal.takes ? (known?.dueAt ?? 0) : 0,
+        now + SILENT_MS[terminal.takes ? 'listener' : 'hooks'],
+      ),
+      missedMs: undefined,
       terminal,
       usage,
     });
     this.#reportSession({ id, agent, host, folder, terminal, title: headline(title ?? '') || undefined });
+    if (known?.missedMs !== undefined) this.emit('seen', id);
     if (known?.askerId) return id;
 
     const own = [...this.#sessions].filter(([, { askerId }]) => askerId === asker.id);
@@ -329,7 +356,31 @@ export class TerminalBox extends Box {
 
   #sweep() {
     this.prompts.pass(SWEEP_MS);
-    for (const id of this.#listeners.pass(SWEEP_MS)) this.#close(id, 0, LOST);
+    this.#noteSilence();
+    for (const id of this.#listeners.pass(SWEEP_MS)) if (!this.#mayBeAsleep(id)) this.#close(id, 0, LOST);
+  }
+
+  #noteSilence() {
+    const now = this.world.clock.now();
+    const remote = [...this.#sessions].filter(([, { terminal }]) => terminal.machine);
+    const inTouch = new Set(
+      remote.flatMap(([, { terminal, dueAt }]) => (terminal.takes && dueAt >= now ? terminal.machine : [])),
+    );
+    for (const [id, heard] of remote) {
+      if (heard.dueAt >= now) continue;
+      if (heard.missedMs !== undefined) heard.missedMs += inTouch.has(heard.terminal.machine) ? SWEEP_MS : 0;
+      // A hook that waits for an answer is in touch.
+      else if (heard.terminal.takes || !this.prompts.all().some(({ sessionId }) => sessionId === id)) {
+        heard.missedMs = 0;
+        this.emit('seen', id);
+      }
+    }
+  }
+
+  /** A turn goes on when its machine wakes. If that machine's other sessions call and this does not, it was killed. */
+  #mayBeAsleep(id: string) {
+    const missedMs = this.#sessions.get(id)?.missedMs;
+    return missedMs !== undefined && missedMs < LISTENER_MS.remote && !!this.logs.running(id);
   }
 
   #reportAll() {
@@ -340,7 +391,11 @@ export class TerminalBox extends Box {
     const silentSince = this.world.clock.now() - limits.silentTerminalMs;
     for (const [id, { heardAt }] of this.#sessions)
       if (heardAt < silentSince && !asks.some(({ sessionId }) => sessionId === id))
-        this.#close(id, 0, cancelledAs('Nothing has been heard from its terminal.'));
+        this.#close(
+          id,
+          0,
+          this.#mayBeAsleep(id) ? LOST : cancelledAs('Nothing has been heard from its terminal.'),
+        );
   }
 
   #askReport(asks: Ask[], complete = false) {

@@ -59,6 +59,8 @@ export class ToleBox extends Box {
   /** As tole lists them, and not as threads. */
   #sessions: BoxSession[] = [];
   #lastReadAt = 0;
+  #answeredAt = 0;
+  #isAnswering = false;
 
   constructor(identity: BoxIdentity, address: ToleAddress, store: Store, world: World) {
     super(identity, world);
@@ -239,19 +241,28 @@ export class ToleBox extends Box {
     if (!this.#client.signal.aborted) this.#watch.follow(this.#records.keptIn(folders));
   }
 
+  /** A link that hangs is noticed late, and a tole that takes no answers can still be read. */
+  protected override silentSince() {
+    return this.#isAnswering ? undefined : this.#answeredAt;
+  }
+
   #noteAnswering() {
+    this.#answeredAt = this.world.clock.now();
+    this.#isAnswering = true;
     if (this.#release.isReadOnly) this.setHealth('unauthorized', READ_ONLY);
     else this.setHealth('online');
   }
 
   #noteFailure(error: unknown, failures: number) {
     if (error instanceof TokenRefused) {
+      this.#isAnswering = false;
       this.setHealth('unauthorized', error.message);
       return;
     }
     this.#release.forget();
     // One dropped connection is ordinary: tole closes any beyond its 32nd.
     if (this.online && failures < 2) return;
+    this.#isAnswering = false;
     const problem = `Cannot read ${this.url}: ${messageOf(error)}. Check that tole serve is running.`;
     this.setHealth('unreachable', error instanceof NodError ? error.message : problem);
   }

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from 'preact';
 import { projectOf } from '#protocol/heading.ts';
 import type { Session } from '#protocol/session.ts';
 import { TestApprovalButton } from '../../approval/test-approval-button.tsx';
@@ -7,6 +8,7 @@ import { sessions } from '../../state/cache.ts';
 import { boxName, mayDecide, sessionName } from '../../state/lookups.ts';
 import { notificationState, turnOnNotifications } from '../../state/notifications.ts';
 import { exactLabel, label } from '../../text/words.ts';
+import { Ago } from '../../ui/ago.tsx';
 import { Empty } from '../../ui/empty.tsx';
 import { Icon } from '../../ui/icon.tsx';
 import { InstallButton } from '../../ui/install-button.tsx';
@@ -16,18 +18,17 @@ import { TaskButton } from '../../ui/task-button.tsx';
 
 export function AllClear() {
   const stuck = sessions.value.filter((session) => session.stuck);
-  if (stuck.length) {
+  const silent = sessions.value.filter(({ state, lastSeenAt }) => state === 'running' && lastSeenAt);
+  if (stuck.length || silent.length) {
     return (
-      <Section title="Waiting in the terminal">
-        <p class="hint">
+      <>
+        <Sessions title="Waiting in the terminal" members={stuck}>
           Nod cannot answer {stuck.length > 1 ? 'these' : 'this'}. Go to the agent’s terminal.
-        </p>
-        <ul class="panel">
-          {stuck.map((session) => (
-            <StuckRow key={sessionHref(session)} session={session} />
-          ))}
-        </ul>
-      </Section>
+        </Sessions>
+        <Sessions title="Out of touch" members={silent}>
+          A machine fell silent during a turn, so an agent may be waiting. Check that it is awake and online.
+        </Sessions>
+      </>
     );
   }
   return troubledBoxes.value.length ? (
@@ -45,17 +46,44 @@ export function AllClear() {
   );
 }
 
-function StuckRow({ session }: { session: Session }) {
-  const { boxId, id, stuck = '', folder, host } = session;
+function Sessions({
+  title,
+  members,
+  children,
+}: {
+  title: string;
+  members: Session[];
+  children: ComponentChildren;
+}) {
+  if (!members.length) return null;
+  return (
+    <Section title={title}>
+      <p class="hint">{children}</p>
+      <ul class="panel">
+        {members.map((session) => (
+          <SessionRow key={sessionHref(session)} session={session} />
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+function SessionRow({ session }: { session: Session }) {
+  const { boxId, id, stuck, folder, host, lastSeenAt } = session;
   const place = [folder && projectOf(folder), host].flatMap((name) => (name ? exactLabel(name, 40) : []));
   return (
     <Row
       tone="warn"
-      icon="terminal"
+      icon={stuck ? 'terminal' : 'offline'}
       title={sessionName({ boxId, sessionId: id }) ?? ''}
       href={sessionHref(session)}
     >
-      <p>{label(stuck, 200)}</p>
+      {stuck && <p>{label(stuck, 200)}</p>}
+      {lastSeenAt && (
+        <p>
+          Last seen <Ago time={lastSeenAt} />
+        </p>
+      )}
       {[boxName(boxId), ...place].join(' · ')}
     </Row>
   );

@@ -1,7 +1,7 @@
 import { signal } from '@preact/signals';
 import { sessionKey } from '#protocol/keys.ts';
 import type { Session } from '#protocol/session.ts';
-import { describeState, states } from '../../session/standing.ts';
+import { describeState, shownState, states } from '../../session/standing.ts';
 import { troubledBoxes } from '../../shell/health.tsx';
 import { boxes, link, sessions } from '../../state/cache.ts';
 import { boxesThatCan, isOwner } from '../../state/lookups.ts';
@@ -57,7 +57,7 @@ export function SessionList({ chosen }: { chosen?: string }) {
         <Group
           key={state}
           title={describeState(state).name}
-          members={inUse.filter((session) => session.state === state)}
+          members={inUse.filter((session) => shownState(session) === state)}
           chosen={chosen}
         />
       ))}

@@ -3,8 +3,7 @@ import type { Session } from '#protocol/session.ts';
 import type { TaskMoney } from '#protocol/spending.ts';
 import { endOf } from '../../approval/asker.tsx';
 import { titleOf } from '../../approval/body.tsx';
-import { nameOf, standingOf } from '../../session/standing.ts';
-import { troubledBoxes } from '../../shell/health.tsx';
+import { lastSeen, nameOf, standingOf } from '../../session/standing.ts';
 import { sessionHref } from '../../shell/route.ts';
 import { approvals } from '../../state/cache.ts';
 import { boxName } from '../../state/lookups.ts';
@@ -15,6 +14,7 @@ import { Row } from '../../ui/row.tsx';
 export function SessionRow({ session, current }: { session: Session; current: boolean }) {
   const { id, boxId, agent, host, folder, stuck, latest, kind, resuming, updatedAt, money, budget } = session;
   const { tone, icon } = standingOf(session);
+  const seenAt = lastSeen(session);
   const asking = approvals.value.find(
     (a) => a.status === 'pending' && a.boxId === boxId && a.sessionId === id,
   );
@@ -27,11 +27,11 @@ export function SessionRow({ session, current }: { session: Session; current: bo
       {agent && place && <p>{place}</p>}
       {money && <Spending {...money} />}
       {budget?.passed && 'Over budget · '}
-      {resuming && 'Resuming · '}
+      {resuming && seenAt === undefined && 'Resuming · '}
       {kind === 'mission' && 'Mission · '}
       {kind === 'task' && 'Task · '}
-      {boxName(boxId)} · <Ago time={updatedAt} />
-      {troubledBoxes.value.some((box) => box.id === boxId) && ' · last known state'}
+      {boxName(boxId)} · {seenAt !== undefined && 'last seen '}
+      <Ago time={seenAt ?? updatedAt} />
     </Row>
   );
 }
