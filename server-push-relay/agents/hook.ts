@@ -4,7 +4,7 @@ import type { TerminalAgent } from '#protocol/terminal.ts';
 import { readWebAddress, WEB_ADDRESS_ADVICE } from '#protocol/web-address.ts';
 import { type DeskFlags, deskLink } from '../system/desk-link.ts';
 import { defaultDataDir, path, readSeconds, SECONDS_ADVICE } from '../system/typed.ts';
-import { AgentLink, DEFAULT_PATIENCE_MS, type Hook, type LinkOptions } from './link.ts';
+import { AgentLink, type Hook, type LinkOptions } from './link.ts';
 
 export interface HookFlags extends DeskFlags {
   /** In seconds. */
@@ -22,7 +22,7 @@ export const hooks: Record<TerminalAgent, () => Promise<{ hook: Hook }>> = {
 export const isHooked = (agent: string): agent is TerminalAgent => Object.hasOwn(hooks, agent);
 
 export function agentLink(flags: HookFlags, options?: Pick<LinkOptions, 'stays'>) {
-  const patienceMs = flags.patience ? flags.patience * 1000 : DEFAULT_PATIENCE_MS;
+  const patienceMs = flags.patience && flags.patience * 1000;
   return new AgentLink(deskLink(flags), {
     patienceMs,
     conversation: flags.conversation,

@@ -2,12 +2,9 @@ import { hostname } from 'node:os';
 import { NodError } from '#protocol/errors.ts';
 import { LINK_VERSION } from '#protocol/link.ts';
 import type { TerminalSession, TerminalVersion } from '#protocol/terminal.ts';
-import { type CallRelay, NoReply } from '../system/relay-link.ts';
+import { hasCode, PATIENCE_MS } from '../system/errand.ts';
+import { type CallOptions, type CallRelay, NoReply } from '../system/relay-link.ts';
 
-export const HOLD_SECONDS = 5;
-export const RECONNECT_MS = 500;
-
-export const hasCode = (error: unknown, code: string) => error instanceof NodError && error.code === code;
 export const located = (session: TerminalSession) => ({ host: hostname() || undefined, ...session });
 
 const RELAY_IS_OLDER = 'The relay is an older version of Nod than this one. Update it, and restart it.';
@@ -19,24 +16,27 @@ export class Line {
   readonly #relay: CallRelay;
   readonly #patienceMs: number;
 
-  constructor(relay: CallRelay, patienceMs: number) {
+  constructor(relay: CallRelay, patienceMs = PATIENCE_MS) {
     this.#relay = relay;
     this.#patienceMs = patienceMs;
   }
 
-  /** `extraMs` is the time that this request may take beyond the usual patience. */
+  send<Result>(route: string, body: object, options: CallOptions) {
+    const versioned = { version: LINK_VERSION, ...body };
+    return this.#relay<Result>('POST', `/agent/terminal/${route}`, versioned, options).catch(
+      async (error) => {
+        if (hasCode(error, 'invalid')) await this.checkVersion();
+        throw error;
+      },
+    );
+  }
+
+  /** One try. `extraMs` is the time that this request may take beyond the usual patience. */
   async post<Result>(route: string, body: object, extraMs = 0, signal?: AbortSignal) {
     const timeoutMs = extraMs + this.#patienceMs;
     const sentAt = Date.now();
-    const versioned = { version: LINK_VERSION, ...body };
-    const result = await this.#relay<Result>('POST', `/agent/terminal/${route}`, versioned, {
-      timeoutMs,
-      signal,
-    }).catch(async (error) => {
-      if (hasCode(error, 'invalid')) await this.checkVersion();
-      throw error;
-    });
-    // An answer that lay unread, as under Ctrl-Z or a closed lid, may have lapsed since.
+    const result = await this.send<Result>(route, body, { timeoutMs, signal });
+    // An order that lay unread, as under Ctrl-Z or a closed lid, may have lapsed since.
     if (Date.now() - sentAt > timeoutMs) throw new NoReply('The relay’s reply came too late.');
     return result;
   }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer } from '#protocol/answer.ts';
 import type {
   PromptEnd,
@@ -10,8 +9,9 @@ import type {
 } from '#protocol/terminal.ts';
 import type { Why } from '#protocol/why.ts';
 import type { Described } from '../boxes/acts/call.ts';
+import { Errand, HOLD_SECONDS, hasCode } from '../system/errand.ts';
 import type { CallRelay } from '../system/relay-link.ts';
-import { HOLD_SECONDS, hasCode, Line, located, RECONNECT_MS } from './line.ts';
+import { Line, located } from './line.ts';
 
 /** One thing that an agent in a terminal is waiting to be told. */
 export interface Prompt {
@@ -22,23 +22,22 @@ export interface Prompt {
   apply(answer: Answer, shown: Described): Promise<PromptEnd | undefined>;
   call?: string;
   alsoInTerminal: boolean;
+  /** The terminal shows it only once Nod has stopped waiting. */
+  delaysTerminal?: boolean;
   /** Aborted, with a `PromptEnd` as its reason, when the prompt ends on the agent's side. */
   ended?: AbortSignal;
 }
 
 export interface LinkOptions {
-  /** How long the relay gets for each reply. */
-  patienceMs: number;
-  /** True for a process that stays beside its agent, and so can wait for a relay that has yet to start. */
+  /** How long a prompt that holds its agent up tries to reach the relay. */
+  patienceMs?: number;
+  /** True for a process that stays beside its agent, and so can wait for a relay that has yet to be set up. */
   stays?: boolean;
   /** True when the person agreed, on connecting, that conversations go to the relay. */
   conversation?: boolean;
   /** Where this machine keeps how sessions' files stood when they began. */
   dataDir?: string;
 }
-
-export const DEFAULT_PATIENCE_MS = 700;
-const SLOW_LINK_CHARS_PER_MS = 100;
 
 const CHANGED: PromptEnd = { result: 'withdrawn', reason: 'Its files changed, so it was asked again.' };
 
@@ -50,7 +49,7 @@ export class AgentLink {
   readonly line: Line;
   readonly #options: LinkOptions;
 
-  constructor(relay: CallRelay, options: LinkOptions) {
+  constructor(relay: CallRelay, options: LinkOptions = {}) {
     this.line = new Line(relay, options.patienceMs);
     this.#options = options;
   }
@@ -89,6 +88,14 @@ export class AgentLink {
     const { session, call, ended } = prompt;
     let { alsoInTerminal } = prompt;
     let shown = await prompt.describe();
+    const { patienceMs, stays } = this.#options;
+    const errand = new Errand({
+      stop: ended,
+      patienceMs,
+      // Only where the terminal shows the prompt does waiting for the relay hold nobody up.
+      waitsFrom: alsoInTerminal ? 'start' : prompt.delaysTerminal ? 'never' : 'taken',
+      awaitsSetUp: alsoInTerminal && stays,
+    });
     while (!ended?.aborted) {
       const key = `${process.pid}-${Date.now()}-${Math.random().toString(36).slice(2)}`;
       // The agent has its answer whether or not the relay hears of it, and a silent caller's prompt lapses.
@@ -96,9 +103,9 @@ export class AgentLink {
       const why = await this.#outgoingWhy(shown.why);
       const shipmentDiff = this.sharesConversation ? shown.shipmentDiff : undefined;
       const ask = { session: located(session), at, key, call, alsoInTerminal, ...shown, why, shipmentDiff };
-      const answer = await this.#answerTo(ask, prompt);
+      const answer = await this.#answerTo(ask, errand, ended);
       const current = answer?.decision === 'allow' ? await prompt.describe() : shown;
-      if (ended?.aborted) return void (await settle(ended.reason));
+      if (ended?.aborted) return void (errand.isSent && (await settle(ended.reason)));
       if (!answer) return;
       if (actOf(current) === actOf(shown))
         return void (await settle((await prompt.apply(answer, shown)) ?? { result: 'taken' }));
@@ -120,30 +127,34 @@ export class AgentLink {
 
   async #answerTo(
     ask: Omit<TerminalAsk, 'version'>,
-    { alsoInTerminal, ended }: Prompt,
+    errand: Errand,
+    ended?: AbortSignal,
   ): Promise<Answer | undefined> {
     const wait = { agent: ask.session.agent, key: ask.key, waitSeconds: HOLD_SECONDS };
-    // Only where the terminal shows the prompt does waiting for the relay hold nobody up.
-    let outlastsRelay = alsoInTerminal && !!this.#options.stays;
-    const diffMs = Math.ceil((ask.shipmentDiff?.diff.length ?? 0) / SLOW_LINK_CHARS_PER_MS);
+    const waiting = { holdMs: HOLD_SECONDS * 1000 };
+    // An ask is never cut short by the prompt's end, or it could arrive after the news of that.
+    const asking = { body: ask, signal: new AbortController().signal };
     let isFiled = false;
     while (!ended?.aborted) {
       try {
-        // An ask is never cut short, or it could arrive after the news of its end.
-        const reply = await (isFiled
-          ? this.line.post<TerminalReply>('wait', wait, HOLD_SECONDS * 1000, ended)
-          : this.line.post<TerminalReply>('ask', ask, diffMs));
+        const reply: TerminalReply = await (isFiled
+          ? errand.step((options) => this.line.send<TerminalReply>('wait', wait, options), waiting)
+          : errand.step((options) => this.line.send<TerminalReply>('ask', ask, options), asking));
         if (!reply.pending) return reply.answer;
         isFiled = true;
-        outlastsRelay = alsoInTerminal;
       } catch (error) {
         if (ended?.aborted) return;
-        if (isFiled && hasCode(error, 'not_found')) isFiled = false;
-        else if (outlastsRelay && hasCode(error, 'unavailable')) await sleep(RECONNECT_MS);
-        else throw error;
+        if (!isFiled || !hasCode(error, 'not_found')) throw error;
+        isFiled = false;
       }
     }
   }
+}
+
+/** A hook outlives an agent that is killed, and its prompt must not. `isGone` is for a hook that a shell runs. */
+export function whenOrphaned(task: () => void, isGone = () => false) {
+  const parent = process.ppid;
+  setInterval(() => (process.ppid !== parent || isGone()) && task(), 500).unref();
 }
 
 /** Reads its agent's JSON on standard input. `connect` gives the link to the relay. */

@@ -12,9 +12,10 @@ import type {
 } from '#protocol/terminal.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { hasGitAbove } from '../boxes/changes/snapshot.ts';
+import { HOLD_SECONDS, hasCode } from '../system/errand.ts';
 import { mask } from '../system/mask/mask.ts';
 import { ChangesSender } from './changes.ts';
-import { HOLD_SECONDS, hasCode, type Line, located, RECONNECT_MS } from './line.ts';
+import { type Line, located } from './line.ts';
 import { batchSize, type Outgoing, outgoingEvent, outgoingStanding, sizeOf } from './outgoing.ts';
 
 export interface Obeying {
@@ -28,8 +29,7 @@ export interface Obeying {
 
 /** Nobody waits for a report, so it gets far longer than a request for approval. */
 const REPORT_MS = 20_000;
-/** An order whose reply is given up on is lost, since it is handed out only once. */
-const ORDER_MS = 5_000;
+const RECONNECT_MS = 500;
 const FLUSH_MS = 1_500;
 /** A turn that ended longer ago is history, and the files may have moved on. */
 const JUST_ENDED_MS = 5_000;
@@ -230,7 +230,7 @@ export class Mirror {
         const { next, wantsChanges } = await this.#post<TerminalOrders>(
           'orders',
           listen,
-          waitSeconds * 1000 + ORDER_MS,
+          waitSeconds * 1000,
           signal,
         );
         waitSeconds = HOLD_SECONDS;

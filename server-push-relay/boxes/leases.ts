@@ -1,5 +1,8 @@
-import type { Clock } from '../system/clock.ts';
+import { type Clock, pauseWatch } from '../system/clock.ts';
 import { Sleepers } from '../system/sleepers.ts';
+
+/** How often a box counts its callers' silence. */
+export const SWEEP_MS = 1_000;
 
 interface Lease {
   termMs: number;
@@ -23,19 +26,20 @@ export class Leases {
   /** Apart for each thing that is waited on, so that an answer wakes only its own callers. */
   readonly #held = new Map<string, { sleepers: Sleepers; count: number }>();
   readonly #clock: Clock;
+  readonly #wakingMs: number;
+  readonly #wasPaused: () => boolean;
 
-  constructor(clock: Clock) {
+  /** After a pause of the relay every term starts afresh, and lasts at least `wakingMs`. */
+  constructor(clock: Clock, wakingMs = 0) {
     this.#clock = clock;
+    this.#wakingMs = wakingMs;
+    this.#wasPaused = pauseWatch(clock, SWEEP_MS);
   }
 
   renew({ id, leaseMs }: { id: string; leaseMs: number | null }) {
     if (leaseMs === null) return this.end(id);
     const lease = this.#leases.get(id) ?? { heldRequests: 0 };
     this.#leases.set(id, Object.assign(lease, { termMs: leaseMs, silentMs: 0 }));
-  }
-
-  renewAll() {
-    for (const lease of this.#leases.values()) lease.silentMs = 0;
   }
 
   end(id: string) {
@@ -62,7 +66,9 @@ export class Leases {
   /** Counts `ms` of listening, and gives the ids whose term is over. They are given again until they are ended. */
   pass(ms: number): string[] {
     const over: string[] = [];
+    const wasPaused = this.#wasPaused();
     for (const [id, lease] of this.#leases) {
+      if (wasPaused) lease.silentMs = Math.min(0, lease.termMs - this.#wakingMs);
       if (lease.heldRequests === 0) lease.silentMs += ms;
       if (lease.silentMs > lease.termMs) over.push(id);
     }

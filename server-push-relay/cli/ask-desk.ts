@@ -3,7 +3,7 @@ import { messageOf, NodError } from '#protocol/errors.ts';
 import { lastMoment } from '../system/patience.ts';
 import type { CallRelay } from '../system/relay-link.ts';
 import { newId } from '../system/secrets.ts';
-import { caller, LEASE_NOTE, type Post, persist, waitForAnswer } from './wait.ts';
+import { type CommandTerms, caller, LEASE_NOTE, type Post, persist, waitForAnswer } from './wait.ts';
 
 /** A question can be large, so it is sent only until the relay has it. */
 function poster(relay: CallRelay): Post<AskRequest, AskReply> {
@@ -32,18 +32,29 @@ const withdraw = (relay: CallRelay, { key, task }: AskRequest) =>
   });
 
 /**
- * Asks the desk and waits until `stop`, when the question is withdrawn. One with a key of the person's own stays open,
+ * Asks the desk and waits until `terms.stop`, when the question is withdrawn. One with a key of the person's own stays open,
  * and only then can the reply be pending or missing. `question` is called each time that it has to be asked afresh.
  */
 export async function askDesk(
   relay: CallRelay,
   question: () => AskRequest,
-  stop: AbortSignal,
+  terms: CommandTerms,
   ownKey?: string,
 ) {
   const isKept = ownKey !== undefined;
   const newRequest = () => ({ ...caller(isKept), ...question(), key: ownKey ?? newId(16) });
-  const { request, reply } = await waitForAnswer<AskReply, AskRequest>(poster(relay), newRequest, stop);
+  // Under a key of the person's own, an allow that was collected stands for good.
+  const isAllow = ({ approved }: AskReply) => approved && !isKept;
+  const { request, reply, isAllowTooOld } = await waitForAnswer<AskReply, AskRequest>(
+    poster(relay),
+    newRequest,
+    terms,
+    isAllow,
+  );
+  if (isKept || (reply && !reply.pending)) return reply;
   // An answer can land just before the withdrawal, and then it counts.
-  return isKept || (reply && !reply.pending) ? reply : withdraw(relay, request);
+  const last = await withdraw(relay, request);
+  if (isAllow(last) && isAllowTooOld())
+    throw new NodError('conflict', 'The allow grew too old while this command was out of touch.');
+  return last;
 }

@@ -3,32 +3,31 @@ import { NodError } from '#protocol/errors.ts';
 import { PERMIT_SECONDS, type PermitAsked } from '#protocol/permit.ts';
 import { proseLine } from '#protocol/text.ts';
 import { spelled } from '../agents/spelling.ts';
+import { HOLD_SECONDS } from '../system/errand.ts';
 import { lastMoment, orAfter, STOP_SIGNALS } from '../system/patience.ts';
 import { type CallRelay, localRelay } from '../system/relay-link.ts';
 import { printNote } from './print.ts';
-import { persist, RENEW_SECONDS } from './wait.ts';
+import { caller, follow } from './wait.ts';
 
 const LOST = 'If no such device is left, stop the relay and run "nod pair --recover".';
 
-/** Undefined if the command was stopped, or the relay stayed away past the deadline. */
-async function answerTo(relay: CallRelay, key: string): Promise<AskReply | undefined> {
+/** There is no reply if the command was stopped, or the relay stayed away past the deadline. */
+async function answerTo(relay: CallRelay, key: string) {
   const stopping = new AbortController();
   const stop = () => stopping.abort();
-  const signal = orAfter(stopping.signal, PERMIT_SECONDS + 2 * RENEW_SECONDS);
+  const signal = orAfter(stopping.signal, PERMIT_SECONDS + 2 * HOLD_SECONDS);
   // Only for now: what the command does next must end at Ctrl-C again.
   for (const name of STOP_SIGNALS) process.on(name, stop);
   try {
-    for (;;) {
-      const reply = await persist<AskReply>(
-        relay,
-        '/agent/wait',
-        { key, waitSeconds: RENEW_SECONDS },
-        signal,
-      );
-      if (!reply.pending) return reply;
-    }
-  } catch (error) {
-    if (!signal.aborted) throw error;
+    const followed = await follow<AskReply, ReturnType<typeof caller>>(
+      ({ waitSeconds }, options) => relay('POST', '/agent/wait', { key, waitSeconds }, options),
+      caller(false),
+      // The relay has asked already, under the lease of any caller.
+      { stop: signal, waitsFrom: 'start' },
+    ).catch((error) => {
+      if (!signal.aborted) throw error;
+    });
+    if (followed?.reply && !followed.reply.pending) return followed;
     // Failing this, its lease runs out.
     await relay('POST', '/agent/withdraw', { key }, { signal: lastMoment() }).catch(() => {});
     return undefined;
@@ -37,14 +36,16 @@ async function answerTo(relay: CallRelay, key: string): Promise<AskReply | undef
   }
 }
 
-/** Returns once an owner has allowed what the relay asked them, and otherwise throws. */
+/** Returns once an owner has allowed what the relay asked them, or it is to ask again, and otherwise throws. */
 async function awaitPermit(relay: CallRelay, { key, waitingFor }: PermitAsked) {
   const devices = new Intl.ListFormat('en', { type: 'disjunction' }).format(waitingFor.map(proseLine));
   const answer = answerTo(relay, key);
   console.error(`This gives more access or money. Waiting for an allow on ${devices}…`);
   // An agent that read this would take it for its next step.
   if (process.stderr.isTTY) console.error(spelled(LOST));
-  const reply = await answer;
+  const { reply, leaseRanOut } = (await answer) ?? {};
+  if (leaseRanOut)
+    return console.error('It was withdrawn while this command was out of touch. Asking again.');
   printNote(reply);
   if (reply?.approved) return console.error(`Allowed by ${proseLine(reply.answeredBy ?? 'an owner')}.`);
   const why =

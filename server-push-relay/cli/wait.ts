@@ -1,21 +1,15 @@
 import { hostname } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { NodError } from '#protocol/errors.ts';
-import { orAfter, soonAfter } from '../system/patience.ts';
-import { type CallOptions, type CallRelay, NoReply } from '../system/relay-link.ts';
+import { limits } from '#protocol/limits.ts';
+import { visibleLine } from '#protocol/text.ts';
+import { spelled } from '../agents/spelling.ts';
+import { Errand, HOLD_SECONDS, isPassing, type Terms } from '../system/errand.ts';
+import { soonAfter } from '../system/patience.ts';
+import type { CallOptions, CallRelay } from '../system/relay-link.ts';
 
 const LEASE_SECONDS = 20;
-/** Short enough that one renewal can hang until its time limit, and the next still be in time. */
-export const RENEW_SECONDS = 5;
-const HOLD_SECONDS = 50;
-const FIRST_REPLY_SECONDS = 15;
-export const RECONNECT_MS = 300;
+const UNLEASED_HOLD_SECONDS = 50;
 
 export const LEASE_NOTE = 'Once it is running, it withdraws the request by itself within 30 seconds.';
-
-/** Other callers that share a token can use up its rate for a moment. */
-const isPassing = (error: unknown) =>
-  error instanceof NodError && ['unavailable', 'limit'].includes(error.code);
 
 function workingFolder(): string | undefined {
   try {
@@ -34,17 +28,18 @@ export const caller = (isKept: boolean) => ({
   leaseSeconds: isKept ? undefined : LEASE_SECONDS,
 });
 
-/** Posts what is safe to repeat, again and again while the relay is away, until `signal` aborts. */
-export async function persist<Result>(relay: CallRelay, path: string, body: object, signal: AbortSignal) {
-  for (;;) {
-    try {
-      return await relay<Result>('POST', path, body, { signal });
-    } catch (error) {
-      if (isPassing(error) && !signal.aborted) await sleep(RECONNECT_MS);
-      if (!isPassing(error) || signal.aborted) throw error;
-    }
-  }
-}
+export type CommandTerms = Terms & { stop: AbortSignal };
+
+/** A caller that has named its own time gives all of it to a relay that may only be asleep. */
+export const termsOf = (stop: AbortSignal, timeout?: number): CommandTerms => ({
+  stop,
+  waitsFrom: timeout ? 'sent' : 'taken',
+  onDelay: ({ message }) => console.error(visibleLine(spelled(`${message} Trying again…`))),
+});
+
+/** Posts what is safe to repeat, again and again while the relay is away, until `stop` aborts. */
+export const persist = <Result>(relay: CallRelay, path: string, body: object, stop: AbortSignal) =>
+  new Errand({ stop, waitsFrom: 'start' }).step((options) => relay<Result>('POST', path, body, options));
 
 interface Standing {
   pending: boolean;
@@ -59,57 +54,68 @@ export type Post<Request, Reply> = (
   options: CallOptions,
 ) => Promise<Reply>;
 
-async function follow<Reply extends Standing, Request extends Leased>(
+/** Repeats a keyed request until it is no longer pending, or the wait ends. There is no `reply` if the relay gave none. */
+export async function follow<Reply extends Standing, Request extends Leased>(
   post: Post<Request, Reply>,
   request: Request,
-  stop: AbortSignal,
-): Promise<{ reply?: Reply; leaseRanOut: boolean }> {
+  terms: CommandTerms,
+) {
   const { leaseSeconds } = request;
-  const holdSeconds = leaseSeconds ? RENEW_SECONDS : HOLD_SECONDS;
-  const neverHeard = orAfter(stop, 2 * FIRST_REPLY_SECONDS);
-  // The first request is let finish, so that even the shortest timeout finds an answer that is already there.
-  const first = { waitSeconds: 0, timeoutMs: FIRST_REPLY_SECONDS * 1000, signal: soonAfter(neverHeard) };
-  const later = { waitSeconds: holdSeconds, timeoutMs: 2 * holdSeconds * 1000, signal: stop };
+  const { stop } = terms;
+  const errand = new Errand(terms);
   let reply: Reply | undefined;
-  let mayBeFiled = false;
-  let renewedAt = Date.now();
-  do {
-    const { waitSeconds, ...options } = reply ? later : first;
-    const sentAt = Date.now();
-    try {
-      const latest = await post({ ...request, waitSeconds }, options);
-      mayBeFiled = true;
-      // It lay unread while this process was suspended, and may not hold any more.
-      if (Date.now() - sentAt > options.timeoutMs) continue;
-      if (latest.pending && !reply) console.error('Waiting for an answer…');
-      if (latest.pending) renewedAt = sentAt;
-      reply = latest;
-    } catch (error) {
-      mayBeFiled ||= error instanceof NoReply;
-      if (!mayBeFiled || !isPassing(error)) throw error;
-      if (!stop.aborted) await sleep(RECONNECT_MS);
-    }
-  } while (reply ? reply.pending && !stop.aborted : !neverHeard.aborted);
-  const wasAway = leaseSeconds !== undefined && Date.now() - renewedAt >= leaseSeconds * 1000;
-  return { reply, leaseRanOut: wasAway && reply?.status === 'withdrawn' };
+  let pendingAt: number | undefined;
+  const wasAwayFor = (ms: number) => pendingAt !== undefined && Date.now() - pendingAt >= ms;
+  const holdSeconds = leaseSeconds ? HOLD_SECONDS : UNLEASED_HOLD_SECONDS;
+  // After a long absence it first asks how things stand, so that an allow that comes later is known to be new.
+  const send = (options: CallOptions) =>
+    post(
+      { ...request, waitSeconds: reply && !wasAwayFor(limits.allowShelfLifeMs) ? holdSeconds : 0 },
+      options,
+    );
+  try {
+    do {
+      // The first request is let finish, so that even the shortest timeout finds an answer that is already there.
+      const step = reply ? { holdMs: holdSeconds * 1000 } : { body: request, signal: soonAfter(stop) };
+      reply = await errand.step(send, step);
+      if (reply.pending) pendingAt = Date.now();
+    } while (reply.pending && !stop.aborted);
+  } catch (error) {
+    if (!errand.isSent || !isPassing(error)) throw error;
+  }
+  return {
+    reply,
+    /** If it was really its task or token that ended, the relay refuses a new request. */
+    leaseRanOut: !!leaseSeconds && reply?.status === 'withdrawn' && wasAwayFor(leaseSeconds * 1000),
+    /** The relay repeats an allow that it has once handed out, and cannot know that its reply lay unread. */
+    isAllowTooOld: () => wasAwayFor(limits.allowShelfLifeMs),
+  };
 }
 
 /**
- * Repeats a keyed request until it is no longer pending, or `stop` aborts. Once the relay may have it, losing the relay
- * is only a pause. There is no `reply` if the relay never gave one.
- *
- * A request that was withdrawn while its lease went unrenewed is made afresh. If it was really its task or token that
- * ended, the relay refuses the new one.
+ * Follows a request, and makes it afresh if it was withdrawn, or allowed too long ago, while this command was out of
+ * touch. `dropAllow` gives up such an allow, and says whether the reply was one.
  */
 export async function waitForAnswer<Reply extends Standing, Request extends Leased>(
   post: Post<Request, Reply>,
   newRequest: () => Request,
-  stop: AbortSignal,
-): Promise<{ request: Request; reply?: Reply }> {
+  terms: CommandTerms,
+  dropAllow: (reply: Reply, request: Request) => boolean | Promise<boolean>,
+) {
   for (;;) {
     const request = newRequest();
-    const { reply, leaseRanOut } = await follow(post, request, stop);
-    if (!leaseRanOut || stop.aborted) return { request, reply };
-    console.error('The request was withdrawn while this command was out of touch. Asking again.');
+    let isAnnounced = false;
+    const announcing: typeof post = async (...call) => {
+      const reply = await post(...call);
+      if (reply.pending && !isAnnounced) console.error('Waiting for an answer…');
+      isAnnounced = true;
+      return reply;
+    };
+    const { reply, leaseRanOut, isAllowTooOld } = await follow(announcing, request, terms);
+    const isDropped = !!reply && isAllowTooOld() && (await dropAllow(reply, request));
+    if (terms.stop.aborted || !(leaseRanOut || isDropped))
+      return { request, reply: isDropped ? undefined : reply, isAllowTooOld };
+    const what = isDropped ? 'The allow grew too old' : 'The request was withdrawn';
+    console.error(`${what} while this command was out of touch. Asking again.`);
   }
 }

@@ -6,7 +6,7 @@ import type { Boxes } from '../boxes/boxes.ts';
 import type { PairedDevice } from '../devices/devices.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { Store } from '../store/store.ts';
-import { repeat } from '../system/clock.ts';
+import { pauseWatch, repeat } from '../system/clock.ts';
 import { newId, sha256 } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';
 import { closingWords } from './closing-words.ts';
@@ -108,8 +108,12 @@ export function announceOutages(boxes: Boxes, store: Store, announce: Announce, 
   const told = new Set(outagesTold(store));
   const remember = () => store.saveSetting('outagesTold', [...told]);
 
+  const wasPaused = pauseWatch(world.clock, BOX_CHECK_MS);
+
   function check() {
     const now = world.clock.now();
+    // Nobody tried a box while the relay slept, and the network may only now be coming back.
+    if (wasPaused()) for (const { id } of boxes.all()) downSince.set(id, now);
     for (const id of new Set([...downSince.keys(), ...told])) {
       if (boxes.get(id)?.online === false) continue;
       downSince.delete(id);

@@ -1,6 +1,7 @@
 import { open } from 'node:fs/promises';
 
-export const DATABASE_FILE = 'nod.db';
+export { DATABASE_FILE } from '../system/relay-file.ts';
+
 /** `boxes/changes/starts.ts` says what it holds. */
 export const STARTS_FOLDER = 'relay.starts';
 

@@ -28,3 +28,19 @@ export function repeat(clock: Clock, ms: number, task: () => void): () => void {
   let cancel = clock.after(ms, tick);
   return () => cancel();
 }
+
+/** A timer can be this late on a machine that is only busy. */
+const LATE_MS = 2_000;
+
+/**
+ * For what is called at least every `ms`: says whether this process stood still since the last call, frozen or on a
+ * machine that slept. It could hear nobody meanwhile, so that silence is no evidence.
+ */
+export function pauseWatch(clock: Clock, ms: number): () => boolean {
+  let calledAt = clock.now();
+  return () => {
+    const lastAt = calledAt;
+    calledAt = clock.now();
+    return calledAt - lastAt >= ms + LATE_MS;
+  };
+}

@@ -3,6 +3,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** How long the relay still gets for each step, once the command is on its way out. */
 const GRACE_MS = 1_500;
+const GRACE_STEP_MS = 250;
 
 export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -30,7 +31,10 @@ export function orAfter(signal: AbortSignal, seconds: number | undefined): Abort
 /** Aborts a moment after `signal`, so that a relay that works can finish the step. */
 export function soonAfter(signal: AbortSignal): AbortSignal {
   const controller = new AbortController();
-  whenAborted(signal, () => setTimeout(() => controller.abort(), GRACE_MS).unref());
+  // In steps, so that a pause of this process uses up only one.
+  const wait = (ms: number) =>
+    ms > 0 ? setTimeout(wait, GRACE_STEP_MS, ms - GRACE_STEP_MS).unref() : controller.abort();
+  whenAborted(signal, () => wait(GRACE_MS));
   return controller.signal;
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, NodError } from '#protocol/errors.ts';
 
@@ -11,6 +11,11 @@ export interface RelayFile {
 }
 
 export const PROOF_HEADER = 'nod-relay-proof';
+export const DATABASE_FILE = 'nod.db';
+
+/** True once a relay has run there, whether or not it runs now. */
+export const hasRelay = (dataDir: string) => existsSync(join(dataDir, DATABASE_FILE));
+
 const linkFile = (dataDir: string) => join(dataDir, 'relay.json');
 
 export function writeRelayFile(dataDir: string, link: RelayFile): () => void {

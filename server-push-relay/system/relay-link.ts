@@ -1,8 +1,8 @@
 import { type ErrorCode, type ErrorReply, messageOf, NodError } from '#protocol/errors.ts';
-import { looksLikeGateway } from '#protocol/gateway.ts';
+import { looksLikeGateway, proxyFailure } from '#protocol/gateway.ts';
 import { PERMIT_HEADER } from '#protocol/permit.ts';
 import { jsonOf, NetworkError, type Reply, send } from './network.ts';
-import { PROOF_HEADER, readRelayFile } from './relay-file.ts';
+import { hasRelay, PROOF_HEADER, readRelayFile } from './relay-file.ts';
 
 export type CallOptions = { signal?: AbortSignal; timeoutMs?: number; permit?: string };
 
@@ -16,6 +16,13 @@ export type CallRelay = <Result>(
 
 /** The request left and no reply came, so the relay may have acted on it, or may yet. */
 export class NoReply extends NodError {
+  constructor(message: string) {
+    super('unavailable', message);
+  }
+}
+
+/** No relay has ever run on the data folder, so there is none to wait for. */
+export class NotSetUp extends NodError {
   constructor(message: string) {
     super('unavailable', message);
   }
@@ -49,15 +56,15 @@ function resultOf<Result>(reply: Reply, notTheRelay: NodError): Result {
 export const localRelay =
   (dataDir: string): CallRelay =>
   async (method, path, body, options) => {
-    const noRelay = new NodError(
-      'unavailable',
-      `No relay is running on ${dataDir}. Start one with "nod serve", or pass its --data.`,
-    );
+    const notRunning = `No relay is running on ${dataDir}. Start one with "nod serve", or pass its --data.`;
+    const noRelay = new NodError('unavailable', notRunning);
     const link = readRelayFile(dataDir);
-    if (!link) throw noRelay;
+    if (!link) throw hasRelay(dataDir) ? noRelay : new NotSetUp(notRunning);
     const reply = await exchange(link.url + path, link.token, method, body, options).catch((error) => {
-      if (!mayHaveArrived(error)) throw noRelay;
-      throw new NoReply(`The relay on ${dataDir} did not reply. If that lasts, restart it.`);
+      const silent = `The relay on ${dataDir} did not reply. If that lasts, restart it.`;
+      if (mayHaveArrived(error)) throw new NoReply(silent);
+      // A frozen relay stops accepting connections once enough are waiting.
+      throw options?.signal?.aborted ? new NodError('unavailable', silent) : noRelay;
     });
     if (reply.headers[PROOF_HEADER] !== link.proof) throw noRelay;
     return resultOf(reply, noRelay);
@@ -71,6 +78,12 @@ export const remoteRelay =
       const why = options?.signal?.aborted ? 'no connection in time' : messageOf(error);
       throw new NodError('unavailable', `Cannot reach the relay at ${url}: ${why}.`);
     });
+    const failure = proxyFailure(reply.status, `the relay at ${url}`);
+    if (failure)
+      return resultOf(
+        reply,
+        failure.isTooLarge ? new NodError('too_large', failure.message) : new NoReply(failure.message),
+      );
     const advice = looksLikeGateway(reply.status)
       ? ' If it is a sign-in gateway, have it let /agent/* through.'
       : '';

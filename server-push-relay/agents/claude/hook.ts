@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PromptEnd, TerminalSession } from '#protocol/terminal.ts';
 import { withoutRules } from '../../boxes/acts/describe.ts';
+import { Errand } from '../../system/errand.ts';
 import { STOP_SIGNALS } from '../../system/patience.ts';
-import type { AgentLink, Hook } from '../link.ts';
-import { hasMod } from './claim.ts';
+import { type AgentLink, type Hook, whenOrphaned } from '../link.ts';
+import { hasMod, isRunning } from './claim.ts';
 import { isInEditor, isInTerminal } from './home.ts';
 import { type HookInput, readInput, textIn, toolUseIn } from './input.ts';
 import { lastWordsBefore } from './last-words.ts';
@@ -24,7 +25,9 @@ const NEEDS_TERMINAL = [
 
 /** For the follower to send the transcript's last lines. */
 const LAST_LINES_MS = 400;
+const GOODBYE_MS = 1_000;
 
+const claudePid = Number(process.env.CLAUDE_PID);
 const startedAt = Date.now() - process.uptime() * 1000;
 
 const print = (decision: Decision) =>
@@ -39,11 +42,16 @@ async function askPermission(link: AgentLink, session: Session, input: HookInput
   const call = callKey(use);
   const place = { folder: textIn(input.cwd) || session.folder, workspace: session.folder };
   // Subagents run in the background, and their prompts reach the terminal only once the hook has ended.
-  const alsoInTerminal = (isInTerminal() || isInEditor()) && !use.subagent;
+  const hasDialog = isInTerminal() || isInEditor();
   // Claude Code suggests no rule of its own where the user's `permissions.ask` wants the question every time.
   const mayRemember = Array.isArray(input.permission_suggestions) && input.permission_suggestions.length > 0;
   const ended = new AbortController();
   for (const name of STOP_SIGNALS) process.on(name, () => ended.abort(STOPPED));
+  const wasRunning = isRunning(claudePid);
+  whenOrphaned(
+    () => ended.abort(STOPPED),
+    () => wasRunning && !isRunning(claudePid),
+  );
   const transcript = link.sharesConversation && !use.subagent && use.transcript;
   const lastWords = transcript ? await lastWordsBefore(call, transcript) : undefined;
 
@@ -51,7 +59,8 @@ async function askPermission(link: AgentLink, session: Session, input: HookInput
     {
       session,
       call,
-      alsoInTerminal,
+      alsoInTerminal: hasDialog && !use.subagent,
+      delaysTerminal: hasDialog && !!use.subagent,
       ended: ended.signal,
       describe: () =>
         describeUse(use, place, lastWords).then((card) => (mayRemember ? card : withoutRules(card))),
@@ -67,7 +76,6 @@ export const hook: Hook = async (connect) => {
   const folder = process.env.CLAUDE_PROJECT_DIR || textIn(input.cwd) || process.cwd();
   const session = { agent: 'claude', id: input.session_id, folder } as const;
   if (input.hook_event_name === 'PermissionRequest') return askPermission(connect(), session, input);
-  const claudePid = Number(process.env.CLAUDE_PID);
   if (hasMod(claudePid)) return;
   if (input.hook_event_name === 'SessionStart') {
     const { follow } = await import('./follow.ts');
@@ -76,12 +84,16 @@ export const hook: Hook = async (connect) => {
   // The follower may not outlive Claude Code to say so itself.
   if (input.hook_event_name === 'SessionEnd') {
     await sleep(LAST_LINES_MS);
+    // Claude Code waits for this hook before it exits.
+    setTimeout(() => process.exit(0), GOODBYE_MS).unref();
     return connect().report(session, { type: 'closed' });
   }
   if (input.hook_event_name === 'Notification' && NEEDS_TERMINAL.includes(textIn(input.notification_type)))
-    await connect().report(
-      session,
-      { type: 'stuck', text: textIn(input.message) || 'Claude needs your input' },
-      startedAt,
+    await new Errand().step(() =>
+      connect().report(
+        session,
+        { type: 'stuck', text: textIn(input.message) || 'Claude needs your input' },
+        startedAt,
+      ),
     );
 };

@@ -3,7 +3,7 @@ import type { Answer } from '#protocol/answer.ts';
 import type { Call } from '../../boxes/acts/call.ts';
 import { describeAct, withoutProject } from '../../boxes/acts/describe.ts';
 import { commandIn } from '../../boxes/acts/inputs.ts';
-import type { AgentLink } from '../link.ts';
+import { type AgentLink, whenOrphaned } from '../link.ts';
 import { Mirror } from '../mirror.ts';
 import { changesInPatch } from './changes.ts';
 import { Conversation } from './conversation.ts';
@@ -59,10 +59,8 @@ export async function askForExec(link: AgentLink, input: HookInput, workspace: s
     // A hook is not told whether one of the user's rules says `prompt`.
     return tool === 'Bash' ? withoutProject(card) : card;
   };
-  // A Codex that is killed leaves its hook behind.
-  const parent = process.ppid;
   const orphaned = new AbortController();
   const gone = { result: 'withdrawn', reason: 'Codex stopped waiting.' };
-  setInterval(() => process.ppid !== parent && orphaned.abort(gone), 500).unref();
+  whenOrphaned(() => orphaned.abort(gone));
   await link.ask({ session, describe, apply: print, alsoInTerminal: false, ended: orphaned.signal });
 }

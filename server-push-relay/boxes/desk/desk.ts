@@ -6,7 +6,7 @@ import { attempt, type World } from '../../system/world.ts';
 import { type Asker, RELAY } from '../asker.ts';
 import { type Ask, Box, type Outcome, type Sighting, statusFor } from '../box.ts';
 import type { Controls } from '../controls.ts';
-import { Leases } from '../leases.ts';
+import { Leases, SWEEP_MS } from '../leases.ts';
 import { type AskerApi, askerApis } from './asker-api.ts';
 import { imposeBudget } from './budget.ts';
 import { isInFlight, unaskedToday } from './calls.ts';
@@ -17,9 +17,6 @@ import { settleCall } from './settling.ts';
 import { type DeskQuestion, DeskTables, type Task } from './tables.ts';
 import { checkRunning, endTask, taskOf, toSession, unsettledCalls } from './tasks.ts';
 
-const SWEEP_MS = 1_000;
-/** A sweep this late means that the relay was frozen or asleep, and could not hear its callers. */
-const ABSENCE_MS = 3 * SWEEP_MS;
 const RECHECK_MS = 60_000;
 
 /** The box built into the relay: any script can ask it, and spend within a budget. */
@@ -112,11 +109,8 @@ export class Desk extends Box {
     const reportAll = () =>
       attempt(this.world, 'list the desk', () => this.#report([], this.#runningTasks(), true));
     for (const row of leased(tables)) this.#leases.renew(row);
-    let sweptAt = clock.now();
     const sweep = () =>
       attempt(this.world, 'close what is overdue', () => {
-        if (clock.now() - sweptAt >= ABSENCE_MS) this.#leases.renewAll();
-        sweptAt = clock.now();
         const gone = this.#leases.pass(SWEEP_MS);
         if (gone.length > 0) tables.commit(() => gone.map((id) => letGo(tables, id)));
         for (const id of gone) this.#leases.end(id);

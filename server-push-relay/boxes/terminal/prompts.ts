@@ -18,7 +18,7 @@ export interface Prompt {
 interface Waiting extends Prompt {
   bytes: number;
   /** An answer that the caller has yet to confirm. */
-  offered?: { answer: Answer; isCollected?: boolean; settle(delivery: Delivery): void };
+  offered?: { answer: Answer; decidedAt: number; isCollected?: boolean; settle(delivery: Delivery): void };
 }
 
 interface Over extends Prompt {
@@ -36,7 +36,11 @@ export type Deed = Extract<TerminalEvent, { type: 'ran' | 'answered' }>;
 
 /** A caller that is silent for this long is gone. */
 export const LEASE_MS = 4_000;
+/** After the relay's machine has slept, its callers' way to it takes a while to come back. */
+const WAKING_MS = 20_000;
 const KEPT_OVER = 200;
+
+const TOO_OLD = `The agent did not collect the approval within ${limits.allowShelfLifeMs / 60_000} minutes, so it was not used. Answer again.`;
 
 export const GONE: Outcome = { status: 'withdrawn', reason: 'The agent stopped waiting for Nod.' };
 
@@ -65,14 +69,18 @@ function outcomeOf(deed: Deed): Outcome & { status: 'approved' | 'denied' } {
 /** The prompts that one agent's terminals wait on. Each lasts only as long as its caller keeps in touch. */
 export class Prompts {
   readonly #report: (ask: Ask) => void;
+  readonly #clock: Clock;
   readonly #leases: Leases;
   readonly #waiting = new Map<string, Waiting>();
   readonly #over = new Map<string, Over>();
   /** A hook is a process of its own, so its prompt can arrive after the news of how it was answered. */
   #unmatched: { sessionId: string; deed: Deed; at: number }[] = [];
+  /** By session. A prompt that waited for the relay can arrive after the news that its turn is over, too. */
+  readonly #lastEnds = new Map<string, { at: number; reason: string }>();
 
   constructor(clock: Clock, report: (ask: Ask) => void) {
-    this.#leases = new Leases(clock);
+    this.#clock = clock;
+    this.#leases = new Leases(clock, WAKING_MS);
     this.#report = report;
   }
 
@@ -95,9 +103,11 @@ export class Prompts {
     this.#waiting.set(id, waiting);
     this.#leases.renew({ id, leaseMs: LEASE_MS });
     const early = this.#unmatched.find(({ sessionId, deed, at }) => isAbout(prompt, sessionId, deed, at));
-    if (!early) return;
     this.#unmatched = this.#unmatched.filter((other) => other !== early);
-    this.#endBy(waiting, outcomeOf(early.deed), early.at);
+    if (early) return this.#endBy(waiting, outcomeOf(early.deed), early.at);
+    const end = this.#lastEnds.get(prompt.ask.sessionId ?? '');
+    if (end && prompt.at < end.at)
+      this.#end(waiting, { status: 'withdrawn', reason: end.reason }, { isPast: true });
   }
 
   async wait(id: string, ms: number, signal?: AbortSignal): Promise<TerminalReply> {
@@ -106,6 +116,7 @@ export class Prompts {
     if (waiting) this.#leases.renew({ id, leaseMs: LEASE_MS });
     if (waiting && !waiting.offered) await this.#leases.hold(id, ms, signal);
     if (!waiting || !this.#waiting.has(id)) return { pending: false };
+    this.#dropStaleAllow(waiting);
     if (waiting.offered) waiting.offered.isCollected = true;
     return { pending: !waiting.offered, answer: waiting.offered?.answer };
   }
@@ -150,6 +161,10 @@ export class Prompts {
     for (const waiting of this.#waiting.values())
       if (isPast(waiting)) this.#end(waiting, { status: 'withdrawn', reason });
     for (const over of this.#over.values()) over.isPast ||= isPast(over);
+    if (at <= (this.#lastEnds.get(sessionId)?.at ?? 0)) return;
+    this.#lastEnds.delete(sessionId);
+    this.#lastEnds.set(sessionId, { at, reason });
+    for (const oldest of [...this.#lastEnds.keys()].slice(0, -KEPT_OVER)) this.#lastEnds.delete(oldest);
   }
 
   dismiss(askerId: string, reason: string) {
@@ -169,7 +184,7 @@ export class Prompts {
 
   look(id: string): Sighting | undefined {
     const ask = this.#known(id)?.ask;
-    return ask && { ...ask, decide: (answer) => this.#offer(id, answer) };
+    return ask && { ...ask, decide: (answer, _by, decidedAt) => this.#offer(id, answer, decidedAt) };
   }
 
   #known(id: string): Prompt | undefined {
@@ -177,12 +192,21 @@ export class Prompts {
     return this.#waiting.get(id) ?? (over?.isLapsed ? undefined : over);
   }
 
-  #offer(id: string, answer: Answer): Promise<Delivery> {
+  /** A caller that waits again has not used what it was handed before. */
+  #dropStaleAllow(waiting: Waiting) {
+    const { offered } = waiting;
+    if (offered?.answer.decision !== 'allow') return;
+    if (this.#clock.now() - offered.decidedAt < limits.allowShelfLifeMs) return;
+    waiting.offered = undefined;
+    offered.settle({ result: 'refused', reason: TOO_OLD });
+  }
+
+  #offer(id: string, answer: Answer, decidedAt: number): Promise<Delivery> {
     const waiting = this.#waiting.get(id);
     const outcome = this.#over.get(id)?.ask.outcome ?? GONE;
     return new Promise((settle) => {
       if (!waiting) return settle({ result: 'settled', outcome, elsewhere: true });
-      waiting.offered = { answer, settle };
+      waiting.offered = { answer, decidedAt, settle };
       this.#leases.wake(id);
     });
   }

@@ -10,6 +10,7 @@ import { askDesk } from '../ask-desk.ts';
 import { type DetailFlags, readDetail, withDetailOptions } from '../detail.ts';
 import { seconds, setting, withDeskOptions } from '../options.ts';
 import { printJson, printNote } from '../print.ts';
+import { termsOf } from '../wait.ts';
 import { GuardedCommand } from '../words.ts';
 
 interface Flags extends DeskFlags, DetailFlags {
@@ -91,7 +92,7 @@ async function ask(words: string[], flags: Flags) {
     timeoutSeconds: flags.key === undefined ? flags.timeout && secondsLeft(flags.timeout) : undefined,
   });
 
-  const reply = await askDesk(relay, question, stop, flags.key);
+  const reply = await askDesk(relay, question, termsOf(stop, flags.timeout), flags.key);
   report(reply, interrupted.aborted, flags);
 }
 

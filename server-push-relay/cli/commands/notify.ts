@@ -1,12 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import type { NotifyRequest } from '#protocol/desk.ts';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { clip, visibleLine } from '#protocol/text.ts';
 import { commandLine } from '../../boxes/acts/quoting.ts';
 import { type DeskFlags, deskLink } from '../../system/desk-link.ts';
+import { Errand, isPassing } from '../../system/errand.ts';
 import { learnSecretsOf, mask } from '../../system/mask/mask.ts';
-import { interruption, orAfter, soonAfter } from '../../system/patience.ts';
+import { interruption, soonAfter } from '../../system/patience.ts';
 import { type CallRelay, NoReply } from '../../system/relay-link.ts';
 import { newId } from '../../system/secrets.ts';
 import { checkNotice } from '../ambiguity.ts';
@@ -14,32 +14,25 @@ import { type DetailFlags, readDetail, withDetailOptions } from '../detail.ts';
 import { withDeskOptions } from '../options.ts';
 import { OutputTap } from '../output-tap.ts';
 import { runCommand } from '../run-command.ts';
-import { RECONNECT_MS, whereFrom } from '../wait.ts';
+import { whereFrom } from '../wait.ts';
 import { GuardedCommand } from '../words.ts';
 
-/** How long a command keeps trying a relay that does not reply. */
-export const NOTICE_SECONDS = 15;
-const REPLY_MS = 10_000;
-
-/** With no relay it fails at once. After a lost reply it asks again under the same key, which notifies once. */
-export async function sendNotice(relay: CallRelay, notice: NotifyRequest, signal: AbortSignal) {
-  const request = { ...whereFrom(), ...notice, key: notice.key ?? newId(16) };
-  for (let mayHaveArrived = false; ; await sleep(RECONNECT_MS)) {
-    try {
-      return await relay('POST', '/agent/notify', request, { signal, timeoutMs: REPLY_MS });
-    } catch (error) {
-      const code = error instanceof NodError && error.code;
-      mayHaveArrived ||= error instanceof NoReply;
-      if (!mayHaveArrived || code !== 'unavailable') throw error;
-      if (signal.aborted) throw new NoReply('The relay did not reply, so the notice may not have been sent.');
-    }
-  }
+/** After a lost reply it asks again under the same key, which notifies once. */
+export async function sendNotice(relay: CallRelay, notice: NotifyRequest, stop: AbortSignal) {
+  const body = { ...whereFrom(), ...notice, key: notice.key ?? newId(16) };
+  const errand = new Errand({ stop, waitsFrom: 'never' });
+  await errand
+    .step((options) => relay('POST', '/agent/notify', body, options), { body })
+    .catch((error) => {
+      if (!errand.isSent || !isPassing(error)) throw error;
+      throw new NoReply(`The notice may not have been sent. ${error.message}`);
+    });
 }
 
 async function notify(words: string[], flags: DeskFlags & DetailFlags & { key?: string }) {
   const relay = deskLink(flags);
   const notice = { text: words.join(' '), key: flags.key, ...(await readDetail(flags)) };
-  await sendNotice(relay, notice, orAfter(interruption(), NOTICE_SECONDS));
+  await sendNotice(relay, notice, interruption());
 }
 
 export const notifyCommand = () =>
@@ -75,7 +68,7 @@ async function run(command: string[], flags: DeskFlags) {
   const ending = exitCode === 0 ? `Finished in ${took}` : `Failed with exit ${exitCode} after ${took}`;
   const text = `${started ? ending : 'Could not start'}: ${clip(visibleLine(mask(commandLine(command))), 2_000)}`;
   const detail = mask(await tap.lastLines());
-  await sendNotice(relay, { text, detail }, soonAfter(orAfter(interrupted, NOTICE_SECONDS))).catch((error) =>
+  await sendNotice(relay, { text, detail }, soonAfter(interrupted)).catch((error) =>
     console.error(
       visibleLine(`nod: ${error instanceof NoReply ? '' : 'No notice was sent. '}${messageOf(error)}`),
     ),

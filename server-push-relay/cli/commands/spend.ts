@@ -5,6 +5,7 @@ import { spelled } from '../../agents/spelling.ts';
 import { spendTitle } from '../../boxes/desk/wording.ts';
 import { repeat, systemClock } from '../../system/clock.ts';
 import { type DeskFlags, deskLink } from '../../system/desk-link.ts';
+import { Errand, HOLD_SECONDS } from '../../system/errand.ts';
 import { interruption, lastMoment, orAfter, soonAfter } from '../../system/patience.ts';
 import type { CallRelay } from '../../system/relay-link.ts';
 import { newId, sha256 } from '../../system/secrets.ts';
@@ -12,7 +13,7 @@ import { checkSpend } from '../ambiguity.ts';
 import { dollars, seconds, setting, withDeskOptions } from '../options.ts';
 import { printNote } from '../print.ts';
 import { runCommand } from '../run-command.ts';
-import { caller, LEASE_NOTE, persist, RENEW_SECONDS, waitForAnswer } from '../wait.ts';
+import { caller, LEASE_NOTE, persist, termsOf, waitForAnswer } from '../wait.ts';
 import { GuardedCommand } from '../words.ts';
 
 interface Flags extends DeskFlags {
@@ -62,7 +63,7 @@ function explain(
   return [`${cause} The command did not run.${isKept ? ' Use the same --key to keep waiting.' : ''}`, 2];
 }
 
-const release = ({ relay, request, isKept }: Run, callId: string, signal: AbortSignal) =>
+const release = ({ relay, request, isKept }: Omit<Run, 'interrupted'>, callId: string, signal: AbortSignal) =>
   persist(relay, '/agent/release', { callId, attempt: request.attempt, keep: isKept }, signal);
 
 async function giveUp(run: Run, reply: SpendReply | undefined): Promise<Ending> {
@@ -84,7 +85,7 @@ async function giveUp(run: Run, reply: SpendReply | undefined): Promise<Ending> 
 /** Repeating the request tells the relay that this run is alive, so that its money does not show as unsettled. */
 function keepRenewing({ relay, request }: Run): () => void {
   const over = new AbortController();
-  const options = { signal: over.signal, timeoutMs: RENEW_SECONDS * 1000 };
+  const options = { signal: over.signal, timeoutMs: HOLD_SECONDS * 1000 };
   const renew = () => relay('POST', '/agent/spend', { ...request, waitSeconds: 0 }, options).catch(() => {});
   const stop = repeat(systemClock, options.timeoutMs, renew);
   return () => {
@@ -134,12 +135,19 @@ async function spend(cents: number, command: string[], flags: Flags) {
 
   const interrupted = interruption();
   const stop = orAfter(interrupted, flags.timeout);
+  const terms = termsOf(stop, flags.timeout);
   // A frozen relay would grant the request on waking, to a caller that has left and has no call id to release.
-  await relay('GET', '/health', undefined, { signal: soonAfter(stop) });
+  await new Errand(terms).step((options) => relay('GET', '/health', undefined, options), {
+    signal: soonAfter(stop),
+  });
   const { request, reply } = await waitForAnswer<SpendReply, SpendRequest>(
     (body, options) => relay('POST', '/agent/spend', body, options),
     newRequest,
-    stop,
+    terms,
+    async ({ granted, callId }, request) => {
+      if (granted) await release({ relay, request, isKept }, callId, soonAfter(stop));
+      return granted;
+    },
   );
   printNote(reply);
   const run = { relay, request, isKept, interrupted };

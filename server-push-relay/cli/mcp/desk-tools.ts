@@ -4,7 +4,8 @@ import type { AskReply, AskRequest } from '#protocol/desk.ts';
 import { orAfter } from '../../system/patience.ts';
 import type { CallRelay } from '../../system/relay-link.ts';
 import { askDesk } from '../ask-desk.ts';
-import { NOTICE_SECONDS, sendNotice } from '../commands/notify.ts';
+import { sendNotice } from '../commands/notify.ts';
+import { termsOf } from '../wait.ts';
 
 const optional = <Schema extends z.ZodMiniType>(schema: Schema, meaning: string) =>
   z.optional(schema).check(z.describe(meaning));
@@ -66,8 +67,8 @@ export async function ask(relay: CallRelay, input: z.infer<typeof AskInput>, can
     ...(choices?.length ? { choices, multiple } : {}),
     text: text || undefined,
   };
-  return outputOf(await askDesk(relay, () => request, orAfter(cancelled, timeout)));
+  return outputOf(await askDesk(relay, () => request, termsOf(orAfter(cancelled, timeout), timeout)));
 }
 
 export const notify = (relay: CallRelay, input: z.infer<typeof NotifyInput>, cancelled: AbortSignal) =>
-  sendNotice(relay, { text: input.text, ...attached(input) }, orAfter(cancelled, NOTICE_SECONDS));
+  sendNotice(relay, { text: input.text, ...attached(input) }, cancelled);

@@ -14,8 +14,6 @@ import { AskInput, AskOutput, ask, NotifyInput, notify } from './desk-tools.ts';
 type Request = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
 const PROGRESS_MS = 10_000;
-/** Longer than a hook's, since giving up here is a denial. */
-const PATIENCE_MS = 15_000;
 
 const ApproveInput = z.object({
   tool_name: z.string().check(z.minLength(1)),
@@ -76,7 +74,7 @@ function addTools(server: McpServer, relay: CallRelay, promptTool: PromptTool) {
 /** Serves one client on standard input and output, until it leaves. */
 export async function serveMcp(relay: CallRelay) {
   const server = new McpServer({ name: 'nod', version });
-  const promptTool = new PromptTool(new AgentLink(relay, { patienceMs: PATIENCE_MS }));
+  const promptTool = new PromptTool(new AgentLink(relay));
   addTools(server, relay, promptTool);
   const left = new Promise((resolve) => {
     process.stdin.on('end', resolve);
