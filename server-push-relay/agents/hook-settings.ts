@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { getNodeValue, type Node } from 'jsonc-parser';
 import { messageOf, NodError } from '#protocol/errors.ts';
-import { commandLine } from '../boxes/acts/quoting.ts';
 import type { Rewrite } from './connection.ts';
 import { treeOf, valueAt, withAdded, withRemoved } from './jsonc.ts';
+import { hookFields } from './launcher/command.ts';
 import { textOf } from './settings-files.ts';
 
 /** By event, what goes beside a hook's `type` and `command`, such as its `timeout`. */
 export type HookEvents = Record<string, object>;
 
-const NOD_HOOK = /\bnod(\.[jt]s)?['"]? hook (claude|codex)\b/;
+const NOD_HOOK = /(\bnod(\.[jt]s)?|nod-launcher.launch\.cjs)['"]? hook (claude|codex)\b/;
 const EMPTY = '{}\n';
 
 const plain = (node: Node) => JSON.parse(JSON.stringify(getNodeValue(node)));
@@ -32,11 +32,17 @@ function load(file: string) {
 /** A settings file in JSON with comments. A missing one is empty. */
 export const readSettings = (file: string): Record<string, unknown> => plain(load(file).root);
 
+/** With `args`, a hook's `command` is a program's name and no shell reads it. */
+const wordsGiven = (hook: Node | undefined): string[] =>
+  [valueAt(hook, 'command'), ...itemsOf(valueAt(hook, 'args'))].flatMap((word) =>
+    word ? `${word.value}` : [],
+  );
+
 function nodHooks(root: Node) {
   return (valueAt(root, 'hooks')?.children ?? []).flatMap(({ children: [key, groups] = [] }) =>
     itemsOf(groups).flatMap((group) =>
       itemsOf(valueAt(group, 'hooks'))
-        .filter((hook) => NOD_HOOK.test(`${valueAt(hook, 'command')?.value}`))
+        .filter((hook) => NOD_HOOK.test(wordsGiven(hook).join(' ')))
         .map((hook) => ({ event: `${key?.value}`, groups: groups as Node, group, hook })),
     ),
   );
@@ -44,8 +50,9 @@ function nodHooks(root: Node) {
 
 /** The words of the command that Nod's hooks run. */
 export function hookCommandIn(file: string): string[] | undefined {
-  const command: string | undefined = valueAt(nodHooks(load(file).root)[0]?.hook, 'command')?.value;
-  return command
+  const words = wordsGiven(nodHooks(load(file).root)[0]?.hook);
+  if (words.length > 1) return words;
+  return words[0]
     ?.match(/(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+/g)
     ?.map((word) => word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, '$1$2$3'));
 }
@@ -77,7 +84,7 @@ export function planHooks(file: string, events: HookEvents, command: string[] | 
   const { saved = null, text: before, root } = load(file);
   const wanted = Object.entries(command ? events : {}).map(([event, settings]) => ({
     event,
-    hook: { type: 'command', command: commandLine(command ?? []), ...settings },
+    hook: { type: 'command', ...hookFields(command ?? []), ...settings },
   }));
   const present = nodHooks(root).map(({ event, hook }) => ({ event, hook: plain(hook) }));
   const what = "Nod's hooks";

@@ -46,6 +46,8 @@ const shellWords = (...words: string[]) =>
 export function ownName(): string {
   const { NOD_COMMAND, INIT_CWD } = process.env;
   if (NOD_COMMAND) return NOD_COMMAND.trim();
+  // The launcher's copy serves hooks alone.
+  if (ownScript().includes('nod-launcher')) return 'nod';
   if (isWindows ? hasBatchFile() : isOnPath('nod', ownScript())) return 'nod';
   if (INIT_CWD && leadsTo(join(INIT_CWD, SCRIPT), ownScript())) return 'npm run nod --';
   const hasNode = isOnPath(isWindows ? 'node.exe' : 'node', realpathSync(process.execPath));

@@ -9,9 +9,9 @@ import { isNodFile } from '../store/files.ts';
 
 const READ_CHARS = 64_000;
 
-/** The default places and the variables that name them, which are the same on an agent's own machine. */
+/** The default places, the variables that name them and the hooks' launcher, which are the same on an agent's own machine. */
 const USUAL =
-  /(state|Application Support|XDG_STATE_HOME\}?|LOCALAPPDATA[%}]?|AppData\/Local)\/nod(?![\w.-])|\$\{?NOD_DATA\b|(?<![\w.-])nod\.db\b/;
+  /(state|Application Support|XDG_STATE_HOME\}?|LOCALAPPDATA[%}]?|AppData\/Local)\/nod(?![\w.-])|\$\{?NOD_DATA\b|(?<![\w.-])nod(\.db|-launcher)\b/;
 
 const expanded = (text: string) => text.replace(/(?<![\w/])~(?=\/)|\$HOME\b|\$\{HOME\}/g, homedir);
 

@@ -11,8 +11,12 @@ import { codexHome } from './home.ts';
 const NAME = 'nod_bridge';
 const OWN_HEADER = new RegExp(`^\\s*\\[\\s*mcp_servers\\s*\\.\\s*["']?${NAME}["']?\\s*[.\\]]`);
 
-const PROXIES = ['HTTPS_PROXY', 'HTTP_PROXY', 'NO_PROXY'].flatMap((name) => [name, name.toLowerCase()]);
-const PASSED_ON = ['STARTED_BY_NOD', 'NODE_EXTRA_CA_CERTS', ...PROXIES];
+/** By name: a value may hold a password, and differs between machines. */
+const PASSED_ON = [
+  ...['STARTED_BY_NOD', 'CODEX_HOME', 'XDG_STATE_HOME'],
+  ...['NODE_EXTRA_CA_CERTS', 'NODE_USE_SYSTEM_CA', 'SSL_CERT_FILE', 'SSL_CERT_DIR'],
+  ...['HTTPS_PROXY', 'HTTP_PROXY', 'NO_PROXY'].flatMap((name) => [name, name.toLowerCase()]),
+];
 
 const Server = z.object({ command: z.string(), args: z.array(z.string()), enabled: z.optional(z.boolean()) });
 
@@ -65,7 +69,7 @@ function bridgeTable([program, ...args]: string[]) {
     `[mcp_servers.${NAME}] # Brings prompts to your phone. Undo with: nod connect codex --remove`,
     `command = ${quoted(program)}`,
     `args = [${args.map(quoted).join(', ')}]`,
-    `env = { NOD_CODEX_BRIDGE = "1", CODEX_HOME = ${quoted(codexHome())} }`,
+    'env = { NOD_CODEX_BRIDGE = "1" }',
     // Codex gives a server next to nothing of its own environment.
     `env_vars = [${PASSED_ON.map(quoted).join(', ')}]`,
     '',

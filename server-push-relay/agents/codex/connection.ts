@@ -14,6 +14,11 @@ const EVENTS = {
 };
 const DAEMON_MS = 5_000;
 
+/** The daemon's socket is a Unix one, which Node cannot open on Windows. */
+const canBridge = () => process.platform !== 'win32';
+const NO_BRIDGE =
+  'On Windows, Nod can answer only "codex exec". Other sessions show that they wait in the terminal.';
+
 const HOW_TO_TRUST = 'Start "codex", and trust Nod\'s hooks when it asks you to review them.';
 const UNTRUSTED: Finding = {
   level: 'warn',
@@ -51,7 +56,7 @@ function checkSettings(): Finding[] {
     ...never('approvals_reviewer', 'auto_review', 'a model answers its prompts'),
     ...never('approvals_reviewer', 'guardian_subagent', 'a model answers its prompts'),
     ...(HooksOff.safeParse(settings).success ? [HOOKS_OFF] : []),
-    ...(configuredBridge()?.isEnabled
+    ...(configuredBridge()?.isEnabled || !canBridge()
       ? []
       : missing(`Nod's bridge is missing or disabled in ${configFile()}`)),
     ...(hookCommandIn(hooksFile()) ? [] : missing(`Nod's hooks are missing from ${hooksFile()}`)),
@@ -72,6 +77,7 @@ async function isTrusted(server: AppServer | undefined) {
 }
 
 async function checkBridge(server: AppServer | undefined): Promise<Finding> {
+  if (!canBridge()) return { level: 'warn', what: NO_BRIDGE, fix: 'Run Codex and Nod in WSL.' };
   if (!server) return { level: 'ok', what: "Codex's daemon is not running, so its version was not checked" };
   const isNeeded = (await server.loadedThreads(DAEMON_MS)).length > 0;
   const stepDown = isNeeded && (await import('./lock.ts')).takeLock();
@@ -99,8 +105,11 @@ async function checkDaemon(): Promise<Finding[]> {
 
 export const connection: Connection = {
   program: 'codex',
-  plan: (command) => [planBridge(command), planHooks(hooksFile(), EVENTS, command)],
+  plan: (command) => [planBridge(canBridge() ? command : null), planHooks(hooksFile(), EVENTS, command)],
   connected: () => configuredBridge()?.command ?? hookCommandIn(hooksFile()),
-  advice: [`For "codex exec", -c and --profile too: ${HOW_TO_TRUST} Only you can give that consent.`],
+  advice: [
+    `For "codex exec", -c and --profile too: ${HOW_TO_TRUST} Only you can give that consent.`,
+    ...(canBridge() ? [] : [NO_BRIDGE]),
+  ],
   check: async () => [...checkSettings(), ...(await checkDaemon())],
 };

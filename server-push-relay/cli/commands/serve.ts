@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
+import { messageOf } from '#protocol/errors.ts';
 import { path } from '../../system/typed.ts';
 import { realWorld } from '../../system/world.ts';
 import {
@@ -20,7 +21,18 @@ import {
 import { wayNames } from '../reach/names.ts';
 import type { ServeOptions } from '../serve-options.ts';
 import { noteRun } from '../service/last-run.ts';
+import { isService } from '../service/variables.ts';
 import { withToleOptions, withToleToken } from '../tole-flags.ts';
+
+/** Hooks must be of the relay's version, and the service must find this install again. */
+async function followWithLauncher(dataDir: string) {
+  const { isForHooks, renewLauncher } = await import('../../agents/launcher/files.ts');
+  try {
+    if (isService() || isForHooks(dataDir)) await renewLauncher();
+  } catch (error) {
+    realWorld.log(`Could not update the launcher of agents' hooks: ${messageOf(error)}`);
+  }
+}
 
 async function serve(flags: ServeOptions, appDir: URL, command: Command) {
   // On a machine with memory to spare, V8 would let garbage grow to three times what is in use.
@@ -33,6 +45,7 @@ async function serve(flags: ServeOptions, appDir: URL, command: Command) {
   const options = { ...withToleToken(flags, process.env), appDir: fileURLToPath(appDir) };
   const running = await runRelay(options, realWorld);
   noteRun(flags.data, command);
+  await followWithLauncher(flags.data);
   console.log(`Nod is listening on ${running.url}`);
   try {
     await Promise.race([stopRequested, greet(running, flags, stopping.signal).then(() => stopRequested)]);

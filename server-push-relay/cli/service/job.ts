@@ -1,7 +1,9 @@
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { NodError } from '#protocol/errors.ts';
-import { ownPath, ownScript } from '../../agents/spelling.ts';
+import { launched } from '../../agents/launcher/command.ts';
+import { isCached } from '../../agents/launcher/files.ts';
+import { ownPath } from '../../agents/spelling.ts';
 import { commandLine } from '../../boxes/acts/quoting.ts';
 import { type Flags, flagsSet, lastRun } from './last-run.ts';
 import type { Job } from './manager.ts';
@@ -18,11 +20,9 @@ export interface Plan {
 const wordsOf = (flags: Flags) =>
   Object.entries(flags).flatMap(([flag, value]) => [value].flat().map((one) => `${flag}=${one}`));
 
-/** Homebrew removes the versioned folder at each upgrade, and keeps this link to the new one. */
-const lastingNode = () => process.execPath.replace(/\/Cellar\/(node[^/]*)\/[^/]+\//, '/opt/$1/');
-
-function lastingScript() {
-  if (!/[\\/](_npx|dlx)[\\/]/.test(ownScript())) return ownScript();
+/** A relay needs its install, for the app and SQLite. */
+function requireInstall() {
+  if (!isCached()) return;
   throw new NodError(
     'invalid',
     'This Nod is in the cache of npx, which can be emptied at any time. Install it with "npm install -g", then try again.',
@@ -51,7 +51,7 @@ export function planJob(install: Command, dataDir: string, earlier: Record<strin
   const secrets = secretsFor(flags, install.opts().env ?? [], earlier);
   const env: Job['env'] = {
     NOD_SERVICE: privateFileIn(dataDir),
-    PATH: [...new Set([...ownPath(), dirname(lastingNode())])].join(':'),
+    PATH: [...new Set(ownPath())].join(':'),
   };
   for (const name of CERTIFICATES) if (process.env[name]) env[name] = resolve(process.env[name]);
 
@@ -64,7 +64,8 @@ export function planJob(install: Command, dataDir: string, earlier: Record<strin
       `The relay last ran with ${TOLE_TOKEN}, which is not set here. Export it, or pass the flags that the service should have.`,
     );
   }
-  const command = [lastingNode(), lastingScript(), 'serve', ...wordsOf({ ...flags, '--data': dataDir })];
+  requireInstall();
+  const command = launched('serve', ...wordsOf({ ...flags, '--data': dataDir }));
   const unfit = [...command, ...Object.values(env)].find((word) => /\p{Cc}/u.test(word));
   if (unfit)
     throw new NodError('invalid', `A service cannot be given a line break or control character: ${unfit}`);

@@ -5,6 +5,7 @@ import type { DeviceList } from '#protocol/device.ts';
 import { NodError } from '#protocol/errors.ts';
 import type { RelayInfo } from '#protocol/state.ts';
 import { visibleLine } from '#protocol/text.ts';
+import { launchProblem, renewLauncher } from '../../agents/launcher/files.ts';
 import { rewrite, textOf } from '../../agents/settings-files.ts';
 import { advise, aimAt } from '../../agents/spelling.ts';
 import { commandLine } from '../../boxes/acts/quoting.ts';
@@ -26,6 +27,8 @@ const START_MS = 120_000;
 const ANSWER_MS = 5_000;
 
 const say = (line: string) => console.log(visibleLine(line));
+
+const shown = (command: string[]) => commandLine(['nod', ...command.slice(command.indexOf('serve'))]);
 
 function findManager(): Manager {
   const manager = [launchd, systemd].find(({ program }) => processes.find(program, process.env.PATH ?? ''));
@@ -123,8 +126,9 @@ export async function install(command: Command) {
   const names = Object.keys(plan.secrets);
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   rewrite({ file: privateFile, text: names.length > 0 ? JSON.stringify(plan.secrets) : null });
+  await renewLauncher();
   rewrite({ file: manager.file, text: manager.textFor(plan.job) });
-  say(`Wrote ${manager.file}, which runs: ${commandLine(plan.job.command.slice(2))}`);
+  say(`Wrote ${manager.file}, which runs: ${shown(plan.job.command)}`);
   if (names.length > 0) say(`Kept ${names.join(', ')} in ${privateFile}, which only you can read.`);
   if (before && before.dataDir !== dataDir) {
     rmSync(privateFileIn(before.dataDir), { force: true });
@@ -151,18 +155,18 @@ export async function status(command: Command): Promise<boolean> {
   }
   const { dataDir } = service;
   const [{ isRunning, isEnabled }, relay] = [manager.look(), await relayOn(dataDir)];
-  const gone = service.command.slice(0, 2).find((file) => !existsSync(file));
+  const gone = await launchProblem(service.command, 'serve');
 
   if (relay?.isService) say(running(relay));
   else if (relay)
     say(`The service is not what answers. A relay that was started by hand is using ${dataDir}.`);
   else if (isRunning) say('The service is running, but the relay does not answer.');
   else advise('The service is not running. Its log says why, and "nod service install" starts it again.');
-  if (gone) advise(`It cannot start again, since ${gone} is gone. Run "nod service install".`);
+  if (gone) advise(`It cannot start again, since ${gone}. Run "nod service install".`);
   else if (isEnabled) say(manager.whenItStarts());
   else advise('It is turned off, and will not start by itself. Run "nod service install".');
   say(`File  ${manager.file}`);
-  say(`Runs  ${commandLine(service.command)}`);
+  say(`Runs  ${shown(service.command)}`);
   say(`Log   ${manager.logs}`);
   return relay?.isService === true && !relay.reachProblem && isEnabled && !gone;
 }

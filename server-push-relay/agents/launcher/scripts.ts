@@ -1,0 +1,103 @@
+import { commandLine } from '../../boxes/acts/quoting.ts';
+
+export interface Places {
+  folder: string;
+  node: string;
+  /** Nod where it was installed. */
+  installed: string;
+  /** Nod in the launcher's folder, which has neither the app nor SQLite. */
+  copy: string;
+  /** By agent, what follows "hook AGENT". */
+  flags: [agent: string, flags: string[]][];
+}
+
+const HEADER = 'Written by "nod connect" and "nod serve", for this machine alone. It finds Node and Nod.';
+
+/** Never PATH, nor a version manager's shim: a project decides what those lead to. */
+const NODES = [
+  ...['/opt/homebrew', '/usr/local', '/home/linuxbrew/.linuxbrew'].map(
+    (brew) => `${brew}/opt/node*/bin/node`,
+  ),
+  ...['.nvm', '.config/nvm'].map((nvm) => `~/${nvm}/versions/node/*/bin/node`),
+  ...['.local/share/fnm', '.fnm', 'Library/Application\\ Support/fnm'].map(
+    (fnm) => `~/${fnm}/node-versions/*/installation/bin/node`,
+  ),
+  ...[
+    '.volta/tools/image/node',
+    '.asdf/installs/nodejs',
+    '.local/share/mise/installs/node',
+    '.nodenv/versions',
+    '.local/share/pnpm/nodejs',
+    'Library/pnpm/nodejs',
+  ].map((versions) => `~/${versions}/*/bin/node`),
+  ...['~/.nix-profile', '/etc/profiles/per-user/"$USER"', '/run/current-system/sw', '/usr/local', '/usr'].map(
+    (prefix) => `${prefix}/bin/node`,
+  ),
+];
+
+/** Prints this Node's own file if it is new enough. Any Node has to be able to read it. */
+const PROBE =
+  'var v = process.versions.node.split("."); if (v[0] * 1000 + +v[1] >= process.argv[1]) console.log(process.execPath)';
+
+const quoted = (word: string) => commandLine([word]);
+
+/** The versions beside this one, wherever its manager keeps them. */
+function otherVersions(node: string) {
+  const [, versions, rest] = /^(.*\/)v?\d+\.\d+\.\d+[^/]*(\/.*)$/.exec(node) ?? [];
+  return versions && rest ? [`${quoted(versions)}*${quoted(rest)}`] : [];
+}
+
+/** The copy is of the relay's version, if that is on this machine. Otherwise only the install is ever updated. */
+const nodsFor = (flags: string[], { installed, copy }: Places) =>
+  flags.includes('--relay') ? [installed, copy] : [copy, installed];
+
+export const shellLauncher = (places: Places) => `# ${HEADER}
+# Only the service may fail: exit 2 from a hook would be a denial.
+fits() { node=$([ -x "$1" ] && cd / && NODE_OPTIONS= "$1" -e ${quoted(PROBE)} "$2" </dev/null 2>/dev/null) && [ -x "$node" ]; }
+each_node() {
+  for one in ${[...otherVersions(places.node), ...NODES].join(' \\\n    ')}; do
+    "$1" "$one" "$2" && return
+  done
+  return 1
+}
+# From 22.14 on, SQLite comes built.
+find_node() { fits ${quoted(places.node)} 20019 || each_node fits 22014 || each_node fits 20019; }
+first_nod() { for nod; do [ -r "$nod" ] && return; done; return 1; }
+nod_beside() { first_nod "\${1%/bin/node}/lib/node_modules/nod-approvals/dist/relay/nod.js" && fits "$1" "$2"; }
+
+if [ "$1" = serve ]; then
+  { first_nod ${quoted(places.installed)} && find_node; } || each_node nod_beside 20019 ||
+    { echo 'nod: Cannot find Nod, or Node 20.19 or later. Install them, and run "nod service install".' >&2; exit 1; }
+  exec "$node" "$nod" "$@"
+fi
+
+case $2 in
+${places.flags
+  .map(
+    ([agent, flags]) =>
+      `  ${agent}) set -- "$@" ${commandLine(flags)}; first_nod ${commandLine(nodsFor(flags, places))} ;;\n`,
+  )
+  .join('')}  *) first_nod ${commandLine(nodsFor([], places))} ;;
+esac || { echo 'nod: Cannot find Nod. Run "nod connect" for this agent again.' >&2; exit 0; }
+
+# Trying a Node takes as long as a hook. So this file names the last that fitted, and has that Node's date.
+found=${quoted(`${places.folder}/found-node`)}
+if ! { read -r node <"$found"; } 2>/dev/null || [ ! -x "$node" ] || [ "$node" -nt "$found" ] || [ "$node" -ot "$found" ]; then
+  find_node || { echo 'nod: Cannot find Node 20.19 or later. Install it, and run "nod connect" for this agent again.' >&2; exit 0; }
+  { printf '%s\\n' "$node" >"$found" && command -p touch -r "$node" "$found"; } 2>/dev/null
+fi
+exec "$node" "$nod" "$@"
+`;
+
+export function windowsLauncher(places: Places) {
+  const hookWith = (flags: string[]) => ({ flags, nods: nodsFor(flags, places) });
+  const hooks = Object.fromEntries(places.flags.map(([agent, flags]) => [agent, hookWith(flags)]));
+  return `// ${HEADER}
+const { flags, nods } = ${JSON.stringify(hooks)}[process.argv[3]] ?? ${JSON.stringify(hookWith([]))};
+const nod = nods.find(require('node:fs').existsSync);
+if (nod) {
+  process.argv = [process.execPath, nod, ...process.argv.slice(2), ...flags];
+  require(nod);
+} else console.error('nod: Cannot find Nod. Run "nod connect" for this agent again.');
+`;
+}
