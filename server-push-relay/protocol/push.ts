@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { Approval } from './approval.ts';
 import { limits } from './limits.ts';
 
 const webUrl = z
@@ -56,6 +57,8 @@ export const NoticeData = z.object({
   question: z.optional(NoticeQuestion),
   /** On a `turn` whose session would take a prompt from this device. */
   replyTo: z.optional(ReplyTo),
+  /** On an `ask` or `outcome`, as much of the approval as the push has room for. */
+  approval: z.optional(Approval),
   /** How many approvals were pending when this was sent. */
   pending: z.number(),
   sentAt: z.number(),

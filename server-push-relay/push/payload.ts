@@ -1,15 +1,24 @@
 import { limits } from '#protocol/limits.ts';
 import type { PushPayload } from '#protocol/push.ts';
 import { byteLength, clipBytes } from '#protocol/text.ts';
+import { cardIn } from './card.ts';
 import type { Notice } from './notice.ts';
 
-/** The plaintext of a push, never longer than push services take. */
-export function buildPayload(notice: Notice, appUrl: string, pending: number, sentAt: number): string {
+const CARD_KEY = ',"approval":';
+
+/** The plaintext of a push, never longer than `bytes`. It names no picture, which a browser would wait for. */
+export function buildPayload(
+  notice: Notice,
+  appUrl: string,
+  pending: number,
+  sentAt: number,
+  bytes: number = limits.pushBytes,
+): string {
   // Safari on a Mac makes a sound only for an explicit false.
-  const { title, tag, route, silent = false } = notice;
+  const { title, body, tag, route, silent = false } = notice;
   // Safari of the iOS 18.4 era reads these inside `notification`, and later ones at the top.
   const forSafari = { mutable: true, app_badge: pending };
-  const withBody = (body: string) =>
+  const write = (body: string, data: Notice['data']) =>
     JSON.stringify({
       web_push: 8030,
       ...forSafari,
@@ -20,22 +29,18 @@ export function buildPayload(notice: Notice, appUrl: string, pending: number, se
         tag,
         silent,
         navigate: (notice.appUrl ?? appUrl) + route,
-        data: { ...notice.data, pending, sentAt },
+        data: { ...data, pending, sentAt },
       },
     } satisfies PushPayload);
+  const roomBeside = (data: Notice['data']) => bytes - byteLength(write(body, data));
 
-  const whole = withBody(notice.body);
-  const excess = byteLength(whole) - limits.pushBytes;
+  // The card gets only the room that the notification leaves.
+  const { approval, ...data } = notice.data;
+  const room = roomBeside(data);
+  if (room >= 0)
+    return write(body, { ...data, approval: approval && cardIn(approval, room - CARD_KEY.length) });
   // Review stands in for a question's buttons, so they go before any text does.
-  if (excess > 0 && notice.data.question)
-    return buildPayload(
-      { ...notice, data: { ...notice.data, question: undefined } },
-      appUrl,
-      pending,
-      sentAt,
-    );
+  const plain = { ...data, question: undefined };
   // The subject leads the body, so a cut takes the notes after it first.
-  return excess <= 0
-    ? whole
-    : withBody(clipBytes(notice.body, Math.max(0, byteLength(notice.body) - excess)));
+  return write(clipBytes(body, Math.max(0, byteLength(body) + roomBeside(plain))), plain);
 }

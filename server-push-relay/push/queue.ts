@@ -1,3 +1,4 @@
+import type { ApprovalReply } from '#protocol/approval.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import { mostDeserving, OWN_NOTIFICATIONS, sourceOf } from '#protocol/own-notifications.ts';
 import { hasRole } from '#protocol/roles.ts';
@@ -6,6 +7,7 @@ import { mayReadConversation } from '../boxes/readers.ts';
 import type { PairedDevice } from '../devices/devices.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Inbox } from '../inbox/inbox.ts';
+import { withWhyFor } from '../inbox/why.ts';
 import type { SessionDirectory } from '../sessions/directory.ts';
 import type { Store } from '../store/store.ts';
 import {
@@ -109,7 +111,7 @@ export class PushQueue {
     if (afterPause) return [afterPause];
 
     const asks = this.#asks(device, pending, shown, manners, now);
-    const outcomes = [...shown.values()].flatMap((row) => this.#outcome(device.id, row, manners, now));
+    const outcomes = [...shown.values()].flatMap((row) => this.#outcome(device, row, manners, now));
     // Asks go first, so outcomes could pile up behind them. A worker clears what is stale at any push.
     if (manners.runsWorker)
       for (const due of outcomes.splice(0, outcomes.length - OWN_NOTIFICATIONS)) due.done();
@@ -172,7 +174,9 @@ export class PushQueue {
       notice: () => {
         const audience = this.#audience(device, manners, entry, now);
         const notice = word(entry, audience);
-        return manners.standsAlone ? withOwnButtons(notice, entry, audience) : notice;
+        return manners.standsAlone
+          ? withOwnButtons(notice, entry, audience)
+          : this.#withCard(notice, entry, device, manners);
       },
       done: () => this.#parts.sent.mark(device.id, entry.id, entry.round, now),
     });
@@ -207,22 +211,37 @@ export class PushQueue {
     return [];
   }
 
-  #outcome(deviceId: string, { approvalId, isListed }: Sent, manners: Manners, now: number): Due[] {
+  #outcome(device: PairedDevice, { approvalId, isListed }: Sent, manners: Manners, now: number): Due[] {
     if (approvalId === SUMMARY || approvalId === PAUSE) return [];
     const entry = this.#parts.inbox.ledger.get(approvalId);
     if (entry && isOpen(entry)) return [];
-    const done = () => this.#parts.sent.forget(deviceId, approvalId);
+    const done = () => this.#parts.sent.forget(device.id, approvalId);
     const isNews = entry && !isListed && now - (entry.settledAt ?? now) < OUTCOME_LIFE_MS;
-    if (isNews && manners.replacesQuietly && !(manners.runsWorker && sawOutcome(deviceId, entry)))
-      return [{ key: `outcome ${approvalId}`, notice: () => outcomeNotice(entry), done }];
+    if (isNews && manners.replacesQuietly && !(manners.runsWorker && sawOutcome(device.id, entry))) {
+      const notice = () => this.#withCard(outcomeNotice(entry), entry, device, manners);
+      return [{ key: `outcome ${approvalId}`, notice, done }];
+    }
     done();
     return [];
   }
 
+  /** The card is the one that this device's own poll would bring. */
+  #withCard(notice: Notice, entry: Entry, { role }: PairedDevice, { runsWorker }: Manners): Notice {
+    if (!runsWorker) return notice;
+    const { inbox, boxes } = this.#parts;
+    const mayRead = () => mayReadConversation(role, boxes.get(entry.boxId), this.#sessionOf(entry));
+    const { approval } = withWhyFor({ approval: inbox.view(entry) }, mayRead) as ApprovalReply;
+    return { ...notice, data: { ...notice.data, approval } };
+  }
+
+  #sessionOf({ boxId, sessionId }: Entry) {
+    return sessionId === null ? undefined : this.#parts.directory.find({ boxId, id: sessionId });
+  }
+
   #audience({ role }: PairedDevice, { standsAlone }: Manners, entry: Entry, now: number): Audience {
     const { boxes, directory } = this.#parts;
-    const { boxId, sessionId } = entry;
-    const record = sessionId === null ? undefined : directory.find({ boxId, id: sessionId });
+    const { boxId } = entry;
+    const record = this.#sessionOf(entry);
     return {
       boxName: this.#boxName(boxId),
       session: record && directory.view(record),

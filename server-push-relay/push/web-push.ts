@@ -10,10 +10,15 @@ import type { Vapid } from './vapid.ts';
 
 const DAY_SECONDS = 86_400;
 const LONGEST_TTL_SECONDS = 28 * DAY_SECONDS;
+/** Mozilla answers 413 above about 2,800 for Firefox on Android, whose endpoints look like any other. */
+const MOZILLA_BYTES = 2_700;
 
 const isApple = (endpoint: string) => /(^|\.)push\.apple\.com$/.test(new URL(endpoint).hostname);
 
 const isGoogle = (endpoint: string) => /(^|\.)googleapis\.com$/.test(new URL(endpoint).hostname);
+
+const isMozilla = (endpoint: string) =>
+  /(^|\.)push\.services\.mozilla\.com$/.test(new URL(endpoint).hostname);
 
 /** Clients differ on padding and alphabet; Node's decoder takes them all. */
 function readKeys({ keys }: PushSubscriptionRequest) {
@@ -50,7 +55,13 @@ export const webPushChannel = (vapid: Vapid): Channel => ({
         : DAY_SECONDS;
     const { headers, body } = generateRequestDetails(
       { endpoint, keys: parseStored(secrets) },
-      buildPayload(notice, appUrl ?? publicUrl, pending, now),
+      buildPayload(
+        notice,
+        appUrl ?? publicUrl,
+        pending,
+        now,
+        isMozilla(endpoint) ? MOZILLA_BYTES : undefined,
+      ),
       {
         TTL: Math.min(secondsLeft, LONGEST_TTL_SECONDS),
         // Android in Doze holds a normal push for minutes.
