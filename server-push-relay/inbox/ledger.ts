@@ -8,6 +8,7 @@ import { mask, maskAll } from '../system/mask/mask.ts';
 import { newId } from '../system/secrets.ts';
 import { recordAnswer } from './answers-given.ts';
 import { type Entry, replaced } from './entry.ts';
+import { LongTexts } from './long-texts.ts';
 import { fromRow, toRow } from './rows.ts';
 import { keptWhy } from './why.ts';
 
@@ -16,6 +17,7 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
   readonly seals: Seals;
   readonly #store: Store;
   readonly #clock: Clock;
+  readonly #longTexts: LongTexts;
   /** Oldest first. */
   readonly #open = new Map<string, Entry>();
   readonly #openByBox = new Map<string, Map<string, Entry>>();
@@ -26,9 +28,13 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
     this.#clock = clock;
     this.#store = store;
     this.seals = store.seals;
+    this.#longTexts = new LongTexts(store);
     // A fixed set of the relay's parts listens, and Node warns past ten.
     this.setMaxListeners(20);
-    for (const entry of this.#select('settledAt IS NULL ORDER BY seq')) this.#remember(entry);
+    for (const { id } of store.all<{ id: string }>(
+      'SELECT id FROM approvals WHERE settledAt IS NULL ORDER BY seq',
+    ))
+      for (const entry of this.#select('id = ?', id)) this.#remember(entry);
   }
 
   /** An ask as it may be kept and compared, with its secrets masked. */
@@ -138,6 +144,8 @@ export class Ledger extends EventEmitter<{ change: [Entry] }> {
     const ofBox = this.#openByBox.get(entry.boxId) ?? new Map<string, Entry>();
     this.#openByBox.set(entry.boxId, ofBox);
     if (isOpen(entry)) {
+      // In place, since whoever saved it goes on with this very entry.
+      entry.content = this.#longTexts.leaveOnDisk(entry);
       this.#open.set(entry.id, entry);
       ofBox.set(entry.remoteId, entry);
     } else if (this.#open.delete(entry.id)) {

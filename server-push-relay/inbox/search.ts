@@ -4,6 +4,7 @@ import { searchWords } from '#protocol/search.ts';
 import type { Store } from '../store/store.ts';
 import { jobQueue } from '../system/queue.ts';
 import { answersTo } from './answers-given.ts';
+import type { Entry } from './entry.ts';
 import { type EntryRow, fromRow } from './rows.ts';
 
 export interface Search {
@@ -17,8 +18,15 @@ export interface Search {
   hidesTerminalTitles?: boolean;
 }
 
-/** How many rows are looked at before a tap gets its turn. */
+interface Found {
+  seq: number;
+  entry: Entry;
+  answers: ReturnType<typeof answersTo>;
+}
+
+/** How many rows are looked at, and how much of them is read, before a tap gets its turn. */
 const STEP = 200;
+const STEP_BYTES = 256 * 1024;
 /** More would hardly narrow the candidates. */
 const MOST_TRIGRAMS = 32;
 
@@ -33,7 +41,8 @@ const LIKELY_ROWS = `
 
 /** Each word is in its text, its session's title or its box's name. */
 const MATCHES = `
-  SELECT * FROM approvals WHERE seq IN (SELECT value FROM json_each(?)) AND createdAt >= ? AND NOT EXISTS (
+  SELECT seq, octet_length(content) AS bytes FROM approvals
+  WHERE seq IN (SELECT value FROM json_each(?)) AND createdAt >= ? AND NOT EXISTS (
     SELECT 1 FROM json_each(?) AS word WHERE instr(searchText, value ->> 'text') = 0
       AND NOT EXISTS (SELECT 1 FROM sessions
         WHERE sessions.boxId = approvals.boxId AND sessions.id = sessionId AND instr(searchTitle, value ->> 'text')
@@ -46,6 +55,23 @@ function trigramsOf(word: string) {
   const letters = [...word];
   const all = letters.slice(2).map((_, start) => letters.slice(start, start + 3).join(''));
   return all.filter((trigram) => !trigram.includes('\0'));
+}
+
+function* readInSteps(store: Store, matches: { seq: number; bytes: number }[]) {
+  let step: Found[] = [];
+  let room = STEP_BYTES;
+  for (const { seq, bytes } of matches) {
+    if (room <= 0) {
+      yield step;
+      step = [];
+      room = STEP_BYTES;
+    }
+    // It can have passed its time since it matched.
+    const row = store.get<EntryRow>('SELECT * FROM approvals WHERE seq = ?', seq);
+    if (row) step.push({ seq, entry: fromRow(row), answers: answersTo(store, row.id) });
+    room -= bytes;
+  }
+  yield step;
 }
 
 /**
@@ -68,7 +94,7 @@ export function* searchSteps(store: Store, search: Search) {
     const candidates = store
       .all<{ seq: number }>(trigrams ? LIKELY_ROWS : EVERY_ROW, { trigrams, before })
       .map(({ seq }) => seq);
-    const rows = store.all<EntryRow>(
+    const matches = store.all<{ seq: number; bytes: number }>(
       MATCHES,
       JSON.stringify(candidates),
       search.since ?? 0,
@@ -76,8 +102,8 @@ export function* searchSteps(store: Store, search: Search) {
       Number(!!search.hidesTerminalTitles),
       Math.min(left, STEP),
     );
-    yield rows.map((row) => ({ seq: row.seq, entry: fromRow(row), answers: answersTo(store, row.id) }));
-    left -= rows.length;
+    yield* readInSteps(store, matches);
+    left -= matches.length;
     before = candidates[STEP - 1] ?? 0;
     if (before === 0) return;
   }
@@ -86,8 +112,9 @@ export function* searchSteps(store: Store, search: Search) {
 /** One step at a time, however many are searching. */
 const inTurn = jobQueue(1);
 
-export async function searchHistory(store: Store, search: Search) {
-  const found = [];
+/** Keeps only what `shorten` makes of each, since a whole one can be megabytes. */
+export async function searchHistory<Short>(store: Store, search: Search, shorten: (found: Found) => Short) {
+  const found: Short[] = [];
   const steps = searchSteps(store, search);
   for (;;) {
     const { done, value } = await inTurn(async () => {
@@ -95,6 +122,6 @@ export async function searchHistory(store: Store, search: Search) {
       return steps.next();
     });
     if (done) return found;
-    found.push(...value);
+    found.push(...value.map(shorten));
   }
 }

@@ -84,8 +84,7 @@ export function shortened(whole: Approval): Approval {
     jsonBytes(whole.questions) > limits.inlineTotalBytes
   )
     return inBrief(short);
-  // A slice would keep all of the long text in memory.
-  return short.detailTruncated ? structuredClone(short) : short;
+  return short;
 }
 
 const BRIEF_BYTES = 100;
@@ -121,7 +120,7 @@ export function inBrief(approval: Approval): Approval {
     questions: questionsInBrief(approval),
     shipment: approval.shipment && { ...bounded(approval.shipment, BRIEF_FIELD_CHARS), files: [] },
     subject: null,
-    detail: structuredClone(clipBytes(detail, BRIEF_BYTES)),
+    detail: clipBytes(detail, BRIEF_BYTES),
     detailEnd: undefined,
     preview: [],
     detailTruncated: true,

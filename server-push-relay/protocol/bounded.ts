@@ -6,9 +6,7 @@ import { limits } from './limits.ts';
  * added later has a bound too. It is the very same value when nothing was cut.
  */
 export function bounded<Value>(value: Value, chars: number): Value {
-  // A slice would keep all of the long text in memory.
-  if (typeof value === 'string')
-    return value.length <= chars ? value : ([...clip(value, chars)].join('') as Value);
+  if (typeof value === 'string') return value.length <= chars ? value : (clip(value, chars) as Value);
   if (typeof value !== 'object' || value === null) return value;
   const given = Object.entries(value);
   const kept = given.slice(0, limits.inlineItems).map(([key, part]) => [key, bounded(part, chars)] as const);

@@ -1,4 +1,5 @@
 // Apart from text.ts, whose patterns are slow to load, since a hook needs only these.
+// What is cut here is a copy: a slice would keep all of the long text in memory.
 
 // Inside an emoji, a flag, a letter with its marks, or a CRLF.
 const JOINED =
@@ -18,13 +19,14 @@ function cutAt(text: string, end: number) {
 /** The longest start of `text` that fits in `bytes` of UTF-8, never ending inside a character. */
 export function clipBytes(text: string, bytes: number): string {
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytes));
-  return read === text.length ? text : cutAt(text, read);
+  return read === text.length ? text : structuredClone(cutAt(text, read));
 }
 
 /** At most `chars` code points, ending in an ellipsis when something was cut. */
 export function clip(text: string, chars: number): string {
   const start = Array.from(text.slice(0, 2 * chars + 1));
-  return start.length <= chars ? text : `${cutAt(text, start.slice(0, chars - 1).join('').length)}…`;
+  const copy = start.join('');
+  return start.length <= chars ? copy : `${cutAt(copy, start.slice(0, chars - 1).join('').length)}…`;
 }
 
 export const headline = (text: string) => clip(text.trim().split('\n', 1)[0] ?? '', 160);

@@ -47,14 +47,12 @@ export const approvalRoutes = (relay: Relay) => [
     reply: HistoryPage,
     async handle({ query: { q, before }, device }) {
       const hidesTerminalTitles = device.role !== 'owner';
-      const found = await searchHistory(relay.store, {
-        words: q,
-        before,
-        limit: limits.historyPage,
-        hidesTerminalTitles,
-      });
-      const approvals = found.map(({ entry, answers }) => ({ ...relay.inbox.view(entry), answers }));
-      return { approvals, next: found[limits.historyPage - 1]?.seq ?? null };
+      const found = await searchHistory(
+        relay.store,
+        { words: q, before, limit: limits.historyPage, hidesTerminalTitles },
+        ({ seq, entry, answers }) => ({ seq, item: { ...relay.inbox.view(entry), answers } }),
+      );
+      return { approvals: found.map(({ item }) => item), next: found[limits.historyPage - 1]?.seq ?? null };
     },
   }),
   route({

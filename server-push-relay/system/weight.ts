@@ -1,0 +1,17 @@
+/** What a value costs beside its text, so that a long list of empty ones counts too. */
+const VALUE_BYTES = 16;
+
+/** About how many bytes of memory plain data takes, found without copying it. Text past Latin-1 takes twice this. */
+export function weightOf(data: unknown): number {
+  let bytes = 0;
+  // No recursion, since an agent can nest deeper than the stack.
+  for (const left = [data]; left.length > 0; bytes += VALUE_BYTES) {
+    const value = left.pop();
+    if (typeof value === 'string') bytes += value.length;
+    else if (typeof value === 'object' && value !== null)
+      for (const part of Object.values(value)) left.push(part);
+  }
+  return bytes;
+}
+
+export const inMiB = (bytes: number) => `${bytes / 2 ** 20} MiB`;
