@@ -32,6 +32,7 @@ import { Vapid, vapidSubject } from './push/vapid.ts';
 import { webPushChannel } from './push/web-push.ts';
 import { Welcome } from './push/welcome.ts';
 import { createSessions } from './sessions/sessions.ts';
+import { reclaimer } from './store/reclaimer.ts';
 import { prune } from './store/retention.ts';
 import type { Store } from './store/store.ts';
 import { repeat } from './system/clock.ts';
@@ -64,7 +65,9 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
     );
   tidy();
 
+  const reclaiming = reclaimer(store, world);
   const boxes = new Boxes();
+  boxes.on('removed', reclaiming.begin);
   const desk = new Desk(store, world);
   const devices = new Devices(store, world);
   const agents = new Agents(store, world);
@@ -160,7 +163,15 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
       for (const box of [...options.boxes, desk]) boxes.add(box);
       catalog.start();
       attempt(world, 'end the sessions of a removed box', sessions.endOrphans);
-      stopTimers = [announceOutages(boxes, store, notifier.announce, world), repeat(clock, TIDY_MS, tidy)];
+      stopTimers = [
+        announceOutages(boxes, store, notifier.announce, world),
+        repeat(clock, TIDY_MS, () => {
+          tidy();
+          reclaiming.begin();
+        }),
+        reclaiming.stop,
+      ];
+      reclaiming.begin();
       inbox.start();
       terminalWait.start();
       notifier.start();

@@ -7,10 +7,13 @@ import { addLogFunctions } from './migration-3-log.ts';
 import { addMaskFunctions } from './migration-3-masks.ts';
 import { migrations } from './migrations.ts';
 import { Seals } from './seals.ts';
-import { Database, type Statement } from './sqlite.ts';
+import { Database, SqliteError, type Statement } from './sqlite.ts';
 import { parseStored } from './stored-json.ts';
 
 const WRITE_CHECK_BYTES = 128 * 1024;
+/** Twice what the log grows to between SQLite's own checkpoints. */
+const KEPT_LOG_BYTES = 8 * 1024 * 1024;
+const PAGES_AT_ONCE = 128;
 
 /** SQLite folds only ASCII and has no hash, so migrations and queries borrow these. */
 export function addTextFunctions(db: Database) {
@@ -42,7 +45,12 @@ export class Store {
     this.#db = typeof source === 'string' ? new Database(source) : source;
     this.#atomically = this.#db.transaction((work: () => unknown) => work()).immediate;
     try {
+      // It can be chosen only before the first page is written, or by a VACUUM.
+      if (this.#db.pragma('page_count', { simple: true }) === 0) this.#db.pragma('auto_vacuum = INCREMENTAL');
       if (typeof source === 'string') this.#db.pragma('journal_mode = WAL');
+      this.#db.pragma(`journal_size_limit = ${KEPT_LOG_BYTES}`);
+      // This wipes what is deleted from a page that stays in use. `shrink` sees to the others.
+      this.#db.pragma('secure_delete = FAST');
       // A winning answer has to outlive a power cut, or it could reach the box twice.
       this.#db.pragma('synchronous = FULL');
       this.#db.pragma('foreign_keys = ON');
@@ -121,6 +129,16 @@ export class Store {
     this.run("DELETE FROM settings WHERE name = 'writeCheck'");
   }
 
+  /** Takes one short step in giving free pages back to the disk. True once they, and the log's copies, are gone. */
+  shrink(): boolean {
+    const free = () => Number(this.#db.pragma('freelist_count', { simple: true }));
+    const before = free();
+    if (before > 0) this.relaxed(() => this.#db.exec(`PRAGMA incremental_vacuum(${PAGES_AT_ONCE})`));
+    if (free() < before) return false;
+    this.#emptyLog();
+    return true;
+  }
+
   close() {
     this.#db.close();
   }
@@ -146,12 +164,25 @@ export class Store {
   /** What a migration masked or deleted would otherwise linger in free pages and in the log. */
   #vacuum() {
     try {
+      this.#db.pragma('auto_vacuum = INCREMENTAL');
       this.#db.exec('VACUUM');
-      this.#db.pragma('wal_checkpoint(TRUNCATE)');
+      this.#emptyLog();
       this.run("DELETE FROM settings WHERE name = 'owesVacuum'");
     } catch (error) {
       // It needs room for a second copy. Without that the relay still runs, and its next start tries again.
       if (!storageError(error)) throw error;
+    }
+  }
+
+  /** It waits for no reader, such as a backup, and throws if one is in the way. */
+  #emptyLog() {
+    const patience = this.#db.pragma('busy_timeout', { simple: true });
+    this.#db.pragma('busy_timeout = 0');
+    try {
+      if (this.#db.pragma('wal_checkpoint(TRUNCATE)', { simple: true }))
+        throw new SqliteError('another program is reading it', 'SQLITE_BUSY');
+    } finally {
+      this.#db.pragma(`busy_timeout = ${patience}`);
     }
   }
 }
