@@ -13,9 +13,10 @@ import type { Relay } from '../relay.ts';
 import { withSessionsFor } from '../sessions/privacy.ts';
 import { storageError } from '../store/errors.ts';
 import { appFiles } from './app-files.ts';
+import { BodyRoom } from './body-room.ts';
 import { Gatekeeper, holderOf, tokenIn, unauthorized } from './gatekeeper.ts';
 import { Holds } from './holds.ts';
-import { parse, readJson } from './parse.ts';
+import { parse, parseJson, readBody, textOf } from './parse.ts';
 import { demandPermit, wideningBy } from './permits.ts';
 import { jsonReply, talkingReply } from './reply.ts';
 import type { Route } from './route.ts';
@@ -60,7 +61,7 @@ function addressOf({ env, req }: Context<Env>) {
 export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
   const gatekeeper = new Gatekeeper(relay, terminalToken);
   const holds = new Holds();
-  const largeRequests = new Holds();
+  const bodies = new BodyRoom();
   relay.devices.on('revoked', (id) => holds.end(id));
   relay.agents.on('revoked', ({ id }) => holds.end(id));
 
@@ -81,17 +82,14 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
       if (holder && !gatekeeper.identify(token)) throw unauthorized(token);
     };
     let held: ReturnType<Holds['open']> | undefined;
-    let large: typeof held;
     const hold = () => {
       const most = caller.device ? limits.openPollsPerDevice : limits.pendingQuestions;
       held = holds.open(holder ?? '', most, request.signal);
       return held.signal;
     };
-    // A body stays in memory for as long as its request is open.
-    const admitLarge = () => {
-      large = largeRequests.open(holder ?? '', limits.largeRequestsPerToken);
-      return large.release;
-    };
+    // A device's ordinary request is never held, and no crowd of agents may keep its answer out.
+    const isCounted = route.access === 'agent' || (route.bodyBytes ?? 0) > limits.bodyBytes;
+    const room = isCounted ? bodies.open(holder ?? '') : undefined;
 
     const mayRead = ({ boxId, sessionId }: Approval) =>
       mayReadConversation(
@@ -102,7 +100,8 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
 
     async function handle() {
       try {
-        const body = route.body && parse(route.body, await readJson(c, route.bodyBytes, admitLarge));
+        const sent = route.body && (await readBody(request, route.bodyBytes, room?.grow));
+        const body = route.body && parse(route.body, parseJson(sent));
         checkStillPaired();
         const param = (name: string) => c.req.param(name) ?? '';
         const widens = caller.terminal ? wideningBy(route) : 'never';
@@ -117,7 +116,7 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
           query: route.query && parse(route.query, c.req.query()),
           param,
           header: (name) => c.req.header(name),
-          text: () => c.req.text(),
+          text: async () => textOf(sent),
           setStatus: (status) => c.status(status),
         });
         if (held) checkStillPaired();
@@ -127,7 +126,7 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
         throw new NodError(code, message, withWhyFor(extra, mayRead) as object);
       } finally {
         held?.release();
-        large?.release();
+        room?.release();
       }
     }
 

@@ -1,5 +1,3 @@
-import type { Context } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import type * as z from 'zod/mini';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
@@ -16,24 +14,40 @@ const isDeeperThan = (levels: number, value: unknown): boolean =>
   value !== null &&
   (levels === 0 || Object.values(value).some((part) => isDeeperThan(levels - 1, part)));
 
-/** An empty body counts as an empty object. `admitLarge` can refuse one that may be past the usual limit. */
-export async function readJson(
-  c: Context,
+/** `admit` is told its size as soon as that is known, and can refuse it. */
+export async function readBody(
+  request: Request,
   maxSize: number = limits.bodyBytes,
-  admitLarge: () => () => void,
-): Promise<unknown> {
-  const onError = () => {
-    throw new NodError('too_large', `A request body can be ${maxSize} bytes at most.`);
+  admit?: (bytes: number) => void,
+): Promise<ArrayBuffer | Buffer> {
+  const check = (bytes: number) => {
+    if (bytes > maxSize) throw new NodError('too_large', `A request body can be ${maxSize} bytes at most.`);
+    admit?.(bytes);
   };
-  // Hono's limit turns a body into a web stream, which one that is known to be small can do without.
-  const isSmall = Number(c.req.header('content-length')) <= Math.min(maxSize, limits.bodyBytes);
-  const release = !isSmall && maxSize > limits.bodyBytes ? admitLarge() : undefined;
-  if (!isSmall) await bodyLimit({ maxSize, onError })(c, async () => {});
-  const text = await c.req.text();
-  if (release && Buffer.byteLength(text) <= limits.bodyBytes) release();
+  const stated = request.headers.get('content-length');
+  // One that states its length can do without a web stream, which is slow to make.
+  if (stated !== null) {
+    check(Number(stated));
+    return request.arrayBuffer();
+  }
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  // Cancelling would close the connection before the refusal is sent.
+  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+    bytes += chunk.length;
+    check(bytes);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export const textOf = (bytes?: ArrayBuffer | Buffer) => new TextDecoder().decode(bytes);
+
+/** An empty body counts as an empty object. */
+export function parseJson(bytes?: ArrayBuffer | Buffer): unknown {
   let body: unknown;
   try {
-    body = JSON.parse(text || '{}');
+    body = JSON.parse(textOf(bytes) || '{}');
   } catch {
     throw new NodError('invalid', 'The request body is not valid JSON.');
   }

@@ -31,11 +31,16 @@ export const limits = {
   detailBytes: 1024 * 1024,
   /** Of a request that can hold a detail. In JSON, one byte of it can take six. */
   bodyWithDetailBytes: 7 * 1024 * 1024,
-  /** Of the details and options of all that is pending, which the relay keeps in memory. */
+  /** Of the details and options of all that waits at the desk, and again of all that agents wait on. */
   pendingDetailBytes: 64 * 1024 * 1024,
   pendingDetailBytesPerToken: 16 * 1024 * 1024,
-  /** Open requests of one token whose body is past `bodyBytes`. */
-  largeRequestsPerToken: 16,
+  /** Of the open requests of one session of an ACP agent, with their cards. It has room for the longest line. */
+  pendingBytesPerAcpSession: 32 * 1024 * 1024,
+  /** Of the bodies of all open requests that are an agent's or can hold images. */
+  openBodyBytes: 64 * 1024 * 1024,
+  openBodyBytesPerToken: 36 * 1024 * 1024,
+  /** A body of this much is never refused for want of room, so that a plain ask always gets in. */
+  uncountedBodyBytes: 4 * 1024,
   /** Well below what an ntfy server takes, which leaves room there for approvals. */
   noticesAtOnce: 20,
   noticesPerMinute: 4,
@@ -60,6 +65,7 @@ export const limits = {
   choiceIdChars: 200,
   agentCommands: 500,
   waitingPromptsPerSession: 8,
+  waitingPrompts: 200,
   missionGoalChars: 8_000,
   sessionNameChars: 120,
   /** Of one answer or transcript entry. */

@@ -1,10 +1,17 @@
-import { NodError } from '#protocol/errors.ts';
+import { messageOf, NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import type { Image } from '#protocol/session.ts';
 import type { Store } from '../store/store.ts';
 import { newId } from '../system/secrets.ts';
-import { attempt, type World } from '../system/world.ts';
+import { inMiB } from '../system/weight.ts';
+import type { World } from '../system/world.ts';
 import type { SessionRef } from './directory.ts';
+
+export interface Kept {
+  ids: string[];
+  /** Those that are stored are read each time that their `data` is. */
+  images: Image[];
+}
 
 /** The pictures that were sent with prompts. Each goes with its session, and the oldest make room for new ones. */
 export class Pictures {
@@ -16,24 +23,55 @@ export class Pictures {
     this.#world = world;
   }
 
-  /** Gives their ids. A disk with no room for a picture may still have it for the prompt, so this never throws. */
-  keep({ boxId, id: sessionId }: SessionRef, images: Image[]): string[] {
+  /**
+   * `awaited` are the pictures of the prompts that wait, which make room for none. A disk that cannot take a picture may
+   * still take its prompt, so one that goes at once then keeps its pictures in memory. For one that waits, this throws.
+   */
+  keep(session: SessionRef, images: Image[], awaited: string[], mustWait: boolean): Kept {
     const rows = images.map(({ mimeType, data }) => ({
-      ...{ id: newId(), boxId, sessionId, mimeType },
+      ...{ id: newId(), boxId: session.boxId, sessionId: session.id, mimeType },
       data: Buffer.from(data, 'base64'),
     }));
-    if (rows.length > 0)
-      attempt(this.#world, 'keep a picture', () =>
-        this.#store.transaction(() => {
-          for (const row of rows) this.#store.put('pictures', 'id', row);
-          this.#store.run(
-            `DELETE FROM pictures WHERE rowid IN (SELECT rowid FROM
-              (SELECT rowid, sum(length(data)) OVER (ORDER BY rowid DESC) AS bytes FROM pictures) WHERE bytes > ?)`,
-            limits.storedImageBytes,
-          );
-        }),
+    const ids = rows.map(({ id }) => id);
+    if (rows.length === 0) return { ids, images };
+    try {
+      this.#store.transaction(() => {
+        for (const row of rows) this.#store.put('pictures', 'id', row);
+        this.#makeRoom([...awaited, ...ids]);
+      });
+    } catch (error) {
+      if (mustWait) throw error;
+      this.#world.log(`Could not keep a picture: ${messageOf(error)}`);
+      return { ids, images };
+    }
+    return { ids, images: rows.map(({ id, mimeType }) => this.#onDisk(session, id, mimeType)) };
+  }
+
+  #makeRoom(spared: string[]) {
+    const deleted = this.#store.all<{ id: string }>(
+      `DELETE FROM pictures WHERE rowid IN (SELECT rowid FROM (
+        SELECT rowid, sum(bytes) OVER (ORDER BY isSpared DESC, rowid DESC) AS bytes FROM (
+          SELECT rowid, length(data) AS bytes, id IN (SELECT value FROM json_each(?)) AS isSpared FROM pictures
+        )
+      ) WHERE bytes > ?) RETURNING id`,
+      JSON.stringify(spared),
+      limits.storedImageBytes,
+    );
+    if (deleted.some(({ id }) => spared.includes(id)))
+      throw new NodError(
+        'queue_full',
+        `The prompts that wait can hold ${inMiB(limits.storedImageBytes)} of images in all. Take one back, or wait.`,
       );
-    return rows.map(({ id }) => id);
+  }
+
+  #onDisk(session: SessionRef, id: string, mimeType: Image['mimeType']): Image {
+    const read = () => this.read(session, id);
+    return {
+      mimeType,
+      get data() {
+        return read().data;
+      },
+    };
   }
 
   read({ boxId, id: sessionId }: SessionRef, id: string): Image {

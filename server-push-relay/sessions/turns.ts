@@ -58,17 +58,14 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
   }
 
   /** Resolves as soon as the turn is under way, or waits its turn. */
-  async prompt(box: Box, session: SessionRef, { text, images = [], by, isNext }: Said) {
+  async prompt(box: Box, session: SessionRef, { text, images: sent = [], by, isNext }: Said) {
     box.control('prompt');
-    if (images.length > 0) box.control('images');
-    const mustWait = this.#parts.turnLog.running(session) || this.#waiting.has(keyOf(session));
+    if (sent.length > 0) box.control('images');
+    const mustWait = !!this.#parts.turnLog.running(session) || this.#waiting.has(keyOf(session));
     if (mustWait) this.#checkRoom(box, session, isNext);
-    const entry = {
-      turnId: newId(),
-      text,
-      by,
-      ...(images.length > 0 && { images: this.#parts.pictures.keep(session, images) }),
-    };
+    const awaited = this.#allWaiting().flatMap(({ entry }) => entry.images ?? []);
+    const { ids, images } = this.#parts.pictures.keep(session, sent, awaited, mustWait);
+    const entry = { turnId: newId(), text, by, ...(ids.length > 0 && { images: ids }) };
     if (mustWait) return this.#enqueue(session, { entry, images }, isNext);
     this.#write(session, { ...entry, id: entry.turnId, type: 'user' });
     await this.#send(box, session, { entry, images }).catch((error) => {
@@ -140,6 +137,10 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
     return this.#parts.directory.note(session);
   }
 
+  #allWaiting() {
+    return [...this.#waiting.values()].flat();
+  }
+
   #checkRoom(box: Box, session: SessionRef, isNext = false) {
     const { length } = this.#waiting.get(keyOf(session)) ?? [];
     if (!box.can('queue'))
@@ -149,6 +150,11 @@ export class Turns extends EventEmitter<{ ended: [LoggedTurn, Session] }> {
       );
     if (length >= limits.waitingPromptsPerSession && !isNext)
       throw new NodError('queue_full', `${length} prompts are already waiting. Take one back, or wait.`);
+    if (this.#allWaiting().length >= limits.waitingPrompts && !isNext)
+      throw new NodError(
+        'queue_full',
+        `${limits.waitingPrompts} prompts are already waiting, in all sessions. Take one back, or wait.`,
+      );
   }
 
   #enqueue(session: SessionRef, prompt: Waiting, isNext = false) {

@@ -141,14 +141,13 @@ test('one token cannot fill the relay with pending details', async () => {
 
 test('nor with held copies of one', async () => {
   const { ask, answer } = await startAsking();
-  const request = { key: 'k', detail: 'x'.repeat(limits.bodyBytes), waitSeconds: 60 };
+  const request = { key: 'k', detail: 'x'.repeat(limits.detailBytes - 1_000), waitSeconds: 60 };
+  const fitting = limits.openBodyBytesPerToken / limits.detailBytes;
   await ask({ ...request, waitSeconds: 0 });
-  const held = Array.from({ length: limits.largeRequestsPerToken + 1 }, () => ask(request));
+  const held = Array.from({ length: fitting + 1 }, () => ask(request));
   expect((await Promise.race(held)).code).toBe('limit');
   await answer({});
-  expect((await Promise.all(held)).filter(({ approved }) => approved)).toHaveLength(
-    limits.largeRequestsPerToken,
-  );
+  expect((await Promise.all(held)).filter(({ approved }) => approved)).toHaveLength(fitting);
 });
 
 test('waiting by key renews the lease, and never collects an answer that has lapsed', async () => {

@@ -1,13 +1,17 @@
 import type { Answer } from '#protocol/answer.ts';
 import { messageOf } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
 import type { Clock } from '../../system/clock.ts';
 import { newId } from '../../system/secrets.ts';
+import { inMiB, weightOf } from '../../system/weight.ts';
 import type { Described } from '../acts/call.ts';
 import { type Ask, type Delivery, type Outcome, type Sighting, statusFor } from '../box.ts';
 
 export interface Request {
   sessionId: string;
   signal: AbortSignal;
+  /** Of what the agent sent for it, which stays in memory while it waits. */
+  bytes: number;
   describe(): Promise<Described>;
   /** What the agent is told. Undefined cancels the request. Throws what to tell the person. */
   reply(answer: Answer, shown: Described): object | undefined;
@@ -18,10 +22,16 @@ interface Card {
   request: Request;
   createdAt: number;
   shown?: Described;
+  bytes: number;
   close(reply: object | undefined): void;
 }
 
 const KEPT_OUTCOMES = 500;
+/** As much as a terminal can send. Storing one takes several copies of it. */
+const LARGEST_CARD_BYTES = limits.bodyWithDetailBytes;
+
+/** A request cannot wait for a person. The message says why, in words that follow "because". */
+export class NoRoom extends Error {}
 
 export const withdrawn = (reason: string): Outcome => ({ status: 'withdrawn', reason });
 
@@ -29,10 +39,13 @@ export const withdrawn = (reason: string): Outcome => ({ status: 'withdrawn', re
 export class Cards {
   readonly #clock: Clock;
   readonly #report: (ask: Ask) => void;
+  readonly #bytesOfAll: () => number;
   readonly #open = new Map<string, Card>();
   readonly #outcomes = new Map<string, Outcome>();
 
-  constructor(clock: Clock, report: (ask: Ask) => void) {
+  /** `bytesOfAll` gives what the requests of every box hold. */
+  constructor(clock: Clock, report: (ask: Ask) => void, bytesOfAll = () => this.bytes()) {
+    this.#bytesOfAll = bytesOfAll;
     this.#clock = clock;
     this.#report = report;
   }
@@ -41,33 +54,43 @@ export class Cards {
     return this.#of(sessionId).length;
   }
 
-  /** Resolves with the reply for the agent. */
+  bytes(sessionId?: string) {
+    const cards = sessionId === undefined ? [...this.#open] : this.#of(sessionId);
+    return cards.reduce((sum, [, card]) => sum + card.bytes, 0);
+  }
+
+  /** Resolves with the reply for the agent, or rejects with `NoRoom`. */
   ask(request: Request): Promise<object | undefined> {
     const { signal, deadline } = request;
     const id = newId();
     return new Promise((resolve, reject) => {
+      this.#checkRoom(request.sessionId, request.bytes);
       const cancelExpiry =
         deadline && this.#clock.after(deadline.at - this.#clock.now(), () => this.#expire(id));
       const close = (reply: object | undefined) => {
         cancelExpiry?.();
         resolve(reply);
       };
-      const card: Card = { request, createdAt: this.#clock.now(), close };
+      const card: Card = { request, createdAt: this.#clock.now(), bytes: request.bytes, close };
       this.#open.set(id, card);
       signal.addEventListener('abort', () =>
         this.#withdraw(id, withdrawn('The agent took its request back.')),
       );
-      request.describe().then(
-        (described) => {
+      request
+        .describe()
+        .then((described) => {
           if (!this.#open.has(id)) return;
+          const bytes = weightOf(described);
+          if (bytes > LARGEST_CARD_BYTES) throw new NoRoom('it is too long to show');
+          this.#checkRoom(request.sessionId, bytes);
+          card.bytes += bytes;
           card.shown = described;
           this.#report(this.#askOf(id, card, described));
-        },
-        (error) => {
+        })
+        .catch((error) => {
           reject(error);
           this.#withdraw(id, withdrawn(messageOf(error)));
-        },
-      );
+        });
     });
   }
 
@@ -93,6 +116,14 @@ export class Cards {
 
   withdrawAll(sessionId: string, reason: string) {
     for (const [id] of this.#of(sessionId)) this.#withdraw(id, withdrawn(reason));
+  }
+
+  #checkRoom(sessionId: string, bytes: number) {
+    const { pendingBytesPerAcpSession: ofSession, pendingDetailBytes: ofAll } = limits;
+    if (this.bytes(sessionId) + bytes > ofSession)
+      throw new NoRoom(`a session's waiting requests can hold ${inMiB(ofSession)} in all`);
+    if (this.#bytesOfAll() + bytes > ofAll)
+      throw new NoRoom(`all agents' waiting requests can hold ${inMiB(ofAll)} together`);
   }
 
   #of(sessionId: string) {

@@ -91,7 +91,8 @@ export class Link {
 
   /** Gives the agent's reply. Where its session is stuck, a new one takes over under the same id in Nod. */
   async send({ text, images, earlier }: Prompt, isWanted: () => boolean): Promise<unknown> {
-    const attached = images.map((image) => ({ type: 'image', ...image }));
+    // A request stays in memory for its whole turn, so a picture is read only as it is written out.
+    const attached = images.map((image) => ({ toJSON: () => ({ type: 'image', ...image }) }));
     const request = (text: string) => {
       const prompt = [{ type: 'text', text }, ...attached];
       return this.agent.request('session/prompt', { sessionId: this.record.remoteId, prompt }, null);

@@ -1,5 +1,6 @@
 import type { Answer } from '#protocol/answer.ts';
 import { whyOf } from '#protocol/why.ts';
+import { weightOf } from '../../system/weight.ts';
 import type { Place } from '../acts/call.ts';
 import { withoutProject, withoutRules } from '../acts/describe.ts';
 import { readable } from '../lenient.ts';
@@ -11,7 +12,7 @@ import { looserModes } from './modes.ts';
 import { describePermission, isClaudes } from './permission.ts';
 import { PermissionOption, PermissionRequest } from './wire.ts';
 
-interface Reading extends Pick<Request, 'describe'> {
+export interface Reading extends Pick<Request, 'describe' | 'bytes'> {
   reply(answer: Answer): object | undefined;
   /** Puts the answer in the transcript. */
   record?(answer: Answer): void;
@@ -31,6 +32,7 @@ function readPermission(params: unknown, link: Link, place: Place): Reading {
   const offersAlways = offered.some(({ kind }) => kind === 'allow_always');
   const narrowed = isClaudes(call) ? withoutRules : withoutProject;
   return {
+    bytes: Math.max(weightOf(call), weightOf(params)),
     describe: () =>
       describePermission(call, place, lastWords, modes).then((card) =>
         offersAlways ? card : narrowed(card),
@@ -54,6 +56,10 @@ export function readRequest({ kind, params }: Asking, link: Link, place: Place):
   const form = readElicitation(params);
   const why = whyOf({ lastWords: link.recorder.lastWords });
   return (
-    form && { describe: async () => ({ content: form.content, why }), reply: (answer) => form.reply(answer) }
+    form && {
+      bytes: weightOf(params),
+      describe: async () => ({ content: form.content, why }),
+      reply: (answer) => form.reply(answer),
+    }
   );
 }

@@ -6,10 +6,10 @@ import { attempt, type World } from '../../system/world.ts';
 import type { Described } from '../acts/call.ts';
 import type { Prompt, TurnEnd } from '../controls.ts';
 import type { Asking } from './agent.ts';
-import type { Cards } from './cards.ts';
+import { type Cards, NoRoom } from './cards.ts';
 import type { Link } from './link.ts';
 import type { SessionRecord } from './records.ts';
-import { readRequest } from './requests.ts';
+import { type Reading, readRequest } from './requests.ts';
 import { turnEnd } from './turn-end.ts';
 import { noteTokens } from './usage.ts';
 import { PromptReply } from './wire.ts';
@@ -186,20 +186,26 @@ export class LiveSession {
         return { action: 'decline' };
       }
       let switching: Promise<void> | undefined;
-      const reply = await cards.ask({
-        sessionId: record.id,
-        signal: asking.signal,
-        describe: reading.describe,
-        reply: (answer, shown) => {
-          const reply = reading.reply(answer);
-          attempt(world, 'record an answer', () => reading.record?.(answer));
-          if (answer.mode !== undefined) switching = reading.goOnIn?.(answer.mode);
-          return this.#answered(answer, reply, shown);
-        },
-        deadline: traits.waitsMs
-          ? { at: world.clock.now() + traits.waitsMs - DEADLINE_MARGIN_MS, passed }
-          : undefined,
-      });
+      const reply = await cards
+        .ask({
+          sessionId: record.id,
+          signal: asking.signal,
+          bytes: reading.bytes,
+          describe: reading.describe,
+          reply: (answer, shown) => {
+            const reply = reading.reply(answer);
+            attempt(world, 'record an answer', () => reading.record?.(answer));
+            if (answer.mode !== undefined) switching = reading.goOnIn?.(answer.mode);
+            return this.#answered(answer, reply, shown);
+          },
+          deadline: traits.waitsMs
+            ? { at: world.clock.now() + traits.waitsMs - DEADLINE_MARGIN_MS, passed }
+            : undefined,
+        })
+        .catch((error) => {
+          if (error instanceof NoRoom) return this.#turnAway(reading, error);
+          throw error;
+        });
       await switching;
       return reply;
     } catch (error) {
@@ -208,6 +214,17 @@ export class LiveSession {
     } finally {
       this.#touch();
     }
+  }
+
+  #turnAway(reading: Reading, { message }: NoRoom) {
+    this.link.recorder.add({
+      type: 'note',
+      text: `Nod denied a request without asking you, because ${message}.`,
+    });
+    const reply = reading.reply({ decision: 'deny' });
+    if (reply && !this.link.traits.deniesByCancel) return reply;
+    this.#interrupt({ status: 'failed', note: `Nod could not show its request, because ${message}.` });
+    return undefined;
   }
 
   /** A note follows as the next prompt, so the agent must not go on without it. */

@@ -1,6 +1,6 @@
 import { limits } from '#protocol/limits.ts';
 import { ABANDONED, closeQuestion, closeQuestions, freeCall, LAPSED } from './questions.ts';
-import type { DeskQuestion, DeskTables, PaidCall } from './tables.ts';
+import type { DeskQuestion, DeskTables } from './tables.ts';
 import { endTask, taskOf } from './tasks.ts';
 
 /** How `nod spend` starts the name of the task that it makes for a single call. */
@@ -8,8 +8,10 @@ const ONE_OFF = 'spend:';
 const OPEN = "state IN ('asking', 'reserved', 'running')";
 
 /** Everything that the end of a lease would change. */
-export const leased = (tables: DeskTables): (DeskQuestion | PaidCall)[] => [
-  ...tables.all('desk_questions', "status = 'pending' AND leaseMs IS NOT NULL"),
+export const leased = (tables: DeskTables) => [
+  ...tables.store.all<Pick<DeskQuestion, 'id' | 'leaseMs'>>(
+    "SELECT id, leaseMs FROM desk_questions WHERE status = 'pending' AND leaseMs IS NOT NULL",
+  ),
   ...tables.all(
     'desk_calls',
     `leaseMs IS NOT NULL AND (${OPEN} OR taskId IN (SELECT id FROM desk_tasks WHERE state = 'running' AND name GLOB ?))`,

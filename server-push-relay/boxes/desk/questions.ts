@@ -137,7 +137,10 @@ export const freeCall = (tables: DeskTables, call: PaidCall, state: 'lapsed' | '
   });
 
 export function closeQuestions(tables: DeskTables, outcome: Outcome, where: string, ...values: unknown[]) {
-  const questions = tables.all('desk_questions', `status = 'pending' AND ${where}`, ...values);
-  if (questions.length > 0)
-    tables.commit(() => questions.map(({ id }) => closeQuestion(tables, id, outcome)));
+  const sql = `SELECT id FROM desk_questions WHERE status = 'pending' AND ${where}`;
+  const questions = tables.store.all<Pick<DeskQuestion, 'id'>>(sql, ...values);
+  if (questions.length === 0) return;
+  tables.commit(() => {
+    for (const { id } of questions) closeQuestion(tables, id, outcome);
+  });
 }

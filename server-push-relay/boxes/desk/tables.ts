@@ -88,11 +88,14 @@ interface Rows {
   desk_calls: PaidCall;
 }
 
+/** Thousands can end together, each with a long text. */
+const ANNOUNCED_AT_ONCE = 50;
+
 /** The desk's tables. Every change is one transaction, and is announced once it is on disk. */
 export class DeskTables extends EventEmitter<{ committed: [questions: DeskQuestion[], taskIds: string[]] }> {
   readonly store: Store;
   readonly clock: Clock;
-  #changed: { questions: Map<string, DeskQuestion>; taskIds: Set<string> } | undefined;
+  #changed: { questionIds: Set<string>; taskIds: Set<string> } | undefined;
 
   constructor(store: Store, clock: Clock) {
     super();
@@ -117,14 +120,14 @@ export class DeskTables extends EventEmitter<{ committed: [questions: DeskQuesti
       this.store.put(table, 'id', row);
       const taskId = 'taskId' in row ? row.taskId : row.id;
       if (taskId) this.#changed?.taskIds.add(taskId);
-      if (table === 'desk_questions') this.#changed?.questions.set(row.id, row as DeskQuestion);
+      if (table === 'desk_questions') this.#changed?.questionIds.add(row.id);
       return row;
     });
   }
 
   commit<Result>(work: () => Result, how: 'transaction' | 'relaxed' = 'transaction'): Result {
     if (this.#changed) return work();
-    const changed = { questions: new Map<string, DeskQuestion>(), taskIds: new Set<string>() };
+    const changed = { questionIds: new Set<string>(), taskIds: new Set<string>() };
     this.#changed = changed;
     let result: Result;
     try {
@@ -132,8 +135,16 @@ export class DeskTables extends EventEmitter<{ committed: [questions: DeskQuesti
     } finally {
       this.#changed = undefined;
     }
-    if (changed.questions.size + changed.taskIds.size > 0)
-      this.emit('committed', [...changed.questions.values()], [...changed.taskIds]);
+    this.#announce([...changed.questionIds], [...changed.taskIds]);
     return result;
+  }
+
+  #announce(questionIds: string[], taskIds: string[]) {
+    while (questionIds.length + taskIds.length > 0) {
+      const questions = questionIds
+        .splice(0, ANNOUNCED_AT_ONCE)
+        .flatMap((id) => this.all('desk_questions', 'id = ?', id));
+      this.emit('committed', questions, questionIds.length > 0 ? [] : taskIds.splice(0));
+    }
   }
 }

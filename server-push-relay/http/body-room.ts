@@ -1,0 +1,36 @@
+import { NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
+import { inMiB } from '../system/weight.ts';
+
+/** Counts the bodies of open requests, each of which is in memory until its reply. */
+export class BodyRoom {
+  readonly #byHolder = new Map<string, number>();
+  #total = 0;
+
+  /** `grow` takes the size of the body so far, and throws if there is no room for it. */
+  open(holder: string) {
+    let taken = 0;
+    const resize = (bytes: number) => {
+      const own = (this.#byHolder.get(holder) ?? 0) + bytes - taken;
+      if (own > 0) this.#byHolder.set(holder, own);
+      else this.#byHolder.delete(holder);
+      this.#total += bytes - taken;
+      taken = bytes;
+    };
+    const check = (whose: string, bytes: number, most: number) => {
+      if (bytes <= most) return;
+      const message = `The open requests${whose} can hold ${inMiB(most)} in all. Try again when some have ended.`;
+      throw new NodError('limit', message);
+    };
+    return {
+      grow: (bytes: number) => {
+        if (bytes <= Math.max(taken, limits.uncountedBodyBytes)) return;
+        const more = bytes - taken;
+        check(' of this caller', (this.#byHolder.get(holder) ?? 0) + more, limits.openBodyBytesPerToken);
+        check('', this.#total + more, limits.openBodyBytes);
+        resize(bytes);
+      },
+      release: () => resize(0),
+    };
+  }
+}
