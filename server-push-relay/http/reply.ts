@@ -4,9 +4,11 @@ import { gzip } from 'node:zlib';
 import type { Context } from 'hono';
 import { messageOf } from '#protocol/errors.ts';
 import { type Clock, repeat } from '../system/clock.ts';
+import { inSlices, type Steps } from '../system/slices.ts';
 
 /** Below this, compressing takes longer than it saves. Hono's own middleware cannot tell the size of a JSON reply. */
 const WORTH_COMPRESSING_CHARS = 8 * 1024;
+const ITEMS_PER_STEP = 250;
 /** Proxies cut a reply that stays silent: Cloudflare after 100 s, nginx after 60, some after 30. */
 const BEAT_MS = 25_000;
 const TALKING_HEADERS = {
@@ -16,15 +18,42 @@ const TALKING_HEADERS = {
   'X-Accel-Buffering': 'no',
 };
 
+const isLongList = (value: unknown): value is unknown[] =>
+  Array.isArray(value) && value.length > ITEMS_PER_STEP;
+
+/** For a reply with a long list, such as the state. The list's items must not be changed in place meanwhile. */
+function* longJson(reply: object): Steps<Buffer<ArrayBuffer>> {
+  const parts: Buffer[] = [];
+  const say = (text: string) => parts.push(Buffer.from(text));
+  const fields = Object.entries(reply)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => [name, isLongList(value) ? [...value] : JSON.stringify(value)] as const);
+  for (const [index, [name, value]] of fields.entries()) {
+    say(`${index ? ',' : '{'}${JSON.stringify(name)}:`);
+    if (typeof value === 'string') {
+      say(value);
+      continue;
+    }
+    for (let start = 0; start < value.length; start += ITEMS_PER_STEP) {
+      say((start ? ',' : '[') + JSON.stringify(value.slice(start, start + ITEMS_PER_STEP)).slice(1, -1));
+      yield;
+    }
+    say(']');
+  }
+  say('}');
+  return Buffer.concat(parts);
+}
+
 /** Undefined answers 204. */
 export async function jsonReply(c: Context, value: unknown) {
   if (value === undefined) return c.body(null, 204);
-  const text = JSON.stringify(value);
+  const isLong = value?.constructor === Object && Object.values(value).some(isLongList);
+  const json = isLong ? await inSlices(longJson(value)) : JSON.stringify(value);
   c.header('Content-Type', 'application/json');
-  if (text.length < WORTH_COMPRESSING_CHARS || !c.req.header('accept-encoding')?.includes('gzip'))
-    return c.body(text);
+  if (json.length < WORTH_COMPRESSING_CHARS || !c.req.header('accept-encoding')?.includes('gzip'))
+    return c.body(json);
   c.header('Content-Encoding', 'gzip');
-  return c.body(await promisify(gzip)(text));
+  return c.body(await promisify(gzip)(json));
 }
 
 /** Should a held reply be long in coming, begins a 200 and keeps it alive with spaces, which JSON allows before a value. */

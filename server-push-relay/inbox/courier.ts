@@ -99,7 +99,12 @@ export class Courier {
     const postWasOpen = this.#postIsOpen;
     const sighting = await this.#box
       .look(this.#carried()?.remoteId ?? '')
-      .then((seen) => seen && this.#ledger.sealed(this.#mark(seen)))
+      .then(async (seen) => {
+        if (!seen) return seen;
+        const marked = this.#mark(seen);
+        await this.#ledger.seals.prepare(marked.content);
+        return this.#ledger.sealed(marked);
+      })
       .catch(() => null);
     const entry = this.#carried();
     // A reply that came meanwhile knows more than this reading does.

@@ -1,33 +1,81 @@
+import { atOnce, type Steps } from '../system/slices.ts';
 import { LOG_TABLES } from './conversations.ts';
 import type { Store } from './store.ts';
 
 const DAY_MS = 86_400_000;
+/** A row can be megabytes. */
+const ROWS_PER_STEP = 10;
+const SCANNED_PER_STEP = 500;
+
+/** For a condition that an index answers. */
+function* deleteFound(store: Store, table: string, where: string, values: object): Steps {
+  const sql = `DELETE FROM ${table} WHERE rowid IN (SELECT rowid FROM ${table} WHERE ${where} LIMIT ${ROWS_PER_STEP})`;
+  while (store.relaxed(() => store.run(sql, values)) > 0) yield;
+}
+
+/** For one that every row has to be read for. */
+function* deleteScanned(store: Store, table: string, where: string, values: object = {}): Steps {
+  const next = `SELECT max(id) AS end FROM
+    (SELECT rowid AS id FROM ${table} WHERE rowid > ? ORDER BY rowid LIMIT ${SCANNED_PER_STEP})`;
+  for (let start = 0; ; ) {
+    const end = store.get<{ end: number | null }>(next, start)?.end;
+    if (!end) return;
+    yield* deleteFound(store, table, `rowid > @start AND rowid <= @end AND ${where}`, {
+      ...values,
+      start,
+      end,
+    });
+    start = end;
+    yield;
+  }
+}
+
+const hasNoSession = (boxId: string, id: string) =>
+  `NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.boxId = ${boxId} AND sessions.id = ${id})`;
+
+function* deleteOrphanLogs(store: Store, table: string): Steps {
+  const first = `SELECT boxId, sessionId FROM ${table}`;
+  const order = 'ORDER BY boxId, sessionId LIMIT 1';
+  const isOrphan = `boxId = @boxId AND sessionId = @sessionId AND ${hasNoSession('@boxId', '@sessionId')}`;
+  let log = store.get<object>(`${first} ${order}`);
+  while (log) {
+    yield* deleteFound(store, table, isOrphan, log);
+    yield;
+    log =
+      store.get(`${first} WHERE boxId = @boxId AND sessionId > @sessionId ${order}`, log) ??
+      store.get(`${first} WHERE boxId > @boxId ${order}`, log);
+  }
+}
 
 /**
  * Deletes what ended more than `keepDays` ago. The desk's tasks and paid calls stay for good: they are small, and
  * they are what keeps a finished key from running again.
  */
-export function prune(store: Store, keepDays: number, now: number) {
-  const cutoff = now - keepDays * DAY_MS;
-  store.transaction(() => {
-    store.run('DELETE FROM approvals WHERE settledAt < ?', cutoff);
-    store.run(
-      "DELETE FROM desk_questions WHERE status <> 'pending' AND createdAt < ? AND id NOT IN (SELECT remoteId FROM approvals WHERE boxId = 'desk')",
-      cutoff,
-    );
-    store.run('DELETE FROM sessions WHERE ended AND updatedAt < ?', cutoff);
-    store.run('DELETE FROM acp_sessions WHERE (boxId, id) NOT IN (SELECT boxId, id FROM sessions)');
-    store.run('DELETE FROM tole_sessions WHERE (boxId, threadId) NOT IN (SELECT boxId, id FROM sessions)');
-    for (const table of LOG_TABLES)
-      store.run(`DELETE FROM ${table} WHERE (boxId, sessionId) IN
-        (SELECT boxId, sessionId FROM ${table} EXCEPT SELECT boxId, id FROM sessions)`);
-    store.run('DELETE FROM requests WHERE at < ?', cutoff);
-    store.run('DELETE FROM push_news WHERE expiresAt < ?', now);
-    // A late tap on a settled approval's button still learns the outcome for a day.
-    store.run(
-      'DELETE FROM buttons WHERE NOT EXISTS (SELECT 1 FROM approvals WHERE id = approvalId AND coalesce(settledAt, ?) >= ?)',
-      now,
-      now - DAY_MS,
-    );
-  });
+export function* pruning(store: Store, keepDays: number, now: number): Steps {
+  const times = { now, cutoff: now - keepDays * DAY_MS, yesterday: now - DAY_MS };
+  yield* deleteFound(store, 'approvals', 'settledAt < @cutoff', times);
+  yield* deleteScanned(
+    store,
+    'desk_questions',
+    `status <> 'pending' AND createdAt < @cutoff
+      AND NOT EXISTS (SELECT 1 FROM approvals WHERE boxId = 'desk' AND remoteId = desk_questions.id)`,
+    times,
+  );
+  yield* deleteScanned(store, 'sessions', 'ended AND updatedAt < @cutoff', times);
+  yield* deleteScanned(store, 'acp_sessions', hasNoSession('acp_sessions.boxId', 'acp_sessions.id'));
+  yield* deleteScanned(store, 'tole_sessions', hasNoSession('tole_sessions.boxId', 'tole_sessions.threadId'));
+  for (const table of LOG_TABLES) yield* deleteOrphanLogs(store, table);
+  yield* deleteScanned(store, 'requests', 'at < @cutoff', times);
+  yield* deleteScanned(store, 'push_news', 'expiresAt < @now', times);
+  // A late tap on a settled approval's button still learns the outcome for a day.
+  yield* deleteScanned(
+    store,
+    'buttons',
+    'NOT EXISTS (SELECT 1 FROM approvals WHERE id = approvalId AND coalesce(settledAt, @now) >= @yesterday)',
+    times,
+  );
 }
+
+/** For a relay that is not yet serving. */
+export const prune = (store: Store, keepDays: number, now: number) =>
+  store.transaction(() => atOnce(pruning(store, keepDays, now)));

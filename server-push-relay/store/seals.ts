@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import type { ApprovalContent } from '#protocol/approval.ts';
-import { MASK, maskAll, unmaskAll } from '../system/mask/mask.ts';
+import { MASK, maskAll, searchAhead, unmaskAll } from '../system/mask/mask.ts';
 
 /**
  * Content as the relay keeps it, with its secrets masked. `seal` is there if any was, and stands for them: two requests
@@ -18,6 +18,11 @@ export class Seals {
 
   constructor(key: string) {
     this.#key = key;
+  }
+
+  /** Await it just before `seal`, where content may be long. */
+  async prepare(content: SealedContent) {
+    if (!content.seal && !this.#clean.has(content)) await searchAhead(content);
   }
 
   seal(content: SealedContent): SealedContent {

@@ -1,16 +1,15 @@
-import { structuredPatch } from 'diff';
 import * as z from 'zod/mini';
+import { limits } from '#protocol/limits.ts';
 import { clip, clipBytes } from '#protocol/text.ts';
 import { readable, words } from '../lenient.ts';
 import type { NewEntry } from '../session-log.ts';
+import { DiffStart } from './diff-start.ts';
 import { list } from './wire.ts';
 
 /** A tool call as the agent has told it so far. */
 export type Call = Record<string, unknown>;
 
 const SHOWN_BYTES = 8_000;
-const MOST_CHANGED_LINES = 400;
-const MOST_COMPARED_CHARS = 1_000_000;
 
 const Change = z.object({ type: z.literal('diff'), path: z.string(), oldText: words, newText: z.string() });
 const Text = z.object({ content: z.object({ text: z.string() }) });
@@ -32,23 +31,6 @@ function changesOf({ content, rawInput, kind }: Call) {
   return [{ path: input.path, oldText: input.old_text, newText }];
 }
 
-function diffOf({ path, oldText, newText }: Omit<z.infer<typeof Change>, 'type'>) {
-  const head = [`--- ${path}`, `+++ ${path}`];
-  if (!oldText) {
-    const lines = newText.slice(0, SHOWN_BYTES).replace(/\n$/, '').split('\n');
-    return [...head, `@@ -0,0 +1,${lines.length} @@`, ...lines.map((line) => `+${line}`)];
-  }
-  const patch =
-    oldText.length + newText.length <= MOST_COMPARED_CHARS &&
-    structuredPatch(path, path, oldText, newText, '', '', { context: 3, maxEditLength: MOST_CHANGED_LINES });
-  if (!patch) return undefined;
-  const hunks = patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
-    ...lines.filter((line) => !line.startsWith('\\')),
-  ]);
-  return [...head, ...hunks];
-}
-
 /** Agents announce a call before they know its input, and an entry is written once. */
 export function isWorthShowing(call: Call) {
   if (call.kind === 'edit') return changesOf(call).length > 0;
@@ -61,21 +43,17 @@ export function callEntry(call: Call, folder: string): NewEntry {
   // A phone has room for only the start of a path.
   const brief = (path: string) => (path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : path);
   const changes = changesOf(call).map((change) => ({ ...change, path: brief(change.path) }));
-  const diffs = changes.slice(0, 20).map(diffOf);
-  if (diffs.length > 0 && diffs.every(Boolean)) {
-    const { text, truncated } = bounded(diffs.flat().join('\n'));
-    return {
-      type: 'call',
-      tool,
-      format: 'diff',
-      text,
-      truncated: truncated || diffs.length < changes.length,
-    };
+  const diff = new DiffStart(SHOWN_BYTES);
+  const isWhole = changes.every(({ path, oldText, newText }) => diff.add(path, oldText ?? '', newText));
+  if (diff.text) {
+    const { text, truncated } = bounded(diff.text);
+    return { type: 'call', tool, format: 'diff', text, truncated: truncated || !isWhole };
   }
   const input = Input.safeParse(call.rawInput).data;
   const title = textOf(call.title) ?? tool;
   const paths = changes.length > 0 ? changes.map(({ path }) => path) : [input?.path ?? ''];
-  const said = input?.command ?? [title, ...paths.filter((path) => !title.includes(path))].join(' ');
+  const unsaid = paths.slice(0, limits.inlineItems).filter((path) => !title.includes(path));
+  const said = input?.command ?? [title, ...unsaid].join(' ');
   const { text, truncated } = bounded(said);
   return { type: 'call', tool, text, truncated: truncated || changes.length > 0 };
 }

@@ -1,9 +1,9 @@
 import type { Readable } from 'node:stream';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { clip } from '#protocol/text.ts';
 import type { Clock } from '../../system/clock.ts';
 import { mask } from '../../system/mask/mask.ts';
+import { letOthersRun, SLICE_CHARS } from '../../system/slices.ts';
 
 const MIB = 1024 * 1024;
 const LONGEST_LINE_BYTES = 24 * MIB;
@@ -13,6 +13,19 @@ const LINES_PER_TURN = 64;
 const NEWLINE = 10;
 const KEPT_CHARS = 4_000;
 const SHOWN_LINES = 5;
+
+/** A long text that comes all at once is passed on in pieces, as most agents send it, since each is masked and stored. */
+async function* asStreamed(message: Record<string, unknown>): AsyncGenerator<Record<string, unknown>, void> {
+  const params = Object(message.params);
+  const update = Object(params.update);
+  const text = update.sessionUpdate === 'agent_message_chunk' && update.content?.text;
+  if (typeof text !== 'string' || text.length <= SLICE_CHARS) return yield message;
+  for (let start = 0; start < text.length; start += SLICE_CHARS) {
+    await letOthersRun();
+    const content = { ...update.content, text: text.slice(start, start + SLICE_CHARS) };
+    yield { ...message, params: { ...params, update: { ...update, content } } };
+  }
+}
 
 /** Reads what a child prints, no faster than it is used and never without a pause. It throws at a flood. */
 export class Output {
@@ -55,10 +68,10 @@ export class Output {
         const message = this.#parse(Buffer.concat(parts).toString());
         parts = [];
         bytes = 0;
-        if (message) yield message;
-        if (++lines % LINES_PER_TURN === 0) await nextTurn();
+        if (message) yield* asStreamed(message);
+        if (++lines % LINES_PER_TURN === 0) await letOthersRun();
       }
-      await nextTurn();
+      await letOthersRun();
     }
   }
 

@@ -30,6 +30,14 @@ const merged = (call: Call | undefined, news: Call): Call => ({
   ),
 });
 
+/** Near the length of its JSON, which would take a copy of every text to learn. */
+function charsIn(value: unknown): number {
+  if (typeof value === 'string') return value.length + 2;
+  if (typeof value !== 'object' || value === null) return 4;
+  if (Array.isArray(value)) return value.reduce((sum, part) => sum + charsIn(part), 2);
+  return Object.entries(value).reduce((sum, [key, part]) => sum + key.length + charsIn(part), 2);
+}
+
 /** Turns an agent's updates into entries. It throws when a turn would fill the disk. */
 export class Recorder {
   /** Counts what the agent has begun to say or do, which tells whether it went on after a denial. */
@@ -172,7 +180,7 @@ export class Recorder {
   }
 
   #keep(call: Call): OpenCall {
-    const open = { ...this.#calls.get(call.toolCallId), call, chars: JSON.stringify(call).length };
+    const open = { ...this.#calls.get(call.toolCallId), call, chars: charsIn(call) };
     this.#calls.set(call.toolCallId, open);
     let chars = [...this.#calls.values()].reduce((sum, other) => sum + other.chars, 0);
     for (const [id, oldest] of this.#calls) {

@@ -1,6 +1,6 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ArrayChange } from 'diff';
 import { uncountedHeadings } from '#protocol/hunk-headings.ts';
+import { inSlices, letOthersRun, type Steps } from '../../system/slices.ts';
 
 export interface Hunks {
   text: string;
@@ -17,23 +17,52 @@ const CONTEXT = 3;
 /** Of lines that both texts have. The search takes the square of it, and passes over the other lines. */
 const MAX_EDITS = 2000;
 
-const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+const LINES_PER_STEP = 4_000;
 
-function countOnlyIn(lines: string[], others: string[]) {
-  const known = new Set(others);
-  return lines.reduce((sum, line) => sum + Number(!known.has(line)), 0);
+/** The same for equal lines. Numbers are much quicker to compare and to count. */
+type LineNumbers = Map<string, number>;
+
+function* linesOf(text: string): Steps<string[]> {
+  const lines: string[] = [];
+  for (let start = 0, end = 0; start < text.length; start = end) {
+    end = text.indexOf('\n', start) + 1 || text.length;
+    if (lines.push(text.slice(start, end)) % LINES_PER_STEP === 0) yield;
+  }
+  return lines;
+}
+
+function* numbered(lines: string[], numbers: LineNumbers): Steps<number[]> {
+  const all: number[] = [];
+  for (const line of lines) {
+    if (!numbers.has(line)) numbers.set(line, numbers.size);
+    if (all.push(numbers.get(line) as number) % LINES_PER_STEP === 0) yield;
+  }
+  return all;
+}
+
+function countOnlyIn(lines: number[], others: number[], kinds: number) {
+  const isKnown = new Uint8Array(kinds);
+  for (const line of others) isKnown[line] = 1;
+  return lines.reduce((sum, line) => sum + Number(!isKnown[line]), 0);
 }
 
 /** It is bounded by steps and not by the clock, so the result is the same on a busy machine. Others run between steps. */
 async function search(gone: string[], come: string[]) {
   const { diffArrays } = await import('diff');
-  const maxEditLength = MAX_EDITS + countOnlyIn(gone, come) + countOnlyIn(come, gone);
-  await nextTurn();
-  const changes = await new Promise<ArrayChange<string>[] | undefined>((callback) =>
-    diffArrays(gone, come, { maxEditLength, callback }),
+  const numbers: LineNumbers = new Map();
+  const [old, fresh] = [await inSlices(numbered(gone, numbers)), await inSlices(numbered(come, numbers))];
+  const maxEditLength =
+    MAX_EDITS + countOnlyIn(old, fresh, numbers.size) + countOnlyIn(fresh, old, numbers.size);
+  await letOthersRun();
+  const changes = await new Promise<ArrayChange<number>[] | undefined>((callback) =>
+    diffArrays(old, fresh, { maxEditLength, callback }),
   );
+  const lines = [...numbers.keys()];
   return changes?.map(
-    ({ added, removed, value }): Run => ({ sign: added ? '+' : removed ? '-' : ' ', lines: value }),
+    ({ added, removed, value }): Run => ({
+      sign: added ? '+' : removed ? '-' : ' ',
+      lines: value.map((number) => lines[number] as string),
+    }),
   );
 }
 
@@ -73,7 +102,7 @@ const range = (linesBefore: number, length: number) => `${linesBefore + Math.sig
 
 /** The hunks of a unified diff. `whole` keeps every unchanged line. */
 export async function hunksOf(before: string, after: string, whole = false): Promise<Hunks> {
-  const { runs, isShortest } = await compare(linesOf(before), linesOf(after));
+  const { runs, isShortest } = await compare(await inSlices(linesOf(before)), await inSlices(linesOf(after)));
   const end = isShortest ? '@@' : uncountedHeadings.notCompared;
   const at = { before: 0, after: 0 };
   let text = '';
@@ -88,6 +117,7 @@ export async function hunksOf(before: string, after: string, whole = false): Pro
   }
 
   for (const [index, run] of runs.entries()) {
+    if ((index + 1) % LINES_PER_STEP === 0) await letOthersRun();
     const trailing = index === 0 ? 0 : CONTEXT;
     const leading = index === runs.length - 1 ? 0 : CONTEXT;
     const skipped = run.lines.length - trailing - leading;

@@ -1,8 +1,8 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { ChangedFile, ChangeTotals, ShownDiff } from '#protocol/changes.ts';
 import { limits } from '#protocol/limits.ts';
 import { GitError } from '../../system/git.ts';
-import { mask } from '../../system/mask/mask.ts';
+import { mask, searchAhead } from '../../system/mask/mask.ts';
+import { letOthersRun } from '../../system/slices.ts';
 import type { Snapshots } from './snapshot.ts';
 
 /** Read past what is shown, so that the files after a huge one still fit. */
@@ -11,7 +11,12 @@ const MOST_FILE_CHARS = limits.changesChars / 2;
 
 const statuses: Record<string, ChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
-const patchesIn = (diff: string) => diff.split(/(?<=\n)(?=diff --git )/);
+function* patchesIn(diff: string) {
+  for (let start = 0, end = 0; start < diff.length; start = end) {
+    end = diff.indexOf('\ndiff --git ', start) + 1 || diff.length;
+    yield diff.slice(start, end);
+  }
+}
 
 /** Masks a file at a time, so that a tap need not wait for all of it. A file that does not fit is left out whole. */
 export async function shownDiff({ diff, truncated }: ShownDiff): Promise<ShownDiff> {
@@ -19,10 +24,11 @@ export async function shownDiff({ diff, truncated }: ShownDiff): Promise<ShownDi
   const fits = ({ length }: string) =>
     length <= Math.min(MOST_FILE_CHARS, limits.changesChars - shown.diff.length);
   for (const patch of patchesIn(diff)) {
+    if (fits(patch)) await searchAhead(patch);
     const masked = fits(patch) ? mask(patch) : patch;
     if (fits(masked)) shown.diff += masked;
     else shown.truncated = true;
-    await yieldToOthers();
+    await letOthersRun();
   }
   return shown;
 }

@@ -51,9 +51,13 @@ function withPlainLineEnds(text: string, format: DetailFormat) {
   return format === 'diff' && /(?<!\r)\n/.test(text) ? text : text.replaceAll('\r\n', '\n');
 }
 
+/** An attached detail as it is shown. */
+export const detailOf = ({ detail = '', format = 'text' }: Attachments) =>
+  withPlainLineEnds(withoutColours(withWordMarks(detail)), format);
+
 function describe(subject: string, request: Attachments & Where, asker: Asker): ApprovalContent {
-  const { detail = '', format = 'text', link } = request;
-  const body = withPlainLineEnds(withoutColours(withWordMarks(detail)), format);
+  const { format = 'text', link } = request;
+  const body = detailOf(request);
   const hasBody = body.trim() !== '';
   return {
     title: clip((subject.split('\n', 1)[0] ?? '').trim(), 140),

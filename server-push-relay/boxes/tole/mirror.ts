@@ -2,6 +2,7 @@ import { limits } from '#protocol/limits.ts';
 import { clip } from '#protocol/text.ts';
 import { mask } from '../../system/mask/mask.ts';
 import { sha256 } from '../../system/secrets.ts';
+import { letOthersRun, slicesOf } from '../../system/slices.ts';
 import type { LogReader, TurnReport } from '../session-log.ts';
 import { type Copied, readEntries } from './entries.ts';
 import type { Release } from './release.ts';
@@ -13,6 +14,11 @@ interface Cursor {
   after: number | null;
   /** Digests of what the log has from Nod, and tole's record has yet to repeat. */
   echoes: string[];
+}
+
+interface Read {
+  entries: Copied[];
+  after: number;
 }
 
 interface Parts {
@@ -56,7 +62,7 @@ export class Mirror {
       this.#due.get(sessionId) ??
       this.#inLine(sessionId, async () => {
         this.#due.delete(sessionId);
-        this.#copy(sessionId, await this.#read(sessionId));
+        await this.#copy(sessionId, await this.#read(sessionId));
       });
     this.#due.set(sessionId, due);
     return due;
@@ -78,14 +84,14 @@ export class Mirror {
     const read = await this.#read(sessionId);
     const index = read?.entries.findLastIndex(({ type, isSteering }) => type === 'user' && !isSteering) ?? -1;
     const prompt = read?.entries[index];
-    if (prompt) this.#copy(sessionId, { entries: read.entries.slice(0, index), after: prompt.seq });
+    if (prompt) await this.#copy(sessionId, { entries: read.entries.slice(0, index), after: prompt.seq });
     this.#parts.tell({ sessionId, began: { ...began, text: prompt?.text ?? began.text } });
-    this.#copy(sessionId, read && { ...read, entries: read.entries.slice(index + 1) });
+    await this.#copy(sessionId, read && { ...read, entries: read.entries.slice(index + 1) });
   }
 
   async #end({ sessionId, end }: Extract<TurnReport, { end: unknown }>) {
     const read = await this.#read(sessionId);
-    this.#copy(sessionId, read);
+    await this.#copy(sessionId, read);
     if (!read && end.answer) this.expect(sessionId, 'assistant', end.answer);
     this.#parts.tell({
       sessionId,
@@ -97,14 +103,27 @@ export class Mirror {
     return (this.#parts.logs().cursor(sessionId) ?? { after: 0, echoes: [] }) as Cursor;
   }
 
-  #copy(sessionId: string, read: { entries: Copied[]; after: number } | undefined) {
+  async #copy(sessionId: string, read: Read | undefined) {
+    if (!read) return;
+    // With no place yet nothing is copied, and the first slice would give it one.
+    const isSkipped = this.#cursor(sessionId).after === null;
+    const slices = isSkipped ? [read.entries] : [...slicesOf(read.entries, ({ text }) => text.length)];
+    for (const entries of slices.slice(0, -1)) {
+      this.#copySlice(sessionId, { entries, after: (entries.at(-1) as Copied).seq });
+      await letOthersRun();
+    }
+    this.#copySlice(sessionId, { entries: slices.at(-1) ?? [], after: read.after });
+  }
+
+  #copySlice(sessionId: string, read: Read) {
     const { after, echoes } = this.#cursor(sessionId);
-    if (!read || read.after === after) return;
+    if (read.after === after) return;
     const isRunning = !!this.#parts.logs().running(sessionId);
     const copied = read.entries.flatMap(({ seq: _seq, isSteering, isCancel, ...entry }) => {
       const { type, text } = entry;
       // tole puts a label before steering.
-      const echo = echoes.indexOf(echoOf(type, isSteering ? text.replace(/^\[[^\]]*\] /, '') : text));
+      const said = isSteering ? text.replace(/^\[[^\]]*\] /, '') : text;
+      const echo = echoes.length > 0 ? echoes.indexOf(echoOf(type, said)) : -1;
       if (echo >= 0) echoes.splice(echo, 1);
       const endSaysIt = isRunning && isCancel;
       return echo >= 0 || endSaysIt || after === null ? [] : entry;

@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import type { Steps } from '../slices.ts';
 import type { Span } from './shapes.ts';
 
 interface Rule {
@@ -33,13 +34,18 @@ function mayHoldToken(text: string) {
 }
 
 /** Where secretlint finds the tokens of the services that it knows. */
-export function serviceTokens(content: string): Span[] {
+export function* serviceTokens(content: string): Steps<Span[]> {
   if (!mayHoldToken(content)) return [];
   scanners ??= load();
-  found = [];
-  for (const scanner of scanners) scanner.file({ content });
+  const own: Span[] = [];
+  for (const scanner of scanners) {
+    yield;
+    // Another text may have been scanned meanwhile.
+    found = own;
+    scanner.file({ content });
+  }
   // Where a webhook leads stays in sight.
-  return found.map(([start, end]) => [
+  return own.map(([start, end]) => [
     start + (/^https:\/\/[\w.]+\//i.exec(content.slice(start, end))?.[0].length ?? 0),
     end,
   ]);

@@ -1,5 +1,6 @@
 // The one place that knows what a secret looks like. It needs nothing of the relay, so a hook can call it too.
 
+import { atOnce, inSlices, letOthersRun, SLICE_CHARS, type Steps } from '../slices.ts';
 import { serviceTokens } from './library.ts';
 import {
   assignments,
@@ -43,18 +44,24 @@ function* knownValues(text: string): Generator<Span> {
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code can stand between a name and its value.
 const SEPARATOR = /\x1b\[[\d;]{0,20}m|\\[nrt]/g;
 
+/** A step for each pattern. Each reads the whole text, so no secret is lost at a cut. */
+function* search(text: string): Steps<Span[]> {
+  const plain = text.replace(SEPARATOR, (separator) => ' '.repeat(separator.length));
+  const found = yield* serviceTokens(plain);
+  for (const find of [assignments, urlPasswords, ...shapes, privateKeys]) {
+    yield;
+    for (const span of find(plain)) found.push(span);
+  }
+  return found;
+}
+
+/** What `searchAhead` found. It is kept for one turn of the event loop, since its keys are large and hold secrets. */
+const searched = new Map<string, Span[]>();
+
 /** In order, and apart from one another. */
 function secretsIn(text: string): Span[] {
   if (text.length < SHORTEST_KNOWN) return [];
-  const plain = text.replace(SEPARATOR, (separator) => ' '.repeat(separator.length));
-  const found = [
-    ...serviceTokens(plain),
-    ...assignments(plain),
-    ...urlPasswords(plain),
-    ...shapes(plain),
-    ...privateKeys(plain),
-    ...knownValues(text),
-  ];
+  const found = [...(searched.get(text) ?? atOnce(search(text))), ...knownValues(text)];
   const merged: [number, number][] = [];
   for (const [start, end] of found.sort(([a], [b]) => a - b)) {
     const last = merged.at(-1);
@@ -115,6 +122,25 @@ function changeTexts(value: unknown, change: Change): unknown {
 /** A copy of JSON data with every text masked. */
 export const maskAll = <Value>(value: Value, hidden?: string[]) =>
   changeTexts(value, (text) => mask(text, hidden)) as Value;
+
+/**
+ * Searches the long texts in JSON data in slices, so that masking them straight afterwards holds nobody up.
+ * The masks are the same without it.
+ */
+export async function searchAhead(value: unknown) {
+  const long = new Map<string, Span[] | undefined>();
+  changeTexts(value, (text) => {
+    if (text.length > SLICE_CHARS) long.set(text, searched.get(text));
+    return text;
+  });
+  if (long.size === 0) return;
+  for (const [text, spans] of long) long.set(text, spans ?? (await inSlices(search(text))));
+  await letOthersRun();
+  for (const [text, spans] of long) searched.set(text, spans as Span[]);
+  setImmediate(() => {
+    for (const text of long.keys()) searched.delete(text);
+  });
+}
 
 /** Undoes `maskAll`. */
 export function unmaskAll<Value>(value: Value, hidden: string[]) {

@@ -159,14 +159,15 @@ const SHAPES: Shape[] = [
   ],
 ];
 
-let compiled: RegExp[] | undefined;
-
-export function* shapes(text: string): Generator<Span> {
-  compiled ??= SHAPES.map(([pattern, flags]) => new RegExp(pattern, `dgu${flags}`));
-  for (const [index, pattern] of compiled.entries())
+/** A search for each. */
+export const shapes = SHAPES.map(([source, flags, accepts]) => {
+  let pattern: RegExp | undefined;
+  return function* (text: string): Generator<Span> {
+    pattern ??= new RegExp(source, `dgu${flags}`);
     for (const { 1: secret = '', indices } of text.matchAll(pattern))
-      if (indices?.[1] && (SHAPES[index]?.[2]?.(secret) ?? true)) yield indices[1];
-}
+      if (indices?.[1] && (accepts?.(secret) ?? true)) yield indices[1];
+  };
+});
 
 const KEY_EDGE = /-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g;
 const LONGEST_KEY = 16_000;

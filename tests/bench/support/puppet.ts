@@ -1,9 +1,13 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { tempDir } from '../../support/temp.ts';
 import type { BenchRelay } from './relay.ts';
+
+export const lineOf = (method: string, params: object, id?: number) =>
+  `${JSON.stringify({ jsonrpc: '2.0', id, method, params: { sessionId: 'one', ...params } })}\n`;
 
 /** A session in the middle of a turn, whose agent sends the relay whatever it is given. */
 export async function startPuppet(relay: BenchRelay, api, folder = tempDir()) {
@@ -13,16 +17,14 @@ export async function startPuppet(relay: BenchRelay, api, folder = tempDir()) {
   const command = [process.execPath, join(import.meta.dirname, 'puppet-agent.js'), socketFile];
   const workspace = realpathSync(folder);
   const { box } = await relay.withAllow('POST', '/api/boxes', { kind: 'acp', command, workspace });
-  const start = { requestId: 'bench-session', goal: 'Go' };
+  const start = { requestId: randomUUID(), goal: 'Go' };
   const { session } = (await api('POST', `/api/boxes/${box.id}/sessions`, start)).body;
   const [strings] = await connected;
   let requests = 0;
-  const send = (method, params, id?) =>
-    strings.write(
-      `${JSON.stringify({ jsonrpc: '2.0', id, method, params: { sessionId: 'one', ...params } })}\n`,
-    );
+  const send = (method, params, id?) => strings.write(lineOf(method, params, id));
   return {
     session,
+    write: (line: Buffer) => strings.write(line),
     drained: () => once(strings, 'drain'),
     say: (text) =>
       send('session/update', {
