@@ -40,9 +40,12 @@ export interface AppOptions {
 
 const [self, none] = [["'self'"], ["'none'"]];
 
+/** A notification's pictures are built into the worker, whose own policy they load under. */
+const imagesOf = ({ req }: Context) => (req.path === '/sw.js' ? "'self' data:" : "'self'");
+
 const securityHeaders = secureHeaders({
   contentSecurityPolicy: {
-    ...{ defaultSrc: none, scriptSrc: self, styleSrc: self, imgSrc: self, connectSrc: self },
+    ...{ defaultSrc: none, scriptSrc: self, styleSrc: self, imgSrc: [imagesOf], connectSrc: self },
     ...{ manifestSrc: self, workerSrc: self, baseUri: none, formAction: none, frameAncestors: none },
   },
   xFrameOptions: 'DENY',

@@ -27,8 +27,6 @@ export interface Entry extends Omit<Approval, keyof ApprovalContent | Derived> {
   typed?: Pick<Answer, 'note' | 'answers'>;
   /** True until a note that the box did not take with the answer has been passed on, or given up. */
   owesNote?: boolean;
-  /** Counts the times that people were asked afresh, so that each time gets its notification. */
-  round: number;
   /** When a post of the verdict last began. Null while the box has provably not got it. */
   postedAt: number | null;
   /** Names the winning answer, for the device that may want it back. */

@@ -5,14 +5,7 @@ import { byteLength, clip, clipBytes } from '#protocol/text.ts';
 import type { Entry } from './entry.ts';
 
 export function wholeView(kept: Entry, needsPasskey: boolean): Approval {
-  const {
-    content: sealed,
-    typed: _typed,
-    round: _round,
-    postedAt: _postedAt,
-    answerKey: _answerKey,
-    ...entry
-  } = kept;
+  const { content: sealed, typed: _typed, postedAt: _postedAt, answerKey: _answerKey, ...entry } = kept;
   const {
     act: _act,
     remember: _remember,
@@ -39,10 +32,8 @@ export function wholeView(kept: Entry, needsPasskey: boolean): Approval {
 }
 
 /** A plan's total comes last. Whole lines, unless the last is longer than the room. */
-function endOf(text: string) {
-  const end = Buffer.from(text.slice(-limits.inlineDetailEndBytes))
-    .subarray(-limits.inlineDetailEndBytes)
-    .toString();
+function endOf(text: string, bytes: number) {
+  const end = Buffer.from(text.slice(-bytes)).subarray(-bytes).toString();
   return end.replace(/^[^\n]*\n(?=\s*\S)|^\ufffd+/, '');
 }
 
@@ -63,20 +54,27 @@ function fieldsOf(approval: Approval) {
 
 const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
 
+/** With at most `room` bytes of each long text, and `endRoom` of the end of a detail that is cut. */
+export function withTextsIn(approval: Approval, room: number, endRoom: number): Approval {
+  const { subject, detail, detailEnd } = approval;
+  const fits = (text: string) => text.length <= room && byteLength(text) <= room;
+  const preview = approval.preview.join('\n');
+  const subjectFits = fits(subject ?? '');
+  return {
+    ...approval,
+    subject: subjectFits ? subject : null,
+    detail: fits(detail) ? detail : clipBytes(detail, room),
+    detailEnd: fits(detail) ? detailEnd : endOf(detailEnd ?? detail, endRoom),
+    preview: fits(preview) ? approval.preview : clipBytes(preview, room).split('\n'),
+    detailTruncated: approval.detailTruncated || !(subjectFits && fits(detail) && fits(preview)),
+  };
+}
+
 /** The approval as it travels in the state: bounded, however much the box said. */
 export function shortened(whole: Approval): Approval {
-  const room = limits.inlineDetailBytes;
-  const fits = (text: string) => text.length <= room && byteLength(text) <= room;
-  const preview = whole.preview.join('\n');
-  const subjectFits = fits(whole.subject ?? '');
   const short = {
-    ...whole,
+    ...withTextsIn(whole, limits.inlineDetailBytes, limits.inlineDetailEndBytes),
     tool: whole.tool && clip(whole.tool, 200),
-    subject: subjectFits ? whole.subject : null,
-    detail: fits(whole.detail) ? whole.detail : clipBytes(whole.detail, room),
-    detailEnd: fits(whole.detail) ? undefined : endOf(whole.detail),
-    preview: fits(preview) ? whole.preview : clipBytes(preview, room).split('\n'),
-    detailTruncated: !(subjectFits && fits(whole.detail) && fits(preview)),
   };
   const fields = fieldsOf(short);
   if (

@@ -93,6 +93,8 @@ export const Approval = z.extend(ApprovalContent, {
   needsPasskey: z.boolean(),
   /** True while only an owner can allow it. An approver can still deny it. */
   needsOwner: z.optional(z.boolean()),
+  /** Counts the times that people were asked afresh. Within one, it goes from `pending` to `sending` to its end. */
+  round: z.number(),
   status: ApprovalStatus,
   reason: z.nullable(z.string()),
   createdAt: z.number(),

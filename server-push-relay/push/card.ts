@@ -1,7 +1,7 @@
 import type { Approval } from '#protocol/approval.ts';
 import { bounded } from '#protocol/bounded.ts';
-import { byteLength, clip, clipBytes } from '#protocol/text.ts';
-import { inBrief } from '../inbox/views.ts';
+import { byteLength, clip } from '#protocol/text.ts';
+import { inBrief, withTextsIn } from '../inbox/views.ts';
 
 /** As much of the agent's reason as the notification itself shows. */
 const WHY_CHARS = 140;
@@ -26,14 +26,7 @@ export function cardIn(approval: Approval, bytes: number): Approval | undefined 
   if (fits(approval)) return approval;
   for (const form of leanerForms(approval)) {
     if (fits(form)) return form;
-    const cut = (room: number) => ({
-      ...form,
-      subject: byteLength(form.subject ?? '') <= room ? form.subject : null,
-      detail: clipBytes(form.detail, room),
-      detailEnd: undefined,
-      preview: [],
-      detailTruncated: true,
-    });
+    const cut = (room: number) => withTextsIn(form, room, Math.ceil(room / 3));
     if (!fits(cut(LEAST))) continue;
     let [enough, tooMuch] = [LEAST, bytes];
     while (tooMuch - enough > STEP_BYTES) {
