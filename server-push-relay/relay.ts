@@ -5,6 +5,7 @@ import type { Box } from './boxes/box.ts';
 import { Boxes } from './boxes/boxes.ts';
 import { Catalog } from './boxes/catalog.ts';
 import { Desk } from './boxes/desk/desk.ts';
+import { HeardAgents } from './boxes/terminal/heard.ts';
 import { Agents } from './devices/agents.ts';
 import { Devices, type PairedDevice } from './devices/devices.ts';
 import { Gate } from './devices/gate.ts';
@@ -71,7 +72,9 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const desk = new Desk(store, world);
   const devices = new Devices(store, world);
   const agents = new Agents(store, world);
+  const heard = new HeardAgents(store, world);
   agents.on('revoked', (agent) => {
+    heard.forget(agent.id);
     for (const box of boxes.all()) box.dismiss(agent);
   });
   const pairing = new Pairing(store, devices, clock);
@@ -116,7 +119,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   let stopTimers: (() => void)[] = [];
 
   return {
-    ...{ world, store, boxes, catalog, desk, inbox, sessions, feed },
+    ...{ world, store, boxes, catalog, heard, desk, inbox, sessions, feed },
     ...{
       devices,
       agents,
@@ -164,6 +167,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
       catalog.start();
       attempt(world, 'end the sessions of a removed box', sessions.endOrphans);
       stopTimers = [
+        heard.start(),
         announceOutages(boxes, store, notifier.announce, world),
         repeat(clock, TIDY_MS, () => {
           tidy();

@@ -1,4 +1,4 @@
-import type { Finding } from '#protocol/finding.ts';
+import type { Finding, Problem } from '#protocol/finding.ts';
 
 /** How Nod is written into one agent's own user settings. Each method reads the files afresh. */
 export interface Connection {
@@ -9,12 +9,23 @@ export interface Connection {
    * It writes nothing: it gives each file's new text, or throws a `NodError` for a file that it cannot parse.
    */
   plan(command: string[] | null): Rewrite[];
+  /** What a person adds by hand for the same end. It reads no file. */
+  byHand(command: string[]): Addition[];
+  /** What in the settings keeps the agent from running Nod, or from asking: wholly at `fail`, in part at `warn`. */
+  obstacles(): Problem[];
   /** The command that the settings run now, if Nod is in them. */
   connected(): string[] | undefined;
   /** What the person must still do or know after connecting. */
   advice: string[];
   /** For `nod doctor`, once connected: what is particular to this agent, such as a mode that never asks. */
   check(): Promise<Finding[]>;
+}
+
+export interface Addition {
+  file: string;
+  text: string;
+  /** True when it goes beside what the file has. Otherwise it is the whole file. */
+  isPart?: boolean;
 }
 
 export interface Rewrite {

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
+import { hostname } from 'node:os';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import type { Finding } from '#protocol/finding.ts';
+import type { HeardAgent, HeardList } from '#protocol/heard.ts';
 import { agentLabels } from '#protocol/names.ts';
 import type { TerminalAgent } from '#protocol/terminal.ts';
 import { deskLink } from '../system/desk-link.ts';
@@ -9,6 +9,8 @@ import { connection as claude } from './claude/connection.ts';
 import { connection as codex } from './codex/connection.ts';
 import type { Connection } from './connection.ts';
 import { flagsIn, type HookFlags } from './hook.ts';
+import { hookFlagsOf, isLaunched, savedFlags } from './launcher/command.ts';
+import { launchProblem } from './launcher/files.ts';
 import { Line } from './line.ts';
 import { connection as opencode } from './opencode/connection.ts';
 
@@ -18,12 +20,13 @@ export const terminalAgents = Object.keys(connections) as TerminalAgent[];
 const ANSWER_MS = 5_000;
 
 /** The flags of a connected agent's command. */
-export const flagsOf = (command: string[]) => flagsIn(command.slice(command.lastIndexOf('hook') + 2), {});
+export const flagsOf = (command: string[]) => flagsIn(hookFlagsOf(command), {});
 
 export const usesRemoteRelay = () =>
   terminalAgents.some((agent) => {
     try {
-      return connections[agent].connected()?.includes('--relay');
+      const command = connections[agent].connected();
+      return command && flagsOf(command).relay;
     } catch {
       // `checkConnections` reports it.
       return false;
@@ -40,15 +43,43 @@ export async function problemReaching(flags: HookFlags): Promise<NodError | unde
   }
 }
 
-function sharing(agent: TerminalAgent, { conversation, relay }: HookFlags): Finding {
+/** This agent's last call from this machine, as its relay remembers it. Null when there has been none. */
+export async function lastHeard(agent: TerminalAgent, flags: HookFlags): Promise<HeardAgent | null> {
+  const options = { timeoutMs: ANSWER_MS };
+  const { heard } = await deskLink(flags)<HeardList>('GET', '/agent/terminal/heard', undefined, options);
+  return heard.find((call) => call.agent === agent && call.host === (hostname() || null)) ?? null;
+}
+
+export function describeHeard({ heardAt, agentVersion, nodVersion }: HeardAgent) {
+  const time = new Date(heardAt).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+  return `${time.replace(/\s/g, ' ')} (version ${agentVersion ?? 'unknown'}, Nod ${nodVersion ?? 'unknown'})`;
+}
+
+/** Settings can only look right. A call shows that the agent took them. */
+async function proof(agent: TerminalAgent, flags: HookFlags): Promise<Finding> {
+  const heard = await lastHeard(agent, flags);
+  if (heard)
+    return { level: 'ok', what: `${agentLabels[agent]} was last heard from on ${describeHeard(heard)}` };
+  return {
+    level: 'warn',
+    what: `${agentLabels[agent]} has not been heard from on this machine yet`,
+    fix: `Start "${connections[agent].program}" anew and send it a prompt. If this stays, it is not loading Nod: see what it says of its settings.`,
+  };
+}
+
+const connectAgain = (agent: TerminalAgent, { relay }: HookFlags) =>
+  `Run "nod connect ${agent}" again${relay ? ', with its --relay and token' : ''}.`;
+
+function sharing(agent: TerminalAgent, flags: HookFlags): Finding {
+  const { conversation } = flags;
   const label = agentLabels[agent];
   if (conversation) return { level: 'ok', what: `${label} sends its conversations to the relay` };
   if (conversation === false)
     return { level: 'ok', what: `${label} keeps its conversations on this machine, as you chose` };
   return {
     level: 'warn',
-    what: `${label} was connected by an earlier Nod, so it sends no conversations`,
-    fix: `Run "nod connect ${agent}" again${relay ? ', with its --relay and token' : ''}. Add --no-conversation to keep it so.`,
+    what: `${label} was connected by an earlier Nod or on another machine, so it sends no conversations`,
+    fix: `${connectAgain(agent, flags)} Add --no-conversation to keep it so.`,
   };
 }
 
@@ -56,24 +87,29 @@ async function checkConnection(agent: TerminalAgent): Promise<Finding[]> {
   const label = agentLabels[agent];
   const command = connections[agent].connected();
   if (!command) return [];
+  const obstacles = connections[agent].obstacles();
+  if (obstacles.some(({ level }) => level === 'fail')) return obstacles;
   const flags = flagsOf(command);
-  const moved = command
-    .slice(0, command.lastIndexOf('hook'))
-    .find((word) => isAbsolute(word) && !existsSync(word));
-  if (moved) {
-    const fix = `Run "nod connect ${agent}" again${flags.relay ? ', with its --relay and token' : ''}.`;
-    return [{ level: 'fail', what: `${label} is set to run ${moved}, which is no longer there`, fix }];
-  }
+  const fix = connectAgain(agent, flags);
+  const broken = await launchProblem(command, 'hook');
+  if (broken) return [{ level: 'fail', what: `${label} cannot start Nod, since ${broken}`, fix }];
+  const pinned = `${label} names this version of Node and Nod, so an upgrade of either can disconnect it`;
+  if (!isLaunched(command)) obstacles.push({ level: 'warn', what: pinned, fix });
   const problem = await problemReaching(flags);
   const reach: Finding = problem
     ? { level: 'fail', what: `${label} cannot reach its relay`, fix: problem.message }
     : { level: 'ok', what: `${label} is connected to ${flags.relay ?? `the relay on ${flags.data}`}` };
-  return [reach, sharing(agent, flags), ...(await connections[agent].check())];
+  const heard = problem ? [] : [await proof(agent, flags)];
+  return [reach, ...heard, sharing(agent, flags), ...obstacles, ...(await connections[agent].check())];
 }
 
 export async function checkConnections(): Promise<Finding[]> {
   const unread = (agent: TerminalAgent, error: unknown): Finding[] => [
-    { level: 'warn', what: `The settings of ${agentLabels[agent]} cannot be checked`, fix: messageOf(error) },
+    {
+      level: savedFlags(agent) ? 'fail' : 'warn',
+      what: `The settings of ${agentLabels[agent]} cannot be checked`,
+      fix: messageOf(error),
+    },
   ];
   const findings = terminalAgents.map((agent) =>
     checkConnection(agent).catch((error) => unread(agent, error)),

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { getNodeValue, type Node } from 'jsonc-parser';
 import { messageOf, NodError } from '#protocol/errors.ts';
-import type { Rewrite } from './connection.ts';
+import type { Addition, Rewrite } from './connection.ts';
 import { treeOf, valueAt, withAdded, withRemoved } from './jsonc.ts';
 import { hookFields } from './launcher/command.ts';
 import { textOf } from './settings-files.ts';
@@ -79,13 +79,21 @@ function withHook(file: string, text: string, event: string, hook: object) {
   return withAdded(text, groups, group);
 }
 
+const hooksFor = (events: HookEvents, command: string[]) =>
+  Object.entries(events).map(([event, settings]) => ({
+    event,
+    hook: { type: 'command', ...hookFields(command), ...settings },
+  }));
+
+export function hooksByHand(file: string, events: HookEvents, command: string[]): Addition {
+  const groups = hooksFor(events, command).map(({ event, hook }) => [event, [{ hooks: [hook] }]]);
+  return { file, text: `${JSON.stringify({ hooks: Object.fromEntries(groups) }, null, 2)}\n`, isPart: true };
+}
+
 /** Puts Nod's hooks in a file of the shape that Claude Code and Codex share, or with no command takes them out. */
 export function planHooks(file: string, events: HookEvents, command: string[] | null): Rewrite {
   const { saved = null, text: before, root } = load(file);
-  const wanted = Object.entries(command ? events : {}).map(([event, settings]) => ({
-    event,
-    hook: { type: 'command', ...hookFields(command ?? []), ...settings },
-  }));
+  const wanted = command ? hooksFor(events, command) : [];
   const present = nodHooks(root).map(({ event, hook }) => ({ event, hook: plain(hook) }));
   const what = "Nod's hooks";
   if (isDeepStrictEqual(new Set(present), new Set(wanted))) return { file, text: saved, what };

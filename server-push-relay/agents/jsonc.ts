@@ -2,6 +2,8 @@ import { createScanner, type Node, type ParseError, parseTree, printParseErrorCo
 
 // The parser's own `modify` lays out the neighbouring lines afresh, and drops the comments around what it removes.
 
+export const lineAt = (text: string, offset: number) => text.slice(0, offset).split(/\r\n?|\n/).length;
+
 /** Throws, with the line, unless it is an object in JSON with comments. */
 export function treeOf(text: string): Node {
   const errors: ParseError[] = [];
@@ -9,7 +11,7 @@ export function treeOf(text: string): Node {
   const [first] = errors;
   if (first) {
     const problem = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&');
-    throw new Error(`${problem.toLowerCase()} on line ${text.slice(0, first.offset).split('\n').length}`);
+    throw new Error(`${problem.toLowerCase()} on line ${lineAt(text, first.offset)}`);
   }
   if (root?.type !== 'object') throw new Error('it is not a JSON object');
   return root;

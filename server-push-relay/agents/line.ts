@@ -2,10 +2,15 @@ import { hostname } from 'node:os';
 import { NodError } from '#protocol/errors.ts';
 import { LINK_VERSION } from '#protocol/link.ts';
 import type { TerminalSession, TerminalVersion } from '#protocol/terminal.ts';
+import { version as nodVersion } from '../../package.json';
 import { hasCode, PATIENCE_MS } from '../system/errand.ts';
 import { type CallOptions, type CallRelay, NoReply } from '../system/relay-link.ts';
 
-export const located = (session: TerminalSession) => ({ host: hostname() || undefined, ...session });
+export const located = (session: TerminalSession) => ({
+  host: hostname() || undefined,
+  nodVersion,
+  ...session,
+});
 
 const RELAY_IS_OLDER = 'The relay is an older version of Nod than this one. Update it, and restart it.';
 const RELAY_IS_NEWER =

@@ -1,7 +1,7 @@
 import type { AddBoxRequest, BoxDetails } from '#protocol/box.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
-import { agentLabels } from '#protocol/names.ts';
+import { agentLabels, terminalBoxId } from '#protocol/names.ts';
 import type { TerminalAgent } from '#protocol/terminal.ts';
 import { clip, proseLine } from '#protocol/text.ts';
 import type { Store } from '../store/store.ts';
@@ -82,8 +82,7 @@ export class Catalog {
   }
 
   terminal(agent: TerminalAgent): TerminalBox {
-    // No id that is made from a name has an underscore.
-    const id = `${agent}_terminal`;
+    const id = terminalBoxId(agent);
     const name = () => this.#freeName(`${agentLabels[agent]} terminal`);
     const box = this.#boxes.get(id) ?? this.#keep({ id, name: name(), kind: 'terminal', settings: '{}' });
     return box as TerminalBox;

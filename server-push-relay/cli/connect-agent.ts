@@ -1,13 +1,21 @@
-import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { agentLabels } from '#protocol/names.ts';
 import type { TerminalAgent } from '#protocol/terminal.ts';
 import { visibleLine } from '#protocol/text.ts';
 import type { Rewrite } from '../agents/connection.ts';
-import { connections, flagsOf, problemReaching, terminalAgents } from '../agents/connections.ts';
+import {
+  connections,
+  describeHeard,
+  flagsOf,
+  lastHeard,
+  problemReaching,
+  terminalAgents,
+} from '../agents/connections.ts';
 import type { HookFlags } from '../agents/hook.ts';
-import { rewrite, textOf } from '../agents/settings-files.ts';
+import { hookFlagsOf, launched, savedFlags } from '../agents/launcher/command.ts';
+import { keepCopy, launcherFiles } from '../agents/launcher/files.ts';
+import { rewriteAll, textOf } from '../agents/settings-files.ts';
 import { spelled } from '../agents/spelling.ts';
 import { processes } from '../system/processes.ts';
 import { printTable } from './print.ts';
@@ -19,23 +27,24 @@ const isInstalled = (program: string) => !!processes.find(program, process.env.P
 const tokenFile = (data: string, agent: TerminalAgent) => join(data, `relay.${agent}-token`);
 
 /** False when every file was already so. */
-function apply(rewrites: Rewrite[], tell: (rewrite: Rewrite) => string): boolean {
+function apply(
+  rewrites: Rewrite[],
+  tell: (rewrite: Rewrite) => string,
+  advice: string,
+  print = say,
+): boolean {
   const changes = rewrites.filter(({ file, text }) => text !== (textOf(file) ?? null));
-  for (const change of changes) {
-    try {
-      rewrite(change);
-    } catch (error) {
-      throw new NodError('forbidden', `Cannot write ${change.file}: ${messageOf(error)}`);
-    }
-    say(tell(change));
-  }
+  rewriteAll(changes, advice);
+  for (const change of changes) print(tell(change));
   return changes.length > 0;
 }
 
+const wrote = ({ file, what }: Rewrite) => `Wrote ${what} to ${file}`;
+
 /** Connecting again, as after an update, must not undo that choice. */
 function hasOptedOut(agent: TerminalAgent) {
-  const command = connections[agent].connected();
-  return !!command && flagsOf(command).conversation === false;
+  const flags = savedFlags(agent) ?? hookFlagsOf(connections[agent].connected() ?? []);
+  return flags.includes('--no-conversation');
 }
 
 const sharing = (agent: TerminalAgent, { relay }: HookFlags) =>
@@ -47,61 +56,113 @@ const keeping = (agent: TerminalAgent) =>
   'Its conversations stay on this machine: only its requests for approval, and whether it is running, go to the relay. ' +
   spelled(`To read them on your phone, run "nod connect ${agent} --conversation".`);
 
-export async function connect(agent: TerminalAgent, flags: HookFlags) {
-  const [label, connection] = [agentLabels[agent], connections[agent]];
+/** What the agent is to run, and the files of Nod's own that this needs. */
+async function prepare(agent: TerminalAgent, flags: HookFlags, conversation: boolean) {
   const problem = await problemReaching(flags);
   if (problem && problem.code !== 'unavailable') throw problem;
 
   const { data, relay, agentTokenFile, patience } = flags;
-  const conversation = flags.conversation ?? !hasOptedOut(agent);
   const kept = tokenFile(data, agent);
-  const command = [
-    ...[process.execPath, realpathSync(process.argv[1] as string), 'hook', agent],
+  const words = [
     ...(relay ? ['--relay', relay, '--agent-token-file', agentTokenFile ?? kept] : ['--data', data]),
     conversation ? '--conversation' : '--no-conversation',
     ...(patience ? ['--patience', `${patience}`] : []),
   ];
   const token = { file: kept, text: `${process.env.NOD_AGENT_TOKEN?.trim()}\n`, what: 'the agent token' };
-  const rewrites = [...(relay && !agentTokenFile ? [token] : []), ...connection.plan(command)];
-  const isChanged = apply(rewrites, ({ file, what }) => `Wrote ${what} to ${file}`);
-  say(
-    isChanged
-      ? `${label} is connected. Start it as you always do; one that is running needs a restart.`
-      : `${label} was already connected, so nothing was changed.`,
-  );
+  const ownFiles = [...(relay && !agentTokenFile ? [token] : []), ...launcherFiles(agent, words)];
+  return { command: launched('hook', agent), ownFiles, problem };
+}
+
+export async function connect(agent: TerminalAgent, flags: HookFlags) {
+  const [label, connection] = [agentLabels[agent], connections[agent]];
+  const obstacles = connection.obstacles();
+  // Nod mends no such file: that would lose its comments, and bring to life settings that have had no effect.
+  const fatal = obstacles.find(({ level }) => level === 'fail');
+  if (fatal) throw new NodError('invalid', `${fatal.what}. Nothing was changed. ${fatal.fix}`);
+
+  const conversation = flags.conversation ?? !hasOptedOut(agent);
+  const { command, ownFiles, problem } = await prepare(agent, flags, conversation);
+  const byHand = `To see what to add by hand, run "nod connect ${agent} --print"${flags.relay ? ' with the same --relay and token' : ''}.`;
+  const rewrites = [...ownFiles, ...connection.plan(command)];
+  await keepCopy();
+  const isChanged = apply(rewrites, wrote, byHand);
+  if (obstacles.length > 0)
+    for (const { what, fix } of obstacles) say(`Nod is in its settings, but ${what}. ${fix}`);
+  else if (isChanged)
+    say(`${label} is connected. Start it as you always do; one that is running needs a restart.`);
+  else say(`${label} was already connected, so nothing was changed.`);
+  const heard = problem ? undefined : await lastHeard(agent, flags).catch(() => undefined);
+  if (heard) say(`It was last heard from on ${describeHeard(heard)}.`);
+  else say(spelled('After its next prompt, "nod connect" shows whether it has been heard from.'));
   say(conversation ? sharing(agent, flags) : keeping(agent));
   for (const line of connection.advice) say(line);
   if (!isInstalled(connection.program)) say(`Note: "${connection.program}" is not on your PATH.`);
   if (problem) say(`Note: ${spelled(problem.message)} Until it answers, prompts stay in the terminal alone.`);
 }
 
+/** For settings that something else makes, such as Nix. Only what is to be added goes to standard output. */
+export async function printConnection(agent: TerminalAgent, flags: HookFlags) {
+  const conversation = flags.conversation ?? !hasOptedOut(agent);
+  const { command, ownFiles } = await prepare(agent, flags, conversation);
+  const note = (line: string) => console.error(visibleLine(line));
+  await keepCopy();
+  apply(ownFiles, wrote, '', note);
+  for (const { file, text, isPart } of connections[agent].byHand(command)) {
+    say(`==> ${isPart ? 'Add to' : 'Save as'} ${file} <==`);
+    console.log(text);
+  }
+  note(conversation ? sharing(agent, flags) : keeping(agent));
+  for (const line of connections[agent].advice) note(line);
+  note(
+    spelled(`None of ${agentLabels[agent]}’s files was changed. Once they are, "nod doctor" checks them.`),
+  );
+}
+
 export function disconnect(agent: TerminalAgent, { data }: HookFlags) {
   const token = { file: tokenFile(data, agent), text: null, what: 'the agent token' };
   const isChanged = apply(
-    [...connections[agent].plan(null), token],
+    [...connections[agent].plan(null), token, ...launcherFiles(agent, null)],
     ({ file, what }) => `Removed ${what} from ${file}`,
+    `Take Nod out wherever that file is made. "nod connect ${agent} --print" shows what is Nod’s.`,
   );
   say(`${agentLabels[agent]} ${isChanged ? 'is no longer' : 'was not'} connected.`);
 }
 
-function standing(agent: TerminalAgent): string {
+/** Whether it is connected, and when it was last heard from. */
+async function standing(agent: TerminalAgent): Promise<string[]> {
   try {
     const command = connections[agent].connected();
-    if (!command) return spelled(`no: run "nod connect ${agent}"`);
-    const { relay, data, conversation } = flagsOf(command);
-    return `yes, to ${relay ?? `the relay on ${data}`}${conversation ? '' : ', without conversations'}`;
+    if (!command) return ['', spelled(`no: run "nod connect ${agent}"`)];
+    const flags = flagsOf(command);
+    const heard = await lastHeard(agent, flags).then(
+      (call) => (call ? describeHeard(call) : 'never'),
+      () => 'unknown: no answer from the relay',
+    );
+    const obstacles = connections[agent].obstacles();
+    const obstacle = obstacles.find(({ level }) => level === 'fail') ?? obstacles[0];
+    if (obstacle) return [heard, `${obstacle.level === 'fail' ? 'no' : 'not fully'}: ${obstacle.what}`];
+    const { relay, data, conversation } = flags;
+    return [
+      heard,
+      `yes, to ${relay ?? `the relay on ${data}`}${conversation ? '' : ', without conversations'}`,
+    ];
   } catch (error) {
-    return `unknown. ${messageOf(error)}`;
+    return ['', `unknown. ${messageOf(error)}`];
   }
 }
 
-export function listConnections() {
+export async function listConnections() {
   const installed = (program: string) => (isInstalled(program) ? 'yes' : 'no');
+  const rows = terminalAgents.map(async (agent) => [
+    agent,
+    installed(connections[agent].program),
+    ...(await standing(agent)),
+  ]);
   printTable(
-    ['AGENT', 'INSTALLED', 'CONNECTED'],
+    ['AGENT', 'INSTALLED', 'LAST HEARD', 'CONNECTED'],
     [
-      ...terminalAgents.map((agent) => [agent, installed(connections[agent].program), standing(agent)]),
-      ['gemini', installed('gemini'), spelled('never: see "nod connect gemini"')],
+      ...(await Promise.all(rows)),
+      ['gemini', installed('gemini'), '', spelled('never: see "nod connect gemini"')],
     ],
   );
 }

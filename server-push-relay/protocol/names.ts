@@ -15,3 +15,6 @@ export const searchKey = (text: string) =>
     .normalize('NFC');
 
 export const agentLabels = { claude: 'Claude Code', codex: 'Codex', opencode: 'OpenCode' };
+
+/** No id that is made from a name has an underscore. */
+export const terminalBoxId = (agent: keyof typeof agentLabels) => `${agent}_terminal`;

@@ -15,6 +15,8 @@ export type TerminalAgent = z.infer<typeof TerminalAgent>;
 
 const name = typedText(limits.keyChars);
 const words = z.string().check(z.maxLength(limits.entryChars));
+/** Only shown, so an odd one is left out, and holds no request up. */
+const release = z.catch(z.optional(typedText(64)), undefined);
 const waitSeconds = z.optional(z.number().check(z.nonnegative()));
 
 export const TerminalSession = z.object({
@@ -24,6 +26,9 @@ export const TerminalSession = z.object({
   host: z.optional(typedText(255)),
   /** The workspace, which is what a rule for edits covers. */
   folder: z.optional(typedText(4096)),
+  agentVersion: release,
+  /** Of the Nod beside the agent. */
+  nodVersion: release,
 });
 export type TerminalSession = z.infer<typeof TerminalSession>;
 

@@ -102,6 +102,8 @@ const whoMay = {
   'POST /agent/tasks': 'agent terminal',
   'POST /agent/tasks/end': 'agent terminal',
   'GET /agent/terminal/version': 'agent terminal',
+  'GET /api/terminals': `${DEVICES} terminal`,
+  'GET /agent/terminal/heard': 'agent terminal',
   'POST /agent/terminal/ask': 'agent terminal',
   'POST /agent/terminal/wait': 'agent terminal',
   'POST /agent/terminal/settle': 'agent terminal',

@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { NodError } from '#protocol/errors.ts';
 import type { Finding } from '#protocol/finding.ts';
 import type { Connection, Rewrite } from '../connection.ts';
-import { type HookEvents, hookCommandIn, planHooks, readSettings } from '../hook-settings.ts';
+import { type HookEvents, hookCommandIn, hooksByHand, planHooks, readSettings } from '../hook-settings.ts';
 import { textOf } from '../settings-files.ts';
-import { configDir } from './home.ts';
+import { configDir, settingsFile } from './home.ts';
 import { isNodsMod, modText } from './mod.ts';
+import { obstacles } from './obstacles.ts';
 
 const DAY_SECONDS = 86_400;
 
@@ -22,6 +23,16 @@ const MOD_ID = 'nod@skills-dir';
 const modFile = (...names: string[]) => join(configDir(), 'skills', 'nod', ...names);
 const moduleFile = () => modFile('hooks', 'nod.js');
 
+function modFiles(command: string[]) {
+  const manifest = { name: 'nod', description: 'Shows this session in Nod, and takes prompts from it.' };
+  const json = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
+  return [
+    { file: moduleFile(), text: modText(command), what: "Nod's mod" },
+    { file: modFile('hooks', 'hooks.json'), text: json({ modules: ['./nod.js'] }), what: "the mod's index" },
+    { file: modFile('.claude-plugin', 'plugin.json'), text: json(manifest), what: "the mod's manifest" },
+  ];
+}
+
 function planMod(command: string[] | null): Rewrite[] {
   const isNods = isNodsMod(textOf(moduleFile()) ?? '');
   const isTaken =
@@ -32,18 +43,10 @@ function planMod(command: string[] | null): Rewrite[] {
       'conflict',
       `${modFile()} is not Nod's, so it was left as it is. Rename it and connect again.`,
     );
-  const manifest = { name: 'nod', description: 'Shows this session in Nod, and takes prompts from it.' };
-  const json = (value: object) => command && `${JSON.stringify(value, null, 2)}\n`;
-  const files = [
-    { file: moduleFile(), text: command && modText(command), what: "Nod's mod" },
-    { file: modFile('hooks', 'hooks.json'), text: json({ modules: ['./nod.js'] }), what: "the mod's index" },
-    { file: modFile('.claude-plugin', 'plugin.json'), text: json(manifest), what: "the mod's manifest" },
-  ].map((rewrite) => ({ ...rewrite, ownFolder: modFile() }));
+  const files = modFiles(command ?? []).map((own) => ({ ...own, ownFolder: modFile() }));
   // The module shows that the rest is Nod's, so it comes first and goes last.
-  return command ? files : files.reverse();
+  return command ? files : files.reverse().map((own) => ({ ...own, text: null }));
 }
-
-const settingsFile = () => join(configDir(), 'settings.json');
 
 const AUTO = 'decides most calls itself, and some of its prompts can be answered only in the terminal';
 const QUIET_MODES = new Map([
@@ -55,16 +58,10 @@ const QUIET_MODES = new Map([
 
 async function check(): Promise<Finding[]> {
   const file = settingsFile();
-  const { disableAllHooks, permissions, enabledPlugins } = readSettings(file);
+  const { permissions, enabledPlugins } = readSettings(file);
   const mode = (permissions as { defaultMode?: string } | null | undefined)?.defaultMode ?? 'auto';
   const effect = QUIET_MODES.get(mode);
   const findings: Finding[] = [];
-  if (disableAllHooks === true)
-    findings.push({
-      level: 'fail',
-      what: 'Claude Code runs no hooks, so nothing reaches Nod',
-      fix: `Take "disableAllHooks" out of ${file}.`,
-    });
   const command = hookCommandIn(file);
   if (command && textOf(moduleFile()) !== modText(command))
     findings.push({
@@ -90,6 +87,8 @@ async function check(): Promise<Finding[]> {
 export const connection: Connection = {
   program: 'claude',
   plan: (command) => [planHooks(settingsFile(), EVENTS, command), ...planMod(command)],
+  byHand: (command) => [hooksByHand(settingsFile(), EVENTS, command), ...modFiles(command)],
+  obstacles,
   connected: () => hookCommandIn(settingsFile()),
   advice: [
     'In auto mode it decides most calls itself. To be asked each time, switch to manual mode with Shift+Tab.',

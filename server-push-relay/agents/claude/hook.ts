@@ -5,7 +5,7 @@ import { Errand } from '../../system/errand.ts';
 import { STOP_SIGNALS } from '../../system/patience.ts';
 import { type AgentLink, type Hook, whenOrphaned } from '../link.ts';
 import { hasMod, isRunning } from './claim.ts';
-import { isInEditor, isInTerminal } from './home.ts';
+import { claudeVersion, isInEditor, isInTerminal } from './home.ts';
 import { type HookInput, readInput, textIn, toolUseIn } from './input.ts';
 import { lastWordsBefore } from './last-words.ts';
 import { MOD_CHILD } from './mod.ts';
@@ -74,7 +74,7 @@ export const hook: Hook = async (connect) => {
   if (process.env[MOD_CHILD]) return (await import('./mod-child.ts')).serveMod(connect({ stays: true }));
   const input = readInput();
   const folder = process.env.CLAUDE_PROJECT_DIR || textIn(input.cwd) || process.cwd();
-  const session = { agent: 'claude', id: input.session_id, folder } as const;
+  const session = { agent: 'claude', id: input.session_id, folder, agentVersion: claudeVersion() } as const;
   if (input.hook_event_name === 'PermissionRequest') return askPermission(connect(), session, input);
   if (hasMod(claudePid)) return;
   if (input.hook_event_name === 'SessionStart') {

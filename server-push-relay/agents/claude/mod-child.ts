@@ -3,7 +3,7 @@ import { STOP_SIGNALS } from '../../system/patience.ts';
 import type { AgentLink } from '../link.ts';
 import { Mirror } from '../mirror.ts';
 import { claim } from './claim.ts';
-import { isInEditor } from './home.ts';
+import { claudeVersion, isInEditor } from './home.ts';
 import { MOD_CHILD } from './mod.ts';
 import { type EventOf, ModEvent } from './mod-events.ts';
 import { ModSession } from './mod-session.ts';
@@ -22,7 +22,7 @@ function open(link: AgentLink, opened: EventOf<'open'>) {
   const isInteractive = process.env[MOD_CHILD] === 'interactive';
   const mirror: Mirror = new Mirror(
     link,
-    { agent: 'claude', id: opened.id, folder: opened.folder },
+    { agent: 'claude', id: opened.id, folder: opened.folder, agentVersion: claudeVersion() },
     {
       takes: isInteractive ? ['prompt', 'steer', 'cancel'] : ['cancel'],
       obey: (order) => session.obey(order),

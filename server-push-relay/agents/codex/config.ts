@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod/mini';
 import { NodError } from '#protocol/errors.ts';
-import type { Rewrite } from '../connection.ts';
-import { textOf } from '../settings-files.ts';
+import type { Addition, Rewrite } from '../connection.ts';
+import { isLinked, textOf } from '../settings-files.ts';
 import { codexHome } from './home.ts';
 
 /** Not "nod", which is what people call `nod mcp`. */
@@ -22,8 +22,8 @@ const Server = z.object({ command: z.string(), args: z.array(z.string()), enable
 
 export const configFile = () => join(codexHome(), 'config.toml');
 
-const unusable = (why: string) =>
-  new NodError('invalid', `Cannot use ${configFile()}: ${why}. It was left as it is.`);
+const unusable = (why: string, file = configFile()) =>
+  new NodError('invalid', `Cannot use ${file}: ${why}. It was left as it is.`);
 
 function split(text: string) {
   const { mcp_servers = {}, ...settings } = parse(text.replace(/^\ufeff/, ''), {
@@ -33,13 +33,13 @@ function split(text: string) {
   return { own, settings, servers };
 }
 
-export function readConfig() {
-  const saved = textOf(configFile());
+export function readConfig(file = configFile()) {
+  const saved = textOf(file);
   try {
     return { saved, ...split(saved ?? '') };
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    throw unusable(`line ${error.line} is not valid TOML`);
+    throw unusable(`line ${error.line} is not valid TOML`, file);
   }
 }
 
@@ -76,6 +76,12 @@ function bridgeTable([program, ...args]: string[]) {
   ];
 }
 
+export const bridgeByHand = (command: string[]): Addition => ({
+  file: configFile(),
+  text: bridgeTable(command).join('\n'),
+  isPart: true,
+});
+
 /** Has Codex start the bridge with each thread, as an MCP server, or with no command takes that out. */
 export function planBridge(command: string[] | null): Rewrite {
   const { saved = null, ...before } = readConfig();
@@ -88,7 +94,8 @@ export function planBridge(command: string[] | null): Rewrite {
   const lineEnd = rest.includes('\r\n') ? '\r\n' : '\n';
   const text = rest + (rest && command ? lineEnd : '') + table.join(lineEnd);
   try {
-    if (isDeepStrictEqual(split(text), { ...before, own })) return { ...plan, text: text || null };
+    if (isDeepStrictEqual(split(text), { ...before, own }))
+      return { ...plan, text: text || isLinked(plan.file) ? text : null };
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
   }

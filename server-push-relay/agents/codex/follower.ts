@@ -32,10 +32,14 @@ function waitsFor(replay: Replay, conversation: Conversation, hasAsked: boolean)
 
 /** Mirrors a session that runs outside the daemon from its rollout file, until it ends or Nod is disconnected. */
 async function follow(link: AgentLink, followed: Followed) {
-  const { id, folder, isExec, rollout, firstTurn, pid } = followed;
+  const { id, folder, isExec, rollout, firstTurn, pid, agentVersion } = followed;
   const isWanted = () => existsSync(followed.notes) && isStillWanted(() => hookCommandIn(hooksFile()));
   if (!isWanted()) return;
-  const mirror = new Mirror(link, { agent: 'codex', id, folder }, { takes: [], obey: async () => {} });
+  const mirror = new Mirror(
+    link,
+    { agent: 'codex', id, folder, agentVersion },
+    { takes: [], obey: async () => {} },
+  );
   const conversation = new Conversation(mirror);
   const replay = new Replay(rollout, firstTurn, conversation);
   const notes = new Tail(followed.notes);

@@ -10,6 +10,8 @@ export interface Followed {
   id: string;
   folder: string;
   isExec: boolean;
+  /** Of the Codex that began the session. */
+  agentVersion?: string;
   rollout: string;
   firstTurn: string;
   /** Codex's process, where that can be told. */

@@ -9,6 +9,7 @@ const Line = z.object({
   payload: z.looseObject({
     type: ifText,
     originator: ifText,
+    cli_version: ifText,
     cwd: ifText,
     turn_id: ifText,
     call_id: ifText,
@@ -66,8 +67,8 @@ export class Tail {
 /** How and where a session began. Codex calls the file in which it records one a rollout. */
 export function originOf(rollout: string) {
   const [first = ''] = new Tail(rollout).lines();
-  const { originator, cwd } = lineIn(first)?.payload ?? {};
-  return cwd ? { folder: cwd, isExec: originator === 'codex_exec' } : undefined;
+  const { originator, cwd, cli_version } = lineIn(first)?.payload ?? {};
+  return cwd ? { folder: cwd, isExec: originator === 'codex_exec', agentVersion: cli_version } : undefined;
 }
 
 export const isCall = ({ type }: Payload) => type === 'function_call' || type === 'custom_tool_call';

@@ -41,7 +41,7 @@ export class Thread {
 
   constructor(server: AppServer, link: AgentLink, thread: ThreadInfo) {
     const { id, cwd, name, preview, path, parentThreadId, status } = thread;
-    const session = { agent: 'codex', id, folder: cwd } as const;
+    const session = { agent: 'codex', id, folder: cwd, agentVersion: server.version } as const;
     this.#mirror = new Mirror(link, session, {
       takes: parentThreadId ? [] : ['prompt', 'steer', 'cancel'],
       obey: (order) => this.#inTurn(() => this.#obey(order)),

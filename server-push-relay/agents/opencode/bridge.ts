@@ -36,6 +36,7 @@ export class Bridge {
     const own = PluginLine.safeParse(line).data;
     if (!own) return void this.#opencode.hear(line);
     if (own.type === 'version2') {
+      this.#rows.agentVersion = own.properties.version;
       this.#opencode = new Version2(this.#rows, this.#requests, this.#post, own.properties.pid);
       return;
     }

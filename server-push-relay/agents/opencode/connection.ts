@@ -2,11 +2,12 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { getNodeValue } from 'jsonc-parser';
 import * as z from 'zod/mini';
-import { messageOf, NodError } from '#protocol/errors.ts';
-import type { Finding } from '#protocol/finding.ts';
+import { NodError } from '#protocol/errors.ts';
+import type { Finding, Problem } from '#protocol/finding.ts';
 import { readable } from '../../boxes/lenient.ts';
 import type { Connection } from '../connection.ts';
 import { treeOf, valueAt } from '../jsonc.ts';
+import { faultIn } from '../judge.ts';
 import { textOf } from '../settings-files.ts';
 import { commandInPlugin, isNodsPlugin, pluginText } from './plugin.ts';
 
@@ -20,6 +21,20 @@ const ListedRule = z.object({ action: z.string(), resource: z.string(), effect: 
 const inConfig = (...names: string[]) =>
   join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'opencode', ...names);
 const pluginFile = () => inConfig('plugins', 'nod.js');
+
+function settingsFiles() {
+  const { OPENCODE_CONFIG } = process.env;
+  return [...SETTINGS_FILES.map((name) => inConfig(name)), ...(OPENCODE_CONFIG ? [OPENCODE_CONFIG] : [])];
+}
+
+/** Version 1 does not start with such a file. Version 2 goes on without it, and so asks about nothing. */
+const obstacles = () =>
+  settingsFiles().flatMap((file): Problem[] => {
+    const fault = faultIn(file, {});
+    return fault
+      ? [{ level: 'fail', what: `OpenCode cannot read ${file}: ${fault}`, fix: 'Correct that line.' }]
+      : [];
+  });
 
 /** A lone action stands for every name. */
 const rulesIn = (setting: unknown): [name: string, action: unknown][] =>
@@ -36,15 +51,11 @@ const listedRules = (setting: unknown) =>
 
 function permissionsIn(file: string) {
   const text = textOf(file);
-  try {
-    const [byTool, listed] = ['permission', 'permissions'].map((key) => {
-      const setting = text?.trim() ? valueAt(treeOf(text), key) : undefined;
-      return setting && getNodeValue(setting);
-    });
-    return [...rulesIn(byTool), ...listedRules(listed)];
-  } catch (error) {
-    throw new NodError('invalid', `Cannot parse ${file}: ${messageOf(error)}.`);
-  }
+  const [byTool, listed] = ['permission', 'permissions'].map((key) => {
+    const setting = text?.trim() ? valueAt(treeOf(text), key) : undefined;
+    return setting && getNodeValue(setting);
+  });
+  return [...rulesIn(byTool), ...listedRules(listed)];
 }
 
 /** The last rule that matches counts, and with none a tool is allowed. */
@@ -81,6 +92,9 @@ export const connection: Connection = {
     );
   },
 
+  byHand: (command) => [{ file: pluginFile(), text: pluginText(command) }],
+  obstacles,
+
   connected() {
     const text = textOf(pluginFile());
     return text && isNodsPlugin(text) ? commandInPlugin(text) : undefined;
@@ -92,11 +106,7 @@ export const connection: Connection = {
   ],
 
   async check(): Promise<Finding[]> {
-    const { OPENCODE_CONFIG } = process.env;
-    const files = [
-      ...SETTINGS_FILES.map((name) => inConfig(name)),
-      ...(OPENCODE_CONFIG ? [OPENCODE_CONFIG] : []),
-    ];
+    const files = settingsFiles();
     const permissions = files.flatMap(permissionsIn);
     const unasked = Object.entries(ACTS).flatMap(([tool, act]) =>
       actsUnasked(tool, permissions) ? act : [],

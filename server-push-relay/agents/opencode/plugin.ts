@@ -96,7 +96,7 @@ function version2(ctx) {
     // A folder can be loaded by a prompt, and so after it.
     const last = (await quietly(() => ctx.session.context({ sessionID }))())?.findLast?.(({ type }) => /^(user|idle)$/.test(type));
     if (isOver) return;
-    if (!nod) (nod = startNod(directory, post)).send('version2', { pid: process.pid });
+    if (!nod) (nod = startNod(directory, post)).send('version2', { pid: process.pid, version: ctx.app?.version });
     const parentID = areHere.get(session.parentID) ? session.parentID : null;
     nod.send('met', { ...session, parentID, prompt: last?.type === 'user' ? last : null });
   }

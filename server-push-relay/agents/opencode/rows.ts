@@ -9,6 +9,7 @@ const MOST_OPEN = 20;
 /** OpenCode's sessions as rows. A subagent has a session of its own, which belongs to its parent's row. */
 export class Rows {
   readonly folder: string;
+  agentVersion: string | undefined;
   readonly #link: AgentLink;
   readonly #obey: (row: Row, order: TerminalOrder) => Promise<void>;
   readonly #parents = new Map<string, string>();
@@ -86,7 +87,7 @@ export class Rows {
   }
 
   sessionOf({ id }: Row) {
-    return { agent: 'opencode', id, folder: this.folder } as const;
+    return { agent: 'opencode', id, folder: this.folder, agentVersion: this.agentVersion } as const;
   }
 
   /** Waits until the relay has what was heard so far, or for a moment if it is away. */

@@ -9,7 +9,13 @@ const maybe = z.optional(z.string());
 const OfSession = z.object({ sessionID: id });
 const Replied = z.extend(OfSession, { requestID: id });
 const Info = z.object({
-  info: z.extend(Spent, { id, parentID: words, title: words, model: orNull(z.object({ id })) }),
+  info: z.extend(Spent, {
+    id,
+    parentID: words,
+    title: words,
+    version: words,
+    model: orNull(z.object({ id })),
+  }),
 });
 const OfCall = z.object({ messageID: words, callID: words });
 
@@ -130,6 +136,8 @@ export class Version1 implements Version {
         return requests.rejected({ id: news.requestID, sessionId: news.sessionID });
       case 'session.created':
       case 'session.updated':
+        // A session keeps the version that began it.
+        if (type === 'session.created') rows.agentVersion = news.info.version ?? undefined;
         rows.describe(news.info.id, news.info.parentID, news.info.title);
         return rows.own(news.info.id)?.spent(news.info, news.info.model?.id);
       case 'session.deleted':

@@ -7,7 +7,7 @@ export const line = <Type extends string, Properties>(type: Type, properties: z.
 
 /** The plugin's own. `version2` is its first line in OpenCode 2, with the server's process. */
 export const PluginLine = z.discriminatedUnion('type', [
-  line('version2', z.object({ pid: z.number() })),
+  line('version2', z.object({ pid: z.number(), version: z.optional(z.string()) })),
   line('posted', z.object({ requestID: z.string(), ok: z.boolean() })),
 ]);
 

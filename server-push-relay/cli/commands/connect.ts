@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { NodError } from '#protocol/errors.ts';
 import { type HookFlags, hooks, isHooked } from '../../agents/hook.ts';
 import { type DeskFlags, deskLink } from '../../system/desk-link.ts';
@@ -25,9 +25,9 @@ export const hookCommand = () =>
 const NO_GEMINI =
   'No hook can approve a prompt of Gemini CLI. Start it from the phone instead: "nod box add --acp gemini --workspace DIR".';
 
-async function run(words: string[], flags: HookFlags & { remove?: boolean }) {
-  const { connect, disconnect, listConnections } = await import('../connect-agent.ts');
-  if (words.length === 0 && !flags.remove) return listConnections();
+async function run(words: string[], flags: HookFlags & { remove?: boolean; print?: boolean }) {
+  const { connect, disconnect, listConnections, printConnection } = await import('../connect-agent.ts');
+  if (words.length === 0 && !flags.remove && !flags.print) return listConnections();
   const agent = words
     .join('')
     .toLowerCase()
@@ -35,6 +35,7 @@ async function run(words: string[], flags: HookFlags & { remove?: boolean }) {
     .replace(/(?<=^claude)code$|cli$/, '');
   if (agent === 'gemini') throw new NodError('unsupported', NO_GEMINI);
   if (!isHooked(agent)) throw new NodError('invalid', `Name one agent: ${agents}.`);
+  if (flags.print) return printConnection(agent, flags);
   return flags.remove ? disconnect(agent, flags) : connect(agent, flags);
 }
 
@@ -44,6 +45,11 @@ export const connectCommand = () =>
       .description("read and answer an agent's terminal sessions from your phone; alone, list the agents")
       .argument('[agent...]', `one of: ${agents}`)
       .option('--remove', "take Nod out of the agent's settings")
+      .addOption(
+        new Option('--print', "print what to add by hand, and write none of the agent's files").conflicts(
+          'remove',
+        ),
+      )
       .option('--conversation', 'send its conversations to the relay (the default)')
       .option('--no-conversation', 'keep its conversations on this machine; approvals still reach the phone')
       .addOption(patienceOption()),

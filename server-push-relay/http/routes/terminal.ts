@@ -1,18 +1,41 @@
 import { totalsToTell } from '#protocol/changes-words.ts';
+import { HeardList } from '#protocol/heard.ts';
 import { limits } from '#protocol/limits.ts';
 import { LINK_VERSION } from '#protocol/link.ts';
 import * as schema from '#protocol/terminal.ts';
-import { LOCAL_USER } from '../../boxes/asker.ts';
+import { type Asker, isLocalUser, LOCAL_USER } from '../../boxes/asker.ts';
 import { ownId } from '../../boxes/terminal/terminal-box.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
 const post = { method: 'POST', access: 'agent' } as const;
 
-export function terminalRoutes({ catalog, sessions, holdSeconds }: Relay) {
+export function terminalRoutes({ catalog, heard, sessions, holdSeconds }: Relay) {
   const heldMs = ({ waitSeconds = holdSeconds }: { waitSeconds?: number }) =>
     Math.min(waitSeconds, holdSeconds) * 1000;
+  function boxCalled(caller: Asker, session: schema.TerminalSession) {
+    heard.note(isLocalUser(caller) ? null : caller.id, session);
+    return catalog.terminal(session.agent);
+  }
   return [
+    route({
+      method: 'GET',
+      access: 'reader',
+      path: '/api/terminals',
+      summary: 'When each agent in a terminal was last heard from, on each machine, and from which version',
+      reply: HeardList,
+      handle: () => ({ heard: heard.all() }),
+    }),
+    route({
+      method: 'GET',
+      access: 'agent',
+      path: '/agent/terminal/heard',
+      summary: 'When your own agents were last heard from',
+      reply: HeardList,
+      handle: ({ agent }) => ({
+        heard: heard.all().filter(({ tokenId }) => tokenId === (agent?.id ?? null)),
+      }),
+    }),
     route({
       method: 'GET',
       access: 'agent',
@@ -30,7 +53,7 @@ export function terminalRoutes({ catalog, sessions, holdSeconds }: Relay) {
       bodyBytes: limits.bodyWithDetailBytes,
       reply: schema.TerminalReply,
       handle({ agent = LOCAL_USER, body }) {
-        const box = catalog.terminal(body.session.agent);
+        const box = boxCalled(agent, body.session);
         box.ask(agent, body);
         return box.prompts.wait(ownId(agent, body.key), 0);
       },
@@ -59,7 +82,7 @@ export function terminalRoutes({ catalog, sessions, holdSeconds }: Relay) {
       summary: 'Say what a session in a terminal is saying and doing',
       body: schema.TerminalReport,
       bodyBytes: limits.bodyWithDetailBytes,
-      handle: ({ agent = LOCAL_USER, body }) => void catalog.terminal(body.session.agent).take(agent, body),
+      handle: ({ agent = LOCAL_USER, body }) => void boxCalled(agent, body.session).take(agent, body),
     }),
     route({
       ...post,
@@ -69,7 +92,7 @@ export function terminalRoutes({ catalog, sessions, holdSeconds }: Relay) {
       body: schema.TerminalListen,
       reply: schema.TerminalOrders,
       handle({ agent = LOCAL_USER, body, hold }) {
-        return catalog.terminal(body.session.agent).listen(agent, body, heldMs(body), hold());
+        return boxCalled(agent, body.session).listen(agent, body, heldMs(body), hold());
       },
     }),
     route({

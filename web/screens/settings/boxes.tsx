@@ -1,5 +1,11 @@
+import { useComputed } from '@preact/signals';
+import type { HeardAgent, HeardList } from '#protocol/heard.ts';
+import { terminalBoxId } from '#protocol/names.ts';
 import { boxes, link, sessions } from '../../state/cache.ts';
+import { now } from '../../state/clock.ts';
+import { useRelayRead } from '../../state/use-relay-read.ts';
 import { count, label, lookUp, plainWord } from '../../text/words.ts';
+import { Ago } from '../../ui/ago.tsx';
 import { Row } from '../../ui/row.tsx';
 import { Section } from '../../ui/section.tsx';
 
@@ -13,7 +19,25 @@ function describeTerminals(boxId: string) {
   return open === 1 ? '1 session open' : `${open ? count(open) : 'No'} sessions open`;
 }
 
+function Heard({ host, heardAt, agentVersion, nodVersion }: HeardAgent) {
+  const versions = `version ${agentVersion ?? 'unknown'}, Nod ${nodVersion ?? 'unknown'}`;
+  return (
+    <p>
+      Last heard{' '}
+      {host && (
+        <>
+          from <bdi>{label(host)}</bdi>
+        </>
+      )}{' '}
+      <Ago time={heardAt} /> ({label(versions)})
+    </p>
+  );
+}
+
 export function Boxes() {
+  // An agent that keeps calling must not seem to fall silent while this stays open.
+  const minute = useComputed(() => Math.floor(now.value / 60_000)).value;
+  const { reply } = useRelayRead<HeardList>('api/terminals', `${minute} ${boxes.value.length}`);
   const current = link.value.status === 'online';
   if (!boxes.value.length) return null;
   return (
@@ -27,6 +51,11 @@ export function Boxes() {
             <Row key={id} tone={tone} icon={terminals ? 'terminal' : 'box'} title={label(name)}>
               {terminals ?? lookUp(statuses, status) ?? plainWord(status)}
               {!current && ' when last checked'}
+              {reply?.heard
+                .filter(({ agent }) => terminalBoxId(agent) === id)
+                .map((heard) => (
+                  <Heard key={`${heard.tokenId} ${heard.host}`} {...heard} />
+                ))}
             </Row>
           );
         })}
