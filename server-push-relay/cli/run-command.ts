@@ -1,6 +1,6 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
+import spawn from 'cross-spawn';
 import { visibleLine } from '#protocol/text.ts';
 import { STOP_SIGNALS } from '../system/patience.ts';
 import type { OutputTap } from './output-tap.ts';
@@ -13,7 +13,7 @@ async function start(program: string, args: string[], tap?: OutputTap) {
   return child;
 }
 
-/** Runs a program with no shell. Its exit code follows the shell's conventions. */
+/** Runs a program with no shell, bar the one that a batch file needs. Its exit code follows the shell's conventions. */
 export async function runCommand(
   [program = '', ...args]: string[],
   tap?: OutputTap,

@@ -1,8 +1,9 @@
-import { spawn as spawnProcess } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn as spawnProcess } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import spawnAnyProgram from 'cross-spawn';
 import { newId } from './secrets.ts';
 import { type Started, startedBy } from './started-by.ts';
 
@@ -23,6 +24,8 @@ const everyProcess = () => process.platform === 'linux'
 const family = new Set([child]);
 
 function send(signal) {
+  if (process.platform === 'win32')
+    return void orElse(0, () => execFileSync(process.env.SystemRoot + '/System32/taskkill.exe', ['/t', '/f', '/pid', child], { windowsHide: true }));
   const all = orElse([], everyProcess);
   for (const [pid] of all) if (about(pid, 'environ').split('\\0').includes(mark)) family.add(pid);
   for (const member of family) for (const [pid, parent] of all) if (parent === member) family.add(pid);
@@ -47,7 +50,7 @@ export interface Child {
 }
 
 export interface Processes {
-  /** Runs a program with no shell. `env` adds to the relay's own, which is passed on without its secrets. */
+  /** Runs a program with no shell, bar the one that a batch file needs. `env` adds to the relay's own, which is passed on without its secrets. */
   spawn(command: string[], options: { cwd: string; env: Record<string, string> }): Child;
   /** The file that `program` names, by its absolute path or in the folders of `searchPath`. */
   find(program: string, searchPath: string): string | undefined;
@@ -56,6 +59,15 @@ export interface Processes {
 const LAST_WORDS_MS = 500;
 
 const isSecret = (name: string) => /^(NOD_|TOLE_SERVE_TOKEN$)/i.test(name);
+
+const isWindows = () => process.platform === 'win32';
+
+/** On Windows, npm puts a POSIX script under the bare name, beside the batch file. */
+const namesOf = (file: string) =>
+  isWindows() && !/\.(exe|com|cmd|bat)$/i.test(file) ? ['exe', 'com', 'cmd', 'bat'].map((end) => `${file}.${end}`) : file;
+
+/** Without it, a batch file's "node" would be looked for in the workspace first. */
+const NOT_FROM_FOLDER = { NoDefaultCurrentDirectoryInExePath: '1' };
 
 function isProgram(file: string) {
   try {
@@ -70,16 +82,19 @@ export const processes: Processes = {
   find: (program, searchPath) =>
     (isAbsolute(program) ? [program] : searchPath.split(delimiter).map((folder) => join(folder, program)))
       .filter((file) => isAbsolute(file))
+      .flatMap(namesOf)
       .find(isProgram),
 
   spawn([program = '', ...args], { cwd, env }) {
     const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSecret(name)));
     const mark = newId();
-    const child = spawnProcess(program, args, {
+    const child = spawnAnyProgram(program, args, {
       cwd,
-      env: { ...inherited, ...env, STARTED_BY_NOD: mark },
-      detached: true,
-    });
+      env: { ...inherited, ...env, ...(isWindows() && NOT_FROM_FOLDER), STARTED_BY_NOD: mark },
+      // Windows has no process groups, and would give it a console of its own.
+      detached: !isWindows(),
+      windowsHide: true,
+    }) as ChildProcessWithoutNullStreams;
     // It holds the child's input open too, so that the child cannot take the relay's death for an answer.
     const keeper =
       child.pid === undefined

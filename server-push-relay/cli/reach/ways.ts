@@ -8,6 +8,6 @@ export const ways: Record<WayName, Way> = { tailscale, funnel, cloudflare };
 
 /** `lastSeenAt` finds it again under a service manager, whose PATH is short. */
 export function findProgram({ program, alsoAt }: Way, { processes }: World, lastSeenAt?: string) {
-  const places = [process.platform === 'win32' ? `${program}.exe` : program, lastSeenAt, alsoAt];
+  const places = [program, lastSeenAt, alsoAt];
   return places.map((place) => place && processes.find(place, process.env.PATH ?? '')).find(Boolean);
 }
