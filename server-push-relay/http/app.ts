@@ -118,6 +118,7 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
           ...{ device: caller.device, button: caller.button, agent: caller.agent, address, body, hold },
           query: route.query && parse(route.query, c.req.query()),
           param,
+          checkStillPaired,
           header: (name) => c.req.header(name),
           text: async () => textOf(sent),
           setStatus: (status) => c.status(status),

@@ -34,6 +34,8 @@ export interface Call<Who extends Access, Body, Query> {
   text(): Promise<string>;
   /** A signal for holding the request open: it aborts when the caller leaves or is revoked, or the relay stops. */
   hold(): AbortSignal;
+  /** For a handler that has let others run before it acts. It throws if the caller was revoked meanwhile. */
+  checkStillPaired(): void;
   setStatus(status: 202): void;
 }
 

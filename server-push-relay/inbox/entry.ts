@@ -62,10 +62,20 @@ const unanswered = {
   ...{ mode: undefined, inTerminal: undefined, ranNothing: undefined },
 } as const;
 
-export const digestOf = (
+/** A box reports the same content at each reading, and it can be megabytes. */
+const digests = new WeakMap<ApprovalContent, { names: string; digest: string }>();
+
+export function digestOf(
   boxId: string,
   { remoteId, sessionId, content }: Pick<Ask, 'remoteId' | 'sessionId' | 'content'>,
-) => sha256(JSON.stringify([boxId, remoteId, sessionId, content])).slice(0, 32);
+) {
+  const names = JSON.stringify([boxId, remoteId, sessionId]);
+  const known = digests.get(content);
+  if (known?.names === names) return known.digest;
+  const digest = sha256(JSON.stringify([boxId, remoteId, sessionId, content])).slice(0, 32);
+  digests.set(content, { names, digest });
+  return digest;
+}
 
 export function newEntry(boxId: string, ask: Ask): Entry {
   const { remoteId, sessionId, content, act, advice, reason = null, createdAt, expiresAt } = ask;

@@ -1,5 +1,6 @@
 import type { Answer } from '#protocol/answer.ts';
 import { whyOf } from '#protocol/why.ts';
+import { searchAhead } from '../../system/mask/mask.ts';
 import { weightOf } from '../../system/weight.ts';
 import type { Place } from '../acts/call.ts';
 import { withoutProject, withoutRules } from '../acts/describe.ts';
@@ -33,10 +34,11 @@ function readPermission(params: unknown, link: Link, place: Place): Reading {
   const narrowed = isClaudes(call) ? withoutRules : withoutProject;
   return {
     bytes: Math.max(weightOf(call), weightOf(params)),
-    describe: () =>
-      describePermission(call, place, lastWords, modes).then((card) =>
-        offersAlways ? card : narrowed(card),
-      ),
+    async describe() {
+      const card = await describePermission(call, place, lastWords, modes);
+      await searchAhead(card.content);
+      return offersAlways ? card : narrowed(card);
+    },
     record: ({ decision }) => recorder.answered(call, decision),
     goOnIn: (modeId) => link.goOnIn(modeId, toolCall.toolCallId),
     // Ids and order differ between agents. Their "always" is never chosen: Nod's rules do that job.

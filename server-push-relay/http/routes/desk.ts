@@ -3,7 +3,9 @@ import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { nameKey } from '#protocol/names.ts';
 import { type Asker, LOCAL_USER } from '../../boxes/asker.ts';
+import { detailOf } from '../../boxes/desk/wording.ts';
 import type { Relay } from '../../relay.ts';
+import { searchAhead } from '../../system/mask/mask.ts';
 import { RateLimit } from '../../system/rate-limit.ts';
 import { route } from '../route.ts';
 import { freedMoney } from '../widenings.ts';
@@ -25,7 +27,11 @@ export function deskRoutes({ agents, desk, holdSeconds, postNotice, world }: Rel
       body: schema.AskRequest,
       bodyBytes: limits.bodyWithDetailBytes,
       reply: schema.AskReply,
-      handle: ({ agent, body, hold }) => apiOf(agent).askAndWait(body, holdMs(body), hold()),
+      async handle({ agent, body, hold, checkStillPaired }) {
+        await searchAhead(detailOf(body));
+        checkStillPaired();
+        return apiOf(agent).askAndWait(body, holdMs(body), hold());
+      },
     }),
     route({
       ...post,
@@ -53,7 +59,9 @@ export function deskRoutes({ agents, desk, holdSeconds, postNotice, world }: Rel
       body: schema.NotifyRequest,
       bodyBytes: limits.bodyWithDetailBytes,
       reply: schema.NotifyReply,
-      handle({ agent, body }) {
+      async handle({ agent, body, checkStillPaired }) {
+        await searchAhead(detailOf(body));
+        checkStillPaired();
         const asker = agent ?? LOCAL_USER;
         return postNotice(asker, body, () => {
           if (!notices.take(asker.id)) throw new NodError('limit', tooMany);
