@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { AgentLink } from '../../server-push-relay/agents/link.ts';
 import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
 import { remoteRelay } from '../../server-push-relay/system/relay-link.ts';
+import { startBadLink } from '../support/bad-link.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { MINUTE, startRig } from '../support/rig.ts';
 import { tempDir } from '../support/temp.ts';
@@ -48,7 +49,7 @@ async function startScene() {
 
   async function agentToken(name: string) {
     const { token, agent } = await rig.terminal('POST', '/api/agents', { name });
-    return { id: agent.id, relay: remoteRelay(`${rig.url}`, token) };
+    return { id: agent.id, token, relay: remoteRelay(`${rig.url}`, token) };
   }
 
   const answer = ({ id, digest }, decision, more = {}) =>
@@ -188,18 +189,87 @@ test('a rule covers its own session only', async () => {
   expect((await shown(run('make test'), { id: 'two' })).applied).toEqual([]);
 });
 
-test('a prompt outlasts a restart of the relay as the same card, unless no terminal shows it', async () => {
+test('a prompt outlasts a restart of the relay as the same card, whether or not a terminal shows it', async () => {
   const { rig, shown, now } = await startScene();
-  const [kept, headless] = [await shown(run('make')), await shown(run('ls'), { alsoInTerminal: false })];
+  const asked = [await shown(run('make')), await shown(run('ls'), { alsoInTerminal: false })];
   await rig.stop();
-  expect(await headless.outcome).toMatchObject({ code: 'unavailable' });
   await rig.restart();
-  await expect.poll(() => rig.relay.catalog.terminal('claude').prompts.all()).toHaveLength(1);
+  await expect.poll(() => rig.relay.catalog.terminal('claude').prompts.all()).toHaveLength(2);
   await rig.advance(4_000);
-  expect([now(kept.card).status, now(headless.card).status]).toEqual(['pending', 'withdrawn']);
-  const { id, digest } = kept.card;
-  await rig.pair().api('POST', `/api/approvals/${id}/decision`, { decision: 'allow', digest });
-  expect([kept.applied.length, headless.applied.length]).toEqual([1, 0]);
+  const { api } = rig.pair();
+  for (const { card, applied } of asked) {
+    expect(now(card).status).toBe('pending');
+    await api('POST', `/api/approvals/${card.id}/decision`, { decision: 'allow', digest: card.digest });
+    await expect.poll(() => applied).toHaveLength(1);
+  }
+});
+
+test.each(['hang', 'refuse'])(
+  'while the link is made to %s, only what holds its agent up gives way',
+  async (fault) => {
+    const { rig, prompt, shown, pending, answer, agentToken } = await startScene();
+    const wire = await startBadLink(`${rig.url}`);
+    const relay = remoteRelay(wire.url, (await agentToken('far')).token);
+    const hasty = new AgentLink(relay, { patienceMs: 300 });
+    const taken = await shown(run('taken'), { via: new AgentLink(relay), alsoInTerminal: false });
+    wire[fault]();
+    const late = prompt(run('late'), { via: hasty });
+    const holding = prompt(run('holding'), { via: hasty, alsoInTerminal: false });
+    expect(await holding.outcome).toMatchObject({
+      code: 'unavailable',
+      message: expect.stringMatching(/the relay at/i),
+    });
+    wire.drop();
+    wire.restore();
+    const card = () => pending().find(({ subject }) => subject === 'late');
+    await expect.poll(card).toBeDefined();
+    for (const each of [card(), taken.card]) await answer(each, 'allow');
+    await Promise.all([late.outcome, taken.outcome]);
+    expect([late, taken, holding].map(({ applied }) => applied.length)).toEqual([1, 1, 0]);
+  },
+);
+
+test('a prompt that waited for the relay past the end of its turn is over at once', async () => {
+  const { rig, folder, link, session } = await startScene();
+  const described = await describeAct(run('make'), { folder, workspace: folder });
+  const ask = (key, at) => postLink(rig.terminal, 'ask', { session: session('one'), at, key, ...described });
+  await link.report(session('one'), { type: 'ended', status: 'ended' }, 20);
+  expect([await ask('next', 20), await ask('late', 10)]).toEqual([{ pending: true }, { pending: false }]);
+  expect(rig.approval('late').status).toBe('withdrawn');
+});
+
+async function startSleepingCaller() {
+  const scene = await startScene();
+  const { rig, folder, session, pending } = scene;
+  const described = await describeAct(run('make'), { folder, workspace: folder });
+  const ask = () => postLink(rig.terminal, 'ask', { session: session('one'), at: 1, key: 'k', ...described });
+  await ask();
+  const wait = () => postLink(rig.terminal, 'wait', { agent: 'claude', key: 'k', waitSeconds: 0 });
+  return { ...scene, ask, wait, card: pending()[0] };
+}
+
+test('after the relay’s sleep its callers get time to come back, and one that is later gets its card again', async () => {
+  const { rig, card, now, ask } = await startSleepingCaller();
+  await rig.advance(3_000);
+  rig.clock.skip(60 * MINUTE);
+  await rig.advance(15_000);
+  expect(now(card).status).toBe('pending');
+  await rig.advance(10_000);
+  expect(now(card).status).toBe('withdrawn');
+  await rig.advance(1);
+  await ask();
+  expect(now(card).status).toBe('pending');
+});
+
+test('an allow that lay unread through a long sleep is not handed over again, and the card asks again', async () => {
+  const { rig, card, now, wait, answer } = await startSleepingCaller();
+  const tapped = answer(card, 'allow');
+  await expect.poll(wait).toMatchObject({ answer: { decision: 'allow' } });
+  rig.clock.skip(15 * MINUTE);
+  expect(await wait()).toEqual({ pending: true });
+  await rig.advance(1_000);
+  await tapped;
+  expect(now(card)).toMatchObject({ status: 'pending', reason: expect.stringContaining('Answer again') });
 });
 
 test('a prompt whose caller has gone is withdrawn', async () => {

@@ -62,7 +62,7 @@ test("errors exit 2, never 1, and whatever takes a dead relay's port cannot appr
   await relay.kill();
   const approved = JSON.stringify({ pending: false, approved: true, status: 'approved' });
   await loopbackServer((_request, response) => response.end(approved), Number(new URL(url).port));
-  expect(await relay.nod('ask', 'Deploy?')).toMatchObject({
+  expect(await relay.nod('ask', 'Deploy?', '--timeout', '1')).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('No relay is running'),
   });

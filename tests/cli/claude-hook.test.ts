@@ -87,15 +87,19 @@ test('input that is unreadable or too large gives no decision and no card', asyn
   expect(await approvals()).toEqual([]);
 });
 
-test('no relay, a bad token or a relay that hangs gives no decision', async () => {
+test('no relay, a bad token, or a relay that hangs while a subagent’s prompt is hidden, gives no decision', async () => {
   const { relay } = await startScene();
   const hung = await loopbackServer(() => {});
   const ask = (...args: string[]) =>
-    runHook(request(bash('make')), args, args[0] === '--relay' ? { NOD_AGENT_TOKEN: 'wrong' } : {});
+    runHook(
+      request({ ...bash('make'), agent_id: 'helper', agent_type: 'Explore' }),
+      args,
+      args[0] === '--relay' ? { NOD_AGENT_TOKEN: 'wrong' } : {},
+    );
   const runs = [
     ask('--data', tempDir()),
     ask('--relay', relay.url, '--patience', '30'),
-    ask('--relay', hung.url),
+    ask('--relay', hung.url, '--patience', '0.5'),
   ];
   expect(await Promise.all(runs)).toEqual(
     [/No relay/, /token/, /did not reply|Cannot reach/].map((why) => ({

@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, test } from 'vitest';
@@ -128,7 +130,12 @@ test('approve allows only what a person allowed', async () => {
   const cutOff = approve();
   await pending(1);
   await relay.kill();
-  expect(await cutOff).toMatchObject({ behavior: 'deny' });
+  await relay.start();
+  await answer(() => ({ decision: 'allow' }));
+  expect(await cutOff).toMatchObject({ behavior: 'allow' });
+
+  await relay.stop();
+  rmSync(join(relay.dataDir, 'nod.db'));
   expect(await approve()).toEqual({
     behavior: 'deny',
     message: expect.stringContaining('No relay is running'),

@@ -1,6 +1,6 @@
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
@@ -304,7 +304,7 @@ async function planGoesOnAcceptingEdits({ turn, asked, answer, terminal }: Claud
   await terminal.shows('manual mode on');
 }
 
-async function relayIsDown({ relay, terminal, answerHere, has }: Claude) {
+async function relayIsDown({ relay, terminal, answerHere, has, card, answer, pending }: Claude) {
   await relay.stop();
   await terminal.enter('run touch alone');
   await terminal.shows(PROMPT);
@@ -312,6 +312,13 @@ async function relayIsDown({ relay, terminal, answerHere, has }: Claude) {
   await answerHere('Enter');
   await expect.poll(() => has('alone')).toBe(true);
   expect(terminal.screen()).not.toMatch(/hook error/i);
+
+  await terminal.enter('run touch late');
+  await terminal.shows(PROMPT);
+  await relay.start();
+  await answer(await card('touch late'), ALLOW);
+  await expect.poll(() => has('late')).toBe(true);
+  await pending(0);
 }
 
 if (!bin) skipLoudly('Claude Code in a terminal', HOW_TO_INSTALL_AGENTS);
@@ -461,7 +468,7 @@ else {
     }
   });
 
-  test('the permission-prompt tool allows and asks, and denies once the relay is down', async () => {
+  test('the permission-prompt tool allows and asks, and denies where there is no relay', async () => {
     const scene = await startScene();
     const { print, asked, answer, has, relay, model, data } = scene;
     const config = JSON.stringify({
@@ -475,6 +482,7 @@ else {
     await Promise.all([run('ask Which store? SQLite Postgres'), answersAQuestion(scene)]);
 
     await relay.stop();
+    rmSync(join(relay.dataDir, 'nod.db'));
     await run('run touch refused');
     expect(has('refused')).toBe(false);
     expect(model.told()).toContain('No relay is running');
