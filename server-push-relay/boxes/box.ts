@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Answer, Verdict } from '#protocol/answer.ts';
 import type { ApprovalContent } from '#protocol/approval.ts';
-import type { BoxInfo, BoxStatus, Capability } from '#protocol/box.ts';
+import type { BoxDetails, BoxInfo, BoxStatus, Capability } from '#protocol/box.ts';
 import type { ChangesProblem, ShownDiff } from '#protocol/changes.ts';
 import { NodError } from '#protocol/errors.ts';
 import type { Similar } from '#protocol/similar.ts';
@@ -215,9 +215,13 @@ export abstract class Box extends EventEmitter<BoxEvents> {
     return this.#backlog.failure?.since ?? this.silentSince(sessionId);
   }
 
-  /** The same, where the cause is the session's machine. */
-  protected silentSince(_sessionId: string): number | undefined {
+  /** The same, where the cause is the machine: a session's, or the whole box's. */
+  protected silentSince(_sessionId?: string): number | undefined {
     return this.online ? undefined : this.#onlineUntil;
+  }
+
+  details(): BoxDetails {
+    return { ...this.info(), url: this.url, lastSeenAt: this.silentSince() || undefined };
   }
 
   can(capability: Capability) {

@@ -87,7 +87,13 @@ export function addressIn({ url }: AddBoxRequest): string {
   });
 }
 
-export const BoxDetails = z.extend(BoxInfo, { url: z.nullable(z.string()) });
+export const BoxDetails = z.extend(BoxInfo, {
+  url: z.nullable(z.string()),
+  /** While its machine is silent: when that was last heard from, if it has been since the relay started. */
+  lastSeenAt: z.optional(z.number()),
+  /** On a coding agent that works on the relay's machine. */
+  workspace: z.optional(z.string()),
+});
 export type BoxDetails = z.infer<typeof BoxDetails>;
 
 export const BoxList = z.object({ boxes: z.array(BoxDetails) });

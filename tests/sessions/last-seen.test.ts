@@ -54,7 +54,9 @@ describe('a terminal on another machine', () => {
     expect([idle.row().state, idle.row().lastSeenAt]).toEqual(['ended', undefined]);
 
     const { rig, row } = await startScene();
-    await rig.advance(limits.silentTerminalMs + 2 * MINUTE);
+    await rig.advance(MINUTE);
+    rig.clock.skip(limits.silentTerminalMs);
+    await rig.advance(2 * MINUTE);
     expect(row().state).toBe('ended');
   });
 

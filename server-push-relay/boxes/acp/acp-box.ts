@@ -2,7 +2,7 @@ import { messageOf, NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import type { AgentOffer } from '#protocol/session.ts';
 import type { Store } from '../../store/store.ts';
-import { repeat } from '../../system/clock.ts';
+import { backoff, repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
 import { type Ask, Box, type BoxIdentity } from '../box.ts';
 import type { Chosen } from '../controls.ts';
@@ -15,6 +15,7 @@ import { resumingMode, shown } from './modes.ts';
 import { newSession, startingOffer } from './offer.ts';
 import { pastSessions } from './past.ts';
 import { traitsOf } from './presets.ts';
+import { PULSE_MS, type Pulse } from './pulse.ts';
 import { Records, type SessionRecord } from './records.ts';
 import { LiveSession, type SessionHost } from './session.ts';
 import type { AcpSettings } from './settings.ts';
@@ -23,6 +24,7 @@ import type { Greeting } from './wire.ts';
 import { folderIn } from './workspace.ts';
 
 const SWEEP_MS = 30_000;
+const LONGEST_RETRY_MS = 5 * 60_000;
 
 /** Any agent that speaks the Agent Client Protocol, run as a child of the relay while it has work. */
 export class AcpBox extends Box {
@@ -37,7 +39,9 @@ export class AcpBox extends Box {
   #greeting: Greeting | undefined;
   #opening = 0;
   #askingForOffer: Promise<AgentOffer> | undefined;
-  #stopSweeping = () => {};
+  #stopTimers: (() => void)[] = [];
+  /** From when ssh fails until an agent greets again. */
+  #lost: { heardAt: number; tries: number; cancelRetry(): void } | undefined;
 
   constructor(identity: BoxIdentity, settings: AcpSettings, store: Store, world: World) {
     super(identity, world);
@@ -45,9 +49,16 @@ export class AcpBox extends Box {
     this.#records = new Records(store, this.id);
     this.#agents = new Agents(settings, world, {
       greeted: (greeting) => this.#greeted(greeting),
-      failed: (problem) => this.setHealth('unreachable', problem),
+      failed: (problem, { pulse }) => {
+        if (pulse) this.#noteLost(pulse);
+        this.setHealth('unreachable', problem);
+      },
     });
-    this.#cards = new Cards(world.clock, (ask) => this.#reportAsks([ask], false));
+    this.#cards = new Cards(world.clock, (ask) => {
+      if (!ask.outcome)
+        void this.#pulseOf(ask.sessionId)?.noteAsking(() => !!this.#cards.shown(ask.remoteId));
+      this.#reportAsks([ask], false);
+    });
     this.#past = pastSessions(
       this.#records,
       () => this.#agents.settings.workspace,
@@ -66,13 +77,16 @@ export class AcpBox extends Box {
     else this.#tryAgent();
     // No request outlives the relay that it was made to.
     this.#reportAsks([], true);
-    this.#stopSweeping = repeat(this.world.clock, SWEEP_MS, () =>
-      attempt(this.world, 'stop an idle agent', () => this.#sweep()),
-    );
+    const { clock } = this.world;
+    this.#stopTimers = [
+      repeat(clock, SWEEP_MS, () => attempt(this.world, 'stop an idle agent', () => this.#sweep())),
+      repeat(clock, PULSE_MS, () => attempt(this.world, 'check a link', () => this.#checkPulses())),
+    ];
   }
 
   stop() {
-    this.#stopSweeping();
+    for (const stop of this.#stopTimers) stop();
+    this.#lost?.cancelRetry();
     // What a running turn has cost so far.
     for (const { link, busy } of this.#sessions.values())
       if (busy) this.keep(() => this.#records.save(link.record));
@@ -87,8 +101,22 @@ export class AcpBox extends Box {
     this.#tryAgent();
   }
 
-  look(remoteId: string) {
-    return this.#cards.look(remoteId);
+  override details() {
+    const { workspace, elsewhere } = this.#agents.settings;
+    return { ...super.details(), ...(!elsewhere && { workspace }) };
+  }
+
+  /** Each session has its own agent, so the box's health says nothing of one that is at work. */
+  protected override silentSince(id = '') {
+    const agent = this.#sessions.get(id)?.link.agent;
+    if (agent?.running) return agent.pulse?.isSilent ? agent.pulse.heardAt : undefined;
+    return this.online ? undefined : this.#lost?.heardAt;
+  }
+
+  async look(remoteId: string) {
+    const sighting = await this.#cards.look(remoteId);
+    await this.#pulseOf(sighting?.sessionId)?.confirm();
+    return sighting;
   }
 
   override described(remoteId: string) {
@@ -136,7 +164,30 @@ export class AcpBox extends Box {
     this.#agents.borrow(async () => {}).catch(() => {});
   }
 
+  #pulseOf(sessionId: string | null | undefined) {
+    return this.#sessions.get(sessionId ?? '')?.link.agent.pulse;
+  }
+
+  #checkPulses() {
+    for (const { link, idleSince } of this.#sessions.values())
+      if (idleSince === undefined) link.agent.pulse?.check();
+  }
+
+  /** A machine comes back by itself, which a broken program does not. */
+  #noteLost({ heardAt }: Pulse) {
+    this.#lost?.cancelRetry();
+    const tries = (this.#lost?.tries ?? 0) + 1;
+    const cancelRetry = this.world.clock.after(backoff(tries, SWEEP_MS, LONGEST_RETRY_MS), () => {
+      // A spare has greeted already, over the link that failed.
+      this.#agents.stopSpare();
+      this.#tryAgent();
+    });
+    this.#lost = { heardAt: Math.max(heardAt, this.#lost?.heardAt ?? 0), tries, cancelRetry };
+  }
+
   #greeted(greeting: Greeting) {
+    this.#lost?.cancelRetry();
+    this.#lost = undefined;
     this.#greeting = greeting;
     this.#setControls();
     // An agent greets whether or not it is signed in.
@@ -258,6 +309,7 @@ export class AcpBox extends Box {
       },
       () => isNew && this.#opening--,
     );
+    link.agent.pulse?.on('change', () => this.emit('seen', record.id));
     link.agent.on('end', () => {
       this.#sessions.delete(record.id);
       if (!link.isOpen) return;

@@ -8,7 +8,9 @@ import type { Child } from '../../system/processes.ts';
 import type { World } from '../../system/world.ts';
 import { CLAUDE_NEWS, type ClaudeNews, readClaudeNews } from './claude-news.ts';
 import { Output } from './output.ts';
+import { Pulse } from './pulse.ts';
 import { type AcpSettings, spawnAgent } from './settings.ts';
+import { isSsh, SSH_ADVICE } from './ssh.ts';
 import { Greeting, Notification, type Update } from './wire.ts';
 
 /** For anything but a prompt. OpenCode can take half of this to start. */
@@ -48,6 +50,8 @@ interface AgentEvents {
 /** One running agent program, and the protocol on its standard input and output. */
 export class Agent extends EventEmitter<AgentEvents> {
   readonly greeting: Promise<Greeting>;
+  /** On one that is reached through ssh. */
+  readonly pulse: Pulse | undefined;
   /** Gives the reply to a request. Undefined cancels it. */
   onAsk: (asking: Asking) => Promise<object | undefined> = async () => undefined;
   /** False while it has not taken up what makes it ask. */
@@ -64,6 +68,8 @@ export class Agent extends EventEmitter<AgentEvents> {
     super();
     this.#world = world;
     this.#output = new Output(world.clock);
+    if (isSsh(settings.command))
+      this.pulse = new Pulse(world.clock, () => this.request('_nod/ping', {}, null));
     this.greeting = this.#greet(settings).catch((error) => {
       this.fail(`The agent could not start: ${messageOf(error).replace(/\.$/, '')}.`);
       throw this.#ending;
@@ -108,7 +114,8 @@ export class Agent extends EventEmitter<AgentEvents> {
   }
 
   fail(problem: string) {
-    this.#end(problem + this.lastWords());
+    const advice = this.pulse?.heardAt === 0 ? ` ${SSH_ADVICE}` : '';
+    this.#end(problem + this.lastWords() + advice);
   }
 
   #end(problem: string | null) {
@@ -153,7 +160,8 @@ export class Agent extends EventEmitter<AgentEvents> {
       this.fail(`Nod stopped the agent: ${messageOf(storageError(error) ?? error).replace(/\.$/, '')}.`);
     // What it sent just before it ended still counts, so its end waits for that.
     const endAfter = (wait: Promise<unknown>, how: Promise<string> | string) => {
-      const end = async () => this.fail(`The agent ${await Promise.race([child.ended, how])}.`);
+      const who = this.pulse ? 'The agent, or the link to it, has gone: ssh' : 'The agent';
+      const end = async () => this.fail(`${who} ${await Promise.race([child.ended, how])}.`);
       const cancel = this.#world.clock.after(EXIT_MS, end);
       void wait.then(end).finally(cancel);
     };
@@ -184,6 +192,7 @@ export class Agent extends EventEmitter<AgentEvents> {
 
   /** Updates are taken here: they are most of the traffic, and the SDK logs each kind that it does not know. */
   #isForSdk({ id, method, params }: Record<string, unknown>): boolean {
+    this.pulse?.hear();
     if (method === undefined) return this.#awaited.delete(id);
     if (id !== undefined) this.#output.count('requests');
     const news = method === CLAUDE_NEWS && readClaudeNews(params);

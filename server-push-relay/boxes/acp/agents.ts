@@ -7,7 +7,7 @@ import type { Greeting } from './wire.ts';
 
 interface Listener {
   greeted(greeting: Greeting): void;
-  failed(problem: string): void;
+  failed(problem: string, agent: Agent): void;
 }
 
 /**
@@ -39,7 +39,7 @@ export class Agents {
     agent.greeting.then(this.#listener.greeted, () => {});
     agent.on('end', (problem) => {
       this.#running.delete(agent);
-      if (problem) this.#listener.failed(problem);
+      if (problem) this.#listener.failed(problem, agent);
     });
     return agent;
   }

@@ -5,6 +5,7 @@ import type { AddBoxRequest } from '#protocol/box.ts';
 import { NodError } from '#protocol/errors.ts';
 import type { World } from '../../system/world.ts';
 import { presets } from './presets.ts';
+import { isSsh, unattended } from './ssh.ts';
 import { realFolder, type Workspace } from './workspace.ts';
 
 export interface AcpSettings extends Workspace {
@@ -62,7 +63,7 @@ export function spawnAgent(settings: AcpSettings, { processes }: World) {
   const PATH = [searchPath, process.env.PATH, dirname(process.execPath)].filter(Boolean).join(delimiter);
   if (!elsewhere && !realFolder(workspace)) throw new Error(`its workspace ${workspace} is gone`);
   const aid = presets.get(preset ?? '')?.makeAsk?.();
-  const child = processes.spawn(command, {
+  const child = processes.spawn(isSsh(command) ? unattended(command) : command, {
     cwd: elsewhere ? homedir() : workspace,
     env: { ...aid?.env, PATH },
   });

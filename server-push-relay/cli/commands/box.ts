@@ -9,7 +9,7 @@ import { path } from '../../system/typed.ts';
 import { boxAddress, dataOption, oneOf } from '../options.ts';
 import { managedRelay } from '../permit.ts';
 import { pick } from '../pick.ts';
-import { printJson, printTable } from '../print.ts';
+import { printJson, printTable, when } from '../print.ts';
 import { type ToleFlags, toleSettings, withToleOptions, withToleToken } from '../tole-flags.ts';
 
 type AddOptions = ToleFlags & { data: string } & Partial<
@@ -98,12 +98,12 @@ export function boxCommand() {
       if (json) return printJson({ boxes });
       printTable(
         ['ID', 'NAME', 'KIND', 'ADDRESS', 'STATUS'],
-        boxes.map(({ id, name, kind, url, status, problem }) => [
+        boxes.map(({ id, name, kind, url, status, problem, lastSeenAt }) => [
           id,
           name,
           kind,
           url ?? 'built in',
-          problem ? `${status}: ${problem}` : status,
+          `${status}${lastSeenAt ? `, last seen ${when(lastSeenAt)}` : ''}${problem ? `: ${problem}` : ''}`,
         ]),
       );
     });

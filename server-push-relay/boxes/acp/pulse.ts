@@ -1,0 +1,68 @@
+import { EventEmitter } from 'node:events';
+import { NodError } from '#protocol/errors.ts';
+import type { Clock } from '../../system/clock.ts';
+import { Sleepers } from '../../system/sleepers.ts';
+
+/** How long an agent may be quiet before it is pinged, and then how long its reply may take. */
+export const PULSE_MS = 5_000;
+
+/** Tells a link that hangs from an agent that is only quiet, which ssh does not say until it gives up. */
+export class Pulse extends EventEmitter<{ change: [] }> {
+  /** 0 until it has been. */
+  heardAt = 0;
+  isSilent = false;
+  readonly #clock: Clock;
+  readonly #send: () => Promise<unknown>;
+  readonly #sleepers: Sleepers;
+  #pingedAt: number | undefined;
+  #repliesWhileAsking = false;
+
+  /** `send` makes a request that the agent does not know. Its refusal is as good as any reply. */
+  constructor(clock: Clock, send: () => Promise<unknown>) {
+    super();
+    this.#clock = clock;
+    this.#send = send;
+    this.#sleepers = new Sleepers(clock);
+  }
+
+  hear() {
+    this.heardAt = this.#clock.now();
+    this.#setSilent(false);
+  }
+
+  /** Call it every `PULSE_MS` while the agent has work. */
+  check() {
+    const quietMs = this.#clock.now() - Math.max(this.heardAt, this.#pingedAt ?? 0);
+    if (quietMs < PULSE_MS) return;
+    if (this.#pingedAt === undefined) void this.#ping();
+    else this.#setSilent(true);
+  }
+
+  /** An agent need not read anything else while it waits for an answer, so this finds out whether it does. */
+  async noteAsking(isStillAsking: () => boolean) {
+    if (this.#repliesWhileAsking) return;
+    await this.#ping();
+    this.#repliesWhileAsking ||= isStillAsking();
+  }
+
+  /** Throws unless the link works now. An answer that was written to one that hangs would pass for delivered. */
+  async confirm() {
+    if (!this.#repliesWhileAsking) return;
+    if (this.#pingedAt === undefined) void this.#ping();
+    await this.#sleepers.until(() => this.#pingedAt === undefined, PULSE_MS);
+    if (this.#pingedAt !== undefined) throw new NodError('unavailable', 'The agent’s machine is silent.');
+  }
+
+  async #ping() {
+    this.#pingedAt ??= this.#clock.now();
+    await this.#send().catch(() => {});
+    this.#pingedAt = undefined;
+    this.#sleepers.wakeAll();
+  }
+
+  #setSilent(isSilent: boolean) {
+    if (isSilent === this.isSilent) return;
+    this.isSilent = isSilent;
+    this.emit('change');
+  }
+}
