@@ -34,9 +34,8 @@ import { webPushChannel } from './push/web-push.ts';
 import { Welcome } from './push/welcome.ts';
 import { createSessions } from './sessions/sessions.ts';
 import { reclaimer } from './store/reclaimer.ts';
-import { prune } from './store/retention.ts';
+import { retention } from './store/retention.ts';
 import type { Store } from './store/store.ts';
-import { repeat } from './system/clock.ts';
 import { newId } from './system/secrets.ts';
 import { attempt, type World } from './system/world.ts';
 
@@ -52,21 +51,16 @@ export interface RelayOptions {
   boxes: Box[];
 }
 
-const TIDY_MS = 6 * 3_600_000;
-
 export type Relay = ReturnType<typeof createRelay>;
 
 /** Wires the parts together. Nothing runs until `start`. */
 export function createRelay(store: Store, options: RelayOptions, world: World) {
   const { clock } = world;
   const { publicUrl } = options;
-  const tidy = () =>
-    attempt(world, 'delete old history', () =>
-      prune(store, options.keepDays ?? limits.keepDays, clock.now()),
-    );
-  tidy();
-
   const reclaiming = reclaimer(store, world);
+  const retaining = retention(store, options.keepDays ?? limits.keepDays, world);
+  retaining.pruneAtOnce();
+
   const boxes = new Boxes();
   boxes.on('removed', reclaiming.begin);
   const desk = new Desk(store, world);
@@ -169,10 +163,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
       stopTimers = [
         heard.start(),
         announceOutages(boxes, store, notifier.announce, world),
-        repeat(clock, TIDY_MS, () => {
-          tidy();
-          reclaiming.begin();
-        }),
+        retaining.start(reclaiming.begin),
         reclaiming.stop,
       ];
       reclaiming.begin();

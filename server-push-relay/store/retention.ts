@@ -1,8 +1,12 @@
-import { atOnce, type Steps } from '../system/slices.ts';
+import { messageOf } from '#protocol/errors.ts';
+import { repeat } from '../system/clock.ts';
+import { atOnce, inSlices, type Steps } from '../system/slices.ts';
+import { attempt, type World } from '../system/world.ts';
 import { LOG_TABLES } from './conversations.ts';
 import type { Store } from './store.ts';
 
 const DAY_MS = 86_400_000;
+const PRUNE_MS = 6 * 3_600_000;
 /** A row can be megabytes. */
 const ROWS_PER_STEP = 10;
 const SCANNED_PER_STEP = 500;
@@ -51,7 +55,7 @@ function* deleteOrphanLogs(store: Store, table: string): Steps {
  * Deletes what ended more than `keepDays` ago. The desk's tasks and paid calls stay for good: they are small, and
  * they are what keeps a finished key from running again.
  */
-export function* pruning(store: Store, keepDays: number, now: number): Steps {
+function* pruning(store: Store, keepDays: number, now: number): Steps {
   const times = { now, cutoff: now - keepDays * DAY_MS, yesterday: now - DAY_MS };
   yield* deleteFound(store, 'approvals', 'settledAt < @cutoff', times);
   yield* deleteScanned(
@@ -79,3 +83,26 @@ export function* pruning(store: Store, keepDays: number, now: number): Steps {
 /** For a relay that is not yet serving. */
 export const prune = (store: Store, keepDays: number, now: number) =>
   store.transaction(() => atOnce(pruning(store, keepDays, now)));
+
+export const retention = (store: Store, keepDays: number, world: World) => ({
+  pruneAtOnce: () => attempt(world, 'delete old history', () => prune(store, keepDays, world.clock.now())),
+
+  /** Prunes from time to time, between other work. Gives what stops it. */
+  start(onPruned: () => void) {
+    let steps: Steps | undefined;
+    let isStopped = false;
+    const stop = repeat(world.clock, PRUNE_MS, () => {
+      steps?.return();
+      steps = pruning(store, keepDays, world.clock.now());
+      inSlices(steps).then(
+        () => isStopped || onPruned(),
+        (error) => world.log(`Could not delete old history: ${messageOf(error)}`),
+      );
+    });
+    return () => {
+      isStopped = true;
+      stop();
+      steps?.return();
+    };
+  },
+});

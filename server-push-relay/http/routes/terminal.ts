@@ -6,6 +6,8 @@ import * as schema from '#protocol/terminal.ts';
 import { type Asker, isLocalUser, LOCAL_USER } from '../../boxes/asker.ts';
 import { ownId } from '../../boxes/terminal/terminal-box.ts';
 import type { Relay } from '../../relay.ts';
+import { searchAhead } from '../../system/mask/mask.ts';
+import { letOthersRun, slicesOf } from '../../system/slices.ts';
 import { route } from '../route.ts';
 
 const post = { method: 'POST', access: 'agent' } as const;
@@ -52,7 +54,9 @@ export function terminalRoutes({ catalog, heard, sessions, holdSeconds }: Relay)
       body: schema.TerminalAsk,
       bodyBytes: limits.bodyWithDetailBytes,
       reply: schema.TerminalReply,
-      handle({ agent = LOCAL_USER, body }) {
+      async handle({ agent = LOCAL_USER, body, checkStillPaired }) {
+        await searchAhead(body.content);
+        checkStillPaired();
         const box = boxCalled(agent, body.session);
         box.ask(agent, body);
         return box.prompts.wait(ownId(agent, body.key), 0);
@@ -82,7 +86,15 @@ export function terminalRoutes({ catalog, heard, sessions, holdSeconds }: Relay)
       summary: 'Say what a session in a terminal is saying and doing',
       body: schema.TerminalReport,
       bodyBytes: limits.bodyWithDetailBytes,
-      handle: ({ agent = LOCAL_USER, body }) => void boxCalled(agent, body.session).take(agent, body),
+      async handle({ agent = LOCAL_USER, body, checkStillPaired }) {
+        let slices = 0;
+        for (const events of slicesOf(body.events, ({ event }) => JSON.stringify(event).length)) {
+          if (slices++ > 0) await letOthersRun();
+          checkStillPaired();
+          boxCalled(agent, body.session).take(agent, { ...body, events });
+        }
+        return undefined;
+      },
     }),
     route({
       ...post,
