@@ -1,8 +1,11 @@
 import { messageOf, NodError } from '#protocol/errors.ts';
+import { limits } from '#protocol/limits.ts';
 import { storageError } from '../store/errors.ts';
 import type { World } from '../system/world.ts';
 
 const RETRY_MS = 1_000;
+/** What it costs to keep a write, beside what it writes. */
+const WRITE_BYTES = 200;
 
 /** A box tells each thing once. What a full disk refuses is kept here, in order, and tried again. */
 export class Backlog {
@@ -12,6 +15,7 @@ export class Backlog {
   readonly #onChange: () => void;
   readonly #waiting = new Map<unknown, () => void>();
   #cancelRetry: (() => void) | undefined;
+  #admittedBytes = 0;
   #isSending = false;
   #isClosed = false;
 
@@ -26,6 +30,12 @@ export class Backlog {
     this.#waiting.delete(key);
     this.#waiting.set(key, write);
     if (!this.#isSending) this.#flush();
+  }
+
+  /** Whether there is room for this much more of what can be left out. */
+  admits(bytes: number) {
+    this.#admittedBytes = this.failure ? this.#admittedBytes + bytes + WRITE_BYTES : 0;
+    return this.#admittedBytes <= limits.unstoredBytesPerBox;
   }
 
   close() {

@@ -11,6 +11,7 @@ import { storageError, whyUnrecorded } from '../store/errors.ts';
 import { maskAll } from '../system/mask/mask.ts';
 import { NetworkError } from '../system/network.ts';
 import { newId } from '../system/secrets.ts';
+import { weightOf } from '../system/weight.ts';
 import type { World } from '../system/world.ts';
 import type { Asker } from './asker.ts';
 import { Backlog } from './backlog.ts';
@@ -173,6 +174,8 @@ export abstract class Box extends EventEmitter<BoxEvents> {
     isEmpty: () => true,
     cursor: () => undefined,
   };
+  /** The sum of every box's `heldBytes`. */
+  heldByAll = () => this.heldBytes();
   readonly ends: HeldEnds;
   readonly #backlog: Backlog;
   #controls: Partial<Controls> = {};
@@ -186,7 +189,7 @@ export abstract class Box extends EventEmitter<BoxEvents> {
     this.name = name;
     this.world = world;
     this.#backlog = new Backlog(world, () => this.emit('info'));
-    this.ends = new HeldEnds(world.clock, (report) => this.#backlog.send(() => this.emit('turn', report)));
+    this.ends = new HeldEnds(world.clock, (report) => this.#tellTurn(report));
     this.#health = { status: 'unreachable', since: world.clock.now(), problem: 'Connecting…' };
   }
 
@@ -222,6 +225,11 @@ export abstract class Box extends EventEmitter<BoxEvents> {
 
   details(): BoxDetails {
     return { ...this.info(), url: this.url, lastSeenAt: this.silentSince() || undefined };
+  }
+
+  /** What its agents' open calls and requests take of the relay's memory. */
+  heldBytes() {
+    return 0;
   }
 
   can(capability: Capability) {
@@ -315,6 +323,14 @@ export abstract class Box extends EventEmitter<BoxEvents> {
   ) {
     if (name === 'turn') this.ends.pass(news as TurnReport);
     else this.#backlog.send(() => (this as EventEmitter).emit(name, news), key);
+  }
+
+  #tellTurn(report: TurnReport) {
+    const isTalk = 'text' in report || ('entry' in report && !report.entry.turnId);
+    if (!isTalk || this.#backlog.admits(weightOf(report))) return this.keep(() => this.emit('turn', report));
+    const { sessionId } = report;
+    const text = 'Some of this conversation is missing, because the relay’s disk was full.';
+    this.keep(() => this.emit('turn', { sessionId, entry: { type: 'note', text } }), `gap ${sessionId}`);
   }
 
   /** The same for any other write about this box. */

@@ -43,6 +43,7 @@ export class Boxes extends EventEmitter<BoxesEvents> {
 
   add(box: Box) {
     this.#boxes.set(box.id, box);
+    box.heldByAll = () => this.all().reduce((sum, each) => sum + each.heldBytes(), 0);
     box.on('asks', (report) => this.emit('asks', box, report));
     box.on('sessions', (report) => this.emit('sessions', box, maskAll(withinLimits(report))));
     box.on('info', () => this.emit('info', box));

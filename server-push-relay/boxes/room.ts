@@ -1,12 +1,11 @@
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
+import { inMiB } from '../system/weight.ts';
 
 export interface Taken {
   count: number;
   bytes: number;
 }
-
-const inMiB = (bytes: number) => `${bytes / 2 ** 20} MiB`;
 
 /** Throws unless one more request of `bytes` may wait. `taken` gives what waits already: one asker's, or everyone's. */
 export function checkRoom(askerId: string, bytes: number, taken: (askerId?: string) => Taken) {

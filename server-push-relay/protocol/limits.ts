@@ -36,6 +36,8 @@ export const limits = {
   pendingDetailBytesPerToken: 16 * 1024 * 1024,
   /** Of the open requests of one session of an ACP agent, with their cards. It has room for the longest line. */
   pendingBytesPerAcpSession: 32 * 1024 * 1024,
+  /** Of the conversations that wait in memory while the disk is full. */
+  unstoredBytesPerBox: 16 * 1024 * 1024,
   /** Of the bodies of all open requests that are an agent's or can hold images. */
   openBodyBytes: 64 * 1024 * 1024,
   openBodyBytesPerToken: 36 * 1024 * 1024,

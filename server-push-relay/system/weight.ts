@@ -8,8 +8,9 @@ export function weightOf(data: unknown): number {
   for (const left = [data]; left.length > 0; bytes += VALUE_BYTES) {
     const value = left.pop();
     if (typeof value === 'string') bytes += value.length;
+    else if (Array.isArray(value)) for (const part of value) left.push(part);
     else if (typeof value === 'object' && value !== null)
-      for (const part of Object.values(value)) left.push(part);
+      for (const [key, part] of Object.entries(value)) left.push(key, part);
   }
   return bytes;
 }

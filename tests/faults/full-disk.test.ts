@@ -3,6 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 
+import { limits } from '#protocol/limits.ts';
+import { startAcpRig } from '../support/acp/rig.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { startDesk } from '../support/desk.ts';
 import { findProgram } from '../support/find-program.ts';
@@ -180,4 +182,24 @@ test('a right code that could not be stored does not count as a guess', async ()
   for (let tries = 0; tries < 25; tries++) expect(await pair()).toMatchObject(noRoom);
   refuseWrites(rig, false);
   expect((await pair()).status).toBe(200);
+});
+
+test('an agent that talks on past the room in memory leaves a note of the gap, and its request still comes', async () => {
+  const { unstoredBytesPerBox } = limits;
+  afterTest(() => Object.assign(limits, { unstoredBytesPerBox }));
+  Object.assign(limits, { unstoredBytesPerBox: 100_000 });
+  const rig = await startAcpRig();
+  const session = await rig.start('wait then stream 100 10000 then run ls');
+  await rig.until(() => rig.agent.held.size > 0);
+  refuseWrites(rig);
+  rig.agent.release();
+  await rig.until(() => rig.relay.boxes.get(rig.boxId).heldBytes() > 1_000);
+  refuseWrites(rig, false);
+  await rig.advance(2_000);
+  expect((await rig.card(session)).subject).toBe('ls');
+  const lines = await rig.lines(session);
+  expect(lines.filter((line) => line.startsWith('note: Some of this conversation is missing'))).toHaveLength(
+    1,
+  );
+  expect(lines.join('').length).toBeLessThan(200_000);
 });

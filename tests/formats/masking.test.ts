@@ -97,10 +97,15 @@ test('an upgrade that could not clear its free pages does so at the next start',
     if (sql === 'VACUUM') throw new SqliteError('database or disk is full', 'SQLITE_FULL');
     return exec.call(this, sql);
   });
-  new Store(join(data, 'nod.db')).close();
-  expect(storedBytes(data).includes(SECRET)).toBe(true);
+  function freePagesAfterStart() {
+    const store = new Store(join(data, 'nod.db'));
+    const { freelist_count } = store.get('PRAGMA freelist_count');
+    store.close();
+    return freelist_count;
+  }
+  expect(freePagesAfterStart()).toBeGreaterThan(0);
   noRoom.mockRestore();
-  new Store(join(data, 'nod.db')).close();
+  expect(freePagesAfterStart()).toBe(0);
   expect(storedBytes(data).includes(SECRET)).toBe(false);
 });
 

@@ -47,3 +47,24 @@ test('the oldest make room past the limit', async () => {
   await rig.prompt(session, 'and this', { images: [picture('third')] });
   expect([(await read(ids[0])).status, (await read(ids[1])).status, stored()]).toEqual([404, 200, 2]);
 });
+
+test('those of a prompt that waits make room for none, and reach the agent from the disk', async () => {
+  const { storedImageBytes } = limits;
+  onTestFinished(() => void Object.assign(limits, { storedImageBytes }));
+  Object.assign(limits, { storedImageBytes: 12 });
+  const rig = await startAcpRig();
+  const session = await rig.start('wait');
+  await rig.until(() => rig.agent.held.size > 0);
+  const send = (text, ...texts) => rig.prompt(session, text, { images: texts.map(picture) });
+  await send('look', 'first', 'second');
+  expect(await send('and this', 'third').catch((error) => error)).toMatchObject({ code: 'queue_full' });
+  await rig.ended(await rig.start('elsewhere', { images: [picture('fourth')] }));
+  rig.agent.release();
+  await rig.ended(session, 2);
+  const heard = rig.agent.heard.filter(({ method }) => method === 'session/prompt');
+  expect(heard.map(({ params }) => params.prompt.slice(1))).toEqual(
+    [[], ['fourth'], ['first', 'second']].map((texts) =>
+      texts.map((text) => ({ type: 'image', ...picture(text) })),
+    ),
+  );
+});

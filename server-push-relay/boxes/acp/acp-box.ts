@@ -54,11 +54,12 @@ export class AcpBox extends Box {
         this.setHealth('unreachable', problem);
       },
     });
-    this.#cards = new Cards(world.clock, (ask) => {
+    const report = (ask: Ask) => {
       if (!ask.outcome)
         void this.#pulseOf(ask.sessionId)?.noteAsking(() => !!this.#cards.shown(ask.remoteId));
       this.#reportAsks([ask], false);
-    });
+    };
+    this.#cards = new Cards(world.clock, report, () => this.heldByAll());
     this.#past = pastSessions(
       this.#records,
       () => this.#agents.settings.workspace,
@@ -117,6 +118,14 @@ export class AcpBox extends Box {
     const sighting = await this.#cards.look(remoteId);
     await this.#pulseOf(sighting?.sessionId)?.confirm();
     return sighting;
+  }
+
+  /** A call that waits for an answer is the same data in both. */
+  override heldBytes() {
+    let bytes = 0;
+    for (const [id, { link }] of this.#sessions)
+      bytes += Math.max(this.#cards.bytes(id), link.isOpen ? link.recorder.openBytes : 0);
+    return bytes;
   }
 
   override described(remoteId: string) {
@@ -327,6 +336,7 @@ export class AcpBox extends Box {
       preset: this.#agents.settings.preset,
       workspace: this.#agents.settings,
       logOf: (id) => this.logOf(id),
+      heldByAll: () => this.heldByAll(),
       offered: (offer) => this.#offered(offer),
       changed: (record) => this.#changed(record),
       ended: (sessionId, end) => this.tell('turn', { sessionId, end }),

@@ -44,7 +44,7 @@ export class Cards {
   readonly #outcomes = new Map<string, Outcome>();
 
   /** `bytesOfAll` gives what the requests of every box hold. */
-  constructor(clock: Clock, report: (ask: Ask) => void, bytesOfAll = () => this.bytes()) {
+  constructor(clock: Clock, report: (ask: Ask) => void, bytesOfAll: () => number) {
     this.#bytesOfAll = bytesOfAll;
     this.#clock = clock;
     this.#report = report;
@@ -54,9 +54,8 @@ export class Cards {
     return this.#of(sessionId).length;
   }
 
-  bytes(sessionId?: string) {
-    const cards = sessionId === undefined ? [...this.#open] : this.#of(sessionId);
-    return cards.reduce((sum, [, card]) => sum + card.bytes, 0);
+  bytes(sessionId: string) {
+    return this.#of(sessionId).reduce((sum, [, card]) => sum + card.bytes, 0);
   }
 
   /** Resolves with the reply for the agent, or rejects with `NoRoom`. */

@@ -34,6 +34,7 @@ export interface LinkHost {
   records: Records;
   preset: string | undefined;
   logOf(sessionId: string): SessionLog;
+  heldByAll(): number;
   changed(record: SessionRecord): void;
   offered(offer: AgentOffer): void;
   failed(error: unknown, link: Link): NodError;
@@ -164,7 +165,7 @@ export class Link {
     const [greeting, { Recorder }] = await Promise.all([agent.greeting, import('./recorder.ts')]);
     this.traits = traitsOf(this.#host.preset, greeting.agentInfo?.name ?? null);
     const listen = () => {
-      this.recorder = new Recorder(this.#host.logOf(record.id), record.folder);
+      this.recorder = new Recorder(this.#host.logOf(record.id), record.folder, this.#host.heldByAll);
       agent.on('update', (sessionId, update) => sessionId === record.remoteId && this.#take(update));
     };
     // These can come before the session has an id. An agent is given only one session.

@@ -2,13 +2,16 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Verdict } from '#protocol/answer.ts';
 import { limits } from '#protocol/limits.ts';
 import { clip } from '#protocol/text.ts';
+import { weightOf } from '../../system/weight.ts';
 import { readable } from '../lenient.ts';
 import type { NewEntry, SessionLog } from '../session-log.ts';
 import { bounded, type Call, callEntry, isWorthShowing, resultEntry } from './call-text.ts';
 import { Chunk, list, PlanStep, type Update } from './wire.ts';
 
 const MOST_OPEN_CALLS = 200;
-const MOST_OPEN_CHARS = 32_000_000;
+/** Open calls leave half of the room for requests, though each session can always keep a few ordinary ones. */
+const CROWDED_BYTES = limits.pendingDetailBytes / 2;
+const OWN_OPEN_BYTES = limits.detailBytes;
 const MOST_PLAN_STEPS = 100;
 const MOST_CHARS_PER_TURN = 64_000_000;
 /** What an entry costs beside its text, so that empty ones count too. */
@@ -16,7 +19,7 @@ const ENTRY_CHARS = 1_000;
 
 interface OpenCall {
   call: Call;
-  chars: number;
+  bytes: number;
   entryId?: string;
   /** It is known only from a request for permission. */
   isUnannounced?: boolean;
@@ -30,14 +33,6 @@ const merged = (call: Call | undefined, news: Call): Call => ({
   ),
 });
 
-/** Near the length of its JSON, which would take a copy of every text to learn. */
-function charsIn(value: unknown): number {
-  if (typeof value === 'string') return value.length + 2;
-  if (typeof value !== 'object' || value === null) return 4;
-  if (Array.isArray(value)) return value.reduce((sum, part) => sum + charsIn(part), 2);
-  return Object.entries(value).reduce((sum, [key, part]) => sum + key.length + charsIn(part), 2);
-}
-
 /** Turns an agent's updates into entries. It throws when a turn would fill the disk. */
 export class Recorder {
   /** Counts what the agent has begun to say or do, which tells whether it went on after a denial. */
@@ -46,15 +41,21 @@ export class Recorder {
   isReplay = false;
   readonly #log: SessionLog;
   readonly #folder: string;
+  readonly #heldByAll: () => number;
   readonly #calls = new Map<unknown, OpenCall>();
   #message: { type: 'user' | 'assistant'; id: string | null; start: string } | undefined;
   #lastWords = '';
   #plan: unknown;
   #chars = 0;
 
-  constructor(log: SessionLog, folder: string) {
+  constructor(log: SessionLog, folder: string, heldByAll: () => number) {
+    this.#heldByAll = heldByAll;
     this.#folder = folder;
     this.#log = log;
+  }
+
+  get openBytes() {
+    return [...this.#calls.values()].reduce((sum, { bytes }) => sum + bytes, 0);
   }
 
   get hasOpenCall() {
@@ -180,12 +181,11 @@ export class Recorder {
   }
 
   #keep(call: Call): OpenCall {
-    const open = { ...this.#calls.get(call.toolCallId), call, chars: charsIn(call) };
+    const open = { ...this.#calls.get(call.toolCallId), call, bytes: weightOf(call) };
     this.#calls.set(call.toolCallId, open);
-    let chars = [...this.#calls.values()].reduce((sum, other) => sum + other.chars, 0);
     for (const [id, oldest] of this.#calls) {
-      if (this.#calls.size <= MOST_OPEN_CALLS && chars <= MOST_OPEN_CHARS) break;
-      chars -= oldest.chars;
+      const isTooMuch = this.openBytes > OWN_OPEN_BYTES && this.#heldByAll() > CROWDED_BYTES;
+      if (this.#calls.size <= MOST_OPEN_CALLS && !isTooMuch) break;
       this.#calls.delete(id);
       this.#show(oldest);
     }

@@ -3,6 +3,7 @@ import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import type { PromptEnd, TerminalEvent, TerminalReply } from '#protocol/terminal.ts';
 import type { Clock } from '../../system/clock.ts';
+import { weightOf } from '../../system/weight.ts';
 import { type Ask, type Delivery, type Outcome, type Sighting, statusFor } from '../box.ts';
 import { Leases } from '../leases.ts';
 import { checkRoom } from '../room.ts';
@@ -22,6 +23,7 @@ interface Waiting extends Prompt {
 }
 
 interface Over extends Prompt {
+  bytes: number;
   /** Nod's answer went to the agent, which does not say whether the terminal's came first. */
   taken?: Answer;
   /** When the agent was seen to act on it, on the caller's clock. */
@@ -39,6 +41,8 @@ export const LEASE_MS = 4_000;
 /** After the relay's machine has slept, its callers' way to it takes a while to come back. */
 const WAKING_MS = 20_000;
 const KEPT_OVER = 200;
+/** Room for the longest prompt, and for many that are not long. */
+const KEPT_OVER_BYTES = limits.bodyWithDetailBytes + limits.detailBytes;
 
 const TOO_OLD = `The agent did not collect the approval within ${limits.allowShelfLifeMs / 60_000} minutes, so it was not used. Answer again.`;
 
@@ -49,6 +53,8 @@ const overruled = {
   denied: 'It did not run: the agent did not take the approval from Nod.',
   answered: 'The agent took the answer from the terminal, and not the one from Nod.',
 };
+
+const bytesOf = (prompts: { bytes: number }[]) => prompts.reduce((sum, { bytes }) => sum + bytes, 0);
 
 const choicesIn = (answers: Answer['answers'] = []) =>
   JSON.stringify(answers.map(({ questionId, optionIds }) => [questionId, optionIds.toSorted()]).sort());
@@ -69,6 +75,7 @@ function outcomeOf(deed: Deed): Outcome & { status: 'approved' | 'denied' } {
 /** The prompts that one agent's terminals wait on. Each lasts only as long as its caller keeps in touch. */
 export class Prompts {
   readonly #report: (ask: Ask) => void;
+  readonly #bytesOfAll: () => number;
   readonly #clock: Clock;
   readonly #leases: Leases;
   readonly #waiting = new Map<string, Waiting>();
@@ -78,10 +85,16 @@ export class Prompts {
   /** By session. A prompt that waited for the relay can arrive after the news that its turn is over, too. */
   readonly #lastEnds = new Map<string, { at: number; reason: string }>();
 
-  constructor(clock: Clock, report: (ask: Ask) => void) {
+  /** `bytesOfAll` gives what the requests of every box hold. */
+  constructor(clock: Clock, report: (ask: Ask) => void, bytesOfAll: () => number) {
+    this.#bytesOfAll = bytesOfAll;
     this.#clock = clock;
     this.#leases = new Leases(clock, WAKING_MS);
     this.#report = report;
+  }
+
+  bytes() {
+    return bytesOf([...this.#waiting.values()]);
   }
 
   all(): Ask[] {
@@ -90,12 +103,12 @@ export class Prompts {
 
   /** A repeat changes nothing. `show` comes first, so that a caller whose prompt cannot be stored is told so. */
   file(prompt: Prompt, show: (ask: Ask) => void) {
-    const { remoteId: id, content, shipmentDiff } = prompt.ask;
+    const { remoteId: id } = prompt.ask;
     if (this.#known(id)) return;
-    const bytes = Buffer.byteLength(JSON.stringify(content) + (shipmentDiff?.diff ?? ''));
+    const bytes = weightOf(prompt.ask);
     checkRoom(prompt.askerId, bytes, (askerId) => {
       const held = [...this.#waiting.values()].filter((waiting) => !askerId || waiting.askerId === askerId);
-      return { count: held.length, bytes: held.reduce((sum, waiting) => sum + waiting.bytes, 0) };
+      return { count: held.length, bytes: askerId ? bytesOf(held) : this.#bytesOfAll() };
     });
     show(prompt.ask);
     this.#over.delete(id);
@@ -251,11 +264,11 @@ export class Prompts {
   #retire({ ask: asked, askerId, call, at }: Waiting, outcome: Outcome, how: Partial<Over>) {
     const ask = { ...asked, shipmentDiff: undefined, outcome };
     this.#waiting.delete(ask.remoteId);
-    this.#over.set(ask.remoteId, { ask, askerId, call, at, ...how });
+    this.#over.set(ask.remoteId, { ask, askerId, call, at, bytes: weightOf(ask), ...how });
     let bytes = 0;
     for (const [index, [id, over]] of [...this.#over].reverse().entries()) {
-      bytes += over.ask.content.detail.length;
-      if (index >= KEPT_OVER || bytes > limits.pendingDetailBytesPerToken) this.#over.delete(id);
+      bytes += over.bytes;
+      if (index >= KEPT_OVER || bytes > KEPT_OVER_BYTES) this.#over.delete(id);
     }
     this.#leases.end(ask.remoteId);
     this.#leases.wake(ask.remoteId);

@@ -82,7 +82,15 @@ export class TerminalBox extends Box {
     const { clock } = world;
     this.#listeners = new Leases(clock);
     this.orders = new Orders(clock, (id) => this.#listeners.wake(id));
-    this.prompts = new Prompts(clock, (ask) => this.tell('asks', this.#askReport([ask])));
+    this.prompts = new Prompts(
+      clock,
+      (ask) => this.tell('asks', this.#askReport([ask])),
+      () => this.heldByAll(),
+    );
+  }
+
+  override heldBytes() {
+    return this.prompts.bytes();
   }
 
   start() {

@@ -37,6 +37,24 @@ export const steps = {
   async many(turn, count) {
     await Promise.all(Array.from({ length: Number(count) }, (_, index) => steps.run(turn, `job ${index}`)));
   },
+  /** Asks at once for `count` writes or commands of `bytes` each, and says how each was answered. */
+  async huge(turn, rest) {
+    const [kind, count, bytes] = rest.split(' ');
+    const asked = Array.from({ length: Number(count) }, async (_, index) => {
+      const text = `echo ${index} → `.padEnd(Number(bytes), 'lorem ipsum ');
+      const call =
+        kind === 'write'
+          ? { kind: 'edit', rawInput: { path: `${index}.txt`, content: text } }
+          : { kind: 'execute', rawInput: { command: text } };
+      const { options } = turn.manner;
+      const { result } = await turn.request('session/request_permission', {
+        toolCall: { toolCallId: `huge ${index}`, ...call },
+        options,
+      });
+      return options.find(({ optionId }) => optionId === result.outcome.optionId)?.kind;
+    });
+    await turn.say((await Promise.all(asked)).join(' '));
+  },
   'only-always': (turn, text) =>
     turn.act(
       { call: command(text), options: [{ kind: 'allow_always', optionId: 'always', name: 'Always' }] },
