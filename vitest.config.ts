@@ -1,4 +1,8 @@
+import { delimiter } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { inhibitors } from './tests/support/find-program.ts';
+
+process.env.PATH = inhibitors + delimiter + process.env.PATH;
 
 // Room for a slow machine.
 const heavy = {

@@ -22,14 +22,16 @@ const ANSWER_MS = 5_000;
 /** The flags of a connected agent's command. */
 export const flagsOf = (command: string[]) => flagsIn(hookFlagsOf(command), {});
 
-export const usesRemoteRelay = () =>
-  terminalAgents.some((agent) => {
+/** The flags of each agent that is connected to a relay on another machine. */
+export const remoteConnections = () =>
+  terminalAgents.flatMap((agent) => {
     try {
       const command = connections[agent].connected();
-      return command && flagsOf(command).relay;
+      const flags = command && flagsOf(command);
+      return flags?.relay ? [flags] : [];
     } catch {
       // `checkConnections` reports it.
-      return false;
+      return [];
     }
   });
 

@@ -3,7 +3,14 @@ import { messageOf, NodError } from '#protocol/errors.ts';
 import type { TerminalAgent } from '#protocol/terminal.ts';
 import { readWebAddress, WEB_ADDRESS_ADVICE } from '#protocol/web-address.ts';
 import { type DeskFlags, deskLink } from '../system/desk-link.ts';
-import { defaultDataDir, path, readSeconds, SECONDS_ADVICE } from '../system/typed.ts';
+import {
+  defaultDataDir,
+  path,
+  readSeconds,
+  readYesOrNo,
+  SECONDS_ADVICE,
+  YES_OR_NO_ADVICE,
+} from '../system/typed.ts';
 import { AgentLink, type Hook, type LinkOptions } from './link.ts';
 
 export interface HookFlags extends DeskFlags {
@@ -27,12 +34,14 @@ export function agentLink(flags: HookFlags, options?: Pick<LinkOptions, 'stays'>
     patienceMs,
     conversation: flags.conversation,
     dataDir: flags.data,
+    // A relay keeps its own machine awake.
+    keepsAwake: !!flags.relay && flags.keepAwake !== false,
     ...options,
   });
 }
 
 const text = { type: 'string' } as const;
-const VALUES = { data: text, relay: text, 'agent-token-file': text, patience: text };
+const VALUES = { data: text, relay: text, 'agent-token-file': text, patience: text, 'keep-awake': text };
 const OPTIONS = {
   ...VALUES,
   conversation: { type: 'boolean' },
@@ -45,7 +54,8 @@ export function flagsIn(args: string[], env: NodeJS.ProcessEnv): HookFlags {
   function read<Value>(name: keyof typeof VALUES, reader: (text: string) => Value | undefined, advice = '') {
     const given = values[name] ?? env[`NOD_${name.toUpperCase().replaceAll('-', '_')}`];
     const value = given === undefined ? undefined : reader(given);
-    if (given !== undefined && !value) throw new NodError('invalid', `--${name}: ${advice}`);
+    if (given !== undefined && !value && value !== false)
+      throw new NodError('invalid', `--${name}: ${advice}`);
     return value;
   }
   return {
@@ -53,6 +63,7 @@ export function flagsIn(args: string[], env: NodeJS.ProcessEnv): HookFlags {
     relay: read('relay', (typed) => readWebAddress(typed, 'https'), WEB_ADDRESS_ADVICE),
     agentTokenFile: read('agent-token-file', path),
     patience: read('patience', readSeconds, SECONDS_ADVICE),
+    keepAwake: read('keep-awake', readYesOrNo, YES_OR_NO_ADVICE),
     conversation: values['no-conversation'] ? false : values.conversation,
   };
 }

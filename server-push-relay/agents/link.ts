@@ -37,6 +37,8 @@ export interface LinkOptions {
   conversation?: boolean;
   /** Where this machine keeps how sessions' files stood when they began. */
   dataDir?: string;
+  /** True when this machine is to be kept from idle sleep during a turn. */
+  keepsAwake?: boolean;
 }
 
 const CHANGED: PromptEnd = { result: 'withdrawn', reason: 'Its files changed, so it was asked again.' };
@@ -57,6 +59,10 @@ export class AgentLink {
   /** False when nothing of a conversation is sent, so that there is no need to read one. */
   get sharesConversation() {
     return !!this.#options.conversation;
+  }
+
+  get keepsAwake() {
+    return !!this.#options.keepsAwake;
   }
 
   get dataDir() {

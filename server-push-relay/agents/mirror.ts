@@ -12,6 +12,7 @@ import type {
 } from '#protocol/terminal.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { hasGitAbove } from '../boxes/changes/snapshot.ts';
+import { keepAwake, type Wakefulness } from '../system/awake.ts';
 import { HOLD_SECONDS, hasCode } from '../system/errand.ts';
 import { mask } from '../system/mask/mask.ts';
 import { ChangesSender } from './changes.ts';
@@ -54,7 +55,9 @@ export class Mirror {
   readonly #left = new AbortController();
   readonly #stopListening = new AbortController();
   readonly #changes: ChangesSender | undefined;
+  readonly #awake: Wakefulness | undefined;
   #isInTurn = false;
+  #toldAt = 0;
   #unsent: Outgoing[] = [];
   #unsentChars = 0;
   #draft: string | undefined;
@@ -67,7 +70,12 @@ export class Mirror {
 
   /** Without `orders`, it does not show the relay that the terminal is open. */
   constructor(
-    { line, sharesConversation, dataDir }: { line: Line; sharesConversation: boolean; dataDir?: string },
+    {
+      line,
+      sharesConversation,
+      dataDir,
+      keepsAwake,
+    }: { line: Line; sharesConversation: boolean; dataDir?: string; keepsAwake?: boolean },
     session: TerminalSession,
     orders?: Obeying,
   ) {
@@ -80,10 +88,12 @@ export class Mirror {
         await this.#sending;
         await this.#post('changes', reading, REPORT_MS, this.#left.signal);
       });
+    if (orders && keepsAwake) this.#awake = keepAwake(() => (this.#isInTurn ? this.#toldAt : undefined));
     if (orders) void this.#listen(orders);
   }
 
   tell(event: TerminalEvent, at = Date.now()) {
+    this.#toldAt = at;
     if (event.type === 'draft') return this.draft(event.text);
     if (event.type === 'ended' || (event.type === 'entry' && event.entry.type === 'assistant'))
       this.#draft = undefined;
@@ -133,6 +143,7 @@ export class Mirror {
   /** Stops without ending the session, for another process to carry on. */
   async leave() {
     this.#stopListening.abort();
+    this.#awake?.stop();
     await this.flush();
     this.#left.abort();
   }

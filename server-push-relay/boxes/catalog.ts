@@ -49,7 +49,7 @@ export class Catalog {
   }
 
   list(): BoxDetails[] {
-    return this.#boxes.all().map((box) => ({ ...box.info(), url: box.url }));
+    return this.#boxes.all().map((box) => box.details());
   }
 
   /** Resolves once the box has been tried, so that the caller learns at once of a wrong address or token. */
@@ -113,7 +113,7 @@ export class Catalog {
     box.on('info', wake);
     await sleepers.until(() => box.info().problem !== connecting, firstContactMs);
     box.off('info', wake);
-    return { ...box.info(), url: box.url };
+    return box.details();
   }
 
   #keep(saved: SavedBox): Box {

@@ -41,10 +41,12 @@ function apply(
 
 const wrote = ({ file, what }: Rewrite) => `Wrote ${what} to ${file}`;
 
+const MAY_SLEEP = '--keep-awake=no';
+
 /** Connecting again, as after an update, must not undo that choice. */
-function hasOptedOut(agent: TerminalAgent) {
+function hasOptedOut(agent: TerminalAgent, flag = '--no-conversation') {
   const flags = savedFlags(agent) ?? hookFlagsOf(connections[agent].connected() ?? []);
-  return flags.includes('--no-conversation');
+  return flags.includes(flag);
 }
 
 const sharing = (agent: TerminalAgent, { relay }: HookFlags) =>
@@ -66,6 +68,7 @@ async function prepare(agent: TerminalAgent, flags: HookFlags, conversation: boo
   const words = [
     ...(relay ? ['--relay', relay, '--agent-token-file', agentTokenFile ?? kept] : ['--data', data]),
     conversation ? '--conversation' : '--no-conversation',
+    ...((flags.keepAwake ?? !hasOptedOut(agent, MAY_SLEEP)) ? [] : [MAY_SLEEP]),
     ...(patience ? ['--patience', `${patience}`] : []),
   ];
   const token = { file: kept, text: `${process.env.NOD_AGENT_TOKEN?.trim()}\n`, what: 'the agent token' };

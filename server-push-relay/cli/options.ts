@@ -1,7 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { readDollars } from '#protocol/dollars.ts';
 import { readWebAddress, WEB_ADDRESS_ADVICE } from '#protocol/web-address.ts';
-import { defaultDataDir, path, readSeconds, SECONDS_ADVICE } from '../system/typed.ts';
+import {
+  defaultDataDir,
+  path,
+  readSeconds,
+  readYesOrNo,
+  SECONDS_ADVICE,
+  YES_OR_NO_ADVICE,
+} from '../system/typed.ts';
 
 /** An option that can also be set by its NOD_* variable. */
 export function setting<Value>(
@@ -32,6 +39,10 @@ export const withDeskOptions = (command: Command) =>
       ),
     )
     .addOption(dataOption());
+
+/** The same, for one that waits there. */
+export const withWaitingOptions = (command: Command) =>
+  withDeskOptions(command).addOption(keepAwakeOption('during a turn or a wait, with --relay'));
 
 /** A subcommand that takes --data. The one named "list" is the default. */
 export const subcommand = (parent: Command, name: string, description: string) =>
@@ -79,8 +90,14 @@ export const address = (defaultScheme: 'http' | 'https') => (text: string) => {
   return url;
 };
 
-export const yesOrNo = (text: string) =>
-  ['yes', 'true', '1'].includes(oneOf(['yes', 'no', 'true', 'false', '1', '0'])(text));
+export function yesOrNo(text: string): boolean {
+  const value = readYesOrNo(text);
+  if (value === undefined) throw new InvalidArgumentError(YES_OR_NO_ADVICE);
+  return value;
+}
+
+export const keepAwakeOption = (when: string) =>
+  setting('--keep-awake <yes|no>', `keep this machine from idle sleep ${when} (default: yes)`, yesOrNo);
 
 export const boxAddress = (text: string) => {
   const socket = /^(?:unix:(?:\/\/)?|(?=[/.~]))(.+)/i.exec(text.trim())?.[1];

@@ -2,9 +2,11 @@ import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import { createApp } from '../http/app.ts';
 import { type Listener, listen, underBasePath } from '../http/listen.ts';
-import { createRelay } from '../relay.ts';
+import { createRelay, type Relay } from '../relay.ts';
+import { isRunning } from '../sessions/record.ts';
 import { openDataDirectory } from '../store/data-directory.ts';
 import { storageError } from '../store/errors.ts';
+import { Wakefulness } from '../system/awake.ts';
 import { learnSecretsOf } from '../system/mask/mask.ts';
 import { PROOF_HEADER, writeRelayFile } from '../system/relay-file.ts';
 import { newToken } from '../system/secrets.ts';
@@ -13,6 +15,18 @@ import { Reach } from './reach/reach.ts';
 import { checkServeOptions, hasOwnAddress, type ServeOptions } from './serve-options.ts';
 
 export type RunningRelay = Awaited<ReturnType<typeof runRelay>>;
+
+/** A task is an open budget, which can last for days with nothing at work. */
+function busySince({ inbox, sessions }: Relay) {
+  const working = sessions.directory
+    .records()
+    .filter((record) => !record.money && (isRunning(record) || (record.live && record.stuck)));
+  const times = [
+    ...inbox.ledger.open().map(({ createdAt }) => createdAt),
+    ...working.map(({ updatedAt }) => updatedAt),
+  ];
+  return times.length > 0 ? times.reduce((latest, time) => Math.max(latest, time)) : undefined;
+}
 
 /** Starts a whole relay, short of opening its tunnel. If any step fails, the earlier ones are undone. */
 export async function runRelay(options: ServeOptions, world: World) {
@@ -43,6 +57,7 @@ export async function runRelay(options: ServeOptions, world: World) {
     // Passkeys need a name, not an address.
     const localName = ['127.0.0.1', '0.0.0.0', '[::]'].includes(host) ? 'localhost' : host;
     const publicUrl = () => `${options.url ?? reach.address ?? `${scheme}://${localName}:${port}`}/`;
+    let awake: Wakefulness | undefined;
     const allowedPushOrigins = options.allowPushOrigin ?? [];
     const relay = createRelay(
       data.store,
@@ -85,6 +100,9 @@ export async function runRelay(options: ServeOptions, world: World) {
     port = site.port;
 
     relay.start();
+    if (options.keepAwake !== false)
+      awake = new Wakefulness(world.clock, () => busySince(relay), world.inhibitSleep);
+    undo.push(() => awake?.stop());
     undo.push(writeRelayFile(options.data, { url: `http://127.0.0.1:${terminal.port}`, token, proof }));
     return { relay, reach, url: `${scheme}://${host}:${port}`, stop };
   } catch (error) {

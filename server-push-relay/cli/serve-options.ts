@@ -18,6 +18,7 @@ export interface ServeOptions extends ToleFlags {
   trustProxy?: boolean;
   hold?: number;
   keepDays?: number;
+  keepAwake?: boolean;
   appDir?: string;
 }
 

@@ -33,5 +33,7 @@ export const RelayInfo = z.object({
   acceptedByApple: z.boolean(),
   /** Why the tunnel of `--reach` is down, with the fix. */
   reachProblem: z.optional(z.string()),
+  /** Why its machine could not be kept awake, when that was last needed. */
+  sleepProblem: z.optional(z.string()),
 });
 export type RelayInfo = z.infer<typeof RelayInfo>;

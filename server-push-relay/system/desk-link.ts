@@ -6,6 +6,8 @@ export interface DeskFlags {
   data: string;
   relay?: string;
   agentTokenFile?: string;
+  /** False leaves this machine free to sleep. */
+  keepAwake?: boolean;
 }
 
 function agentToken(file: string | undefined): string | undefined {

@@ -16,6 +16,13 @@ export function path(text: string): string {
   return resolve(from, text.trim().replace(/^~(?=$|\/)/, homedir()));
 }
 
+export const YES_OR_NO_ADVICE = 'Use one of: yes, no, true, false, 1, 0.';
+
+export function readYesOrNo(text: string) {
+  const word = text.trim().toLowerCase();
+  return ['yes', 'true', '1'].includes(word) || (['no', 'false', '0'].includes(word) ? false : undefined);
+}
+
 export const SECONDS_ADVICE = 'Use a time above zero with no thousands separator, such as 90, 1.5 or 10m.';
 
 export function readSeconds(text: string): number | undefined {

@@ -1,6 +1,7 @@
 import { watch } from 'node:fs';
 import { messageOf } from '#protocol/errors.ts';
 import { visibleLine } from '#protocol/text.ts';
+import { type Inhibit, inhibitSleep } from './awake.ts';
 import { type Clock, systemClock } from './clock.ts';
 import { mask } from './mask/mask.ts';
 import { type Send, type Stream, send, stream } from './network.ts';
@@ -14,6 +15,7 @@ export interface World {
   processes: Processes;
   /** Gives what stops it, or undefined when the folder cannot be watched. A change may go unnoticed. */
   watchFolder(folder: string, onChange: () => void): (() => void) | undefined;
+  inhibitSleep: Inhibit;
   log(line: string): void;
 }
 
@@ -32,6 +34,7 @@ export const realWorld: World = {
   stream,
   processes,
   watchFolder,
+  inhibitSleep,
   log: (line) => console.error(`nod: ${visibleLine(mask(line))}`),
 };
 

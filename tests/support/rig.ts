@@ -39,7 +39,22 @@ export async function startRig({
   /** What to call to have each watched folder change. */
   const watched = new Map<string, () => void>();
   const watchFolder = (folder, onChange) => watched.set(folder, onChange) && (() => watched.delete(folder));
-  const world = { clock, send, stream, processes, watchFolder, log: (line) => logged.push(line) };
+  /** Each time that the relay has kept its machine awake. */
+  const holds: { isHeld: boolean }[] = [];
+  const inhibitSleep = () => {
+    const hold = { isHeld: true };
+    holds.push(hold);
+    return () => Object.assign(hold, { isHeld: false });
+  };
+  const world = {
+    clock,
+    send,
+    stream,
+    processes,
+    watchFolder,
+    inhibitSleep,
+    log: (line) => logged.push(line),
+  };
   const tole = createToleMachine({ generation, now: () => clock.now() + boxClockOffset, ...toleOptions });
   network.hosts.set(TOLE_URL, tole.handle);
   const settings = {
@@ -79,7 +94,7 @@ export async function startRig({
   }
 
   const rig = {
-    ...{ clock, network, processes, watched, world, tole, logged, dataDir },
+    ...{ clock, network, processes, watched, holds, world, tole, logged, dataDir },
     advance: clock.advance,
     terminal,
     /** The same, with nobody answering. */

@@ -3,12 +3,13 @@ import type { Risk } from '#protocol/approval.ts';
 import type { AskReply } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { prose, visibleLine } from '#protocol/text.ts';
-import { type DeskFlags, deskLink } from '../../system/desk-link.ts';
+import type { DeskFlags } from '../../system/desk-link.ts';
 import { interruption, orAfter } from '../../system/patience.ts';
 import { checkQuestion } from '../ambiguity.ts';
 import { askDesk } from '../ask-desk.ts';
 import { type DetailFlags, readDetail, withDetailOptions } from '../detail.ts';
-import { seconds, setting, withDeskOptions } from '../options.ts';
+import { waitingLink } from '../machine.ts';
+import { seconds, setting, withWaitingOptions } from '../options.ts';
 import { printJson, printNote } from '../print.ts';
 import { termsOf } from '../wait.ts';
 import { GuardedCommand } from '../words.ts';
@@ -75,7 +76,7 @@ function report(reply: AskReply | undefined, interrupted: boolean, flags: Flags)
 }
 
 async function ask(words: string[], flags: Flags) {
-  const relay = deskLink(flags);
+  const relay = waitingLink(flags);
   if (flags.multiple && !flags.choice)
     throw new NodError('invalid', '--multiple needs choices: add a --choice for each.');
   const attachments = await readDetail(flags);
@@ -97,7 +98,7 @@ async function ask(words: string[], flags: Flags) {
 }
 
 export const askCommand = () =>
-  withDeskOptions(
+  withWaitingOptions(
     withDetailOptions(new GuardedCommand('ask', checkQuestion))
       .description(
         'ask a person and wait: exits 0 if allowed or answered, 1 if denied, 2 with no answer or on an error',

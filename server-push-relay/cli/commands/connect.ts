@@ -1,17 +1,22 @@
 import { Command, Option } from 'commander';
 import { NodError } from '#protocol/errors.ts';
 import { type HookFlags, hooks, isHooked } from '../../agents/hook.ts';
-import { type DeskFlags, deskLink } from '../../system/desk-link.ts';
-import { seconds, setting, withDeskOptions } from '../options.ts';
+import type { DeskFlags } from '../../system/desk-link.ts';
+import { waitingLink } from '../machine.ts';
+import { seconds, setting, withWaitingOptions } from '../options.ts';
 
 const patienceOption = () =>
-  setting('--patience <seconds>', 'how long the relay gets for each reply (default: 0.7)', seconds);
+  setting(
+    '--patience <seconds>',
+    'how long a prompt that holds its agent up tries to reach the relay (default: 10)',
+    seconds,
+  );
 
 const agents = Object.keys(hooks).join(', ');
 
 /** For help and for mistakes. nod.ts runs a real hook before this is loaded. */
 export const hookCommand = () =>
-  withDeskOptions(
+  withWaitingOptions(
     new Command('hook')
       .description("what nod connect has an agent run; reads the agent's JSON on standard input")
       .argument('<agent>', agents)
@@ -40,7 +45,7 @@ async function run(words: string[], flags: HookFlags & { remove?: boolean; print
 }
 
 export const connectCommand = () =>
-  withDeskOptions(
+  withWaitingOptions(
     new Command('connect')
       .description("read and answer an agent's terminal sessions from your phone; alone, list the agents")
       .argument('[agent...]', `one of: ${agents}`)
@@ -56,10 +61,10 @@ export const connectCommand = () =>
   ).action(run);
 
 export const mcpCommand = () =>
-  withDeskOptions(
+  withWaitingOptions(
     new Command('mcp').description('serve the tools ask, notify and approve to an MCP client, on stdio'),
   ).action(async (flags: DeskFlags) => {
-    const relay = deskLink(flags);
+    const relay = waitingLink(flags);
     const { serveMcp } = await import('../mcp/server.ts');
     await serveMcp(relay);
   });

@@ -10,9 +10,12 @@ import { visibleLine } from '#protocol/text.ts';
 import type { UnconfirmedList } from '#protocol/unconfirmed.ts';
 import { spelled } from '../../agents/spelling.ts';
 import { DATABASE_FILE } from '../../store/files.ts';
+import { tryInhibiting } from '../../system/awake.ts';
 import { type CallRelay, localRelay } from '../../system/relay-link.ts';
 import { checkBox, checkDevice, checkFiles, checkPublicUrl, checkSubject } from '../checks.ts';
+import { checkGuardedFolders, checkSleep } from '../machine.ts';
 import { dataOption } from '../options.ts';
+import { lastRun } from '../service/last-run.ts';
 
 const ANSWER_MS = 5_000;
 
@@ -25,7 +28,7 @@ async function checkDatabase(relay: CallRelay): Promise<Finding> {
   }
 }
 
-async function checkRelay(relay: CallRelay): Promise<Finding[]> {
+async function checkRelay(relay: CallRelay, data: string): Promise<Finding[]> {
   const info = await relay<RelayInfo>('GET', '/api/relay', undefined, { timeoutMs: ANSWER_MS });
   const { boxes } = await relay<BoxList>('GET', '/api/boxes');
   const { devices } = await relay<DeviceList>('GET', '/api/devices');
@@ -37,6 +40,8 @@ async function checkRelay(relay: CallRelay): Promise<Finding[]> {
   return [
     await checkDatabase(relay),
     ...boxes.map(checkBox),
+    ...(lastRun(data)?.isService ? checkGuardedFolders(boxes) : []),
+    ...checkSleep(info.sleepProblem),
     ...(needsNoAddress ? [] : [await checkPublicUrl(info), checkSubject(info)]),
     ...(devices.length > 0 ? devices.map(checkDevice) : [nobody]),
     ...unconfirmed.map(
@@ -50,11 +55,16 @@ async function checkRelay(relay: CallRelay): Promise<Finding[]> {
 }
 
 async function checkAll(data: string): Promise<Finding[]> {
-  const { checkConnections, usesRemoteRelay } = await import('../../agents/connections.ts');
-  const ofAgents = await checkConnections();
+  const { checkConnections, remoteConnections } = await import('../../agents/connections.ts');
+  const remote = remoteConnections();
+  const staysAwake = remote.some(({ keepAwake }) => keepAwake !== false);
+  const ofAgents = [
+    ...(await checkConnections()),
+    ...checkSleep(staysAwake ? await tryInhibiting() : undefined),
+  ];
   // A machine that only runs agents has no relay of its own to miss.
-  if (usesRemoteRelay() && !existsSync(join(data, DATABASE_FILE))) return ofAgents;
-  const ofRelay = await checkRelay(localRelay(data)).catch((error): Finding[] => [
+  if (remote.length > 0 && !existsSync(join(data, DATABASE_FILE))) return ofAgents;
+  const ofRelay = await checkRelay(localRelay(data), data).catch((error): Finding[] => [
     { level: 'fail', what: 'The relay does not answer', fix: messageOf(error) },
   ]);
   return [...ofRelay, ...ofAgents, ...checkFiles(data)];

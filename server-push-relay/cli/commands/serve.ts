@@ -11,6 +11,7 @@ import {
   count,
   dataOption,
   email,
+  keepAwakeOption,
   oneOf,
   origins,
   port,
@@ -94,5 +95,6 @@ export const serveCommand = (appDir: URL) =>
       ),
     )
     .addOption(setting('--keep-days <days>', 'how long history is kept (default: 365)', count))
+    .addOption(keepAwakeOption('while a turn runs or a request waits'))
     .addOption(dataOption())
     .action((flags, command) => serve(flags, appDir, command));

@@ -4,13 +4,14 @@ import { visibleLine } from '#protocol/text.ts';
 import { spelled } from '../../agents/spelling.ts';
 import { spendTitle } from '../../boxes/desk/wording.ts';
 import { repeat, systemClock } from '../../system/clock.ts';
-import { type DeskFlags, deskLink } from '../../system/desk-link.ts';
+import type { DeskFlags } from '../../system/desk-link.ts';
 import { Errand, HOLD_SECONDS } from '../../system/errand.ts';
 import { interruption, lastMoment, orAfter, soonAfter } from '../../system/patience.ts';
 import type { CallRelay } from '../../system/relay-link.ts';
 import { newId, sha256 } from '../../system/secrets.ts';
 import { checkSpend } from '../ambiguity.ts';
-import { dollars, seconds, setting, withDeskOptions } from '../options.ts';
+import { waitingLink } from '../machine.ts';
+import { dollars, seconds, setting, withWaitingOptions } from '../options.ts';
 import { printNote } from '../print.ts';
 import { runCommand } from '../run-command.ts';
 import { caller, LEASE_NOTE, persist, termsOf, waitForAnswer } from '../wait.ts';
@@ -115,7 +116,7 @@ async function runAndSettle(
 
 async function spend(cents: number, command: string[], flags: Flags) {
   if (!command[0]) throw new NodError('invalid', 'Give a command to run after --.');
-  const relay = deskLink(flags);
+  const relay = waitingLink(flags);
   const isKept = flags.key !== undefined;
   // A key has to find its earlier run, so without a task it names one.
   const task = flags.task ?? `spend:${sha256(flags.key?.trim() ?? newId(16)).slice(0, 16)}`;
@@ -169,7 +170,7 @@ async function spend(cents: number, command: string[], flags: Flags) {
 }
 
 export const spendCommand = () =>
-  withDeskOptions(
+  withWaitingOptions(
     new GuardedCommand('spend', checkSpend)
       .description(
         "run a command that costs money, asking first if it is over a limit; exits with the command's status, 1 if denied, or 2 with no answer or on an error",

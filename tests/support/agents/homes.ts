@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import { inhibitors } from '../find-program.ts';
 import { loopbackServer } from '../loopback-server.ts';
 import { tempDir } from '../temp.ts';
 import { startModel } from './model.ts';
@@ -116,7 +117,7 @@ export async function makeHome(
   }
   const proxies = { HTTP_PROXY: deadEnd.url, HTTPS_PROXY: deadEnd.url, NO_PROXY: '127.0.0.1,localhost' };
   const env = {
-    PATH: [bin, dirname(process.execPath), '/usr/bin', '/bin'].join(delimiter),
+    PATH: [bin, inhibitors, dirname(process.execPath), '/usr/bin', '/bin'].join(delimiter),
     HOME: home,
     TMPDIR: temp,
     ...proxies,
