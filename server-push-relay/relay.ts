@@ -43,6 +43,7 @@ export interface RelayOptions {
   /** Where people open the app, ending in a slash. A function, because a tunnel's comes late and can change. */
   publicUrl(): string;
   reachProblem?(): string | undefined;
+  sleepProblem?(): string | undefined;
   dataDir: string;
   contact?: string;
   holdSeconds?: number;
@@ -137,8 +138,8 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
     welcome: new Welcome(pairing, devices, notifier),
     info() {
       const { subject, acceptedByApple } = sender();
-      const reachProblem = options.reachProblem?.();
-      return { instance, publicUrl: publicUrl(), vapidSubject: subject, acceptedByApple, reachProblem };
+      const problems = { reachProblem: options.reachProblem?.(), sleepProblem: options.sleepProblem?.() };
+      return { instance, publicUrl: publicUrl(), vapidSubject: subject, acceptedByApple, ...problems };
     },
     noteMove() {
       noteAddress();

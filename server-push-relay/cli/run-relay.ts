@@ -64,6 +64,7 @@ export async function runRelay(options: ServeOptions, world: World) {
       {
         publicUrl,
         reachProblem: () => reach.problem,
+        sleepProblem: () => awake?.problem,
         dataDir: options.data,
         contact: options.contact,
         holdSeconds: options.hold,

@@ -25,6 +25,7 @@ else {
     // At this level it prints what it read. A command is quoted as for a shell, and its $$ become $ when it runs.
     const { stdout } = verify('debug');
     expect(stdout).toContain(`Environment: NOD_SERVICE=${data}/relay.service-env\n`);
+    expect(stdout).toContain('OOMPolicy: continue\n');
     const [, line] = /Command Line: (.*)/.exec(stdout);
     const lastWord = spawnSync('sh', ['-c', `printf '%s\\n' ${line} | tail -n 1`], {
       encoding: 'utf8',

@@ -60,6 +60,13 @@ describe('a terminal on another machine', () => {
     expect(row().state).toBe('ended');
   });
 
+  test('is not silent for the relay’s own sleep', async () => {
+    const { rig, row } = await startScene();
+    rig.clock.skip(limits.silentTerminalMs + MINUTE);
+    await rig.advance(SILENT_MS.listener - 1_000);
+    expect([row().state, row().lastSeenAt]).toEqual(['running', undefined]);
+  });
+
   test('gets longer where only hooks report it', async () => {
     const { rig, row, heardAt } = await startScene({ listens: false });
     await rig.advance(SILENT_MS.hooks - 1_000);

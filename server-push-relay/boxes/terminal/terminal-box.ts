@@ -13,12 +13,12 @@ import type {
   TerminalUsage,
 } from '#protocol/terminal.ts';
 import { headline } from '#protocol/text.ts';
-import { repeat } from '../../system/clock.ts';
+import { pauseWatch, repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
 import { type Asker, isLocalUser } from '../asker.ts';
 import { type Act, type Ask, Box, type BoxIdentity, type Sighting } from '../box.ts';
 import type { BoxSession, InTerminal, TurnEnd } from '../controls.ts';
-import { Leases } from '../leases.ts';
+import { Leases, SWEEP_MS } from '../leases.ts';
 import { isTyped, newsOfMessage, type TurnNews, usageOf } from './conversation.ts';
 import { Orders } from './orders.ts';
 import { GONE, LEASE_MS, Prompts } from './prompts.ts';
@@ -37,7 +37,6 @@ interface Heard {
   usage?: TerminalUsage;
 }
 
-const SWEEP_MS = 1_000;
 const RECHECK_MS = 60_000;
 /** How long a session's listener may be silent before its terminal counts as closed. A network gets longer. */
 export const LISTENER_MS = { local: 15_000, remote: 120_000 };
@@ -67,6 +66,7 @@ export class TerminalBox extends Box {
   readonly prompts: Prompts;
   readonly orders: Orders;
   readonly #listeners: Leases;
+  readonly #wasPaused: () => boolean;
   /** The one heard from longest ago comes first. */
   readonly #sessions = new Map<string, Heard>();
   /** Those whose turn was ended only because their terminal fell silent. */
@@ -81,6 +81,7 @@ export class TerminalBox extends Box {
     super(identity, world);
     const { clock } = world;
     this.#listeners = new Leases(clock);
+    this.#wasPaused = pauseWatch(clock, SWEEP_MS);
     this.orders = new Orders(clock, (id) => this.#listeners.wake(id));
     this.prompts = new Prompts(
       clock,
@@ -371,6 +372,10 @@ export class TerminalBox extends Box {
   #noteSilence() {
     const now = this.world.clock.now();
     const remote = [...this.#sessions].filter(([, { terminal }]) => terminal.machine);
+    // The relay's own sleep says nothing of other machines.
+    if (this.#wasPaused())
+      for (const [, heard] of remote)
+        if (heard.missedMs === undefined) heard.dueAt = now + SILENT_MS.listener;
     const inTouch = new Set(
       remote.flatMap(([, { terminal, dueAt }]) => (terminal.takes && dueAt >= now ? terminal.machine : [])),
     );
@@ -397,8 +402,13 @@ export class TerminalBox extends Box {
     this.tell('asks', this.#askReport(asks, true), 'all asks');
     // A terminal that is killed says nothing. A session that is heard from again comes back.
     const silentSince = this.world.clock.now() - limits.silentTerminalMs;
-    for (const [id, { heardAt }] of this.#sessions)
-      if (heardAt < silentSince && !asks.some(({ sessionId }) => sessionId === id))
+    // A listener that is not known to be silent is judged by its lease.
+    for (const [id, { heardAt, terminal, missedMs }] of this.#sessions)
+      if (
+        heardAt < silentSince &&
+        (!terminal.takes || missedMs !== undefined) &&
+        !asks.some(({ sessionId }) => sessionId === id)
+      )
         this.#close(
           id,
           0,
