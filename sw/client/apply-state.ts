@@ -61,6 +61,7 @@ export async function applyState(tx: Transaction, state: State, receivedAt: numb
     tx.objectStore('boxes').put(state.boxes, 'current'),
     forgetOtherBoxes(tx, state.boxes),
   ]);
-  await advanceCursor(tx, { rev: state.rev, syncedAt: state.now, clockOffset: state.now - receivedAt });
+  const { rev, now } = state;
+  await advanceCursor(tx, { rev, syncedAt: now, stateAt: now, clockOffset: now - receivedAt });
   return { approvals, sessions };
 }

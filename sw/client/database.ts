@@ -27,6 +27,8 @@ export interface Cursor {
   /** Counts writes. Revisions cannot be ordered, so this is how a poll learns that it was overtaken. */
   generation: number;
   syncedAt: number | null;
+  /** When the relay made the latest state. `syncedAt` also counts "no change", whose time is this device's guess. */
+  stateAt?: number;
   /** How far the relay's clock is ahead of this device's. */
   clockOffset: number;
   /** The latest answers that this device gave too, after another had. The relay names only the first. */

@@ -1,5 +1,6 @@
 import { isOpen } from '#protocol/outcome.ts';
 import { pairingProblem, rememberHideDetails } from '../client/account.ts';
+import { isNewerThanPush } from '../client/card-order.ts';
 import { getCursor, relayTime } from '../client/cursor.ts';
 import { read } from '../client/database.ts';
 import { answerNotice, goneNotice, unpairedNotice } from './answer-notices.ts';
@@ -10,13 +11,12 @@ import { shownUnder } from './show.ts';
 const PATIENCE_MS = 2000;
 
 export async function needsNoAnswer(id: string, sentAt: number | undefined) {
-  const [approval, { syncedAt }] = await read((tx) =>
+  const [approval, cursor] = await read((tx) =>
     Promise.all([tx.objectStore('approvals').get(id), getCursor(tx)]),
   );
   if (approval && !isOpen(approval)) return true;
   // A push can be ahead of the cache, which then knows nothing against it.
-  const cacheIsNewer = syncedAt !== null && sentAt !== undefined && syncedAt > sentAt;
-  return cacheIsNewer && approval?.status !== 'pending';
+  return sentAt !== undefined && isNewerThanPush(cursor, sentAt) && approval?.status !== 'pending';
 }
 
 /** What stands in for an ask that has been answered. A settled one is tidied away like a pushed outcome. */

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import type { Approval } from '#protocol/approval.ts';
 
 const Actions = z.array(z.object({ action: z.string(), title: z.string() }));
 
@@ -46,6 +47,15 @@ const Notice = z.object({
 export type Notice = z.infer<typeof Notice>;
 
 const Pushed = z.extend(Notice, { navigate: orMissing(z.string()) });
+
+/** As with the relay's replies, new fields and new enum words pass through. */
+const Card = z.looseObject({
+  ...{ id: z.string(), digest: z.string(), status: z.string(), round: z.number() },
+  ...{ title: z.string(), detail: z.string(), detailTruncated: z.boolean() },
+  ...{ preview: z.array(z.string()), risks: z.array(z.string()) },
+});
+
+const WithCard = z.object({ data: z.object({ id: z.string(), sentAt: z.number(), approval: Card }) });
 
 /** Only the fragment is taken, so a push cannot lead out of the app, except to pair with a relay that has moved. */
 const routeIn = (address = '', type?: string) =>
@@ -97,11 +107,23 @@ export const restored = ({ data: { withheld, ...data }, ...ask }: Notice): Notic
   data: { ...data, actions: withheld, reminder: true },
 });
 
+/** Safari hands over a declarative message already parsed, and no data. */
+const notificationIn = (push: Push) => push.notification ?? push.data?.json().notification;
+
+/** The card that a push carries. It is no part of the notice, which the browser stores with each notification. */
+export function readCard(push: Push) {
+  try {
+    const { id, sentAt, approval } = WithCard.parse(notificationIn(push)).data;
+    return approval.id === id ? { approval: approval as Approval, sentAt } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Always something to show: a push that shows nothing costs the subscription. */
 export function readNotice(push: Push): Notice {
   try {
-    // Safari hands over a declarative message already parsed, and no data.
-    const { navigate, ...notice } = Pushed.parse(push.notification ?? push.data?.json().notification);
+    const { navigate, ...notice } = Pushed.parse(notificationIn(push));
     if (notice.data.type === 'ask') return notice;
     const silent = notice.data.type === 'outcome' || notice.silent;
     return {

@@ -1,8 +1,9 @@
 import { catchUp } from '../background.ts';
 import { callRelay } from '../client/account.ts';
 import type { TestShown } from '../client/commands.ts';
+import { keepPushedCard } from '../client/pushed-card.ts';
 import { upToDate } from './late.ts';
-import { readNotice } from './notice.ts';
+import { readCard, readNotice } from './notice.ts';
 import { whileDelivering } from './reflect.ts';
 import { showBadge, showNotice } from './show.ts';
 import { takeTurns } from './tray.ts';
@@ -18,10 +19,13 @@ async function reportTest(testShown: string) {
   await callRelay('POST', 'api/push/shown').catch(() => {});
 }
 
-/** Shows the push before it calls the relay, which may be out of reach. */
+/** Shows the push and keeps its card before it calls the relay, which may be out of reach. */
 export function onPush(event: PushEvent) {
   const notice = readNotice(event);
   const { pending, testId } = notice.data;
+  const card = readCard(event);
+  // Storage that hangs or is full must not keep the push from showing. What reads it later waits for this write.
+  const kept = card && keepPushedCard(card.approval, card.sentAt).catch(() => {});
   return whileDelivering(notice, async () => {
     // A phone that wakes gets its pushes in a burst, and each must see what the one before it showed.
     const shown = await inTurn(async () => {
@@ -29,6 +33,7 @@ export function onPush(event: PushEvent) {
       await showNotice(current);
       return current;
     });
+    await kept;
     if (testId) await reportTest(testId);
     if (pending !== undefined) await showBadge(pending);
     // An ask that only seems overdue, because this device's clock was changed, gets its buttons back.

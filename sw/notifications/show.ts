@@ -1,5 +1,7 @@
 import { buttonsFor, REPLY } from '#protocol/notice-buttons.ts';
 import { appUrl } from '../client/scope.ts';
+import badge from '../icons/badge-96.png?inline';
+import icon from '../icons/icon-192.png?inline';
 import { type Notice, noticeOf, openQuestion } from './notice.ts';
 import { routeTo } from './open.ts';
 import { display, displayed } from './tray.ts';
@@ -35,8 +37,9 @@ export async function showNotice({ title, body, tag, silent = false, data }: Not
     silent,
     renotify: Boolean(tag && !silent && soundsAgain(data)),
     data: { ...data, tag },
-    icon: new URL('icons/icon-192.png', appUrl).href,
-    badge: new URL('icons/badge-96.png', appUrl).href,
+    // These are `data:` URLs. Chromium fetches any other past the worker's cache, and waits up to 90 s for it.
+    icon,
+    badge,
     // Safari requires `navigate` of a notification that replaces a declarative one.
     ...(buttons === 0
       ? { navigate: new URL(routeTo(data), appUrl).href }

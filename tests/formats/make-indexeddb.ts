@@ -48,7 +48,7 @@ await page.getByLabel('Next prompt').fill('half a thought');
 await goToTab(page, 'Sessions');
 await page.getByRole('link', { name: 'New session' }).click();
 await page.getByRole('combobox').first().selectOption({ label: 'Scripted' });
-await page.getByLabel('Attach an image').setInputFiles(join(projectRoot, 'web/public/icons/badge-96.png'));
+await page.getByLabel('Attach an image').setInputFiles(join(projectRoot, 'sw/icons/badge-96.png'));
 await page.getByRole('button', { name: 'Remove image 1' }).waitFor();
 await page.getByRole('textbox').first().fill('look at this');
 await page.getByRole('button', { name: /^Start/ }).click();

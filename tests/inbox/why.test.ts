@@ -62,11 +62,12 @@ test.each([
   ['terminal', 'owner', WHOLE],
   ['terminal', 'approver', 'Run the tests'],
   ['acp', 'approver', WHOLE],
-])('on a box of kind %s, every reply tells an %s only what it may read', async (kind, role, why) => {
+])('on a box of kind %s, every reply and push tells an %s only what it may read', async (kind, role, why) => {
   const { rig, ask } = await start(kind);
-  const { api } = rig.pair(role);
+  const { api, received } = rig.subscriber(role);
   const { id, digest } = await ask('a', SAID);
   const replies = [
+    { body: received[0].data },
     await api('GET', '/api/state'),
     await api('GET', '/api/history'),
     await api('GET', `/api/approvals/${id}`),

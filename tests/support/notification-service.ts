@@ -17,6 +17,8 @@ export interface ShownNotification {
   title: string;
   body: string;
   buttons: string[];
+  /** Whether the browser could load the picture. Only a desktop's service is told. */
+  hasIcon?: boolean;
 }
 
 /** Where notifications appear, and where a person presses them. */
@@ -70,14 +72,15 @@ export async function startNotificationService({ capabilities = ['actions', 'bod
   const methods = {
     GetCapabilities: () => ['as', [capabilities]],
     GetServerInformation: () => ['ssss', ['nod-tests', 'nod', '1', '1.2']],
-    Notify(_app, replacesId, _icon, title, body, keysAndLabels: string[]) {
+    Notify(_app, replacesId, _icon, title, body, keysAndLabels: string[], hints: object) {
       const id = replacesId || ++lastId;
       const keys = Object.fromEntries(
         keysAndLabels.flatMap((key, at) =>
           at % 2 || BROWSER_ACTIONS.includes(key) ? [] : [[keysAndLabels[at + 1], key]],
         ),
       );
-      shown.set(id, { id, title, body, buttons: Object.keys(keys), keys });
+      const hasIcon = Object.keys(hints).some((hint) => hint.startsWith('image'));
+      shown.set(id, { id, title, body, buttons: Object.keys(keys), keys, hasIcon });
       return ['u', [id]];
     },
     CloseNotification(id: number) {

@@ -38,7 +38,7 @@ export function useWhole(approval: Approval) {
 
   return {
     whole: text ? { ...approval, ...text, detailTruncated: false, detailEnd: undefined } : approval,
-    problem: missing ? (failure ?? LOADING) : null,
+    problem: missing ? (failure ?? `Only a part has arrived. ${LOADING}`) : null,
     retry: missing && failure ? retry : undefined,
   };
 }
