@@ -92,35 +92,39 @@ function prepare({ file, text }: Change, undos: Undos): () => void {
   const mode = old ? old.mode & 0o7777 : 0o600;
   const put = (path: string, content: string | Buffer) => writeFileSync(path, content, { mode, flush: true });
   const restore = () => (old ? put(real, old.bytes) : rmSync(real, { force: true }));
-  const undoable = (step: () => void) => () => {
-    undos.push(restore);
-    step();
-  };
   mustBeWritable(old ? real : folder, file);
   if (text === null) {
     mustBeWritable(folder, file);
-    return undoable(() => rmSync(real));
+    return () => {
+      rmSync(real);
+      undos.push(restore);
+    };
   }
 
-  const overwrite = () => put(real, text);
+  const overwrite = () => {
+    // First, since this one can fail half way.
+    undos.push(restore);
+    put(real, text);
+  };
   // A new file in its place would lose its other names, or its owner.
   if (old && (old.nlink > 1 || old.uid !== (process.getuid?.() ?? old.uid) || !isWritable(folder)))
-    return undoable(overwrite);
+    return overwrite;
   const made = mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (made) undos.push(() => prune(folder, made));
   undos.push(() => rmSync(draft, { force: true }));
   put(draft, text);
   chmodSync(draft, mode);
-  return undoable(() => {
+  return () => {
     try {
       renameSync(draft, real);
+      undos.push(restore);
     } catch (error) {
       // A file that is mounted by itself, as in a container, cannot be replaced.
       if (codeOf(error) !== 'EBUSY') throw error;
       rmSync(draft);
       overwrite();
     }
-  });
+  };
 }
 
 /** Changes every file or none, each behind whatever links lead to it. `advice` is for when one cannot be written. */

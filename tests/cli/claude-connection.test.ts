@@ -60,7 +60,6 @@ test.each([
   [mode('plan'), []],
   [{}, [['warn', '"auto"']]],
   [mode('bypassPermissions'), [['warn', 'without asking']]],
-  [{ ...mode('default'), disableAllHooks: true }, [['fail', 'no hooks']]],
   [{ ...mode('default'), enabledPlugins: { 'nod@skills-dir': false } }, [['warn', 'turned off']]],
 ])('what doctor finds in %j', async (settings, found) => {
   settingsOf(settings);

@@ -55,6 +55,22 @@ describe('settings', () => {
       expect.stringMatching(/^warn .*does not trust/),
     ]);
   });
+
+  test.each(['auto_review', 'guardian_subagent'])(
+    'the doctor finds %s in force, though no file says it',
+    async (name) => {
+      connection.plan(command).forEach(rewrite);
+      const daemon = await startDaemon(process.env.CODEX_HOME);
+      daemon.openThread('unused', '/');
+      const thread = daemon.openThread('main', '/');
+      thread.begin('Go');
+      const found = async () =>
+        (await connection.check()).filter(({ what }) => what.includes('a model answers'));
+      expect(await found()).toEqual([]);
+      thread.settings.approvalsReviewer = name;
+      expect(await found()).toMatchObject([{ level: 'warn', what: expect.stringContaining(name) }]);
+    },
+  );
 });
 
 describe('a patch', () => {

@@ -68,7 +68,9 @@ test('doctor reads the list of OpenCode 2, and asks for an earlier plugin to be 
   expect(await connection.check()).toMatchObject([{ fix: 'Run "nod connect opencode" again.' }, edits]);
 });
 
-test('doctor names a settings file that it cannot parse', async () => {
+test('doctor names a settings file that it cannot parse', () => {
   configWith({ 'opencode.json': '{\n"permission": }' });
-  await expect(connection.check()).rejects.toThrow(/opencode\.json: .* line 2/);
+  expect(connection.obstacles()).toMatchObject([
+    { level: 'fail', what: expect.stringMatching(/opencode\.json: .* line 2/) },
+  ]);
 });
