@@ -14,7 +14,8 @@ async function start(pushOrigins: string[] = []) {
   const settle = (key: string, result: string) => call('settle', { agent: 'claude', key, result });
   return {
     ...{ relay, phone, settle },
-    report: (event: object) => call('report', { session, events: [{ at: Date.now(), event }] }),
+    report: (event: object, more = {}) =>
+      call('report', { session: { ...session, ...more }, events: [{ at: Date.now(), event }] }),
     /** Does what a hook does, and resolves with the answer. */
     async ask(key: string, fields = {}) {
       let reply = await call('ask', terminalAsk(key, Date.now(), fields));
@@ -60,6 +61,10 @@ test('a terminal’s session is followed and answered from the app', async () =>
   for (const text of ['not in touch with its terminal', 'The checkout works again.', 'Go to the terminal'])
     await shows(text);
   expect(await accessibilityFaults(phone.page)).toEqual([]);
+
+  await report({ type: 'closed' }, { agentVersion: '2.1.7', nodVersion: '0.2.0' });
+  await phone.goTo('Settings');
+  await shows(/^Last heard from laptop .*\(version 2\.1\.7, Nod 0\.2\.0\)$/);
 });
 
 test('a paused phone says so, and one tap brings a summary of what waits', async () => {

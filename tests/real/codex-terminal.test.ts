@@ -81,7 +81,8 @@ async function tour() {
   const finished = (text: string) => phone.lastTurn(id, { text, status: 'answered', answer: 'Finished.' });
   const checkup = await nod('doctor');
   expect(checkup).toMatch(/ok +Codex [\d.]+ answers on its socket/);
-  expect(checkup).not.toContain('does not trust');
+  expect(checkup).not.toMatch(/does not trust|has not loaded/);
+  expect(checkup).toMatch(/ok +Codex was last heard from .*\(version [\d.]+, Nod \d/);
 
   // The phone first, with a real diff.
   await terminal.enter('edit notes.txt two 2');

@@ -248,6 +248,11 @@ for (const version of [1, 2] as const) {
     test(name, { timeout: 400_000 }, async () => {
       const scene = await startScene(version, bin);
       await phoneReadsAFailure(scene);
+      const listed = execFileSync(process.execPath, [builtNod, 'connect'], {
+        env: scene.env,
+        encoding: 'utf8',
+      });
+      expect(listed).toContain(`(version ${version}.`);
       await terminalAllows(scene);
       await terminalRejects(scene);
       await noteReachesTheModel(scene);
