@@ -36,6 +36,7 @@ async function startScene() {
   return {
     ...{ relay: desk.relay, pending: desk.pending, place, model, data, sessions, turns },
     page,
+    heard: async () => (await get('/api/terminals')).heard,
     session: async () => (await get(await path())).session,
     said: async () => (await page()).entries.map(({ type, text }) => `${type}: ${text}`),
     send: async (action: string, body?: object) =>
@@ -327,6 +328,9 @@ else {
     const scene = await startScene();
     scene.connect();
     const claude = await openClaude(scene);
+    await expect
+      .poll(scene.heard)
+      .toMatchObject([{ agent: 'claude', agentVersion: expect.stringMatching(/^\d+\./) }]);
     await phoneReadsAndPrompts(claude);
     await phoneWatchesAndCancels(claude);
     await yesToASlowCommand(claude);
