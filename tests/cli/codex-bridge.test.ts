@@ -22,13 +22,16 @@ async function connected(version?: string, ...flags: string[]) {
     nod('connect', 'codex', '--patience', '30', ...flags),
   ]);
   const config = parse(readFileSync(join(env.CODEX_HOME, 'config.toml'), 'utf8'));
-  const { args, env: own } = config.mcp_servers.nod_bridge;
+  const { env: own, env_vars: named } = config.mcp_servers.nod_bridge;
+  const passedOn = Object.fromEntries(Object.entries(env).filter(([name]) => named.includes(name)));
+  const saved = JSON.parse(readFileSync(join(home, '.local/state/nod-launcher/codex.json'), 'utf8'));
+  const args = ['hook', 'codex', ...saved];
   return {
     ...{ relay, phone, daemon, workspace, nod },
     followers: () => readdirSync(join(env.CODEX_HOME, 'nod-sessions')),
-    startBridge: (more = {}) => runNod(args.slice(1), { env: { HOME: home, ...own, ...more } }),
+    startBridge: (more = {}) => runNod(args, { env: { HOME: home, ...passedOn, ...own, ...more } }),
     hook(input: object | string) {
-      const run = runNod(args.slice(1), { env });
+      const run = runNod(args, { env });
       run.child.stdin.end(typeof input === 'string' ? input : JSON.stringify(input));
       return run;
     },

@@ -1,4 +1,5 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { describeAct } from '../../server-push-relay/boxes/acts/describe.ts';
@@ -103,6 +104,8 @@ describe('a card that touches Nod’s data', () => {
       [run(`ls ${nearby.replace(' ', '\\ ')}`)],
       [run('cat ~/.local/state/nod/relay.json')],
       [run('ls "$NOD_DATA"')],
+      [run('cp mine ~/.local/state/nod-launcher/launch.sh')],
+      [write(join(homedir(), '.local/state/nod-launcher/copies/1/nod.js'))],
       [run('cat relay.json'), nearby],
       [write('link/relay.json')],
       [{ kind: 'other', tool: 'Read', input: { file_path: `${data}/relay.json` } }],

@@ -15,9 +15,6 @@ const HEADER = 'Written by "nod connect" and "nod serve", for this machine alone
 
 /** Never PATH, nor a version manager's shim: a project decides what those lead to. */
 const NODES = [
-  ...['/opt/homebrew', '/usr/local', '/home/linuxbrew/.linuxbrew'].map(
-    (brew) => `${brew}/opt/node*/bin/node`,
-  ),
   ...['.nvm', '.config/nvm'].map((nvm) => `~/${nvm}/versions/node/*/bin/node`),
   ...['.local/share/fnm', '.fnm', 'Library/Application\\ Support/fnm'].map(
     (fnm) => `~/${fnm}/node-versions/*/installation/bin/node`,
@@ -30,6 +27,9 @@ const NODES = [
     '.local/share/pnpm/nodejs',
     'Library/pnpm/nodejs',
   ].map((versions) => `~/${versions}/*/bin/node`),
+  ...['/opt/homebrew', '/usr/local', '/home/linuxbrew/.linuxbrew'].map(
+    (brew) => `${brew}/opt/node*/bin/node`,
+  ),
   ...['~/.nix-profile', '/etc/profiles/per-user/"$USER"', '/run/current-system/sw', '/usr/local', '/usr'].map(
     (prefix) => `${prefix}/bin/node`,
   ),
@@ -40,6 +40,11 @@ const PROBE =
   'var v = process.versions.node.split("."); if (v[0] * 1000 + +v[1] >= process.argv[1]) console.log(process.execPath)';
 
 const quoted = (word: string) => commandLine([word]);
+
+/** Homebrew links to its current version. One that it leaves behind can lose its libraries. */
+const lastingNames = (node: string) => [
+  ...new Set([node.replace(/\/Cellar\/(node[^/]*)\/[^/]+\//, '/opt/$1/'), node]),
+];
 
 /** The versions beside this one, wherever its manager keeps them. */
 function otherVersions(node: string) {
@@ -53,7 +58,11 @@ const nodsFor = (flags: string[], { installed, copy }: Places) =>
 
 export const shellLauncher = (places: Places) => `# ${HEADER}
 # Only the service may fail: exit 2 from a hook would be a denial.
-fits() { node=$([ -x "$1" ] && cd / && NODE_OPTIONS= "$1" -e ${quoted(PROBE)} "$2" </dev/null 2>/dev/null) && [ -x "$node" ]; }
+fits() {
+  [ -x "$1" ] && node=$(cd / && NODE_OPTIONS= "$1" -e ${quoted(PROBE)} "$2" </dev/null 2>/dev/null) && [ -x "$node" ] || return
+  # A link follows upgrades. Anything else that leads to Node is a shim.
+  if [ "$1" -ef "$node" ]; then node=$1; fi
+}
 each_node() {
   for one in ${[...otherVersions(places.node), ...NODES].join(' \\\n    ')}; do
     "$1" "$one" "$2" && return
@@ -61,7 +70,9 @@ each_node() {
   return 1
 }
 # From 22.14 on, SQLite comes built.
-find_node() { fits ${quoted(places.node)} 20019 || each_node fits 22014 || each_node fits 20019; }
+find_node() { ${lastingNames(places.node)
+  .map((node) => `fits ${quoted(node)} 20019`)
+  .join(' || ')} || each_node fits 22014 || each_node fits 20019; }
 first_nod() { for nod; do [ -r "$nod" ] && return; done; return 1; }
 nod_beside() { first_nod "\${1%/bin/node}/lib/node_modules/nod-approvals/dist/relay/nod.js" && fits "$1" "$2"; }
 
