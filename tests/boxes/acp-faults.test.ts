@@ -74,6 +74,10 @@ test.each([
 test('a silent agent is reported, and one that ignores a cancel is ended', async () => {
   const rig = await startAcpRig();
   const session = await rig.start('hang');
+  // It slept with the relay.
+  rig.clock.skip(60 * MINUTE);
+  await rig.advance(MINUTE);
+  expect(rig.health().status).toBe('online');
   await rig.advance(6 * MINUTE);
   expect(rig.health().problem).toContain('said nothing for 5 minutes in "hang"');
   await rig.cancel(session);

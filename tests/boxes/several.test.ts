@@ -59,6 +59,18 @@ test('owners get one push per outage, after two minutes, across restarts too', a
   expect(approver.received).toEqual([]);
 });
 
+test('a box is not reported down for the time in which the relay slept', async () => {
+  const rig = await startRig();
+  const owner = rig.subscriber('owner');
+  rig.network.down.add(TOLE_URL);
+  await rig.advance(10_000);
+  rig.clock.skip(60 * MINUTE);
+  await rig.advance(MINUTE);
+  expect(owner.received).toEqual([]);
+  await rig.advance(2 * MINUTE);
+  expect(owner.received).toMatchObject([{ title: 'tole cannot be reached' }]);
+});
+
 test.skipIf(process.platform === 'win32')(
   'nod box adds one on a socket with Basic auth, keeps it, and removes it',
   async () => {

@@ -2,6 +2,7 @@ import type { Answer } from '#protocol/answer.ts';
 import { NodError } from '#protocol/errors.ts';
 import { clip } from '#protocol/text.ts';
 import { whyUnrecorded } from '../../store/errors.ts';
+import { pauseWatch } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
 import type { Described } from '../acts/call.ts';
 import type { Prompt, TurnEnd } from '../controls.ts';
@@ -48,6 +49,7 @@ const MOST_CARDS = 50;
 export class LiveSession {
   readonly link: Link;
   readonly #host: SessionHost;
+  readonly #wasPaused: () => boolean;
   #turn: Turn | undefined;
   #activeAt: number;
   #seemsHung = false;
@@ -59,6 +61,7 @@ export class LiveSession {
     this.link = link;
     this.#host = host;
     this.#activeAt = host.world.clock.now();
+    this.#wasPaused = pauseWatch(host.world.clock, MINUTE);
     link.agent.onAsk = (asking) => this.#ask(asking);
     link.agent.on('update', () => this.#touch());
     link.agent.on('end', (problem) => {
@@ -137,7 +140,9 @@ export class LiveSession {
 
   /** A long command and a hung agent look the same, so this only tells, and leaves stopping it to a person. */
   checkSilence() {
+    const hasSlept = this.#wasPaused();
     if (!this.#turn || !this.link.isOpen || this.#isAsking || this.#seemsHung) return;
+    if (hasSlept) this.#activeAt = this.#host.world.clock.now();
     const patience = this.link.recorder.hasOpenCall ? SILENT_IN_CALL_MS : SILENT_MS;
     if (this.#host.world.clock.now() - this.#activeAt < patience) return;
     this.#seemsHung = true;
