@@ -121,10 +121,13 @@ export async function printConnection(agent: TerminalAgent, flags: HookFlags) {
   );
 }
 
-export function disconnect(agent: TerminalAgent, { data }: HookFlags) {
+export async function disconnect(agent: TerminalAgent, { data }: HookFlags) {
   const token = { file: tokenFile(data, agent), text: null, what: 'the agent token' };
+  const ownFiles = launcherFiles(agent, null);
+  // The other agents' hooks run this Nod from now on.
+  if (ownFiles.length > 0) await keepCopy();
   const isChanged = apply(
-    [...connections[agent].plan(null), token, ...launcherFiles(agent, null)],
+    [...connections[agent].plan(null), token, ...ownFiles],
     ({ file, what }) => `Removed ${what} from ${file}`,
     `Take Nod out wherever that file is made. "nod connect ${agent} --print" shows what is Nod’s.`,
   );

@@ -221,18 +221,31 @@ test('hooks change version when their relay does, and not before', async () => {
 test("with the relay elsewhere, hooks follow pnpm's upgrade, and outlast the install", async () => {
   const machine = newMachine();
   function install(version: string) {
-    const folder = `pnpm/5/.pnpm/nod-approvals@${version}/node_modules/nod-approvals`;
+    const folder = `pnpm/global/5/.pnpm/nod-approvals@${version}/node_modules/nod-approvals`;
     const nod = machine.addNod(folder, version);
-    symlinkSync(machine.at(folder), parentMade(machine.at('pnpm/5/node_modules/nod-approvals')));
+    symlinkSync(machine.at(folder), parentMade(machine.at('pnpm/global/5/node_modules/nod-approvals')));
     return nod;
   }
   const connect = ['connect', 'claude', '--relay', 'http://127.0.0.1:9'];
   await machine.nod(connect, { NOD_AGENT_TOKEN: 'token' }, [install('1')]);
-  machine.remove('pnpm/5/node_modules');
+  machine.remove('pnpm/global/5/node_modules');
   install('2');
   expect((await machine.started()).mark).toBe('2');
   machine.remove('pnpm');
   expect((await machine.started()).mark).toBe('1');
+});
+
+test("a project's own Node and Nod do not become the hooks'", async () => {
+  const machine = newMachine();
+  const node = machine.addNode('shop/node_modules/node/bin/node');
+  const connect = [machine.addNod('shop/node_modules/nod-approvals'), 'connect', 'claude'];
+  await machine.run(node, [...connect, '--relay', 'http://127.0.0.1:9'], { NOD_AGENT_TOKEN: 'token' });
+  machine.hideSystem();
+  symlinkSync(process.execPath, parentMade(machine.at('root/usr/bin/node')));
+  expect(await machine.started()).toMatchObject({
+    node: process.execPath,
+    nod: expect.stringContaining(LAUNCHER),
+  });
 });
 
 test('the service starts again after Node and Nod have moved to another version', async () => {

@@ -52,13 +52,17 @@ function otherVersions(node: string) {
   return versions && rest ? [`${quoted(versions)}*${quoted(rest)}`] : [];
 }
 
+/** An install in a project, or a clone, is some agent's to edit. */
+const IS_GLOBAL = /[\\/](lib|npm|nodejs|global([\\/]\d+)?)[\\/]node_modules[\\/]/;
+
 /** The copy is of the relay's version, if that is on this machine. Otherwise only the install is ever updated. */
 const nodsFor = (flags: string[], { installed, copy }: Places) =>
-  flags.includes('--relay') ? [installed, copy] : [copy, installed];
+  flags.includes('--relay') && IS_GLOBAL.test(installed) ? [installed, copy] : [copy];
 
 export const shellLauncher = (places: Places) => `# ${HEADER}
 # Only the service may fail: exit 2 from a hook would be a denial.
 fits() {
+  case $1 in */node_modules/*) return 1 ;; esac
   [ -x "$1" ] && node=$(cd / && NODE_OPTIONS= "$1" -e ${quoted(PROBE)} "$2" </dev/null 2>/dev/null) && [ -x "$node" ] || return
   # A link follows upgrades. Anything else that leads to Node is a shim.
   if [ "$1" -ef "$node" ]; then node=$1; fi
