@@ -41,7 +41,7 @@ export const steps = {
   async huge(turn, rest) {
     const [kind, count, bytes] = rest.split(' ');
     const asked = Array.from({ length: Number(count) }, async (_, index) => {
-      const text = `echo ${index} → `.padEnd(Number(bytes), 'lorem ipsum ');
+      const text = `echo ${index} → `.padEnd(Number(bytes), '.');
       const call =
         kind === 'write'
           ? { kind: 'edit', rawInput: { path: `${index}.txt`, content: text } }
