@@ -92,20 +92,18 @@ test.each([1, 2])(
 
 test('an upgrade that could not clear its free pages does so at the next start', () => {
   const { data } = sampleWithSecrets(2);
+  const db = new Database(join(data, 'nod.db'));
+  db.prepare("INSERT INTO settings VALUES ('deleted', ?)").run(SAID.repeat(20_000));
+  db.exec("DELETE FROM settings WHERE name = 'deleted'").close();
   const { exec } = Database.prototype;
   const noRoom = vi.spyOn(Database.prototype, 'exec').mockImplementation(function (sql) {
     if (sql === 'VACUUM') throw new SqliteError('database or disk is full', 'SQLITE_FULL');
     return exec.call(this, sql);
   });
-  function freePagesAfterStart() {
-    const store = new Store(join(data, 'nod.db'));
-    const { freelist_count } = store.get('PRAGMA freelist_count');
-    store.close();
-    return freelist_count;
-  }
-  expect(freePagesAfterStart()).toBeGreaterThan(0);
+  new Store(join(data, 'nod.db')).close();
+  expect(storedBytes(data).includes(SECRET)).toBe(true);
   noRoom.mockRestore();
-  expect(freePagesAfterStart()).toBe(0);
+  new Store(join(data, 'nod.db')).close();
   expect(storedBytes(data).includes(SECRET)).toBe(false);
 });
 
