@@ -1,5 +1,5 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { openInbox } from '../support/browser.ts';
+import { noteFirstCard, openInbox } from '../support/browser.ts';
 import { installLeastApp } from '../support/least-app.ts';
 import { startBenchRelay } from '../support/relay.ts';
 import { compared, inTurns } from '../support/turns.ts';
@@ -8,18 +8,6 @@ const LAUNCHES = 15;
 const PENDING = 5;
 /** For the browser to finish closing one tab and opening the next. */
 const REST_MS = 500;
-
-/** Runs in the page. A task queued from a frame's callback runs once that frame is painted. */
-function noteFirstCard() {
-  globalThis.drawnAt = new Promise((resolve) => {
-    const observer = new MutationObserver(() => {
-      if (!document.querySelector('article')) return;
-      observer.disconnect();
-      requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
-    });
-    observer.observe(document, { childList: true, subtree: true });
-  });
-}
 
 export async function measure() {
   const relay = await startBenchRelay();

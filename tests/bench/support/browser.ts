@@ -4,23 +4,39 @@ import { tempDir } from '../../support/temp.ts';
 import type { BenchRelay } from './relay.ts';
 
 /** A paired Chromium the size of a phone, showing the inbox, with its service worker active. */
-export async function openInbox(relay: BenchRelay) {
+export async function openInbox(relay: BenchRelay, { url = relay.url, busAddress = undefined } = {}) {
   const context = await chromium.launchPersistentContext(tempDir(), {
     executablePath: chromiumPath(),
     args: chromiumFlags,
     viewport: { width: 390, height: 844 },
     hasTouch: true,
     isMobile: true,
+    ...(busAddress && {
+      permissions: ['notifications'],
+      env: { ...process.env, DBUS_SESSION_BUS_ADDRESS: busAddress },
+    }),
   });
   // tsx wraps named functions in this helper, also those that are sent to the page.
   await context.addInitScript('globalThis.__name = (named) => named');
   const page = await context.newPage();
-  await page.goto(`${relay.url}/#/pair/${await relay.pairingCode()}`);
+  await page.goto(`${url}/#/pair/${await relay.pairingCode()}`);
   await page.getByLabel('Device name').fill('Phone');
   await page.getByRole('button', { name: 'Pair this device' }).click();
   await page.getByRole('article').first().waitFor();
   await page.waitForFunction(() => navigator.serviceWorker.controller?.state === 'activated');
   return { context, page };
+}
+
+/** Runs in the page. A task queued from a frame's callback runs once that frame is painted. */
+export function noteFirstCard() {
+  globalThis.drawnAt = new Promise((resolve) => {
+    const observer = new MutationObserver(() => {
+      if (!document.querySelector('article')) return;
+      observer.disconnect();
+      requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
+    });
+    observer.observe(document, { childList: true, subtree: true });
+  });
 }
 
 /** Runs in the page. */
