@@ -71,7 +71,7 @@ await page
   .getByRole('button', { name: 'Approve', exact: true })
   .click({ trial: true });
 await tap('Send the invoice?', 'Approve');
-await shows('Approved');
+await page.getByRole('article').filter({ hasText: 'Send the invoice?' }).getByText('Approved by').waitFor();
 gateway.intercept(DECISION, () =>
   Response.json({ error: { code: 'forbidden', message: 'This device may not answer.' } }, { status: 403 }),
 );
