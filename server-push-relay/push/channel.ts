@@ -17,6 +17,8 @@ export interface Manners {
   runsWorker: boolean;
   /** Whether it has no app to open, so that all reading and answering happens in its notifications. */
   standsAlone?: boolean;
+  /** Whether a notification with buttons may put those of all earlier ones out of action. */
+  sharesButtons?: boolean;
 }
 
 export interface Channel {

@@ -21,6 +21,7 @@ import {
 import type { Manners } from './channel.ts';
 import { outagesTold } from './news.ts';
 import { type Due, type Notice, withoutDetails } from './notice.ts';
+import { NewestButtons } from './ntfy/newest-buttons.ts';
 import { pressNotice, standaloneSummary, withOwnButtons } from './ntfy/notices.ts';
 import type { Presses } from './ntfy/presses.ts';
 import type { QuietTimes } from './quiet-times.ts';
@@ -71,9 +72,11 @@ export class PushQueue {
   readonly #parts: Parts;
   /** By the ledger's list, which stays the same until an approval changes, so that devices share the work. */
   readonly #deserving = new WeakMap<readonly Entry[], Entry[]>();
+  readonly #newestButtons: NewestButtons;
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    this.#newestButtons = new NewestButtons(parts.inbox.ledger);
   }
 
   /** Writes off what will never be sent to `device`, and lists what it is owed, the most pressing first. */
@@ -92,6 +95,7 @@ export class PushQueue {
       notice: () => pressNotice(press, entry, this.#audience(device, manners, entry, now)),
       done: () => {
         this.#parts.presses.answered(press);
+        if (entry.status === 'pending') this.#newestButtons.sent(device.id, entry.id);
         if (isOpen(entry)) this.#parts.sent.mark(device.id, entry.id, entry.round, now);
         else this.#parts.sent.forget(device.id, entry.id);
       },
@@ -112,6 +116,7 @@ export class PushQueue {
 
     const asks = this.#asks(device, pending, shown, manners, now);
     const outcomes = [...shown.values()].flatMap((row) => this.#outcome(device, row, manners, now));
+    const revived = asks.length > 0 ? [] : this.#revived(device, shown, manners, now);
     // Asks go first, so outcomes could pile up behind them. A worker clears what is stale at any push.
     if (manners.runsWorker)
       for (const due of outcomes.splice(0, outcomes.length - OWN_NOTIFICATIONS)) due.done();
@@ -119,6 +124,7 @@ export class PushQueue {
       ...asks,
       ...this.#summary(device.id, pending, shown.get(SUMMARY), asks.length > 0, manners, now),
       ...outcomes,
+      ...revived,
       ...this.#parts.news
         .owedTo(device.id, now)
         .map((due) => ({ ...due, notice: () => this.#asReadBy(device, due.notice()) })),
@@ -171,14 +177,11 @@ export class PushQueue {
     const due = (entry: Entry, kind: string, word: typeof askNotice): Due => ({
       key: `${kind} ${entry.id} ${entry.round}`,
       isAsk: true,
-      notice: () => {
-        const audience = this.#audience(device, manners, entry, now);
-        const notice = word(entry, audience);
-        return manners.standsAlone
-          ? withOwnButtons(notice, entry, audience)
-          : this.#withCard(notice, entry, device, manners);
+      notice: () => this.#asking(word, device, manners, entry, now),
+      done: () => {
+        this.#parts.sent.mark(device.id, entry.id, entry.round, now);
+        if (manners.sharesButtons) this.#newestButtons.sent(device.id, entry.id);
       },
-      done: () => this.#parts.sent.mark(device.id, entry.id, entry.round, now),
     });
     // Short of a flood they go in the order asked, which leaves the newest on top.
     const inOrder = pending.length > OWN_NOTIFICATIONS ? deserving : pending;
@@ -188,6 +191,26 @@ export class PushQueue {
         .filter((entry) => needsReminder(entry, sentAt(entry), now))
         .map((entry) => due(entry, 'reminder', reminderNotice)),
     ];
+  }
+
+  #asking(word: typeof askNotice, device: PairedDevice, manners: Manners, entry: Entry, now: number) {
+    const audience = this.#audience(device, manners, entry, now);
+    const notice = word(entry, audience);
+    return manners.standsAlone
+      ? withOwnButtons(notice, entry, audience)
+      : this.#withCard(notice, entry, device, manners);
+  }
+
+  /** It is not marked as sent anew, which could cost it its reminder. */
+  #revived(device: PairedDevice, shown: Map<string, Sent>, manners: Manners, now: number): Due[] {
+    const answers = hasRole(device.role, 'approver') && !device.preferences.hideDetails;
+    const entry = manners.sharesButtons && answers && this.#newestButtons.owed(device.id, shown, now);
+    if (!entry) return [];
+    const notice = () => {
+      const ask = this.#asking(askNotice, device, manners, entry, now);
+      return { ...ask, title: `Still waiting: ${ask.title}`, silent: true };
+    };
+    return [{ key: `again ${entry.id}`, notice, done: () => this.#newestButtons.sent(device.id, entry.id) }];
   }
 
   #summary(

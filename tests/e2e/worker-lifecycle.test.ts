@@ -16,7 +16,7 @@ test('an outcome replaces the ask quietly, a late ask does not undo it, and the 
   await phone.deliver(asked);
 
   const quiet = { title: 'Approved by Laptop', silent: true, renotify: false };
-  await expect.poll(shown).toMatchObject([{ renotify: false }, quiet, quiet]);
+  await expect.poll(shown).toMatchObject([{ renotify: false, silent: false }, quiet, quiet]);
   await expect.poll(phone.notifications).toMatchObject([{ title: 'Approved by Laptop', buttons: [] }]);
 
   await ask('Tag?');

@@ -14,6 +14,8 @@ test("an answer quietly replaces the other devices' notification, but not Apple'
   const approval = await rig.asked();
   await answerAs(phone, approval);
   await rig.advance(1_000);
+  // Safari on a Mac makes no sound for an ask that leaves it out.
+  expect(laptop.received[0].silent).toBe(false);
   expect(laptop.received[1]).toMatchObject({
     title: 'Approved by Pixel',
     silent: true,

@@ -67,18 +67,20 @@ describe.runIf(installed)('nod pair --ntfy', () => {
     expect(await relay.nod('doctor')).toMatchObject({ code: 0, stdout: expect.not.stringContaining('warn') });
   }, 90_000);
 
-  test('Read it brings the whole text, as long as ntfy takes, with its buttons', async () => {
+  test('Read it brings the whole text in parts, and Approve with the last', async () => {
     const [ntfy, relay] = await Promise.all([startNtfy(), startRelay()]);
     const phone = await pairPhone(relay, ntfy);
-    const question = `Run this?\n${'"é" <b>\\n & {{.x}}\n'.repeat(185)}last line`;
+    const question = `Run this?\n${'"é" <b>\\n & {{.x}}\n'.repeat(40)}last line`;
     const asking = relay.nod('ask', question);
 
     const ask = await phone.shown('Run this?');
     expect(ask.actions.map(({ label }) => label)).toEqual(['Read it', 'Deny']);
     await phone.press(ask, 'Read it');
-    const whole = await phone.shown(question);
-    expect(whole).not.toHaveProperty('attachment');
-    await phone.press(whole, 'Approve');
+    const first = await phone.shown('Part 1 of 2');
+    await phone.press(first, 'Next');
+    const last = await phone.shown('Part 2 of 2');
+    expect([first, last].map(({ message }) => message.split('\n\n')[1]).join('\n')).toBe(question);
+    await phone.press(last, 'Approve');
 
     expect(await asking).toMatchObject({ code: 0 });
   });

@@ -2,6 +2,29 @@ import { PassThrough } from 'node:stream';
 
 export const NTFY_URL = 'https://ntfy.test';
 
+const goJson = (value) => JSON.stringify(value).replace(/[<>&\u2028\u2029]/g, '\\u003c');
+
+/** Whether ntfy.sh would cut a published message's text to get it through Firebase. */
+export function isCutForFirebase({ topic, title, message, priority, click = '', sequence_id, actions = [] }) {
+  const data = {
+    ...{
+      id: 'x'.repeat(12),
+      time: '1800000000',
+      event: 'message',
+      topic,
+      sequence_id,
+      title,
+      message,
+      click,
+    },
+    ...{ priority: String(priority), tags: '', icon: '', content_type: '', encoding: '' },
+    actions: goJson(actions.map((action) => ({ id: 'x'.repeat(10), clear: false, ...action }))),
+  };
+  const aps = { alert: { title, body: Buffer.from(message).toString('utf8', 0, 100) }, 'mutable-content': 1 };
+  const apns = { headers: { 'apns-push-type': 'alert', 'apns-priority': '10' }, payload: { ...data, aps } };
+  return Buffer.byteLength(goJson({ topic, data, android: { priority: 'high' }, apns })) > 4_000;
+}
+
 /** An ntfy channel on the wired network, with what was published to it. */
 export async function wiredNtfy(rig, fields = {}) {
   const messages = [];

@@ -4,9 +4,11 @@ import { clipBytes } from '#protocol/text.ts';
 import type { World } from '../../system/world.ts';
 import type { Channel } from '../channel.ts';
 import type { EndpointGuard } from '../endpoint-guard.ts';
-import type { Notice } from '../notice.ts';
+import { type Notice, REVIEW } from '../notice.ts';
 import { MOST_BUTTONS } from '../pressable.ts';
 import type { ButtonTokens } from './button-tokens.ts';
+import { arrivesWhole } from './firebase.ts';
+import { READ } from './notices.ts';
 import {
   authorizationOf,
   MESSAGE_BYTES,
@@ -20,7 +22,7 @@ import {
 
 export const BUTTON_PATH = 'ntfy/decision';
 
-const PRIORITY = { quiet: 1, news: 3, ask: 4 };
+const PRIORITY = { quiet: 1, quietAsk: 2, news: 3, ask: 4 };
 const NEEDS_SOMEONE = ['ask', 'stuck', 'waiting'];
 
 /**
@@ -38,6 +40,23 @@ const askingOf = (deviceId: string, { round = 0, data: { id = '', digest = '' } 
 });
 
 const saying = ({ decision, answers }: Answer) => ({ verdict: decision, answers });
+
+/** A quiet ask is one step above an outcome, which Android folds away. */
+function priorityOf({ silent, data: { type } }: Notice) {
+  if (silent) return type === 'ask' ? PRIORITY.quietAsk : PRIORITY.quiet;
+  return NEEDS_SOMEONE.includes(type) ? PRIORITY.ask : PRIORITY.news;
+}
+
+/** The same notice, with a way to read it in place of whatever would allow it. */
+function withoutAllow({ buttons, data, ...notice }: Notice): Notice {
+  const others = buttons?.filter((button) => !('answer' in button && button.answer.decision === 'allow'));
+  const actions = data.actions?.map((offered) => (offered.action === 'allow' ? REVIEW : offered));
+  return {
+    ...notice,
+    buttons: others && others.length !== buttons?.length ? [READ, ...others] : buttons,
+    data: { ...data, actions, question: undefined },
+  };
+}
 
 export function ntfyChannel(buttons: ButtonTokens, guard: EndpointGuard, world: World): Channel {
   function toRelay(deviceId: string, notice: Notice, publicUrl: string) {
@@ -68,12 +87,17 @@ export function ntfyChannel(buttons: ButtonTokens, guard: EndpointGuard, world: 
     manners: (subscription) => ({
       replacesQuietly: true,
       runsWorker: false,
+      sharesButtons: true,
       standsAlone: secretsOf(subscription).replies !== undefined,
     }),
 
-    request(subscription, notice, { publicUrl }) {
+    request(subscription, asWorded, { publicUrl }) {
       const { deviceId, endpoint } = subscription;
       const { replies, ...login } = secretsOf(subscription);
+      const offered = asWorded.buttons ?? buttonsFor(asWorded.data, MOST_BUTTONS, false);
+      const [link, spare] = replies ? [] : [publicUrl, asWorded.route.length];
+      const isSafe = arrivesWhole(asWorded.title, asWorded.body, offered, link, spare);
+      const notice = isSafe ? asWorded : withoutAllow(asWorded);
       const { click, actions } = replies
         ? toTopic(deviceId, notice, replies)
         : toRelay(deviceId, notice, publicUrl);
@@ -81,11 +105,7 @@ export function ntfyChannel(buttons: ButtonTokens, guard: EndpointGuard, world: 
         topic: topicOf(endpoint),
         title: literalTitle(notice.title),
         message: clipBytes(notice.body, MESSAGE_BYTES) || notice.title,
-        priority: notice.silent
-          ? PRIORITY.quiet
-          : NEEDS_SOMEONE.includes(notice.data.type)
-            ? PRIORITY.ask
-            : PRIORITY.news,
+        priority: priorityOf(notice),
         click,
         sequence_id: notice.tag,
         actions: actions.length > 0 ? actions : undefined,

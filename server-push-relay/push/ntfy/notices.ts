@@ -3,7 +3,7 @@
 import type { Question } from '#protocol/answer.ts';
 import { buttonsFor } from '#protocol/notice-buttons.ts';
 import { denyLabel } from '#protocol/outcome.ts';
-import { byteLength } from '#protocol/text.ts';
+import { byteLength, clipBytes } from '#protocol/text.ts';
 import type { Entry } from '../../inbox/entry.ts';
 import { newId } from '../../system/secrets.ts';
 import {
@@ -16,14 +16,17 @@ import {
 } from '../approval-notices.ts';
 import { line, type Notice, type OwnButton } from '../notice.ts';
 import { MOST_BUTTONS, pressable } from '../pressable.ts';
+import { arrivesWhole, partsOf } from './firebase.ts';
 import type { Press } from './presses.ts';
 import { MESSAGE_BYTES } from './server.ts';
 import { wholeText } from './whole-text.ts';
 
-const READ: OwnButton = { title: 'Read it', page: 0 };
+export const READ: OwnButton = { title: 'Read it', page: 0 };
 const DENY: OwnButton = { title: 'Deny', answer: { decision: 'deny' } };
-/** ntfy takes 8 kB of JSON in all, where a quote or a line break is two bytes. */
-const JSON_BYTES = 5_500;
+/** Firebase counts a title three times, and the whole text says it again. */
+const TITLE_BYTES = 60;
+/** Room for the lines around a part. */
+const FRAME_BYTES = 140;
 const ELSEWHERE = 'in the Nod app';
 
 export const standaloneSummary: Notice = {
@@ -85,18 +88,38 @@ function wholeNotice(entry: Entry, audience: Audience, page: number): Notice {
   const deny = { ...DENY, title: denyLabel(entry.content) };
   const onlyDeny = audience.mayAnswer ? [deny] : [];
 
-  const text = wholeText(entry, audience.boxName);
-  // A lock screen, or Firebase on the way, may cut the text short. An agent cannot guess this line to fake the end.
-  const end = `End ${newId(2)}`;
+  const approve: OwnButton = { title: approveLabel(entry.content), answer: { decision: 'allow' } };
+  const answers = (turn: number) =>
+    mayAllow ? (question ? optionButtons(question, turn) : [approve, deny]) : onlyDeny;
   const hint = mayAllow && question?.multiple && `A button chooses one. Several can be chosen ${ELSEWHERE}.`;
-  const body = joined('\n\n', `Read down to “${end}”.`, text, joined('\n', inTheWay, hint, end));
-  if (!text || byteLength(body) > MESSAGE_BYTES || byteLength(JSON.stringify(body)) > JSON_BYTES) {
+  const title = clipBytes(ask.title, TITLE_BYTES);
+  // A lock screen may cut the text short. An agent cannot guess this line to fake the end.
+  const end = `End ${newId(2)}`;
+  const framed = (part: string, place?: string, last?: string) =>
+    joined('\n\n', joined(' ', place, `Read down to “${end}”.`), part, joined('\n', last, end));
+
+  // The room depends on the request alone, so that every press finds the text divided in the same places.
+  const widest = question?.options.length ? optionButtons(question, 0) : [approve, deny];
+  const fits = (part: string) => arrivesWhole(title, part, widest, '', FRAME_BYTES);
+  const text = wholeText(entry, audience.boxName);
+  const parts = text && byteLength(text) <= MESSAGE_BYTES && partsOf(text, fits);
+  if (!parts) {
     const tooLong = `This is too long for ntfy, so it can be read and allowed only ${ELSEWHERE}.`;
     return { ...ask, body: `${tooLong}\n\n${ask.body}`, buttons: onlyDeny };
   }
-  if (!mayAllow) return { ...ask, body, buttons: onlyDeny };
-  const approve: OwnButton = { title: approveLabel(entry.content), answer: { decision: 'allow' } };
-  return { ...ask, body, buttons: question ? optionButtons(question, page) : [approve, deny] };
+
+  const lastPart = parts.length - 1;
+  const index = Math.min(page, lastPart);
+  const part = parts[index] ?? '';
+  const place = lastPart > 0 ? `Part ${index + 1} of ${parts.length}.` : undefined;
+  if (index < lastPart) {
+    const body = framed(part.replace(/\n$/, ''), place, part.endsWith('\n') ? '' : 'That line goes on.');
+    return { ...ask, title, body, buttons: [{ title: 'Next', page: index + 1 }, ...onlyDeny] };
+  }
+  const buttons = answers(page - lastPart).map((button) =>
+    'page' in button ? { ...button, page: lastPart + button.page } : button,
+  );
+  return { ...ask, title, body: framed(part, place, joined('\n', inTheWay, hint)), buttons };
 }
 
 /** What a press led to, by how its approval stands now. */
@@ -108,7 +131,9 @@ export function pressNotice(press: Press, entry: Entry, audience: Audience): Not
     const lead = press.isLate && 'Your last press came too late, and changed nothing.';
     return { ...outcome, body: joined('\n', lead, outcome.body), silent: false };
   }
-  if (press.page !== undefined) return wholeNotice(entry, audience, press.page);
+  // A text that has changed is read from its start.
+  const isSameText = press.digest === entry.digest && press.round === entry.round;
+  if (press.page !== undefined) return wholeNotice(entry, audience, isSameText ? press.page : 0);
 
   const ask = withOwnButtons(askNotice(entry, audience), entry, audience);
   // Once it is asked again, it carries its own reason.

@@ -16,8 +16,10 @@ export interface Press {
   /** The asking that was current when it arrived. */
   round: number;
   arrivedAt: number;
-  /** It asked for the whole text, with this page of buttons. */
+  /** It asked for the whole text: the parts count as pages, and then each set of buttons under the last. */
   page?: number;
+  /** Of the text that the earlier pages showed. */
+  digest?: string;
   /** The approval had an answer by then, or had ended. */
   isLate?: boolean;
   /** Why it did not count, though the approval was pending. */
@@ -115,7 +117,8 @@ export class Presses extends EventEmitter<{ change: [] }> {
 /** Undefined for a press that is an answer to what is asked now. */
 function insteadOfAnswering(button: Button | ReadButton, entry: Entry): Partial<Press> | undefined {
   if (entry.status !== 'pending') return { isLate: true };
-  if (button.verdict === 'read') return { page: button.page };
+  if (button.verdict === 'read')
+    return { page: button.round === entry.round ? button.page : 0, digest: button.digest };
   if (button.round !== entry.round) return { problem: 'This has been asked again since that notification.' };
   return undefined;
 }
