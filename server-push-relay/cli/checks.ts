@@ -4,7 +4,7 @@ import type { BoxDetails } from '#protocol/box.ts';
 import type { DeviceDetails } from '#protocol/device.ts';
 import { messageOf } from '#protocol/errors.ts';
 import type { Finding } from '#protocol/finding.ts';
-import { looksLikeGateway } from '#protocol/gateway.ts';
+import { looksLikeGateway, proxyFailure } from '#protocol/gateway.ts';
 import { NTFY_PRESS_ACCESS, NTFY_QUOTA_SPENT } from '#protocol/ntfy.ts';
 import type { RelayInfo } from '#protocol/state.ts';
 import { isNodFile } from '../store/files.ts';
@@ -67,6 +67,12 @@ export async function checkPublicUrl({ publicUrl, instance, reachProblem }: Rela
         level: 'warn',
         what: `${publicUrl} seems to be behind a sign-in gateway (HTTP ${reply.status}), so it cannot be checked`,
         fix: 'Have the gateway let /health, /agent/* and /ntfy/decision through.',
+      };
+    if (proxyFailure(reply.status))
+      return {
+        level: 'fail',
+        what: `The proxy at ${publicUrl} does not get through to this relay (HTTP ${reply.status})`,
+        fix: 'The relay is running, so check the address and port that the proxy forwards to.',
       };
     return { level: 'fail', what: `${publicUrl} is answered by something else (HTTP ${reply.status})`, fix };
   } catch (error) {

@@ -1,6 +1,12 @@
-import { looksLikeGateway, type TokenVerdict, WRAPPED_TYPE, wrapBody } from '#protocol/gateway.ts';
+import {
+  looksLikeGateway,
+  proxyFailure,
+  type TokenVerdict,
+  WRAPPED_TYPE,
+  wrapBody,
+} from '#protocol/gateway.ts';
 import { ClientError } from './errors.ts';
-import { SIGN_IN, TOKEN_LOST } from './link-errors.ts';
+import { PROXY, SIGN_IN, TOKEN_LOST } from './link-errors.ts';
 import { readErrorReply } from './replies.ts';
 import { appUrl } from './scope.ts';
 
@@ -78,23 +84,30 @@ function failureOf({ status, type }: Response, reply: unknown) {
   // A gateway's 401 can have the shape of ours, but not this field.
   if (refusal && (status !== 401 || tokenArrived))
     return new ClientError(refusal.code, refusal.message, reply);
+  const proxy = proxyFailure(status);
+  if (proxy) return new ClientError(proxy.isTooLarge ? 'too_large' : PROXY, proxy.message);
   if (type !== 'opaqueredirect' && !looksLikeGateway(status)) return notTheRelay(status);
   return new ClientError(SIGN_IN, 'The gateway in front of the relay wants you to sign in.');
 }
 
-let wasTurnedAway = false;
+let latestFailure: ClientError | undefined;
 
 /** Whether the latest reply came from a gateway that wants a sign-in. */
-export const needsSignIn = () => wasTurnedAway;
+export const needsSignIn = () => latestFailure?.code === SIGN_IN;
+
+/** What a proxy had to say, if the latest reply came from one. */
+export const proxyProblem = () => latestFailure?.code === PROXY && latestFailure.message;
 
 /** The relay's JSON reply, or undefined for a 204. Only an error in the relay's own format keeps its code. */
 export async function request(method: string, path: string, options: RequestOptions = {}): Promise<unknown> {
-  const { response, text } = await exchange(method, path, options);
+  const { response, text } = await exchange(method, path, options).catch((error) => {
+    if (proxyProblem()) latestFailure = undefined;
+    throw error;
+  });
   const reply = jsonIn(text);
   const isAnswer = response.status === 204 || (response.ok && reply !== undefined);
-  const failure = isAnswer ? undefined : failureOf(response, reply);
-  wasTurnedAway = failure?.code === SIGN_IN;
-  if (failure) throw failure;
+  latestFailure = isAnswer ? undefined : failureOf(response, reply);
+  if (latestFailure) throw latestFailure;
   return reply;
 }
 

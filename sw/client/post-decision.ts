@@ -10,7 +10,7 @@ import { readApprovalReply } from './replies.ts';
 import { didNotCount, endedUnconfirmed, nameOf } from './setback-words.ts';
 
 /** Refusals that come with no approval, and that no retry would change. */
-const FINAL_CODES: string[] = ['invalid', 'forbidden', 'not_found'] satisfies ErrorCode[];
+const FINAL_CODES: string[] = ['invalid', 'forbidden', 'not_found', 'too_large'] satisfies ErrorCode[];
 /** A clock that the relay vouched for this lately has not been set since. */
 const VOUCHED_MS = 30_000;
 

@@ -3,7 +3,7 @@ import { answerLines } from '#protocol/notice-answers.ts';
 import { describeOutcome } from '#protocol/outcome.ts';
 import { isProse, proseLine, visibleLine } from '#protocol/text.ts';
 import { read, type Setback } from '../client/database.ts';
-import { needsSignIn } from '../client/http.ts';
+import { needsSignIn, proxyProblem } from '../client/http.ts';
 import { nameOf } from '../client/setback-words.ts';
 import type { Notice } from './notice.ts';
 
@@ -63,9 +63,10 @@ function whyUnsent(answer: string, mayHaveArrived: boolean): [title: string, kep
           'Not sent: sign in',
           `${answer} is saved, but the gateway in front of the relay wants you to sign in.`,
         ];
+  const cause = proxyProblem() ? ` ${proxyProblem()}` : '';
   return mayHaveArrived
-    ? [UNCONFIRMED, `${answer} may have arrived, but the relay did not answer.`]
-    : ['Not sent', `${answer} is saved, but the relay cannot be reached.`];
+    ? [UNCONFIRMED, `${answer} may have arrived, but the relay did not answer.${cause}`]
+    : ['Not sent', `${answer} is saved, but the relay cannot be reached.${cause}`];
 }
 
 /** Where an answer stands, by the cache. Null when there is nothing to tell: it was withdrawn, or wiped. */
