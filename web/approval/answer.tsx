@@ -45,10 +45,7 @@ const Parts = lazyPart<PartsProps>(
 // Loaded once the cache is drawn, so that a card which comes later comes whole.
 device.subscribe((paired) => paired && Parts.load());
 
-function whyNoPasskey() {
-  if (!hasWebAuthn) return NO_WEBAUTHN;
-  return offline.value ? 'Approving this needs a passkey, and so a connection. You can still deny it.' : null;
-}
+const PASSKEY_OFFLINE = 'A passkey needs a connection. You can still deny it.';
 
 /** The foot of a card: its buttons, or where the answer stands. */
 export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }: Props) {
@@ -61,7 +58,9 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   const { note, answers, mode, refusals, remark = gated && 'with passkey' } = composed.value;
   const obstacle =
     useUnreadable(approval) ??
-    (approval.needsOwner && !isOwner.value ? ONLY_OWNERS : gated ? whyNoPasskey() : null);
+    (approval.needsOwner && !isOwner.value ? ONLY_OWNERS : gated && !hasWebAuthn ? NO_WEBAUTHN : null);
+  // Said on the button, since a line above it would move the buttons as the connection comes and goes.
+  const isCutOff = gated && offline.value;
   // Once offered it keeps its room, which is held from before the parts arrive.
   const offersMore = useRef(false);
   offersMore.current ||=
@@ -110,7 +109,8 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
       moveOn(press);
       return (await actions()).decide(approval, whole);
     };
-    const unready = allows && (obstacle || (questions && !answers && NO_QUESTIONS));
+    const unready =
+      allows && (obstacle || (isCutOff && PASSKEY_OFFLINE) || (questions && !answers && NO_QUESTIONS));
     take(press, deciding, work, asking ? unready || refusals?.[decision] : notAsking);
   };
 
@@ -168,7 +168,7 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
               type="button"
               class="button primary"
               disabled={obstacle !== null}
-              aria-disabled={guarded || ((gated || !!mode) && deciding.busy)}
+              aria-disabled={guarded || isCutOff || ((gated || !!mode) && deciding.busy)}
               aria-keyshortcuts={keys ? 'Control+Enter Meta+Enter' : undefined}
               onClick={answer('allow')}
             >
@@ -176,7 +176,7 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
               <span>
                 {questions ? 'Send' : 'Approve'}
                 {spend && ` ${formatCents(spend.cents)}`}
-                {remark && <small> {remark}</small>}
+                {remark && <small> {isCutOff ? 'when online' : remark}</small>}
               </span>
             </button>
           </div>

@@ -1,8 +1,8 @@
 import type { Session, SessionAction, SessionState } from '#protocol/session.ts';
 import type { SessionRef } from '../../sw/client/session-path.ts';
-import { connectingOnOldData } from '../shell/health.tsx';
+import { isRelaySilent } from '../shell/link-state.tsx';
 import { sessionHref } from '../shell/route.ts';
-import { link, offline } from '../state/cache.ts';
+import { link } from '../state/cache.ts';
 import { isOwner, mayDecide } from '../state/lookups.ts';
 import { label, lookUp, plainWord } from '../text/words.ts';
 import type { Look } from '../ui/look.ts';
@@ -28,8 +28,7 @@ export const describeState = (state: string): Standing =>
 /** When its machine was last heard from, while that machine or the relay is silent. */
 export function lastSeen({ state, lastSeenAt, updatedAt }: Session) {
   if (state === 'ended') return undefined;
-  const isRelaySilent = offline.value || connectingOnOldData.value;
-  return lastSeenAt ?? (isRelaySilent ? (link.value.syncedAt ?? updatedAt) : undefined);
+  return lastSeenAt ?? (isRelaySilent.value ? (link.value.syncedAt ?? updatedAt) : undefined);
 }
 
 /** Nobody knows whether a turn on a silent machine is still running. */

@@ -4,7 +4,7 @@ import type { Approval } from '#protocol/approval.ts';
 import { run } from './bridge.ts';
 import { readCache } from './cache.ts';
 import { withPasskey } from './passkeys.ts';
-import { restartPolling } from './polling.ts';
+import { restartPolling, watchingLink } from './polling.ts';
 
 /** Decisions between the tap and the end of their first attempt. */
 export const decisionsInFlight = signal(0);
@@ -18,7 +18,9 @@ export async function pair(code: string, name: string) {
 export async function decide({ id, digest, expiresAt }: Approval, answer: Answer) {
   decisionsInFlight.value++;
   try {
-    const sent = await run('decide', { ...answer, approvalId: id, digest, expiresAt, via: 'app' });
+    const sent = await watchingLink(
+      run('decide', { ...answer, approvalId: id, digest, expiresAt, via: 'app' }),
+    );
     await readCache({ approvals: [id] });
     // The open poll may be as dead as the post was.
     if (!sent) void restartPolling();
@@ -31,7 +33,7 @@ export async function decide({ id, digest, expiresAt }: Approval, answer: Answer
 export async function allowWithPasskey({ id, digest }: Approval, answer: Answer) {
   decisionsInFlight.value++;
   try {
-    await withPasskey((passkey) => run('allowGated', id, digest, passkey, answer));
+    await withPasskey((passkey) => watchingLink(run('allowGated', id, digest, passkey, answer)));
     await readCache({ approvals: [id] });
   } finally {
     decisionsInFlight.value--;
@@ -40,7 +42,7 @@ export async function allowWithPasskey({ id, digest }: Approval, answer: Answer)
 
 /** One that may have arrived is withdrawn only once the relay confirms it. Until then its stage says so. */
 export async function withdrawDecision(approvalId: string) {
-  const wasUnanswered = await run('withdraw', approvalId);
+  const wasUnanswered = await watchingLink(run('withdraw', approvalId));
   await readCache({ approvals: [approvalId] });
   if (!wasUnanswered) throw new Error('Too late to withdraw: it had already arrived.');
 }
@@ -60,7 +62,7 @@ export const refresh = restartPolling;
 
 /** A call that is neither cached nor queued. Rejects with a `ClientError`, whose message can be shown. */
 export const callRelay = <T>(method: string, path: string, body?: unknown) =>
-  run('call', method, path, body) as Promise<T>;
+  watchingLink(run('call', method, path, body)) as Promise<T>;
 
 /** The same for a call that the relay may want confirmed with a passkey. */
 export const callProtected = <T>(method: string, path: string, body: object = {}) =>

@@ -25,6 +25,7 @@ export interface Link {
   status: 'connecting' | 'online' | 'offline';
   /** When the relay last vouched for the cache, on its own clock. */
   syncedAt: number | null;
+  /** While `connecting`, it says that the reply is overdue. */
   problem: string | null;
   /** The problem is a gateway that wants a sign-in. */
   signIn?: boolean;

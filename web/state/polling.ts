@@ -1,16 +1,26 @@
 import { describeFailure } from '../../sw/client/errors.ts';
+import type { SyncMode } from '../../sw/client/sync.ts';
 import { run } from './bridge.ts';
-import { connection, device, readCache } from './cache.ts';
+import { connection, device, offline, readCache } from './cache.ts';
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 5000;
+/** A reply that the relay does not hold is overdue after this. It is still waited for, since the link may only be slow. */
+const OVERDUE_MS = 3000;
+/** A tap that has had no result for this long makes the link suspect. */
+const SUSPECT_MS = 1000;
+const OVERDUE = 'The relay may be asleep, or the connection slow. Still trying.';
 
 let loop: AbortController | undefined;
 
 const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** One round. Returns how many rounds in a row have now failed. */
-async function pollOnce(mode: 'full' | 'wait', failures: number, signal: AbortSignal) {
+async function pollOnce(mode: SyncMode, failures: number, signal: AbortSignal) {
+  const sayOverdue = () => {
+    if (!signal.aborted && !offline.peek()) connection.value = { status: 'connecting', problem: OVERDUE };
+  };
+  const overdue = mode === 'wait' ? undefined : setTimeout(sayOverdue, OVERDUE_MS);
   try {
     const result = await run('poll', mode);
     if (result === 'paused') await pause(LONGEST_RETRY_MS / 2);
@@ -24,6 +34,8 @@ async function pollOnce(mode: 'full' | 'wait', failures: number, signal: AbortSi
     if (!signal.aborted)
       connection.value = { status: 'offline', problem: message, signIn: code === 'sign_in' };
     return failures + 1;
+  } finally {
+    clearTimeout(overdue);
   }
 }
 
@@ -37,7 +49,7 @@ async function keepPolling(failures: number, signal: AbortSignal) {
 
 /**
  * Browsers stop an idle worker, so a visible page wakes it for each poll. Starts afresh, because a suspended
- * page's connection can look open and be dead. Resolves after the first round.
+ * page's connection can look open and be dead. Resolves after the first round, or once that is overdue.
  */
 export async function restartPolling() {
   loop?.abort();
@@ -45,5 +57,22 @@ export async function restartPolling() {
   if (!device.peek() || document.hidden) return;
   loop = new AbortController();
   const { signal } = loop;
-  void keepPolling(await pollOnce('full', 0, signal), signal);
+  const first = pollOnce('full', 0, signal).then((failures) => void keepPolling(failures, signal));
+  await Promise.race([first, pause(OVERDUE_MS)]);
+}
+
+let isProbing = false;
+
+/** The open poll is silent on a healthy link too, so only a question that needs no waiting tells the two apart. */
+async function probe() {
+  if (isProbing || !loop || loop.signal.aborted || connection.peek().status !== 'online') return;
+  isProbing = true;
+  await pollOnce('now', 0, loop.signal);
+  isProbing = false;
+}
+
+/** Passes on the result of what a tap asked of the relay. While that is slow to come, finds out if the link is why. */
+export function watchingLink<Result>(asked: Promise<Result>) {
+  const suspect = setTimeout(probe, SUSPECT_MS);
+  return asked.finally(() => clearTimeout(suspect));
 }
