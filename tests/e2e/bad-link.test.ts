@@ -64,7 +64,7 @@ test('going offline moves no card that needs a passkey, or that fills a sessionâ
 test('an answer that a proxy finds too large did not count, and one that it gave up on may have arrived', async () => {
   const { phone, gateway, ask, statusOf, stored } = await startScene();
   await ask('Deploy?');
-  gateway.intercept(DECISION, () => new Response('<h1>Too large</h1>', { status: 413 }));
+  const raise = gateway.intercept(DECISION, () => new Response('<h1>Too large</h1>', { status: 413 }));
   await phone.tap('Deploy?', 'Approve');
   await phone
     .card('Deploy?')
@@ -72,6 +72,7 @@ test('an answer that a proxy finds too large did not count, and one that it gave
     .waitFor();
   expect([(await stored()).outbox, await statusOf('Deploy?')]).toEqual([[], 'pending']);
 
+  raise();
   const mend = gateway.intercept(DECISION, () => new Response('<h1>Time-out</h1>', { status: 504 }));
   await phone.tap('Deploy?', 'Deny');
   await expect.poll(stored).toMatchObject({ outbox: [{ mayHaveArrived: true }] });

@@ -83,10 +83,10 @@ describe.runIf(nginx)('behind the manual’s nginx block', () => {
     await call('POST', `/api/approvals/${id}/decision`, { headers, body: { decision: 'allow', digest } });
     expect(await asking).toMatchObject({ code: 0 });
 
-    // No route takes as much as this, and it is the relay that says so.
+    // A prompt with pictures is the largest body. This one has that size, and the relay finds it to be no prompt.
     const images = limits.imagesPerPrompt * Math.ceil(limits.imageBytes / 3) * 4;
-    const body = 'x'.repeat(Math.max(limits.bodyWithDetailBytes, limits.bodyBytes + images));
-    expect((await call('POST', '/api/pair', { body })).text).toContain('"too_large"');
+    const body = 'x'.repeat(limits.bodyBytes + images - 2);
+    expect((await call('POST', '/api/boxes/desk/sessions', { headers, body })).text).toContain('"invalid"');
 
     await relay.stop();
     expect((await call('GET', '/api/state', { headers })).status).toBe(502);
