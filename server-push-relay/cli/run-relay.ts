@@ -16,16 +16,23 @@ import { checkServeOptions, hasOwnAddress, type ServeOptions } from './serve-opt
 
 export type RunningRelay = Awaited<ReturnType<typeof runRelay>>;
 
-/** A task is an open budget, which can last for days with nothing at work. */
-function busySince({ inbox, sessions }: Relay) {
-  const working = sessions.directory
-    .records()
-    .filter((record) => !record.money && (isRunning(record) || (record.live && record.stuck)));
-  const times = [
-    ...inbox.ledger.open().map(({ createdAt }) => createdAt),
-    ...working.map(({ updatedAt }) => updatedAt),
-  ];
-  return times.length > 0 ? times.reduce((latest, time) => Math.max(latest, time)) : undefined;
+/** Gives when a request last came or a turn last had news, while any waits or runs. */
+function watchWork({ boxes, inbox, sessions, world }: Relay) {
+  let newsAt = 0;
+  boxes.on('turn', () => {
+    newsAt = world.clock.now();
+  });
+  return () => {
+    // A task is an open budget, which can last for days with nothing at work.
+    const working = sessions.directory
+      .records()
+      .filter((record) => !record.money && (isRunning(record) || (record.live && record.stuck)));
+    const times = [
+      ...inbox.ledger.open().map(({ createdAt }) => createdAt),
+      ...working.map(({ updatedAt }) => Math.max(updatedAt, newsAt)),
+    ];
+    return times.length > 0 ? times.reduce((latest, time) => Math.max(latest, time)) : undefined;
+  };
 }
 
 /** Starts a whole relay, short of opening its tunnel. If any step fails, the earlier ones are undone. */
@@ -102,7 +109,7 @@ export async function runRelay(options: ServeOptions, world: World) {
 
     relay.start();
     if (options.keepAwake !== false)
-      awake = new Wakefulness(world.clock, () => busySince(relay), world.inhibitSleep);
+      awake = new Wakefulness(world.clock, watchWork(relay), world.inhibitSleep);
     undo.push(() => awake?.stop());
     undo.push(writeRelayFile(options.data, { url: `http://127.0.0.1:${terminal.port}`, token, proof }));
     return { relay, reach, url: `${scheme}://${host}:${port}`, stop };

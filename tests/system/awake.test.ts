@@ -9,7 +9,6 @@ import { checkGuardedFolders } from '../../server-push-relay/cli/machine.ts';
 import { AWAKE_MS, CHECK_MS, LINGER_MS } from '../../server-push-relay/system/awake.ts';
 import { startAcpRig } from '../support/acp/rig.ts';
 import { afterTest } from '../support/cleanup.ts';
-import { inhibitors } from '../support/find-program.ts';
 import { isRunning } from '../support/is-running.ts';
 import { runNod, startRelay } from '../support/relay-process.ts';
 import { MINUTE, startRig } from '../support/rig.ts';
@@ -124,7 +123,7 @@ describe('an agent’s side', () => {
 
   test('holds during a turn, and lets go when its session closes', async () => {
     const [rig, log] = [await startRig(), inhibitorLog()];
-    vi.stubEnv('PATH', inhibitors).stubEnv('INHIBITOR_LOG', log.env.INHIBITOR_LOG);
+    vi.stubEnv('INHIBITOR_LOG', log.env.INHIBITOR_LOG);
     afterTest(() => vi.unstubAllEnvs());
     const link = new AgentLink(rig.link, { keepsAwake: true });
     const mirror = new Mirror(link, session, { takes: [], obey: async () => {} });
