@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
 import { stripVTControlCharacters } from 'node:util';
 import { clip } from '#protocol/text.ts';
 import type { Clock } from '../../system/clock.ts';
@@ -51,7 +52,8 @@ export class Output {
 
   /** The SDK's own reader queues without bound, and answers each stray line with an error. */
   async *messages(stream: Readable): AsyncGenerator<Record<string, unknown>, void> {
-    let parts: Buffer[] = [];
+    const decoder = new StringDecoder();
+    let line = '';
     let bytes = 0;
     let lines = 0;
     for await (const chunk of stream as AsyncIterable<Buffer>) {
@@ -59,14 +61,14 @@ export class Output {
       for (let start = 0; start < chunk.length; ) {
         const end = chunk.indexOf(NEWLINE, start) + 1;
         const part = chunk.subarray(start, end || undefined);
-        parts.push(part);
+        line += decoder.write(part);
         start += part.length;
         bytes += part.length;
         if (bytes > LONGEST_LINE_BYTES)
           throw new Error(`it sent a line of more than ${LONGEST_LINE_BYTES / MIB} MiB`);
         if (!end) break;
-        const message = this.#parse(Buffer.concat(parts).toString());
-        parts = [];
+        const message = this.#parse(line);
+        line = '';
         bytes = 0;
         if (message) yield* asStreamed(message);
         if (++lines % LINES_PER_TURN === 0) await letOthersRun();

@@ -53,7 +53,7 @@ function withPlainLineEnds(text: string, format: DetailFormat) {
 
 /** An attached detail as it is shown. */
 export const detailOf = ({ detail = '', format = 'text' }: Attachments) =>
-  withPlainLineEnds(withoutColours(withWordMarks(detail)), format);
+  withPlainLineEnds(detail.includes('\x1b') ? withoutColours(withWordMarks(detail)) : detail, format);
 
 function describe(subject: string, request: Attachments & Where, asker: Asker): ApprovalContent {
   const { format = 'text', link } = request;
