@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Row } from './support/figures.ts';
 
 const ORDER =
-  'turn ask script hook asked agent mirror open changes tap size launch push search tasks state memory scale'.split(
+  'turn ask script hook asked agent mirror open changes tap size launch push search beside tasks state memory scale'.split(
     ' ',
   );
 

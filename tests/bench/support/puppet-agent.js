@@ -2,7 +2,10 @@
 import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 
-const results = { initialize: { protocolVersion: 1 }, 'session/new': { sessionId: 'one' } };
+const results = {
+  initialize: { protocolVersion: 1, agentCapabilities: { promptCapabilities: { image: true } } },
+  'session/new': { sessionId: 'one' },
+};
 
 createInterface(process.stdin).on('line', (line) => {
   const { id, method } = JSON.parse(line);

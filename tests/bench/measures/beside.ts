@@ -1,0 +1,50 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import type { Row } from '../support/figures.ts';
+import { heavyRequests } from '../support/heavy-requests.ts';
+import { decide, startBenchRelay, stateOf } from '../support/relay.ts';
+import { compared, timed } from '../support/turns.ts';
+
+const SAMPLES = 40;
+const MOST_ROUNDS = 20;
+const TAPS_PER_ROUND = 30;
+const TAP_EVERY_MS = 25;
+
+export async function measure() {
+  const relay = await startBenchRelay();
+  const { api } = await relay.addDevice({ subscribed: false });
+  let cards = [];
+
+  async function refill() {
+    for (let n = cards.length; n < TAPS_PER_ROUND; n++) await relay.ask('Tap?');
+    const { approvals } = await stateOf(api);
+    cards = approvals.filter(({ title, status }) => title === 'Tap?' && status === 'pending');
+    await pause(50);
+  }
+
+  /** Taps keep to the clock. If each waited for the last, a long stall would count only once. */
+  async function tapDuring(work: () => Promise<unknown>, firstMs: number) {
+    await refill();
+    const taps: Promise<number>[] = [];
+    const over = work().then(() => true);
+    const tap = () => taps.push(timed(() => decide(api, cards.pop())));
+    // Every round has one, however soon it is over.
+    await Promise.race([over, pause(firstMs)]);
+    do tap();
+    while (cards.length > 0 && !(await Promise.race([over, pause(TAP_EVERY_MS, false)])));
+    await over;
+    return Promise.all(taps);
+  }
+
+  await tapDuring(() => pause(TAPS_PER_ROUND * TAP_EVERY_MS), 0);
+  const rows: Row[] = [];
+  for (const [name, prepare] of Object.entries(await heavyRequests(relay))) {
+    const [beside, idle] = [[], []];
+    for (let round = 0; round < MOST_ROUNDS && (round < 3 || beside.length < SAMPLES); round++) {
+      const taps = await tapDuring(await prepare(), (round * 7) % TAP_EVERY_MS);
+      beside.push(...taps);
+      idle.push(...(await tapDuring(() => pause(taps.length * TAP_EVERY_MS), 0)));
+    }
+    rows.push(...compared(`A tap beside ${name}`, beside, 'on the same relay, idle', idle, 3));
+  }
+  return rows;
+}
