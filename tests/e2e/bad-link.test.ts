@@ -44,7 +44,7 @@ test('a link that hangs is named after a launch and after a tap, is waited for, 
 });
 
 test('going offline moves no card that needs a passkey, or that fills a session’s screen', async () => {
-  const { page, phone, relay, armed } = await openInbox(1, { viewport: { width: 320, height: 400 } });
+  const { page, phone, relay, armed } = await openInbox(1, { viewport: { width: 320, height: 490 } });
   await relay.nod('passkey', 'policy', 'all');
   await phone.card('with passkey').waitFor();
   const [{ boxId, sessionId }] = (await phone.api('GET', '/api/state')).body.approvals;
