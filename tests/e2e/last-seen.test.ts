@@ -15,7 +15,7 @@ test('a silent machine or relay reads last seen, never Running or All clear, unt
   const phone = await openPhone(relay);
   const screen = () => expect.poll(() => phone.page.locator('main').innerText());
   const isSilent = async () => {
-    await screen().toMatch(/out of touch[\s\S]*last seen (just now|\d+ min ago)/i);
+    await screen().toMatch(/last seen (just now|\d+ min ago)/i);
     await screen().not.toMatch(/Running|RUNNING|All clear/);
   };
   await isSilent();

@@ -73,8 +73,8 @@ else {
 
   test('when both ends give up on a link that hangs, an allow is not taken for delivered', async () => {
     const { rig, link, card, pid, isWritten } = await startScene({
-      options: ['-o', 'ServerAliveInterval=1', '-oServerAliveCountMax=3'],
-      server: ['ClientAliveInterval 1', 'ClientAliveCountMax 3'],
+      options: ['-o', 'ServerAliveInterval=1', '-oServerAliveCountMax=6'],
+      server: ['ClientAliveInterval 1', 'ClientAliveCountMax 6'],
     });
     link.hang();
     await rig.decide(card(), 'allow');

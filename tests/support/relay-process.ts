@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
-import { join, resolve } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import type { Role } from '#protocol/roles.ts';
 import { localRelay } from '../../server-push-relay/system/relay-link.ts';
 import { afterTest } from './cleanup.ts';
+import { inhibitors } from './find-program.ts';
 import { freePort } from './free-port.ts';
 import { tempDir } from './temp.ts';
 
@@ -31,9 +32,11 @@ export function runNod(args: string[], { env, program = [builtNod], cwd = projec
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(NOD|TOLE|XDG|CLAUDE|CODEX|OPENCODE)|^(https?|no)_proxy$/i.test(name),
   );
+  // The benchmark runs outside vitest, which sets this for the tests.
+  const PATH = inhibitors + delimiter + process.env.PATH;
   const child = spawn(process.execPath, [...program, ...args], {
     cwd,
-    env: { ...Object.fromEntries(inherited), HOME: tempDir(), NOD_COMMAND: 'nod', ...env },
+    env: { ...Object.fromEntries(inherited), PATH, HOME: tempDir(), NOD_COMMAND: 'nod', ...env },
   });
   const printed = { stdout: '', stderr: '', both: '' };
   for (const stream of ['stdout', 'stderr'] as const) {

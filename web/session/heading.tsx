@@ -7,7 +7,7 @@ import { Icon } from '../ui/icon.tsx';
 import { icons } from '../ui/more-icons.ts';
 import { Cancel } from './controls.tsx';
 import { mayActUnasked } from './mode.tsx';
-import { changesHref, hasChanges, lastSeen, nameOf, offers, standingOf } from './standing.ts';
+import { changesHref, hasChanges, lastSeen, nameOf, offers, shownState, standingOf } from './standing.ts';
 
 interface Props {
   session?: Session;
@@ -55,6 +55,11 @@ function StatusLine({ session }: { session: Session }) {
   const { boxId, folder, kind, planMode, budget, options, archived } = session;
   const { name, tone } = standingOf(session);
   const seenAt = lastSeen(session);
+  const seen = seenAt !== undefined && (
+    <>
+      Last seen <Ago time={seenAt} />
+    </>
+  );
   const project = folder?.split(/[/\\]/).findLast(Boolean);
   const facts = [
     archived && 'Archived',
@@ -67,13 +72,9 @@ function StatusLine({ session }: { session: Session }) {
   return (
     <p class="session-status">
       <strong data-tone={tone} role="status">
-        {name}
+        {shownState(session) === 'silent' ? seen : name}
       </strong>
-      {seenAt !== undefined && (
-        <span>
-          last seen <Ago time={seenAt} />
-        </span>
-      )}
+      {seen && shownState(session) !== 'silent' && <strong data-tone="warn">{seen}</strong>}
       {budget?.passed && <strong data-tone="bad">Over budget</strong>}
       {mayActUnasked(session) && <strong data-tone="warn">May not ask</strong>}
       <span>{facts.filter(Boolean).join(' · ')}</span>
