@@ -152,7 +152,9 @@ describe.runIf(installed)('behind Caddy', () => {
       env: { NODE_EXTRA_CA_CERTS: env.NODE_EXTRA_CA_CERTS },
     });
     expect(doctor.stdout).toContain('reaches this relay');
-    const outside = await runNod(['ask', 'Go?'], { env: { ...env, NOD_RELAY: `${url}/api` } });
+    const outside = await runNod(['ask', 'Go?', '--timeout', '3'], {
+      env: { ...env, NOD_RELAY: `${url}/api` },
+    });
     expect(outside.stderr).toContain('sign-in gateway');
     await expectTokenInNoLog(scene);
   });
