@@ -10,25 +10,31 @@ export interface Demands {
   shape?: z.ZodMiniType;
   noByteOrderMark?: boolean;
   noKeyTwice?: boolean;
+  /** A key whose number must be written in digits alone. Once parsed, 5.0 looks like 5. */
+  digitsOnly?: string;
 }
 
 const KINDS: Record<string, string> = {
   string: 'text in quotes',
   number: 'a number',
-  int: 'a whole number',
   boolean: 'true or false',
   array: 'a list',
   object: 'an object',
   record: 'an object',
 };
 
-function syntaxFault(text: string, { noKeyTwice }: Demands) {
+function syntaxFault(text: string, { noKeyTwice, digitsOnly }: Demands) {
   const faults: [offset: number, what: string][] = [];
   const keys: Set<string>[] = [];
   visit(text, {
     onComment: (offset) => void faults.push([offset, 'a comment']),
     // The file is sound where trailing commas are allowed, so that is what any error is.
     onError: (_, offset) => void faults.push([text.lastIndexOf(',', offset), 'a trailing comma']),
+    onLiteralValue(value, offset, length, _line, _column, path) {
+      const written = text.slice(offset, offset + length);
+      if (typeof value === 'number' && path().at(-1) === digitsOnly && /\D/.test(written))
+        faults.push([offset, `${written} for "${digitsOnly}", which must be a whole number in digits`]);
+    },
     onObjectBegin: () => void keys.push(new Set()),
     onObjectEnd: () => void keys.pop(),
     onObjectProperty(key, offset) {
@@ -43,7 +49,10 @@ function syntaxFault(text: string, { noKeyTwice }: Demands) {
 function wrongWith(issue: z.core.$ZodIssue) {
   if (issue.code === 'unrecognized_keys') return 'is a key that it does not know';
   if (issue.code === 'invalid_type') return `must be ${KINDS[issue.expected] ?? issue.expected}`;
-  return 'has a value that it does not take';
+  const allowed = issue.code === 'invalid_value' ? issue.values : 'options' in issue && issue.options;
+  return Array.isArray(allowed)
+    ? `must be one of ${allowed.join(', ')}`
+    : 'has a value that it does not take';
 }
 
 function shapeFault(text: string, root: Node, shape: z.ZodMiniType) {

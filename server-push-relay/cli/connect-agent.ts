@@ -124,11 +124,12 @@ export async function printConnection(agent: TerminalAgent, flags: HookFlags) {
 export async function disconnect(agent: TerminalAgent, { data }: HookFlags) {
   const token = { file: tokenFile(data, agent), text: null, what: 'the agent token' };
   const ownFiles = launcherFiles(agent, null);
+  const stays = (change: Rewrite) => ownFiles.includes(change) && change.text !== null;
   // The other agents' hooks run this Nod from now on.
   if (ownFiles.length > 0) await keepCopy();
   const isChanged = apply(
     [...connections[agent].plan(null), token, ...ownFiles],
-    ({ file, what }) => `Removed ${what} from ${file}`,
+    (change) => (stays(change) ? wrote(change) : `Removed ${change.what} from ${change.file}`),
     `Take Nod out wherever that file is made. "nod connect ${agent} --print" shows what is Nod’s.`,
   );
   say(`${agentLabels[agent]} ${isChanged ? 'is no longer' : 'was not'} connected.`);

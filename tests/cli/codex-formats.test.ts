@@ -19,6 +19,7 @@ describe('settings', () => {
     '# Mine\nmodel = "x" # why\n\n[mcp_servers.nod]\ncommand = "nod"\n',
     '\ufeffmodel = "x"\r\nbig = 9007199254740993\r\n',
     'model = "x"\n\n\n',
+    'model = "x" # with no line end',
   ])('connecting twice, moving and removing give back %j', (text) => {
     writeFileSync(configFile(), text);
     rewrite(planBridge(['/old/node', ...command.slice(1)]));

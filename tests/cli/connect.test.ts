@@ -142,7 +142,9 @@ test('--remove takes the bridge out of a dotfile that held nothing else, and kee
   const { nod, repository, read } = withDotfiles(['config.toml']);
   await nod(['connect', 'codex']);
   expect(readFileSync(join(repository, 'config.toml'), 'utf8')).toContain('nod_bridge');
-  await nod(['connect', 'codex', '--remove']);
+  expect((await nod(['connect', 'codex', '--remove'])).stdout).not.toContain(
+    "Removed this machine's launcher",
+  );
   expect([read('config.toml'), readdirSync(repository)]).toEqual(['', ['config.toml']]);
 });
 

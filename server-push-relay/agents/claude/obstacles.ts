@@ -90,6 +90,6 @@ export function obstacles(managed = MANAGED_DIRS[process.platform] ?? '/etc/clau
   // Only a warning, since a later Claude Code may have more modes.
   const oddMode = faultIn(file, { shape: KnownMode });
   const what = `Claude Code probably ignores all of ${file}: ${oddMode}`;
-  const fix = `Use one of ${MODES.join(', ')}. "claude doctor" says for certain.`;
+  const fix = 'Correct that line. "claude doctor" says for certain.';
   return [...(oddMode ? [{ level: 'warn', what, fix } as const] : []), ...switchedOff(managed)];
 }

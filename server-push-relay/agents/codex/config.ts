@@ -59,7 +59,7 @@ function withoutBridge(text: string) {
     if (OWN_HEADER.test(line)) kept = kept.replace(/(?<=\n)\r?\n$/, '');
     if (!isOwn || /^\s*(#|$)/.test(line)) kept += line;
   }
-  return kept;
+  return text.endsWith('\n') ? kept : kept.replace(/\r?\n$/, '');
 }
 
 function bridgeTable([program, ...args]: string[]) {
@@ -92,7 +92,10 @@ export function planBridge(command: string[] | null): Rewrite {
 
   const rest = withoutBridge(saved ?? '');
   const lineEnd = rest.includes('\r\n') ? '\r\n' : '\n';
-  const text = rest + (rest && command ? lineEnd : '') + table.join(lineEnd);
+  // A file with no line end at its end stays so, and so comes back as it was.
+  const isOpenEnded = /[^\n]$/.test(rest);
+  const added = isOpenEnded ? ['', '', ...table.slice(0, -1)] : [...(rest ? [''] : []), ...table];
+  const text = command ? rest + added.join(lineEnd) : rest;
   try {
     if (isDeepStrictEqual(split(text), { ...before, own }))
       return { ...plan, text: text || isLinked(plan.file) ? text : null };

@@ -14,7 +14,7 @@ const Hook = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('command'),
     command: z.string(),
-    timeout: z.nullish(z.int().check(z.nonnegative())),
+    timeout: z.nullish(z.number()),
     async: z.optional(z.boolean()),
   }),
   z.object({ type: z.enum(['mcp_tool', 'prompt', 'agent']) }),
@@ -64,7 +64,12 @@ function switchedOff(managed: string): Problem[] {
 }
 
 export function obstacles(managed = managedDir()): Problem[] {
-  const fault = faultIn(hooksFile(), { shape: HooksFile, noByteOrderMark: true, noKeyTwice: true });
+  const fault = faultIn(hooksFile(), {
+    shape: HooksFile,
+    noByteOrderMark: true,
+    noKeyTwice: true,
+    digitsOnly: 'timeout',
+  });
   if (!fault) return switchedOff(managed);
   return [
     { level: 'fail', what: `Codex ignores all of ${hooksFile()}: ${fault}`, fix: 'Correct that line.' },

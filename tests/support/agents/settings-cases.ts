@@ -15,16 +15,16 @@ const stop = (hook: string) => `"Stop": [{ "hooks": [{ ${hook} }] }],`;
 
 export const claudeCases: Case[] = [
   [BOM, null],
-  ['"own": "a // b, ]", "env": { "A": 1 }, "permissions": { "allow": [5], "defaultMode": "manual" },', null],
+  [
+    '"own": "a // b, ]", "env": { "A": 1, "B": null }, "permissions": { "allow": [5], "defaultMode": "manual" },',
+    null,
+  ],
   ['"Stop": {},', null],
   ['// Mine', 'line 2 has a comment'],
   ['"env": { "A": "1",\n},', 'line 2 has a trailing comma'],
   ['"cleanupPeriodDays": "30",', 'on line 2, "cleanupPeriodDays" must be a number'],
   ['"permissions": { "allow": "Bash" },', 'on line 2, "permissions.allow" must be a list'],
-  [
-    '"permissions": { "defaultMode": "defualt" },',
-    '"permissions.defaultMode" has a value that it does not take',
-  ],
+  ['"permissions": { "defaultMode": "defualt" },', '"permissions.defaultMode" must be one of default, '],
 ];
 
 export const codexCases: Case[] = [
@@ -37,9 +37,9 @@ export const codexCases: Case[] = [
   ['"$schema": "x",', 'on line 2, "$schema" is a key that it does not know'],
   ['"hooks": {},', 'line 3 has a second "hooks"'],
   ['"Stop": {},', 'on line 2, "hooks.Stop" must be a list'],
-  [stop('"type": "http", "url": "x"'), '"hooks.Stop.hooks.type" has a value that it does not take'],
+  [stop('"type": "http", "url": "x"'), '"hooks.Stop.hooks.type" must be one of command, '],
   [stop('"type": "command"'), 'on line 2, "hooks.Stop.hooks.command" must be text'],
-  [stop('"type": "command", "command": "a", "timeout": 1.5'), 'must be a whole number'],
+  [stop('"type": "command", "command": "a", "timeout": 5.0'), 'must be a whole number'],
   ...['PreToolUse', 'PermissionRequest', 'PostToolUse', 'PreCompact', 'PostCompact', 'SessionEnd']
     .concat('UserPromptSubmit', 'SubagentStart', 'SubagentStop')
     .map((event): Case => [`"${event}": null,`, `"hooks.${event}" must be a list`]),
