@@ -96,9 +96,7 @@ test('a cancelled prompt leaves it pending, and offline only Deny is on offer', 
   expect(gateway.seen(DECISION)).toHaveLength(1);
 
   const reconnect = gateway.cut();
-  await page.getByRole('button', { name: 'Approve when online', disabled: true }).dispatchEvent('click');
-  await page.getByText('A passkey needs a connection.').waitFor();
-  expect(gateway.seen(DECISION)).toHaveLength(1);
+  await page.getByRole('button', { name: 'Approve when online', disabled: true }).waitFor();
   await phone.tap('Deploy?', 'Deny');
   reconnect();
   await expect.poll(async () => (await find('Deploy?')).status).toBe('denied');

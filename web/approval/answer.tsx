@@ -167,8 +167,8 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
             <button
               type="button"
               class="button primary"
-              disabled={obstacle !== null}
-              aria-disabled={guarded || isCutOff || ((gated || !!mode) && deciding.busy)}
+              disabled={obstacle !== null || isCutOff}
+              aria-disabled={guarded || ((gated || !!mode) && deciding.busy)}
               aria-keyshortcuts={keys ? 'Control+Enter Meta+Enter' : undefined}
               onClick={answer('allow')}
             >
