@@ -26,12 +26,15 @@ async function connected(version?: string, ...flags: string[]) {
   const passedOn = Object.fromEntries(Object.entries(env).filter(([name]) => named.includes(name)));
   const saved = JSON.parse(readFileSync(join(home, '.local/state/nod-launcher/codex.json'), 'utf8'));
   const args = ['hook', 'codex', ...saved];
+  // What Codex runs has no node_modules beside it.
+  const copies = join(home, '.local/state/nod-launcher/copies');
+  const program = readdirSync(copies).map((build) => join(copies, build, 'nod.js'));
   return {
     ...{ relay, phone, daemon, workspace, nod },
     followers: () => readdirSync(join(env.CODEX_HOME, 'nod-sessions')),
-    startBridge: (more = {}) => runNod(args, { env: { HOME: home, ...passedOn, ...own, ...more } }),
+    startBridge: (more = {}) => runNod(args, { env: { HOME: home, ...passedOn, ...own, ...more }, program }),
     hook(input: object | string) {
-      const run = runNod(args, { env });
+      const run = runNod(args, { env, program });
       run.child.stdin.end(typeof input === 'string' ? input : JSON.stringify(input));
       return run;
     },
