@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
@@ -410,5 +410,6 @@ test('the hook asks for codex exec, and steps aside for everything else', async 
   const silent = { code: 0, stdout: '' };
   expect(await Promise.all(aside.map(hook))).toMatchObject([silent, silent, silent]);
   await relay.stop();
+  rmSync(join(relay.dataDir, 'nod.db'));
   expect(await hook(bash)).toMatchObject(silent);
 });
