@@ -73,10 +73,14 @@ export async function runHook(agent: TerminalAgent, args: string[]) {
   // An agent that a box started loads the user's hooks too, and its prompts already reach Nod.
   if (process.env.STARTED_BY_NOD && !process.env.NOD_CODEX_BRIDGE) return;
   async function giveUp(error: unknown) {
-    const { visibleLine } = await import('#protocol/text.ts');
-    const { spelled } = await import('./spelling.ts');
-    console.error(`nod: ${visibleLine(spelled(messageOf(error)))}`);
-    process.exit(0);
+    // An upgrade can take these files from under a running hook, and their error would come back here without end.
+    try {
+      const { visibleLine } = await import('#protocol/text.ts');
+      const { spelled } = await import('./spelling.ts');
+      console.error(`nod: ${visibleLine(spelled(messageOf(error)))}`);
+    } finally {
+      process.exit(0);
+    }
   }
   process.on('uncaughtException', giveUp);
   try {
