@@ -64,7 +64,9 @@ const isWindows = () => process.platform === 'win32';
 
 /** On Windows, npm puts a POSIX script under the bare name, beside the batch file. */
 const namesOf = (file: string) =>
-  isWindows() && !/\.(exe|com|cmd|bat)$/i.test(file) ? ['exe', 'com', 'cmd', 'bat'].map((end) => `${file}.${end}`) : file;
+  isWindows() && !/\.(exe|com|cmd|bat)$/i.test(file)
+    ? ['exe', 'com', 'cmd', 'bat'].map((end) => `${file}.${end}`)
+    : file;
 
 /** Without it, a batch file's "node" would be looked for in the workspace first. */
 const NOT_FROM_FOLDER = { NoDefaultCurrentDirectoryInExePath: '1' };
