@@ -39,6 +39,18 @@ export const AskerInfo = z.object({
 });
 export type AskerInfo = z.infer<typeof AskerInfo>;
 
+/** One person's allow, on a request that names its approvers or needs several. */
+export const Allow = z.object({
+  /** Null for the devices that have no person's name, which count as one person. */
+  person: z.nullable(z.string()),
+  /** The device's name. */
+  device: z.string(),
+  deviceId: z.string(),
+  via: z.string(),
+  at: z.number(),
+});
+export type Allow = z.infer<typeof Allow>;
+
 /** What a person is asked to allow. All of it is untrusted text, and all of it is covered by the digest. */
 export const ApprovalContent = z.object({
   /** What will happen, in plain words. */
@@ -69,6 +81,10 @@ export const ApprovalContent = z.object({
   plan: z.optional(z.object({ modes: z.array(z.object({ id: z.string(), name: z.string() })) })),
   /** Present when Nod itself asks, for a command that would give the terminal more of this. No caller can set it. */
   grants: z.optional(z.enum(['access', 'money', 'program', 'passkey'])),
+  /** Present when only these people can allow it. */
+  approvers: z.optional(z.array(z.string())),
+  /** How many different people must allow it. Present with `approvers`, and whenever it is more than one. */
+  approvalsNeeded: z.optional(z.number()),
 });
 export type ApprovalContent = z.infer<typeof ApprovalContent>;
 
@@ -93,7 +109,14 @@ export const Approval = z.extend(ApprovalContent, {
   needsPasskey: z.boolean(),
   /** True while only an owner can allow it. An approver can still deny it. */
   needsOwner: z.optional(z.boolean()),
-  /** Counts the times that people were asked afresh. Within one, it goes from `pending` to `sending` to its end. */
+  /** With `approvalsNeeded`: the allows that count, oldest first. Once it has ended, those that counted then. */
+  allowedBy: z.optional(z.array(Allow)),
+  /** With `approvalsNeeded`, while it is pending: the people who can still add an allow. */
+  waitingFor: z.optional(z.array(z.nullable(z.string()))),
+  /**
+   * Counts the times that people were asked afresh. Within one, `allowedBy` only grows, and it goes from `pending` to
+   * `sending` to its end.
+   */
   round: z.number(),
   status: ApprovalStatus,
   reason: z.nullable(z.string()),
@@ -102,10 +125,16 @@ export const Approval = z.extend(ApprovalContent, {
   settledAt: z.nullable(z.number()),
   /** The answer that won, while it is being sent and afterwards. */
   verdict: z.nullable(Verdict),
+  /** A device's name or, when several people allowed it, all of theirs. */
   answeredBy: z.nullable(z.string()),
+  /** Whose device gave the answer that won, if it has a person's name. */
+  answeredByPerson: z.optional(z.string()),
   answeredByDeviceId: z.nullable(z.string()),
   answeredAt: z.nullable(z.number()),
-  /** `app`, `passkey`, `notification`, `ntfy`, `api`, `rule`, or `box` when it was answered outside Nod. */
+  /**
+   * `app`, `passkey`, `notification`, `ntfy`, `api`, `rule`, `box` when it was answered outside Nod, or `relay` when Nod
+   * denied it because too few of its approvers were left.
+   */
   answeredVia: z.nullable(z.string()),
   /** True when it was answered in the agent's own terminal. `answeredVia` is then `box`. */
   inTerminal: z.optional(z.boolean()),

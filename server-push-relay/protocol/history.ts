@@ -7,6 +7,10 @@ export const GivenAnswer = z.extend(
   {
     verdict: Verdict,
     by: z.nullable(z.string()),
+    /** Whose device that was, if it had a person's name. */
+    person: z.optional(z.string()),
+    /** Why an allow stopped counting towards `approvalsNeeded`. */
+    lapsed: z.optional(z.string()),
     via: z.string(),
     at: z.number(),
   },

@@ -1,0 +1,23 @@
+import type { Approval } from './approval.ts';
+import { nameKey } from './names.ts';
+
+type Counted = Pick<Approval, 'approvers' | 'allowedBy'>;
+type Someone = { person?: string | null; role: string };
+
+/** The devices that have no person's name are one person. */
+export const isSamePerson = (a?: string | null, b?: string | null) => nameKey(a ?? '') === nameKey(b ?? '');
+
+/** True of everyone when the request names nobody. */
+export const isApprover = ({ approvers }: Counted, person?: string | null) =>
+  approvers?.some((name) => isSamePerson(name, person)) ?? true;
+
+export const hasAllowed = ({ allowedBy = [] }: Counted, person?: string | null) =>
+  allowedBy.some((allow) => isSamePerson(allow.person, person));
+
+/** Whether an allow from this device would add to the count. */
+export const mayAllow = (approval: Counted, { person, role }: Someone) =>
+  role !== 'viewer' && isApprover(approval, person) && !hasAllowed(approval, person);
+
+/** An owner can stop what they cannot allow: they could end it anyway, by revoking its caller. */
+export const mayDeny = (approval: Counted, { person, role }: Someone) =>
+  role === 'owner' || (role !== 'viewer' && isApprover(approval, person));
