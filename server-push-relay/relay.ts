@@ -11,6 +11,7 @@ import { Devices, type PairedDevice } from './devices/devices.ts';
 import { Gate } from './devices/gate.ts';
 import { Pairing, pairingLink } from './devices/pairing.ts';
 import { Passkeys } from './devices/passkeys.ts';
+import { People } from './devices/people.ts';
 import { Feed } from './feed.ts';
 import { Inbox } from './inbox/inbox.ts';
 import { noticePoster } from './inbox/script-notices.ts';
@@ -67,6 +68,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const desk = new Desk(store, world);
   const devices = new Devices(store, world);
   const agents = new Agents(store, world);
+  const people = new People(store, devices, agents);
   const heard = new HeardAgents(store, world);
   agents.on('revoked', (agent) => {
     heard.forget(agent.id);
@@ -118,6 +120,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
     ...{
       devices,
       agents,
+      people,
       pairing,
       gate,
       vapid,
@@ -152,8 +155,8 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
       push: followers.withReplies(device.id, notifier.subscriptions.status(device.id)),
       quiet: quietTimes.status(device.id, clock.now()),
     }),
-    invite(role: Role, issuedBy?: string): PairingCode {
-      const { code, expiresAt } = pairing.issue(role, issuedBy);
+    invite(role: Role, issuedBy?: string, person?: string): PairingCode {
+      const { code, expiresAt } = pairing.issue(role, issuedBy, people.spell(person));
       return { code, url: pairingLink(publicUrl(), code), expiresAt };
     },
     start() {

@@ -2,6 +2,8 @@
 export interface Asker {
   id: string;
   name: string;
+  /** Set for a token that belongs to a person. */
+  person?: string | null;
   dailyCeilingCents: number;
 }
 
@@ -18,3 +20,11 @@ export const LOCAL_USER: Asker = {
 export const RELAY: Asker = { ...LOCAL_USER, name: 'Nod' };
 
 export const isLocalUser = ({ id }: Asker) => id === LOCAL_USER.id;
+
+/** A session, or an approval, which goes with its session if it has one. */
+export type About = { sessionId: string | null; remoteId?: string; content?: { approvers?: string[] } };
+
+/** Whatever a person's agent makes has the token's id before its own, which says whose it is for as long as it is kept. */
+export const markedId = (asker: Asker, id: string) => (asker.person ? `${asker.id}.${id}` : id);
+
+export const agentIdIn = ({ sessionId, remoteId = '' }: About) => /^(\w+)\./.exec(sessionId ?? remoteId)?.[1];

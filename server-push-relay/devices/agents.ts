@@ -11,7 +11,8 @@ import { distinctName, numberNamesakes } from './distinct-names.ts';
 
 export type KnownAgent = Omit<Agent, 'unaskedTodayCents'>;
 
-const SELECT = 'SELECT id, name, dailyCeilingCents, createdAt FROM agents';
+const SELECT = `SELECT id, name, person, dailyCeilingCents, createdAt
+  FROM agents LEFT JOIN agent_people ON agentId = id`;
 const TERMINAL_CEILING = 'terminalCeilingCents';
 /** What a card calls the relay's own user, for whom no token may pass. */
 const RESERVED_NAMES = [LOCAL_USER.name];
@@ -31,13 +32,13 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
   }
 
   all(): KnownAgent[] {
-    return this.#store.all(`${SELECT} ORDER BY rowid`);
+    return this.#store.all(`${SELECT} ORDER BY agents.rowid`);
   }
 
   /** It has no token, and any script of the relay's user can be it, so it has a ceiling like the others. */
   terminal(): KnownAgent {
     const dailyCeilingCents = this.#store.setting<number>(TERMINAL_CEILING) ?? LOCAL_USER.dailyCeilingCents;
-    return { ...LOCAL_USER, dailyCeilingCents, createdAt: 0 };
+    return { ...LOCAL_USER, person: null, dailyCeilingCents, createdAt: 0 };
   }
 
   get(id: string): KnownAgent {
@@ -51,8 +52,12 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
     return this.#store.get(`${SELECT} WHERE tokenHash = ?`, sha256(token));
   }
 
-  /** The token exists only in the result. A name that is taken gets a number. */
-  add(name: string, dailyCeilingCents = DEFAULT_CEILING_CENTS): { token: string; agent: KnownAgent } {
+  /** The token exists only in the result. A name that is taken gets a number. `person` is as `People.spell` gives it. */
+  add(
+    name: string,
+    dailyCeilingCents = DEFAULT_CEILING_CENTS,
+    person: string | null = null,
+  ): { token: string; agent: KnownAgent } {
     const names = this.all().map((agent) => agent.name);
     if (names.length >= limits.agents)
       throw new NodError('limit', `There are ${limits.agents} agent tokens already. Revoke one first.`);
@@ -63,8 +68,11 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
       dailyCeilingCents,
       createdAt: this.#world.clock.now(),
     };
-    this.#store.put('agents', 'id', { ...agent, tokenHash: sha256(token) });
-    return { token, agent };
+    this.#store.transaction(() => {
+      this.#store.put('agents', 'id', { ...agent, tokenHash: sha256(token) });
+      if (person) this.#store.put('agent_people', 'agentId', { agentId: agent.id, person });
+    });
+    return { token, agent: { ...agent, person } };
   }
 
   setCeiling(id: string, cents: number): KnownAgent {
@@ -73,14 +81,18 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
     return this.get(id);
   }
 
-  revoke(id: string) {
+  /** `also` is done in the same transaction. */
+  revoke(id: string, also?: () => void) {
     const agent = this.get(id);
     if (isLocalUser(agent))
       throw new NodError(
         'invalid',
         'The terminal has no token, so it cannot be revoked. Lower its ceiling instead.',
       );
-    this.#store.run('DELETE FROM agents WHERE id = ?', id);
+    this.#store.transaction(() => {
+      this.#store.run('DELETE FROM agents WHERE id = ?', id);
+      also?.();
+    });
     this.emit('revoked', agent);
   }
 }

@@ -18,16 +18,23 @@ export interface PairedDevice extends Device {
 
 type DeviceRow = Omit<PairedDevice, 'preferences'> & { preferences: string };
 
+/** What a pairing code gives. */
+export type Grant = Pick<Device, 'role' | 'person'>;
+
 const DEFAULTS: Preferences = { turnPushes: true, hideDetails: false };
 const fromRow = (row: DeviceRow): PairedDevice => ({
   ...row,
   preferences: { ...DEFAULTS, ...parseStored<Partial<Preferences>>(row.preferences) },
 });
 
-const SELECT = 'SELECT id, name, role, pairedAt, lastSeenAt, preferences FROM devices';
+const SELECT = 'SELECT id, name, role, person, pairedAt, lastSeenAt, preferences FROM devices';
 const SEEN_PRECISION_MS = 60_000;
 
-export class Devices extends EventEmitter<{ added: [Device]; revoked: [id: string] }> {
+export class Devices extends EventEmitter<{
+  added: [Device];
+  revoked: [id: string];
+  assigned: [Device, before: string | null];
+}> {
   readonly #store: Store;
   readonly #world: World;
 
@@ -53,18 +60,24 @@ export class Devices extends EventEmitter<{ added: [Device]; revoked: [id: strin
     return this.#select('WHERE id = ?', id)[0];
   }
 
+  require(id: string): PairedDevice {
+    const device = this.get(id);
+    if (!device) throw new NodError('not_found', 'There is no such device.');
+    return device;
+  }
+
   byToken(token: string): PairedDevice | undefined {
     return this.#select('WHERE tokenHash = ?', sha256(token))[0];
   }
 
-  /** The token exists only in the result. A name that is taken gets a number. */
-  add(name: string, role: Role): { token: string; device: Device } {
+  /** The token exists only in the result. A name that is taken gets a number. `person` is as `People.spell` gives it. */
+  add(name: string, role: Role, person: string | null = null): { token: string; device: Device } {
     const names = this.all().map((device) => device.name);
     if (names.length >= limits.devices) {
       throw new NodError('limit', `${limits.devices} devices are already paired. Revoke one first.`);
     }
     const token = newToken('nod');
-    const device = { id: newId(5), name: distinctName(proseLine(name), names), role };
+    const device = { id: newId(5), name: distinctName(proseLine(name), names), role, person };
     this.#store.put('devices', 'id', {
       ...device,
       tokenHash: sha256(token),
@@ -75,20 +88,20 @@ export class Devices extends EventEmitter<{ added: [Device]; revoked: [id: strin
   }
 
   /** Adds a device and revokes the holder of `oldToken`, if there is one: both or neither, and only if `grant` passes. */
-  replace(oldToken: string | undefined, name: string, grant: () => Role): { token: string; device: Device } {
+  replace(oldToken: string | undefined, name: string, grant: () => Grant): { token: string; device: Device } {
     const old = oldToken ? this.byToken(oldToken) : undefined;
     const added = this.#store.transaction(() => {
       // First, since a code ends with the device that asked for it.
-      const role = grant();
+      const { role, person } = grant();
       if (old) this.#delete(old.id);
-      return this.add(name, role);
+      return this.add(name, role, person);
     });
     if (old) this.emit('revoked', old.id);
     return added;
   }
 
-  /** Like `replace`, but gives `device` a new token in place of its own. It keeps its role and settings. */
-  renew({ id, role }: Device, oldToken: string | undefined, typedName: string, grant: () => unknown) {
+  /** Like `replace`, but gives `device` a new token in place of its own. It keeps its role, person and settings. */
+  renew({ id, role, person }: Device, oldToken: string | undefined, typedName: string, grant: () => unknown) {
     const holder = oldToken ? this.byToken(oldToken) : undefined;
     const old = holder?.id === id ? undefined : holder;
     const token = newToken('nod');
@@ -101,7 +114,7 @@ export class Devices extends EventEmitter<{ added: [Device]; revoked: [id: strin
       return name;
     });
     if (old) this.emit('revoked', old.id);
-    return { token, device: { id, name, role } };
+    return { token, device: { id, name, role, person } };
   }
 
   markSeen({ id, lastSeenAt }: PairedDevice) {
@@ -114,8 +127,7 @@ export class Devices extends EventEmitter<{ added: [Device]; revoked: [id: strin
   }
 
   prefer(id: string, changes: Partial<Preferences>): PairedDevice {
-    const device = this.get(id);
-    if (!device) throw new NodError('not_found', 'There is no such device.');
+    const device = this.require(id);
     const preferences = { ...device.preferences, ...changes };
     this.#store.run(
       'UPDATE devices SET preferences = ? WHERE id = ?',
@@ -123,6 +135,16 @@ export class Devices extends EventEmitter<{ added: [Device]; revoked: [id: strin
       device.id,
     );
     return { ...device, preferences };
+  }
+
+  /** `person` is as `People.spell` gives it. */
+  assign(id: string, person: string | null): PairedDevice {
+    const before = this.require(id);
+    if (before.person === person) return before;
+    this.#store.run('UPDATE devices SET person = ? WHERE id = ?', person, id);
+    const device = { ...before, person };
+    this.emit('assigned', device, before.person);
+    return device;
   }
 
   revoke(id: string) {

@@ -7,7 +7,7 @@ import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock.ts';
 import { RateLimit } from '../system/rate-limit.ts';
 import { sha256 } from '../system/secrets.ts';
-import type { Devices } from './devices.ts';
+import type { Devices, Grant } from './devices.ts';
 
 // No 0, O, 1, I or L, which are mistaken for each other.
 const ALPHABET = '23456789ABCDEFGHJKMNPQRSTUVWXYZ';
@@ -49,10 +49,14 @@ export class Pairing {
   }
 
   /** A code ends with the device that asked for it, and with the next code for the same use. */
-  issue(grants: Role | 'passkey', issuedBy: string | null = null): { code: string; expiresAt: number } {
+  issue(
+    grants: Role | 'passkey',
+    issuedBy: string | null = null,
+    person: string | null = null,
+  ): { code: string; expiresAt: number } {
     return this.#store.transaction(() => {
       this.cancel(grants === 'passkey' ? 'passkey' : 'device');
-      return this.#issue(grants, issuedBy, CODE_LENGTH, limits.pairingCodeMs);
+      return this.#issue(grants, issuedBy, CODE_LENGTH, limits.pairingCodeMs, person);
     });
   }
 
@@ -83,7 +87,11 @@ export class Pairing {
   /** `replaces` is the token of a pairing that ends as this one begins. */
   redeem(code: string, name: string, replaces?: string): PairReply {
     const mover = this.#moverOf(code);
-    const spend = () => this.spend(code, 'device') as Role;
+    const spend = () => {
+      const grant = this.preview(code);
+      this.spend(code, 'device');
+      return grant;
+    };
     const paired = mover
       ? this.#devices.renew(mover, replaces, name, spend)
       : this.#devices.replace(replaces, name, spend);
@@ -92,8 +100,9 @@ export class Pairing {
   }
 
   /** What a pairing code would grant. It stays unspent. */
-  roleOf(code: string): Role {
-    return this.#moverOf(code)?.role ?? (this.#grantOf(code, 'device') as Role);
+  preview(code: string): Grant {
+    const { grants, person } = this.#grantOf(code, 'device');
+    return this.#moverOf(code) ?? { role: grants as Role, person };
   }
 
   isUnspent(code: string): boolean {
@@ -106,19 +115,24 @@ export class Pairing {
     return [...this.#spent].find(([, spent]) => spent === hash)?.[0];
   }
 
-  spend(code: string, use: Use): string {
-    const grant = this.#grantOf(code, use);
+  spend(code: string, use: Use) {
+    this.#grantOf(code, use);
     this.#store.run('DELETE FROM codes WHERE codeHash = ?', hashOf(code));
-    return grant;
   }
 
-  #issue(grants: string, issuedBy: string | null, length: number, lifeMs: number) {
+  #issue(
+    grants: string,
+    issuedBy: string | null,
+    length: number,
+    lifeMs: number,
+    person: string | null = null,
+  ) {
     const code = Array.from({ length }, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
     const now = this.#clock.now();
     const expiresAt = now + lifeMs;
     this.#store.transaction(() => {
       this.#store.run('DELETE FROM codes WHERE expiresAt <= ?', now);
-      this.#store.put('codes', 'codeHash', { codeHash: hashOf(code), grants, issuedBy, expiresAt });
+      this.#store.put('codes', 'codeHash', { codeHash: hashOf(code), grants, issuedBy, person, expiresAt });
     });
     return { code, expiresAt };
   }
@@ -129,17 +143,17 @@ export class Pairing {
   }
 
   #find(code: string, use: Use) {
-    return this.#store.get<{ grants: string; issuedBy: string | null }>(
-      "SELECT grants, issuedBy FROM codes WHERE codeHash = ? AND expiresAt > ? AND (grants = 'passkey') = ?",
+    return this.#store.get<{ grants: string; issuedBy: string | null; person: string | null }>(
+      "SELECT grants, issuedBy, person FROM codes WHERE codeHash = ? AND expiresAt > ? AND (grants = 'passkey') = ?",
       hashOf(code),
       this.#clock.now(),
       Number(use === 'passkey'),
     );
   }
 
-  #grantOf(code: string, use: Use): string {
+  #grantOf(code: string, use: Use) {
     const found = this.#find(code, use);
-    if (found) return found.grants;
+    if (found) return found;
     const command = use === 'device' ? 'nod pair' : 'nod passkey invite';
     throw new NodError('bad_code', `That code is wrong, used or expired. Run "${command}" for a new one.`);
   }

@@ -17,16 +17,18 @@ const abilities: Record<Role, string> = {
   viewer: 'read every request and session',
 };
 
-export const newDevice = (role: Role): Widening => ({
+const personFlag = (person: string | null) => (person ? ['--person', person] : []);
+
+export const newDevice = (role: Role, person: string | null): Widening => ({
   grants: 'access',
   title: `Pair a new ${role}, who can ${abilities[role]}`,
-  command: ['pair', '--role', role],
+  command: ['pair', '--role', role, ...personFlag(person)],
 });
 
-export const newChannel = (server: string, role: Role): Widening => ({
+export const newChannel = (server: string, role: Role, person: string | null): Widening => ({
   grants: 'access',
   title: `Pair an ntfy topic as ${role === 'viewer' ? 'a' : 'an'} ${role}: its readers can ${abilities[role]}`,
-  command: ['pair', '--ntfy', server, '--role', role],
+  command: ['pair', '--ntfy', server, '--role', role, ...personFlag(person)],
 });
 
 export const shownDetails = ({ name }: PairedDevice): Widening => ({
@@ -41,10 +43,26 @@ export const lastGrantorRevoked = ({ name, role }: PairedDevice): Widening => ({
   command: ['devices', 'revoke', name],
 });
 
-export const newAgent = (name: string, cents = DEFAULT_CEILING_CENTS): Widening => ({
+export const lastGrantorRemoved = (person: string, { role }: PairedDevice): Widening => ({
+  grants: 'access',
+  title: `Remove the last ${role}, so that no ${role} is left to ask`,
+  command: ['people', 'remove', person],
+});
+
+export const assignedDevice = ({ name }: PairedDevice, person: string | null): Widening => ({
+  grants: 'access',
+  title: person ? 'Let a device read and answer in a person’s name' : 'Take a person’s name off a device',
+  command: ['people', ...(person ? ['assign', name, person] : ['unassign', name])],
+});
+
+export const newAgent = (
+  name: string,
+  cents = DEFAULT_CEILING_CENTS,
+  person: string | null = null,
+): Widening => ({
   grants: 'money',
   title: `Make an agent token that can spend ${formatCents(cents)} a day unasked`,
-  command: ['agent', 'add', name, '--ceiling', dollars(cents)],
+  command: ['agent', 'add', name, '--ceiling', dollars(cents), ...personFlag(person)],
 });
 
 export const higherCeiling = ({ name, dailyCeilingCents }: KnownAgent, cents: number): Widening => ({

@@ -2,13 +2,38 @@ import * as z from 'zod/mini';
 import { typedText } from './fields.ts';
 import { Proof } from './gate.ts';
 import { limits } from './limits.ts';
+import { nameKey } from './names.ts';
 import { QuietStatus } from './quiet.ts';
 import { roles } from './roles.ts';
 
 export const RoleName = z.enum(roles);
 
-export const Device = z.object({ id: z.string(), name: z.string(), role: RoleName });
+export const Device = z.object({
+  id: z.string(),
+  name: z.string(),
+  role: RoleName,
+  /** Whose it is. The devices with no name count as one person. */
+  person: z.nullable(z.string()),
+});
 export type Device = z.infer<typeof Device>;
+
+/** It matches a known person's whatever its case and spaces. A browser would drop a name of dots from a path. */
+export const PersonName = typedText(limits.nameChars).check(
+  z.refine((name) => /[^.]/.test(nameKey(name)), 'must be a name'),
+);
+
+export const Person = z.object({
+  /** Null for the devices that have no person's name. */
+  name: z.nullable(z.string()),
+  devices: z.array(Device),
+  agents: z.array(z.object({ id: z.string(), name: z.string() })),
+});
+export type Person = z.infer<typeof Person>;
+
+export const PersonList = z.object({ people: z.array(Person) });
+export type PersonList = z.infer<typeof PersonList>;
+
+export const AssignRequest = z.extend(Proof, { person: z.nullable(PersonName) });
 
 export const PushStatus = z.object({
   channel: z.enum(['webpush', 'ntfy']),
@@ -56,7 +81,7 @@ export const Me = z.object({ device: DeviceDetails, vapidPublicKey: z.string(), 
 export type Me = z.infer<typeof Me>;
 
 export const PairPreviewRequest = z.object({ code: typedText(64) });
-export const PairPreview = z.object({ role: RoleName });
+export const PairPreview = z.object({ role: RoleName, person: z.optional(z.string()) });
 export type PairPreview = z.infer<typeof PairPreview>;
 
 export const PairRequest = z.extend(PairPreviewRequest, {
@@ -68,7 +93,10 @@ export const PairRequest = z.extend(PairPreviewRequest, {
 export const PairReply = z.object({ token: z.string(), device: Device });
 export type PairReply = z.infer<typeof PairReply>;
 
-export const PairingCodeRequest = z.extend(Proof, { role: z._default(RoleName, 'owner') });
+export const PairingCodeRequest = z.extend(Proof, {
+  role: z._default(RoleName, 'owner'),
+  person: z.optional(PersonName),
+});
 export const PairingCode = z.object({ code: z.string(), url: z.string(), expiresAt: z.number() });
 export type PairingCode = z.infer<typeof PairingCode>;
 

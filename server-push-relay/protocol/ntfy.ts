@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { DeviceReply, RoleName } from './device.ts';
+import { DeviceReply, PersonName, RoleName } from './device.ts';
 import { typedText } from './fields.ts';
 import { Proof } from './gate.ts';
 import { limits } from './limits.ts';
@@ -26,6 +26,8 @@ const NtfyServer = z.extend(NtfyLogin, {
     z.string(WEB_ADDRESS_ADVICE),
   ),
   name: z._default(typedText(limits.nameChars), 'ntfy'),
+  /** For a topic that only this person reads. */
+  person: z.optional(PersonName),
 });
 
 export const NtfyRequest = z.extend(Proof, {

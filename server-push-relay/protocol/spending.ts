@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { PersonName } from './device.ts';
 import { typedText } from './fields.ts';
 import { Proof } from './gate.ts';
 import { limits } from './limits.ts';
@@ -56,6 +57,8 @@ export type BudgetStanding = z.infer<typeof BudgetStanding>;
 export const Agent = z.object({
   id: z.string(),
   name: z.string(),
+  /** Whose it is. Only they and owners see and answer it. Null is everybody's. */
+  person: z.nullable(z.string()),
   /** On what it spends without asking, per UTC day. */
   dailyCeilingCents: z.number(),
   unaskedTodayCents: z.number(),
@@ -68,6 +71,7 @@ export type AgentList = z.infer<typeof AgentList>;
 export const NewAgentRequest = z.object({
   name: typedText(limits.nameChars),
   dailyCeilingCents: z.optional(Cents),
+  person: z.optional(PersonName),
 });
 export const NewAgentReply = z.object({ token: z.string(), agent: Agent });
 export type NewAgentReply = z.infer<typeof NewAgentReply>;

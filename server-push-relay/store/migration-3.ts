@@ -83,4 +83,10 @@ export const migration3 = `
     tokenHash TEXT NOT NULL,
     rows TEXT NOT NULL
   ) STRICT;
+
+  -- devices/people.ts says what a person is.
+  ALTER TABLE devices ADD COLUMN person TEXT;
+  ALTER TABLE codes ADD COLUMN person TEXT;
+  -- A row outlives its token, as what the agent said does. Its person is null once they have been removed.
+  CREATE TABLE agent_people (agentId TEXT PRIMARY KEY, person TEXT) STRICT, WITHOUT ROWID;
 `;

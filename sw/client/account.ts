@@ -93,8 +93,8 @@ export async function callAndRemember(method: string, path: string, body?: unkno
   const reply = await callRelay(method, path, { body });
   const me = path === 'api/me' && readMe(reply)?.device;
   if (!me) return reply;
-  const { id, name, role, preferences } = me;
-  await remember({ device: { id, name, role }, hideDetails: preferences.hideDetails });
+  const { id, name, role, person, preferences } = me;
+  await remember({ device: { id, name, role, person }, hideDetails: preferences.hideDetails });
   announceChange({});
   return reply;
 }

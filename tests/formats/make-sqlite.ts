@@ -69,6 +69,7 @@ const restored = { id: 'restored', name: 'restored', tokenHash: 'f'.repeat(64) }
 const rows = JSON.stringify([['agents', [{ ...restored, dailyCeilingCents: 0, createdAt: 1 }]]]);
 relay.store.put('unconfirmed', 'id', { ...restored, kind: 'agent', rows });
 
+relay.agents.add('laptop', undefined, 'Ann');
 const agentToken = relay.agents.add('builder').token;
 const agent = async (path, body) =>
   (await apiClient(rig.url, agentToken)('POST', `/agent/${path}`, body)).body;

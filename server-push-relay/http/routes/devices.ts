@@ -49,12 +49,13 @@ export function deviceRoutes(relay: Relay) {
       method: 'POST',
       path: '/api/pair/preview',
       access: 'anyone',
-      summary: 'The role that a pairing code would give, without spending it',
+      summary: 'The role and person that a pairing code would give, without spending it',
       body: PairPreviewRequest,
       reply: PairPreview,
       handle({ body, address }) {
         relay.pairing.admitGuess(address, body.code, 'device');
-        return { role: relay.pairing.roleOf(body.code) };
+        const { role, person } = relay.pairing.preview(body.code);
+        return { role, person: person ?? undefined };
       },
     }),
     route({
@@ -64,10 +65,10 @@ export function deviceRoutes(relay: Relay) {
       summary: 'Make a one-use pairing code, which ends the one before',
       body: PairingCodeRequest,
       reply: PairingCode,
-      widens: ({ body }) => newDevice(body.role),
+      widens: ({ body }) => newDevice(body.role, relay.people.spell(body.person)),
       async handle({ device, body }) {
-        await relay.gate.protect(device, ['pair', body.role], body.passkey);
-        return relay.invite(body.role, device?.id);
+        await relay.gate.protect(device, ['pair', body.role, body.person], body.passkey);
+        return relay.invite(body.role, device?.id, body.person);
       },
     }),
     route({

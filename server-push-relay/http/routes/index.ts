@@ -6,6 +6,7 @@ import { deskRoutes } from './desk.ts';
 import { deviceRoutes } from './devices.ts';
 import { gateRoutes } from './gate.ts';
 import { ntfyRoutes } from './ntfy.ts';
+import { peopleRoutes } from './people.ts';
 import { pushRoutes } from './push.ts';
 import { sessionRoutes } from './sessions.ts';
 import { spendingRoutes } from './spending.ts';
@@ -20,6 +21,7 @@ export const allRoutes = (relay: Relay): Route[] =>
     sessionRoutes,
     boxRoutes,
     deviceRoutes,
+    peopleRoutes,
     unconfirmedRoutes,
     gateRoutes,
     pushRoutes,

@@ -25,6 +25,7 @@ export const ntfyRoutes = ({
   notifier,
   followers,
   devices,
+  people,
   gate,
   guard,
   inbox,
@@ -39,7 +40,7 @@ export const ntfyRoutes = ({
     summary: 'Add an ntfy topic as a device that can answer',
     body: NtfyRequest,
     reply: DeviceReply,
-    widens: ({ body }) => newChannel(body.server, 'approver'),
+    widens: ({ body }) => newChannel(body.server, 'approver', people.spell(body.person)),
     async handle({ device, body: { passkey, ...channel } }) {
       checkLogin(channel);
       const target = ntfyTarget(newTopicUrl(channel.server), channel);
@@ -47,7 +48,7 @@ export const ntfyRoutes = ({
       await gate.protect(device, ['ntfy', channel], passkey);
       return store.transaction(() => {
         // Nobody is given this device's token: it acts only through its buttons.
-        const { id } = devices.add(channel.name, 'approver').device;
+        const { id } = devices.add(channel.name, 'approver', people.spell(channel.person)).device;
         const added = devices.prefer(id, { hideDetails: channel.hideDetails });
         notifier.subscribe(id, target);
         return { device: describeDevice(added) };
@@ -62,12 +63,12 @@ export const ntfyRoutes = ({
     summary: 'Try an ntfy server, and add a topic on it whose buttons answer through it',
     body: NtfyPairingRequest,
     reply: NtfyPairing,
-    widens: ({ body }) => newChannel(body.server, body.role),
-    async handle({ body: { server, name, role, ...login }, hold }) {
+    widens: ({ body }) => newChannel(body.server, body.role, people.spell(body.person)),
+    async handle({ body: { server, name, role, person, ...login }, hold }) {
       checkLogin(login);
       const { endpoint, replies } = await tryServer(server, login, world, hold());
       const device = store.transaction(() => {
-        const { id } = devices.add(name, role).device;
+        const { id } = devices.add(name, role, people.spell(person)).device;
         notifier.subscriptions.set(id, ntfyTarget(endpoint, { ...login, replies }));
         return devices.prefer(id, {});
       });

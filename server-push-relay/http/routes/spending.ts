@@ -9,7 +9,7 @@ import { route } from '../route.ts';
 import { higherCeiling, higherLimits, newAgent } from '../widenings.ts';
 
 /** Raising any limit here goes through the gate or, from the terminal, to the owners. Lowering one never does. */
-export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
+export function spendingRoutes({ boxes, agents, people, desk, gate, sessions }: Relay) {
   const describe = (agent: KnownAgent) => ({ ...agent, unaskedTodayCents: desk.unaskedToday(agent.id) });
   const limitsOf = (boxId: string) => boxes.require(boxId).control('spending').read();
 
@@ -112,9 +112,9 @@ export function spendingRoutes({ boxes, agents, desk, gate, sessions }: Relay) {
       summary: 'Make an agent token',
       body: schema.NewAgentRequest,
       reply: schema.NewAgentReply,
-      widens: ({ body }) => newAgent(body.name, body.dailyCeilingCents),
+      widens: ({ body }) => newAgent(body.name, body.dailyCeilingCents, people.spell(body.person)),
       handle({ body }) {
-        const { token, agent } = agents.add(body.name, body.dailyCeilingCents);
+        const { token, agent } = agents.add(body.name, body.dailyCeilingCents, people.spell(body.person));
         return { token, agent: describe(agent) };
       },
     }),
