@@ -33,17 +33,17 @@ test('a double tap confirms nothing, and the dialog says so', async () => {
   const { relay, phone, page, press, says } = await start();
   const laptop = await relay.pair({ name: 'Laptop', role: 'approver' });
   await addPasskey(laptop);
-  await phone.goTo('Settings');
   const posted = [];
   phone.context.on('request', (request) => request.method() !== 'GET' && posted.push(request.url()));
 
-  for (const name of [
-    'Revoke Laptop',
-    'Remove the passkey',
-    'Confirm the passkey',
-    'Add an ntfy',
-    'Sign out',
+  for (const [name, settingsPage] of [
+    ['Sign out'],
+    ['Revoke Laptop', 'Devices'],
+    ['Add an ntfy', 'Devices'],
+    ['Remove the passkey', 'Passkeys'],
+    ['Confirm the passkey', 'Passkeys'],
   ]) {
+    await phone.goTo('Settings', settingsPage);
     await doubleTap(page.getByRole('button', { name }));
     await says('Too soon, so ignored');
     await page.keyboard.press('Escape');
@@ -60,18 +60,20 @@ test('whatever deletes a passkey says so first, and what follows', async () => {
   const { relay, phone, press, says } = await start();
   await addPasskey(await relay.pair({ name: 'Laptop', role: 'approver' }));
   await addPasskey(phone);
-  await phone.goTo('Settings');
+  await phone.goTo('Settings', 'Passkeys');
   await press('Remove the passkey of Phone');
   await says('This deletes the last passkey that an owner has');
   await says('Pairing a device and raising a limit will then need none');
   await press('Keep');
 
+  await phone.goTo('Settings', 'Devices');
   await press('Revoke Laptop');
   await says('This deletes a passkey');
   await press('Yes, revoke');
   await phone.page.getByText('None yet').waitFor();
 
   await relay.nod('passkey', 'policy', 'all');
+  await phone.goTo('Settings');
   await press('Sign out');
   await says('This deletes the only passkey');
   await says('No device can then approve anything');

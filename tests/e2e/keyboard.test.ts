@@ -54,6 +54,7 @@ test.each(['phone', 'laptop'])('at %s size, a new user gets everywhere by keyboa
 
   await enter(link('Back'));
   await enter(link('Settings'));
+  await enter(link('Pair, revoke'));
   const opener = button('Add an ntfy channel');
   await enter(opener);
   await tabTo(page.getByRole('dialog').getByLabel('Server'));

@@ -36,7 +36,7 @@ async function startOnLocalhost() {
 async function startGated() {
   const scene = await startOnLocalhost();
   const { phone, page, press } = scene;
-  await phone.goTo('Settings');
+  await phone.goTo('Settings', 'Passkeys');
   await press('Add a passkey');
   await page.getByText('Not used yet').waitFor();
   await page.getByRole('radio', { name: 'All:' }).click();
@@ -114,7 +114,7 @@ test('an allow queued before the gate closed asks to be confirmed, with a passke
   await phone.tap('Deploy?', APPROVE);
   await phone.card('none is enrolled').waitFor();
 
-  await phone.goTo('Settings');
+  await phone.goTo('Settings', 'Passkeys');
   await press('Add with a code');
   const [code] = /\w{4}-\w{4}/.exec((await relay.nod('passkey', 'invite')).stdout);
   await page.getByLabel('Code', { exact: true }).fill(code);
@@ -128,10 +128,11 @@ test('an allow queued before the gate closed asks to be confirmed, with a passke
 
 test('pairing a device, loosening the policy and removing the passkey each pass with it', async () => {
   const { phone, page, press } = await startGated();
-  await phone.goTo('Settings');
+  await phone.goTo('Settings', 'Devices');
   await press('Pair another device');
   await press('Show a code');
   await page.getByRole('img', { name: 'QR code' }).waitFor();
+  await phone.goTo('Settings', 'Passkeys');
   await page.getByRole('radio', { name: 'Off:' }).click();
   await page.getByRole('radio', { name: 'Off:', checked: true }).waitFor();
   await press('Remove the passkey of Phone');
@@ -143,7 +144,7 @@ test('pairing a device, loosening the policy and removing the passkey each pass 
 
 test('at another address, settings names the one where passkeys work', async () => {
   const { page, goTo } = await openPhone(await startRelay({ args: ['--url', 'https://nod.example/'] }));
-  await goTo('Settings');
+  await goTo('Settings', 'Passkeys');
   await page.getByText('Passkeys work only at https://nod.example').waitFor();
   expect(await page.getByRole('button', { name: 'Add a passkey' }).count()).toBe(0);
 });

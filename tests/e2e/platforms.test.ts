@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { chromiumFlags, chromiumPath } from '../support/chromium.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { startRelay } from '../support/relay-process.ts';
+import { goToTab } from '../support/tabs.ts';
 
 const PLAIN_HOST = 'nod.test';
 const iPhone = { userAgent: devices['iPhone 15'].userAgent, viewport: { width: 390, height: 844 } };
@@ -72,7 +73,8 @@ test('on plain http the app answers in the page, and says why install and push a
   const asked = relay.nod('ask', 'Deploy?');
   await page.getByRole('button', { name: 'Approve', exact: true }).click();
   expect((await asked).code).toBe(0);
-  await page.getByRole('navigation').getByRole('link', { name: 'Settings' }).click();
+  await goToTab(page, 'Settings', 'Notifications');
   await page.getByText('Notifications need HTTPS').waitFor();
+  await goToTab(page, 'Settings', 'Passkeys');
   await page.getByText('Passkeys need HTTPS').waitFor();
 });

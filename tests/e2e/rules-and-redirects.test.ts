@@ -43,7 +43,7 @@ test('a rule takes two presses, answers past the inbox, shows in History and end
   await use.click();
   await shows('A rule from Phone approved');
 
-  await phone.goTo('Settings');
+  await phone.goTo('Settings', 'Rules and limits');
   const row = page
     .getByRole('listitem')
     .filter({ hasText: /Made by Phone.*7 hr left, until \d+:\d\d.*npm test/s });
@@ -104,7 +104,7 @@ test('offline, an owner chooses similar commands for the project, which Settings
   await first;
   await ask('second', 'npm test checkout');
 
-  await phone.goTo('Settings');
+  await phone.goTo('Settings', 'Rules and limits');
   await page.getByRole('heading', { name: /^Project .* on .?laptop/ }).waitFor();
   await shows(/Used once · (29|30) days left/);
   const nod = async (...words: string[]) =>

@@ -28,7 +28,7 @@ test('an owner allows a token that the terminal asks for, which an approver cann
   const script = apiClient(relay.url, (await adding).stdout.trim());
   expect((await script('GET', '/agent/tasks')).status).toBe(200);
 
-  await goTo('Settings');
+  await goTo('Settings', 'Agents');
   await page.getByRole('button', { name: 'Revoke builder' }).click();
   await page.getByRole('button', { name: 'Yes, revoke' }).click();
   await page.getByRole('button', { name: 'Revoke builder' }).waitFor({ state: 'detached' });
@@ -39,7 +39,7 @@ test('an owner allows a token that the terminal asks for, which an approver cann
 test('an owner cancels a pairing code', async () => {
   const relay = await startRelay();
   const { page, goTo } = await openPhone(relay);
-  await goTo('Settings');
+  await goTo('Settings', 'Devices');
   for (const name of ['Pair another device', 'Show a code']) await page.getByRole('button', { name }).click();
   const code = await page.locator('.invitation strong').textContent();
   await page.getByRole('button', { name: 'Cancel this code' }).click();
@@ -51,7 +51,7 @@ test('an owner revokes another device after confirming', async () => {
   const relay = await startRelay();
   const laptop = await relay.pair({ name: 'Laptop' });
   const { page, goTo } = await openPhone(relay);
-  await goTo('Settings');
+  await goTo('Settings', 'Devices');
 
   await page.getByRole('button', { name: 'Revoke Laptop' }).click();
   expect((await laptop.api('GET', '/api/me')).status).toBe(200);

@@ -147,8 +147,10 @@ test.each([
 
     await phone.goTo('Settings');
     await page.getByRole('button', { name: 'Sign out' }).waitFor();
+    expect(await page.getByRole('link', { name: /^Devices/ }).count()).toBe(managesDevices);
+    expect(await page.getByRole('link', { name: /^Passkeys/ }).count()).toBe(answers / 2);
+    await phone.goTo('Settings', 'Notifications');
     expect(await page.getByRole('button', { name: 'Send a test approval' }).count()).toBe(answers / 2);
-    expect(await page.getByRole('heading', { name: 'Other devices' }).count()).toBe(managesDevices);
   },
 );
 

@@ -67,7 +67,7 @@ test('an approver reaches the session from its approval, and may cancel but not 
 
 test('pushes for finished turns are a setting of this device', async () => {
   const { phone, page, press } = await startSessionScene();
-  await phone.goTo('Settings');
+  await phone.goTo('Settings', 'Notifications');
   await press('Mute finished turns');
   await page.getByRole('button', { name: 'Unmute' }).waitFor();
   expect((await phone.api('GET', '/api/me')).body.device.preferences).toEqual({

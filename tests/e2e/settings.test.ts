@@ -5,11 +5,11 @@ import { openPhone } from '../support/phone.ts';
 import { startPushService } from '../support/push-service.ts';
 import { apiClient, startRelay } from '../support/relay-process.ts';
 
-async function openSettings(pushOrigins: string[] = [], options = {}) {
+async function openSettings(name, pushOrigins: string[] = [], options = {}) {
   const relay = await startRelay({ pushOrigins });
   const phone = await openPhone(relay, options);
   const { page } = phone;
-  await phone.goTo('Settings');
+  await phone.goTo('Settings', name);
   return {
     ...{ relay, phone, page },
     press: (name: string) => page.getByRole('button', { name, exact: true }).click(),
@@ -19,7 +19,9 @@ async function openSettings(pushOrigins: string[] = [], options = {}) {
 
 test('a test notification reports acceptance and arrival apart, and a refusal', async () => {
   const service = await startPushService();
-  const { phone, page, press, shows } = await openSettings([service.origin], { ownBrowser: true });
+  const { phone, page, press, shows } = await openSettings('Notifications', [service.origin], {
+    ownBrowser: true,
+  });
   const subscriber = phone.offerPush(service);
   await press('Turn on notifications');
   await press('Send test notification');
@@ -41,7 +43,7 @@ test('a test notification reports acceptance and arrival apart, and a refusal', 
 });
 
 test('a code shown in the app pairs a device in the chosen role', async () => {
-  const { relay, page, press, shows } = await openSettings();
+  const { relay, page, press, shows } = await openSettings('Devices');
   await press('Pair another device');
   await press('viewer');
   await press('Show a code');
@@ -56,7 +58,7 @@ test('a code shown in the app pairs a device in the chosen role', async () => {
 
 test('the pairing panel follows the new device to its first notification', async () => {
   const service = await startPushService();
-  const { relay, page, press, shows } = await openSettings([service.origin]);
+  const { relay, page, press, shows } = await openSettings('Devices', [service.origin]);
   await press('Pair another device');
   await press('Show a code');
   const code = await page.locator('.invitation strong').textContent();
@@ -75,7 +77,7 @@ test('an owner adds an ntfy channel, tests it and revokes it', async () => {
     published.push({ authorization: request.headers.authorization, ...(await json(request)) });
     response.end('{}');
   });
-  const { page, press, shows } = await openSettings([ntfy.url]);
+  const { page, press, shows } = await openSettings('Devices', [ntfy.url]);
   await press('Add an ntfy channel');
   await shows('can read the text of each notification and use its buttons');
   await page.getByLabel('Server').fill(ntfy.url);

@@ -18,10 +18,11 @@ test('an owner changes limits and ceilings, and raising one takes the passkey', 
   const { press, shows } = sessionScreens(page);
   const authenticator = await addAuthenticator(page);
   await script.pay({ task: 'toner', budgetCents: 1000, cents: 300 });
-  await phone.goTo('Settings');
+  await phone.goTo('Settings', 'Passkeys');
   await press('Add a passkey');
   await shows('Not used yet');
 
+  await phone.goTo('Settings', 'Rules and limits');
   await press('Change the limits of Workshop');
   await page.getByLabel('Threshold', { exact: true }).fill('-5');
   await press('Save');
@@ -41,6 +42,7 @@ test('an owner changes limits and ceilings, and raising one takes the passkey', 
   await shows('Threshold $25.00');
   expect(gurtos.settings()).toMatchObject({ approvalThresholdCents: 2500, defaultBudgetCents: 50 });
 
+  await phone.goTo('Settings', 'Agents');
   await shows('$3.00 unasked today');
   await press('Change the ceiling of builder');
   await page.getByLabel('Daily ceiling').fill('3.50');

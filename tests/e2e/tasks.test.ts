@@ -70,8 +70,9 @@ test('an approver may undo only a task that is still running, and reads the limi
   await reaches('Ended');
   expect(await undo.count()).toBe(0);
 
-  await phone.goTo('Settings');
+  await phone.goTo('Settings', 'Rules and limits');
   await shows('Threshold $5.00');
   expect(await page.getByRole('button', { name: /^Change/ }).count()).toBe(0);
+  await phone.goTo('Settings', 'Agents');
   expect(await page.getByText('Agent tokens').count()).toBe(0);
 });

@@ -63,7 +63,7 @@ test('a terminal’s session is followed and answered from the app', async () =>
   expect(await accessibilityFaults(phone.page)).toEqual([]);
 
   await report({ type: 'closed' }, { agentVersion: '2.1.7', nodVersion: '0.2.0' });
-  await phone.goTo('Settings');
+  await phone.goTo('Settings', 'Agents');
   await shows(/^Last heard from laptop .*\(version 2\.1\.7, Nod 0\.2\.0\)$/);
 });
 
@@ -71,7 +71,7 @@ test('a paused phone says so, and one tap brings a summary of what waits', async
   const service = await startPushService();
   const { relay, phone, ask, press, shows } = await start([service.origin]);
   const subscriber = await phone.subscribe(service);
-  await phone.goTo('Settings');
+  await phone.goTo('Settings', 'Notifications');
   await press('Change the wait');
   await phone.page.getByLabel('Seconds').fill(' 0s');
   await press('Save');

@@ -40,7 +40,7 @@ test.each(['here', 'by an owner elsewhere'])(
   async (where) => {
     const { phone, laptop, ask, next, answerOnLaptop, shows } = await startSubscribed();
     if (where === 'here') {
-      await phone.goTo('Settings');
+      await phone.goTo('Settings', 'Notifications');
       await phone.page.getByRole('button', { name: 'Hide details' }).click();
       await shows('name only the box');
     } else await laptop.api('PATCH', `/api/devices/${phone.device.id}`, { hideDetails: true });

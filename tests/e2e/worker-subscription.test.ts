@@ -7,7 +7,7 @@ async function withNotificationsOn() {
   const scene = await startScene({}, { pushOrigins: [service.origin] });
   const { phone, shows } = scene;
   const subscriber = phone.offerPush(service);
-  await phone.goTo('Settings');
+  await phone.goTo('Settings', 'Notifications');
   await phone.page.getByRole('button', { name: 'Turn on notifications' }).click();
   await shows('Notifications are on');
   const pushStatus = async () => (await phone.api('GET', '/api/me')).body.device.push;

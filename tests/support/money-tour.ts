@@ -49,7 +49,7 @@ export async function tourMoney(
   await stopAt('undo', 'Undo this task?');
   await press('Keep it');
 
-  await goTo('Settings');
+  await goToTab(page, 'Settings', 'Rules and limits');
   await press('Change the limits of Desk');
   await stopAt('spending-limits', 'always asks');
   await press('Close');

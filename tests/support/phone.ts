@@ -91,7 +91,7 @@ export async function openPhone(relay: Relay, options: PhoneOptions = {}) {
     tap: (cardText: string | RegExp, button: string) =>
       phone.card(cardText).getByRole('button', { name: button, exact: true }).click(),
 
-    goTo: (tab: string) => goToTab(phone.page, tab),
+    goTo: (tab: string, settingsPage?) => goToTab(phone.page, tab, settingsPage),
 
     /** Lets the app subscribe to `service` when it next asks to. */
     offerPush(service: PushService) {

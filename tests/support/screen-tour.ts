@@ -89,6 +89,17 @@ async function tourSessions(page: Page, tole: SimulatedTole, stopAt: StopAt) {
 
 async function tourSettings(page: Page, stopAt: StopAt) {
   const { press } = sessionScreens(page);
+  await goToTab(page, 'Settings');
+  await stopAt('settings', 'Sign out');
+  for (const [name, text] of [
+    ['Notifications', 'Wait for the keyboard'],
+    ['Agents', 'Daily ceiling'],
+    ['Passkeys', 'What needs a passkey'],
+    ['Devices', 'Laptop'],
+  ] as const) {
+    await goToTab(page, 'Settings', name);
+    await stopAt(`settings-${name.toLowerCase()}`, text);
+  }
   await press('Add an ntfy channel');
   await stopAt('add-ntfy', 'Access token');
   await press('Cancel');
@@ -157,8 +168,6 @@ export async function tourScreens(page: Page, visit: (name: string) => Promise<v
     await goTo('History');
     await stopAt('history', 'Expired');
     await relay.pair({ name: 'Laptop', role: 'approver' });
-    await goTo('Settings');
-    await stopAt('settings', 'Laptop');
     await tourSettings(page, stopAt);
 
     const rows = Array.from({ length: 12 }, (_, index) => `+ worker_${index + 1}: { memory: 512 }`);

@@ -11,18 +11,15 @@ import { callRelay } from '../state/actions.ts';
 import { approvals, offline } from '../state/cache.ts';
 import { now } from '../state/clock.ts';
 import { boxName, mayDecide, sessionName } from '../state/lookups.ts';
+import { rereadBeat } from '../state/use-relay-read.ts';
 import { clockTime, dateAndTime } from '../text/dates.ts';
 import { timeLeft } from '../text/time.ts';
 import { count, exactLabel, label } from '../text/words.ts';
 import { Ago } from '../ui/ago.tsx';
 import { Failure } from '../ui/notice.tsx';
-import { pageVisible } from '../ui/page-visible.ts';
 import { Section } from '../ui/section.tsx';
 import { TaskButton } from '../ui/task-button.tsx';
 import { useRules } from './use-rules.ts';
-
-/** The state says nothing of a rule that is ended elsewhere. */
-const REREAD_MS = 5000;
 
 /** Those of sessions come last, under an empty id. */
 function byProject(rules: Rule[]) {
@@ -53,7 +50,7 @@ function Heading({ project }: { project?: RuleProject }) {
 export function Rules({ session }: { session?: SessionRef }) {
   const cause = useComputed(() => {
     const approved = approvals.value.filter(({ status, rule }) => status === 'approved' && !rule);
-    return pageVisible.value && `${Math.floor(now.value / REREAD_MS)} ${approved.length}`;
+    return `${rereadBeat.value} ${approved.length}`;
   });
   const { reply, failure } = useRules(cause.value);
   // One that is ended here keeps its row, so that a second tap does not end the next.

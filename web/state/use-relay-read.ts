@@ -1,7 +1,15 @@
+import { computed } from '@preact/signals';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '#protocol/errors.ts';
+import { pageVisible } from '../ui/page-visible.ts';
 import { callRelay } from './actions.ts';
 import { link } from './cache.ts';
+import { now } from './clock.ts';
+
+const REREAD_MS = 5000;
+
+/** Changes every few seconds while the page is in view. The state says nothing of a setting that is changed elsewhere. */
+export const rereadBeat = computed(() => pageVisible.value && Math.floor(now.value / REREAD_MS));
 
 /** Reads something that is not cached: now, when the connection returns, and when `cause` changes. */
 export function useRelayRead<T>(path: string, cause?: unknown) {
@@ -20,3 +28,7 @@ export function useRelayRead<T>(path: string, cause?: unknown) {
   useEffect(() => void reload(), [path, cause, link.value.status === 'offline']);
   return { reply: read.reply, failure: read.failure, reload };
 }
+
+/** The same for what another device or the terminal can change while it is on screen. */
+export const useFollowedRead = <T>(path: string, cause?: unknown) =>
+  useRelayRead<T>(path, `${rereadBeat.value} ${cause}`);

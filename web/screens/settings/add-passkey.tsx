@@ -1,7 +1,8 @@
 import type { PublicKeyCredentialCreationOptionsJSON } from '@simplewebauthn/browser';
 import { useState } from 'preact/hooks';
+import type { GateInfo } from '#protocol/gate.ts';
 import { callProtected, callRelay } from '../../state/actions.ts';
-import { offline } from '../../state/cache.ts';
+import { device, offline } from '../../state/cache.ts';
 import { createPasskey } from '../../state/passkeys.ts';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Field } from '../../ui/form.tsx';
@@ -9,11 +10,20 @@ import { TaskButton } from '../../ui/task-button.tsx';
 
 type Enrolment = { options: PublicKeyCredentialCreationOptionsJSON };
 
-export function AddPasskey({ onAdded }: { onAdded: () => Promise<void> }) {
+const NOT_VOUCHED =
+  'Adding a passkey takes one that an owner already has, and none was given. If this device has none, run “nod passkey invite” where the relay runs, and press “Add with a code”.';
+
+export function AddPasskey({ gate, onAdded }: { gate: GateInfo; onAdded: () => Promise<void> }) {
+  const hasOwn = gate.passkeys.some(({ deviceId }) => deviceId === device.value?.id);
   const [typedCode, setTypedCode] = useState<string | null>(null);
 
   async function add(code?: string) {
-    const { options } = await callProtected<Enrolment>('POST', 'api/passkeys/options', { code });
+    const { options } = await callProtected<Enrolment>('POST', 'api/passkeys/options', { code }).catch(
+      (error) => {
+        // The prompt asked for another device's passkey, which nobody expects of this button.
+        throw !hasOwn && error.cause?.name === 'NotAllowedError' ? new Error(NOT_VOUCHED) : error;
+      },
+    );
     await callRelay('POST', 'api/passkeys', { credential: await createPasskey(options) });
     await onAdded();
   }

@@ -3,7 +3,7 @@ import { formatCents } from '#protocol/money.ts';
 import type { Agent, AgentList } from '#protocol/spending.ts';
 import { DollarsField } from '../../money/dollars-field.tsx';
 import { callProtected, callRelay } from '../../state/actions.ts';
-import { useRelayRead } from '../../state/use-relay-read.ts';
+import { useFollowedRead } from '../../state/use-relay-read.ts';
 import { centsIn } from '../../text/amounts.ts';
 import { label } from '../../text/words.ts';
 import { Dialog, DialogButton } from '../../ui/dialog.tsx';
@@ -18,7 +18,7 @@ interface Props {
 }
 
 export function Agents() {
-  const { reply, failure, reload } = useRelayRead<AgentList>('api/agents');
+  const { reply, failure, reload } = useFollowedRead<AgentList>('api/agents');
   return (
     <Section title="Agent tokens">
       <Failure message={failure && `The tokens could not be read. ${failure}`} />

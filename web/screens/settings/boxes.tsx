@@ -1,9 +1,7 @@
-import { useComputed } from '@preact/signals';
 import type { HeardAgent, HeardList } from '#protocol/heard.ts';
 import { terminalBoxId } from '#protocol/names.ts';
 import { boxes, link, sessions } from '../../state/cache.ts';
-import { now } from '../../state/clock.ts';
-import { useRelayRead } from '../../state/use-relay-read.ts';
+import { useFollowedRead } from '../../state/use-relay-read.ts';
 import { count, label, lookUp, plainWord } from '../../text/words.ts';
 import { Ago } from '../../ui/ago.tsx';
 import { Row } from '../../ui/row.tsx';
@@ -35,9 +33,7 @@ function Heard({ host, heardAt, agentVersion, nodVersion }: HeardAgent) {
 }
 
 export function Boxes() {
-  // An agent that keeps calling must not seem to fall silent while this stays open.
-  const minute = useComputed(() => Math.floor(now.value / 60_000)).value;
-  const { reply } = useRelayRead<HeardList>('api/terminals', `${minute} ${boxes.value.length}`);
+  const { reply } = useFollowedRead<HeardList>('api/terminals');
   const current = link.value.status === 'online';
   if (!boxes.value.length) return null;
   return (

@@ -13,10 +13,9 @@ import { TestNotification } from './test-notification.tsx';
 interface Props {
   other: DeviceDetails;
   onChanged: () => Promise<void>;
-  onRevoked: () => Promise<void>;
 }
 
-export function DeviceRow({ other, onChanged, onRevoked }: Props) {
+export function DeviceRow({ other, onChanged }: Props) {
   const { id, role, push, lastSeenAt, preferences } = other;
   const name = label(other.name);
   const topicUrl = push?.topicUrl;
@@ -24,7 +23,7 @@ export function DeviceRow({ other, onChanged, onRevoked }: Props) {
 
   async function revoke() {
     await callRelay('DELETE', `api/devices/${encodeURIComponent(id)}`);
-    await onRevoked();
+    await onChanged();
   }
 
   const buttons = (

@@ -1,16 +1,16 @@
 import { useState } from 'preact/hooks';
 import type { DeviceList } from '#protocol/device.ts';
 import { device, offline } from '../../state/cache.ts';
-import { useRelayRead } from '../../state/use-relay-read.ts';
+import { useFollowedRead } from '../../state/use-relay-read.ts';
 import { Failure } from '../../ui/notice.tsx';
 import { Section } from '../../ui/section.tsx';
 import { AddNtfy } from './add-ntfy.tsx';
 import { DeviceRow } from './device-row.tsx';
 import { PairAnother } from './pair-another.tsx';
 
-export function Devices({ onRevoked }: { onRevoked: () => void }) {
+export function Devices() {
   const [adding, setAdding] = useState<'device' | 'ntfy' | null>(null);
-  const { reply, failure, reload } = useRelayRead<DeviceList>('api/devices', adding);
+  const { reply, failure, reload } = useFollowedRead<DeviceList>('api/devices', adding);
   const others = reply?.devices.filter(({ id }) => id !== device.value?.id) ?? [];
   const close = () => setAdding(null);
   return (
@@ -19,12 +19,7 @@ export function Devices({ onRevoked }: { onRevoked: () => void }) {
       {others.length > 0 ? (
         <ul class="panel">
           {others.map((other) => (
-            <DeviceRow
-              key={other.id}
-              other={other}
-              onChanged={reload}
-              onRevoked={() => reload().then(onRevoked)}
-            />
+            <DeviceRow key={other.id} other={other} onChanged={reload} />
           ))}
         </ul>
       ) : (

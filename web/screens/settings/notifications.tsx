@@ -1,6 +1,9 @@
-import type { Preferences, PushStatus } from '#protocol/device.ts';
+import { useEffect } from 'preact/hooks';
+import type { PushStatus } from '#protocol/device.ts';
 import { TestApprovalButton } from '../../approval/test-approval-button.tsx';
-import { described, pauseOf } from '../../quiet/quiet.ts';
+import { described, describeFrom, pauseOf } from '../../quiet/quiet.ts';
+import { callRelay } from '../../state/actions.ts';
+import { device } from '../../state/cache.ts';
 import { mayDecide } from '../../state/lookups.ts';
 import {
   type NotificationState,
@@ -8,13 +11,13 @@ import {
   turnOffNotifications,
   turnOnNotifications,
 } from '../../state/notifications.ts';
+import { rereadBeat } from '../../state/use-relay-read.ts';
 import { label } from '../../text/words.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { InstallButton } from '../../ui/install-button.tsx';
 import type { Tone } from '../../ui/look.ts';
 import { Failure } from '../../ui/notice.tsx';
 import { Row } from '../../ui/row.tsx';
-import { Section } from '../../ui/section.tsx';
 import { TaskButton } from '../../ui/task-button.tsx';
 import { NotificationPreferences } from './preferences.tsx';
 import { TestNotification } from './test-notification.tsx';
@@ -54,18 +57,15 @@ function pushProblem(push?: PushStatus | null) {
   return push?.lastError ? `The last push failed: ${label(push.lastError, 300)}` : null;
 }
 
-export function Notifications({
-  push,
-  preferences,
-}: {
-  push?: PushStatus | null;
-  preferences?: Preferences;
-}) {
+export function Notifications() {
   const state = notificationState.value;
   const { tone, title, advice } = wording[state];
-  const isPaused = state === 'on' && described.value && pauseOf(described.value);
+  const me = described.value?.id === device.value?.id ? described.value : null;
+  // The link has a banner of its own.
+  useEffect(() => void describeFrom(callRelay('GET', 'api/me')).catch(() => {}), [state, rereadBeat.value]);
+  const isPaused = state === 'on' && me && pauseOf(me);
   return (
-    <Section title="Notifications">
+    <>
       <div class="panel">
         <ul>
           <Row tone={isPaused ? 'warn' : tone} icon="bell" title={title}>
@@ -82,10 +82,10 @@ export function Notifications({
           {state === 'on' && <TestNotification />}
           {mayDecide.value && <TestApprovalButton />}
           <InstallButton />
-          {state === 'on' && <Failure message={pushProblem(push)} />}
+          {state === 'on' && <Failure message={pushProblem(me?.push)} />}
         </div>
       </div>
-      {preferences && <NotificationPreferences preferences={preferences} />}
-    </Section>
+      {me && <NotificationPreferences of={me} />}
+    </>
   );
 }

@@ -1,6 +1,5 @@
-import { useState } from 'preact/hooks';
-import type { Me, Preferences } from '#protocol/device.ts';
-import { described } from '../../quiet/quiet.ts';
+import type { DeviceDetails, Preferences } from '#protocol/device.ts';
+import { describeFrom } from '../../quiet/quiet.ts';
 import { callRelay } from '../../state/actions.ts';
 import { offline } from '../../state/cache.ts';
 import { Row } from '../../ui/row.tsx';
@@ -8,11 +7,9 @@ import { TaskButton } from '../../ui/task-button.tsx';
 import { QuietRows } from './quiet.tsx';
 import { TerminalWait } from './terminal-wait.tsx';
 
-export function NotificationPreferences({ preferences }: { preferences: Preferences }) {
-  const [saved, setSaved] = useState<Preferences | null>(null);
-  const { turnPushes, hideDetails } = saved ?? preferences;
-  const save = (change: Partial<Preferences>) => async () =>
-    setSaved((await callRelay<Me>('PATCH', 'api/me', change)).device.preferences);
+export function NotificationPreferences({ of }: { of: DeviceDetails }) {
+  const { turnPushes, hideDetails } = of.preferences;
+  const save = (change: Partial<Preferences>) => () => describeFrom(callRelay('PATCH', 'api/me', change));
 
   const mute = (
     <TaskButton task={save({ turnPushes: !turnPushes })} variant="small" disabled={offline.value}>
@@ -27,7 +24,7 @@ export function NotificationPreferences({ preferences }: { preferences: Preferen
   );
   return (
     <ul class="panel">
-      {described.value?.quiet && <QuietRows of={described.value} />}
+      {of.quiet && <QuietRows of={of} />}
       <Row tone={turnPushes ? 'good' : 'neutral'} icon="terminal" title="Finished turns" end={mute}>
         {turnPushes ? 'Notifies' : 'Does not notify'} this device when a turn that Nod started or resumed
         finishes or fails, or one in a terminal that you left or that took 30 s or more.

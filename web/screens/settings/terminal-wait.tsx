@@ -3,7 +3,7 @@ import { limits } from '#protocol/limits.ts';
 import type { PushSettings } from '#protocol/push.ts';
 import { callRelay } from '../../state/actions.ts';
 import { isOwner } from '../../state/lookups.ts';
-import { useRelayRead } from '../../state/use-relay-read.ts';
+import { useFollowedRead } from '../../state/use-relay-read.ts';
 import { count } from '../../text/words.ts';
 import { Dialog, DialogButton } from '../../ui/dialog.tsx';
 import { Field } from '../../ui/form.tsx';
@@ -30,7 +30,7 @@ function WaitDialog({ seconds, onSaved, onClose }: { seconds: number; onSaved():
 }
 
 export function TerminalWait() {
-  const { reply, reload } = useRelayRead<PushSettings>(PATH);
+  const { reply, reload } = useFollowedRead<PushSettings>(PATH);
   if (!reply) return null;
   const seconds = reply.terminalWaitSeconds;
   const change = isOwner.value && (
