@@ -1,6 +1,6 @@
 import type { NotifyRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
-import type { Asker } from '../boxes/asker.ts';
+import { type Asker, markedId } from '../boxes/asker.ts';
 import { describeNotice, fingerprintOf } from '../boxes/desk/wording.ts';
 import type { Clock } from '../system/clock.ts';
 import { newId, sha256 } from '../system/secrets.ts';
@@ -12,8 +12,10 @@ export const noticePoster =
   (boxId: string, ledger: Ledger, tell: (entry: Entry) => void, clock: Clock) =>
   (asker: Asker, request: NotifyRequest, admit: () => void): { id: string } => {
     const content = ledger.seals.seal(describeNotice(request, asker));
-    const id =
-      request.key === undefined ? newId() : sha256(JSON.stringify([asker.id, request.key])).slice(0, 20);
+    const id = markedId(
+      asker,
+      request.key === undefined ? newId() : sha256(JSON.stringify([asker.id, request.key])).slice(0, 20),
+    );
     const earlier = ledger.get(id);
     if (earlier && fingerprintOf(earlier.content) !== fingerprintOf(content))
       throw new NodError('conflict', 'That key was already used for a different notice. Use a new key.');

@@ -3,7 +3,7 @@ import type { AskReply, AskRequest, WithdrawRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { parseStored } from '../../store/stored-json.ts';
 import { newId } from '../../system/secrets.ts';
-import type { Asker } from '../asker.ts';
+import { type Asker, markedId } from '../asker.ts';
 import { termAfter, termOf } from '../leases.ts';
 import { toldOf } from './choices.ts';
 import { ABANDONED, answerTo, closeQuestion, contentOf, fileQuestion, hasLapsed } from './questions.ts';
@@ -38,7 +38,7 @@ export function requestAnswer(tables: DeskTables, asker: Asker, request: AskRequ
     if (task) checkRunning(task);
     if (earlier) tables.save('desk_questions', { ...earlier, key: null });
     const place = { askerId: asker.id, taskId: task?.id ?? '', key, leaseMs: termOf(request.leaseSeconds) };
-    return fileQuestion(tables, place, content, request.timeoutSeconds);
+    return fileQuestion(tables, { id: markedId(asker, newId()), ...place }, content, request.timeoutSeconds);
   }, 'relaxed');
 }
 

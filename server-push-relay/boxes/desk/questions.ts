@@ -63,7 +63,7 @@ function roomTaken({ store }: DeskTables, askerId?: string) {
 
 export function fileQuestion(
   tables: DeskTables,
-  place: Pick<DeskQuestion, 'askerId' | 'taskId' | 'key' | 'leaseMs'>,
+  place: Pick<DeskQuestion, 'askerId' | 'taskId' | 'key' | 'leaseMs'> & { id?: string },
   asked: ApprovalContent,
   timeoutSeconds?: number,
 ): DeskQuestion {

@@ -4,7 +4,7 @@ import { limits } from '#protocol/limits.ts';
 import { nameKey } from '#protocol/names.ts';
 import { mask } from '../../system/mask/mask.ts';
 import { newId } from '../../system/secrets.ts';
-import { type Asker, isLocalUser, LOCAL_USER } from '../asker.ts';
+import { type Asker, isLocalUser, LOCAL_USER, markedId } from '../asker.ts';
 import type { BoxSession } from '../controls.ts';
 import { budgetOf, nameBudget } from './budget.ts';
 import { closeQuestions, freeCall } from './questions.ts';
@@ -42,7 +42,7 @@ export function openTask(
       'limit',
       `This caller has ${limits.runningTasksPerToken} tasks running. End some with "nod task end".`,
     );
-  const id = newId(6);
+  const id = markedId(asker, newId(6));
   const isNamed = budgetCents !== undefined;
   return tables.save('desk_tasks', {
     ...{ id, askerId: asker.id, askerName: asker.name, name, nameKey: nameKey(name), title: mask(title) },
