@@ -11,15 +11,20 @@ const ClientData = z.object({ challenge: z.string() });
 /** WebAuthn challenges, each good once, for one device and one intent. A restart forgets them. */
 export class Challenges {
   readonly #clock: Clock;
-  readonly #byDevice = new Map<string, Map<string, { intent: string; expiresAt: number }>>();
+  readonly #byDevice = new Map<string, Map<string, { intent: string; expiresAt: number; invite?: string }>>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
-  remember(deviceId: string, challenge: string, intent: unknown) {
+  /** `invite` is the code that it was issued on, if any. */
+  remember(deviceId: string, challenge: string, intent: unknown, invite?: string) {
     const open = this.#byDevice.get(deviceId) ?? new Map();
-    open.set(challenge, { intent: sha256(JSON.stringify(intent)), expiresAt: this.#clock.now() + LIFE_MS });
+    open.set(challenge, {
+      intent: sha256(JSON.stringify(intent)),
+      expiresAt: this.#clock.now() + LIFE_MS,
+      invite,
+    });
     if (open.size > MOST_PER_DEVICE) open.delete(open.keys().next().value);
     this.#byDevice.set(deviceId, open);
   }
@@ -32,6 +37,6 @@ export class Challenges {
     this.#byDevice.get(deviceId)?.delete(challenge);
     if (!issued || issued.expiresAt <= this.#clock.now()) return undefined;
     const intent = intents.find((candidate) => issued.intent === sha256(JSON.stringify(candidate)));
-    return intent === undefined ? undefined : { challenge, intent };
+    return intent === undefined ? undefined : { challenge, intent, invite: issued.invite };
   }
 }

@@ -12,6 +12,8 @@ import type { Pairing } from './pairing.ts';
 import { type Passkeys, passkeyRefused } from './passkeys.ts';
 
 const STALE = 'its challenge is used, expired or for something else. Try again.';
+const BY_INVITE =
+  'Run "nod passkey invite" on the relay, then press "Add with a code" in Settings, under Passkeys.';
 const VOUCHED = 'new passkey, vouched for';
 const ARMED = 'gateArmed';
 const FREE = 'new passkey, unvouched';
@@ -64,7 +66,7 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
       if (usable.length === 0) {
         throw new NodError(
           'passkey_required',
-          `This needs a passkey, and ${within.length > 0 ? 'no owner has confirmed the one enrolled' : 'none is enrolled'}. Run "nod passkey invite" on the relay.`,
+          `This needs a passkey, and ${within.length > 0 ? 'no owner has confirmed the one enrolled' : 'none is enrolled'}. ${BY_INVITE}`,
           extra,
         );
       }
@@ -77,7 +79,8 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
     }
     const answered = this.#challenges.spend(device.id, passkey.response.clientDataJSON, intent);
     const key = usable.find(({ credentialId }) => credentialId === passkey.id);
-    if (!answered || !key) throw passkeyRefused(answered ? 'it is not enrolled for this.' : STALE);
+    if (!answered || !key)
+      throw passkeyRefused(answered ? `it is not enrolled for this. ${BY_INVITE}` : STALE);
     await this.passkeys.verifyAssertion(key, passkey, answered.challenge);
   }
 
@@ -117,10 +120,11 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
 
   async beginEnrolment(device: Device, { code, passkey }: Proof & { code?: string }) {
     const vouched = Boolean(code) || this.isArmed;
-    if (code) this.#pairing.spend(code, 'passkey');
+    // The code is spent only with a passkey to show for it, since a prompt is easily cancelled.
+    if (code) this.#pairing.check(code, 'passkey');
     else await this.protect(device, ['enrol'], passkey);
     const options = await this.passkeys.enrolmentOptions(device);
-    this.#challenges.remember(device.id, options.challenge, vouched ? VOUCHED : FREE);
+    this.#challenges.remember(device.id, options.challenge, vouched ? VOUCHED : FREE, code);
     return options;
   }
 
@@ -131,8 +135,11 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
     const answered = this.#challenges.spend(device.id, credential.response.clientDataJSON, ...intents);
     const save = answered && (await this.passkeys.verifyEnrolment(device.id, credential, answered.challenge));
     if (!save || this.isArmed !== wasArmed) throw passkeyRefused(STALE);
-    // An approver's free passkey may be a thief's, made to get through the gate once it is armed.
-    save(answered.intent === VOUCHED || device.role === 'owner');
+    this.#store.transaction(() => {
+      if (answered.invite) this.#pairing.spend(answered.invite, 'passkey');
+      // An approver's free passkey may be a thief's, made to get through the gate once it is armed.
+      save(answered.intent === VOUCHED || device.role === 'owner');
+    });
     if (device.role === 'owner') this.#noteArming();
     this.emit('change');
   }

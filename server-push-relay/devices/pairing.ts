@@ -115,6 +115,11 @@ export class Pairing {
     return [...this.#spent].find(([, spent]) => spent === hash)?.[0];
   }
 
+  /** Throws unless `spend` would take it. */
+  check(code: string, use: Use) {
+    this.#grantOf(code, use);
+  }
+
   spend(code: string, use: Use) {
     this.#grantOf(code, use);
     this.#store.run('DELETE FROM codes WHERE codeHash = ?', hashOf(code));

@@ -119,3 +119,26 @@ test('the app cannot turn on a policy that nobody could satisfy', async () => {
   const rig = await startRig();
   expect((await rig.pair().api('PUT', '/api/gate', { policy: 'all' })).status).toBe(409);
 });
+
+test('an invite outlasts a cancelled or failed prompt, and adds one passkey', async () => {
+  const { rig } = await gated();
+  const [tablet, laptop] = [rig.pair('approver'), rig.pair('approver')];
+  const { code } = await rig.terminal('POST', '/api/passkey-codes');
+  const begin = async ({ api }, origin = rig.relay.gate.info().origin) => {
+    const { status, body } = await api('POST', '/api/passkeys/options', { code });
+    expect(status).toBe(200);
+    return () => api('POST', '/api/passkeys', { credential: softwarePasskey(origin).create(body.options) });
+  };
+
+  await begin(tablet);
+  const failing = await begin(tablet, 'https://elsewhere.example');
+  expect((await failing()).body.error.code).toBe('passkey_refused');
+
+  const [first, second] = [await begin(tablet), await begin(laptop)];
+  expect((await first()).status).toBe(200);
+  expect((await second()).body.error.code).toBe('bad_code');
+  expect((await tablet.api('POST', '/api/passkeys/options', { code })).body.error.code).toBe('bad_code');
+  expect(rig.relay.gate.info().passkeys.slice(1)).toMatchObject([
+    { deviceId: tablet.device.id, confirmed: true },
+  ]);
+});

@@ -2,9 +2,9 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-
 import { limits } from '#protocol/limits.ts';
 import { startAcpRig } from '../support/acp/rig.ts';
+import { softwarePasskey } from '../support/authenticator.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { startDesk } from '../support/desk.ts';
 import { findProgram } from '../support/find-program.ts';
@@ -34,7 +34,12 @@ testIf(prlimit, 'Install util-linux, which has prlimit.')(
     const { relay, api, pending, answer } = await startDesk({ tole });
     const [approval] = await pending(1);
     const { code } = await relay.terminal('POST', '/api/passkey-codes');
-    const enrol = () => api('POST', '/api/passkeys/options', { code });
+    const key = softwarePasskey((await api('GET', '/api/gate')).body.origin);
+    async function enrol() {
+      const begun = await api('POST', '/api/passkeys/options', { code });
+      if (begun.status !== 200) return begun;
+      return api('POST', '/api/passkeys', { credential: key.create(begun.body.options) });
+    }
     const limitFiles = (bytes) => execFileSync(prlimit, [`--pid=${relay.pid}`, `--fsize=${bytes}:`]);
 
     limitFiles(0);
