@@ -14,7 +14,7 @@ export async function askToReplace(
   task: () => Promise<void>,
   onClose: () => void,
 ) {
-  const { role } = await callRelay<PairPreview>('POST', 'api/pair/preview', { code });
+  const { role, person = null } = await callRelay<PairPreview>('POST', 'api/pair/preview', { code });
   const [had, gets] = [plainWord(held.role), plainWord(role)];
   return (
     <Dialog title="Replace this pairing?" no="Keep it" yes="Replace it" final task={task} onClose={onClose}>
@@ -29,6 +29,9 @@ export async function askToReplace(
         )}
         .
       </p>
+      {person !== (held.person ?? null) && (
+        <p>It will then belong to {person ? <strong>{label(person)}</strong> : 'no named person'}.</p>
+      )}
       {!hasRole(role, held.role) && (
         <Notice tone="warn" icon="alert" title="That is a lesser role.">
           It will not be able to {role === 'viewer' ? 'answer' : 'manage devices or limits'}, and getting{' '}

@@ -3,14 +3,22 @@ import { callProtected } from '../../state/actions.ts';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Check, Field } from '../../ui/form.tsx';
 import { Notice } from '../../ui/notice.tsx';
+import { type AdderProps, nameChosen, type PersonChoice, PersonField } from './person-field.tsx';
 
-export function AddNtfy({ onClose }: { onClose: () => void }) {
+export function AddNtfy({ team, ownName, onClose }: AdderProps) {
   const [server, setServer] = useState('https://ntfy.sh');
   const [secret, setSecret] = useState('');
   const [user, setUser] = useState('');
   const [hideDetails, setHideDetails] = useState(false);
+  const [choice, setChoice] = useState<PersonChoice>({ name: team ? null : ownName });
   const login = user.trim() ? { user, password: secret } : { token: secret };
-  const add = () => callProtected('POST', 'api/ntfy-channels', { server, ...login, hideDetails });
+  const add = async () =>
+    callProtected('POST', 'api/ntfy-channels', {
+      server,
+      ...login,
+      hideDetails,
+      person: nameChosen(choice) ?? undefined,
+    });
   return (
     <Dialog title="Add an ntfy channel" no="Cancel" yes="Add channel" task={add} onClose={onClose}>
       <p class="hint">The ntfy app shows buttons on an iPhone, and works without Google’s services.</p>
@@ -26,6 +34,11 @@ export function AddNtfy({ onClose }: { onClose: () => void }) {
         verbatim
         concealed
       />
+      {team && (
+        <PersonField team={team} choice={choice} onChoose={setChoice}>
+          <p class="hint">Name someone only if nobody else will read the topic.</p>
+        </PersonField>
+      )}
       <Check name="Hide details" on={hideDetails} onChange={setHideDetails}>
         name only the box, and offer only Review
       </Check>

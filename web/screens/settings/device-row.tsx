@@ -1,25 +1,37 @@
-import type { DeviceDetails } from '#protocol/device.ts';
+import type { DeviceDetails, Person } from '#protocol/device.ts';
 import { describePause, pauseOf } from '../../quiet/quiet.ts';
 import { callRelay } from '../../state/actions.ts';
+import { device } from '../../state/cache.ts';
 import { exactLabel, label, plainWord } from '../../text/words.ts';
 import { Ago } from '../../ui/ago.tsx';
 import { icons } from '../../ui/more-icons.ts';
 import { Row } from '../../ui/row.tsx';
 import { ConfirmRemoval } from './confirm-removal.tsx';
 import { PasskeyLoss } from './passkey-loss.tsx';
+import { AssignButton } from './people.tsx';
 import { describeHours, HoursButton, PauseButton } from './quiet.tsx';
 import { TestNotification } from './test-notification.tsx';
 
 interface Props {
   other: DeviceDetails;
+  /** Absent for someone who works alone. */
+  team?: Person[];
   onChanged: () => Promise<void>;
 }
 
-export function DeviceRow({ other, onChanged }: Props) {
+export function DeviceRow({ other, team, onChanged }: Props) {
   const { id, role, push, lastSeenAt, preferences } = other;
   const name = label(other.name);
   const topicUrl = push?.topicUrl;
   const pause = pauseOf(other);
+
+  const assign = team && <AssignButton of={other} team={team} onChanged={onChanged} />;
+  if (id === device.value?.id)
+    return (
+      <Row tone="neutral" icon={icons.device} title={name} end={assign}>
+        {plainWord(role)} · this device
+      </Row>
+    );
 
   async function revoke() {
     await callRelay('DELETE', `api/devices/${encodeURIComponent(id)}`);
@@ -32,6 +44,7 @@ export function DeviceRow({ other, onChanged }: Props) {
       {(topicUrl || pause) && <PauseButton of={other} onChanged={onChanged} />}
       {topicUrl && <HoursButton of={other} onChanged={onChanged} text="Quiet hours" />}
       {topicUrl && <TestNotification channelId={id} />}
+      {assign}
       <ConfirmRemoval verb="Revoke" name={name} task={revoke}>
         {topicUrl ? (
           <p>Its messages stop, and the buttons on those already sent stop working.</p>

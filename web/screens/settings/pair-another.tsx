@@ -9,24 +9,28 @@ import { Choices } from '../../ui/form.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { TaskButton } from '../../ui/task-button.tsx';
 import { FollowedCode } from './followed-code.tsx';
+import { type AdderProps, nameChosen, type PersonChoice, PersonField } from './person-field.tsx';
 import { powers } from './powers.ts';
 
-type Invitation = PairingCode & { role: Role; modules: boolean[][] };
+type Invitation = PairingCode & { role: Role; person: string | null; modules: boolean[][] };
 
-export function PairAnother({ onProgress, onClose }: { onProgress: () => void; onClose: () => void }) {
+export function PairAnother({ team, ownName, onProgress, onClose }: AdderProps & { onProgress: () => void }) {
   const [role, setRole] = useState<Role>('approver');
+  const [chosen, setChosen] = useState<PersonChoice>();
+  const choice = team ? chosen : { name: ownName };
   // Only the latest code works.
   const [latest, setLatest] = useState<Invitation>();
-  const invitation = latest?.role === role ? latest : undefined;
+  const invitation = latest?.role === role && (!choice || latest.person === choice.name) ? latest : undefined;
   const panel = useRef<HTMLDivElement>(null);
   useEffect(() => void panel.current?.scrollIntoView({ block: 'center' }), [invitation]);
 
   async function invite() {
+    const person = nameChosen(choice);
     const [reply, { encode }] = await Promise.all([
-      callProtected<PairingCode>('POST', 'api/pairing-codes', { role }),
+      callProtected<PairingCode>('POST', 'api/pairing-codes', { role, person: person ?? undefined }),
       import('uqr'),
     ]);
-    setLatest({ ...reply, role, modules: encode(reply.url, { border: 4 }).data });
+    setLatest({ ...reply, role, person, modules: encode(reply.url, { border: 4 }).data });
   }
 
   const cancel = () => callRelay('DELETE', 'api/pairing-codes').then(() => setLatest(undefined));
@@ -35,6 +39,7 @@ export function PairAnother({ onProgress, onClose }: { onProgress: () => void; o
     <div ref={panel} class="form panel stack pair-another">
       <Choices choices={roles} chosen={role} onChoose={setRole} />
       <p class="hint">{powers[role]}.</p>
+      {team && <PersonField team={team} choice={choice} onChoose={setChosen} />}
       {invitation && (
         <FollowedCode key={invitation.code} code={invitation.code} onProgress={onProgress}>
           <Code {...invitation} cancel={cancel} />

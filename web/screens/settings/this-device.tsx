@@ -18,7 +18,7 @@ import { powers } from './powers.ts';
 /** `current` is the relay's word on this device, whose name may have been numbered since it paired. */
 export function ThisDevice({ current }: { current?: Device }) {
   if (!device.value) return null;
-  const { id, name, role } = current ?? device.value;
+  const { id, name, role, person } = current ?? device.value;
   const leave = (
     <DialogButton variant="danger" worksOffline dialog={(onClose) => <SignOut id={id} onClose={onClose} />}>
       Sign out
@@ -30,6 +30,8 @@ export function ThisDevice({ current }: { current?: Device }) {
         {hasKeyboard.value && <Shortcuts />}
         <Row tone="neutral" icon={icons.device} title={label(name)} end={leave}>
           {lookUp(powers, role) ?? plainWord(role)}
+          {/* An owner sees it under Devices, once there is someone to be told apart from. */}
+          {person && role !== 'owner' && <p>Belongs to {label(person)}</p>}
         </Row>
       </ul>
     </Section>
