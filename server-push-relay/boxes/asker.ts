@@ -22,9 +22,16 @@ export const RELAY: Asker = { ...LOCAL_USER, name: 'Nod' };
 export const isLocalUser = ({ id }: Asker) => id === LOCAL_USER.id;
 
 /** A session, or an approval, which goes with its session if it has one. */
-export type About = { sessionId: string | null; remoteId?: string; content?: { approvers?: string[] } };
+export interface About {
+  sessionId?: string | null;
+  remoteId?: string;
+  content?: { approvers?: string[] };
+  /** In place of the two ids, where the token is known. */
+  agentId?: string | null;
+}
 
 /** Whatever a person's agent makes has the token's id before its own, which says whose it is for as long as it is kept. */
 export const markedId = (asker: Asker, id: string) => (asker.person ? `${asker.id}.${id}` : id);
 
-export const agentIdIn = ({ sessionId, remoteId = '' }: About) => /^(\w+)\./.exec(sessionId ?? remoteId)?.[1];
+export const agentIdIn = ({ agentId, sessionId, remoteId = '' }: About) =>
+  agentId ?? /^(\w+)\./.exec(sessionId ?? remoteId)?.[1];

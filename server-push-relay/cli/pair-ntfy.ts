@@ -10,6 +10,7 @@ export interface NtfyChoice extends NtfyLogin {
   /** A whole address, with its scheme. */
   server?: string;
   role?: Role;
+  person?: string;
   /** Standard output is then `{server, topic}` alone. */
   json?: boolean;
 }

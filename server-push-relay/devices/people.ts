@@ -3,13 +3,21 @@ import { isSamePerson } from '#protocol/approvers.ts';
 import type { Device, Person } from '#protocol/device.ts';
 import { NodError } from '#protocol/errors.ts';
 import { nameKey } from '#protocol/names.ts';
+import type { Session } from '#protocol/session.ts';
 import { proseLine } from '#protocol/text.ts';
 import { type About, agentIdIn } from '../boxes/asker.ts';
+import type { Box } from '../boxes/box.ts';
+import { forgetTokensLeftOut } from '../store/carry-forward.ts';
 import type { Store } from '../store/store.ts';
 import type { Agents } from './agents.ts';
 import type { Devices } from './devices.ts';
 
 type Holder = Pick<Device, 'role' | 'person'>;
+
+/** A device that waits to be confirmed is the first row of the first table in `rows`. */
+const UNCONFIRMED_PERSON = "rows ->> '$[0][1][0].person'";
+const NAMES = `SELECT person FROM (SELECT person FROM devices UNION SELECT person FROM agent_people
+  UNION SELECT person FROM codes UNION SELECT ${UNCONFIRMED_PERSON} FROM unconfirmed) WHERE person IS NOT NULL`;
 
 /** A request that names its approvers is theirs too, though the rest of its session is not. */
 const isTheirs = (person: string | null, whose: string | null | undefined, { content }: About) =>
@@ -17,7 +25,7 @@ const isTheirs = (person: string | null, whose: string | null | undefined, { con
   (person !== null && (whose === person || !!content?.approvers?.some((name) => isSamePerson(name, person))));
 
 /**
- * A person is a name that devices and agent tokens share, and lasts as long as one of them has it. Each name is stored
+ * A person is a name that devices and agent tokens share. Each name is stored
  * in one spelling, so that `===` compares people.
  */
 export class People extends EventEmitter<{ removed: [name: string] }> {
@@ -55,36 +63,34 @@ export class People extends EventEmitter<{ removed: [name: string] }> {
     return this.all().find(({ name }) => name !== null && nameKey(name) === key);
   }
 
-  /** How a typed name is stored: as it is spelt already, if a device, a token or an unused code has it. */
+  /** How a typed name is stored: as it is spelt already, if anything has it. */
   spell(typed: string | null | undefined): string | null {
-    if (!typed) return null;
-    const name = proseLine(typed);
-    const sql = `SELECT person FROM (SELECT person FROM devices UNION ALL SELECT person FROM agent_people
-      UNION ALL SELECT person FROM codes) WHERE person IS NOT NULL`;
-    const known = this.#store.all<{ person: string }>(sql);
-    return known.find(({ person }) => nameKey(person) === nameKey(name))?.person ?? name;
+    return typed ? (this.#known(typed) ?? proseLine(typed)) : null;
   }
 
-  get(typed: string): Person & { name: string } {
-    const person = this.find(typed);
-    if (!person?.name) throw new NodError('not_found', 'There is no such person.');
-    return { ...person, name: person.name };
+  /** The stored name, also of someone who has only an unused code or what a revoked token left. */
+  require(typed: string): string {
+    const name = this.#known(typed);
+    if (!name) throw new NodError('not_found', `Nobody has the name "${proseLine(typed).trim()}".`);
+    return name;
   }
 
   /** Their tokens are revoked too. What those said stays with the owners, even once another person has the name. */
   remove(typed: string) {
-    const { name, devices, agents } = this.get(typed);
+    const name = this.require(typed);
+    const { devices = [], agents = [] } = this.find(name) ?? {};
     // In this order, a crash on the way leaves a person with less, who can be removed again.
-    this.#store.run('DELETE FROM codes WHERE person = ?', name);
-    this.#store.run(
-      'UPDATE agent_people SET person = NULL WHERE person = ? AND agentId NOT IN (SELECT id FROM agents)',
-      name,
-    );
-    for (const { id } of agents)
-      this.#agents.revoke(id, () =>
-        this.#store.run('UPDATE agent_people SET person = NULL WHERE agentId = ?', id),
-      );
+    this.#store.transaction(() => {
+      this.#store.run('DELETE FROM codes WHERE person = ?', name);
+      const isTheirToken = 'id IN (SELECT agentId FROM agent_people WHERE person = @name)';
+      this.#store.run(`DELETE FROM unconfirmed WHERE ${UNCONFIRMED_PERSON} = @name OR ${isTheirToken}`, {
+        name,
+      });
+      forgetTokensLeftOut(this.#store);
+    });
+    for (const { id } of agents) this.#agents.revoke(id);
     for (const { id } of devices) this.#devices.revoke(id);
+    this.#store.run('UPDATE agent_people SET person = NULL WHERE person = ?', name);
     this.emit('removed', name);
   }
 
@@ -101,11 +107,39 @@ export class People extends EventEmitter<{ removed: [name: string] }> {
     return isTheirs(person, whose, about);
   }
 
+  /** Whether it came from an agent of this device's own person. */
+  owns({ person }: Holder, about: About): boolean {
+    return person !== null && this.whose(about) === person;
+  }
+
+  /**
+   * What is said in a terminal is for owners and the agent's own person, also once another box has resumed it. So is
+   * what was said on a box that has gone, which could be one.
+   */
+  reads(
+    device: Holder,
+    box: Pick<Box, 'kind'> | undefined,
+    sessionId: string | null,
+    session: Pick<Session, 'ownersOnly'> | undefined,
+  ): boolean {
+    if (device.role === 'owner' || this.owns(device, { sessionId })) return true;
+    return !!box && box.kind !== 'terminal' && !session?.ownersOnly && this.sees(device, { sessionId });
+  }
+
+  prompts(device: Holder, about: About): boolean {
+    return device.role === 'owner' || (device.role === 'approver' && this.owns(device, about));
+  }
+
   /** Whether its pushes go to this device. Owners stand in for a person who has no device that can answer. */
   concerns({ role, person }: Holder, about: About): boolean {
     const whose = this.whose(about);
     if (isTheirs(person, whose, about)) return true;
     const canAnswer = "SELECT 1 FROM devices WHERE person = ? AND role <> 'viewer'";
     return role === 'owner' && !this.#store.get(canAnswer, whose);
+  }
+
+  #known(typed: string) {
+    const key = nameKey(proseLine(typed));
+    return this.#store.all<{ person: string }>(NAMES).find(({ person }) => nameKey(person) === key)?.person;
   }
 }

@@ -1,16 +1,12 @@
 import { type Context, Hono } from 'hono';
 import { cors } from 'hono/cors';
 import { secureHeaders } from 'hono/secure-headers';
-import type { Approval } from '#protocol/approval.ts';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import { SIGN_IN_PATH } from '#protocol/gateway.ts';
 import { limits } from '#protocol/limits.ts';
 import { PERMIT_HEADER } from '#protocol/permit.ts';
-import { mayReadConversation } from '../boxes/readers.ts';
-import { withWhyFor } from '../inbox/why.ts';
 import { BUTTON_PATH } from '../push/ntfy/channel.ts';
 import type { Relay } from '../relay.ts';
-import { withSessionsFor } from '../sessions/privacy.ts';
 import { storageError } from '../store/errors.ts';
 import { appFiles } from './app-files.ts';
 import { BodyRoom } from './body-room.ts';
@@ -18,8 +14,9 @@ import { Gatekeeper, holderOf, tokenIn, unauthorized } from './gatekeeper.ts';
 import { Holds } from './holds.ts';
 import { parse, parseJson, readBody, textOf } from './parse.ts';
 import { demandPermit, wideningBy } from './permits.ts';
+import { checkSeen, shownTo } from './privacy.ts';
 import { jsonReply, talkingReply } from './reply.ts';
-import type { Route } from './route.ts';
+import type { Caller, Route } from './route.ts';
 import { allRoutes } from './routes/index.ts';
 import { isWrapped, unwrap } from './unwrap.ts';
 
@@ -78,11 +75,17 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
   const serve = (route: Route) => async (c: Context<Env>) => {
     const request = c.req.raw;
     const [token, address] = [tokenIn(c.req), addressOf(c)];
-    const caller = gatekeeper.admit(route.access, token, address);
+    const param = (name: string) => c.req.param(name) ?? '';
+    const isItsPerson = ({ device }: Caller) =>
+      route.orItsPerson && device && relay.people.prompts(device, { sessionId: param('id') });
+    const caller = gatekeeper.admit(route.access, token, address, isItsPerson);
     const holder = holderOf(caller);
-    // A token can be revoked while its body trickles in, or while its request is held.
+    // A token can be revoked, and a device given to another person, while its body trickles in or its request is held.
     const checkStillPaired = () => {
-      if (holder && !gatekeeper.identify(token)) throw unauthorized(token);
+      const now = holder ? gatekeeper.identify(token) : caller;
+      if (!now) throw unauthorized(token);
+      caller.device = now.device;
+      checkSeen(relay, caller.device, route, param);
     };
     let held: ReturnType<Holds['open']> | undefined;
     const hold = () => {
@@ -94,19 +97,11 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
     const isCounted = route.access === 'agent' || (route.bodyBytes ?? 0) > limits.bodyBytes;
     const room = isCounted ? bodies.open(holder ?? '') : undefined;
 
-    const mayRead = ({ boxId, sessionId }: Approval) =>
-      mayReadConversation(
-        caller.device?.role,
-        relay.boxes.get(boxId),
-        relay.sessions.directory.find({ boxId, id: sessionId ?? '' }),
-      );
-
     async function handle() {
       try {
         const sent = route.body && (await readBody(request, route.bodyBytes, room?.grow));
         const body = route.body && parse(route.body, parseJson(sent));
         checkStillPaired();
-        const param = (name: string) => c.req.param(name) ?? '';
         const widens = caller.terminal ? wideningBy(route) : 'never';
         if (!widens) throw new NodError('forbidden', 'The terminal cannot do that.');
         const judged = widens === 'never' ? undefined : widens({ body, param });
@@ -124,10 +119,10 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
           setStatus: (status) => c.status(status),
         });
         if (held) checkStillPaired();
-        return withSessionsFor(withWhyFor(reply, mayRead), caller.device?.role);
+        return shownTo(relay, caller.device, reply);
       } catch (thrown) {
         const { code, message, extra } = explain(thrown, c);
-        throw new NodError(code, message, withWhyFor(extra, mayRead) as object);
+        throw new NodError(code, message, shownTo(relay, caller.device, extra) as object);
       } finally {
         held?.release();
         room?.release();

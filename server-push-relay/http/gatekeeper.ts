@@ -60,7 +60,13 @@ export class Gatekeeper {
     this.#failedLogins = new RateLimit(failedLoginsPerMinute, failedLoginsPerMinute / 60, relay.world.clock);
   }
 
-  admit(access: Access, token: string | undefined, address: string): Caller {
+  /** `isExempt` lets in a caller that `access` alone would not. */
+  admit(
+    access: Access,
+    token: string | undefined,
+    address: string,
+    isExempt?: (caller: Caller) => unknown,
+  ): Caller {
     if (access === 'anyone') return {};
     const caller = this.identify(token);
     const waiting = !caller && token && unconfirmedKind(this.#relay.store, sha256(token));
@@ -76,7 +82,8 @@ export class Gatekeeper {
     if (holder && !this.#requests.take(holder)) {
       throw new NodError('limit', `More than ${limits.requestsPerSecond} requests a second. Slow down.`);
     }
-    if (!rules[access].allows(caller)) throw new NodError('forbidden', `That needs ${needs(access)}.`);
+    if (!rules[access].allows(caller) && !isExempt?.(caller))
+      throw new NodError('forbidden', `That needs ${needs(access)}.`);
     return caller;
   }
 

@@ -56,6 +56,8 @@ export interface Route<Who extends Access = Access, Body = unknown, Query = unkn
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
   access: Who;
+  /** On an owner's route: an approver may call it too, for a session of their own agent. */
+  orItsPerson?: true;
   summary: string;
   body?: z.ZodMiniType<Body>;
   /** The most that its body can be, where that is not `limits.bodyBytes`. */

@@ -46,13 +46,13 @@ export const lastGrantorRevoked = ({ name, role }: PairedDevice): Widening => ({
 export const lastGrantorRemoved = (person: string, { role }: PairedDevice): Widening => ({
   grants: 'access',
   title: `Remove the last ${role}, so that no ${role} is left to ask`,
-  command: ['people', 'remove', person],
+  command: ['devices', 'revoke', '--person', person],
 });
 
 export const assignedDevice = ({ name }: PairedDevice, person: string | null): Widening => ({
   grants: 'access',
   title: person ? 'Let a device read and answer in a person’s name' : 'Take a person’s name off a device',
-  command: ['people', ...(person ? ['assign', name, person] : ['unassign', name])],
+  command: ['devices', ...(person ? ['assign', name, person] : ['unassign', name])],
 });
 
 export const newAgent = (

@@ -12,17 +12,16 @@ export const noticePoster =
   (boxId: string, ledger: Ledger, tell: (entry: Entry) => void, clock: Clock) =>
   (asker: Asker, request: NotifyRequest, admit: () => void): { id: string } => {
     const content = ledger.seals.seal(describeNotice(request, asker));
-    const id = markedId(
-      asker,
-      request.key === undefined ? newId() : sha256(JSON.stringify([asker.id, request.key])).slice(0, 20),
-    );
+    const id =
+      request.key === undefined ? newId() : sha256(JSON.stringify([asker.id, request.key])).slice(0, 20);
     const earlier = ledger.get(id);
     if (earlier && fingerprintOf(earlier.content) !== fingerprintOf(content))
       throw new NodError('conflict', 'That key was already used for a different notice. Use a new key.');
     if (earlier) return { id };
 
     admit();
-    const entry = newNotice(boxId, id, content, clock.now());
+    // Its own id is also its push's tag, which can have no dot.
+    const entry = { ...newNotice(boxId, id, content, clock.now()), remoteId: markedId(asker, id) };
     // The push is queued first: should the save fail, a retry's push has the same tag and takes its place.
     tell(entry);
     ledger.save(entry);

@@ -9,6 +9,10 @@ export const State = z.object({
   boxes: z.array(BoxInfo),
   sessions: z.array(Session),
   approvals: z.array(Approval),
+  /** Whose the polling device is, if it has a person's name. */
+  person: z.optional(z.string()),
+  /** True while devices of more than one person are paired. */
+  team: z.optional(z.boolean()),
   /**
    * Present only in answer to `delta=1`, and only when the relay still knows what changed since `after`.
    * `sessions` and `approvals` then hold the changed records alone. Sessions are removed by `sessionKey`.

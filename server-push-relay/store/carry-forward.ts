@@ -12,6 +12,13 @@ const GRANTS = { devices: 'tokenHash', agents: 'tokenHash', passkeys: 'credentia
 /** The grants that a restore left out for being newer than its backup. Undoing that restore brings them back. */
 const LEFT_OUT = 'leftOutByRestore';
 
+/** A grant does not say whose it is, so once a person is removed, undoing a restore brings back no token at all. */
+export function forgetTokensLeftOut(store: Store) {
+  const isTokenHash = (grant: string) => /^[\da-f]{64}$/.test(grant);
+  const others = store.setting<string[]>(LEFT_OUT)?.filter((grant) => !isTokenHash(grant));
+  if (others) store.saveSetting(LEFT_OUT, others);
+}
+
 const latestSetting = <Value>(store: Store, name: string) => {
   const row = store.get<{ value: string }>('SELECT value FROM latest.settings WHERE name = ?', name);
   return row && parseStored<Value>(row.value);
@@ -47,6 +54,8 @@ export function carryFinishedWork(db: Database, store: Store) {
     store.run(`UPDATE OR IGNORE main.desk_calls SET taskId = new.id
       FROM main.desk_tasks AS old JOIN latest.desk_tasks AS new USING (askerId, nameKey) WHERE old.id = taskId`);
     copy('desk_tasks');
+    // Whose those tasks are, and who has been removed since.
+    copy('agent_people');
     copy('desk_calls', unlessOver('desk_calls', "state = 'settled'"));
     copy('desk_questions', unlessOver('desk_questions', "status <> 'pending'"));
     copy('desk_bodies');

@@ -1,6 +1,14 @@
 import { Command, InvalidArgumentError } from 'commander';
-import type { DeviceDetails, DeviceList, DeviceReply } from '#protocol/device.ts';
+import {
+  type DeviceDetails,
+  type DeviceList,
+  type DeviceReply,
+  type PersonList,
+  PersonName,
+} from '#protocol/device.ts';
+import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
+import { nameKey } from '#protocol/names.ts';
 import type { PushSettings } from '#protocol/push.ts';
 import type { QuietRequest } from '#protocol/quiet.ts';
 import type { UnconfirmedList } from '#protocol/unconfirmed.ts';
@@ -51,6 +59,33 @@ async function confirm(typed: string[], { data }: { data: string }) {
   console.log(`Confirmed ${chosen.map(({ name }) => name).join(', ')}.`);
 }
 
+async function revoke(data: string, typed: string) {
+  const relay = managedRelay(data);
+  const { devices } = await relay<DeviceList>('GET', '/api/devices');
+  const holder = pick([...devices, ...(await unconfirmedIn(data))], typed, 'device');
+  await relay('DELETE', `/api/${'kind' in holder ? 'unconfirmed' : 'devices'}/${holder.id}`);
+  console.log(`Revoked ${holder.name}.`);
+}
+
+async function removePerson(data: string, typed: string) {
+  if (!PersonName.safeParse(typed).success) throw new NodError('invalid', '--person must be a name.');
+  const relay = managedRelay(data);
+  const { people } = await relay<PersonList>('GET', '/api/people');
+  const person = people.find(({ name }) => nameKey(name ?? '') === nameKey(typed));
+  await relay('DELETE', `/api/people/${encodeURIComponent(typed.trim())}`);
+  const held = [...(person?.devices ?? []), ...(person?.agents ?? [])].map(({ name }) => name);
+  console.log(
+    `Removed ${person?.name ?? typed.trim()}${held.length > 0 ? `, and revoked ${held.join(', ')}` : ''}.`,
+  );
+}
+
+async function assign(data: string, typed: string, person: string | null) {
+  const relay = managedRelay(data);
+  const { id } = pick((await relay<DeviceList>('GET', '/api/devices')).devices, typed, 'device');
+  const { device } = await relay<DeviceReply>('PUT', `/api/devices/${id}/person`, { person });
+  console.log(`${device.name} ${device.person ? `belongs to ${device.person}` : 'has no person’s name'}.`);
+}
+
 export function devicesCommand() {
   const command = new Command('devices').description('list, pause, revoke or confirm paired devices');
   command
@@ -60,31 +95,42 @@ export function devicesCommand() {
     .addOption(dataOption())
     .action(async ({ data, json }) => {
       const { devices } = await managedRelay(data)<DeviceList>('GET', '/api/devices');
-      if (json) return printJson({ devices });
+      if (json)
+        return printJson({
+          devices: devices.map((device) => ({ ...device, person: device.person ?? undefined })),
+        });
       if (devices.length === 0) return advise('No devices are paired. Run "nod pair" to add one.');
+      const isTeam = new Set(devices.map(({ person }) => person)).size > 1;
       printTable(
-        ['ID', 'NAME', 'ROLE', 'LAST SEEN', 'PUSH'],
+        ['ID', 'NAME', ...(isTeam ? ['PERSON'] : []), 'ROLE', 'LAST SEEN', 'PUSH'],
         devices.map((device) => [
           device.id,
           device.name,
+          ...(isTeam ? [device.person ?? '-'] : []),
           device.role,
           when(device.lastSeenAt),
           pushColumn(device),
         ]),
       );
     });
-  command
-    .command('revoke')
-    .description("end a device's access at once")
-    .argument('<device>', 'its id or name')
-    .addOption(dataOption())
-    .action(async (typed, { data }) => {
-      const relay = managedRelay(data);
-      const { devices } = await relay<DeviceList>('GET', '/api/devices');
-      const holder = pick([...devices, ...(await unconfirmedIn(data))], typed, 'device');
-      await relay('DELETE', `/api/${'kind' in holder ? 'unconfirmed' : 'devices'}/${holder.id}`);
-      console.log(`Revoked ${holder.name}.`);
+  subcommand(command, 'revoke', "end a device's access at once")
+    .argument('[device]', 'its id or name')
+    .option('--person <name>', 'remove this person, with all their devices, rules and agent tokens')
+    .action((typed, { data, person }) => {
+      if ((typed === undefined) === (person === undefined))
+        throw new NodError(
+          'invalid',
+          typed ? 'Give a device or --person, not both.' : 'Name the device to revoke.',
+        );
+      return person === undefined ? revoke(data, typed) : removePerson(data, person);
     });
+  subcommand(command, 'assign', 'say whose a device is')
+    .argument('<device>', 'its id or name')
+    .argument('<person>', 'their name')
+    .action((typed, person, { data }) => assign(data, typed, person));
+  subcommand(command, 'unassign', "take the person's name off a device")
+    .argument('<device>', 'its id or name')
+    .action((typed, { data }) => assign(data, typed, null));
   subcommand(command, 'confirm', 'let devices and agents from a restored backup in again, or list them')
     .argument('[names...]', 'their ids or names')
     .action(confirm);

@@ -15,14 +15,15 @@ import { printJson } from '../print.ts';
 interface Flags extends LoginFlags {
   data: string;
   role?: Role;
+  person?: string;
   json?: boolean;
   recover?: boolean;
   cancel?: boolean;
   ntfy?: string | true;
 }
 
-async function recoverAccess(data: string, json?: boolean) {
-  const invitation = (await import('../recover.ts')).recoveryCode(data);
+async function recoverAccess(data: string, person?: string, json?: boolean) {
+  const invitation = (await import('../recover.ts')).recoveryCode(data, person);
   if (json) return printJson(invitation);
   const { code, url } = invitation;
   if (url) printInvitation({ ...invitation, url });
@@ -38,18 +39,23 @@ async function cancelCode(data: string, json?: boolean) {
     console.log(reply.cancelled ? 'The pairing code no longer works.' : 'There is no unused pairing code.');
 }
 
-async function pair({ data, role, json, ntfy, recover, cancel, ...login }: Flags, command: Command) {
+async function pair({ data, role, person, json, ntfy, recover, cancel, ...login }: Flags, command: Command) {
   if (cancel) return cancelCode(data, json);
   if (recover && role && role !== 'owner')
     throw new NodError('invalid', '--recover pairs an owner. Leave out --role.');
-  if (recover) return recoverAccess(data, json);
+  if (recover) return recoverAccess(data, person, json);
   if (ntfy !== undefined) {
-    await pairNtfy(data, { ...(await readServer(ntfy === true ? DEFAULT_NTFY : ntfy, login)), role, json });
+    await pairNtfy(data, {
+      ...(await readServer(ntfy === true ? DEFAULT_NTFY : ntfy, login)),
+      role,
+      person,
+      json,
+    });
     return;
   }
   if (Object.keys(login).some((flag) => command.getOptionValueSource(flag) === 'cli'))
     throw new NodError('invalid', 'A login for ntfy goes with --ntfy.');
-  const invitation = await managedRelay(data)<PairingCode>('POST', '/api/pairing-codes', { role });
+  const invitation = await managedRelay(data)<PairingCode>('POST', '/api/pairing-codes', { role, person });
   if (json) printJson(invitation);
   else printInvitation(invitation);
   if (json || !process.stdout.isTTY) return;
@@ -67,6 +73,7 @@ export const pairCommand = () =>
         oneOf(roles),
       ),
     )
+    .option('--person <name>', 'whose the device is, where several people share the relay')
     .option('--ntfy [server]', 'answer in the ntfy app, with no address for the relay (default: ntfy.sh)')
     .addOption(
       setting('--ntfy-token-file <file>', "a file holding ntfy's token; or set NOD_NTFY_TOKEN", path),
@@ -81,7 +88,7 @@ export const pairCommand = () =>
         'cancel',
       ]),
     )
-    .addOption(new Option('--cancel', 'end the unused code').conflicts('ntfy'))
+    .addOption(new Option('--cancel', 'end the unused code').conflicts(['ntfy', 'person']))
     .option('--json', 'print {code, url, expiresAt}, or with --ntfy {server, topic}')
     .addOption(dataOption())
     .action(pair);

@@ -38,7 +38,7 @@ export const peopleRoutes = ({ people, devices, gate, describeDevice }: Relay) =
     access: 'admin',
     summary: 'Remove a person, with their devices, rules, unused codes and agent tokens',
     widens({ param }) {
-      const { name } = people.get(param('name'));
+      const name = people.require(param('name'));
       const grantors = devices.grantors();
       const [last] = grantors;
       return last && grantors.every(({ person }) => person === name)

@@ -39,9 +39,19 @@ export const stateRoutes = (relay: Relay) => [
     reply: State,
     async handle({ device, query: { after, wait = DEFAULT_WAIT_SECONDS, delta }, hold }) {
       relay.devices.markSeen(device);
-      if (after === undefined) return relay.feed.state();
-      const changed = await relay.feed.changedSince(after, Math.min(wait, limits.pollSeconds) * 1000, hold());
-      return changed ? relay.feed.state(delta ? after : undefined) : undefined;
+      const ms = Math.min(wait, limits.pollSeconds) * 1000;
+      if (after !== undefined && !(await relay.feed.changedSince(after, ms, hold()))) return undefined;
+      const { removed, ...state } = relay.feed.state(delta ? after : undefined);
+      // It may have been given to another person during the wait.
+      const reader = relay.devices.get(device.id) ?? device;
+      const isSeen = (key: string) =>
+        relay.people.sees(reader, { sessionId: key.slice(key.indexOf('/') + 1) });
+      return {
+        ...state,
+        ...(removed && { removed: { ...removed, sessions: removed.sessions.filter(isSeen) } }),
+        ...(reader.person && { person: reader.person }),
+        ...(relay.people.isTeam && { team: true }),
+      };
     },
   }),
 ];

@@ -12,7 +12,7 @@ import { route } from '../route.ts';
 
 const post = { method: 'POST', access: 'agent' } as const;
 
-export function terminalRoutes({ catalog, heard, sessions, holdSeconds }: Relay) {
+export function terminalRoutes({ catalog, heard, people, sessions, holdSeconds }: Relay) {
   const heldMs = ({ waitSeconds = holdSeconds }: { waitSeconds?: number }) =>
     Math.min(waitSeconds, holdSeconds) * 1000;
   function boxCalled(caller: Asker, session: schema.TerminalSession) {
@@ -26,7 +26,9 @@ export function terminalRoutes({ catalog, heard, sessions, holdSeconds }: Relay)
       path: '/api/terminals',
       summary: 'When each agent in a terminal was last heard from, on each machine, and from which version',
       reply: HeardList,
-      handle: () => ({ heard: heard.all() }),
+      handle: ({ device }) => ({
+        heard: heard.all().filter(({ tokenId }) => !device || people.sees(device, { agentId: tokenId })),
+      }),
     }),
     route({
       method: 'GET',
