@@ -16,7 +16,7 @@ import type { World } from '../system/world.ts';
 import type { Asker } from './asker.ts';
 import { Backlog } from './backlog.ts';
 import { HeldEnds } from './changes/held-ends.ts';
-import type { BoxSession, Controls } from './controls.ts';
+import type { BoxSession, BoxSpends, Controls } from './controls.ts';
 import type { LogReader, RunningTurn, SessionLog, TurnReport } from './session-log.ts';
 
 export interface Outcome {
@@ -278,6 +278,11 @@ export abstract class Box extends EventEmitter<BoxEvents> {
    * it could not read comes with the next call. Undefined when there is nothing to wait for.
    */
   catchUp(_sessionId: string): Promise<void> | undefined {
+    return undefined;
+  }
+
+  /** A task's paid calls, as far as they are known without asking the box. */
+  spendsOf(_sessionId: string): BoxSpends | undefined {
     return undefined;
   }
 

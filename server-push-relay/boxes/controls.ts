@@ -1,5 +1,6 @@
 import type { Capability } from '#protocol/box.ts';
 import type { NoPrompt } from '#protocol/no-prompt.ts';
+import type { ListedCall, TaskSpends } from '#protocol/paid-calls.ts';
 import type {
   AgentOffer,
   Image,
@@ -43,11 +44,19 @@ export interface BoxSession {
   updatedAt?: number;
   /** Makes it a task. */
   money?: TaskMoney;
+  followsDefault?: boolean;
+  /** Changes with a task's list of spends, even where no money moves, so that its version does too. */
+  tally?: string;
   undoable?: boolean;
   mode?: Session['mode'];
   options?: Session['options'];
   /** Makes it a mission, for one whose start was never confirmed. */
   mission?: Mission;
+}
+
+export interface BoxSpends extends Omit<TaskSpends, 'calls' | 'unlistedCents'> {
+  /** With the `remoteId` of its approval, where the box knows only that the relay answered, and not who did. */
+  calls: (ListedCall & { remoteId?: string })[];
 }
 
 export interface Prompt {
@@ -127,12 +136,13 @@ export interface Controls extends Record<Capability, unknown> {
     tools(): Promise<string[]>;
   };
   undo(id: string): Promise<void>;
-  rebudget(id: string, cents: number): Promise<void>;
+  /** With null, it follows the default budget. */
+  rebudget(id: string, cents: number | null): Promise<void>;
   settle: {
     unsettled(id: string): Promise<UnsettledCall[]>;
     at(id: string, callId: string, cents: number): Promise<void>;
   };
-  end(id: string): Promise<void>;
+  end(id: string, by: string): Promise<void>;
   spending: {
     /** As the box has them now. */
     read(): Promise<SpendingLimits>;

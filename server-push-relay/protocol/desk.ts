@@ -3,6 +3,7 @@ import { QuestionAnswer } from './answer.ts';
 import { ApprovalStatus, DetailFormat, Risk } from './approval.ts';
 import { typedText } from './fields.ts';
 import { limits } from './limits.ts';
+import { ListedCall } from './paid-calls.ts';
 import { Cents, TaskMoney, UnsettledCall } from './spending.ts';
 import { byteLength } from './text.ts';
 
@@ -116,7 +117,7 @@ export type NotifyRequest = z.infer<typeof NotifyRequest>;
 /** `id` is that of its entry in History. */
 export const NotifyReply = z.object({ id: z.string() });
 
-/** A task is made on first use. A caller can name its budget again or lower it, and never raise it. */
+/** A task is made on first use. Its budget can be named until its first paid call. A caller can never raise it after. */
 export const OpenTaskRequest = z.object({
   task: name,
   budgetCents: z.optional(Cents),
@@ -187,5 +188,17 @@ export type TaskInfo = z.infer<typeof TaskInfo>;
 
 export const TaskReply = z.object({ task: TaskInfo });
 export type TaskReply = z.infer<typeof TaskReply>;
+
+/** `after` is the id of the last call on the page before. */
+export const SpendsQuery = z.object({ task: name, after: z.optional(name) });
+export type SpendsQuery = z.infer<typeof SpendsQuery>;
+export const SpendsPage = z.extend(TaskReply, {
+  /** Oldest first. With `modelCents`, those on all pages that are `spent` add up to the task's `spentCents`. */
+  calls: z.array(ListedCall),
+  modelCents: z.number(),
+  hasMore: z.boolean(),
+});
+export type SpendsPage = z.infer<typeof SpendsPage>;
+
 export const TaskList = z.object({ tasks: z.array(TaskInfo) });
 export type TaskList = z.infer<typeof TaskList>;

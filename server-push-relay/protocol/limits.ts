@@ -84,6 +84,7 @@ export const limits = {
   storedChangesBytes: 128 * 1024 * 1024,
   turnsInDetail: 200,
   endedSessionsInState: 200,
+  listedSpends: 200,
   boxes: 100,
   /** The open sessions of each agent. Past it, the one heard from longest ago shows as ended. */
   terminalSessionsPerToken: 100,

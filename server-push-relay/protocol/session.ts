@@ -5,6 +5,7 @@ import { typedText } from './fields.ts';
 import { Proof } from './gate.ts';
 import { limits } from './limits.ts';
 import { NoPrompt } from './no-prompt.ts';
+import { TaskSpends } from './paid-calls.ts';
 import { BudgetStanding, Cents, SessionBudget, TaskMoney, UnsettledCall } from './spending.ts';
 import { Usage } from './usage.ts';
 import { SessionWorktree } from './worktree.ts';
@@ -93,6 +94,8 @@ export const Session = z.object({
   latest: z.nullable(z.string()),
   /** On a task. */
   money: z.nullable(TaskMoney),
+  /** On a task whose budget an owner can change: whether it is the box's default, whenever that changes. */
+  followsDefault: z.optional(z.boolean()),
   /** On a session that was given one. */
   budget: z.nullable(BudgetStanding),
   /** What the box would take for this session now. */
@@ -186,6 +189,8 @@ export const SessionDetail = z.object({
   mission: z.nullable(Mission),
   /** Present where they can be settled. Oldest first. */
   unsettledCalls: z.optional(z.array(UnsettledCall)),
+  /** On a task. */
+  spends: z.optional(TaskSpends),
 });
 export type SessionDetail = z.infer<typeof SessionDetail>;
 

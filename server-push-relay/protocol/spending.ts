@@ -28,10 +28,16 @@ export const TaskMoney = z.object({
 });
 export type TaskMoney = z.infer<typeof TaskMoney>;
 
-export const UnsettledCall = z.object({ callId: z.string(), cents: z.number(), what: z.string() });
+export const UnsettledCall = z.object({
+  callId: z.string(),
+  cents: z.number(),
+  what: z.string(),
+  at: z.number(),
+});
 export type UnsettledCall = z.infer<typeof UnsettledCall>;
 
-export const TaskBudgetRequest = z.extend(Proof, { budgetCents: Cents });
+/** With null, the task follows the default budget. */
+export const TaskBudgetRequest = z.extend(Proof, { budgetCents: z.nullable(Cents) });
 export const SettleCallRequest = z.extend(Proof, { callId: typedText(limits.keyChars), cents: Cents });
 
 export const SpendingLimits = z.object({ approvalThresholdCents: Cents, defaultBudgetCents: Cents });

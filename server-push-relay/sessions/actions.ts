@@ -154,7 +154,7 @@ export function sessionActions({
       return directory.view(directory.get(ref));
     },
 
-    async setTaskBudget(ref: SessionRef, cents: number): Promise<Session> {
+    async setTaskBudget(ref: SessionRef, cents: number | null): Promise<Session> {
       await boxOf(ref).control('rebudget')(ref.id, cents);
       return directory.view(directory.get(ref));
     },
@@ -164,8 +164,8 @@ export function sessionActions({
       return directory.view(directory.get(ref));
     },
 
-    async endTask(ref: SessionRef): Promise<Session> {
-      await boxOf(ref).control('end')(ref.id);
+    async endTask(ref: SessionRef, by: string): Promise<Session> {
+      await boxOf(ref).control('end')(ref.id, by);
       return directory.view(directory.get(ref));
     },
 

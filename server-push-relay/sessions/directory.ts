@@ -16,7 +16,7 @@ import type { Store } from '../store/store.ts';
 import { parseStored } from '../store/stored-json.ts';
 import { maskAll } from '../system/mask/mask.ts';
 import { attempt, type World } from '../system/world.ts';
-import { isRunning, newRecord, type SessionRecord, type SessionRef, viewOf } from './record.ts';
+import { holdsMoney, isRunning, newRecord, type SessionRecord, type SessionRef, viewOf } from './record.ts';
 import type { TurnLog } from './turn-log.ts';
 
 export type { SessionRef };
@@ -235,7 +235,7 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
     this.#store.transaction(() => {
       for (const record of records) {
         const { boxId, id, updatedAt } = record;
-        const ended = Number(!record.live && !isRunning(record));
+        const ended = Number(!record.live && !isRunning(record) && !holdsMoney(record));
         this.#store.put('sessions', 'boxId, id', {
           boxId,
           id,
@@ -257,7 +257,7 @@ export class SessionDirectory extends EventEmitter<{ change: [Session]; remove: 
     }
     const view = this.view(record);
     this.#of(record.boxId).set(record.id, record);
-    if (view.state === 'ended') this.#ended.set(keyOf(record), record);
+    if (view.state === 'ended' && !holdsMoney(record)) this.#ended.set(keyOf(record), record);
     else this.#ended.delete(keyOf(record));
     this.emit('change', view);
     for (const [key, { boxId, id }] of this.#ended) {

@@ -1,17 +1,20 @@
+import type { TaskSpends } from '#protocol/paid-calls.ts';
 import type { SessionDetail } from '#protocol/session.ts';
 import type { TranscriptPage, TranscriptPlace } from '#protocol/transcript.ts';
 import type { Boxes } from '../boxes/boxes.ts';
+import type { Ledger } from '../inbox/ledger.ts';
 import type { Clock } from '../system/clock.ts';
 import { Sleepers } from '../system/sleepers.ts';
 import type { SessionDirectory, SessionRef } from './directory.ts';
 import type { Drafts } from './drafts.ts';
 import type { Log } from './log.ts';
-import { isRunning } from './record.ts';
+import { isRunning, type SessionRecord } from './record.ts';
 import type { TurnLog } from './turn-log.ts';
 
 interface Parts {
   boxes: Boxes;
   directory: SessionDirectory;
+  ledger: Ledger;
   log: Log;
   drafts: Drafts;
   turnLog: TurnLog;
@@ -24,7 +27,7 @@ const LIVE_COPY_MS = 700;
 const PATIENCE_MS = 2_000;
 const RECENT_TURNS = 5;
 
-export function sessionReading({ boxes, directory, log, drafts, turnLog, clock }: Parts) {
+export function sessionReading({ boxes, directory, ledger, log, drafts, turnLog, clock }: Parts) {
   const sleepers = new Sleepers(clock);
   directory.on('change', () => sleepers.wakeAll());
 
@@ -54,6 +57,19 @@ export function sessionReading({ boxes, directory, log, drafts, turnLog, clock }
     if (usage && !(same && usageIsFresh)) directory.update(ref, { usage, usageIsFresh: true, updatedAt });
   }
 
+  function spendsOf({ boxId, id, money }: SessionRecord): TaskSpends | undefined {
+    const spends = money && boxes.get(boxId)?.spendsOf(id);
+    if (!spends) return undefined;
+    const calls = spends.calls.map(({ remoteId, ...call }) => {
+      const inNod = remoteId && call.answeredBy && ledger.find(boxId, remoteId)?.answeredBy;
+      return inNod ? { ...call, answeredBy: inNod } : call;
+    });
+    const listedCents = calls.reduce((sum, { state, cents }) => (state === 'spent' ? sum + cents : sum), 0);
+    // A box can count fractions of a cent, whose sums differ with their order.
+    const unlistedCents = Number((money.spentCents - spends.modelCents - listedCents).toFixed(4));
+    return { ...spends, calls, unlistedCents: Math.max(0, unlistedCents) };
+  }
+
   return {
     refreshUsage,
     catchUp,
@@ -61,7 +77,9 @@ export function sessionReading({ boxes, directory, log, drafts, turnLog, clock }
     async detail(ref: SessionRef, which: 'all' | 'open' = 'all'): Promise<SessionDetail> {
       // A late report changes the session's version.
       await briefly(refreshUsage(ref));
+      if (directory.get(ref).money) await catchUp(ref);
       const record = directory.get(ref);
+      const spends = spendsOf(record);
       const { usage, usageIsFresh, mission } = record;
       const session = directory.view(record);
       const unsettledCalls = session.actions.includes('settle')
@@ -74,6 +92,7 @@ export function sessionReading({ boxes, directory, log, drafts, turnLog, clock }
         usageIsOld: usage !== null && !usageIsFresh,
         mission,
         unsettledCalls,
+        spends,
       };
     },
 

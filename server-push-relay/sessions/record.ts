@@ -29,6 +29,7 @@ export interface SessionRecord
     | 'archived'
     | 'ownersOnly'
     | 'cancelling'
+    | 'followsDefault'
   > {
   live: boolean;
   terminal?: InTerminal;
@@ -55,6 +56,9 @@ export const newRecord = (boxId: string, id: string, now: number): SessionRecord
 
 export const isRunning = ({ busy, turn, mission }: SessionRecord) =>
   busy || turn !== null || mission?.running === true;
+
+/** It waits for a person to settle a call, so it is neither dropped from the state nor pruned. */
+export const holdsMoney = ({ money }: SessionRecord) => !!money?.unsettledCents;
 
 /** False when a prompt may have it act with no approval. Outside a terminal, only a mode can say so. */
 export const asksFirst = ({ agent, terminal, mode }: SessionRecord) =>
@@ -109,6 +113,7 @@ export function viewOf(record: SessionRecord, box: Box | undefined, asking: bool
     ...(record.archived && !running && !asking && !stuck && { archived: true }),
     kind: mission ? 'mission' : record.money ? 'task' : 'session',
     money: record.money,
+    ...(live && record.followsDefault !== undefined && { followsDefault: record.followsDefault }),
     budget: record.budget && standingOf(record.budget, record.usage),
     state: asking || stuck ? 'needs_you' : running ? 'running' : live ? 'idle' : 'ended',
     ...(lastSeen !== undefined && { lastSeenAt: lastSeen || updatedAt }),

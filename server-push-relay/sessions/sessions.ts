@@ -27,7 +27,7 @@ export function createSessions(store: Store, boxes: Boxes, inbox: Inbox, dataDir
   const drafts = new Drafts(store, log, world);
   const turnLog = new TurnLog(log);
   const directory = new SessionDirectory(store, boxes, ledger, turnLog, world);
-  const reading = sessionReading({ boxes, directory, log, drafts, turnLog, clock });
+  const reading = sessionReading({ boxes, directory, ledger, log, drafts, turnLog, clock });
   const { catchUp } = reading;
   const budgets = new BudgetWatch(directory, reading.refreshUsage);
   const checkBudget = budgets.check.bind(budgets);

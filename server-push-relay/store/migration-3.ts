@@ -2,6 +2,7 @@ import { mergeTasks } from './merge-tasks.ts';
 import { oneLog } from './migration-3-log.ts';
 import { maskStored } from './migration-3-masks.ts';
 import { addPictures } from './migration-3-pictures.ts';
+import { listSpends } from './migration-3-spends.ts';
 
 export const migration3 = `
   ${mergeTasks}
@@ -44,6 +45,7 @@ export const migration3 = `
 
   ${oneLog}
   ${addPictures}
+  ${listSpends}
 
   -- The last reading of what each session has changed.
   CREATE TABLE changes (

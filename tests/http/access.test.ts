@@ -91,6 +91,7 @@ const whoMay = {
   'PATCH /api/agents/:id': 'owner terminal',
   'DELETE /api/agents/:id': 'owner terminal',
   'GET /agent/tasks': 'agent terminal',
+  'GET /agent/tasks/spends': 'agent terminal',
   'POST /agent/ask': 'agent terminal',
   'POST /agent/wait': 'agent terminal',
   'POST /agent/withdraw': 'agent terminal',

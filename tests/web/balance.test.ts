@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { balanceOf } from '../../web/money/balance.ts';
+import { balanceOf, reasonsToAsk } from '../../web/money/balance.ts';
 
 const known = { budgetCents: 1000, spentCents: 400, reservedCents: 200, unsettledCents: 100 };
 const partly = { ...known, reservedCents: null, unsettledCents: null };
@@ -14,4 +14,15 @@ test.each([
   [{ ...known, spentCents: 400.2 }, 300, '$0.01 over'],
 ])('%o with a call of %i cents is %s', (money, call, words) => {
   expect(balanceOf(money, call)).toMatchObject({ words, over: words.endsWith('over') });
+});
+
+test.each([
+  [known, 301, 'Over the task’s budget.'],
+  [null, 300, 'Over the task’s budget.'],
+  [known, 300, 'Was over the task’s budget when it asked.'],
+  [partly, 300, 'Was over the task’s budget when it asked.'],
+])('beside %o, a call of %i cents that asked for its budget reads "%s"', (money, cents, words) => {
+  expect(reasonsToAsk({ why: ['budget', 'threshold'], cents }, money)).toBe(
+    `${words} Over the approval threshold.`,
+  );
 });

@@ -1,11 +1,12 @@
 import './spend.css';
 import { useRef } from 'preact/hooks';
 import type { Approval } from '#protocol/approval.ts';
-import { formatCents, whyItAsks } from '#protocol/money.ts';
+import { formatCents } from '#protocol/money.ts';
 import type { Spend, TaskMoney } from '#protocol/spending.ts';
+import { reasonsToAsk } from '../money/balance.ts';
 import { BudgetBar } from '../money/budget-bar.tsx';
 import { findSession } from '../state/lookups.ts';
-import { label, lookUp, plainWord } from '../text/words.ts';
+import { label } from '../text/words.ts';
 import { Notice } from '../ui/notice.tsx';
 import { LINE_CHARS, PAYEE_CHARS } from './excerpt.ts';
 
@@ -39,7 +40,7 @@ export function SpendLead({
       {purpose && <p class="spend-purpose">for {label(purpose, LINE_CHARS)}</p>}
       {why.length > 0 && (
         <Notice tone="warn" icon="alert">
-          {why.map((reason) => lookUp(whyItAsks, reason) ?? `Reason: ${plainWord(reason)}.`).join(' ')}
+          {reasonsToAsk(spend, money)}
         </Notice>
       )}
       {money !== undefined && (

@@ -16,6 +16,7 @@ import { Details } from './details.tsx';
 import { Heading } from './heading.tsx';
 import { InTerminal } from './in-terminal.tsx';
 import { Problem } from './problem.tsx';
+import { SpendList } from './spend-list.tsx';
 import { mayRead, offers } from './standing.ts';
 import { EndTask } from './task-controls.tsx';
 import { TaskSummary } from './task-summary.tsx';
@@ -52,13 +53,8 @@ export function SessionScreen({ boxId, id }: SessionRef) {
           <div class="session-talk" inert={detailsOpen}>
             {mayRead(session) ? (
               <Conversation sentCount={sentCount} session={session} mission={detail?.mission} onReuse={reuse}>
-                {session.money && (
-                  <TaskSummary
-                    session={session}
-                    money={session.money}
-                    unsettledCalls={detail?.unsettledCalls}
-                  />
-                )}
+                {detail?.spends && <SpendList session={session} spends={detail.spends} />}
+                {session.money && <TaskSummary session={session} money={session.money} />}
                 <InTerminal session={session} />
                 <WaitingPrompts session={session} turns={detail?.turns} draft={draft} onReuse={reuse} />
               </Conversation>

@@ -1,25 +1,29 @@
 import { formatCents } from '#protocol/money.ts';
 import type { Session } from '#protocol/session.ts';
-import type { TaskMoney, UnsettledCall } from '#protocol/spending.ts';
+import type { TaskMoney } from '#protocol/spending.ts';
 import { BudgetBar } from '../money/budget-bar.tsx';
 import { label } from '../text/words.ts';
 import { DialogButton } from '../ui/dialog.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { offers } from './standing.ts';
-import { SettleDialog, TaskBudgetDialog } from './task-controls.tsx';
+import { TaskBudgetDialog } from './task-controls.tsx';
 
 interface Props {
   session: Session;
   money: TaskMoney;
-  unsettledCalls?: UnsettledCall[];
 }
 
-export function TaskSummary({ session, money, unsettledCalls = [] }: Props) {
+export function TaskSummary({ session, money }: Props) {
   const maySettle = offers(session, 'settle');
   return (
     <section class="task-summary panel stack" aria-label="Progress and spending">
       {session.latest && <p>{label(session.latest, 300)}</p>}
       <BudgetBar money={money} />
+      {session.followsDefault !== undefined && (
+        <p class="hint">
+          {session.followsDefault ? 'It follows the default budget.' : 'It has a budget of its own.'}
+        </p>
+      )}
       {offers(session, 'rebudget') && (
         <div class="buttons">
           <DialogButton
@@ -37,20 +41,6 @@ export function TaskSummary({ session, money, unsettledCalls = [] }: Props) {
           {maySettle ? 'you record' : 'an owner records'} the real cost.
         </Notice>
       )}
-      {!!money.unsettledCents &&
-        unsettledCalls.map((call) => (
-          <div key={call.callId} class="unsettled-call">
-            <p>{label(call.what, 120)}</p>
-            {maySettle && (
-              <DialogButton
-                name={`Settle: ${label(call.what, 120)}`}
-                dialog={(onClose) => <SettleDialog session={session} call={call} onClose={onClose} />}
-              >
-                Settle
-              </DialogButton>
-            )}
-          </div>
-        ))}
     </section>
   );
 }

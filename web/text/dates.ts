@@ -10,4 +10,5 @@ function dateFormat(options: Intl.DateTimeFormatOptions) {
 
 export const clockTime = dateFormat({ timeStyle: 'short' });
 export const dateAndTime = dateFormat({ dateStyle: 'medium', timeStyle: 'short' });
+export const dateAndSecond = dateFormat({ dateStyle: 'medium', timeStyle: 'medium' });
 export const calendarDay = dateFormat({ dateStyle: 'full' });

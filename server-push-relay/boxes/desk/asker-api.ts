@@ -3,9 +3,10 @@ import type { Asker } from '../asker.ts';
 import type { Leases } from '../leases.ts';
 import { claimAnswer, isUsedUp, rejoinQuestion, requestAnswer, withdrawQuestion } from './asking.ts';
 import { claimCall, reportCost, requestCall, speaksFor } from './calls.ts';
+import { callsAfter, totalsOf } from './listing.ts';
 import { releaseCall, settleCall } from './settling.ts';
 import type { DeskQuestion, DeskTables } from './tables.ts';
-import { endTask, listTasks, namedTask, openTask, taskInfo, taskOf } from './tasks.ts';
+import { endTask, listTasks, namedTask, nameOfAsker, openTask, taskInfo, taskOf } from './tasks.ts';
 
 /** The side of the desk that one asker sees. */
 export type AskerApi = ReturnType<ReturnType<typeof askerApis>>;
@@ -74,8 +75,16 @@ export function askerApis(tables: DeskTables, leases: Leases) {
     release: (request: wire.ReleaseRequest) => infoOf(releaseCall(tables, asker, request).taskId),
     reportCost: (request: wire.CostRequest) => infoOf(reportCost(tables, asker, request).taskId),
     openTask: (request: wire.OpenTaskRequest) => taskInfo(tables, openTask(tables, asker, request)),
-    endTask: ({ task, state }: wire.EndTaskRequest) =>
-      taskInfo(tables, endTask(tables, namedTask(tables, asker, task), state)),
+    endTask({ task: name, state }: wire.EndTaskRequest) {
+      const task = namedTask(tables, asker, name);
+      const by = task.askerId === asker.id ? null : nameOfAsker(asker.id, asker.name);
+      return taskInfo(tables, endTask(tables, task, state, by));
+    },
+    spends({ task: name, after }: wire.SpendsQuery): wire.SpendsPage {
+      const task = namedTask(tables, asker, name);
+      const { modelCents } = totalsOf(tables, task.id);
+      return { task: taskInfo(tables, task), modelCents, ...callsAfter(tables, task, after) };
+    },
     tasks: () => listTasks(tables, asker),
   });
 }

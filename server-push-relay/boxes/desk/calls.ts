@@ -4,7 +4,9 @@ import { limits } from '#protocol/limits.ts';
 import type { Spend } from '#protocol/spending.ts';
 import { mask } from '../../system/mask/mask.ts';
 import { newId, sha256 } from '../../system/secrets.ts';
+import { commandLine } from '../acts/quoting.ts';
 import type { Asker } from '../asker.ts';
+import { actionOf } from '../call-action.ts';
 import { termAfter, termOf } from '../leases.ts';
 import { budgetOf } from './budget.ts';
 import { answerTo, fileQuestion, freeCall, hasLapsed } from './questions.ts';
@@ -68,6 +70,7 @@ function newCall(
     ...{ id: newId(), askerId: task.askerId, taskId: task.id, createdAt: now, seenAt: now },
     ...{ unasked: 0, questionId: null, attempt: null, exitCode: null },
     ...{ leaseMs: null, claimBy: null, settledByHand: 0 },
+    ...{ payee: null, purpose: null, action: null, answeredBy: null, denied: 0 },
     ...fields,
   });
 }
@@ -102,6 +105,8 @@ export function requestCall(tables: DeskTables, asker: Asker, request: SpendRequ
     const call = {
       ...(earlier && { id: earlier.id }),
       ...{ key, intentHash, cents, what: mask(spendTitle(request)), leaseMs: termOf(leaseSeconds) },
+      ...{ payee: payee ? mask(payee) : null, purpose: purpose ? mask(purpose) : null },
+      action: actionOf(command ? commandLine(command) : tool, args),
     };
     const why = reasonsToAsk(tables, asker, task, cents);
     if (why.length === 0 && !earlier?.questionId) {

@@ -11,11 +11,12 @@ import { type AskerApi, askerApis } from './asker-api.ts';
 import { imposeBudget } from './budget.ts';
 import { isInFlight, unaskedToday } from './calls.ts';
 import { closeOverdue, leased, letGo } from './lapses.ts';
+import { spendsOf } from './listing.ts';
 import { permitQuestions } from './permits.ts';
 import { closeQuestion, closeQuestions, outcomeOf, pendingAsks, toAsk } from './questions.ts';
 import { settleCall } from './settling.ts';
 import { type DeskQuestion, DeskTables, type Task } from './tables.ts';
-import { checkRunning, endTask, taskOf, toSession, unsettledCalls } from './tasks.ts';
+import { checkRunning, endTask, IS_OPEN, taskOf, toSession, unsettledCalls } from './tasks.ts';
 
 const RECHECK_MS = 60_000;
 
@@ -31,11 +32,11 @@ export class Desk extends Box {
       change: async (changes: Partial<SpendingLimits>) => {
         this.#tables.store.saveSetting('spending', { ...this.#tables.limits(), ...changes });
         this.setSpending(this.#tables.limits());
-        this.#report([], this.#runningTasks(), false);
+        this.#report([], this.#openTasks(), false);
         return this.#tables.limits();
       },
     },
-    rebudget: async (id: string, cents: number) => {
+    rebudget: async (id: string, cents: number | null) => {
       const task = taskOf(this.#tables, id);
       checkRunning(task);
       imposeBudget(this.#tables, task, cents);
@@ -55,7 +56,7 @@ export class Desk extends Box {
         settleCall(this.#tables, RELAY, { callId, cents });
       },
     },
-    end: async (id: string) => void endTask(this.#tables, taskOf(this.#tables, id), 'done'),
+    end: async (id: string, by: string) => void endTask(this.#tables, taskOf(this.#tables, id), 'done', by),
     note: true,
   };
   readonly #tables: DeskTables;
@@ -89,6 +90,10 @@ export class Desk extends Box {
     return call && isInFlight(call) ? call : undefined;
   }
 
+  override spendsOf(taskId: string) {
+    return spendsOf(this.#tables, taskId);
+  }
+
   override dismiss(asker: Pick<Asker, 'id'>) {
     this.#tables.commit(() => {
       closeQuestions(
@@ -107,7 +112,7 @@ export class Desk extends Box {
     const tables = this.#tables;
     // The whole list now and then brings in what the inbox had no room for.
     const reportAll = () =>
-      attempt(this.world, 'list the desk', () => this.#report([], this.#runningTasks(), true));
+      attempt(this.world, 'list the desk', () => this.#report([], this.#openTasks(), true));
     for (const row of leased(tables)) this.#leases.renew(row);
     const sweep = () =>
       attempt(this.world, 'close what is overdue', () => {
@@ -155,8 +160,8 @@ export class Desk extends Box {
     return (question && outcomeOf(question)) ?? { status: 'withdrawn' };
   }
 
-  #runningTasks() {
-    return this.#tables.all('desk_tasks', "state = 'running'");
+  #openTasks() {
+    return this.#tables.all('desk_tasks', IS_OPEN);
   }
 
   #report(questions: DeskQuestion[], tasks: Task[], complete: boolean) {

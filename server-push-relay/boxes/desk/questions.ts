@@ -116,7 +116,12 @@ export function closeQuestion(
     const allowed = status === 'approved';
     const claimBy = allowed ? Math.ceil(decidedAt) + limits.allowShelfLifeMs : null;
     const call = tables.one('desk_calls', 'questionId = ?', id);
-    if (call) tables.save('desk_calls', { ...call, state: allowed ? 'reserved' : 'closed', claimBy });
+    if (call)
+      tables.save('desk_calls', {
+        ...call,
+        ...{ state: allowed ? 'reserved' : 'closed', claimBy },
+        ...{ answeredBy: by, denied: Number(status === 'denied') },
+      });
     return tables.save('desk_questions', {
       ...question,
       status,

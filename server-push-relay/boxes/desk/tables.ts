@@ -43,13 +43,16 @@ export interface Task {
   /**
    * `default` follows the default budget. `unknown`, from format 1, may or may not have been named, so it follows the
    * default only downwards. `imposed` was set over its callers' heads: by an owner, or by merging tasks of one name.
+   * `reset` follows the default because an owner said so.
    */
-  budgetFrom: 'default' | 'unknown' | 'caller' | 'imposed';
+  budgetFrom: 'default' | 'unknown' | 'caller' | 'imposed' | 'reset';
   /** The budgets that its callers have named, in JSON. */
   namedBudgets: string;
   state: Exclude<TaskInfo['state'], 'waiting'>;
   /** 1 while it is over only because its caller's lease ran out, so that the caller can still come back. */
   abandoned: number;
+  /** Null unless it was ended by someone other than its caller. */
+  endedBy: string | null;
   updatedAt: number;
 }
 
@@ -60,6 +63,13 @@ export interface PaidCall {
   key: string;
   intentHash: string;
   what: string;
+  payee: string | null;
+  purpose: string | null;
+  action: string | null;
+  /** Who allowed or denied it. Its question says so too, but goes when History does. */
+  answeredBy: string | null;
+  /** 1 when that is why it is `closed`. */
+  denied: number;
   /**
    * `reserved` is allowed and not yet handed to a caller. `lapsed` was that, holds no money, and starts afresh when a
    * caller comes back. `closed` never ran and never will.

@@ -6,11 +6,18 @@ import { mask } from '../../system/mask/mask.ts';
 import { newId } from '../../system/secrets.ts';
 import { type Asker, isLocalUser, LOCAL_USER, markedId } from '../asker.ts';
 import type { BoxSession } from '../controls.ts';
-import { budgetOf, nameBudget } from './budget.ts';
+import { budgetOf, followsDefault, nameBudget } from './budget.ts';
 import { closeQuestions, freeCall } from './questions.ts';
 import type { DeskTables, PaidCall, Task } from './tables.ts';
 
 const LISTED_ENDED = 100;
+
+/** A task that is running or has a call to settle. It stays in every list, so a caller can have only so many. */
+export const IS_OPEN =
+  "(state = 'running' OR id IN (SELECT taskId FROM desk_calls WHERE state = 'unsettled'))";
+
+export const nameOfAsker = (id: string, name: string) =>
+  id === LOCAL_USER.id ? "the relay's terminal" : name;
 
 export const findTask = (tables: DeskTables, asker: Asker, name: string) =>
   tables.one('desk_tasks', 'askerId = ? AND nameKey = ?', asker.id, nameKey(name));
@@ -36,11 +43,11 @@ export function openTask(
   const task = findTask(tables, asker, name);
   if (task) return nameBudget(tables, task, budgetCents);
   // The plus keeps SQLite from reading every task that this caller ever had.
-  const sql = "SELECT count(*) AS count FROM desk_tasks WHERE state = 'running' AND +askerId = ?";
+  const sql = `SELECT count(*) AS count FROM desk_tasks WHERE ${IS_OPEN} AND +askerId = ?`;
   if ((tables.store.get<{ count: number }>(sql, asker.id)?.count ?? 0) >= limits.runningTasksPerToken)
     throw new NodError(
       'limit',
-      `This caller has ${limits.runningTasksPerToken} tasks running. End some with "nod task end".`,
+      `This caller has ${limits.runningTasksPerToken} tasks running or unsettled. Use "nod task end" or "nod task settle".`,
     );
   const id = markedId(asker, newId(6));
   const isNamed = budgetCents !== undefined;
@@ -51,6 +58,7 @@ export function openTask(
     namedBudgets: JSON.stringify(isNamed ? [budgetCents] : []),
     state: 'running',
     abandoned: 0,
+    endedBy: null,
     updatedAt: tables.clock.now(),
   });
 }
@@ -63,12 +71,20 @@ export function checkRunning({ name, state }: Task) {
 export const resumeTask = (tables: DeskTables, task: Task) =>
   task.abandoned ? tables.save('desk_tasks', { ...task, state: 'running', abandoned: 0 }) : task;
 
-export function endTask(tables: DeskTables, task: Task, state: EndTaskRequest['state']): Task {
+export function endTask(
+  tables: DeskTables,
+  task: Task,
+  state: EndTaskRequest['state'],
+  endedBy: string | null = null,
+): Task {
   if (task.state !== 'running' && !task.abandoned && state !== 'undone') return task;
   return tables.commit(() => {
     closeQuestions(
       tables,
-      { status: 'withdrawn', reason: `Its task ended as ${state}.` },
+      {
+        status: 'withdrawn',
+        reason: endedBy ? `Its task was ended as ${state} by ${endedBy}.` : `Its task ended as ${state}.`,
+      },
       'taskId = ?',
       task.id,
     );
@@ -86,15 +102,20 @@ export function endTask(tables: DeskTables, task: Task, state: EndTaskRequest['s
       ...task,
       state,
       abandoned: 0,
+      endedBy,
       budgetCents,
       updatedAt: tables.clock.now(),
     });
   });
 }
 
-export function moneyOf(tables: DeskTables, task: Task) {
-  const sql = `SELECT state, sum(cents) AS cents FROM desk_calls WHERE taskId = ? GROUP BY state`;
-  const sums = tables.store.all<Pick<PaidCall, 'state' | 'cents'>>(sql, task.id);
+function sumsByState({ store }: DeskTables, task: Task) {
+  const sql =
+    'SELECT state, sum(cents) AS cents, count(*) AS count FROM desk_calls WHERE taskId = ? GROUP BY state';
+  return store.all<Pick<PaidCall, 'state' | 'cents'> & { count: number }>(sql, task.id);
+}
+
+export function moneyOf(tables: DeskTables, task: Task, sums = sumsByState(tables, task)) {
   const sum = (wanted: PaidCall['state']) => sums.find(({ state }) => state === wanted)?.cents ?? 0;
   return {
     budgetCents: budgetOf(tables, task),
@@ -108,7 +129,7 @@ export function moneyOf(tables: DeskTables, task: Task) {
 export const unsettledCalls = (tables: DeskTables, task: Task) =>
   tables
     .all('desk_calls', `taskId = ? AND +state = 'unsettled' ORDER BY createdAt, rowid`, task.id)
-    .map(({ id, cents, what }) => ({ callId: id, cents, what }));
+    .map(({ id, cents, what, createdAt }) => ({ callId: id, cents, what, at: createdAt }));
 
 export function taskInfo(tables: DeskTables, task: Task): TaskInfo {
   const { id, name, askerName, state } = task;
@@ -126,8 +147,7 @@ export function taskInfo(tables: DeskTables, task: Task): TaskInfo {
 /** Those that are running or hold unsettled money, and the latest of the rest. The local user sees everyone's. */
 export function listTasks(tables: DeskTables, asker: Asker): TaskInfo[] {
   const mine = '(askerId = @asker OR @asker = @local)';
-  const where = `${mine} AND (state = 'running'
-    OR id IN (SELECT taskId FROM desk_calls WHERE state = 'unsettled')
+  const where = `${mine} AND (${IS_OPEN}
     OR id IN (SELECT id FROM desk_tasks WHERE ${mine} ORDER BY updatedAt DESC LIMIT ${LISTED_ENDED})) ORDER BY rowid`;
   return tables
     .all('desk_tasks', where, { asker: asker.id, local: LOCAL_USER.id })
@@ -136,9 +156,22 @@ export function listTasks(tables: DeskTables, asker: Asker): TaskInfo[] {
 
 export function toSession(tables: DeskTables, task: Task): BoxSession {
   const { id, title } = task;
-  const money = moneyOf(tables, task);
+  const sums = sumsByState(tables, task);
+  const money = moneyOf(tables, task, sums);
+  // A reserved call is listed the same once it runs.
+  const tally = sums.map(({ state, count }) => `${count} ${state === 'running' ? 'reserved' : state}`).join();
   const running = task.state === 'running';
-  const from = task.askerId === LOCAL_USER.id ? "the relay's terminal" : task.askerName;
-  const latest = running ? `From ${from}` : `Ended as ${task.state}, from ${from}`;
-  return { id, title, money, busy: running, live: running, latest };
+  const from = nameOfAsker(task.askerId, task.askerName);
+  const by = task.endedBy ? ` by ${task.endedBy}` : '';
+  const latest = running ? `From ${from}` : `Ended as ${task.state}${by}. Started from ${from}`;
+  return {
+    id,
+    title,
+    money,
+    tally,
+    followsDefault: followsDefault(task),
+    busy: running,
+    live: running,
+    latest,
+  };
 }

@@ -2,7 +2,7 @@ import { formatCents } from '#protocol/money.ts';
 import { clip } from '#protocol/text.ts';
 import type { NewEntry } from '../session-log.ts';
 import { readApproval } from './approvals.ts';
-import { type LogEvent, readEvent, timeOf } from './events.ts';
+import { type LogEvent, timeOf } from './events.ts';
 import { isOver, standingOf } from './tasks.ts';
 
 const asText = (value: unknown) =>
@@ -51,12 +51,10 @@ function wording(event: LogEvent): NewEntry | undefined {
   }
 }
 
-/** A task's events as entries, and the `seq` that they reach. */
-export function activityOf(rows: unknown[], after: number, now: number) {
-  const events = rows.flatMap((raw) => readEvent(raw) ?? []);
-  const copied = events.flatMap((event) => {
+/** A task's events as entries. */
+export function activityOf(events: LogEvent[], now: number) {
+  return events.flatMap((event) => {
     const said = wording(event);
     return said ? { id: `${event.seq}`, at: timeOf(event.at, now), ...said } : [];
   });
-  return { copied, cursor: events.at(-1)?.seq ?? after };
 }

@@ -11,8 +11,10 @@ import { type ApprovalCalls, approvalCalls } from './approval-calls.ts';
 import type { Row } from './approvals.ts';
 import { GurtosClient, List, Unpaired } from './client.ts';
 import { AnotherLog, Connection } from './connection.ts';
+import { readEvent } from './events.ts';
 import { Journal } from './journal.ts';
 import type { Pairing } from './pairing.ts';
+import { foldSpending, listedIn, spendingIn } from './spends.ts';
 import { type GurtosControls, gurtosControls } from './task-controls.ts';
 import { isOver, sessionOf } from './tasks.ts';
 
@@ -77,11 +79,18 @@ export class GurtosBox extends Box {
 
   override catchUp(sessionId: string) {
     return this.#copying(async () => {
-      const after = Number(this.logs.cursor(sessionId) ?? 0);
+      const cursor = spendingIn(this.logs.cursor(sessionId));
+      const after = cursor.seq;
       const rows = await this.#client.read(`/log?task=${encodeURIComponent(sessionId)}&after=${after}`, List);
-      const activity = activityOf(rows, after, this.world.clock.now());
-      if (activity.cursor !== after) this.tell('turn', { sessionId, ...activity });
+      const events = rows.flatMap((raw) => readEvent(raw) ?? []);
+      const now = this.world.clock.now();
+      foldSpending(cursor, events, now);
+      if (cursor.seq !== after) this.tell('turn', { sessionId, copied: activityOf(events, now), cursor });
     }).catch(() => {});
+  }
+
+  override spendsOf(sessionId: string) {
+    return listedIn(spendingIn(this.logs.cursor(sessionId)));
   }
 
   async look(remoteId: string): Promise<Sighting | undefined> {

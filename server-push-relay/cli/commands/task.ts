@@ -1,15 +1,22 @@
 import { Command } from 'commander';
 import type { BoxList } from '#protocol/box.ts';
-import { type TaskInfo, type TaskList, type TaskReply, taskEndings } from '#protocol/desk.ts';
+import { callStates, whoAnswered } from '#protocol/call-words.ts';
+import {
+  type SpendsPage,
+  type TaskInfo,
+  type TaskList,
+  type TaskReply,
+  taskEndings,
+} from '#protocol/desk.ts';
 import { formatCents } from '#protocol/money.ts';
 import type { SpendingLimits } from '#protocol/spending.ts';
 import { visibleLine } from '#protocol/text.ts';
 import { advise, nodCommand } from '../../agents/spelling.ts';
-import { deskLink } from '../../system/desk-link.ts';
+import { type DeskFlags, deskLink } from '../../system/desk-link.ts';
 import { dataOption, dollars, oneOf, withDeskOptions } from '../options.ts';
 import { managedRelay, withPermits } from '../permit.ts';
 import { pick } from '../pick.ts';
-import { printJson, printTable } from '../print.ts';
+import { printJson, printTable, when } from '../print.ts';
 
 function printTasks(tasks: TaskInfo[]) {
   if (tasks.length === 0) return advise('No tasks yet. "nod spend --task NAME" makes one.');
@@ -21,15 +28,40 @@ function printTasks(tasks: TaskInfo[]) {
     ['ID', 'NAME', 'AGENT', 'STATE', 'BUDGET', 'SPENT', 'RESERVED', 'UNSETTLED'],
     tasks.map((task) => [task.id, task.name, task.agent, task.state, ...money(task)]),
   );
-  for (const { callId, what } of tasks.flatMap((task) => task.unsettledCalls)) {
-    console.log(
-      `Unsettled: ${visibleLine(what)}. Once you know its cost: ${nodCommand(`task settle ${callId} DOLLARS`)}`,
-    );
+  for (const { name, unsettledCalls } of tasks)
+    for (const { callId, what, at } of unsettledCalls) {
+      const settle = nodCommand(`task settle ${callId} DOLLARS`);
+      console.log(
+        `Unsettled: ${visibleLine(`${what}, in ${name}`)}, ${when(at)}. Once you know its cost: ${settle}`,
+      );
+    }
+}
+
+async function showTask(name: string, flags: DeskFlags & { json?: boolean }) {
+  const relay = deskLink(flags);
+  const read = (query: Record<string, string>) =>
+    relay<SpendsPage>('GET', `/agent/tasks/spends?${new URLSearchParams({ task: name, ...query })}`);
+  let page = await read({});
+  const { calls } = page;
+  while (page.hasMore) {
+    page = await read({ after: calls.at(-1)?.id ?? '' });
+    calls.push(...page.calls);
   }
+  const { task, modelCents } = page;
+  if (flags.json) return printJson({ task, calls, modelCents });
+  printTasks([task]);
+  console.log();
+  const rows = calls.map((call) => [
+    ...[call.id, when(call.at), formatCents(call.cents), callStates[call.state], whoAnswered(call)],
+    ...[call.payee ?? '', call.purpose ?? '', visibleLine(call.action ?? '')],
+  ]);
+  if (modelCents > 0) rows.push(['', '', formatCents(modelCents), callStates.spent, '', '', 'Model use']);
+  if (rows.length === 0) return console.log('Nothing has been spent.');
+  printTable(['CALL', 'WHEN', 'AMOUNT', 'STATE', 'ANSWER', 'TO', 'FOR', 'ACTION'], rows);
 }
 
 export function taskCommand() {
-  const command = new Command('task').description("list or end the desk's tasks");
+  const command = new Command('task').description("list, show or end the desk's tasks");
   const sub = (name: string, description: string) =>
     withDeskOptions(command.command(name, { isDefault: name === 'list' }).description(description));
 
@@ -40,6 +72,10 @@ export function taskCommand() {
       if (flags.json) printJson({ tasks });
       else printTasks(tasks);
     });
+  sub('show', "list a task's spends, and who allowed each")
+    .argument('<task>', 'its name or id')
+    .option('--json', 'print JSON')
+    .action(showTask);
   sub('end', 'end a task, which withdraws its pending approvals')
     .argument('<task>', 'its name or id')
     .option('--as <state>', taskEndings.join(', '), oneOf(taskEndings), 'done')

@@ -129,5 +129,14 @@ export function deskRoutes({ agents, desk, holdSeconds, postNotice, world }: Rel
       reply: schema.TaskList,
       handle: ({ agent }) => ({ tasks: apiOf(agent).tasks() }),
     }),
+    route({
+      method: 'GET',
+      path: '/agent/tasks/spends',
+      access: 'agent',
+      summary: "A page of a task's paid calls, with who answered each",
+      query: schema.SpendsQuery,
+      reply: schema.SpendsPage,
+      handle: ({ agent, query }) => apiOf(agent).spends(query),
+    }),
   ];
 }

@@ -179,7 +179,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     ...action,
     path: `${SESSION}/end`,
     summary: 'End a task, which withdraws its pending approvals',
-    handle: async ({ param }) => ({ session: await sessions.endTask(refOf(param)) }),
+    handle: async ({ param, device }) => ({ session: await sessions.endTask(refOf(param), device.name) }),
   }),
   route({
     ...action,

@@ -71,12 +71,13 @@ export function spendingRoutes({ boxes, agents, people, desk, gate, sessions }: 
       method: 'PUT',
       path: '/api/boxes/:box/sessions/:id/task-budget',
       access: 'owner',
-      summary: "Change a task's budget",
+      summary: "Change a task's budget, or have it follow the default",
       body: schema.TaskBudgetRequest,
       reply: SessionReply,
       async handle({ device, param, body: { passkey, budgetCents } }) {
         const ref = { boxId: param('box'), id: param('id') };
-        if (budgetCents > (sessions.directory.get(ref).money?.budgetCents ?? 0))
+        const before = sessions.directory.get(ref).money?.budgetCents ?? 0;
+        if ((budgetCents ?? (await limitsOf(ref.boxId)).defaultBudgetCents) > before)
           await gate.protect(device, ['task budget', ref, budgetCents], passkey);
         return { session: await sessions.setTaskBudget(ref, budgetCents) };
       },

@@ -1,4 +1,5 @@
 import { signal } from '@preact/signals';
+import { Fragment } from 'preact';
 import { sessionKey } from '#protocol/keys.ts';
 import type { Session } from '#protocol/session.ts';
 import { describeState, shownState, states } from '../../session/standing.ts';
@@ -17,6 +18,8 @@ import { SessionRow } from './session-row.tsx';
 // Outlives the screen, so that Back from a session returns to the same results.
 const query = signal('');
 const showsArchived = signal(false);
+
+const awaitsSettling = ({ state, money }: Session) => state === 'ended' && !!money?.unsettledCents;
 
 export function SessionList({ chosen }: { chosen?: string }) {
   const matches = matcher(query.value);
@@ -54,12 +57,16 @@ export function SessionList({ chosen }: { chosen?: string }) {
         </p>
       )}
       {[...groups].map((state) => (
-        <Group
-          key={state}
-          title={describeState(state).name}
-          members={inUse.filter((session) => shownState(session) === state)}
-          chosen={chosen}
-        />
+        <Fragment key={state}>
+          {state === 'ended' && (
+            <Group title="Unsettled" members={inUse.filter(awaitsSettling)} chosen={chosen} />
+          )}
+          <Group
+            title={describeState(state).name}
+            members={inUse.filter((session) => shownState(session) === state && !awaitsSettling(session))}
+            chosen={chosen}
+          />
+        </Fragment>
       ))}
       <Archived members={found.filter(({ archived }) => archived)} chosen={chosen} />
     </>

@@ -9,7 +9,7 @@ import { Allowance } from '../cost/allowance.tsx';
 import { type Figure, UNKNOWN, whole } from '../cost/figures.ts';
 import { offers } from '../standing.ts';
 import { LimitFields } from './fields.tsx';
-import { readLimits, typedLimits } from './limits.ts';
+import { readLimits, type TypedLimits, typedLimits } from './limits.ts';
 
 export function BudgetReport({ session }: { session: Session }) {
   const titleId = useId();
@@ -50,11 +50,13 @@ function Standing({ maxTokens, usedTokens, maxCents, usedCents, passed }: Budget
 }
 
 function ChangeBudget({ session, onClose }: { session: Session; onClose: () => void }) {
-  const [typed, setTyped] = useState(typedLimits(session.budget));
-  const save = async () => callProtected('PUT', `${sessionPath(session)}/budget`, readLimits(typed));
+  // Only what was typed is held, so a limit that someone else has just changed is not put back.
+  const [edits, setEdits] = useState<Partial<TypedLimits>>();
+  const typed = { ...typedLimits(session.budget), ...edits };
+  const save = async () => edits && callProtected('PUT', `${sessionPath(session)}/budget`, readLimits(typed));
   return (
     <Dialog title="This session’s budget" no="Close" yes="Save" task={save} onClose={onClose}>
-      <LimitFields typed={typed} onChange={(changed) => setTyped({ ...typed, ...changed })} />
+      <LimitFields typed={typed} onChange={(changed) => setEdits({ ...edits, ...changed })} />
     </Dialog>
   );
 }
