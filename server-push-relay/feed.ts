@@ -152,7 +152,8 @@ export class Feed {
     this.#next();
     for (const entry of this.#inbox.ledger.open(boxId)) {
       const shown = this.#approvals.items.get(entry.id);
-      if (shown?.needsPasskey !== this.#inbox.needsPasskey(entry) || entry.content.grants)
+      const { grants, approvalsNeeded } = entry.content;
+      if (shown?.needsPasskey !== this.#inbox.needsPasskey(entry) || grants || approvalsNeeded)
         this.#putApproval(entry);
     }
   }

@@ -76,7 +76,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   });
   const pairing = new Pairing(store, devices, clock);
   const gate = new Gate(store, new Passkeys(store, publicUrl, clock), pairing, clock);
-  const inbox = new Inbox(store, boxes, gate.covers.bind(gate), () => devices.grantors(), world);
+  const inbox = new Inbox(store, boxes, gate.covers.bind(gate), devices, people, world);
   const { ledger } = inbox;
   const sessions = createSessions(store, boxes, inbox, options.dataDir, world);
   const catalog = new Catalog(store, boxes, world);
@@ -100,11 +100,16 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const feed = new Feed(boxes, inbox, sessions.directory, clock);
   const instance = newId();
   gate.on('tightening', () => inbox.rules.endAll());
-  gate.on('change', () => feed.refreshOpen());
-  // Who can allow what the terminal asks for depends on who is paired.
-  const refreshPermits = () =>
-    ledger.open(desk.id).some(({ content }) => content.grants) && feed.refreshOpen();
-  devices.on('added', refreshPermits).on('revoked', refreshPermits);
+  gate.on('change', () => {
+    inbox.recount();
+    feed.refreshOpen();
+  });
+  // Who can allow what the terminal asks for, or what needs several people, depends on who is paired.
+  const refreshAnswerers = () =>
+    ledger.open().some(({ content }) => content.grants || content.approvalsNeeded) && feed.refreshOpen();
+  devices.on('revoked', refreshAnswerers).on('assigned', refreshAnswerers);
+  // A device is added before it is known to be an ntfy topic.
+  devices.on('added', () => queueMicrotask(() => attempt(world, 'list who can answer', refreshAnswerers)));
   announceEndings(sessions, terminalWait, notifier.announce);
   stuck.on('due', (notice) => notifier.announce(notice, () => true));
   stuck.on('over', (notice) => news.takeBack(notice));

@@ -58,9 +58,18 @@ export class Gate extends EventEmitter<{ change: []; tightening: [] }> {
     return this.#policy === 'all' || (this.#policy === 'risky' && (isRisky || isLarge));
   }
 
-  /** Passes once `passkey` answers a challenge for this very `intent`. With no passkey, it throws that challenge. */
-  async verify(device: Device, role: Role, intent: unknown, passkey: Proof['passkey'], extra = {}) {
-    const within = this.passkeys.all().filter((key) => key.deviceId === device.id || hasRole(key.role, role));
+  /**
+   * Passes once `passkey` answers a challenge for this very `intent`. With no passkey, it throws that challenge. It
+   * takes this device's passkeys, and those of any device with the role `whose`, or with `own` of the same person.
+   */
+  async verify(device: Device, whose: Role | 'own', intent: unknown, passkey: Proof['passkey'], extra = {}) {
+    const within = this.passkeys
+      .all()
+      .filter((key) =>
+        whose === 'own'
+          ? key.person === device.person
+          : key.deviceId === device.id || hasRole(key.role, whose),
+      );
     const usable = within.filter(({ confirmed }) => confirmed);
     if (!passkey) {
       if (usable.length === 0) {

@@ -11,6 +11,7 @@ import type { Clock } from '../system/clock.ts';
 import { newId } from '../system/secrets.ts';
 
 export type Passkey = GateInfo['passkeys'][number] & {
+  person: string | null;
   credentialId: string;
   publicKey: Buffer;
   counter: number;
@@ -49,7 +50,7 @@ export class Passkeys {
 
   all(): Passkey[] {
     const sql =
-      'SELECT passkeys.*, name, role FROM passkeys JOIN devices ON devices.id = deviceId ORDER BY createdAt';
+      'SELECT passkeys.*, name, role, person FROM passkeys JOIN devices ON devices.id = deviceId ORDER BY createdAt';
     return this.#store.all<Passkey>(sql).map((row) => ({ ...row, confirmed: Boolean(row.confirmed) }));
   }
 

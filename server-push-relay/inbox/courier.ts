@@ -12,18 +12,18 @@ import {
   type Entry,
   endedUnconfirmed,
   nextVersion,
-  ruleIdsOf,
   settled,
 } from './entry.ts';
 import type { Ledger } from './ledger.ts';
 import type { Mark } from './own-data.ts';
-import type { Rules } from './rules.ts';
 
 const TOO_OLD = `The approval could not reach the box within ${limits.allowShelfLifeMs / 60_000} minutes, so it was not sent. Answer again.`;
-const RULE_ENDED = 'The rule that allowed this ended before the box got the answer.';
 /** How long a reply may take before the box is read to see whether the verdict took effect anyway. */
 const SLOW_REPLY_MS = 2_000;
 const AFTER_HANG_UP_MS = 1_000;
+
+/** The entry, asked afresh, if what its answer rests on has ended. */
+type Undermined = (entry: Entry) => Entry | undefined;
 
 /** People read the stored text, which damage to the file can change without touching its digest. */
 const isAnother = (entry: Entry, sighting: Sighting) =>
@@ -39,7 +39,7 @@ export class Courier {
   readonly #answer: Answer;
   readonly #box: Box;
   readonly #ledger: Ledger;
-  readonly #rules: Rules;
+  readonly #undermined: Undermined;
   readonly #mark: Mark;
   readonly #world: World;
   readonly #sleepers: Sleepers;
@@ -51,13 +51,13 @@ export class Courier {
   #quietMs: number;
   #pendingSince: number | undefined;
 
-  constructor(entry: Entry, box: Box, ledger: Ledger, rules: Rules, mark: Mark, world: World) {
+  constructor(entry: Entry, box: Box, ledger: Ledger, undermined: Undermined, mark: Mark, world: World) {
     this.#id = entry.id;
     this.#round = entry.round;
     this.#answer = answerOf(entry) as Answer;
     this.#box = box;
     this.#ledger = ledger;
-    this.#rules = rules;
+    this.#undermined = undermined;
     this.#mark = mark;
     this.#world = world;
     this.#sleepers = new Sleepers(world.clock);
@@ -174,9 +174,10 @@ export class Courier {
   #dropIfStale(entry: Entry): boolean {
     const age = this.#world.clock.now() - (entry.answeredAt ?? 0);
     const tooOld = this.#answer.decision === 'allow' && age >= limits.allowShelfLifeMs;
-    const why = tooOld ? TOO_OLD : ruleIdsOf(entry).some((id) => !this.#rules.isLive(id)) && RULE_ENDED;
-    if (why) this.#ledger.save(askedAgain(entry, why));
-    return Boolean(why);
+    // Of several allows, only the last has been waiting for the box.
+    const next = tooOld ? askedAgain(entry, TOO_OLD, entry.allowedBy?.slice(0, -1)) : this.#undermined(entry);
+    if (next) this.#ledger.save(next);
+    return Boolean(next);
   }
 
   #giveWay(entry: Entry, sighting: Sighting) {

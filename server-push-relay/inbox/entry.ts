@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Answer } from '#protocol/answer.ts';
-import type { Approval, ApprovalContent } from '#protocol/approval.ts';
+import type { Allow, Approval, ApprovalContent } from '#protocol/approval.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import type { Why } from '#protocol/why.ts';
 import type { Act, Ask, Outcome } from '../boxes/box.ts';
@@ -8,11 +8,19 @@ import type { SealedContent } from '../store/seals.ts';
 import { mask, maskAll } from '../system/mask/mask.ts';
 import { newId, sha256 } from '../system/secrets.ts';
 
-type Derived = 'detailTruncated' | 'detailEnd' | 'needsPasskey' | 'ruleOffers' | 'why';
+type Derived = 'detailTruncated' | 'detailEnd' | 'needsPasskey' | 'ruleOffers' | 'why' | 'waitingFor';
+
+/** Its note and answers are masked. */
+export interface KeptAllow extends Allow, Pick<Answer, 'note' | 'answers'> {
+  /** The round in which it was given. It goes on counting in later ones. */
+  round: number;
+  verified?: boolean;
+}
 
 /** An approval as the relay keeps it. Never changed in place: each step below makes the next one. */
 export interface Entry extends Omit<Approval, keyof ApprovalContent | Derived> {
   content: SealedContent;
+  allowedBy?: KeptAllow[];
   act?: Act;
   advice?: string;
   why?: Why;
@@ -37,6 +45,7 @@ export interface Answerer {
   name: string;
   deviceId: string;
   via: string;
+  person?: string | null;
   /** An owner's note may go on as a prompt. */
   isOwner?: boolean;
   /** True once a passkey has confirmed this very answer. */
@@ -52,6 +61,7 @@ const unanswered = {
   verdict: null,
   answeredBy: null,
   answeredByDeviceId: null,
+  answeredByPerson: undefined,
   answeredAt: null,
   answeredVia: null,
   answerKey: null,
@@ -110,6 +120,7 @@ export function answered(
     ...parts,
     ...masked,
     typed,
+    answeredByPerson: by.person ?? undefined,
     status: 'sending',
     reason: null,
     verdict,
@@ -130,10 +141,12 @@ export const answerOf = ({
 
 export const ruleIdsOf = ({ rule, otherRuleIds = [] }: Entry) => (rule ? [rule.id, ...otherRuleIds] : []);
 
-export function askedAgain(entry: Entry, reason: string): Entry {
+/** `allowedBy`: the allows that go on counting. */
+export function askedAgain(entry: Entry, reason: string, allowedBy?: KeptAllow[]): Entry {
   return {
     ...entry,
     ...unanswered,
+    allowedBy,
     status: 'pending',
     reason: mask(reason),
     settledAt: null,

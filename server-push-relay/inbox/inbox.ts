@@ -1,23 +1,37 @@
 import type { Answer } from '#protocol/answer.ts';
 import type { Approval, ApprovalContent, DecisionRequest } from '#protocol/approval.ts';
-import type { Device } from '#protocol/device.ts';
+import { hasAllowed, isSamePerson } from '#protocol/approvers.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { describeOutcome } from '#protocol/outcome.ts';
 import { type Act, statusFor } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
+import type { Devices } from '../devices/devices.ts';
+import type { People } from '../devices/people.ts';
 import type { Store } from '../store/store.ts';
 import { repeat } from '../system/clock.ts';
 import { maskAll } from '../system/mask/mask.ts';
 import { Sleepers } from '../system/sleepers.ts';
 import { attempt, type World } from '../system/world.ts';
 import { repeats, tidyAnswer } from './answer.ts';
+import {
+  deniedIfShort,
+  isCounted,
+  isRepeat,
+  peopleWhoCanAllow,
+  standingAllow,
+  waitingFor,
+  whyForbidden,
+  whyUncounted,
+  withAllow,
+  withoutLapsed,
+} from './count.ts';
 import { Courier } from './courier.ts';
-import { type Answerer, answered, answerOf, askedAgain, type Entry, settled } from './entry.ts';
+import { type Answerer, answered, answerOf, askedAgain, type Entry, ruleIdsOf, settled } from './entry.ts';
 import { Ledger } from './ledger.ts';
 import { type Mark, markedReport, markingOwnData } from './own-data.ts';
 import { Reconciler } from './reconcile.ts';
-import { answerKeyOf, isRetired, retireAnswer } from './retired-answers.ts';
+import { answerKeyOf, isRetired, personKeyOf, retireAnswer } from './retired-answers.ts';
 import { offersOf } from './rule-scope.ts';
 import { followRules, type KeptRule, Rules } from './rules.ts';
 import { shortened, wholeView } from './views.ts';
@@ -25,10 +39,11 @@ import type { ApprovalView } from './why.ts';
 
 type IsGated = (content: ApprovalContent, thresholdCents?: number, act?: Act) => boolean;
 
-type Grantors = () => Device[];
-
+const RULE_ENDED = 'The rule that allowed this ended before the box got the answer.';
 const CONFIRM_WAIT_MS = 3_000;
 const SWEEP_MS = 2_000;
+
+const noSuchApproval = () => new NodError('not_found', 'There is no such approval.');
 
 function refusal(entry: Approval): NodError {
   const extra = { approval: entry };
@@ -38,17 +53,25 @@ function refusal(entry: Approval): NodError {
   return new NodError(ended ? 'too_late' : 'lost', message, extra);
 }
 
-function checkMode({ content }: Entry, { mode }: Answer, by: Answerer) {
+function checkMode(entry: Entry, { mode }: Answer, by: Answerer) {
   if (mode === undefined) return;
-  if (!content.plan?.modes.some(({ id }) => id === mode))
+  if (isCounted(entry) || !entry.content.plan?.modes.some(({ id }) => id === mode))
     throw new NodError('invalid', 'That mode is not offered for this request.');
   if (!by.isOwner) throw new NodError('forbidden', 'Only an owner can choose a mode that may not ask.');
 }
 
 /** Once a secret in an answer is forgotten, only the device that gave it is taken to mean the same one. */
-const stands = (entry: Entry, answer: Answer, { deviceId }: Answerer) =>
-  (entry.status === 'sending' || entry.status === statusFor(answer.decision)) &&
-  repeats(!entry.typed && entry.answeredByDeviceId === deviceId ? maskAll(answer) : answer, answerOf(entry));
+const stands = (entry: Entry, answer: Answer, { deviceId, person }: Answerer) =>
+  isRepeat(entry, answer, person) ||
+  ((entry.status === 'sending' || entry.status === statusFor(answer.decision)) &&
+    repeats(
+      !entry.typed && entry.answeredByDeviceId === deviceId ? maskAll(answer) : answer,
+      answerOf(entry),
+    ));
+
+/** True while the box has provably not got an answer. */
+const isUnsent = ({ status, postedAt }: Entry) =>
+  status === 'pending' || (status === 'sending' && postedAt === null);
 
 /** What is pending, and who answered first. */
 export class Inbox {
@@ -59,13 +82,15 @@ export class Inbox {
   readonly #world: World;
   readonly #isGated: IsGated;
   readonly #mark: Mark;
-  readonly #grantors: Grantors;
+  readonly #devices: Devices;
+  readonly #people: People;
   readonly #sleepers: Sleepers;
   readonly #couriers = new Map<Courier, string>();
   #stopSweeping = () => {};
 
-  constructor(store: Store, boxes: Boxes, isGated: IsGated, grantors: Grantors, world: World) {
-    this.#grantors = grantors;
+  constructor(store: Store, boxes: Boxes, isGated: IsGated, devices: Devices, people: People, world: World) {
+    this.#people = people;
+    this.#devices = devices;
     this.#isGated = isGated;
     this.#mark = markingOwnData(store.file);
     this.ledger = new Ledger(store, world.clock);
@@ -91,6 +116,7 @@ export class Inbox {
       for (const [courier, boxId] of this.#couriers) if (!boxes.get(boxId)) courier.stop();
       this.#sweep();
     });
+    devices.on('revoked', () => this.recount()).on('assigned', () => this.recount());
     boxes.on('info', (box) => {
       for (const [courier, boxId] of this.#couriers) if (boxId === box.id) courier.hurry();
     });
@@ -99,7 +125,10 @@ export class Inbox {
   /** Call once the boxes are added: it takes up the answers that were on their way when the relay last stopped. */
   start() {
     for (const entry of this.ledger.open()) if (entry.status === 'sending') this.#dispatch(entry);
-    const sweep = () => attempt(this.#world, 'close an ended approval', () => this.#sweep());
+    const sweep = () => {
+      attempt(this.#world, 'close an ended approval', () => this.#sweep());
+      this.recount();
+    };
     this.#stopSweeping = repeat(this.#world.clock, SWEEP_MS, sweep);
     sweep();
   }
@@ -111,23 +140,20 @@ export class Inbox {
 
   get(id: string): Entry {
     const entry = this.ledger.get(id);
-    if (!entry) throw new NodError('not_found', 'There is no such approval.');
+    if (!entry) throw noSuchApproval();
     return entry;
   }
 
   needsPasskey(entry: Entry) {
-    return (
-      entry.status === 'pending' &&
-      this.#isGated(
-        entry.content,
-        this.#boxes.get(entry.boxId)?.info().spending?.approvalThresholdCents,
-        entry.act,
-      )
-    );
+    return entry.status === 'pending' && this.#takesPasskey(entry);
   }
 
   needsOwner({ status, content }: Entry) {
-    return status === 'pending' && !!content.grants && this.#grantors().some(({ role }) => role === 'owner');
+    return (
+      status === 'pending' &&
+      !!content.grants &&
+      this.#devices.grantors().some(({ role }) => role === 'owner')
+    );
   }
 
   wholeView(entry: Entry): ApprovalView {
@@ -137,6 +163,8 @@ export class Inbox {
       ...wholeView(entry, needsPasskey),
       ...(entry.why?.lastWords && { lastWords: entry.why.lastWords }),
       ...(this.needsOwner(entry) && { needsOwner: true }),
+      ...(isCounted(entry) &&
+        entry.status === 'pending' && { waitingFor: waitingFor(entry, this.#whoCanAllow(entry)) }),
       ...(ruleOffers.length > 0 && { ruleOffers }),
     };
   }
@@ -145,29 +173,35 @@ export class Inbox {
     return shortened(this.wholeView(entry));
   }
 
-  /** Resolves with the approval while this answer stands, confirmed or on its way. Otherwise it throws the reason. */
-  async decide(id: string, request: DecisionRequest, by: Answerer): Promise<Approval> {
+  /** Resolves with the approval while this answer stands: confirmed, on its way, or counted. Otherwise it throws why. */
+  async decide(id: string, request: DecisionRequest, caller: Answerer): Promise<Approval> {
     const { decision, digest } = request;
     // Nothing is awaited between this read and the save, which is what makes the first answer the only one.
-    const entry = this.get(id);
+    const entry = this.#recounted(this.get(id));
+    const device = this.#devices.get(caller.deviceId);
+    if (device && !this.#people.sees(device, entry)) throw noSuchApproval();
     if (entry.digest !== digest) {
       const message = 'This request has changed since you saw it. Read it again.';
       throw new NodError('changed', message, { approval: this.view(entry) });
     }
     const answer = tidyAnswer(request, entry.content.questions);
+    const by = { ...caller, person: device?.person };
+    const forbidden = isCounted(entry) && whyForbidden(entry, answer, caller, device);
+    if (forbidden) throw new NodError('forbidden', forbidden, { approval: this.view(entry) });
     checkMode(entry, answer, by);
     if (
       decision === 'allow' &&
       this.needsOwner(entry) &&
-      !this.#grantors().some(({ id }) => id === by.deviceId)
+      !this.#devices.grantors().some(({ id }) => id === by.deviceId)
     )
       throw new NodError('forbidden', 'Only an owner can allow this.', { approval: this.view(entry) });
-    if (decision === 'allow' && this.needsPasskey(entry) && !by.verified) {
+    if (decision === 'allow' && this.needsPasskey(entry) && !by.verified && !hasAllowed(entry, by.person)) {
       throw new NodError('passkey_required', 'Confirm this with a passkey in the app.', {
         approval: this.view(entry),
       });
     }
-    if (entry.status === 'pending') this.#accept(entry, answer, request, by);
+    if (isRepeat(entry, answer, by.person)) this.#spend(entry, request, by);
+    else if (entry.status === 'pending') this.#accept(entry, answer, request, by);
     else if (!stands(entry, answer, by)) throw refusal(this.view(entry));
 
     const wait = this.#boxes.get(entry.boxId)?.online ? CONFIRM_WAIT_MS : 0;
@@ -177,39 +211,88 @@ export class Inbox {
     return this.view(result);
   }
 
-  /** Takes back an answer that has not come yet, or that the box has provably not got. Otherwise it throws. */
+  /**
+   * Takes back an answer that has not come yet, or that the box has provably not got. Otherwise it throws. Where allows
+   * are counted, it also takes back the person's, whichever of their devices gave it.
+   */
   withdraw(id: string, answerId: string | undefined, by: Pick<Answerer, 'name' | 'deviceId'>): Approval {
     const entry = this.get(id);
     const answerKey = answerKeyOf(by.deviceId, id, answerId);
+    const person = this.#devices.get(by.deviceId)?.person;
     const won = entry.answerKey === answerKey;
-    if (won && (entry.status !== 'sending' || entry.postedAt !== null))
+    const counts = !!standingAllow(entry, person);
+    if ((won || counts) && !isUnsent(entry))
       throw new NodError('too_late', 'It had already gone to the box.', { approval: this.view(entry) });
-    retireAnswer(this.#store, answerKey, id, answerId ? undefined : this.#world.clock.now());
-    if (won) this.ledger.save(askedAgain(entry, `${by.name} withdrew its answer before the box got it.`));
+    const now = this.#world.clock.now();
+    retireAnswer(this.#store, answerKey, id, answerId ? undefined : now);
+    if (isCounted(entry)) retireAnswer(this.#store, personKeyOf(person, id), id, now);
+    const others = entry.allowedBy?.filter((allow) => !isSamePerson(allow.person, person));
+    const reason = counts
+      ? `The allow from ${person ?? by.name} was withdrawn.`
+      : `${by.name} withdrew its answer before the box got it.`;
+    if (won || counts) this.ledger.save(askedAgain(entry, reason, others));
     return this.view(this.get(id));
   }
 
-  #accept(
-    entry: Entry,
-    answer: Answer,
-    { decision, answerId, ageMs = 0, sentAt }: DecisionRequest,
-    by: Answerer,
-  ) {
+  /** For when who is paired, or what needs a passkey, has changed. The next sweep makes up for a failure. */
+  recount() {
+    for (const entry of this.ledger.open().filter(isCounted))
+      attempt(this.#world, 'count the allows of an approval', () => this.#recounted(this.get(entry.id)));
+  }
+
+  /** Takes away the allows that no longer count, and denies what too few people are left to allow. */
+  #recounted(entry: Entry): Entry {
+    if (!isCounted(entry) || !isUnsent(entry) || entry.verdict === 'deny') return entry;
+    const fewer = this.#undermined(entry);
+    const denied = deniedIfShort(fewer ?? entry, this.#whoCanAllow(entry), this.#world.clock.now());
+    this.ledger.save(...[fewer, denied].filter((next) => next !== undefined));
+    if (denied) this.#dispatch(denied);
+    return denied ?? fewer ?? entry;
+  }
+
+  /** The entry, asked afresh, if a rule or an allow that it rests on has ended. */
+  #undermined(entry: Entry): Entry | undefined {
+    if (ruleIdsOf(entry).some((id) => !this.rules.isLive(id))) return askedAgain(entry, RULE_ENDED);
+    if (!entry.allowedBy || entry.verdict === 'deny') return undefined;
+    return withoutLapsed(entry, this.#devices, this.#takesPasskey(entry));
+  }
+
+  #whoCanAllow(entry: Entry) {
+    return peopleWhoCanAllow(this.#devices, this.#store, (device) => this.#people.sees(device, entry));
+  }
+
+  #takesPasskey({ content, boxId, act }: Entry) {
+    return this.#isGated(content, this.#boxes.get(boxId)?.info().spending?.approvalThresholdCents, act);
+  }
+
+  /** Should it be asked again, only a new answer counts. The sync of the next save covers this too. */
+  #spend({ id }: Entry, { answerId }: DecisionRequest, { deviceId }: Answerer) {
+    if (answerId)
+      this.#store.relaxed(() => retireAnswer(this.#store, answerKeyOf(deviceId, id, answerId), id));
+  }
+
+  #accept(entry: Entry, answer: Answer, request: DecisionRequest, by: Answerer) {
+    const { decision, answerId, ageMs = 0, sentAt } = request;
+    const adds = decision === 'allow' && isCounted(entry);
     const owesNote = this.#checkDeliverable(entry, answer, by);
     const now = this.#world.clock.now();
     const answerKey = answerKeyOf(by.deviceId, entry.id, answerId);
     const refused = (why: string) => new NodError('refused', why, { approval: this.view(entry) });
     const decidedAt = Math.floor(Math.min(sentAt ?? now, now) - ageMs);
-    if (isRetired(this.#store, answerKey, decidedAt))
+    const keys = adds ? [answerKey, personKeyOf(by.person, entry.id)] : [answerKey];
+    if (keys.some((key) => isRetired(this.#store, key, decidedAt)))
       throw refused(entry.reason ?? 'That answer was withdrawn.');
+    const uncounted = adds && whyUncounted(entry, answer, by.person);
+    if (uncounted) throw refused(uncounted);
     if (decision === 'allow' && now - decidedAt >= limits.allowShelfLifeMs)
       throw refused(`It was ${limits.allowShelfLifeMs / 60_000} minutes old when it arrived. Answer again.`);
 
     // A denial of any age counts, and is not dated before its question.
     const at = decision === 'deny' ? Math.max(decidedAt, Math.min(entry.createdAt, now)) : decidedAt;
-    const winner = { ...answered(entry, answer, by, at), answerKey, owesNote };
-    // Should it be asked again, only a new answer counts. The sync of the save covers this too.
-    if (answerId) this.#store.relaxed(() => retireAnswer(this.#store, answerKey, entry.id));
+    const next = (adds ? withAllow : answered)(entry, answer, by, at);
+    this.#spend(entry, request, by);
+    if (next.status === 'pending') return this.ledger.save(next);
+    const winner = { ...next, answerKey, owesNote };
     this.ledger.save(winner);
     this.#dispatch(winner);
   }
@@ -239,7 +322,7 @@ export class Inbox {
 
   #allowByRule(entry: Entry, first: KeptRule, others: KeptRule[]) {
     const { id, madeBy, deviceId } = first;
-    const by = { name: madeBy, deviceId, via: 'rule' };
+    const by = { name: madeBy, deviceId, via: 'rule', person: this.#devices.get(deviceId)?.person };
     const allowed = {
       ...answered(entry, { decision: 'allow' }, by, this.#world.clock.now()),
       rule: { id, label: [first, ...others].map(({ label }) => label).join('; ') },
@@ -252,7 +335,14 @@ export class Inbox {
   #dispatch(entry: Entry) {
     const box = this.#boxes.get(entry.boxId);
     if (!box) return;
-    const courier = new Courier(entry, box, this.ledger, this.rules, this.#mark, this.#world);
+    const courier = new Courier(
+      entry,
+      box,
+      this.ledger,
+      this.#undermined.bind(this),
+      this.#mark,
+      this.#world,
+    );
     this.#couriers.set(courier, box.id);
     void courier.run().finally(() => this.#couriers.delete(courier));
   }

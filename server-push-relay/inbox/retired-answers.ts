@@ -1,8 +1,13 @@
+import { nameKey } from '#protocol/names.ts';
 import type { Store } from '../store/store.ts';
 
 /** A device's answers to one approval that have no id share a key. */
 export const answerKeyOf = (deviceId: string, approvalId: string, answerId = '') =>
   `${deviceId}/${approvalId}/${answerId}`;
+
+/** Shared by the allows of all of a person's devices, where allows are counted. */
+export const personKeyOf = (person: string | null | undefined, approvalId: string) =>
+  answerKeyOf(`person ${nameKey(person ?? '')}`, approvalId);
 
 export function isRetired(store: Store, answerKey: string, tappedAt: number) {
   const sql =

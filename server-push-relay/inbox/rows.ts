@@ -21,7 +21,9 @@ type Parts =
   | 'remember'
   | 'rememberFor'
   | 'otherRuleIds'
-  | 'rule';
+  | 'rule'
+  | 'allowedBy'
+  | 'answeredByPerson';
 
 export type EntryRow = Omit<Entry, 'content' | Parts> & {
   seq: number;
@@ -43,8 +45,9 @@ function searchTextOf(entry: Entry) {
 export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
   const { act, advice, alsoInTerminal, note, noteProblem, owesNote, answers, remember, rule, ...rest } =
     entry;
-  const { content, typed, folder, why, inTerminal, ranNothing, mode, rememberFor, otherRuleIds, ...columns } =
+  const { content, typed, folder, why, inTerminal, ranNothing, mode, rememberFor, otherRuleIds, ...others } =
     rest;
+  const { allowedBy, answeredByPerson, ...columns } = others;
   const parts = JSON.stringify({
     act,
     advice,
@@ -63,6 +66,8 @@ export function toRow(entry: Entry): Omit<EntryRow, 'seq'> {
     rememberFor,
     rule,
     otherRuleIds,
+    allowedBy,
+    answeredByPerson,
   });
   return { ...columns, parts, content: JSON.stringify(content), searchText: searchTextOf(entry) };
 }

@@ -41,8 +41,8 @@ const similarReach = (entry: Entry, parts: Similar[]): Reach => ({
 /** Nothing for what no rule may cover, whatever the passkey policy. */
 export function reachesOf(entry: Entry): Reach[] {
   const { act, sessionId, content } = entry;
-  const { subject, omitted, risks, spend, questions } = content;
-  if (!act || !sessionId || subject === null || omitted || spend || questions) return [];
+  const { subject, omitted, risks, spend, questions, approvalsNeeded } = content;
+  if (!act || !sessionId || subject === null || omitted || spend || questions || approvalsNeeded) return [];
   if (act.kind === 'edit') {
     if (risks.length > 0 || act.paths.length === 0) return [];
     const offer = { id: 'edits', label: 'Edits inside this workspace' };

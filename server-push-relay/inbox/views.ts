@@ -2,6 +2,7 @@ import type { Approval } from '#protocol/approval.ts';
 import { bounded } from '#protocol/bounded.ts';
 import { limits } from '#protocol/limits.ts';
 import { byteLength, clip, clipBytes } from '#protocol/text.ts';
+import { allowsOf, isCounted } from './count.ts';
 import type { Entry } from './entry.ts';
 
 export function wholeView(kept: Entry, needsPasskey: boolean): Approval {
@@ -14,6 +15,7 @@ export function wholeView(kept: Entry, needsPasskey: boolean): Approval {
     owesNote: _owesNote,
     alsoInTerminal: _also,
     ranNothing: _ranNothing,
+    allowedBy: _allowedBy,
     advice,
     why,
     ...shown
@@ -25,6 +27,8 @@ export function wholeView(kept: Entry, needsPasskey: boolean): Approval {
     ...content,
     omitted,
     ...(why?.description && { why: why.description }),
+    // A mode that does not ask would get round the approvers, as a rule would.
+    ...(isCounted(kept) && { allowedBy: allowsOf(kept), plan: content.plan && { modes: [] } }),
     needsPasskey,
     detailTruncated: false,
     ...(seal && { masked: true }),

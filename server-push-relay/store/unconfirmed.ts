@@ -23,7 +23,8 @@ export function distrust(store: Store) {
   store.run('UPDATE desk_questions SET claimBy = 0 WHERE claimBy IS NOT NULL');
   store.run(`UPDATE approvals SET status = 'pending', round = round + 1, verdict = NULL, answeredBy = NULL,
     answeredByDeviceId = NULL, answeredAt = NULL, answeredVia = NULL, answerKey = NULL, postedAt = NULL,
-    parts = json_remove(parts, '$.note', '$.answers', '$.mode', '$.remember', '$.rememberFor', '$.rule', '$.otherRuleIds'),
+    parts = json_remove(parts, '$.note', '$.answers', '$.mode', '$.remember', '$.rememberFor', '$.rule', '$.otherRuleIds',
+      '$.allowedBy', '$.answeredByPerson'),
     reason = 'Nod was restored from a backup, and cannot tell what became of the answer.'
     WHERE status = 'sending' AND verdict = 'allow'`);
   for (const table of ['rules', 'codes', 'buttons']) store.run(`DELETE FROM ${table}`);

@@ -5,6 +5,7 @@ import {
   RevealRequest,
   WithdrawalRequest,
 } from '#protocol/approval.ts';
+import { mayAllow } from '#protocol/approvers.ts';
 import type { Device } from '#protocol/device.ts';
 import { NodError } from '#protocol/errors.ts';
 import { HistoryItemReply, HistoryPage, HistoryQuery } from '#protocol/history.ts';
@@ -19,8 +20,9 @@ import { route } from '../route.ts';
 const TEST_QUESTION = 'This is a test from Nod, and nothing will run. Approve it?';
 const TEST_SECONDS = 15 * 60;
 
-export const answerer = ({ id, name, role }: Device, via: string): Answerer => ({
+export const answerer = ({ id, name, role, person }: Device, via: string): Answerer => ({
   name,
+  person,
   deviceId: id,
   via,
   isOwner: role === 'owner',
@@ -60,7 +62,7 @@ export const approvalRoutes = (relay: Relay) => [
     path: '/api/approvals/:id/decision',
     access: 'approver',
     summary:
-      'Answer. 200: the answer stands. 202: it won, and the box has yet to confirm. 409: it does not stand',
+      'Answer. 200: the answer stands, or counts towards `approvalsNeeded`. 202: it won, and the box has yet to confirm. 409: it does not stand',
     body: DecisionRequest,
     reply: ApprovalReply,
     async handle({ device, body, param, setStatus }) {
@@ -68,10 +70,12 @@ export const approvalRoutes = (relay: Relay) => [
       const entry = inbox.get(param('id'));
       const loosens = body.mode !== undefined && device.role === 'owner' && entry.status === 'pending';
       const needsPasskey = inbox.needsPasskey(entry) || (loosens && gate.isArmed);
-      const gated = body.decision === 'allow' && needsPasskey && entry.digest === body.digest;
-      const role = loosens ? 'owner' : 'approver';
+      const { approvers, approvalsNeeded } = entry.content;
+      const adds = body.decision === 'allow' && mayAllow({ approvers, allowedBy: entry.allowedBy }, device);
+      const gated = adds && needsPasskey && entry.digest === body.digest;
+      const whose = approvalsNeeded ? 'own' : loosens ? 'owner' : 'approver';
       const intent = ['allow', entry.id, entry.digest, entry.round, body.note, body.mode, body.answers];
-      if (gated) await gate.verify(device, role, intent, body.passkey, { approval: inbox.view(entry) });
+      if (gated) await gate.verify(device, whose, intent, body.passkey, { approval: inbox.view(entry) });
       const by = { ...answerer(device, gated ? 'passkey' : (body.via ?? 'api')), verified: gated };
       const approval = await inbox.decide(entry.id, body, by);
       if (approval.status === 'sending') setStatus(202);

@@ -1,0 +1,123 @@
+// Requests that name their approvers or need several: who may answer one, and which of its allows count.
+import { isDeepStrictEqual } from 'node:util';
+import type { Answer } from '#protocol/answer.ts';
+import type { Allow } from '#protocol/approval.ts';
+import { hasAllowed, isApprover, isSamePerson, mayDeny } from '#protocol/approvers.ts';
+import type { Device } from '#protocol/device.ts';
+import type { Devices } from '../devices/devices.ts';
+import type { Store } from '../store/store.ts';
+import { maskAll } from '../system/mask/mask.ts';
+import { type Answerer, answered, askedAgain, type Entry, type KeptAllow } from './entry.ts';
+
+type Names = (string | null)[];
+
+const listed = (names: string[], type: Intl.ListFormatType = 'conjunction') =>
+  new Intl.ListFormat('en-GB', { type }).format(names);
+
+const whose = ({ person, device }: Allow) => person ?? device;
+
+export const isCounted = ({ content }: Entry) => content.approvalsNeeded !== undefined;
+
+/** Anyone who has an ntfy topic can press its buttons, so a person needs a device that runs the app. */
+export function peopleWhoCanAllow(devices: Devices, store: Store, sees = (_device: Device) => true): Names {
+  const topics = store.map(
+    ({ deviceId }: { deviceId: string }) => deviceId,
+    "SELECT deviceId FROM push_subscriptions WHERE channel = 'ntfy'",
+  );
+  const able = devices
+    .all()
+    .filter((device) => device.role !== 'viewer' && !topics.includes(device.id) && sees(device));
+  return [...new Set(able.map(({ person }) => person))];
+}
+
+export const allowsOf = ({ allowedBy = [] }: Entry): Allow[] =>
+  allowedBy.map(({ person, device, deviceId, via, at }) => ({ person, device, deviceId, via, at }));
+
+export const waitingFor = (entry: Entry, people: Names): Names =>
+  people.filter((person) => isApprover(entry.content, person) && !hasAllowed(entry, person));
+
+/** Why this device cannot give that answer. `device` is as it is paired now, and `by` as it was when it called. */
+export function whyForbidden({ content }: Entry, { decision }: Answer, by: Answerer, device?: Device) {
+  if (!device || (by.person !== undefined && !isSamePerson(by.person, device.person)))
+    return 'This device was revoked or reassigned while it answered.';
+  const named = content.approvers ?? [];
+  if (device.role === 'viewer') return 'A viewer cannot answer.';
+  if (decision === 'deny')
+    return mayDeny(content, device)
+      ? undefined
+      : `Only ${listed([...named, 'an owner'], 'disjunction')} can deny this.`;
+  if (!isApprover(content, device.person)) return `Only ${listed(named, 'disjunction')} can allow this.`;
+  return by.via === 'ntfy' ? 'An ntfy topic does not stand for a person. Allow this in the app.' : undefined;
+}
+
+/** This person's allow, unless the request has since been denied or has ended unanswered. */
+export const standingAllow = ({ allowedBy, verdict, status }: Entry, person?: string | null) =>
+  status === 'pending' || status === 'approved' || (status === 'sending' && verdict === 'allow')
+    ? allowedBy?.find((allow) => isSamePerson(allow.person, person))
+    : undefined;
+
+/** Whether this person's standing allow has all that `answer` says. */
+export function isRepeat(entry: Entry, answer: Answer, person?: string | null) {
+  const allow = standingAllow(entry, person);
+  if (!allow || answer.decision === 'deny') return false;
+  const { note = allow.note, answers } = maskAll(answer);
+  return note === allow.note && isDeepStrictEqual(answers, allow.answers);
+}
+
+/** Why an allow that is no repeat cannot join the others. */
+export function whyUncounted(entry: Entry, answer: Answer, person?: string | null) {
+  if (hasAllowed(entry, person)) return 'You have already allowed this. Withdraw that to say something else.';
+  const other = entry.allowedBy?.find(({ answers }) => !isDeepStrictEqual(answers, maskAll(answer.answers)));
+  return other && `${whose(other)} gave another answer, and all must give the same.`;
+}
+
+/** It stays pending unless this is the last allow that it needs. */
+export function withAllow(entry: Entry, answer: Answer, by: Answerer, at: number): Entry {
+  const { name: device, deviceId, via, person = null, verified } = by;
+  const earlier = entry.allowedBy ?? [];
+  const { note, answers } = answer;
+  const allow = { person, device, deviceId, via, at, verified, round: entry.round };
+  const allowedBy = [...earlier, { ...allow, ...maskAll({ note, answers }) }];
+  if (allowedBy.length < (entry.content.approvalsNeeded ?? 1)) return { ...entry, allowedBy, reason: null };
+  if (earlier.length === 0) return answered({ ...entry, allowedBy }, answer, by, at);
+
+  const notes = [...earlier, { ...allow, note }].flatMap((each) =>
+    each.note ? `${whose(each)}: ${each.note}` : [],
+  );
+  const together = { ...answer, note: notes.join('\n') || undefined };
+  return answered({ ...entry, allowedBy }, together, { ...by, name: listed(allowedBy.map(whose)) }, at);
+}
+
+function whyLapsed(allow: KeptAllow, device: Device | undefined, isGated: boolean) {
+  const lapsed = `The allow from ${whose(allow)} no longer counts`;
+  if (!device || device.role === 'viewer') return `${lapsed}: its device was revoked.`;
+  if (!isSamePerson(device.person, allow.person)) return `${lapsed}: its device was reassigned.`;
+  return isGated && !allow.verified ? `${lapsed}: this now needs a passkey.` : undefined;
+}
+
+/** The entry, asked afresh without the allows that no longer count. Undefined while all of them do. */
+export function withoutLapsed(entry: Entry, devices: Devices, isGated: boolean): Entry | undefined {
+  const { allowedBy = [] } = entry;
+  const reasons = allowedBy.map((allow) => whyLapsed(allow, devices.get(allow.deviceId), isGated));
+  const kept = allowedBy.filter((_, index) => !reasons[index]);
+  return kept.length < allowedBy.length
+    ? askedAgain(entry, reasons.filter(Boolean).join(' '), kept)
+    : undefined;
+}
+
+/** Nod's own denial of a pending request that can no longer get its count, so that no caller waits in vain. */
+export function deniedIfShort(entry: Entry, people: Names, now: number): Entry | undefined {
+  const { approvers = [], approvalsNeeded: needed = 1 } = entry.content;
+  const able = people.filter((person) => isApprover(entry.content, person));
+  if (able.length >= needed) return undefined;
+  const gone = approvers.filter((name) => !able.some((person) => isSamePerson(name, person)));
+  const cause = gone.length > 0 ? `${listed(gone)} can no longer allow it` : 'too few are paired';
+  const note = `It needs ${needed} ${needed === 1 ? 'person' : 'people'}, and ${cause}.`;
+  const denied = answered(
+    entry,
+    { decision: 'deny', note },
+    { name: 'Nod', deviceId: '', via: 'relay' },
+    now,
+  );
+  return { ...denied, answeredByDeviceId: null };
+}
