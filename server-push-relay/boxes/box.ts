@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Answer, Verdict } from '#protocol/answer.ts';
-import type { Allow, ApprovalContent } from '#protocol/approval.ts';
+import type { ApprovalContent } from '#protocol/approval.ts';
 import type { BoxDetails, BoxInfo, BoxStatus, Capability } from '#protocol/box.ts';
 import type { ChangesProblem, ShownDiff } from '#protocol/changes.ts';
 import { NodError } from '#protocol/errors.ts';
@@ -131,8 +131,7 @@ export const unclearReply = (status: number): Delivery => ({
 
 /** A fresh look at one ask. Its `decide` posts an answer for exactly the content that was read, and never throws. */
 export interface Sighting extends Ask {
-  /** `allowedBy` comes when the content has `approvalsNeeded`. */
-  decide(answer: Answer, by: string, decidedAt: number, allowedBy?: Allow[]): Promise<Delivery>;
+  decide(answer: Answer, by: string, decidedAt: number): Promise<Delivery>;
 }
 
 interface BoxEvents {

@@ -16,21 +16,31 @@ export const answersTo = (store: Store, approvalId: string): GivenAnswer[] =>
       ...parseStored<object>(parts),
     }));
 
+const INSERT = `INSERT OR IGNORE INTO answers (approvalId, round, via, verdict, by, at, parts, countedDeviceId)
+  VALUES (?, ?, ?, ?, ?, ?, ?, ?)`;
+
 /** An approval holds only its latest answer, so each is also written down where a later one cannot replace it. */
 export function recordAnswer(store: Store, entry: Entry) {
+  if (entry.content.approvalsNeeded) recordAllows(store, entry);
   const { id, round, verdict, answeredBy, answeredVia, answeredAt, note, answers, rule, inTerminal } = entry;
-  const { mode } = entry;
-  if (verdict === null) return;
-  const sql =
-    'INSERT OR IGNORE INTO answers (approvalId, round, via, verdict, by, at, parts) VALUES (?, ?, ?, ?, ?, ?, ?)';
+  const { mode, answeredByPerson: person, allowedBy } = entry;
+  const isTheirSum = verdict === 'allow' && allowedBy && answeredVia !== 'box';
+  if (verdict === null || isTheirSum) return;
+  const parts = JSON.stringify({ note, answers, mode, rule, inTerminal, person });
+  store.run(INSERT, id, round, answeredVia, verdict, answeredBy, answeredAt, parts, '');
+}
+
+/** Each person's allow has a row of its own, which says why if it stops counting. */
+function recordAllows(store: Store, { id, allowedBy = [], reason }: Entry) {
+  for (const { round, via, device, deviceId, at, note, answers, person } of allowedBy) {
+    const parts = JSON.stringify({ note, answers, person: person ?? undefined });
+    store.run(INSERT, id, round, via, 'allow', device, at, parts, deviceId);
+  }
   store.run(
-    sql,
+    `UPDATE answers SET parts = json_insert(parts, '$.lapsed', ?) WHERE approvalId = ? AND countedDeviceId <> ''
+      AND round || ' ' || countedDeviceId NOT IN (SELECT value FROM json_each(?))`,
+    reason ?? 'It was asked again.',
     id,
-    round,
-    answeredVia,
-    verdict,
-    answeredBy,
-    answeredAt,
-    JSON.stringify({ note, answers, mode, rule, inTerminal }),
+    JSON.stringify(allowedBy.map(({ round, deviceId }) => `${round} ${deviceId}`)),
   );
 }

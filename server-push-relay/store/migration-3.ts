@@ -63,6 +63,22 @@ export const migration3 = `
   UPDATE answers SET parts = json_set(parts, '$.inTerminal', json('true'))
     WHERE via = 'box' AND by = 'the terminal' AND json_valid(parts);
 
+  -- One round can hold the allows of several people. Any other answer has an empty countedDeviceId.
+  CREATE TABLE answers_3 (
+    approvalId TEXT NOT NULL REFERENCES approvals (id) ON DELETE CASCADE ON UPDATE CASCADE,
+    round INTEGER NOT NULL,
+    via TEXT NOT NULL,
+    verdict TEXT NOT NULL,
+    by TEXT,
+    at INTEGER NOT NULL,
+    parts TEXT NOT NULL,
+    countedDeviceId TEXT NOT NULL DEFAULT '',
+    UNIQUE (approvalId, round, via, countedDeviceId)
+  ) STRICT;
+  INSERT INTO answers_3 SELECT *, '' FROM answers ORDER BY rowid;
+  DROP TABLE answers;
+  ALTER TABLE answers_3 RENAME TO answers;
+
   -- push/unsent-news.ts says what the column means.
   ALTER TABLE push_news ADD COLUMN isHeldBack INTEGER NOT NULL DEFAULT 0;
 
