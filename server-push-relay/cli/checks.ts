@@ -95,7 +95,7 @@ export function checkDevice(device: DeviceDetails): Finding {
     return {
       level: 'warn',
       what: `${name} has notifications off`,
-      fix: 'Turn them on in Settings on that device.',
+      fix: 'Turn them on on that device, in Settings under Notifications.',
     };
   if (!push.active)
     return {

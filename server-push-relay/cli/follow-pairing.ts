@@ -46,5 +46,7 @@ export async function followPairing(relay: CallRelay, { code, url }: PairingCode
     last = now;
   }
   if (last.name)
-    console.log(`${proseLine(last.name)} has shown no notification yet. Send a test from its Settings.`);
+    console.log(
+      `${proseLine(last.name)} has shown no notification yet. Send a test from its Settings, under Notifications.`,
+    );
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { scriptedCommand } from '../support/acp/rig.ts';
+import { softwarePasskey } from '../support/authenticator.ts';
 import { openPhone } from '../support/phone.ts';
 import { runNod, startRelay } from '../support/relay-process.ts';
 import { sessionScreens } from '../support/session-scenarios.ts';
@@ -32,6 +33,14 @@ async function startOnLocalhost() {
     },
   };
 }
+
+const cancelOnce = (page, prompt: 'create' | 'get') =>
+  page.evaluate((name) => {
+    navigator.credentials[name] = () => {
+      delete navigator.credentials[name];
+      return Promise.reject(new DOMException('', 'NotAllowedError'));
+    };
+  }, prompt);
 
 async function startGated() {
   const scene = await startOnLocalhost();
@@ -88,9 +97,7 @@ test('an assertion is refused without verification, for another approval, and a 
 test('a cancelled prompt leaves it pending, and offline only Deny is on offer', async () => {
   const { phone, page, gateway, ask, find } = await startGated();
   await ask('Deploy?');
-  await page.evaluate(() => {
-    navigator.credentials.get = () => Promise.reject(new DOMException('', 'NotAllowedError'));
-  });
+  await cancelOnce(page, 'get');
   await phone.tap('Deploy?', APPROVE);
   await phone.card('cancelled').waitFor();
   expect(gateway.seen(DECISION)).toHaveLength(1);
@@ -118,6 +125,9 @@ test('an allow queued before the gate closed asks to be confirmed, with a passke
   await press('Add with a code');
   const [code] = /\w{4}-\w{4}/.exec((await relay.nod('passkey', 'invite')).stdout);
   await page.getByLabel('Code', { exact: true }).fill(code);
+  await cancelOnce(page, 'create');
+  await press('Continue');
+  await page.getByText('no passkey was added').waitFor();
   await press('Continue');
   await page.getByText('Not used yet').waitFor();
   await phone.goTo('Inbox');
@@ -140,6 +150,22 @@ test('pairing a device, loosening the policy and removing the passkey each pass 
   await expect
     .poll(async () => (await phone.api('GET', '/api/gate')).body)
     .toMatchObject({ policy: 'off', passkeys: [] });
+});
+
+test('a second device follows the passkeys and policy of the first, and is told how to add its own', async () => {
+  const { relay, phone, page, press } = await startOnLocalhost();
+  await phone.goTo('Settings', 'Passkeys');
+  await page.getByRole('radio', { name: 'Off:', checked: true }).waitFor();
+  const { body: gate } = await phone.api('GET', '/api/gate');
+  const laptop = await relay.pair({ name: 'Laptop' });
+  const { options } = (await laptop.api('POST', '/api/passkeys/options')).body;
+  await laptop.api('POST', '/api/passkeys', { credential: softwarePasskey(gate.origin).create(options) });
+  await laptop.api('PUT', '/api/gate', { policy: 'all' });
+  await page.getByRole('radio', { name: 'All:', checked: true }).waitFor();
+
+  await cancelOnce(page, 'get');
+  await press('Add a passkey');
+  await page.getByRole('alert').getByText('nod passkey invite').waitFor();
 });
 
 test('at another address, settings names the one where passkeys work', async () => {

@@ -30,7 +30,9 @@ export function passkeyCommand() {
   subcommand(command, 'invite', 'print a one-use code that lets a device add a passkey').action(
     async ({ data }) => {
       const { code } = await managedRelay(data)<EnrolmentCode>('POST', '/api/passkey-codes');
-      console.log(`Type ${readableCode(code)} under Passkeys in the app's settings (one use, 10 minutes).`);
+      console.log(
+        `In Settings, under Passkeys, press "Add with a code" and type ${readableCode(code)} (one use, 10 minutes).`,
+      );
     },
   );
   subcommand(command, 'policy', 'choose which approvals need a passkey')

@@ -99,7 +99,7 @@ function RuleDialog({
           </Choice>
         )}
       </fieldset>
-      <p class="hint">Each use is in History. End the rule in Settings.</p>
+      <p class="hint">Each use is in History. End it in Settings, under Rules and limits.</p>
     </Dialog>
   );
 }
