@@ -40,7 +40,11 @@ export function waitingNotice(
   const unlisted = count + heldBack.length - listed.length;
   const more = unlisted > 0 ? [`And ${unlisted} more`] : [];
   const [first] = approvals;
-  const route = first ? (count === 1 ? `#/approvals/${first.id}` : '#/') : (told[0]?.route ?? '#/settings/agents');
+  const route = first
+    ? count === 1
+      ? `#/approvals/${first.id}`
+      : '#/'
+    : (told[0]?.route ?? '#/settings/agents');
   return {
     title: headings.filter(Boolean).join(' · '),
     body: hideDetails ? 'Open Nod to see.' : [...listed, ...more].join('\n'),
