@@ -21,3 +21,9 @@ export const mayAllow = (approval: Counted, { person, role }: Someone) =>
 /** An owner can stop what they cannot allow: they could end it anyway, by revoking its caller. */
 export const mayDeny = (approval: Counted, { person, role }: Someone) =>
   role === 'owner' || (role !== 'viewer' && isApprover(approval, person));
+
+/** Whether it is among what waits for this device: what buzzes it, and what its badge counts. */
+export const waitsFor = (
+  approval: Counted & Pick<Approval, 'status' | 'approvalsNeeded'>,
+  device?: Someone | null,
+) => approval.status === 'pending' && (!approval.approvalsNeeded || (!!device && mayAllow(approval, device)));

@@ -1,4 +1,4 @@
-import type { ApprovalContent, AskerInfo, Risk } from '#protocol/approval.ts';
+import type { Approval, ApprovalContent, AskerInfo, Risk } from '#protocol/approval.ts';
 import { headingOf } from '#protocol/heading.ts';
 import { limits } from '#protocol/limits.ts';
 import { formatCents, whyItAsks } from '#protocol/money.ts';
@@ -6,6 +6,7 @@ import { answerLines } from '#protocol/notice-answers.ts';
 import { denyLabel, describeOutcome } from '#protocol/outcome.ts';
 import type { NoticeAction } from '#protocol/push.ts';
 import type { Session } from '#protocol/session.ts';
+import { allowedSoFar, countOf, stillNeeded } from '#protocol/tally.ts';
 import { clip, isProse } from '#protocol/text.ts';
 import type { Entry } from '../inbox/entry.ts';
 import { shortened, wholeView } from '../inbox/views.ts';
@@ -22,6 +23,10 @@ export interface Audience {
   needsPasskey: boolean;
   /** Only an owner can allow it, and this is none. */
   needsOwner?: boolean;
+  /** It is a topic, which stands for no person, and this counts people. */
+  needsApp?: boolean;
+  /** The approval, when it counts people's allows. */
+  counted?: Approval;
   /** It has no app in which to read more. */
   standsAlone?: boolean;
   now: number;
@@ -133,8 +138,16 @@ export function claimOf({ why }: Entry, mayRead: boolean | undefined, chars: num
 export const approveLabel = ({ spend }: ApprovalContent) =>
   spend ? `Approve ${formatCents(spend.cents)}` : 'Approve';
 
+const personName = (name: string) => line(name, 60);
+
+const tallyLines = (counted?: Approval) =>
+  counted
+    ? [!!counted.allowedBy?.length && allowedSoFar(counted, personName), stillNeeded(counted, personName)]
+    : [];
+
 export function askNotice(entry: Entry, audience: Audience): Notice {
   const { boxName, session, mayRead, mayAnswer, needsPasskey, needsOwner, standsAlone, now } = audience;
+  const { needsApp, counted } = audience;
   const { id, digest, expiresAt, reason, content } = entry;
   const { questions = [] } = content;
   const { text, hasMore, isWhole } = askedIn(entry);
@@ -144,19 +157,21 @@ export function askNotice(entry: Entry, audience: Audience): Notice {
     hasMore && (standsAlone ? 'There is more to read.' : 'There is more to read in Nod.'),
     ...(content.spend?.why ?? []).map((why) => whyItAsks[why]),
     content.omitted,
+    ...tallyLines(counted),
     reason,
   ];
   const isOverdue = now >= (expiresAt ?? Infinity);
-  const mayAllow = mayAnswer && isWhole && !needsPasskey && !needsOwner && !isOverdue;
+  const mayAllow = mayAnswer && isWhole && !needsPasskey && !needsOwner && !needsApp && !isOverdue;
   const approve: NoticeAction = { action: 'allow', title: approveLabel(content) };
   const deny: NoticeAction = { action: 'deny', title: denyLabel(content) };
   const named = session && (mayRead ? session : { ...session, title: null });
   const isNamed = named && (named.title || named.folder);
   // With nothing to name, the title is better spent on the command.
   const heading = titleOf(isNamed ? { ...content, title: headingOf(content) } : content, 100);
+  const count = counted && counted.approvalsNeeded !== 1 && countOf(counted);
   return {
     ...about(entry),
-    title: [isQuestion ? `${line(who, 60)} asks` : heading, isNamed && namesOf(named)]
+    title: [isQuestion ? `${line(who, 60)} asks` : heading, count, isNamed && namesOf(named)]
       .filter(Boolean)
       .join(' · '),
     body: [lines(text, notes, 160), claimOf(entry, mayRead, 140), origin].filter(Boolean).join('\n'),
@@ -184,6 +199,15 @@ export const outcomeNotice = (entry: Entry): Notice => ({
     [...answerLines({ ...entry, ...entry.content }), entry.reason],
     200,
   ),
+  silent: true,
+  data: { type: 'outcome', id: entry.id },
+});
+
+/** Takes the place of an ask that now waits only for other people. */
+export const othersNotice = (entry: Entry, counted: Approval): Notice => ({
+  ...about(entry),
+  title: line(allowedSoFar(counted, personName), 100),
+  body: lines(titleOf(entry.content, 200), [stillNeeded(counted, personName)], 200),
   silent: true,
   data: { type: 'outcome', id: entry.id },
 });

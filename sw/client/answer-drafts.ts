@@ -24,8 +24,13 @@ export const wordsIn = (fields: Draft['fields']) =>
     return text ? { field, text } : [];
   });
 
+/** Whether an allow from this device is among those that are counted. Its words went with it. */
+export const isCountedFrom = ({ allowedBy = [] }: Approval, deviceId?: string) =>
+  allowedBy.some((allow) => allow.deviceId === deviceId);
+
 /** The words that the answer which stands does not have. Whoever declines a question gives up those typed for it. */
 export function unsentWords(approval: Approval, fields: Draft['fields'], deviceId?: string) {
+  if (isCountedFrom(approval, deviceId)) return [];
   const sent = [approval.note, ...(approval.answers ?? []).map(({ text }) => text)];
   const declined = approval.answeredByDeviceId === deviceId && approval.verdict === 'deny';
   const noteWent = approval.note === noteIn(fields);

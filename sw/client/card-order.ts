@@ -2,13 +2,16 @@ import type { Approval } from '#protocol/approval.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import type { Cursor } from './database.ts';
 
-type Version = Pick<Approval, 'round' | 'status'>;
+type Version = Pick<Approval, 'round' | 'status' | 'allowedBy'>;
+
+const allows = ({ allowedBy = [] }: Version) => allowedBy.length;
 
 /** Pushes, polls and replies come in any order, but an approval only moves one way. */
 function isLater(pushed: Version, cached: Version) {
   if (!isOpen(cached)) return false;
+  if (!isOpen(pushed)) return true;
   // Formats 1 and 2 stored no round.
-  return !isOpen(pushed) || pushed.round > (cached.round ?? 0);
+  return (pushed.round - (cached.round ?? 0) || allows(pushed) - allows(cached)) > 0;
 }
 
 /** Whether the relay made the cache's latest state after it sent a push, so that the state speaks for that too. */

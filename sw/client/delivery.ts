@@ -1,17 +1,27 @@
 import type { Approval } from '#protocol/approval.ts';
+import { hasAllowed } from '#protocol/approvers.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import { getAccount, isPairedWith } from './account.ts';
 import { sameRecord } from './apply-state.ts';
 import { announceChange } from './changes.ts';
 import { advanceCursor, getCursor, relayTime } from './cursor.ts';
 import { type OutboxEntry, read, type Transaction, write } from './database.ts';
-import { finish, takeBack } from './outbox.ts';
+import { finish, newEntry, takeBack } from './outbox.ts';
 import { postDecision, postWithdrawal } from './post-decision.ts';
 import { didNotCount } from './setback-words.ts';
 import { followAnswer } from './setbacks.ts';
 import { whyTooOld } from './shelf-life.ts';
 
 const attempts = new Map<string, Promise<boolean>>();
+
+/** The cached approval, if an allow from this device's person is among those that it counts. */
+async function countingOwnAllow(tx: Transaction, approvalId: string) {
+  const [{ device }, approval] = await Promise.all([
+    getAccount(tx),
+    tx.objectStore('approvals').get(approvalId),
+  ]);
+  return approval && hasAllowed(approval, device.person) ? approval : undefined;
+}
 
 /** Queues an entry that no post is open for, and takes back an allow that is too old. Gives what is left of it. */
 async function requeue(tx: Transaction, stored: OutboxEntry) {
@@ -20,7 +30,10 @@ async function requeue(tx: Transaction, stored: OutboxEntry) {
   const cursor = await getCursor(tx);
   const tooOld =
     !entry.withdrawal && whyTooOld(entry, relayTime(cursor), cursor.clockOffset - entry.clockOffset);
-  if (tooOld) await takeBack(tx, entry, didNotCount(entry.decision, tooOld));
+  // Nod takes an allow back only for not knowing that it arrived in time, and one that is counted did.
+  const isInDoubt = tooOld || entry.withdrawal?.note;
+  if (isInDoubt && (await countingOwnAllow(tx, entry.approvalId))) await finish(tx, entry, null);
+  else if (tooOld) await takeBack(tx, entry, didNotCount(entry.decision, tooOld));
   else await tx.objectStore('outbox').put(entry);
   return tx.objectStore('outbox').get(entry.approvalId);
 }
@@ -93,10 +106,19 @@ export async function reviewOutbox() {
   announceChange({});
 }
 
+/** What stands in the outbox for an allow that is counted, whichever of the person's devices gave it. */
+async function countedEntry(tx: Transaction, approvalId: string) {
+  const approval = await countingOwnAllow(tx, approvalId);
+  if (approval?.status !== 'pending') return undefined;
+  const { digest, expiresAt } = approval;
+  const entry = await newEntry(tx, { approvalId, decision: 'allow', digest, expiresAt, via: 'app' });
+  return { ...entry, mayHaveArrived: true };
+}
+
 /** False when the relay has answered it already. True: it is gone, or the relay is yet to confirm that. */
 export async function withdrawDecision(approvalId: string) {
   const found = await write(async (tx) => {
-    const entry = await tx.objectStore('outbox').get(approvalId);
+    const entry = (await tx.objectStore('outbox').get(approvalId)) ?? (await countedEntry(tx, approvalId));
     if (entry)
       await takeBack(
         tx,

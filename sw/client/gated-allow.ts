@@ -25,7 +25,7 @@ export async function allowGated(
     Promise.all([getAccount(tx), tx.objectStore('approvals').get(approvalId), newEntry(tx, decision)]),
   );
 
-  async function record(approval: Approval, refusal?: SetbackNews) {
+  async function record(approval: Approval, refusal?: SetbackNews | null) {
     await write(async (tx) => {
       if (!(await isPairedWith(tx, token))) return;
       await storeReply(tx, approval, cached);

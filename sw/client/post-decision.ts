@@ -1,7 +1,9 @@
 import type { Verdict } from '#protocol/answer.ts';
 import type { Approval } from '#protocol/approval.ts';
+import { hasAllowed } from '#protocol/approvers.ts';
 import type { ErrorCode } from '#protocol/errors.ts';
 import { callRelay } from './account.ts';
+import { isCountedFrom } from './answer-drafts.ts';
 import { relayTime } from './cursor.ts';
 import type { Account, Cursor, OutboxEntry, SetbackNews } from './database.ts';
 import { ClientError } from './errors.ts';
@@ -29,8 +31,11 @@ export function explainRefusal(
   approval?: Approval,
 ) {
   if (code === 'passkey_required') return didNotCount(decision, 'This needs a passkey. Confirm it in Nod.');
+  const isOver = code === 'lost' || code === 'too_late';
+  // A repeat of an allow that had counted before the request ended.
+  if (isOver && decision === 'allow' && approval && isCountedFrom(approval, deviceId)) return null;
   // The approval's own outcome says who came first, or how it ended.
-  if (code === 'lost' || code === 'too_late')
+  if (isOver)
     return (
       (approval?.answeredByDeviceId === deviceId && endedUnconfirmed(decision, approval)) ||
       didNotCount(decision)
@@ -89,7 +94,10 @@ export function postWithdrawal(entry: OutboxEntry, { token, device }: Account) {
   const setback = withdrawal?.note ? { text: withdrawal.note, isLoss: true } : null;
   return post(`${approvalPath(approvalId)}/withdrawal`, token, { answerId }, (refusal, approval) => {
     // The relay confirms an id that it never saw, also when this device's answer stands under another.
-    const stands = approval?.answeredByDeviceId === device.id && approval.verdict === decision;
+    const stands =
+      approval?.verdict === decision &&
+      (approval.answeredByDeviceId === device.id ||
+        (decision === 'allow' && hasAllowed(approval, device.person)));
     if (!refusal && !stands) return setback;
     if (refusal && refusal.code !== 'too_late')
       return { text: `Your ${nameOf(decision)} may have arrived. ${refusal.message}` };

@@ -1,6 +1,8 @@
 import type { Approval } from '#protocol/approval.ts';
+import { hasAllowed } from '#protocol/approvers.ts';
 import { answerLines } from '#protocol/notice-answers.ts';
 import { describeOutcome } from '#protocol/outcome.ts';
+import { countOf, stillNeeded } from '#protocol/tally.ts';
 import { isProse, proseLine, visibleLine } from '#protocol/text.ts';
 import { read, type Setback } from '../client/database.ts';
 import { needsSignIn, proxyProblem } from '../client/http.ts';
@@ -99,10 +101,19 @@ export async function answerNotice(id: string, tag: string): Promise<Notice | nu
   }
   if (!approval)
     return setback ? failureNotice(id, tag, discreet ? discreetSetback(setback) : lines(setback.text)) : null;
+  const boxName = proseLine(boxes?.find((box) => box.id === approval.boxId)?.name ?? 'Nod');
+  if (approval.status === 'pending' && hasAllowed(approval, account?.device.person) && !setback)
+    return {
+      title: discreet ? boxName : `You allowed this: ${countOf(approval)}`,
+      body: discreet ? NEEDS_NOBODY : lines(titleOf(approval), stillNeeded(approval, proseLine)),
+      tag,
+      silent: true,
+      data: { type: 'answer', id },
+    };
   if (approval.status === 'pending' && !setback && !approval.reason) return null;
   const words = discreet
     ? {
-        title: proseLine(boxes?.find((box) => box.id === approval.boxId)?.name ?? 'Nod'),
+        title: boxName,
         body: setback ? discreetSetback(setback) : discreetOutcome(approval),
       }
     : {

@@ -1,3 +1,4 @@
+import { waitsFor } from '#protocol/approvers.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import { pairingProblem, rememberHideDetails } from '../client/account.ts';
 import { isNewerThanPush } from '../client/card-order.ts';
@@ -11,12 +12,20 @@ import { shownUnder } from './show.ts';
 const PATIENCE_MS = 2000;
 
 export async function needsNoAnswer(id: string, sentAt: number | undefined) {
-  const [approval, cursor] = await read((tx) =>
-    Promise.all([tx.objectStore('approvals').get(id), getCursor(tx)]),
+  const [approval, cursor, account] = await read((tx) =>
+    Promise.all([
+      tx.objectStore('approvals').get(id),
+      getCursor(tx),
+      tx.objectStore('account').get('current'),
+    ]),
   );
   if (approval && !isOpen(approval)) return true;
   // A push can be ahead of the cache, which then knows nothing against it.
-  return sentAt !== undefined && isNewerThanPush(cursor, sentAt) && approval?.status !== 'pending';
+  return (
+    sentAt !== undefined &&
+    isNewerThanPush(cursor, sentAt) &&
+    !(approval && waitsFor(approval, account?.device))
+  );
 }
 
 /** What stands in for an ask that has been answered. A settled one is tidied away like a pushed outcome. */

@@ -1,3 +1,4 @@
+import { waitsFor } from '#protocol/approvers.ts';
 import { sessionKey } from '#protocol/keys.ts';
 import { mostDeserving, OWN_NOTIFICATIONS, sourceOf } from '#protocol/own-notifications.ts';
 import { pairingProblem } from '../client/account.ts';
@@ -127,13 +128,15 @@ async function reflectIn(notifications: Notification[], known: Known) {
 
 async function reflect() {
   const notifications = await displayed();
-  const [signedOut, pending, cursor] = await read((tx) =>
+  const [signedOut, unanswered, cursor, account] = await read((tx) =>
     Promise.all([
       tx.objectStore('signedOut').count(),
-      tx.objectStore('approvals').index('status').count('pending'),
+      tx.objectStore('approvals').index('status').getAll('pending'),
       getCursor(tx),
+      tx.objectStore('account').get('current'),
     ]),
   );
+  const pending = unanswered.filter((approval) => waitsFor(approval, account?.device)).length;
   // While the relay is out of reach, the count that came with a push is the better one.
   const pushIsNewer = notifications.some(
     ({ data }) => (readNoticeData(data).sentAt ?? 0) > (cursor.syncedAt ?? 0),

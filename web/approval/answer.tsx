@@ -40,7 +40,12 @@ const NO_QUESTIONS = 'The questions have not loaded. Reload Nod.';
 
 const Parts = lazyPart<PartsProps>(
   async () => (await import('./parts/parts.tsx')).Parts,
-  (_failed, { offersMore }) => offersMore && <div class="card-more" />,
+  (_failed, { approval, offersMore }) => (
+    <>
+      {approval.allowedBy && <div class="card-tally" />}
+      {offersMore && <div class="card-more" />}
+    </>
+  ),
 );
 // Loaded once the cache is drawn, so that a card which comes later comes whole.
 device.subscribe((paired) => paired && Parts.load());
@@ -53,6 +58,7 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
   const deciding = useTask();
   const undoing = useTask();
   const asking = stage.name === 'waiting' && mayDecide.value;
+  const hasAllowed = stage.name === 'allowed';
   const keys = keyboard && asking && shortcutsOn.value;
   const composed = useSignal<Composed>({});
   const { note, answers, mode, refusals, remark = gated && 'with passkey' } = composed.value;
@@ -111,27 +117,40 @@ export function Answer({ approval, stage, card, guarded, keyboard, onAnswered }:
     };
     const unready =
       allows && (obstacle || (isCutOff && PASSKEY_OFFLINE) || (questions && !answers && NO_QUESTIONS));
-    take(press, deciding, work, asking ? unready || refusals?.[decision] : notAsking);
+    take(
+      press,
+      deciding,
+      work,
+      asking || (hasAllowed && !allows) ? unready || refusals?.[decision] : notAsking,
+    );
   };
 
-  const smallButton = (name: string, work: (press: UIEvent) => Promise<unknown>) => (
-    <button
-      type="button"
-      class="button small"
-      aria-disabled={guarded || undoing.busy}
-      onClick={(press) => take(press, undoing, () => work(press))}
-    >
+  const undo = (work: (press: UIEvent) => Promise<unknown>) => (press: UIEvent) =>
+    take(press, undoing, () => work(press));
+  const smallButton = (name: string, onPress: (press: UIEvent) => void) => (
+    <button type="button" class="button small" aria-disabled={guarded || undoing.busy} onClick={onPress}>
       {name}
     </button>
   );
-  const withdrawable = stage.name === 'queued' || stage.name === 'unsure';
+  const withdrawable = hasAllowed || stage.name === 'queued' || stage.name === 'unsure';
   const action = withdrawable
-    ? smallButton('Withdraw', async () => (await actions()).withdrawDecision(id))
+    ? // Withdraw lies where Approve was, so that a stray tap there can be undone.
+      [
+        hasAllowed && smallButton(denyLabel(approval), answer('deny')),
+        smallButton(
+          'Withdraw',
+          undo(async () => (await actions()).withdrawDecision(id)),
+        ),
+      ]
     : (stage.name === 'lost' || stage.name === 'setback') &&
-      smallButton('Dismiss', async (press) => (await actions()).dismissSetback(id).then(() => moveOn(press)));
+      smallButton(
+        'Dismiss',
+        undo(async (press) => (await actions()).dismissSetback(id).then(() => moveOn(press))),
+      );
   const headline = undoing.busy && approval.status === 'pending' ? 'Withdrawing…' : stage.headline;
   // Each failure is shown only while it still describes the card.
-  const failure = stage.name === 'waiting' ? deciding.failure : undoing.failure;
+  const failure =
+    stage.name === 'waiting' ? deciding.failure : undoing.failure || (hasAllowed ? deciding.failure : null);
 
   const shared = { approval, card, asking, guarded, keyboard, obstacle, composed };
 

@@ -9,6 +9,7 @@ const channels = {
   api: 'The API',
   box: 'The box itself',
   rule: 'A rule',
+  relay: 'The relay itself',
 };
 
 export function Facts({ approval }: { approval: Approval }) {
@@ -16,16 +17,19 @@ export function Facts({ approval }: { approval: Approval }) {
     approval;
   const asks = approval.status !== 'notice';
   const inTerminal = approval.inTerminal;
+  // Each of several allows came its own way, which History lists.
+  const isJoint = approval.verdict === 'allow' && (approval.approvalsNeeded ?? 1) > 1;
   const facts = Object.entries({
     [asks ? 'Asked' : 'Sent']: dateAndTime(createdAt),
     Host: asker?.host && exactLabel(asker.host, 300),
     Folder: asker?.folder && exactLabel(asker.folder, 1000),
     Deadline: asks && (expiresAt === null ? 'None' : dateAndTime(expiresAt)),
+    Approvers: approval.approvers?.map((name) => label(name)).join(', '),
     Answered: answeredAt && dateAndTime(answeredAt),
-    By: !inTerminal && answeredBy && label(answeredBy),
+    By: !inTerminal && answeredBy && label(answeredBy, 300),
     Through: inTerminal
       ? 'The terminal'
-      : answeredVia && (lookUp(channels, answeredVia) ?? plainWord(answeredVia)),
+      : !isJoint && answeredVia && (lookUp(channels, answeredVia) ?? plainWord(answeredVia)),
     Tool: tool && exactLabel(tool),
     Session: sessionId && exactLabel(sessionId),
     Reference: exactLabel(remoteId),

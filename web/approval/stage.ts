@@ -1,4 +1,6 @@
 import type { Approval } from '#protocol/approval.ts';
+import { hasAllowed, waitsFor } from '#protocol/approvers.ts';
+import type { Device } from '#protocol/device.ts';
 import { describeOutcome } from '#protocol/outcome.ts';
 import type { SetbackNews } from '../../sw/client/database.ts';
 import type { OutboxEntry } from '../state/cache.ts';
@@ -11,12 +13,18 @@ export interface LocalFacts {
   /** Why this device's answer did not stand. */
   setback?: SetbackNews;
   overdue?: boolean;
+  device?: Device | null;
 }
 
 export interface Stage extends Look {
-  /** `lost`: this device's answer, or its note, did not count. `setback`: there is other news of it to dismiss. */
+  /**
+   * `allowed`: this person's allow counts, and more are needed. `others`: only other people can allow it.
+   * `lost`: this device's answer, or its note, did not count. `setback`: there is other news of it to dismiss.
+   */
   name:
     | 'waiting'
+    | 'allowed'
+    | 'others'
     | 'overdue'
     | 'queued'
     | 'unsure'
@@ -37,9 +45,10 @@ const settledLooks: Record<string, Look> = {
   notice: { tone: 'info', icon: 'bell' },
 };
 
-export function stageOf(approval: Approval, { unsent, setback, overdue }: LocalFacts = {}): Stage {
-  if (approval.status === 'pending') return pendingStage(approval, { unsent, overdue });
+export function stageOf(approval: Approval, facts: LocalFacts = {}): Stage {
+  if (approval.status === 'pending') return pendingStage(approval, facts);
 
+  const { setback } = facts;
   const look = lookUp(settledLooks, approval.status);
   const known = look || approval.status === 'sending';
   const headline = known ? label(describeOutcome(approval), 120) : `Status: ${plainWord(approval.status)}`;
@@ -66,11 +75,12 @@ export function stageOf(approval: Approval, { unsent, setback, overdue }: LocalF
 function unsentStage(
   { plan }: Approval,
   { decision, answers, remember, state, mayHaveArrived, withdrawal }: NonNullable<LocalFacts['unsent']>,
+  counts: boolean,
 ): Stage {
   const kind = answers || plan ? 'Answer' : decision === 'allow' ? 'Approval' : 'Denial';
   const [answer, queued] = [kind.toLowerCase(), `${kind} queued`];
   if (withdrawal) {
-    const explanation = `Your ${answer} may have arrived.`;
+    const explanation = `Your ${answer} ${counts && decision === 'allow' ? 'still counts' : 'may have arrived'}.`;
     return { name: 'withdrawing', tone: 'warn', icon: 'undo', headline: 'Not withdrawn yet', explanation };
   }
   // It stays so through each retry, so that Withdraw does not come and go under a finger.
@@ -93,8 +103,9 @@ function unsentStage(
     : { name: 'sending', tone: 'info', icon: 'send', headline: `Sending your ${answer}…` };
 }
 
-function pendingStage(approval: Approval, { unsent, overdue }: LocalFacts): Stage {
-  if (unsent) return unsentStage(approval, unsent);
+function pendingStage(approval: Approval, { unsent, overdue, device }: LocalFacts): Stage {
+  const counts = device?.role !== 'viewer' && hasAllowed(approval, device?.person);
+  if (unsent) return unsentStage(approval, unsent, counts);
   if (overdue) {
     const explanation = 'It is too late to answer from here.';
     return {
@@ -105,5 +116,8 @@ function pendingStage(approval: Approval, { unsent, overdue }: LocalFacts): Stag
       explanation,
     };
   }
+  if (counts) return { name: 'allowed', tone: 'info', icon: 'check', headline: 'You allowed this' };
+  if (!waitsFor(approval, device))
+    return { name: 'others', tone: 'neutral', icon: 'people', headline: 'Waiting for others' };
   return { name: 'waiting', tone: 'neutral', icon: 'bell', headline: 'Waiting for an answer' };
 }

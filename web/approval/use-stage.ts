@@ -2,7 +2,7 @@ import { computed } from '@preact/signals';
 import { useMemo } from 'preact/hooks';
 import type { Approval } from '#protocol/approval.ts';
 import { isOpen } from '#protocol/outcome.ts';
-import { outbox, setbacks } from '../state/cache.ts';
+import { device, outbox, setbacks } from '../state/cache.ts';
 import { now } from '../state/clock.ts';
 import { stageOf } from './stage.ts';
 
@@ -21,5 +21,6 @@ export function useStage(approval: Approval) {
     unsent: outbox.value.find((entry) => entry.approvalId === id),
     setback: setbackOn(id),
     overdue: overdue.value,
+    device: device.value,
   });
 }

@@ -1,5 +1,6 @@
+import { waitsFor } from '#protocol/approvers.ts';
 import type { Session } from '#protocol/session.ts';
-import { approvals } from '../state/cache.ts';
+import { approvals, device } from '../state/cache.ts';
 import { boxName } from '../state/lookups.ts';
 import { count, exactLabel, label } from '../text/words.ts';
 import { Ago } from '../ui/ago.tsx';
@@ -85,8 +86,7 @@ function StatusLine({ session }: { session: Session }) {
 /** On a phone the tabs make way for the conversation, so this stands in for their count, less `session`'s own. */
 export function WaitingElsewhere({ session }: { session?: Session }) {
   const { length } = approvals.value.filter(
-    ({ status, boxId, sessionId }) =>
-      status === 'pending' && (boxId !== session?.boxId || sessionId !== session.id),
+    (a) => waitsFor(a, device.value) && (a.boxId !== session?.boxId || a.sessionId !== session.id),
   );
   if (!length) return null;
   return (

@@ -1,5 +1,6 @@
 import { computed } from '@preact/signals';
 import type { Approval } from '#protocol/approval.ts';
+import { waitsFor } from '#protocol/approvers.ts';
 import type { Capability } from '#protocol/box.ts';
 import { sessionKey } from '#protocol/keys.ts';
 import { hasRole } from '#protocol/roles.ts';
@@ -7,7 +8,7 @@ import { label } from '../text/words.ts';
 import { approvals, boxes, device, outbox, sessions, setbacks } from './cache.ts';
 import { now } from './clock.ts';
 
-export const pendingCount = computed(() => approvals.value.filter((a) => a.status === 'pending').length);
+export const pendingCount = computed(() => approvals.value.filter((a) => waitsFor(a, device.value)).length);
 
 /** Requests that ended otherwise than this device answered, until the person dismisses that news. */
 export const lostCount = computed(
@@ -15,10 +16,10 @@ export const lostCount = computed(
 );
 
 /** Whether it can be answered at this moment. */
-export const isWaiting = ({ id, status, expiresAt }: Approval) =>
-  status === 'pending' &&
-  (expiresAt === null || now.peek() < expiresAt) &&
-  !outbox.peek().some(({ approvalId }) => approvalId === id);
+export const isWaiting = (approval: Approval) =>
+  waitsFor(approval, device.peek()) &&
+  now.peek() < (approval.expiresAt ?? Infinity) &&
+  !outbox.peek().some(({ approvalId }) => approvalId === approval.id);
 
 export const mayDecide = computed(() => !!device.value && hasRole(device.value.role, 'approver'));
 

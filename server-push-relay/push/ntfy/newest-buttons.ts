@@ -32,7 +32,10 @@ export class NewestButtons {
     const waiting = asked
       .map(({ approvalId }) => this.#ledger.getOpen(approvalId))
       .filter((entry) => entry?.status === 'pending' && now < (entry.expiresAt ?? Infinity));
-    if (waiting.length === 0 || this.#ledger.getOpen(holderId)?.status === 'pending') return undefined;
+    // One that now waits for other people is pending, but no longer asked here.
+    const isAsked = asked.some(({ approvalId }) => approvalId === holderId);
+    if (waiting.length === 0 || (isAsked && this.#ledger.getOpen(holderId)?.status === 'pending'))
+      return undefined;
 
     const holder = this.#ledger.get(holderId);
     const endedAt = holder?.settledAt ?? holder?.answeredAt ?? 0;

@@ -38,10 +38,11 @@ const joined = (separator: string, ...parts: (string | false | undefined)[]) =>
   parts.filter(Boolean).join(separator);
 
 /** Why no button can allow it, however much is read. */
-function obstacle({ content, expiresAt }: Entry, { needsPasskey, needsOwner, now }: Audience) {
+function obstacle({ content, expiresAt }: Entry, { needsPasskey, needsOwner, needsApp, now }: Audience) {
   const [question, another] = content.questions ?? [];
   if (now >= (expiresAt ?? Infinity)) return 'Its time has run out.';
   if (needsOwner) return 'Only an owner can allow it.';
+  if (needsApp) return `A topic stands for no person, so this can be allowed only ${ELSEWHERE}.`;
   if (needsPasskey) return `Allowing it needs a passkey, ${ELSEWHERE}.`;
   if (another) return `It has several questions, which can be answered only ${ELSEWHERE}.`;
   if (question?.options.length === 0) return `It wants words, which can be given only ${ELSEWHERE}.`;

@@ -6,6 +6,7 @@ import { denyLabel, isOpen } from '#protocol/outcome.ts';
 import { visibleLine } from '#protocol/text.ts';
 import {
   answerDraftKey,
+  isCountedFrom,
   noteIn,
   reviewAnswerDrafts,
   unsentWords,
@@ -29,6 +30,7 @@ import { PlanMode } from './plan-mode.tsx';
 import { Questions } from './questions.tsx';
 import { Remember } from './remember.tsx';
 import { Said, SaidAnswers } from './said.tsx';
+import { Tally } from './tally.tsx';
 import { WordsField } from './words-field.tsx';
 
 catchStrayTyping();
@@ -68,7 +70,9 @@ export function Parts(props: PartsProps) {
   const [choice, setChoice] = useState<{ digest: string; mode?: string }>();
   const mode = choice?.digest === digest ? choice.mode : undefined;
   const plain = compose(approval, noteIn({ ...draft.fields(), note }), drafted, onlyWithDeny);
-  const ready = mode ? withMode(plain, approval, mode, offline.value) : plain;
+  // What was typed went with the allow that counts, and is no part of a denial after it.
+  const isCounted = isCountedFrom(approval, device.value?.id);
+  const ready = isCounted ? {} : mode ? withMode(plain, approval, mode, offline.value) : plain;
   useLayoutEffect(() => {
     composed.value = ready;
   }, [JSON.stringify(ready)]);
@@ -76,11 +80,12 @@ export function Parts(props: PartsProps) {
 
   const queued = status === 'pending' && outbox.value.find(({ approvalId }) => approvalId === id);
   const given = queued || (approval.verdict ? approval : undefined);
-  const unsent = queued
-    ? []
-    : status === 'pending'
-      ? wordsIn(draft.fields())
-      : unsentWords(approval, draft.fields(), device.value?.id);
+  const unsent =
+    queued || isCounted
+      ? []
+      : status === 'pending'
+        ? wordsIn(draft.fields())
+        : unsentWords(approval, draft.fields(), device.value?.id);
   /** The fields keep words that were not sent, whoever has answered. */
   const showsGiven = !!given && !unsent.length;
 
@@ -119,6 +124,7 @@ export function Parts(props: PartsProps) {
 
   return (
     <>
+      {approval.allowedBy && <Tally approval={props.approval} />}
       {hasForm && (
         <Questions
           key={digest}

@@ -17,6 +17,7 @@ const ways = {
   api: 'through the API',
   rule: 'by a rule',
   box: 'on the box',
+  relay: 'as too few people were left',
 };
 
 export const describeWay = (via: string) => lookUp(ways, via) ?? `through ${plainWord(via)}`;
@@ -46,6 +47,8 @@ export function Answers({ id, listed, known }: Props) {
   const answers = reply?.approval.answers ?? known;
   if (!approval || !(answers ? answers.length : failure)) return null;
 
+  const isCounted = ({ verdict, lapsed }: GivenAnswer) =>
+    !!approval.approvalsNeeded && verdict === 'allow' && !lapsed;
   const stands = ({ verdict }: GivenAnswer, index: number) =>
     index + 1 === answers?.length && approval.status === (verdict === 'allow' ? 'approved' : 'denied');
   return (
@@ -59,7 +62,8 @@ export function Answers({ id, listed, known }: Props) {
               answer={answer}
               chosen={inWords(approval, answer.answers)}
               plan={approval.plan}
-              stands={stands(answer, index)}
+              stands={isCounted(answer) || stands(answer, index)}
+              showsPerson={!!approval.approvalsNeeded}
             />
           ))}
         </ul>
@@ -73,15 +77,18 @@ interface RowProps {
   chosen?: string;
   plan: Approval['plan'];
   stands: boolean;
+  showsPerson: boolean;
 }
 
 function AnswerRow({
-  answer: { verdict, by, via, at, note, rule, inTerminal, mode },
+  answer: { verdict, by, via, at, note, rule, inTerminal, mode, person, lapsed },
   chosen,
   plan,
   stands,
+  showsPerson,
 }: RowProps) {
-  const who = by && !inTerminal ? label(by) : 'Someone';
+  const device = by && !inTerminal ? label(by) : 'Someone';
+  const who = showsPerson && person ? `${label(person)} (${device})` : device;
   const { tone, icon, word } =
     verdict === 'allow'
       ? ({ tone: 'good', icon: 'check', word: 'Approve' } as const)
@@ -95,7 +102,7 @@ function AnswerRow({
       {chosen && <Said name="Answer" text={chosen} />}
       {mode && <Said name="Mode" text={modeName({ plan, mode })} />}
       {note && <Said name="Note" text={note} />}
-      {!stands && <p>Not confirmed by the box</p>}
+      {!stands && <p>{lapsed ? label(lapsed, 300) : 'Not confirmed by the box'}</p>}
     </Row>
   );
 }

@@ -1,0 +1,36 @@
+// How far a request is towards its `approvalsNeeded`, in the words that the card and every notification share.
+
+import type { Approval } from './approval.ts';
+
+type Counted = Pick<Approval, 'approvers' | 'approvalsNeeded' | 'allowedBy' | 'waitingFor'>;
+/** Makes a name safe for where it is shown. */
+type Mark = (name: string) => string;
+
+/** Where anyone may allow, a longer list says no more than a number does. */
+const MOST_LISTED = 3;
+
+const listed = (names: string[], type?: Intl.ListFormatType) =>
+  new Intl.ListFormat('en-GB', { type }).format(names);
+
+export const countOf = ({ allowedBy = [], approvalsNeeded }: Counted) =>
+  `${allowedBy.length} of ${approvalsNeeded}`;
+
+export function allowedSoFar(approval: Counted, mark: Mark) {
+  const names = (approval.allowedBy ?? []).map(({ person, device }) => mark(person ?? device));
+  return `${countOf(approval)} allowed${names.length > 0 ? `: ${listed(names)}` : ''}`;
+}
+
+/** Undefined once it no longer waits. */
+export function stillNeeded(
+  { approvers, approvalsNeeded = 1, allowedBy = [], waitingFor }: Counted,
+  mark: Mark,
+) {
+  if (!waitingFor) return undefined;
+  const missing = approvalsNeeded - allowedBy.length;
+  const [needs, more] = allowedBy.length > 0 ? ['Still needs', ' more'] : ['Needs', ''];
+  const names = waitingFor.flatMap((person) => (person === null ? [] : mark(person)));
+  if (names.length < Math.max(missing, waitingFor.length) || (!approvers && names.length > MOST_LISTED))
+    return `${needs} ${missing}${more} ${missing === 1 ? 'person' : 'people'}`;
+  if (names.length === missing) return `${needs} ${listed(names)}`;
+  return `${needs} ${missing === 1 ? listed(names, 'disjunction') : `${missing} of ${listed(names)}`}`;
+}
