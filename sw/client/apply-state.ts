@@ -1,6 +1,7 @@
 import { sessionKey } from '#protocol/keys.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import type { State } from '#protocol/state.ts';
+import { getAccount } from './account.ts';
 import type { ChangedKeys } from './changes.ts';
 import { advanceCursor } from './cursor.ts';
 import type { Transaction } from './database.ts';
@@ -49,6 +50,13 @@ async function applyApprovals(tx: Transaction, { approvals, removed }: State) {
   return changed;
 }
 
+/** An owner can give this device to another person, which changes what waits for it. */
+async function applyPerson(tx: Transaction, person: string | null) {
+  const { device, ...account } = await getAccount(tx);
+  if ((device.person ?? null) !== person)
+    await tx.objectStore('account').put({ ...account, device: { ...device, person } }, 'current');
+}
+
 /** Stores a whole state or a delta. */
 export async function applyState(tx: Transaction, state: State, receivedAt: number): Promise<ChangedKeys> {
   const [approvals, sessions] = await Promise.all([
@@ -60,6 +68,7 @@ export async function applyState(tx: Transaction, state: State, receivedAt: numb
     ),
     tx.objectStore('boxes').put(state.boxes, 'current'),
     forgetOtherBoxes(tx, state.boxes),
+    applyPerson(tx, state.person ?? null),
   ]);
   const { rev, now } = state;
   await advanceCursor(tx, { rev, syncedAt: now, stateAt: now, clockOffset: now - receivedAt });

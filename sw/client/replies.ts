@@ -28,6 +28,7 @@ export const readState = reader<State>(
     boxes: KeyedRows,
     sessions: KeyedRows,
     approvals: KeyedRows,
+    person: z.optional(z.string()),
     removed: z.optional(z.object({ sessions: z.array(z.string()), approvals: z.array(z.string()) })),
   }),
 );
