@@ -13,6 +13,7 @@ import { Pairing, pairingLink } from './devices/pairing.ts';
 import { Passkeys } from './devices/passkeys.ts';
 import { People } from './devices/people.ts';
 import { Feed } from './feed.ts';
+import { Events } from './history/events.ts';
 import { Inbox } from './inbox/inbox.ts';
 import { noticePoster } from './inbox/script-notices.ts';
 import { EndpointGuard } from './push/endpoint-guard.ts';
@@ -63,12 +64,14 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const retaining = retention(store, options.keepDays ?? limits.keepDays, world);
   retaining.pruneAtOnce();
 
+  const events = new Events(store, clock);
   const boxes = new Boxes();
   boxes.on('removed', reclaiming.begin);
   const desk = new Desk(store, world);
   const devices = new Devices(store, world);
   const agents = new Agents(store, world);
   const people = new People(store, devices, agents);
+  people.on('removed', (name) => events.note({ event: 'person_removed', name }));
   const heard = new HeardAgents(store, world);
   agents.on('revoked', (agent) => {
     heard.forget(agent.id);
@@ -121,7 +124,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   let stopTimers: (() => void)[] = [];
 
   return {
-    ...{ world, store, boxes, catalog, heard, desk, inbox, sessions, feed },
+    ...{ world, store, boxes, catalog, heard, desk, inbox, sessions, feed, events },
     ...{
       devices,
       agents,

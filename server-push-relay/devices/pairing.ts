@@ -105,6 +105,11 @@ export class Pairing {
     return this.#moverOf(code) ?? { role: grants as Role, person };
   }
 
+  /** The device that made a code. Undefined for the terminal's. */
+  issuerOf(code: string) {
+    return this.#devices.get(this.#find(code, 'device')?.issuedBy ?? '');
+  }
+
   isUnspent(code: string): boolean {
     return this.#find(code, 'device') !== undefined;
   }

@@ -5,6 +5,7 @@ import { messageOf, NodError } from '#protocol/errors.ts';
 import { SIGN_IN_PATH } from '#protocol/gateway.ts';
 import { limits } from '#protocol/limits.ts';
 import { PERMIT_HEADER } from '#protocol/permit.ts';
+import { TERMINAL } from '../history/events.ts';
 import { BUTTON_PATH } from '../push/ntfy/channel.ts';
 import type { Relay } from '../relay.ts';
 import { storageError } from '../store/errors.ts';
@@ -131,7 +132,10 @@ export function createApp(relay: Relay, { appDir, terminalToken }: AppOptions) {
 
     // A device's poll is short and can end in a 204, and the terminal is behind no proxy.
     if (caller.agent) return talkingReply(c, handle(), relay.world.clock, () => held !== undefined);
-    return jsonReply(c, await handle());
+    // What the terminal does as an agent would is nobody's decision, and it can be held open for days.
+    const isDeed = route.method !== 'GET' && route.access !== 'agent';
+    const actor = isDeed ? (caller.device ?? (caller.terminal && TERMINAL)) : undefined;
+    return jsonReply(c, await relay.events.by(actor, handle));
   };
 
   const app = new Hono<Env>();

@@ -1,24 +1,25 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
-import { searchKey } from '#protocol/names.ts';
-import { searchWords } from '#protocol/search.ts';
+import type { HistoryQuery } from '#protocol/history.ts';
+import { nameKey, searchKey } from '#protocol/names.ts';
+import { isInProject, projectWord, searchWords, statusMeantBy } from '#protocol/search.ts';
 import type { Store } from '../store/store.ts';
 import { jobQueue } from '../system/queue.ts';
 import { answersTo } from './answers-given.ts';
 import type { Entry } from './entry.ts';
 import { type EntryRow, fromRow } from './rows.ts';
 
-export interface Search {
+export interface Search
+  extends Pick<HistoryQuery, 'since' | 'until' | 'outcome' | 'person' | 'project' | 'pending'> {
   words?: string;
-  /** Only what was asked at or after this time. */
-  since?: number;
   /** A `seq` from an earlier result. */
   before?: number;
   limit: number;
   /** For a reader who may not see the title of a session from a terminal, and so must not find anything by it. */
   hidesTerminalTitles?: boolean;
+  mayRead?(entry: Entry): boolean;
 }
 
-interface Found {
+export interface Found {
   seq: number;
   entry: Entry;
   answers: ReturnType<typeof answersTo>;
@@ -39,16 +40,26 @@ const LIKELY_ROWS = `
     WHERE settledAt IS NULL AND seq < @before ORDER BY seq DESC LIMIT ${STEP})
   ORDER BY seq DESC LIMIT ${STEP}`;
 
-/** Each word is in its text, its session's title or its box's name. */
+/**
+ * Each word is in its text, its session's title or its box's name, or means its status. The project is only narrowed
+ * down here, since the asker's folder is in the content, which can be megabytes.
+ */
 const MATCHES = `
   SELECT seq, octet_length(content) AS bytes FROM approvals
-  WHERE seq IN (SELECT value FROM json_each(?)) AND createdAt >= ? AND NOT EXISTS (
-    SELECT 1 FROM json_each(?) AS word WHERE instr(searchText, value ->> 'text') = 0
-      AND NOT EXISTS (SELECT 1 FROM sessions
-        WHERE sessions.boxId = approvals.boxId AND sessions.id = sessionId AND instr(searchTitle, value ->> 'text')
-          AND (NOT ? OR coalesce(record ->> 'agent', record ->> 'ownersOnly') IS NULL))
-      AND boxId NOT IN (SELECT value FROM json_each(word.value, '$.boxIds'))
-  ) ORDER BY seq DESC LIMIT ?`;
+  WHERE seq IN (SELECT value FROM json_each(@candidates)) AND createdAt >= @since AND createdAt < @until
+    AND status = coalesce(@outcome, status) AND (@pending OR status <> 'pending')
+    AND (@person = '' OR EXISTS (SELECT 1 FROM answers
+      WHERE approvalId = approvals.id AND nameKey(coalesce(answers.parts ->> 'person', '')) = @person))
+    AND (@project = '' OR instr(searchText, @project)
+      OR instr(searchKey(concat(parts ->> 'folder', parts ->> '$.act.project.folder')), @project))
+    AND NOT EXISTS (
+      SELECT 1 FROM json_each(@words) AS word WHERE instr(searchText, value ->> 'text') = 0
+        AND status IS NOT value ->> 'status'
+        AND NOT EXISTS (SELECT 1 FROM sessions
+          WHERE sessions.boxId = approvals.boxId AND sessions.id = sessionId AND instr(searchTitle, value ->> 'text')
+            AND (NOT @hidesTitles OR coalesce(record ->> 'agent', record ->> 'ownersOnly') IS NULL))
+        AND boxId NOT IN (SELECT value FROM json_each(word.value, '$.boxIds'))
+    ) ORDER BY seq DESC`;
 
 /** FTS5 reads a query only as far as a NUL. */
 function trigramsOf(word: string) {
@@ -57,21 +68,30 @@ function trigramsOf(word: string) {
   return all.filter((trigram) => !trigram.includes('\0'));
 }
 
-function* readInSteps(store: Store, matches: { seq: number; bytes: number }[]) {
+const foldersOf = ({ folder, act, content }: Entry) => [folder, act?.project?.folder, content.asker?.folder];
+
+/** Gives how many it found, which is `most` at most. */
+function* readInSteps(store: Store, matches: { seq: number; bytes: number }[], search: Search, most: number) {
+  const { project, mayRead = () => true } = search;
   let step: Found[] = [];
-  let room = STEP_BYTES;
+  let [room, count] = [STEP_BYTES, 0];
   for (const { seq, bytes } of matches) {
+    if (count === most) break;
     if (room <= 0) {
       yield step;
       step = [];
       room = STEP_BYTES;
     }
+    room -= bytes;
     // It can have passed its time since it matched.
     const row = store.get<EntryRow>('SELECT * FROM approvals WHERE seq = ?', seq);
-    if (row) step.push({ seq, entry: fromRow(row), answers: answersTo(store, row.id) });
-    room -= bytes;
+    const entry = row && fromRow(row);
+    if (!entry || !mayRead(entry) || (project && !isInProject(foldersOf(entry), project))) continue;
+    step.push({ seq, entry, answers: answersTo(store, entry.id) });
+    count++;
   }
   yield step;
+  return count;
 }
 
 /**
@@ -79,31 +99,39 @@ function* readInSteps(store: Store, matches: { seq: number; bytes: number }[]) {
  * names of boxes, and may keep a row that no longer matches.
  */
 export function* searchSteps(store: Store, search: Search) {
+  if (search.outcome === 'event') return;
   const boxes = store.all<{ id: string; name: string }>('SELECT id, name FROM boxes');
   const words = searchWords(search.words ?? '').map((text) => ({
     text,
+    status: statusMeantBy(text),
     boxIds: boxes.filter(({ name }) => searchKey(name).includes(text)).map(({ id }) => id),
   }));
-  const trigrams = [...new Set(words.flatMap(({ text, boxIds }) => (boxIds.length ? [] : trigramsOf(text))))]
+  const literal = words.filter(({ status, boxIds }) => !status && boxIds.length === 0);
+  const trigrams = [...new Set(literal.flatMap(({ text }) => trigramsOf(text)))]
     .slice(0, MOST_TRIGRAMS)
     .map((trigram) => `"${trigram.replaceAll('"', '""')}"`)
     .join(' ');
+  const wanted = {
+    words: JSON.stringify(words),
+    since: search.since ?? 0,
+    until: search.until ?? Number.POSITIVE_INFINITY,
+    outcome: search.outcome ?? null,
+    pending: Number(search.pending ?? true),
+    person: nameKey(search.person ?? ''),
+    project: projectWord(search.project ?? ''),
+    hidesTitles: Number(!!search.hidesTerminalTitles),
+  };
 
   let { before = Number.MAX_SAFE_INTEGER, limit: left } = search;
   while (left > 0) {
     const candidates = store
       .all<{ seq: number }>(trigrams ? LIKELY_ROWS : EVERY_ROW, { trigrams, before })
       .map(({ seq }) => seq);
-    const matches = store.all<{ seq: number; bytes: number }>(
-      MATCHES,
-      JSON.stringify(candidates),
-      search.since ?? 0,
-      JSON.stringify(words),
-      Number(!!search.hidesTerminalTitles),
-      Math.min(left, STEP),
-    );
-    yield* readInSteps(store, matches);
-    left -= matches.length;
+    const matches = store.all<{ seq: number; bytes: number }>(MATCHES, {
+      ...wanted,
+      candidates: JSON.stringify(candidates),
+    });
+    left -= yield* readInSteps(store, matches, search, left);
     before = candidates[STEP - 1] ?? 0;
     if (before === 0) return;
   }
@@ -113,9 +141,8 @@ export function* searchSteps(store: Store, search: Search) {
 const inTurn = jobQueue(1);
 
 /** Keeps only what `shorten` makes of each, since a whole one can be megabytes. */
-export async function searchHistory<Short>(store: Store, search: Search, shorten: (found: Found) => Short) {
+export async function gather<Whole, Short>(steps: Iterator<Whole[]>, shorten: (found: Whole) => Short) {
   const found: Short[] = [];
-  const steps = searchSteps(store, search);
   for (;;) {
     const { done, value } = await inTurn(async () => {
       await letOthersRun();
@@ -125,3 +152,6 @@ export async function searchHistory<Short>(store: Store, search: Search, shorten
     found.push(...value.map(shorten));
   }
 }
+
+export const searchHistory = <Short>(store: Store, search: Search, shorten: (found: Found) => Short) =>
+  gather(searchSteps(store, search), shorten);

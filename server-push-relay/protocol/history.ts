@@ -1,6 +1,8 @@
 import * as z from 'zod/mini';
 import { Verdict } from './answer.ts';
-import { Approval } from './approval.ts';
+import { Approval, ApprovalStatus } from './approval.ts';
+import { HistoryEvent } from './event.ts';
+import { limits } from './limits.ts';
 
 export const GivenAnswer = z.extend(
   z.pick(Approval, { note: true, answers: true, mode: true, rule: true, inTerminal: true }),
@@ -29,16 +31,51 @@ export type HistoryItem = z.infer<typeof HistoryItem>;
 export const HistoryItemReply = z.object({ approval: HistoryItem });
 export type HistoryItemReply = z.infer<typeof HistoryItemReply>;
 
+/** `event` is the outcome of every event, and of no approval. */
+export const outcomes = [...ApprovalStatus.options, 'event'] as const;
+export type Outcome = (typeof outcomes)[number];
+
+const position = z.optional(z.coerce.number().check(z.nonnegative()));
+const name = (most: number) => z.optional(z.string().check(z.trim(), z.maxLength(most)));
+
 export const HistoryQuery = z.object({
   /** Words that must all appear, in any case and with or without accents, in anything that the card shows. */
   q: z._default(z.string().check(z.maxLength(200)), ''),
-  before: z.optional(z.coerce.number().check(z.nonnegative())),
+  /** Only what was asked or done at or after this time, and before `until`. */
+  since: position,
+  until: position,
+  outcome: z.optional(z.enum(outcomes)),
+  /** Who answered it or did it. */
+  person: name(limits.nameChars),
+  /** A folder, or whole names from its path. */
+  project: name(4_096),
+  /** False leaves out what is still waiting for an answer. */
+  pending: z.optional(z.stringbool()),
+  /** True lists events too. They then take some of a page's places. */
+  events: z.optional(z.stringbool()),
+  before: position,
+  eventsBefore: position,
 });
+export type HistoryQuery = z.infer<typeof HistoryQuery>;
 
-export const HistoryPage = z.object({
+const NextPage = z.object({
+  /** The `before` of the next page. Null on the last. */
+  next: z.nullable(z.number()),
+  /** Its `eventsBefore`, where events are listed. */
+  nextEvents: z.optional(z.number()),
+});
+export type NextPage = z.infer<typeof NextPage>;
+
+export const HistoryPage = z.extend(NextPage, {
   /** Newest ask first, pending ones too. */
   approvals: z.array(HistoryItem),
-  /** The `before` of the next page. */
-  next: z.nullable(z.number()),
+  /** Newest first, where they were asked for. */
+  events: z.optional(z.array(HistoryEvent)),
 });
 export type HistoryPage = z.infer<typeof HistoryPage>;
+
+export const HistoryCsv = z.extend(NextPage, {
+  /** The next lines of the file. The first page starts with the headings. */
+  csv: z.string(),
+});
+export type HistoryCsv = z.infer<typeof HistoryCsv>;

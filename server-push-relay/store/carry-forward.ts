@@ -64,6 +64,10 @@ export function carryFinishedWork(db: Database, store: Store) {
     store.run('DELETE FROM main.desk_calls WHERE taskId NOT IN (SELECT id FROM main.desk_tasks)');
     store.run('DELETE FROM main.desk_bodies WHERE questionId NOT IN (SELECT id FROM main.desk_questions)');
     copy('requests');
+    // Or a restore would be a way to wipe the record of who was let in.
+    store.run(
+      'INSERT OR IGNORE INTO main.events (id, at, facts) SELECT id, at, facts FROM latest.events ORDER BY seq',
+    );
 
     const wasOpen = 'approvalId IN (SELECT id FROM main.approvals WHERE settledAt IS NULL)';
     copy('answers', wasOpen);

@@ -107,4 +107,7 @@ export const migration3 = `
   ALTER TABLE codes ADD COLUMN person TEXT;
   -- A row outlives its token, as what the agent said does. Its person is null once they have been removed.
   CREATE TABLE agent_people (agentId TEXT PRIMARY KEY, person TEXT) STRICT, WITHOUT ROWID;
+
+  -- history/events.ts writes these.
+  CREATE TABLE events (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, at INTEGER NOT NULL, facts TEXT NOT NULL) STRICT;
 `;

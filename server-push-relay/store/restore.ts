@@ -3,6 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import type { Unconfirmed } from '#protocol/unconfirmed.ts';
+import { newId } from '../system/secrets.ts';
 import { carryAccess, carryFinishedWork, carryLimits, isSameRelay } from './carry-forward.ts';
 import { claimDataDirectory } from './data-directory.ts';
 import { isDamage } from './errors.ts';
@@ -97,6 +98,8 @@ function bringUpToDate(draft: string, latest: string | undefined): Carried {
       carryFinishedWork(db, store);
       store.transaction(() => carryLimits(store));
     }
+    const facts = JSON.stringify({ event: 'backup_restored', by: 'the terminal' });
+    store.put('events', 'id', { id: newId(), at: Date.now(), facts });
     if (isKnown && knowsAccess)
       return { ended: store.transaction(() => carryAccess(store)), unconfirmed: [] };
     store.transaction(() => distrust(store));

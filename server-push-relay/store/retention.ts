@@ -69,6 +69,7 @@ function* pruning(store: Store, keepDays: number, now: number): Steps {
   yield* deleteScanned(store, 'acp_sessions', hasNoSession('acp_sessions.boxId', 'acp_sessions.id'));
   yield* deleteScanned(store, 'tole_sessions', hasNoSession('tole_sessions.boxId', 'tole_sessions.threadId'));
   for (const table of LOG_TABLES) yield* deleteOrphanLogs(store, table);
+  yield* deleteScanned(store, 'events', 'at < @cutoff', times);
   yield* deleteScanned(store, 'requests', 'at < @cutoff', times);
   yield* deleteScanned(store, 'push_news', 'expiresAt < @now', times);
   // A late tap on a settled approval's button still learns the outcome for a day.

@@ -114,6 +114,11 @@ export class Store {
     }
   }
 
+  /** Gives this connection's SQL a function, which must not use the database itself. */
+  define(name: string, work: (...values: never[]) => unknown) {
+    this.#db.function(name, work as () => unknown);
+  }
+
   setting<Value>(name: string): Value | undefined {
     const row = this.get<{ value: string }>('SELECT value FROM settings WHERE name = ?', name);
     return row && parseStored<Value>(row.value);

@@ -1,7 +1,7 @@
 import { cpSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { csvLine } from '../../server-push-relay/cli/commands/log.ts';
+import { csvLine } from '../../server-push-relay/history/csv.ts';
 import { runNod } from '../support/relay-process.ts';
 import { MINUTE, startRig } from '../support/rig.ts';
 import { tempDir } from '../support/temp.ts';

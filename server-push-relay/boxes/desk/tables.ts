@@ -5,7 +5,7 @@ import type { Store } from '../../store/store.ts';
 import type { Clock } from '../../system/clock.ts';
 import type { Outcome } from '../box.ts';
 
-const DEFAULTS: SpendingLimits = { approvalThresholdCents: 10_000, defaultBudgetCents: 0 };
+export const DEFAULT_LIMITS: SpendingLimits = { approvalThresholdCents: 10_000, defaultBudgetCents: 0 };
 
 export interface DeskQuestion {
   id: string;
@@ -114,7 +114,7 @@ export class DeskTables extends EventEmitter<{ committed: [questions: DeskQuesti
   }
 
   limits(): SpendingLimits {
-    return { ...DEFAULTS, ...this.store.setting<SpendingLimits>('spending') };
+    return { ...DEFAULT_LIMITS, ...this.store.setting<SpendingLimits>('spending') };
   }
 
   all<Table extends keyof Rows>(table: Table, where: string, ...values: unknown[]): Rows[Table][] {

@@ -1,62 +1,63 @@
 import { once } from 'node:events';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { HistoryItem } from '#protocol/history.ts';
+import type { HistoryEvent } from '#protocol/event.ts';
+import { describeEvent } from '#protocol/event-words.ts';
+import { type HistoryItem, outcomes } from '#protocol/history.ts';
 import { asApproval, describeOutcome } from '#protocol/outcome.ts';
-import { clip, isProse, prose, visible } from '#protocol/text.ts';
-import { toldOf } from '../../boxes/desk/choices.ts';
-import { searchSteps } from '../../inbox/search.ts';
+import { statusMeantBy } from '#protocol/search.ts';
+import { clip } from '#protocol/text.ts';
+import { approvalLine, CSV_HEAD, chosen, eventLine, exact, exactAbout } from '../../history/csv.ts';
+import { eventSteps, newestFirst } from '../../history/reading.ts';
+import { type Search, searchSteps } from '../../inbox/search.ts';
 import { wholeView } from '../../inbox/views.ts';
 import type { Store } from '../../store/store.ts';
-import { count, dataOption } from '../options.ts';
+import { path } from '../../system/typed.ts';
+import { count, dataOption, oneOf } from '../options.ts';
 import { printTable, safeJson, when } from '../print.ts';
 
-interface Flags {
+interface Flags extends Pick<Search, 'since' | 'until' | 'outcome' | 'person' | 'project'> {
   data: string;
-  since?: number;
   limit?: number;
+  events?: boolean;
   json?: boolean;
   csv?: boolean;
 }
 
+type Listed = { at: number; item: HistoryItem | HistoryEvent };
+
 const TABLE_ROWS = 50;
 
-function moment(text: string): number {
+/** A date alone stands for `time` on that day. It would be read as UTC, and people mean their own. */
+const moment = (time: 'T00:00' | 'T24:00') => (text: string) => {
   const typed = text.trim();
   const [, amount, unit] = /^(\d+)\s*([hd])$/.exec(typed.toLowerCase()) ?? [];
   if (amount) return Date.now() - Number(amount) * (unit === 'h' ? 1 : 24) * 3_600_000;
-  // A date alone would be read as UTC, and people mean their own midnight.
   const at = /^\d{4}-\d\d-\d\d/.test(typed)
-    ? Date.parse(typed.length === 10 ? `${typed}T00:00` : typed)
+    ? Date.parse(typed.length === 10 ? typed + time : typed)
     : Number.NaN;
   if (Number.isNaN(at))
     throw new InvalidArgumentError('Use a span such as 12h or 7d, or a date as year-month-day.');
   return at;
+};
+
+const outcome = (text: string) => statusMeantBy(text.trim().toLowerCase()) ?? oneOf(outcomes)(text);
+
+/** An empty variable in a script must not turn a filter off. */
+function name(text: string) {
+  if (!text.trim()) throw new InvalidArgumentError('It must not be blank.');
+  return text.trim();
 }
 
-function* items(
-  store: Store,
-  words: string,
-  since: number | undefined,
-  most: number,
-): Generator<HistoryItem> {
-  for (const step of searchSteps(store, { words, since, limit: most }))
-    for (const { entry, answers } of step) yield { ...wholeView(entry, false), answers };
+const project = (text: string) => (/^\s*(\.\.?|~)([\\/]|\s*$)/.test(text) ? path(text) : name(text));
+
+function* approvals(store: Store, search: Search): Generator<Listed> {
+  for (const step of searchSteps(store, search))
+    for (const { entry, answers } of step)
+      yield { at: entry.createdAt, item: { ...wholeView(entry, false), answers } };
 }
 
-const iso = (at: number | null) => (at === null ? null : new Date(at).toISOString());
-
-/** The table and the CSV mark as for prose, which is too lenient for a command. */
-const exact = (item: HistoryItem, text: string) => (isProse(item) ? text : visible(text));
-
-/** The chosen labels and the words, a line for each question. */
-function chosen(item: HistoryItem): string {
-  const { questions = [] } = item;
-  const lines = toldOf(asApproval(item), questions).answers.map(({ questionId, choices, text }) => {
-    const parts = [...choices, ...(text ? [text] : [])].join(', ');
-    const asked = questions.find(({ id }) => id === questionId)?.text ?? '';
-    return questions.length > 1 ? `${clip(asked, 60)} ${parts}` : parts;
-  });
-  return lines.join('\n');
+function* events(store: Store, search: Search): Generator<Listed> {
+  for (const step of eventSteps(store, search)) for (const { item } of step) yield { at: item.at, item };
 }
 
 const said = (item: HistoryItem) =>
@@ -64,71 +65,56 @@ const said = (item: HistoryItem) =>
     .filter(Boolean)
     .join(' · ');
 
-const columns: Record<string, (item: HistoryItem) => string | null> = {
-  id: ({ id }) => id,
-  asked_at: ({ createdAt }) => iso(createdAt),
-  box: ({ boxId }) => boxId,
-  session: ({ sessionId }) => sessionId,
-  title: (item) => exact(item, item.title),
-  cents: ({ spend }) => (spend ? String(spend.cents) : null),
-  status: ({ status }) => status,
-  answered_by: ({ answeredBy }) => answeredBy,
-  answered_at: ({ answeredAt }) => iso(answeredAt),
-  answered_via: ({ answeredVia }) => answeredVia,
-  reason: ({ reason }) => reason,
-  all_answers: ({ answers }) =>
-    answers
-      .map(({ verdict, by, via, at }) => `${verdict} by ${by ?? 'unknown'} via ${via} at ${iso(at)}`)
-      .join('\n'),
-  // A spreadsheet cell holds 32,767 characters. The JSON has the whole text.
-  detail: (item) => exact(item, clip(item.detail, 3_000)),
-  note: ({ note }) => note ?? null,
-  chosen: (item) => clip(chosen(item), 8_000),
-  rule: ({ rule }) => (rule ? visible(rule.label) : null),
-  link: ({ link }) => link ?? null,
-  // Beside a body, the detail does not repeat it.
-  question: (item) => (item.format && item.subject ? exact(item, clip(item.subject, 3_000)) : null),
-};
+function tableRow({ at, item }: Listed) {
+  const start = [when(at), item.boxId ?? ''];
+  if ('event' in item) {
+    const done = `${describeEvent(item).title}${item.by ? ` by ${item.by}` : ''}`;
+    return [...start, done, '', clip(exactAbout(item), 70), ''];
+  }
+  const ending = [describeOutcome(asApproval(item)), item.answeredVia ?? ''];
+  return [...start, ...ending, exact(item, clip(item.title, 70)), clip(said(item), 70)];
+}
 
 async function write(text: string) {
   if (!process.stdout.write(text)) await once(process.stdout, 'drain');
 }
 
-async function print(store: Store, words: string, { since, limit, json, csv }: Flags) {
-  const found = items(store, words, since, limit ?? (json || csv ? Number.POSITIVE_INFINITY : TABLE_ROWS));
+async function print(store: Store, words: string, flags: Flags) {
+  const { json, csv, limit = json || csv ? Number.POSITIVE_INFINITY : TABLE_ROWS } = flags;
+  const search = { ...flags, words, limit };
+  // A program that reads these takes each item for an approval, unless it has asked for more.
+  const withEvents = !(json || csv) || flags.events || flags.outcome === 'event';
+  const found = newestFirst(approvals(store, search), withEvents ? events(store, search) : [], limit);
   if (json) {
     let separator = '';
     await write('[');
-    for (const item of found) {
+    for (const { item } of found) {
       await write(`${separator}\n${safeJson(item)}`);
       separator = ',';
     }
     return write('\n]\n');
   }
   if (csv) {
-    // Without the byte-order mark, Excel reads UTF-8 as its own legacy encoding.
-    await write(`\uFEFF${csvLine(Object.keys(columns))}`);
-    for (const item of found) await write(csvLine(Object.values(columns).map((column) => column(item))));
+    await write(CSV_HEAD);
+    for (const { item } of found) await write('event' in item ? eventLine(item) : approvalLine(item));
     return;
   }
-  const rows = Array.from(found, (item) => [
-    when(item.createdAt),
-    item.boxId,
-    describeOutcome(asApproval(item)),
-    item.answeredVia ?? '',
-    exact(item, clip(item.title, 70)),
-    clip(said(item), 70),
-  ]);
+  const rows = Array.from(found, tableRow);
   const hasAnswers = rows.some((row) => row.at(-1));
   if (rows.length === 0) console.log('Nothing found.');
-  else printTable(['ASKED', 'BOX', 'OUTCOME', 'VIA', 'WHAT', hasAnswers ? 'ANSWER' : ''], rows);
+  else printTable(['WHEN', 'BOX', 'OUTCOME', 'VIA', 'WHAT', hasAnswers ? 'ANSWER' : ''], rows);
 }
 
 export const logCommand = () =>
   new Command('log')
-    .description('print every ask, answer and notice, newest first; the relay need not be running')
+    .description('print every ask, answer, notice and event, newest first; the relay need not be running')
     .argument('[words...]', 'show only what has all of these')
-    .option('--since <when>', 'such as 12h, 7d or 2027-01-31', moment)
+    .option('--since <when>', 'such as 12h, 7d or 2027-01-31', moment('T00:00'))
+    .option('--until <when>', 'the same; a date is the last day shown', moment('T24:00'))
+    .option('--outcome <word>', `one of: ${outcomes.join(', ')}`, outcome)
+    .option('--person <name>', 'only what this person answered or did', name)
+    .option('--project <folder>', 'a path, or the name of a folder', project)
+    .option('--events', 'put pairings, revocations and other changes in JSON and CSV too')
     .option('--limit <count>', `how many (default: ${TABLE_ROWS} in the table, all in JSON and CSV)`, count)
     .option('--json', 'print a JSON array')
     .addOption(new Option('--csv', 'print CSV that is safe to open in a spreadsheet').conflicts('json'))
@@ -141,12 +127,3 @@ export const logCommand = () =>
       const { readDatabase } = await import('../../store/reading.ts');
       await readDatabase(flags.data, (store) => print(store, words.join(' '), flags));
     });
-
-/** A spreadsheet runs a cell that starts like a formula, even a quoted one, unless an apostrophe comes first. */
-function cell(value: string | null): string {
-  const text = prose(value ?? '').replace(/^(?=\s*[=+\-@＝＋－＠]|\t)/, "'");
-  // Where the list separator is a semicolon, a spreadsheet splits a line there, whatever the quotes say.
-  return `"${text.replace(/([;\t\n]["\s]*)(?=[=+\-@])/g, "$1'").replaceAll('"', '""')}"`;
-}
-
-export const csvLine = (values: (string | null)[]) => `${values.map(cell).join(',')}\r\n`;

@@ -8,12 +8,10 @@ import {
 import { mayAllow } from '#protocol/approvers.ts';
 import type { Device } from '#protocol/device.ts';
 import { NodError } from '#protocol/errors.ts';
-import { HistoryItemReply, HistoryPage, HistoryQuery } from '#protocol/history.ts';
-import { limits } from '#protocol/limits.ts';
+import { HistoryItemReply } from '#protocol/history.ts';
 import { RuleList } from '#protocol/rule.ts';
 import { answersTo } from '../../inbox/answers-given.ts';
 import type { Answerer } from '../../inbox/entry.ts';
-import { searchHistory } from '../../inbox/search.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
@@ -38,23 +36,6 @@ export const approvalRoutes = (relay: Relay) => [
     handle({ param }) {
       const entry = relay.inbox.get(param('id'));
       return { approval: { ...relay.inbox.wholeView(entry), answers: answersTo(relay.store, entry.id) } };
-    },
-  }),
-  route({
-    method: 'GET',
-    path: '/api/history',
-    access: 'viewer',
-    summary: 'Search every ask and answer that is kept',
-    query: HistoryQuery,
-    reply: HistoryPage,
-    async handle({ query: { q, before }, device }) {
-      const hidesTerminalTitles = device.role !== 'owner';
-      const found = await searchHistory(
-        relay.store,
-        { words: q, before, limit: limits.historyPage, hidesTerminalTitles },
-        ({ seq, entry, answers }) => ({ seq, item: { ...relay.inbox.view(entry), answers } }),
-      );
-      return { approvals: found.map(({ item }) => item), next: found[limits.historyPage - 1]?.seq ?? null };
     },
   }),
   route({

@@ -16,6 +16,7 @@ import {
 } from '#protocol/device.ts';
 import { version } from '../../../package.json';
 import type { PairedDevice } from '../../devices/devices.ts';
+import { TERMINAL } from '../../history/events.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 import { lastGrantorRevoked, newDevice, shownDetails } from '../widenings.ts';
@@ -42,7 +43,10 @@ export function deviceRoutes(relay: Relay) {
       reply: PairReply,
       handle({ body, address }) {
         relay.pairing.admitGuess(address, body.code, 'device');
-        return relay.pairing.redeem(body.code, body.name, body.replaces);
+        const issuer = relay.pairing.issuerOf(body.code) ?? TERMINAL;
+        return relay.events.by({ ...issuer, doing: 'pairing' }, () =>
+          relay.pairing.redeem(body.code, body.name, body.replaces),
+        );
       },
     }),
     route({

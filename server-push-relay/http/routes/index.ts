@@ -5,6 +5,7 @@ import { boxRoutes } from './boxes.ts';
 import { deskRoutes } from './desk.ts';
 import { deviceRoutes } from './devices.ts';
 import { gateRoutes } from './gate.ts';
+import { historyRoutes } from './history.ts';
 import { ntfyRoutes } from './ntfy.ts';
 import { peopleRoutes } from './people.ts';
 import { pushRoutes } from './push.ts';
@@ -18,6 +19,7 @@ export const allRoutes = (relay: Relay): Route[] =>
   [
     stateRoutes,
     approvalRoutes,
+    historyRoutes,
     sessionRoutes,
     boxRoutes,
     deviceRoutes,

@@ -8,8 +8,13 @@ import { isLooser } from '../../sessions/budget.ts';
 import { route } from '../route.ts';
 import { higherCeiling, higherLimits, newAgent } from '../widenings.ts';
 
+const LIMIT_EVENTS = [
+  ['threshold_changed', 'approvalThresholdCents'],
+  ['default_budget_changed', 'defaultBudgetCents'],
+] as const;
+
 /** Raising any limit here goes through the gate or, from the terminal, to the owners. Lowering one never does. */
-export function spendingRoutes({ boxes, agents, people, desk, gate, sessions }: Relay) {
+export function spendingRoutes({ boxes, agents, people, desk, gate, sessions, events }: Relay) {
   const describe = (agent: KnownAgent) => ({ ...agent, unaskedTodayCents: desk.unaskedToday(agent.id) });
   const limitsOf = (boxId: string) => boxes.require(boxId).control('spending').read();
 
@@ -27,7 +32,14 @@ export function spendingRoutes({ boxes, agents, people, desk, gate, sessions }: 
         if (higherLimits(param('box'), current, changes))
           await gate.protect(device, ['spending', param('box'), changes], passkey);
         if (Object.keys(changes).length === 0) return current;
-        return boxes.require(param('box')).control('spending').change(changes);
+        const boxId = param('box');
+        const changed = await boxes.require(boxId).control('spending').change(changes);
+        // Any other box keeps its limits itself, where no trigger sees them.
+        for (const [event, limit] of boxId === desk.id ? [] : LIMIT_EVENTS) {
+          const [from, to] = [current[limit], changed[limit]];
+          if (from !== to) events.note({ event, boxId, from, to });
+        }
+        return changed;
       },
     }),
     route({

@@ -1,13 +1,14 @@
 import { NodError } from '#protocol/errors.ts';
 import { ConfirmRequest, type Unconfirmed, UnconfirmedList } from '#protocol/unconfirmed.ts';
 import { distinctName } from '../../devices/distinct-names.ts';
+import { TERMINAL } from '../../history/events.ts';
 import type { Relay } from '../../relay.ts';
 import { discardUnconfirmed, listUnconfirmed, readmit } from '../../store/unconfirmed.ts';
 import { route } from '../route.ts';
 
 const described = ({ name, role }: Unconfirmed) => `${name}, as ${role ?? 'agent'}`;
 
-export function unconfirmedRoutes({ store, gate, devices, agents, followers }: Relay) {
+export function unconfirmedRoutes({ store, gate, devices, agents, followers, events }: Relay) {
   const list = () => ({ unconfirmed: listUnconfirmed(store) });
   function named(ids: string[]) {
     const found = listUnconfirmed(store).filter(({ id }) => ids.includes(id));
@@ -44,12 +45,14 @@ export function unconfirmedRoutes({ store, gate, devices, agents, followers }: R
       async handle({ device, body: { ids, passkey } }) {
         await gate.protect(device, ['confirm', ids], passkey);
         const holders = named(ids);
-        store.transaction(() => {
-          for (const holder of holders) {
-            const taken = (holder.kind === 'device' ? devices : agents).all().map(({ name }) => name);
-            readmit(store, holder, distinctName(holder.name, taken));
-          }
-        });
+        await events.by({ ...(device ?? TERMINAL), doing: 'confirming' }, () =>
+          store.transaction(() => {
+            for (const holder of holders) {
+              const taken = (holder.kind === 'device' ? devices : agents).all().map(({ name }) => name);
+              readmit(store, holder, distinctName(holder.name, taken));
+            }
+          }),
+        );
         for (const { id } of holders) followers.follow(id);
         return list();
       },

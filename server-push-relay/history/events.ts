@@ -1,0 +1,73 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { bounded } from '#protocol/bounded.ts';
+import type { HistoryEvent } from '#protocol/event.ts';
+import { limits } from '#protocol/limits.ts';
+import type { Store } from '../store/store.ts';
+import type { Clock } from '../system/clock.ts';
+import { maskAll } from '../system/mask/mask.ts';
+import { newId } from '../system/secrets.ts';
+import { watched } from './watched.ts';
+
+/** A device, or the terminal. */
+export interface Actor {
+  id?: string;
+  name: string;
+  person?: string | null;
+  /** Where the same change to a table means something else. */
+  doing?: 'pairing' | 'confirming';
+}
+
+export const TERMINAL: Actor = { name: 'the terminal' };
+
+type Facts = Omit<HistoryEvent, 'id' | 'at'>;
+
+const INSERT = 'INSERT INTO events (id, at, facts) VALUES (newEventId(), clockNow(), ';
+
+/**
+ * Writes History's events. Triggers do it, so each is in the transaction of its change, whichever code made that, and
+ * what a cascade deletes is recorded too. They last as long as the connection, and are no part of the file's format.
+ */
+export class Events {
+  readonly #store: Store;
+  readonly #acting = new AsyncLocalStorage<{ actor?: Actor }>();
+
+  constructor(store: Store, clock: Clock) {
+    this.#store = store;
+    store.define('newEventId', () => newId());
+    store.define('clockNow', () => clock.now());
+    store.define('hostOf', (url: string) => new URL(url).host);
+    store.define('actor', (field: keyof Actor) => this.#actor?.[field] ?? null);
+    store.define('eventFacts', (json: string) => this.#kept(JSON.parse(json)));
+    for (const [index, { event, on, when = 'true', facts }] of watched.entries()) {
+      const pairs = Object.entries(facts).map(([name, sql]) => `'${name}', ${sql}`);
+      store.run(`CREATE TEMP TRIGGER IF NOT EXISTS event_${index} AFTER ${on} WHEN ${when}
+        BEGIN ${INSERT} eventFacts(json_object('event', '${event}', ${pairs}))); END`);
+    }
+  }
+
+  /** What `work` changes is put down to `actor`. What a timer that it started changes later is not. */
+  async by<Result>(actor: Actor | undefined, work: () => Result | Promise<Result>): Promise<Result> {
+    if (!actor) return work();
+    const acting: { actor?: Actor } = { actor };
+    try {
+      return await this.#acting.run(acting, work);
+    } finally {
+      acting.actor = undefined;
+    }
+  }
+
+  /** For a change that is not one write to the database. */
+  note(facts: Facts) {
+    this.#store.run(`${INSERT} ?)`, this.#kept(facts));
+  }
+
+  get #actor() {
+    return this.#acting.getStore()?.actor;
+  }
+
+  #kept(facts: Facts) {
+    const { name: by, id: byDeviceId, person } = this.#actor ?? {};
+    const all = { by, byDeviceId, person, ...facts };
+    return JSON.stringify(bounded(maskAll(all), limits.inlineFieldChars), (_, value) => value ?? undefined);
+  }
+}

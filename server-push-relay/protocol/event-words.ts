@@ -1,0 +1,65 @@
+import type { EventType, HistoryEvent } from './event.ts';
+import { formatCents } from './money.ts';
+
+type Parts = (event: HistoryEvent) => (string | false | 0 | undefined)[];
+
+const shown = (value: number | string) => (typeof value === 'number' ? formatCents(value) : value);
+
+const nothing: Parts = () => [];
+const holder: Parts = ({ role, whose }) => [role && `as ${role}`, whose && `for ${whose}`];
+const change =
+  (unset: string): Parts =>
+  ({ from, to = unset }) => [`${from === undefined ? '' : `from ${shown(from)} `}to ${shown(to)}`];
+const reach: Parts = ({ folder }) => [folder ? `in ${folder}` : 'in one session'];
+
+const token: Parts = ({ to, approvers, approvalsNeeded }) => [
+  to !== undefined && `${shown(to)} a day unasked`,
+  approvalsNeeded && `needs ${approvalsNeeded} to allow`,
+  approvers && `approvers: ${approvers.join(', ')}`,
+];
+
+const sessionBudget: Parts = ({ to, maxTokens }) =>
+  to === undefined && !maxTokens
+    ? ['no limit']
+    : [to !== undefined && shown(to), maxTokens && `${maxTokens.toLocaleString('en')} tokens`];
+
+const wording: Record<EventType, [title: string, Parts]> = {
+  device_paired: ['Device paired', holder],
+  device_moved: ['Device moved to a new address', holder],
+  device_assigned: ['Device assigned', change('no name')],
+  device_revoked: ['Device revoked', holder],
+  device_signed_out: ['Device signed out', holder],
+  device_replaced: ['Device replaced by a new pairing', holder],
+  channel_added: ['ntfy channel added', ({ host }) => [`on ${host}`]],
+  person_removed: ['Person removed', nothing],
+  token_made: ['Agent token made', token],
+  token_assigned: ['Agent token assigned', change('no name')],
+  token_revoked: ['Agent token revoked', holder],
+  ceiling_changed: ['Daily ceiling changed', change('none')],
+  backup_restored: ['Backup restored', nothing],
+  access_confirmed: ['Confirmed after a restore', holder],
+  access_discarded: ['Revoked after a restore', holder],
+  passkey_added: ['Passkey added', nothing],
+  passkey_confirmed: ['Passkey confirmed', nothing],
+  passkey_removed: ['Passkey removed', nothing],
+  policy_changed: ['Passkey policy changed', change('off')],
+  threshold_changed: ['Approval threshold changed', change('none')],
+  default_budget_changed: ['Default budget changed', change('none')],
+  task_budget_changed: ['Task budget changed', change('the default')],
+  session_budget_changed: ['Session budget changed', sessionBudget],
+  rule_made: ['Rule made', reach],
+  rule_ended: ['Rule ended', reach],
+  box_added: ['Box added', nothing],
+  box_renewed: ['Box paired again', nothing],
+  box_removed: ['Box removed', nothing],
+};
+
+/** What happened, and what there is to say after the event's `name`. */
+export function describeEvent(event: HistoryEvent) {
+  // A newer relay can have more kinds.
+  const [title, parts] = wording[event.event] ?? ['Setting changed', nothing];
+  return { title, more: parts(event).filter(Boolean).join(', ') };
+}
+
+export const aboutEvent = (event: HistoryEvent) =>
+  [event.name, describeEvent(event).more].filter(Boolean).join(', ');
