@@ -94,7 +94,8 @@ export class Feed {
   /** The keys of each box's sessions, the one that changed longest ago first. */
   readonly #listed = new Map<string, Set<string>>();
   readonly #rooms = { open: new TextRoom(), settled: new TextRoom() };
-  readonly #firstRev: number;
+  /** No changes are given from before it. */
+  #firstRev: number;
   #rev: number;
   #gathering: NodeJS.Timeout | undefined;
 
@@ -145,6 +146,11 @@ export class Feed {
     const [sessions, approvals] = [this.#sessions.since(since), this.#approvals.since(since)];
     const removed = { sessions: sessions.removed, approvals: approvals.removed };
     return { ...head, sessions: sessions.changed, approvals: approvals.changed, removed };
+  }
+
+  /** For when who may see what has changed: each poll then gets the whole state. */
+  startAfresh() {
+    this.#firstRev = this.#next();
   }
 
   /** For when what the open approvals need has changed, though they have not. */

@@ -95,7 +95,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const presses = new Presses({ store, buttons, inbox, devices, world });
   const sent = new SentPushes(store, ledger);
   const news = new UnsentNews(store);
-  const owing = { store, sent, news, terminalWait, quietTimes, presses };
+  const owing = { store, sent, news, terminalWait, quietTimes, presses, people };
   const queue = new PushQueue({ ...owing, inbox, boxes, stuck, directory: sessions.directory });
   const notifier = new Notifier({ ...owing, ledger, queue, devices, guard, channels, publicUrl, world });
   const followers = new Followers({ notifier, sent, presses, devices, world });
@@ -113,7 +113,9 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   devices.on('revoked', refreshAnswerers).on('assigned', refreshAnswerers);
   // A device is added before it is known to be an ntfy topic.
   devices.on('added', () => queueMicrotask(() => attempt(world, 'list who can answer', refreshAnswerers)));
-  announceEndings(sessions, terminalWait, notifier.announce);
+  devices.on('assigned', () => feed.startAfresh());
+  people.on('team', () => feed.refreshOpen());
+  announceEndings(sessions, terminalWait, people, notifier.announce);
   stuck.on('due', (notice) => notifier.announce(notice, () => true));
   stuck.on('over', (notice) => news.takeBack(notice));
   // For the link that `nod pair --recover` prints while the relay is stopped.

@@ -28,7 +28,7 @@ const isTheirs = (person: string | null, whose: string | null | undefined, { con
  * A person is a name that devices and agent tokens share. Each name is stored
  * in one spelling, so that `===` compares people.
  */
-export class People extends EventEmitter<{ removed: [name: string] }> {
+export class People extends EventEmitter<{ removed: [name: string]; team: [] }> {
   readonly #store: Store;
   readonly #devices: Devices;
   readonly #agents: Agents;
@@ -38,6 +38,13 @@ export class People extends EventEmitter<{ removed: [name: string] }> {
     this.#store = store;
     this.#devices = devices;
     this.#agents = agents;
+    let wasTeam = this.isTeam;
+    const noteTeam = () => {
+      if (wasTeam === this.isTeam) return;
+      wasTeam = !wasTeam;
+      this.emit('team');
+    };
+    devices.on('added', noteTeam).on('revoked', noteTeam).on('assigned', noteTeam);
   }
 
   /** The devices with no name are one person, whose name is null. A token with no name is nobody's. */
@@ -54,7 +61,7 @@ export class People extends EventEmitter<{ removed: [name: string] }> {
 
   /** Whether devices of more than one person are paired. Until then nothing speaks of people. */
   get isTeam() {
-    return new Set(this.#devices.all().map(({ person }) => person)).size > 1;
+    return this.#store.all('SELECT DISTINCT person FROM devices LIMIT 2').length > 1;
   }
 
   /** By a name as it was typed. */

@@ -23,7 +23,8 @@ export function checkSeen(relay: Relay, device: Device | undefined, route: Route
 }
 
 function sessionFor({ people }: Relay, device: Device, session: Session): Session {
-  if (people.owns(device, { sessionId: session.id })) return { ...session, ownersOnly: undefined };
+  if (people.owns(device, { sessionId: session.id }))
+    return { ...session, ownersOnly: undefined, yours: true };
   // A terminal's title and latest line come from its conversation.
   return session.ownersOnly ? { ...session, title: null, latest: null } : session;
 }

@@ -11,8 +11,12 @@ import { type Grant, reachesOf, reachOf } from './rule-scope.ts';
 
 export type KeptRule = Pick<Rule, 'id' | 'label' | 'madeBy'> & { deviceId: string };
 
+/** The agent is a person's, and the rule's device has since been assigned to another. `markedId` makes such ids. */
+const IS_ANOTHERS = `EXISTS (SELECT 1 FROM agent_people AS its
+  WHERE its.agentId = substr(sessionId, 1, instr(sessionId, '.') - 1) AND (its.person = devices.person) IS NOT TRUE)`;
+
 const LIVE = `FROM rules JOIN devices ON devices.id = deviceId LEFT JOIN agents ON agents.id = agentId
-  WHERE endedAt IS NULL AND expiresAt > @now AND (projectId IS NULL OR role = 'owner')`;
+  WHERE endedAt IS NULL AND expiresAt > @now AND (role = 'owner' OR (projectId IS NULL AND NOT ${IS_ANOTHERS}))`;
 
 const SAME_RULE = `scope = @scope AND projectId IS @projectId
   AND (projectId IS NOT NULL OR (boxId = @boxId AND sessionId = @sessionId))`;
@@ -25,6 +29,8 @@ function keyOf({ boxId, sessionId, act }: Entry, { scopes }: Grant, span: RuleSp
   const projectId = project ? sha256(JSON.stringify([project.id, project.host, project.agentId])) : null;
   return { scope: scopes[span] ?? null, projectId, boxId, sessionId };
 }
+
+export const ruleHasEnded = () => new NodError('not_found', 'That rule has already ended.');
 
 /** The standing allows that people have made. One ends with its time, by hand, or with its maker's device. */
 export class Rules {
@@ -95,7 +101,7 @@ export class Rules {
     if (
       !this.#store.run('UPDATE rules SET endedAt = ? WHERE id = ? AND endedAt IS NULL', this.#clock.now(), id)
     )
-      throw new NodError('not_found', 'That rule has already ended.');
+      throw ruleHasEnded();
   }
 
   /** Those that were made on one box, or all. */

@@ -74,6 +74,8 @@ export const Session = z.object({
   shares: z.optional(z.boolean()),
   /** True when it began in a terminal. Only an owner then gets its `title`, `latest`, detail and transcript. */
   ownersOnly: z.optional(z.boolean()),
+  /** To all but owners: its agent is this device's person's, so the device reads it and, unless a viewer, prompts it. */
+  yours: z.optional(z.boolean()),
   /** What it waits for, while only its terminal can answer that. `state` is then `needs_you`. */
   stuck: z.optional(z.string()),
   planMode: z.boolean(),

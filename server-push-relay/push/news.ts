@@ -2,8 +2,10 @@ import { totalsInWords } from '#protocol/changes-words.ts';
 import { projectOf } from '#protocol/heading.ts';
 import { formatCents } from '#protocol/money.ts';
 import type { Session, Turn } from '#protocol/session.ts';
+import { agentIdIn } from '../boxes/asker.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { PairedDevice } from '../devices/devices.ts';
+import type { People } from '../devices/people.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { Store } from '../store/store.ts';
 import { pauseWatch, repeat } from '../system/clock.ts';
@@ -44,6 +46,7 @@ export const sessionNotice = (session: Session, verb: string, type: string) => (
   tag: tagOf(session.boxId, session.id),
   route: routeTo(session.boxId, session.id),
   boxId: session.boxId,
+  agentId: agentIdIn({ sessionId: session.id }),
   data: { type },
 });
 
@@ -52,7 +55,7 @@ const mayBeMissed = ({ startedAt, endedAt, status, answer, note }: Turn, isAway:
   (isAway || (endedAt ?? 0) - startedAt >= SHORT_TURN_MS) && (status !== 'ended' || !!(answer || note));
 
 /** Tells the devices that want it when a turn or mission that Nod set going is over, or one in a terminal that nobody may see. */
-export function announceEndings(sessions: Sessions, wait: TerminalWait, announce: Announce) {
+export function announceEndings(sessions: Sessions, wait: TerminalWait, people: People, announce: Announce) {
   function tell(session: Session, verb: string, body: string, hasFailed: boolean, repliesTo?: Turn) {
     const { boxId, id } = session;
     const about = sessionNotice(session, verb, 'turn');
@@ -63,8 +66,8 @@ export function announceEndings(sessions: Sessions, wait: TerminalWait, announce
       unread: about.unread && { ...about.unread, body: 'Only an owner can read what it said.' },
     };
     const replyTo = repliesTo && { boxId, id, turnId: repliesTo.id, requestId: newId() };
-    const wanting = (isOwner: boolean) => (device: PairedDevice) =>
-      device.preferences.turnPushes && (device.role === 'owner') === isOwner;
+    const wanting = (mayReply: boolean) => (device: PairedDevice) =>
+      device.preferences.turnPushes && people.prompts(device, notice) === mayReply;
     announce({ ...notice, data: { ...notice.data, replyTo } }, wanting(true));
     announce(notice, wanting(false));
   }
@@ -126,7 +129,7 @@ export function announceOutages(boxes: Boxes, store: Store, announce: Announce, 
       const title = `${line(name, 60)} ${status === 'unauthorized' ? 'has a sign-in problem' : 'cannot be reached'}`;
       const body = `Its approvals are not getting through. ${line(problem ?? '', 240)}`;
       announce(
-        { title, body, tag: tagOf(id), route: '#/settings', boxId: id, data: { type: 'box' } },
+        { title, body, tag: tagOf(id), route: '#/settings/agents', boxId: id, data: { type: 'box' } },
         ({ role }) => role === 'owner',
       );
       told.add(id);

@@ -9,7 +9,9 @@ export type OwnButton = { title: string } & ({ answer: Answer } | { page: number
 export interface Notice {
   title: string;
   body: string;
-  /** What it says to all but owners, where only they may read its session's conversation and title. */
+  /** The token of the agent that it tells of. If that is a person's, it goes only to them. */
+  agentId?: string;
+  /** What it says to others, where only owners and the agent's person may read its session's conversation and title. */
   unread?: { title: string; body?: string };
   /** A later notice with the same tag replaces this one. */
   tag: string;

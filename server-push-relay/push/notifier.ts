@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf, NodError } from '#protocol/errors.ts';
 import type { PushTest } from '#protocol/push.ts';
 import type { Devices } from '../devices/devices.ts';
+import type { People } from '../devices/people.ts';
 import type { Ledger } from '../inbox/ledger.ts';
 import type { Store } from '../store/store.ts';
 import { backoff, repeat } from '../system/clock.ts';
@@ -34,6 +35,7 @@ interface Parts {
   terminalWait: TerminalWait;
   quietTimes: QuietTimes;
   devices: Devices;
+  people: People;
   guard: EndpointGuard;
   channels: Record<Subscription['channel'], Channel>;
   publicUrl(): string;
@@ -74,7 +76,12 @@ export class Notifier {
     parts.terminalWait.on('change', () => this.#wake());
     parts.presses.on('change', () => this.#wake());
     parts.quietTimes.on('change', () => this.#wake());
-    parts.devices.on('revoked', (id) => this.#halt(id));
+    // Either can change who stands in for a person.
+    parts.devices.on('assigned', () => this.#wake());
+    parts.devices.on('revoked', (id) => {
+      this.#halt(id);
+      this.#wake();
+    });
   }
 
   start() {
@@ -89,11 +96,14 @@ export class Notifier {
   }
 
   readonly announce: Announce = (notice, to) => {
-    const { store, news, devices, quietTimes, world } = this.#parts;
+    const { store, news, devices, people, quietTimes, world } = this.#parts;
     const now = world.clock.now();
     const listeners = devices
       .all()
-      .filter((device) => to(device) && this.subscriptions.get(device.id)?.active);
+      .filter(
+        (device) =>
+          to(device) && people.concerns(device, notice) && this.subscriptions.get(device.id)?.active,
+      );
     store.transaction(() => {
       for (const { id } of listeners)
         if (isLasting(notice) || !quietTimes.isQuiet(id, now)) news.add(id, notice, now);
@@ -127,7 +137,7 @@ export class Notifier {
       title: 'Nod',
       body: 'Notifications reach this device.',
       tag: 'test',
-      route: '#/settings',
+      route: '#/settings/notifications',
       boxId: null,
     };
     const result = await this.#send(subscription, { ...notice, data: { type: 'test', testId } });
@@ -205,8 +215,10 @@ export class Notifier {
   }
 
   #send(subscription: Subscription, notice: Notice, signal?: AbortSignal) {
-    const { ledger, guard, channels, publicUrl, world } = this.#parts;
-    const moment = { publicUrl: publicUrl(), pending: ledger.pending().length, now: world.clock.now() };
+    const { ledger, devices, people, guard, channels, publicUrl, world } = this.#parts;
+    const device = devices.get(subscription.deviceId);
+    const pending = ledger.pending().filter((entry) => device && people.sees(device, entry)).length;
+    const moment = { publicUrl: publicUrl(), pending, now: world.clock.now() };
     const channel = channels[subscription.channel];
     const request = { ...channel.request(subscription, notice, moment), signal };
     return channel.send?.(subscription, request) ?? resultOf(guard.send(request));

@@ -3,8 +3,8 @@ import { isOpen } from '#protocol/outcome.ts';
 import { mostDeserving, OWN_NOTIFICATIONS, sourceOf } from '#protocol/own-notifications.ts';
 import { hasRole } from '#protocol/roles.ts';
 import type { Boxes } from '../boxes/boxes.ts';
-import { mayReadConversation } from '../boxes/readers.ts';
 import type { PairedDevice } from '../devices/devices.ts';
+import type { People } from '../devices/people.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Inbox } from '../inbox/inbox.ts';
 import { withWhyFor } from '../inbox/why.ts';
@@ -35,6 +35,7 @@ interface Parts {
   store: Store;
   inbox: Inbox;
   boxes: Boxes;
+  people: People;
   directory: SessionDirectory;
   sent: SentPushes;
   news: UnsentNews;
@@ -90,7 +91,12 @@ export class PushQueue {
 
   /** Each stands in for the ask or outcome that it repeats, since a server counts messages. */
   #responses(device: PairedDevice, manners: Manners, now: number): Due[] {
-    return this.#parts.presses.unanswered(device.id, now).map(({ press, entry }) => ({
+    const { presses, people } = this.#parts;
+    const seen = presses.unanswered(device.id, now).filter(({ press, entry }) => {
+      if (!people.sees(device, entry)) presses.answered(press);
+      return people.sees(device, entry);
+    });
+    return seen.map(({ press, entry }) => ({
       key: `press ${press.id}`,
       notice: () => pressNotice(press, entry, this.#audience(device, manners, entry, now)),
       done: () => {
@@ -104,7 +110,7 @@ export class PushQueue {
 
   #unprompted(device: PairedDevice, manners: Manners, now: number): Due[] {
     const shown = this.#parts.sent.to(device.id);
-    const pending = this.#parts.terminalWait.released(now);
+    const pending = this.#buzzing(device, manners, now);
     if (this.#parts.quietTimes.isQuiet(device.id, now)) {
       this.#passOver(device.id, shown, now);
       return [];
@@ -127,8 +133,18 @@ export class PushQueue {
       ...revived,
       ...this.#parts.news
         .owedTo(device.id, now)
+        .filter((due) => this.#parts.people.concerns(device, due.notice()))
         .map((due) => ({ ...due, notice: () => this.#asReadBy(device, due.notice()) })),
     ];
+  }
+
+  /** The pending approvals that this device is told of: the ledger's own list, if that is all of them. */
+  #buzzing(device: PairedDevice, { standsAlone }: Manners, now: number) {
+    // A viewer reads them in the app. An ntfy topic has nothing but its messages.
+    if (device.role === 'viewer' && !standsAlone) return [];
+    const released = this.#parts.terminalWait.released(now);
+    const own = released.filter((entry) => this.#parts.people.concerns(device, entry));
+    return own.length === released.length ? released : own;
   }
 
   /** What is over by the end of a pause is never sent, though its summary may count it. */
@@ -143,10 +159,14 @@ export class PushQueue {
   #afterPause(device: PairedDevice, pending: readonly Entry[], shown: Map<string, Sent>, now: number) {
     const held = this.#parts.news.heldBackFrom(device.id);
     if (!shown.has(PAUSE) && held.notices.length === 0) return undefined;
-    const heldBack = held.notices.map((notice) => this.#asReadBy(device, notice));
+    const read = (notices: Notice[]) =>
+      notices.flatMap((notice) =>
+        this.#parts.people.concerns(device, notice) ? this.#asReadBy(device, notice) : [],
+      );
+    const heldBack = read(held.notices);
     const outages =
       device.role === 'owner' ? outagesTold(this.#parts.store).map((id) => this.#boxName(id)) : [];
-    const stuck = this.#parts.stuck.notices().map((notice) => this.#asReadBy(device, notice));
+    const stuck = read(this.#parts.stuck.notices());
     const waiting = { approvals: pending, stuck, outages, heldBack };
     const notice = waitingNotice(waiting, device.preferences.hideDetails);
     const listed = pending.length > OWN_NOTIFICATIONS ? [...pending, { id: SUMMARY, round: 0 }] : pending;
@@ -196,16 +216,16 @@ export class PushQueue {
   #asking(word: typeof askNotice, device: PairedDevice, manners: Manners, entry: Entry, now: number) {
     const audience = this.#audience(device, manners, entry, now);
     const notice = word(entry, audience);
-    return manners.standsAlone
-      ? withOwnButtons(notice, entry, audience)
-      : this.#withCard(notice, entry, device, manners);
+    if (!manners.standsAlone) return this.#withCard(notice, entry, device, manners);
+    const isForOthers = !audience.mayAnswer && this.#parts.people.isTeam;
+    return { ...withOwnButtons(notice, entry, audience), ...(isForOthers && { silent: true }) };
   }
 
   /** It is not marked as sent anew, which could cost it its reminder. */
   #revived(device: PairedDevice, shown: Map<string, Sent>, manners: Manners, now: number): Due[] {
     const answers = hasRole(device.role, 'approver') && !device.preferences.hideDetails;
     const entry = manners.sharesButtons && answers && this.#newestButtons.owed(device.id, shown, now);
-    if (!entry) return [];
+    if (!entry || !this.#parts.people.sees(device, entry)) return [];
     const notice = () => {
       const ask = this.#asking(askNotice, device, manners, entry, now);
       return { ...ask, title: `Still waiting: ${ask.title}`, silent: true };
@@ -240,7 +260,12 @@ export class PushQueue {
     if (entry && isOpen(entry)) return [];
     const done = () => this.#parts.sent.forget(device.id, approvalId);
     const isNews = entry && !isListed && now - (entry.settledAt ?? now) < OUTCOME_LIFE_MS;
-    if (isNews && manners.replacesQuietly && !(manners.runsWorker && sawOutcome(device.id, entry))) {
+    if (
+      isNews &&
+      this.#parts.people.sees(device, entry) &&
+      manners.replacesQuietly &&
+      !(manners.runsWorker && sawOutcome(device.id, entry))
+    ) {
       const notice = () => this.#withCard(outcomeNotice(entry), entry, device, manners);
       return [{ key: `outcome ${approvalId}`, notice, done }];
     }
@@ -249,26 +274,32 @@ export class PushQueue {
   }
 
   /** The card is the one that this device's own poll would bring. */
-  #withCard(notice: Notice, entry: Entry, { role }: PairedDevice, { runsWorker }: Manners): Notice {
+  #withCard(notice: Notice, entry: Entry, device: PairedDevice, { runsWorker }: Manners): Notice {
     if (!runsWorker) return notice;
-    const { inbox, boxes } = this.#parts;
-    const mayRead = () => mayReadConversation(role, boxes.get(entry.boxId), this.#sessionOf(entry));
+    const { inbox } = this.#parts;
+    const mayRead = () => this.#mayRead(device, entry);
     const { approval } = withWhyFor({ approval: inbox.view(entry) }, mayRead) as ApprovalReply;
     return { ...notice, data: { ...notice.data, approval } };
+  }
+
+  #mayRead(device: PairedDevice, entry: Entry) {
+    const { people, boxes } = this.#parts;
+    return people.reads(device, boxes.get(entry.boxId), entry.sessionId, this.#sessionOf(entry));
   }
 
   #sessionOf({ boxId, sessionId }: Entry) {
     return sessionId === null ? undefined : this.#parts.directory.find({ boxId, id: sessionId });
   }
 
-  #audience({ role }: PairedDevice, { standsAlone }: Manners, entry: Entry, now: number): Audience {
-    const { boxes, directory } = this.#parts;
+  #audience(device: PairedDevice, { standsAlone }: Manners, entry: Entry, now: number): Audience {
+    const { role } = device;
+    const { directory } = this.#parts;
     const { boxId } = entry;
     const record = this.#sessionOf(entry);
     return {
       boxName: this.#boxName(boxId),
       session: record && directory.view(record),
-      mayRead: mayReadConversation(role, boxes.get(boxId), record),
+      mayRead: this.#mayRead(device, entry),
       mayAnswer: hasRole(role, 'approver'),
       needsPasskey: this.#parts.inbox.needsPasskey(entry),
       needsOwner: role !== 'owner' && this.#parts.inbox.needsOwner(entry),
@@ -277,8 +308,10 @@ export class PushQueue {
     };
   }
 
-  #asReadBy({ role }: PairedDevice, notice: Notice): Notice {
-    return role === 'owner' ? notice : { ...notice, ...notice.unread };
+  #asReadBy(device: PairedDevice, notice: Notice): Notice {
+    return device.role === 'owner' || this.#parts.people.owns(device, notice)
+      ? notice
+      : { ...notice, ...notice.unread };
   }
 
   #discreet(notice: Notice) {

@@ -1,10 +1,11 @@
+import { agentIdIn } from '../boxes/asker.ts';
 import type { Entry } from '../inbox/entry.ts';
 import { line, type Notice } from './notice.ts';
 
 const TITLE_CHARS = 80;
 
 /** The push for what a script tells with `nod notify` or `nod run`. Its detail can hold anything, so that is read in the app. */
-export function scriptNotice({ id, boxId, content }: Entry): Notice {
+export function scriptNotice({ id, boxId, remoteId, content }: Entry): Notice {
   const { subject, asker } = content;
   const text = subject ?? '';
   const title = line(content.title, TITLE_CHARS);
@@ -18,6 +19,7 @@ export function scriptNotice({ id, boxId, content }: Entry): Notice {
     tag: id,
     route: `#/history/${id}`,
     boxId,
+    agentId: agentIdIn({ remoteId }),
     countsAs: 'notice',
     data: { type: 'notice', id },
   };

@@ -5,16 +5,25 @@ import type { Pairing } from '../devices/pairing.ts';
 import { line, type Notice } from './notice.ts';
 import type { Notifier } from './notifier.ts';
 
-const newDeviceNotice = ({ id, name, role }: Device): Notice => ({
-  title: `A new ${role} was paired`,
+const newDeviceNotice = ({ id, name, role, person }: Device): Notice => ({
+  title: `A new ${role} was paired${person ? ` for ${line(person, 60)}` : ''}`,
   body: `It calls itself “${line(name, 60)}”. If you did not expect it, revoke it in Settings or with nod devices revoke.`,
   tag: `device-${id}`,
-  route: '#/settings',
+  route: '#/settings/devices',
   boxId: null,
   data: { type: 'device' },
 });
 
-/** Tells those in charge of each new device, and follows a pairing code as far as the new device's first notification. */
+const inYourNameNotice = ({ id, name }: Device): Notice => ({
+  title: 'A device was added in your name',
+  body: `It calls itself “${line(name, 60)}”, and counts as you. If it is not yours, have an owner revoke it.`,
+  tag: `device-${id}`,
+  route: '#/settings/devices',
+  boxId: null,
+  data: { type: 'device' },
+});
+
+/** Tells those in charge, and its person, of each new device, and follows a pairing code as far as the new device's first notification. */
 export class Welcome {
   readonly #pairing: Pairing;
   readonly #devices: Devices;
@@ -26,9 +35,17 @@ export class Welcome {
     this.#pairing = pairing;
     this.#devices = devices;
     this.#notifier = notifier;
+    const tellItsPerson = (device: Device, told: string[] = []) =>
+      notifier.announce(
+        inYourNameNotice(device),
+        ({ id, person }) =>
+          person !== null && person === device.person && id !== device.id && !told.includes(id),
+      );
+    devices.on('assigned', (device) => tellItsPerson(device));
     devices.on('added', (added) => {
       const others = devices.grantors(added.id).map(({ id }) => id);
       notifier.announce(newDeviceNotice(added), ({ id }) => others.includes(id));
+      tellItsPerson(added, others);
     });
     devices.on('revoked', (id) => {
       this.#tests.delete(id);

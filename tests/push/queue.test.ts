@@ -5,7 +5,7 @@ const asks = (subscriber) => subscriber.received.filter(({ data }) => data.type 
 
 test('each device gets one urgent push per approval, across restarts too', async () => {
   const rig = await startRig();
-  const devices = [rig.subscriber('owner'), rig.subscriber('viewer')];
+  const devices = [rig.subscriber('owner'), rig.subscriber('approver')];
   const approval = await rig.asked();
   await rig.restart();
   await rig.advance(MINUTE);
@@ -19,7 +19,7 @@ test('each device gets one urgent push per approval, across restarts too', async
   }
   expect(devices.map(({ received }) => received[0].data.actions.map(({ action }) => action))).toEqual([
     ['allow', 'deny'],
-    ['review'],
+    ['allow', 'deny'],
   ]);
 });
 

@@ -156,8 +156,8 @@ export async function startRig({
       return outcome.value;
     },
 
-    pair(role = 'owner', name = 'Pixel') {
-      const { token, device } = rig.relay.devices.add(name, role);
+    pair(role = 'owner', name = 'Pixel', person = null) {
+      const { token, device } = rig.relay.devices.add(name, role, person);
       // It stands for a device that has long been there, so it is no news to the others.
       forgetNewsOf(device);
       return {
@@ -168,8 +168,8 @@ export async function startRig({
     },
 
     /** A paired device with push turned on. */
-    subscriber(role = 'owner', { name = 'Pixel', host = undefined } = {}) {
-      const paired = rig.pair(role, name);
+    subscriber(role = 'owner', { name = 'Pixel', host = undefined, person = null } = {}) {
+      const paired = rig.pair(role, name, person);
       const subscriber = wiredSubscriber(network, host);
       rig.relay.notifier.subscribe(paired.device.id, webPushTarget(subscriber.subscription));
       return Object.assign(subscriber, paired);

@@ -29,7 +29,7 @@ async function recoverAccess(data: string, person?: string, json?: boolean) {
   if (url) printInvitation({ ...invitation, url });
   else console.log(`\n  Code  ${readableCode(code)}  (one use, 10 minutes)\n`);
   advise('Start the relay again, then pair. If its address has changed, open that and type the code.');
-  console.log('Then revoke the lost device in Settings. Until you do, it works as before.');
+  console.log('Then revoke the lost device in Settings, under Devices. Until you do, it works as before.');
 }
 
 async function cancelCode(data: string, json?: boolean) {

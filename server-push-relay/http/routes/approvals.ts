@@ -12,6 +12,7 @@ import { HistoryItemReply } from '#protocol/history.ts';
 import { RuleList } from '#protocol/rule.ts';
 import { answersTo } from '../../inbox/answers-given.ts';
 import type { Answerer } from '../../inbox/entry.ts';
+import { ruleHasEnded } from '../../inbox/rules.ts';
 import type { Relay } from '../../relay.ts';
 import { route } from '../route.ts';
 
@@ -25,6 +26,9 @@ export const answerer = ({ id, name, role, person }: Device, via: string): Answe
   via,
   isOwner: role === 'owner',
 });
+
+const rulesSeenBy = ({ inbox, people }: Relay, device: Device | undefined) =>
+  inbox.rules.all().filter((rule) => !device || people.sees(device, rule));
 
 export const approvalRoutes = (relay: Relay) => [
   route({
@@ -99,7 +103,7 @@ export const approvalRoutes = (relay: Relay) => [
     access: 'reader',
     summary: 'The rules that allow without asking',
     reply: RuleList,
-    handle: () => ({ rules: relay.inbox.rules.all() }),
+    handle: ({ device }) => ({ rules: rulesSeenBy(relay, device) }),
   }),
   route({
     method: 'DELETE',
@@ -107,7 +111,11 @@ export const approvalRoutes = (relay: Relay) => [
     access: 'operator',
     widens: 'never',
     summary: 'End a rule',
-    handle: ({ param }) => relay.inbox.rules.end(param('id')),
+    handle({ param, device }) {
+      const rule = relay.inbox.rules.all().find(({ id }) => id === param('id'));
+      if (device && rule && !relay.people.sees(device, rule)) throw ruleHasEnded();
+      relay.inbox.rules.end(param('id'));
+    },
   }),
   route({
     method: 'POST',

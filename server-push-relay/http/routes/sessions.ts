@@ -32,8 +32,11 @@ async function guardPrompt(
 }
 
 /** Gives the session, to a device that may read its conversation. */
-function readable({ sessions }: Relay, device: PairedDevice, ref: SessionRef) {
-  if (isOwnersOnly(sessions.directory.get(ref)) && device.role !== 'owner')
+function readable({ sessions, people }: Relay, device: PairedDevice, ref: SessionRef) {
+  const about = { sessionId: ref.id };
+  // A request can be for more people than its session is.
+  if (!people.sees(device, about)) throw new NodError('not_found', 'There is no such session.');
+  if (isOwnersOnly(sessions.directory.get(ref)) && device.role !== 'owner' && !people.owns(device, about))
     throw new NodError('forbidden', 'Only an owner can read a conversation from a terminal.');
   return ref;
 }
@@ -117,6 +120,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
   route({
     ...action,
     path: `${SESSION}/prompt`,
+    orItsPerson: true,
     summary: 'Begin a turn. The reply comes at once, and the result is in the session later',
     body: schema.PromptRequest,
     bodyBytes: WITH_IMAGES,
@@ -129,6 +133,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
     ...action,
     method: 'DELETE',
     path: `${SESSION}/turns/:turn`,
+    orItsPerson: true,
     summary: 'Take back a prompt that is waiting for the turn before it',
     handle: ({ param }) => ({ session: sessions.turns.takeBack(refOf(param), param('turn')) }),
   }),
@@ -149,6 +154,7 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
   route({
     ...action,
     path: `${SESSION}/steer`,
+    orItsPerson: true,
     summary: 'Tell a running turn something',
     body: schema.SteerRequest,
     async handle({ param, body, device }) {
@@ -272,7 +278,8 @@ export const sessionRoutes = (relay: Relay, { sessions, boxes } = relay) => [
       const shown = maskAll(page.sessions).flatMap((past) => {
         const known = sessions.directory.find({ boxId: box.id, id: past.id });
         // An agent lists what was said to it in a terminal too.
-        if (device.role !== 'owner' && (known ? isOwnersOnly(known) : box.kind === 'acp')) return [];
+        const readsAll = device.role === 'owner' || relay.people.owns(device, { sessionId: past.id });
+        if (!readsAll && (known ? isOwnersOnly(known) : box.kind === 'acp')) return [];
         return known?.isDiscarded
           ? []
           : { ...past, title: past.title ?? known?.title ?? null, stored: !!known };
