@@ -1,11 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ApprovalContent } from '#protocol/approval.ts';
+import { TaskSpends } from '#protocol/paid-calls.ts';
 import { TaskMoney } from '#protocol/spending.ts';
 import { TranscriptEntry } from '#protocol/transcript.ts';
 import { activityOf } from '../../server-push-relay/boxes/gurtos/activity.ts';
 import { readApproval } from '../../server-push-relay/boxes/gurtos/approvals.ts';
 import { readEvent } from '../../server-push-relay/boxes/gurtos/events.ts';
+import { foldSpending, listedIn, spendingIn } from '../../server-push-relay/boxes/gurtos/spends.ts';
 import { foldTask, sessionOf } from '../../server-push-relay/boxes/gurtos/tasks.ts';
 import { toJson } from '../faults/junk.ts';
 import { startGurtosRig } from '../support/gurtos/rig.ts';
@@ -46,11 +48,18 @@ test('any approval can be shown, under an id that fits in a URL', () => {
   fc.assert(property, quick);
 });
 
-test('any events give a valid session and transcript', () => {
+test('any events give a valid session, transcript and list of spends', () => {
   const property = fc.property(fc.array(event), (rows) => {
-    for (const entry of activityOf(rows, 0, 1).copied)
-      TranscriptEntry.parse({ seq: 1, parentId: null, truncated: false, ...entry });
     const events = rows.flatMap((raw) => readEvent(raw) ?? []);
+    for (const entry of activityOf(events, 1))
+      TranscriptEntry.parse({ seq: 1, parentId: null, truncated: false, ...entry });
+    const spending = spendingIn(undefined);
+    foldSpending(
+      spending,
+      events.map((next, index) => ({ ...next, task: 't', seq: index + 1 })),
+      1,
+    );
+    TaskSpends.parse({ ...listedIn(spending), unlistedCents: 0 });
     const task = events.reduce((before, next) => foldTask(before, 't', next, 1), undefined);
     const money = task && sessionOf(task).money;
     if (money) expect(TaskMoney.parse(money).spentCents).toBeGreaterThanOrEqual(0);

@@ -98,6 +98,16 @@ test('a key whose run was killed and then settled by hand never counts as finish
   });
 });
 
+test('a task that a question made takes its budget from the first spend, and shows what it spent', async () => {
+  const { relay, spend } = await startShop();
+  await relay.nod('ask', 'Order toner?', '--task', 'toner', '--timeout', '0.2');
+  const order = ['3.50', '--task', 'toner', '--budget', '10', '--to', 'Inkwell', '--for', 'a cartridge'];
+  expect((await spend(order)).code).toBe(0);
+  expect((await relay.nod('task', 'show', 'Toner')).stdout).toMatch(
+    /\$3\.50 +Spent +Nobody was asked +Inkwell +a cartridge/,
+  );
+});
+
 test('a command that cannot start keeps no money', async () => {
   const { spend, tasks } = await startShop();
   for (const [program, code] of [

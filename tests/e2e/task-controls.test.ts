@@ -4,25 +4,37 @@ import { addScript } from '../support/spenders.ts';
 import { startScene } from '../sw/scene.ts';
 
 async function openTask(role) {
-  const { relay, phone } = await startScene({ role });
+  const { relay, phone, gateway } = await startScene({ role });
   const script = await addScript(relay);
   const toner = { task: 'Office supplies', budgetCents: 1000 };
-  await script.spend({ ...toner, cents: 250, payee: 'Inkwell', leaseSeconds: 1 });
+  const { callId } = await script.spend({ ...toner, cents: 250, payee: 'Inkwell', leaseSeconds: 1 });
   await phone.goTo('Sessions');
   await phone.page.getByRole('link', { name: toner.task }).click();
-  await phone.page.getByText('Spend $2.50 to Inkwell').waitFor();
-  return { script, toner, page: phone.page, ...sessionScreens(phone.page) };
+  const spends = phone.page.getByRole('list', { name: 'Spends' });
+  await spends.getByText(`Call ${callId}`).waitFor();
+  return { gateway, callId, spends, script, toner, page: phone.page, ...sessionScreens(phone.page) };
 }
 
 test('an owner settles a call, changes the budget and ends the task', async () => {
-  const { script, toner, page, press, shows, reaches } = await openTask('owner');
-  await press('Settle: Spend $2.50 to Inkwell');
+  const { gateway, callId, script, toner, page, press, shows, reaches } = await openTask('owner');
+  await press(`Settle: $2.50, Inkwell, call ${callId}`);
   await page.getByLabel('Real cost').fill('1,200');
   await press('Record cost');
   await shows('could be thousands or a fraction');
   await page.getByLabel('Real cost').fill(' 1,75 ');
   await press('Record cost');
   await shows('$8.25 left');
+
+  await press('Change budget');
+  await page.getByLabel('Follow the default').check();
+  await press('Save');
+  await shows('It follows the default budget.');
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+
+  await press('Change budget');
+  await press('Save');
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  expect(gateway.seen(/^PUT .*task-budget/)).toHaveLength(1);
 
   await press('Change budget');
   await page.getByLabel('Budget', { exact: true }).fill('20');
@@ -34,11 +46,15 @@ test('an owner settles a call, changes the budget and ends the task', async () =
   await press('Yes, end it');
   await reaches('Ended');
   await shows('$15.00 is unsettled');
+  await shows('Ended as done by Phone');
   expect(await page.getByRole('button', { name: /Change budget|End task/ }).count()).toBe(0);
 });
 
-test('an approver sees what is unsettled, and is offered none of the controls', async () => {
-  const { page, shows } = await openTask('approver');
+test('an approver sees what is unsettled, offline too, and is offered none of the controls', async () => {
+  const { gateway, spends, page, shows } = await openTask('approver');
   await shows('until an owner records the real cost');
+  gateway.cut();
+  await page.reload();
+  await spends.getByText('Nobody was asked').waitFor();
   expect(await page.getByRole('button', { name: /Settle|Change budget|End task/ }).count()).toBe(0);
 });

@@ -43,7 +43,8 @@ test('a task is drafted, refused, started, followed and undone', async () => {
   const summary = page.getByRole('region', { name: 'Progress and spending' });
   await summary.getByText('Comparing prices').waitFor();
   await summary.getByText('at most $8.50 left').waitFor();
-  await page.getByRole('region', { name: 'Transcript' }).getByText('shop.order').waitFor();
+  await page.locator('.tool-call').getByText('shop.order').waitFor();
+  await page.getByRole('list', { name: 'Spends' }).getByText('Nobody was asked').waitFor();
 
   await press('Undo task');
   await shows('discards the task’s files');

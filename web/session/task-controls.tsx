@@ -27,7 +27,7 @@ export function TaskBudgetDialog({ session, budgetCents, onClose }: Props & { bu
   const defaultCents = boxes.value.find(({ id }) => id === session.boxId)?.spending?.defaultBudgetCents;
 
   async function save() {
-    if (typed === undefined && follows === !!session.followsDefault) return;
+    if (follows === !!session.followsDefault && (follows || typed === undefined)) return;
     await callProtected('PUT', `${sessionPath(session)}/task-budget`, {
       budgetCents: follows ? null : centsIn('Budget', shown),
     });

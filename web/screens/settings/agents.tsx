@@ -64,9 +64,11 @@ function AgentRow({ agent, onChanged, isToken }: Props & { isToken: boolean }) {
 }
 
 function ChangeCeiling({ agent, onChanged, onClose }: Props & { onClose: () => void }) {
-  const [typed, setTyped] = useState(formatCents(agent.dailyCeilingCents));
+  const [typed, setTyped] = useState<string>();
 
   async function save() {
+    // Untouched, it would put back a ceiling that someone else has just changed.
+    if (typed === undefined) return;
     const dailyCeilingCents = centsIn('Daily ceiling', typed);
     await callProtected('PATCH', `api/agents/${encodeURIComponent(agent.id)}`, { dailyCeilingCents });
     await onChanged();
@@ -74,7 +76,11 @@ function ChangeCeiling({ agent, onChanged, onClose }: Props & { onClose: () => v
 
   return (
     <Dialog title={`Ceiling of ${label(agent.name)}`} no="Close" yes="Save" task={save} onClose={onClose}>
-      <DollarsField name="Daily ceiling" value={typed} onChange={setTyped}>
+      <DollarsField
+        name="Daily ceiling"
+        value={typed ?? formatCents(agent.dailyCeilingCents)}
+        onChange={setTyped}
+      >
         <p class="hint">The most it can spend without asking in one UTC day, across all its tasks.</p>
       </DollarsField>
     </Dialog>
