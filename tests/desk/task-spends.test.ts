@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { limits } from '#protocol/limits.ts';
 import { Database } from '../../server-push-relay/store/sqlite.ts';
 import { addTextFunctions } from '../../server-push-relay/store/store.ts';
+import { withPasskey } from '../support/authenticator.ts';
 import { apiClient } from '../support/relay-process.ts';
 import { MINUTE, startRig } from '../support/rig.ts';
 import { tempDir } from '../support/temp.ts';
@@ -102,10 +103,12 @@ test('a task with a stuck call stays in the state behind later tasks, until it i
   await call('tasks/end', { task: 't' });
   const endMore = (round) => {
     const api = rig.relay.desk.apiFor(agent);
-    for (let n = 0; n <= limits.endedSessionsInState; n++) {
-      api.openTask({ task: `${round} ${n}` });
-      api.endTask({ task: `${round} ${n}`, state: 'done' });
-    }
+    rig.relay.store.transaction(() => {
+      for (let n = 0; n <= limits.endedSessionsInState; n++) {
+        api.openTask({ task: `${round} ${n}` });
+        api.endTask({ task: `${round} ${n}`, state: 'done' });
+      }
+    });
   };
   await rig.advance(1_000);
   endMore('first');
@@ -145,6 +148,30 @@ test("an owner puts a task back on the default, and its caller's old budget does
   await setDefault(150);
   expect((await spend(100)).status).toBe('pending');
   expect(session()).toMatchObject({ followsDefault: true, money: { budgetCents: 150 } });
+});
+
+test('going back to a higher default needs the passkey, and to a lower one does not', async () => {
+  const { rig, spend, owner, path, setDefault } = await startOwner();
+  await setDefault(2_000);
+  await spend(100);
+  await withPasskey(rig, owner);
+  const follow = async () => (await owner.api('PUT', path('/task-budget'), { budgetCents: null })).status;
+  expect(await follow()).toBe(403);
+  await setDefault(500);
+  expect(await follow()).toBe(200);
+});
+
+test('a task with a call to settle counts towards the most that a token can have', async () => {
+  const { rig, spend, call } = await startOwner();
+  await spend(1);
+  const { store } = rig.relay;
+  const task = store.get('SELECT * FROM desk_tasks');
+  await call('tasks/end', { task: 't' });
+  store.transaction(() => {
+    for (let n = 1; n < limits.runningTasksPerToken; n++)
+      store.put('desk_tasks', 'id', { ...task, id: `${n}`, name: `${n}`, nameKey: `${n}` });
+  });
+  expect(await spend(1, { task: 'one more' })).toMatchObject({ code: 'limit' });
 });
 
 test('an ended task names whoever ended it, if that was not its caller', async () => {
