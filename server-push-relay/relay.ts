@@ -14,7 +14,9 @@ import { Passkeys } from './devices/passkeys.ts';
 import { People } from './devices/people.ts';
 import { Feed } from './feed.ts';
 import { Events } from './history/events.ts';
+import { isCounted } from './inbox/count.ts';
 import { Inbox } from './inbox/inbox.ts';
+import { CallerQuorums } from './inbox/quorums.ts';
 import { noticePoster } from './inbox/script-notices.ts';
 import { EndpointGuard } from './push/endpoint-guard.ts';
 import { announceMove } from './push/moves.ts';
@@ -67,7 +69,6 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const events = new Events(store, clock);
   const boxes = new Boxes();
   boxes.on('removed', reclaiming.begin);
-  const desk = new Desk(store, world);
   const devices = new Devices(store, world);
   const agents = new Agents(store, world);
   const people = new People(store, devices, agents);
@@ -81,6 +82,12 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   const gate = new Gate(store, new Passkeys(store, publicUrl, clock), pairing, clock);
   const inbox = new Inbox(store, boxes, gate.covers.bind(gate), devices, people, world);
   const { ledger } = inbox;
+  const quorums = new CallerQuorums(store, devices, people, ledger);
+  const desk = new Desk(store, world, quorums);
+  ledger.on('change', (entry) => {
+    if (entry.boxId === desk.id && entry.status === 'pending' && isCounted(entry))
+      desk.noteCount(entry.remoteId);
+  });
   const sessions = createSessions(store, boxes, inbox, options.dataDir, world);
   const catalog = new Catalog(store, boxes, world);
 
@@ -126,7 +133,7 @@ export function createRelay(store: Store, options: RelayOptions, world: World) {
   let stopTimers: (() => void)[] = [];
 
   return {
-    ...{ world, store, boxes, catalog, heard, desk, inbox, sessions, feed, events },
+    ...{ world, store, boxes, catalog, heard, desk, inbox, quorums, sessions, feed, events },
     ...{
       devices,
       agents,

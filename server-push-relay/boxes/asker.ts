@@ -1,9 +1,13 @@
+import type { Quorum } from '#protocol/quorum.ts';
+
 /** Whoever calls the desk, or speaks for an agent in a terminal. Tasks, keys and sessions are each asker's own. */
 export interface Asker {
   id: string;
   name: string;
   /** Set for a token that belongs to a person. */
   person?: string | null;
+  /** The least that each of its requests needs. */
+  floor?: Quorum;
   dailyCeilingCents: number;
 }
 

@@ -9,10 +9,10 @@ import { type CommandTerms, caller, LEASE_NOTE, type Post, persist, waitForAnswe
 function poster(relay: CallRelay): Post<AskRequest, AskReply> {
   let filedKey: string | undefined;
   return async (request, options) => {
-    const { key, task, waitSeconds } = request;
+    const { key, task, waitSeconds, allowsSeen } = request;
     if (key === filedKey) {
       try {
-        return await relay<AskReply>('POST', '/agent/wait', { key, task, waitSeconds }, options);
+        return await relay<AskReply>('POST', '/agent/wait', { key, task, waitSeconds, allowsSeen }, options);
       } catch (error) {
         if (!(error instanceof NodError && error.code === 'not_found')) throw error;
       }

@@ -15,6 +15,7 @@ const examples: Record<string, string[]> = {
     'nod ask "Deploy?" --timeout 10m && ./deploy.sh',
     'nod ask "Ship v2?" --key ship-v2',
     'nod ask -- "$QUESTION"',
+    'nod ask "Deploy?" --approver ops --approver security --approvals 2',
     'terraform plan | nod ask "Apply this?" --detail-file - --risk irreversible',
     'region=$(nod ask "Where to?" --choice eu --choice us)',
     'name=$(nod ask "Release name?" --text)',
@@ -29,8 +30,8 @@ const examples: Record<string, string[]> = {
     'nod mcp --relay https://nod.example.org --agent-token-file ~/.nod-token',
   ],
   spend: ['nod spend 3.50 --task toner --budget 10 --to Inkwell -- ./order.sh'],
-  task: ['nod task', 'nod task end toner --as failed'],
-  agent: ['nod agent add builder --ceiling 20'],
+  task: ['nod task', 'nod task show toner', 'nod task end toner --as failed'],
+  agent: ['nod agent add builder --ceiling 20', 'nod agent add ci --approver ops,security --approvals 2'],
   limits: ['nod limits --threshold 25 --default-budget 5'],
   box: [
     'nod box add 127.0.0.1:7802 --name staging --token-file ~/.staging-token',

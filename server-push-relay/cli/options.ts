@@ -64,6 +64,9 @@ export function count(text: string): number {
   return Number(text);
 }
 
+/** For a flag that can be repeated. */
+export const another = (text: string, before: string[] = []) => [...before, text];
+
 export function port(text: string): number {
   if (!/^\d+$/.test(text.trim()) || Number(text) > 65_535)
     throw new InvalidArgumentError('Use a port from 0 to 65535.');

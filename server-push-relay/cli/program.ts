@@ -9,6 +9,7 @@ import { asksOnlyAboutNod, asksOnlyForVersion } from './words.ts';
 
 /** The fields that are not spelled like the flag that sets them. */
 const flagNames: Record<string, string> = {
+  approvers: 'approver',
   choices: 'choice',
   payee: 'to',
   purpose: 'for',

@@ -1,10 +1,12 @@
 import { hostname } from 'node:os';
 import { limits } from '#protocol/limits.ts';
-import { visibleLine } from '#protocol/text.ts';
+import type { Count, QuorumRequest } from '#protocol/quorum.ts';
+import { proseLine, visibleLine } from '#protocol/text.ts';
 import { spelled } from '../agents/spelling.ts';
 import { Errand, HOLD_SECONDS, isPassing, type Terms } from '../system/errand.ts';
 import { soonAfter } from '../system/patience.ts';
 import type { CallOptions, CallRelay } from '../system/relay-link.ts';
+import { checkCounted, progressOf } from './quorum.ts';
 
 const LEASE_SECONDS = 20;
 const UNLEASED_HOLD_SECONDS = 50;
@@ -28,7 +30,8 @@ export const caller = (isKept: boolean) => ({
   leaseSeconds: isKept ? undefined : LEASE_SECONDS,
 });
 
-export type CommandTerms = Terms & { stop: AbortSignal };
+/** `onProgress` hears what the request waits for, each time that changes. By default it goes to standard error. */
+export type CommandTerms = Terms & { stop: AbortSignal; onProgress?(words: string): void };
 
 /** A caller that has named its own time gives all of it to a relay that may only be asleep. */
 export const termsOf = (stop: AbortSignal, timeout?: number): CommandTerms => ({
@@ -41,7 +44,7 @@ export const termsOf = (stop: AbortSignal, timeout?: number): CommandTerms => ({
 export const persist = <Result>(relay: CallRelay, path: string, body: object, stop: AbortSignal) =>
   new Errand({ stop, waitsFrom: 'start' }).step((options) => relay<Result>('POST', path, body, options));
 
-interface Standing {
+interface Standing extends Count {
   pending: boolean;
   status: string;
 }
@@ -50,7 +53,7 @@ type Leased = { leaseSeconds?: number };
 
 /** Sends the request once, for the relay to hold for `waitSeconds`. */
 export type Post<Request, Reply> = (
-  request: Request & { waitSeconds: number },
+  request: Request & { waitSeconds: number; allowsSeen?: number },
   options: CallOptions,
 ) => Promise<Reply>;
 
@@ -70,7 +73,11 @@ export async function follow<Reply extends Standing, Request extends Leased>(
   // After a long absence it first asks how things stand, so that an allow that comes later is known to be new.
   const send = (options: CallOptions) =>
     post(
-      { ...request, waitSeconds: reply && !wasAwayFor(limits.allowShelfLifeMs) ? holdSeconds : 0 },
+      {
+        ...request,
+        waitSeconds: reply && !wasAwayFor(limits.allowShelfLifeMs) ? holdSeconds : 0,
+        allowsSeen: reply?.approvalsNeeded && reply.allowedBy?.length,
+      },
       options,
     );
   try {
@@ -96,19 +103,22 @@ export async function follow<Reply extends Standing, Request extends Leased>(
  * Follows a request, and makes it afresh if it was withdrawn, or allowed too long ago, while this command was out of
  * touch. `dropAllow` gives up such an allow, and says whether the reply was one.
  */
-export async function waitForAnswer<Reply extends Standing, Request extends Leased>(
+export async function waitForAnswer<Reply extends Standing, Request extends Leased & QuorumRequest>(
   post: Post<Request, Reply>,
   newRequest: () => Request,
   terms: CommandTerms,
   dropAllow: (reply: Reply, request: Request) => boolean | Promise<boolean>,
 ) {
+  const { onProgress = (words: string) => console.error(proseLine(words)) } = terms;
   for (;;) {
     const request = newRequest();
-    let isAnnounced = false;
+    let announced: string | undefined;
     const announcing: typeof post = async (...call) => {
       const reply = await post(...call);
-      if (reply.pending && !isAnnounced) console.error('Waiting for an answer…');
-      isAnnounced = true;
+      checkCounted(request, reply);
+      const progress = progressOf(reply);
+      if (reply.pending && progress !== announced) onProgress(progress);
+      announced = progress;
       return reply;
     };
     const { reply, leaseRanOut, isAllowTooOld } = await follow(announcing, request, terms);

@@ -1,21 +1,39 @@
 import { EventEmitter } from 'node:events';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
+import { nameKey } from '#protocol/names.ts';
+import { type Quorum, quorumWords } from '#protocol/quorum.ts';
 import type { Agent } from '#protocol/spending.ts';
 import { proseLine } from '#protocol/text.ts';
 import { DEFAULT_CEILING_CENTS, isLocalUser, LOCAL_USER } from '../boxes/asker.ts';
 import type { Store } from '../store/store.ts';
+import { parseStored } from '../store/stored-json.ts';
 import { newId, newToken, sha256 } from '../system/secrets.ts';
 import { attempt, type World } from '../system/world.ts';
 import { distinctName, numberNamesakes } from './distinct-names.ts';
 
 export type KnownAgent = Omit<Agent, 'unaskedTodayCents'>;
 
-const SELECT = `SELECT id, name, person, dailyCeilingCents, createdAt
+type AgentRow = Omit<KnownAgent, 'floor'> & { floor: string | null };
+type NamedFloor = Pick<KnownAgent, 'name' | 'floor'>;
+
+const fromRow = ({ floor, ...row }: AgentRow): KnownAgent =>
+  floor ? { ...row, floor: parseStored(floor) } : row;
+
+const SELECT = `SELECT id, name, person, floor, dailyCeilingCents, createdAt
   FROM agents LEFT JOIN agent_people ON agentId = id`;
 const TERMINAL_CEILING = 'terminalCeilingCents';
+const REVOKED_FLOORS = 'revokedFloors';
 /** What a card calls the relay's own user, for whom no token may pass. */
 const RESERVED_NAMES = [LOCAL_USER.name];
+
+export function checkCeiling(floor: Quorum | undefined, cents = 0) {
+  if (floor && cents > 0)
+    throw new NodError(
+      'invalid',
+      `Each spend of this token needs ${quorumWords(floor)}, so it cannot have a ceiling for unasked ones.`,
+    );
+}
 
 /** The tokens that can ask the desk, and do nothing else. */
 export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
@@ -32,7 +50,7 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
   }
 
   all(): KnownAgent[] {
-    return this.#store.all(`${SELECT} ORDER BY agents.rowid`);
+    return this.#select('ORDER BY agents.rowid');
   }
 
   /** It has no token, and any script of the relay's user can be it, so it has a ceiling like the others. */
@@ -43,13 +61,19 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
 
   get(id: string): KnownAgent {
     if (id === LOCAL_USER.id) return this.terminal();
-    const agent = this.#store.get<KnownAgent>(`${SELECT} WHERE id = ?`, id);
+    const [agent] = this.#select('WHERE id = ?', id);
     if (!agent) throw new NodError('not_found', 'There is no such agent.');
     return agent;
   }
 
   byToken(token: string): KnownAgent | undefined {
-    return this.#store.get(`${SELECT} WHERE tokenHash = ?`, sha256(token));
+    return this.#select('WHERE tokenHash = ?', sha256(token))[0];
+  }
+
+  /** Of the token that has this name, or had it last. An owner is told when a new one would have less. */
+  floorUnder(name: string): Quorum | undefined {
+    const key = nameKey(proseLine(name));
+    return [...this.all(), ...this.#revokedFloors()].find((agent) => nameKey(agent.name) === key)?.floor;
   }
 
   /** The token exists only in the result. A name that is taken gets a number. `person` is as `People.spell` gives it. */
@@ -57,6 +81,7 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
     name: string,
     dailyCeilingCents = DEFAULT_CEILING_CENTS,
     person: string | null = null,
+    floor?: Quorum,
   ): { token: string; agent: KnownAgent } {
     const names = this.all().map((agent) => agent.name);
     if (names.length >= limits.agents)
@@ -65,14 +90,18 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
     const agent = {
       id: newId(6),
       name: distinctName(proseLine(name), [...RESERVED_NAMES, ...names]),
-      dailyCeilingCents,
+      dailyCeilingCents: floor ? 0 : dailyCeilingCents,
       createdAt: this.#world.clock.now(),
     };
     this.#store.transaction(() => {
-      this.#store.put('agents', 'id', { ...agent, tokenHash: sha256(token) });
+      this.#store.put('agents', 'id', {
+        ...agent,
+        floor: floor ? JSON.stringify(floor) : null,
+        tokenHash: sha256(token),
+      });
       if (person) this.#store.put('agent_people', 'agentId', { agentId: agent.id, person });
     });
-    return { token, agent: { ...agent, person } };
+    return { token, agent: this.get(agent.id) };
   }
 
   setCeiling(id: string, cents: number): KnownAgent {
@@ -91,8 +120,26 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
       );
     this.#store.transaction(() => {
       this.#store.run('DELETE FROM agents WHERE id = ?', id);
+      this.#noteFloor(agent);
       also?.();
     });
     this.emit('revoked', agent);
+  }
+
+  #select(clause: string, ...values: unknown[]): KnownAgent[] {
+    return this.#store.map(fromRow, `${SELECT} ${clause}`, ...values);
+  }
+
+  /** Newest first. */
+  #revokedFloors() {
+    return this.#store.setting<NamedFloor[]>(REVOKED_FLOORS) ?? [];
+  }
+
+  #noteFloor({ name, floor }: NamedFloor) {
+    const known = this.#revokedFloors();
+    const others = known.filter((other) => nameKey(other.name) !== nameKey(name));
+    if (floor) others.unshift({ name, floor });
+    if (floor || others.length < known.length)
+      this.#store.saveSetting(REVOKED_FLOORS, others.slice(0, limits.agents));
   }
 }

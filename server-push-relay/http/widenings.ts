@@ -1,6 +1,8 @@
 // How each thing that the terminal can gain is put to the owners. A title has to fit a notification's.
+import { isApprover } from '#protocol/approvers.ts';
 import type { Policy } from '#protocol/gate.ts';
 import { formatCents } from '#protocol/money.ts';
+import { type Quorum, quorumWords } from '#protocol/quorum.ts';
 import type { Role } from '#protocol/roles.ts';
 import type { SpendingLimits } from '#protocol/spending.ts';
 import { DEFAULT_CEILING_CENTS } from '../boxes/asker.ts';
@@ -55,15 +57,37 @@ export const assignedDevice = ({ name }: PairedDevice, person: string | null): W
   command: ['devices', ...(person ? ['assign', name, person] : ['unassign', name])],
 });
 
-export const newAgent = (
+const keeps = (floor: Quorum | undefined, earlier: Quorum) =>
+  floor &&
+  floor.approvalsNeeded >= earlier.approvalsNeeded &&
+  (floor.approvers?.every((name) => isApprover(earlier, name)) ?? !earlier.approvers);
+
+/** `earlier` is the floor of the token that has this name, or had it last. */
+export function newAgent(
   name: string,
   cents = DEFAULT_CEILING_CENTS,
   person: string | null = null,
-): Widening => ({
-  grants: 'money',
-  title: `Make an agent token that can spend ${formatCents(cents)} a day unasked`,
-  command: ['agent', 'add', name, '--ceiling', dollars(cents), ...personFlag(person)],
-});
+  floor?: Quorum,
+  earlier?: Quorum,
+): Widening {
+  const terms = floor
+    ? [
+        ...(floor.approvers ?? []).flatMap((approver) => ['--approver', approver]),
+        '--approvals',
+        `${floor.approvalsNeeded}`,
+      ]
+    : ['--ceiling', dollars(cents)];
+  const command = ['agent', 'add', name, ...terms, ...personFlag(person)];
+  const can = floor ? 'can only ask' : `can spend ${formatCents(cents)} a day unasked`;
+  if (!earlier || keeps(floor, earlier))
+    return { grants: 'money', title: `Make an agent token that ${can}`, command };
+  return {
+    grants: 'money',
+    title: 'Make an agent token that is easier to approve than the last of its name',
+    command,
+    more: `That one needed ${quorumWords(earlier)}. This one needs ${floor ? quorumWords(floor) : 'any one person'}, and ${can}.`,
+  };
+}
 
 export const higherCeiling = ({ name, dailyCeilingCents }: KnownAgent, cents: number): Widening => ({
   grants: 'money',

@@ -4,6 +4,7 @@ import { ApprovalStatus, DetailFormat, Risk } from './approval.ts';
 import { typedText } from './fields.ts';
 import { limits } from './limits.ts';
 import { ListedCall } from './paid-calls.ts';
+import { Count, QuorumRequest } from './quorum.ts';
 import { Cents, TaskMoney, UnsettledCall } from './spending.ts';
 import { byteLength } from './text.ts';
 
@@ -11,6 +12,9 @@ const name = typedText(limits.keyChars);
 
 /** How long to hold the request before answering `pending`. The relay's own limit still applies. */
 const waitSeconds = z.optional(z.number().check(z.nonnegative()));
+
+/** How many were in `allowedBy` in the last reply. The request is not held if that has changed. */
+const allowsSeen = z.optional(z.int().check(z.nonnegative()));
 
 /** Where the caller runs, which the card shows, and how long its request outlives it. */
 const Caller = z.object({
@@ -76,10 +80,12 @@ export const AskRequest = z.extend(Caller, {
   multiple: z.optional(z.boolean()),
   text: z.optional(z.boolean()),
   questions: z.optional(z.array(AskedQuestion).check(z.minLength(1), z.maxLength(limits.questionsPerAsk))),
+  ...QuorumRequest.shape,
   task: z.optional(name),
   /** The same key finds the same question. Within a task, all that is asked is the default key, which gives an allow once. */
   key: z.optional(name),
   waitSeconds,
+  allowsSeen,
   /** When the question lapses even if its caller has died. */
   timeoutSeconds: z.optional(z.number().check(z.positive(), z.maximum(365 * 86_400))),
 });
@@ -96,6 +102,7 @@ export const AskReply = z.object({
   choices: z.array(z.string()),
   text: z.nullable(z.string()),
   answers: z.array(z.extend(QuestionAnswer, { choices: z.array(z.string()) })),
+  ...Count.shape,
 });
 export type AskReply = z.infer<typeof AskReply>;
 
@@ -103,7 +110,7 @@ export const WithdrawRequest = z.object({ key: name, task: z.optional(name) });
 export type WithdrawRequest = z.infer<typeof WithdrawRequest>;
 
 /** Stands for a repeat of the question that has this key, and renews its lease. */
-export const WaitRequest = z.extend(WithdrawRequest, { waitSeconds });
+export const WaitRequest = z.extend(WithdrawRequest, { waitSeconds, allowsSeen });
 export type WaitRequest = z.infer<typeof WaitRequest>;
 
 export const NotifyRequest = z.extend(z.omit(Caller, { leaseSeconds: true }), {
@@ -137,11 +144,14 @@ export const SpendRequest = z.extend(OpenTaskRequest, {
   ),
   payee: z.optional(typedText(200)),
   purpose: z.optional(typedText(500)),
+  /** With approvers or a count it asks, whatever the limits say. */
+  ...QuorumRequest.shape,
   /** Names the action. The default is the tool with a hash of everything else that describes the call. */
   key: z.optional(name),
   /** Names this run of the caller. Only the run that was granted a call is told so again, as after a lost reply. */
   attempt: z.optional(name),
   waitSeconds,
+  allowsSeen,
 });
 export type SpendRequest = z.infer<typeof SpendRequest>;
 
@@ -156,6 +166,7 @@ export const SpendReply = z.object({
   note: z.nullable(z.string()),
   /** Null unless the run that made the call gave one when it settled. */
   exitCode: z.nullable(z.number()),
+  ...Count.shape,
 });
 export type SpendReply = z.infer<typeof SpendReply>;
 

@@ -95,6 +95,8 @@ export const limits = {
   keepDays: 365,
   historyPage: 50,
   agents: 200,
+  /** Named on one request, and needed by it. */
+  approvers: 20,
   holdSeconds: 150,
   /** A granted call whose caller has been silent this long shows as unsettled. */
   silentCallMs: MINUTE,

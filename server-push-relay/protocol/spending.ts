@@ -4,6 +4,7 @@ import { typedText } from './fields.ts';
 import { Proof } from './gate.ts';
 import { limits } from './limits.ts';
 import { MAX_CENTS } from './money.ts';
+import { Quorum, QuorumRequest } from './quorum.ts';
 
 export const Cents = z.int('must be whole cents').check(z.nonnegative(), z.maximum(MAX_CENTS));
 
@@ -65,6 +66,8 @@ export const Agent = z.object({
   name: z.string(),
   /** Whose it is. Only they and owners see and answer it. Null is everybody's. */
   person: z.nullable(z.string()),
+  /** The least that each of its requests and spends needs. */
+  floor: z.optional(Quorum),
   /** On what it spends without asking, per UTC day. */
   dailyCeilingCents: z.number(),
   unaskedTodayCents: z.number(),
@@ -77,6 +80,8 @@ export type AgentList = z.infer<typeof AgentList>;
 export const NewAgentRequest = z.object({
   name: typedText(limits.nameChars),
   dailyCeilingCents: z.optional(Cents),
+  /** Its floor. */
+  ...QuorumRequest.shape,
   person: z.optional(PersonName),
 });
 export const NewAgentReply = z.object({ token: z.string(), agent: Agent });

@@ -57,7 +57,14 @@ const AskedQuestion = z.extend(Question, {
 });
 
 const AskedContent = z.extend(
-  z.omit(ApprovalContent, { spend: true, asker: true, link: true, grants: true }),
+  z.omit(ApprovalContent, {
+    spend: true,
+    asker: true,
+    link: true,
+    grants: true,
+    approvers: true,
+    approvalsNeeded: true,
+  }),
   {
     title: field,
     subject: z.nullable(body),

@@ -92,6 +92,9 @@ export const migration3 = `
     AND answeredVia = 'rule' AND CASE WHEN json_valid(parts) THEN parts ->> '$.rule.id' = rules.id END);
   CREATE INDEX rules_by_scope ON rules (scope);
 
+  -- The least that each request of a token needs: a Quorum, in JSON.
+  ALTER TABLE agents ADD COLUMN floor TEXT;
+
   -- store/unconfirmed.ts says what this holds.
   CREATE TABLE unconfirmed (
     id TEXT PRIMARY KEY,

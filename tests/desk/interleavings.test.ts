@@ -22,7 +22,11 @@ test('over random interleavings, retries and restarts, nothing passes the budget
       const questions = new Map();
       const [grantedTo, callIds, allowed, charged] = [new Map(), new Map(), new Set(), new Map()];
       const open = () => {
-        const desk = new Desk(store, { clock, log: expect.unreachable });
+        const desk = new Desk(
+          store,
+          { clock, log: expect.unreachable },
+          { of: () => undefined, countOf: () => ({}) },
+        );
         desk.on('asks', ({ asks }) =>
           asks.forEach((ask) => void questions.set(Number(ask.content.tool), ask.remoteId)),
         );

@@ -1,6 +1,9 @@
 import type * as wire from '#protocol/desk.ts';
+import type { Quorum } from '#protocol/quorum.ts';
+import { parseStored } from '../../store/stored-json.ts';
 import type { Asker } from '../asker.ts';
 import type { Leases } from '../leases.ts';
+import type { Quorums } from '../quorums.ts';
 import { claimAnswer, isUsedUp, rejoinQuestion, requestAnswer, withdrawQuestion } from './asking.ts';
 import { claimCall, reportCost, requestCall, speaksFor } from './calls.ts';
 import { callsAfter, totalsOf } from './listing.ts';
@@ -11,20 +14,39 @@ import { endTask, listTasks, namedTask, nameOfAsker, openTask, taskInfo, taskOf 
 /** The side of the desk that one asker sees. */
 export type AskerApi = ReturnType<ReturnType<typeof askerApis>>;
 
-export function askerApis(tables: DeskTables, leases: Leases) {
+type Seen = Pick<wire.WaitRequest, 'allowsSeen'>;
+
+export function askerApis(tables: DeskTables, leases: Leases, quorums: Quorums, boxId: string) {
   tables.on('committed', (questions) => {
     for (const { id, status } of questions) if (status !== 'pending') leases.wake(id);
   });
   const question = (id: string | null) => tables.one('desk_questions', 'id = ?', id);
   const infoOf = (taskId: string) => taskInfo(tables, taskOf(tables, taskId));
 
-  async function waitFor(id: string | null, ms: number, signal?: AbortSignal, leaseId?: string) {
-    if (id !== null && ms > 0 && question(id)?.status === 'pending')
+  function countOf(id: string | null) {
+    const asked = question(id);
+    return asked ? quorums.countOf(boxId, asked.id, parseStored<Partial<Quorum>>(asked.content)) : {};
+  }
+
+  const answerOf = (id: string, signal?: AbortSignal) => ({
+    ...claimAnswer(tables, id, !signal?.aborted),
+    ...countOf(id),
+  });
+
+  async function waitFor(
+    id: string | null,
+    { allowsSeen }: Seen,
+    ms: number,
+    signal?: AbortSignal,
+    leaseId?: string,
+  ) {
+    if (id === null || ms <= 0 || question(id)?.status !== 'pending') return;
+    if (allowsSeen === undefined || allowsSeen === (countOf(id).allowedBy?.length ?? 0))
       await leases.hold(leaseId ?? id, ms, signal, id);
   }
 
   function ask(asker: Asker, request: wire.AskRequest): DeskQuestion {
-    const asked = requestAnswer(tables, asker, request);
+    const asked = requestAnswer(tables, quorums, asker, request);
     leases.renew(asked);
     return asked;
   }
@@ -34,10 +56,10 @@ export function askerApis(tables: DeskTables, leases: Leases) {
 
     async askAndWait(request: wire.AskRequest, ms: number, signal?: AbortSignal): Promise<wire.AskReply> {
       const { id } = ask(asker, request);
-      await waitFor(id, ms, signal);
+      await waitFor(id, request, ms, signal);
       // Another caller with the same words may have collected the allow meanwhile.
       const own = isUsedUp(question(id) as DeskQuestion, request) ? ask(asker, request).id : id;
-      return claimAnswer(tables, own, !signal?.aborted);
+      return answerOf(own, signal);
     },
 
     rejoin(request: wire.WaitRequest): DeskQuestion {
@@ -46,16 +68,21 @@ export function askerApis(tables: DeskTables, leases: Leases) {
       return asked;
     },
 
-    /** Waits up to `ms` for the question to end, then says where it stands. */
-    async awaitAnswer({ id }: DeskQuestion, ms: number, signal?: AbortSignal): Promise<wire.AskReply> {
-      await waitFor(id, ms, signal);
-      return claimAnswer(tables, id, !signal?.aborted);
+    /** Waits up to `ms` for the question to end or its count to change, then says where it stands. */
+    async awaitAnswer(
+      { id }: DeskQuestion,
+      ms: number,
+      signal?: AbortSignal,
+      seen: Seen = {},
+    ): Promise<wire.AskReply> {
+      await waitFor(id, seen, ms, signal);
+      return answerOf(id, signal);
     },
 
     async spend(request: wire.SpendRequest, ms: number, signal?: AbortSignal): Promise<wire.SpendReply> {
-      const call = requestCall(tables, asker, request);
+      const call = requestCall(tables, quorums, asker, request);
       if (speaksFor(call, request)) leases.renew(call);
-      await waitFor(call.questionId, ms, signal, call.id);
+      await waitFor(call.questionId, request, ms, signal, call.id);
       // A grant handed to a caller that has gone would be lost to its retry.
       if (signal?.aborted)
         return {
@@ -67,7 +94,7 @@ export function askerApis(tables: DeskTables, leases: Leases) {
           note: null,
           exitCode: null,
         };
-      return claimCall(tables, call.id, request);
+      return { ...claimCall(tables, call.id, request), ...countOf(call.questionId) };
     },
 
     withdraw: (request: wire.WithdrawRequest) => withdrawQuestion(tables, asker, request),

@@ -2,14 +2,15 @@ import type { ApprovalContent } from '#protocol/approval.ts';
 import type { AskReply, AskRequest, WithdrawRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { parseStored } from '../../store/stored-json.ts';
-import { newId } from '../../system/secrets.ts';
+import { newId, sha256 } from '../../system/secrets.ts';
 import { type Asker, markedId } from '../asker.ts';
 import { termAfter, termOf } from '../leases.ts';
+import { checkAnswerable, type Quorums } from '../quorums.ts';
 import { toldOf } from './choices.ts';
 import { ABANDONED, answerTo, closeQuestion, contentOf, fileQuestion, hasLapsed } from './questions.ts';
 import type { DeskQuestion, DeskTables, Task } from './tables.ts';
 import { checkRunning, findTask, openTask } from './tasks.ts';
-import { describeQuestion, fingerprintOf } from './wording.ts';
+import { describeQuestion, fingerprintOf, quorumKey } from './wording.ts';
 
 const withKey = (tables: DeskTables, asker: Asker, task: Task | undefined, key: string) =>
   tables.one('desk_questions', 'askerId = ? AND taskId = ? AND key = ?', asker.id, task?.id ?? '', key);
@@ -22,20 +23,36 @@ export const isUsedUp = ({ status, claimBy }: DeskQuestion, { key }: AskRequest)
  * Files the question, or finds the one that has its key. It need not wait for the disk: the inbox stores it in the
  * same log before anyone is told, and that one sync covers both.
  */
-export function requestAnswer(tables: DeskTables, asker: Asker, request: AskRequest): DeskQuestion {
-  const content = tables.store.seals.seal(describeQuestion(request, asker));
+export function requestAnswer(
+  tables: DeskTables,
+  quorums: Quorums,
+  asker: Asker,
+  request: AskRequest,
+): DeskQuestion {
+  const quorum = quorums.of(asker, request);
+  const content = tables.store.seals.seal({ ...describeQuestion(request, asker), ...quorum });
+  if (quorum) checkAnswerable(quorum, content);
   const fingerprint = fingerprintOf(content);
   return tables.commit(() => {
     const task = request.task ? openTask(tables, asker, { task: request.task }) : undefined;
-    const key = request.key ?? (task ? `ask:${fingerprint}` : newId());
+    const key =
+      request.key ??
+      (task ? `ask:${quorum ? sha256(`${fingerprint}${quorumKey(quorum)}`) : fingerprint}` : newId());
     const earlier = withKey(tables, asker, task, key);
-    if (earlier && fingerprintOf(contentOf(tables, earlier)) !== fingerprint)
+    const asked = earlier && contentOf(tables, earlier);
+    if (asked && fingerprintOf(asked) !== fingerprint)
       throw new NodError('conflict', 'That key was already used for a different question. Use a new key.');
+    if (asked && quorumKey(asked) !== quorumKey(quorum))
+      throw new NodError(
+        'conflict',
+        'That key was already used with other approvers or another count. Use a new key.',
+      );
     if (earlier && !hasLapsed(tables, earlier) && !isUsedUp(earlier, request)) {
       const leaseMs = termAfter(earlier.leaseMs, request.leaseSeconds);
       return leaseMs === earlier.leaseMs ? earlier : tables.save('desk_questions', { ...earlier, leaseMs });
     }
     if (task) checkRunning(task);
+    if (quorum) quorums.checkReachable(asker, quorum);
     if (earlier) tables.save('desk_questions', { ...earlier, key: null });
     const place = { askerId: asker.id, taskId: task?.id ?? '', key, leaseMs: termOf(request.leaseSeconds) };
     return fileQuestion(tables, { id: markedId(asker, newId()), ...place }, content, request.timeoutSeconds);

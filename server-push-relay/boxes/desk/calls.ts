@@ -8,11 +8,12 @@ import { commandLine } from '../acts/quoting.ts';
 import type { Asker } from '../asker.ts';
 import { actionOf } from '../call-action.ts';
 import { termAfter, termOf } from '../leases.ts';
+import type { Quorums } from '../quorums.ts';
 import { budgetOf } from './budget.ts';
 import { answerTo, fileQuestion, freeCall, hasLapsed } from './questions.ts';
 import type { DeskTables, PaidCall, Task } from './tables.ts';
 import { checkRunning, findTask, moneyOf, openTask, resumeTask, taskOf } from './tasks.ts';
-import { describeSpend, spendTitle } from './wording.ts';
+import { describeSpend, quorumKey, spendTitle } from './wording.ts';
 
 const DAY_MS = 86_400_000;
 
@@ -49,7 +50,8 @@ function reasonsToAsk(tables: DeskTables, asker: Asker, task: Task, cents: numbe
   const why: Spend['why'] = [];
   if (cents + spentCents + reservedCents + unsettledCents > budgetCents) why.push('budget');
   if (cents > tables.limits().approvalThresholdCents) why.push('threshold');
-  if (cents + unaskedToday(tables, asker.id) > asker.dailyCeilingCents) why.push('daily_limit');
+  if (!asker.floor && cents + unaskedToday(tables, asker.id) > asker.dailyCeilingCents)
+    why.push('daily_limit');
   return why;
 }
 
@@ -83,10 +85,16 @@ function locate(tables: DeskTables, asker: Asker, request: CostRequest, key: str
   return { task: isOutdated ? known : openTask(tables, asker, request), earlier };
 }
 
-/** Finds the call, or in one transaction checks the limits and either reserves its money or asks. */
-export function requestCall(tables: DeskTables, asker: Asker, request: SpendRequest): PaidCall {
+/** Finds the call, or in one transaction checks the limits and either reserves its money or asks. With a quorum it asks. */
+export function requestCall(
+  tables: DeskTables,
+  quorums: Quorums,
+  asker: Asker,
+  request: SpendRequest,
+): PaidCall {
   const { tool, args, command, cents, payee, purpose, leaseSeconds } = request;
-  const intentHash = hashOf({ tool, args, command, cents, payee, purpose });
+  const quorum = quorums.of(asker, request);
+  const intentHash = hashOf({ tool, args, command, cents, payee, purpose, quorum: quorumKey(quorum) });
   const key = request.key ?? `${tool}:${intentHash}`;
   return tables.commit(() => {
     const { task: found, earlier } = locate(tables, asker, request, key, intentHash);
@@ -100,6 +108,7 @@ export function requestCall(tables: DeskTables, asker: Asker, request: SpendRequ
       return isSame ? earlier : tables.save('desk_calls', { ...earlier, leaseMs });
     }
     checkRunning(task);
+    if (quorum) quorums.checkReachable(asker, quorum);
     // Its own old reservation must not count against it.
     if (earlier) freeCall(tables, earlier, 'lapsed');
     const call = {
@@ -109,12 +118,12 @@ export function requestCall(tables: DeskTables, asker: Asker, request: SpendRequ
       action: actionOf(command ? commandLine(command) : tool, args),
     };
     const why = reasonsToAsk(tables, asker, task, cents);
-    if (why.length === 0 && !earlier?.questionId) {
+    if (why.length === 0 && !quorum && !earlier?.questionId) {
       const claimBy = tables.clock.now() + limits.allowShelfLifeMs;
       return newCall(tables, task, { ...call, state: 'reserved', unasked: 1, claimBy });
     }
     const place = { askerId: asker.id, taskId: task.id, key: null, leaseMs: null };
-    const question = fileQuestion(tables, place, describeSpend(request, why, asker));
+    const question = fileQuestion(tables, place, { ...describeSpend(request, why, asker), ...quorum });
     return newCall(tables, task, { ...call, state: 'asking', questionId: question.id });
   });
 }

@@ -7,6 +7,7 @@ import { type Asker, RELAY } from '../asker.ts';
 import { type Ask, Box, type Outcome, type Sighting, statusFor } from '../box.ts';
 import type { Controls } from '../controls.ts';
 import { Leases, SWEEP_MS } from '../leases.ts';
+import type { Quorums } from '../quorums.ts';
 import { type AskerApi, askerApis } from './asker-api.ts';
 import { imposeBudget } from './budget.ts';
 import { isInFlight, unaskedToday } from './calls.ts';
@@ -64,11 +65,11 @@ export class Desk extends Box {
   readonly #askerApis: (asker: Asker) => AskerApi;
   #stopTimers: (() => void)[] = [];
 
-  constructor(store: Store, world: World) {
+  constructor(store: Store, world: World, quorums: Quorums) {
     super({ id: 'desk', name: 'Desk' }, world);
     this.#tables = new DeskTables(store, world.clock);
     this.#leases = new Leases(world.clock);
-    this.#askerApis = askerApis(this.#tables, this.#leases);
+    this.#askerApis = askerApis(this.#tables, this.#leases, quorums, this.id);
     this.permits = permitQuestions(this.#tables, this.#leases);
     this.#tables.on('committed', (questions, taskIds) => {
       const tasks = taskIds.map((id) => taskOf(this.#tables, id));
@@ -78,6 +79,11 @@ export class Desk extends Box {
 
   apiFor(asker: Asker = RELAY): AskerApi {
     return this.#askerApis(asker);
+  }
+
+  /** Lets the callers that wait on this question hear how far its count is. */
+  noteCount(questionId: string) {
+    this.#leases.wake(questionId);
   }
 
   unaskedToday(askerId: string): number {

@@ -2,6 +2,8 @@ import { type ApprovalContent, type DetailFormat, Risk } from '#protocol/approva
 import type { AskRequest, Attachments, NotifyRequest, SpendRequest } from '#protocol/desk.ts';
 import { NodError } from '#protocol/errors.ts';
 import { formatCents } from '#protocol/money.ts';
+import { nameKey } from '#protocol/names.ts';
+import type { Quorum } from '#protocol/quorum.ts';
 import type { Spend } from '#protocol/spending.ts';
 import { clip } from '#protocol/text.ts';
 import type { SealedContent } from '../../store/seals.ts';
@@ -90,6 +92,10 @@ export function describeNotice(request: NotifyRequest, asker: Asker): ApprovalCo
   if (!text) throw new NodError('invalid', 'The text must not be blank.');
   return describe(text, request, asker);
 }
+
+/** The same for the same people and count, in any order or spelling. Undefined where one allow of anyone's is enough. */
+export const quorumKey = ({ approvers, approvalsNeeded }: Partial<Quorum> = {}) =>
+  approvalsNeeded && JSON.stringify([approvalsNeeded, approvers?.map(nameKey).sort()]);
 
 /** The same for two requests that show the same thing, from whichever host or folder. */
 export function fingerprintOf({

@@ -9,12 +9,13 @@ import { checkQuestion } from '../ambiguity.ts';
 import { askDesk } from '../ask-desk.ts';
 import { type DetailFlags, readDetail, withDetailOptions } from '../detail.ts';
 import { waitingLink } from '../machine.ts';
-import { seconds, setting, withWaitingOptions } from '../options.ts';
+import { another, seconds, setting, withWaitingOptions } from '../options.ts';
 import { printJson, printNote } from '../print.ts';
+import { type QuorumFlags, quorumIn, withQuorumOptions } from '../quorum.ts';
 import { termsOf } from '../wait.ts';
 import { GuardedCommand } from '../words.ts';
 
-interface Flags extends DeskFlags, DetailFlags {
+interface Flags extends DeskFlags, DetailFlags, QuorumFlags {
   risk?: Risk[];
   choice?: string[];
   multiple?: boolean;
@@ -48,8 +49,6 @@ function risks(text: string, before: Risk[] = []): Risk[] {
   return [...before, ...named];
 }
 
-const another = (text: string, before: string[] = []) => [...before, text];
-
 function explain(reply: AskReply | undefined, interrupted: boolean): [message: string, exitCode: number] {
   if (!reply) return ['The relay did not reply. Ask with the same --key to keep waiting.', 2];
   if (reply.pending) return ['No answer yet. Ask with the same --key to keep waiting.', 2];
@@ -68,8 +67,8 @@ function report(reply: AskReply | undefined, interrupted: boolean, flags: Flags)
   process.exitCode = exitCode;
   if (!reply || (reply.approved && interrupted)) return;
 
-  const { status, answeredBy, note, choices, text } = reply;
-  if (flags.json) return printJson({ status, answeredBy, note, choices, text });
+  const { status, answeredBy, note, choices, text, approvalsNeeded, allowedBy } = reply;
+  if (flags.json) return printJson({ status, answeredBy, note, choices, text, approvalsNeeded, allowedBy });
   printNote(reply);
   for (const line of text === null ? choices : [...choices, text])
     process.stdout.write(`${process.stdout.isTTY ? prose(line) : line}\n`);
@@ -89,6 +88,7 @@ async function ask(words: string[], flags: Flags) {
     question: words.join(' '),
     ...attachments,
     ...{ risks: flags.risk, choices: flags.choice, multiple: flags.multiple, text: flags.text },
+    ...quorumIn(flags),
     task: flags.task,
     timeoutSeconds: flags.key === undefined ? flags.timeout && secondsLeft(flags.timeout) : undefined,
   });
@@ -99,7 +99,7 @@ async function ask(words: string[], flags: Flags) {
 
 export const askCommand = () =>
   withWaitingOptions(
-    withDetailOptions(new GuardedCommand('ask', checkQuestion))
+    withQuorumOptions(withDetailOptions(new GuardedCommand('ask', checkQuestion)))
       .description(
         'ask a person and wait: exits 0 if allowed or answered, 1 if denied, 2 with no answer or on an error',
       )
@@ -112,7 +112,7 @@ export const askCommand = () =>
       .option('--choice <label>', 'an option to pick, which is then printed; repeat it for each', another)
       .option('--multiple', 'let several choices be picked, and print one a line')
       .option('--text', 'take an answer in words, and print it')
-      .option('--json', 'print {status, answeredBy, note, choices, text}')
+      .option('--json', 'print {status, answeredBy, note, choices, text}, and allowedBy in a team')
       // No variable for this one: left set in a shell, it would hand one answer to every later question.
       .option('--key <key>', 'finds the same question, and its answer, again; a key belongs to its task')
       .addOption(setting('--timeout <seconds>', 'stop waiting after this long', seconds))

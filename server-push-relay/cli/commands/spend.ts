@@ -13,11 +13,12 @@ import { checkSpend } from '../ambiguity.ts';
 import { waitingLink } from '../machine.ts';
 import { dollars, seconds, setting, withWaitingOptions } from '../options.ts';
 import { printNote } from '../print.ts';
+import { type QuorumFlags, quorumIn, withQuorumOptions } from '../quorum.ts';
 import { runCommand } from '../run-command.ts';
 import { caller, LEASE_NOTE, persist, termsOf, waitForAnswer } from '../wait.ts';
 import { GuardedCommand } from '../words.ts';
 
-interface Flags extends DeskFlags {
+interface Flags extends DeskFlags, QuorumFlags {
   task?: string;
   budget?: number;
   to?: string;
@@ -130,6 +131,7 @@ async function spend(cents: number, command: string[], flags: Flags) {
     command,
     payee: flags.to,
     purpose: flags.for,
+    ...quorumIn(flags),
     key: flags.key ?? newId(16),
     attempt: newId(16),
   });
@@ -150,6 +152,7 @@ async function spend(cents: number, command: string[], flags: Flags) {
       return granted;
     },
   );
+  if (reply?.granted && reply.approvalsNeeded) say(`Allowed by ${reply.answeredBy}.`);
   printNote(reply);
   const run = { relay, request, isKept, interrupted };
   const { exitCode, isFinal } =
@@ -171,7 +174,7 @@ async function spend(cents: number, command: string[], flags: Flags) {
 
 export const spendCommand = () =>
   withWaitingOptions(
-    new GuardedCommand('spend', checkSpend)
+    withQuorumOptions(new GuardedCommand('spend', checkSpend))
       .description(
         "run a command that costs money, asking first if it is over a limit; exits with the command's status, 1 if denied, or 2 with no answer or on an error",
       )

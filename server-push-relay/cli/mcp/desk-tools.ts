@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { DetailFormat } from '#protocol/approval.ts';
 import type { AskReply, AskRequest } from '#protocol/desk.ts';
+import { Count } from '#protocol/quorum.ts';
 import { orAfter } from '../../system/patience.ts';
 import type { CallRelay } from '../../system/relay-link.ts';
 import { askDesk } from '../ask-desk.ts';
@@ -25,6 +26,14 @@ export const AskInput = z.strictObject({
   ),
   multiple: optional(z.boolean(), 'Let several choices be picked'),
   text: optional(z.boolean(), 'Take an answer in words'),
+  approvers: optional(
+    z.array(z.string()),
+    'Only these people may allow. Give only names that you were told to',
+  ),
+  approvals: optional(
+    z.int().check(z.nonnegative()),
+    'How many different people must allow. The default is 1',
+  ),
   timeout: optional(z.number().check(z.positive()), 'Seconds to wait. The default is no limit'),
 });
 
@@ -34,6 +43,7 @@ export const AskOutput = z.object({
   choices: z.array(z.string()),
   text: z.nullable(z.string()),
   note: z.nullable(z.string()),
+  allowedBy: Count.shape.allowedBy,
 });
 
 export const NotifyInput = z.strictObject({
@@ -47,8 +57,9 @@ type Attached = Pick<AskRequest, 'detail' | 'format'>;
 const attached = ({ detail, format }: Attached): Attached => (detail?.trim() ? { detail, format } : {});
 
 function outputOf(reply: AskReply | undefined): z.infer<typeof AskOutput> {
+  const allowedBy = reply?.allowedBy;
   if (reply?.status !== 'approved' && reply?.status !== 'denied')
-    return { status: 'unanswered', answeredBy: null, choices: [], text: null, note: null };
+    return { status: 'unanswered', answeredBy: null, choices: [], text: null, note: null, allowedBy };
   const { status, answeredBy, choices, text, note, answers } = reply;
   return {
     status: status === 'approved' && answers.length > 0 ? 'answered' : status,
@@ -56,18 +67,27 @@ function outputOf(reply: AskReply | undefined): z.infer<typeof AskOutput> {
     choices,
     text,
     note,
+    allowedBy,
   };
 }
 
-export async function ask(relay: CallRelay, input: z.infer<typeof AskInput>, cancelled: AbortSignal) {
-  const { question, choices, multiple, text, timeout } = input;
+export async function ask(
+  relay: CallRelay,
+  input: z.infer<typeof AskInput>,
+  cancelled: AbortSignal,
+  onProgress: (words: string) => void,
+) {
+  const { question, choices, multiple, text, approvers, approvals, timeout } = input;
   const request = {
     question,
     ...attached(input),
     ...(choices?.length ? { choices, multiple } : {}),
     text: text || undefined,
+    approvers: approvers?.length ? approvers : undefined,
+    approvals: approvals || undefined,
   };
-  return outputOf(await askDesk(relay, () => request, termsOf(orAfter(cancelled, timeout), timeout)));
+  const terms = { ...termsOf(orAfter(cancelled, timeout), timeout), onProgress };
+  return outputOf(await askDesk(relay, () => request, terms));
 }
 
 export const notify = (relay: CallRelay, input: z.infer<typeof NotifyInput>, cancelled: AbortSignal) =>

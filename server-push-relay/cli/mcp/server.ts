@@ -24,17 +24,25 @@ const ApproveInput = z.object({
 const said = (text: string) => ({ content: [{ type: 'text' as const, text }] });
 
 /** A client gives up on a call that stays silent, and a person can take hours. */
-async function withProgress<Result>({ _meta, sendNotification }: Request, work: Promise<Result>) {
+async function withProgress<Result>(
+  { _meta, sendNotification }: Request,
+  work: (onProgress: (words: string) => void) => Promise<Result>,
+) {
   const progressToken = _meta?.progressToken;
-  if (progressToken === undefined) return work;
+  if (progressToken === undefined) return work(() => {});
   let progress = 0;
+  let message = 'Waiting for an answer';
   const tell = () => {
-    const params = { progressToken, progress: progress++, message: 'Waiting for an answer' };
+    const params = { progressToken, progress: progress++, message };
     sendNotification({ method: 'notifications/progress', params }).catch(() => {});
   };
   tell();
   const timer = setInterval(tell, PROGRESS_MS);
-  return work.finally(() => clearInterval(timer));
+  const onProgress = (words: string) => {
+    message = words;
+    tell();
+  };
+  return work(onProgress).finally(() => clearInterval(timer));
 }
 
 function addTools(server: McpServer, relay: CallRelay, promptTool: PromptTool) {
@@ -47,7 +55,9 @@ function addTools(server: McpServer, relay: CallRelay, promptTool: PromptTool) {
       outputSchema: AskOutput,
     },
     async (input, request) => {
-      const answer = await withProgress(request, ask(relay, input, request.signal));
+      const answer = await withProgress(request, (onProgress) =>
+        ask(relay, input, request.signal, onProgress),
+      );
       return { ...said(JSON.stringify(answer)), structuredContent: answer };
     },
   );
@@ -67,7 +77,9 @@ function addTools(server: McpServer, relay: CallRelay, promptTool: PromptTool) {
       inputSchema: ApproveInput,
     },
     async ({ tool_name: tool, input }, request) =>
-      said(JSON.stringify(await withProgress(request, promptTool.decide({ tool, input }, request.signal)))),
+      said(
+        JSON.stringify(await withProgress(request, () => promptTool.decide({ tool, input }, request.signal))),
+      ),
   );
 }
 

@@ -41,7 +41,7 @@ export function deskRoutes({ agents, desk, holdSeconds, postNotice, world }: Rel
       reply: schema.AskReply,
       handle({ agent, body, hold }) {
         const [api, signal] = [apiOf(agent), hold()];
-        return api.awaitAnswer(api.rejoin(body), holdMs(body), signal);
+        return api.awaitAnswer(api.rejoin(body), holdMs(body), signal, body);
       },
     }),
     route({

@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { ToolList } from '#protocol/box.ts';
 import { SessionReply, TaskRequest } from '#protocol/session.ts';
 import * as schema from '#protocol/spending.ts';
-import type { KnownAgent } from '../../devices/agents.ts';
+import { checkCeiling, type KnownAgent } from '../../devices/agents.ts';
 import type { Relay } from '../../relay.ts';
 import { isLooser } from '../../sessions/budget.ts';
 import { route } from '../route.ts';
@@ -14,9 +14,17 @@ const LIMIT_EVENTS = [
 ] as const;
 
 /** Raising any limit here goes through the gate or, from the terminal, to the owners. Lowering one never does. */
-export function spendingRoutes({ boxes, agents, people, desk, gate, sessions, events }: Relay) {
+export function spendingRoutes({ boxes, agents, people, desk, gate, quorums, sessions, events }: Relay) {
   const describe = (agent: KnownAgent) => ({ ...agent, unaskedTodayCents: desk.unaskedToday(agent.id) });
   const limitsOf = (boxId: string) => boxes.require(boxId).control('spending').read();
+
+  /** Refuses what cannot be, before an owner is asked. */
+  function tokenAskedFor(body: z.infer<typeof schema.NewAgentRequest>) {
+    const person = people.spell(body.person);
+    const floor = quorums.floorOf(body, person);
+    checkCeiling(floor, body.dailyCeilingCents);
+    return [body.name, body.dailyCeilingCents, person, floor] as const;
+  }
 
   return [
     route({
@@ -125,9 +133,9 @@ export function spendingRoutes({ boxes, agents, people, desk, gate, sessions, ev
       summary: 'Make an agent token',
       body: schema.NewAgentRequest,
       reply: schema.NewAgentReply,
-      widens: ({ body }) => newAgent(body.name, body.dailyCeilingCents, people.spell(body.person)),
+      widens: ({ body }) => newAgent(...tokenAskedFor(body), agents.floorUnder(body.name)),
       handle({ body }) {
-        const { token, agent } = agents.add(body.name, body.dailyCeilingCents, people.spell(body.person));
+        const { token, agent } = agents.add(...tokenAskedFor(body));
         return { token, agent: describe(agent) };
       },
     }),
@@ -140,10 +148,12 @@ export function spendingRoutes({ boxes, agents, people, desk, gate, sessions, ev
       reply: z.object({ agent: schema.Agent }),
       widens({ param, body: { dailyCeilingCents: cents } }) {
         const agent = agents.get(param('id'));
+        checkCeiling(agent.floor, cents);
         return cents > agent.dailyCeilingCents ? higherCeiling(agent, cents) : undefined;
       },
       async handle({ device, param, body: { passkey, dailyCeilingCents: cents } }) {
-        const { id, dailyCeilingCents } = agents.get(param('id'));
+        const { id, floor, dailyCeilingCents } = agents.get(param('id'));
+        checkCeiling(floor, cents);
         if (cents > dailyCeilingCents) await gate.protect(device, ['ceiling', id, cents], passkey);
         return { agent: describe(agents.setCeiling(id, cents)) };
       },

@@ -12,7 +12,7 @@ import { route } from '../route.ts';
 
 const post = { method: 'POST', access: 'agent' } as const;
 
-export function terminalRoutes({ catalog, heard, people, sessions, holdSeconds }: Relay) {
+export function terminalRoutes({ catalog, heard, quorums, people, sessions, holdSeconds }: Relay) {
   const heldMs = ({ waitSeconds = holdSeconds }: { waitSeconds?: number }) =>
     Math.min(waitSeconds, holdSeconds) * 1000;
   function boxCalled(caller: Asker, session: schema.TerminalSession) {
@@ -60,7 +60,7 @@ export function terminalRoutes({ catalog, heard, people, sessions, holdSeconds }
         await searchAhead(body.content);
         checkStillPaired();
         const box = boxCalled(agent, body.session);
-        box.ask(agent, body);
+        box.ask(agent, { ...body, content: quorums.withFloor(agent, body.content) });
         return box.prompts.wait(ownId(agent, body.key), 0);
       },
     }),

@@ -1,0 +1,45 @@
+import type { Command } from 'commander';
+import { NodError } from '#protocol/errors.ts';
+import type { Count, QuorumRequest } from '#protocol/quorum.ts';
+import { another, count, setting } from './options.ts';
+
+export interface QuorumFlags {
+  approver?: string[];
+  approvals?: number;
+}
+
+export const withQuorumOptions = (command: Command) =>
+  command
+    .addOption(
+      setting('--approver <name>', 'a person who may allow; repeat it, or put commas between names', another),
+    )
+    .addOption(setting('--approvals <number>', 'how many different people must allow (default: 1)', count));
+
+export const quorumIn = ({ approver, approvals }: QuorumFlags): QuorumRequest => ({
+  approvers: approver,
+  approvals,
+});
+
+/** A relay of an earlier version drops the fields that it does not know, and would take anyone's one allow. */
+export function checkCounted({ approvers, approvals = 1 }: QuorumRequest, { approvalsNeeded }: Count) {
+  if ((approvers || approvals > 1) && approvalsNeeded === undefined)
+    throw new NodError('unsupported', 'The relay is too old to count approvals. Update and restart it.');
+}
+
+const listed = (people: (string | null)[], type: Intl.ListFormatType = 'conjunction') =>
+  new Intl.ListFormat('en-GB', { type }).format(people.map((name) => name ?? 'someone unnamed'));
+
+export function progressOf({ approvalsNeeded, allowedBy = [], waitingFor = [] }: Count): string {
+  if (approvalsNeeded === undefined) return 'Waiting for an answer…';
+  const missing = approvalsNeeded - allowedBy.length;
+  const who = allowedBy.length > 0 ? ` (${listed(allowedBy.map(({ person }) => person))})` : '';
+  const awaited =
+    missing <= 0 || waitingFor.length === 0
+      ? 'an answer'
+      : missing >= waitingFor.length
+        ? listed(waitingFor)
+        : missing === 1
+          ? listed(waitingFor, 'disjunction')
+          : `${missing} of ${listed(waitingFor)}`;
+  return `${allowedBy.length} of ${approvalsNeeded} allowed${who}. Waiting for ${awaited}…`;
+}
