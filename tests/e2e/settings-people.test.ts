@@ -54,8 +54,12 @@ test('people appear in Settings with the second, and an owner pairs, assigns and
   for (const { token } of [laptop, kiosk])
     expect((await apiClient(relay.url, token)('GET', '/api/me')).status).toBe(401);
 
+  const floor = { approvers: ['ops', 'security'], approvalsNeeded: 2 };
+  await relay.terminal('POST', '/api/agents', { name: 'ci', person: 'ops', ...floor });
+  await goTo('Settings', 'Agents');
   await page.reload();
-  await group('security').waitFor();
+  await page.getByText('Belongs to ops').waitFor();
+  await page.getByText('Each request and spend needs ops and security').waitFor();
   await page.goBack();
   await page.getByRole('heading', { name: 'Settings', level: 1 }).waitFor();
 });

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { formatCents } from '#protocol/money.ts';
+import { quorumWords } from '#protocol/quorum.ts';
 import type { Agent, AgentList } from '#protocol/spending.ts';
 import { DollarsField } from '../../money/dollars-field.tsx';
 import { callProtected, callRelay } from '../../state/actions.ts';
@@ -38,16 +39,19 @@ export function Agents() {
 }
 
 function AgentRow({ agent, onChanged, isToken }: Props & { isToken: boolean }) {
+  const { person, floor } = agent;
   const name = label(agent.name);
   const revoke = () => callRelay('DELETE', `api/agents/${encodeURIComponent(agent.id)}`).then(onChanged);
   const buttons = (
     <>
-      <DialogButton
-        name={`Change the ceiling of ${name}`}
-        dialog={(onClose) => <ChangeCeiling agent={agent} onChanged={onChanged} onClose={onClose} />}
-      >
-        Change
-      </DialogButton>
+      {!floor && (
+        <DialogButton
+          name={`Change the ceiling of ${name}`}
+          dialog={(onClose) => <ChangeCeiling agent={agent} onChanged={onChanged} onClose={onClose} />}
+        >
+          Change
+        </DialogButton>
+      )}
       {isToken && (
         <ConfirmRemoval verb="Revoke" name={name} task={revoke}>
           <p>Its token stops working at once. Its tasks end, and what it is asking is withdrawn.</p>
@@ -57,8 +61,15 @@ function AgentRow({ agent, onChanged, isToken }: Props & { isToken: boolean }) {
   );
   return (
     <Row tone="neutral" icon="terminal" title={name} end={buttons}>
-      <p>Daily ceiling {formatCents(agent.dailyCeilingCents)}</p>
-      <p>{formatCents(agent.unaskedTodayCents)} unasked today</p>
+      {person && <p>Belongs to {label(person)}</p>}
+      {floor ? (
+        <p>Each request and spend needs {label(quorumWords(floor), 400)}</p>
+      ) : (
+        <>
+          <p>Daily ceiling {formatCents(agent.dailyCeilingCents)}</p>
+          <p>{formatCents(agent.unaskedTodayCents)} unasked today</p>
+        </>
+      )}
     </Row>
   );
 }
