@@ -1,7 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Answer, Question, QuestionAnswer } from '#protocol/answer.ts';
+import type { Approval } from '#protocol/approval.ts';
 import { NodError } from '#protocol/errors.ts';
+import { describeOutcome } from '#protocol/outcome.ts';
+import type { RuleOffer } from '#protocol/rule.ts';
 import { clip } from '#protocol/text.ts';
+import { type Box, statusFor } from '../boxes/box.ts';
+import { maskAll } from '../system/mask/mask.ts';
+import { isCounted, isRepeat } from './count.ts';
+import { type Answerer, answerOf, type Entry } from './entry.ts';
 
 const invalid = (message: string) => new NodError('invalid', message);
 
@@ -43,10 +50,62 @@ export function tidyAnswer(
 }
 
 /** Whether `answer` has all that it wants in `standing`. A rule that someone else asked for takes nothing from it. */
-export const repeats = (answer: Answer, standing: Answer | undefined) =>
+const repeats = (answer: Answer, standing: Answer | undefined) =>
   isDeepStrictEqual(
     answer.remember
       ? answer
       : { ...answer, remember: standing?.remember, rememberFor: standing?.rememberFor },
     standing,
   );
+
+export function refusal(entry: Approval): NodError {
+  const extra = { approval: entry };
+  if (entry.status === 'pending') return new NodError('refused', entry.reason ?? 'Answer again.', extra);
+  const message = [`${describeOutcome(entry)}.`, entry.reason].filter(Boolean).join(' ');
+  const ended = entry.status === 'expired' || entry.status === 'withdrawn';
+  return new NodError(ended ? 'too_late' : 'lost', message, extra);
+}
+
+export function checkMode(entry: Entry, { mode }: Answer, by: Answerer) {
+  if (mode === undefined) return;
+  if (isCounted(entry) || !entry.content.plan?.modes.some(({ id }) => id === mode))
+    throw new NodError('invalid', 'That mode is not offered for this request.');
+  if (!by.isOwner) throw new NodError('forbidden', 'Only an owner can choose a mode that may not ask.');
+}
+
+/** Once a secret in an answer is forgotten, only the device that gave it is taken to mean the same one. */
+export const stands = (entry: Entry, answer: Answer, { deviceId, person }: Answerer) =>
+  isRepeat(entry, answer, person) ||
+  ((entry.status === 'sending' || entry.status === statusFor(answer.decision)) &&
+    repeats(
+      !entry.typed && entry.answeredByDeviceId === deviceId ? maskAll(answer) : answer,
+      answerOf(entry),
+    ));
+
+/** Throws for a part that would be dropped. True when the note has to follow as a prompt. */
+export function checkDeliverable(
+  entry: Entry,
+  { decision, note, remember, rememberFor }: Answer,
+  by: Answerer,
+  box: Box | undefined,
+  offers: RuleOffer[],
+) {
+  if (remember !== undefined) {
+    const offer = offers.find(({ id }) => id === remember);
+    if (!offer) throw new NodError('invalid', 'That rule is not offered for this request.');
+    if (rememberFor && !by.isOwner)
+      throw new NodError('forbidden', 'Only an owner can make a rule for a project.');
+    if (rememberFor && !offer.project)
+      throw new NodError(
+        'invalid',
+        'Nod cannot tell which project this is in, so the rule can only be for its session.',
+      );
+  }
+  if (!note || box?.can('note') || (decision === 'deny' && box?.can('denialNote'))) return undefined;
+  const takesPrompts = entry.sessionId !== null && box?.can('prompt');
+  // A denial does not wait for a box that has yet to say what it can do.
+  if (decision === 'allow' || !(takesPrompts || box?.info().capabilities.length === 0))
+    throw new NodError('invalid', 'This box cannot pass on a note with that answer. Answer without one.');
+  if (!by.isOwner) throw new NodError('forbidden', 'Only an owner can tell a session what to do instead.');
+  return true;
+}

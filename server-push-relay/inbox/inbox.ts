@@ -3,17 +3,15 @@ import type { Approval, ApprovalContent, DecisionRequest } from '#protocol/appro
 import { hasAllowed, isSamePerson } from '#protocol/approvers.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
-import { describeOutcome } from '#protocol/outcome.ts';
-import { type Act, statusFor } from '../boxes/box.ts';
+import type { Act } from '../boxes/box.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Devices } from '../devices/devices.ts';
 import type { People } from '../devices/people.ts';
 import type { Store } from '../store/store.ts';
 import { repeat } from '../system/clock.ts';
-import { maskAll } from '../system/mask/mask.ts';
 import { Sleepers } from '../system/sleepers.ts';
 import { attempt, type World } from '../system/world.ts';
-import { repeats, tidyAnswer } from './answer.ts';
+import { checkDeliverable, checkMode, refusal, stands, tidyAnswer } from './answer.ts';
 import {
   deniedIfShort,
   isCounted,
@@ -27,10 +25,10 @@ import {
   withoutLapsed,
 } from './count.ts';
 import { Courier } from './courier.ts';
-import { type Answerer, answered, answerOf, askedAgain, type Entry, ruleIdsOf, settled } from './entry.ts';
+import { type Answerer, answered, askedAgain, type Entry, ruleIdsOf } from './entry.ts';
 import { Ledger } from './ledger.ts';
 import { type Mark, markedReport, markingOwnData } from './own-data.ts';
-import { Reconciler } from './reconcile.ts';
+import { endedUnseen, Reconciler, SWEEP_MS } from './reconcile.ts';
 import { answerKeyOf, isRetired, personKeyOf, retireAnswer } from './retired-answers.ts';
 import { offersOf } from './rule-scope.ts';
 import { followRules, type KeptRule, Rules } from './rules.ts';
@@ -41,33 +39,8 @@ type IsGated = (content: ApprovalContent, thresholdCents?: number, act?: Act) =>
 
 const RULE_ENDED = 'The rule that allowed this ended before the box got the answer.';
 const CONFIRM_WAIT_MS = 3_000;
-const SWEEP_MS = 2_000;
 
 const noSuchApproval = () => new NodError('not_found', 'There is no such approval.');
-
-function refusal(entry: Approval): NodError {
-  const extra = { approval: entry };
-  if (entry.status === 'pending') return new NodError('refused', entry.reason ?? 'Answer again.', extra);
-  const message = [`${describeOutcome(entry)}.`, entry.reason].filter(Boolean).join(' ');
-  const ended = entry.status === 'expired' || entry.status === 'withdrawn';
-  return new NodError(ended ? 'too_late' : 'lost', message, extra);
-}
-
-function checkMode(entry: Entry, { mode }: Answer, by: Answerer) {
-  if (mode === undefined) return;
-  if (isCounted(entry) || !entry.content.plan?.modes.some(({ id }) => id === mode))
-    throw new NodError('invalid', 'That mode is not offered for this request.');
-  if (!by.isOwner) throw new NodError('forbidden', 'Only an owner can choose a mode that may not ask.');
-}
-
-/** Once a secret in an answer is forgotten, only the device that gave it is taken to mean the same one. */
-const stands = (entry: Entry, answer: Answer, { deviceId, person }: Answerer) =>
-  isRepeat(entry, answer, person) ||
-  ((entry.status === 'sending' || entry.status === statusFor(answer.decision)) &&
-    repeats(
-      !entry.typed && entry.answeredByDeviceId === deviceId ? maskAll(answer) : answer,
-      answerOf(entry),
-    ));
 
 /** True while the box has provably not got an answer. */
 const isUnsent = ({ status, postedAt }: Entry) =>
@@ -158,7 +131,7 @@ export class Inbox {
 
   wholeView(entry: Entry): ApprovalView {
     const needsPasskey = this.needsPasskey(entry);
-    const ruleOffers = entry.status === 'pending' && !needsPasskey ? offersOf(entry) : [];
+    const ruleOffers = this.#offers(entry);
     return {
       ...wholeView(entry, needsPasskey),
       ...(entry.why?.lastWords && { lastWords: entry.why.lastWords }),
@@ -257,6 +230,10 @@ export class Inbox {
     return withoutLapsed(entry, this.#devices, this.#takesPasskey(entry));
   }
 
+  #offers(entry: Entry) {
+    return entry.status === 'pending' && !this.#takesPasskey(entry) ? offersOf(entry) : [];
+  }
+
   #whoCanAllow(entry: Entry) {
     return peopleWhoCanAllow(this.#devices, this.#store, (device) => this.#people.sees(device, entry));
   }
@@ -274,7 +251,13 @@ export class Inbox {
   #accept(entry: Entry, answer: Answer, request: DecisionRequest, by: Answerer) {
     const { decision, answerId, ageMs = 0, sentAt } = request;
     const adds = decision === 'allow' && isCounted(entry);
-    const owesNote = this.#checkDeliverable(entry, answer, by);
+    const owesNote = checkDeliverable(
+      entry,
+      answer,
+      by,
+      this.#boxes.get(entry.boxId),
+      answer.remember ? this.#offers(entry) : [],
+    );
     const now = this.#world.clock.now();
     const answerKey = answerKeyOf(by.deviceId, entry.id, answerId);
     const refused = (why: string) => new NodError('refused', why, { approval: this.view(entry) });
@@ -295,29 +278,6 @@ export class Inbox {
     const winner = { ...next, answerKey, owesNote };
     this.ledger.save(winner);
     this.#dispatch(winner);
-  }
-
-  /** Throws for a part that would be dropped. True when the note has to follow as a prompt. */
-  #checkDeliverable(entry: Entry, { decision, note, remember, rememberFor }: Answer, by: Answerer) {
-    if (remember !== undefined) {
-      const offer = this.wholeView(entry).ruleOffers?.find(({ id }) => id === remember);
-      if (!offer) throw new NodError('invalid', 'That rule is not offered for this request.');
-      if (rememberFor && !by.isOwner)
-        throw new NodError('forbidden', 'Only an owner can make a rule for a project.');
-      if (rememberFor && !offer.project)
-        throw new NodError(
-          'invalid',
-          'Nod cannot tell which project this is in, so the rule can only be for its session.',
-        );
-    }
-    const box = this.#boxes.get(entry.boxId);
-    if (!note || box?.can('note') || (decision === 'deny' && box?.can('denialNote'))) return undefined;
-    const takesPrompts = entry.sessionId !== null && box?.can('prompt');
-    // A denial does not wait for a box that has yet to say what it can do.
-    if (decision === 'allow' || !(takesPrompts || box?.info().capabilities.length === 0))
-      throw new NodError('invalid', 'This box cannot pass on a note with that answer. Answer without one.');
-    if (!by.isOwner) throw new NodError('forbidden', 'Only an owner can tell a session what to do instead.');
-    return true;
   }
 
   #allowByRule(entry: Entry, first: KeptRule, others: KeptRule[]) {
@@ -347,27 +307,11 @@ export class Inbox {
     void courier.run().finally(() => this.#couriers.delete(courier));
   }
 
-  /** Ends what no box will report on. Should the box later say otherwise, its word replaces this. */
   #sweep() {
     const now = this.#world.clock.now();
-    const ended = this.ledger.open().flatMap((entry) => {
-      const box = this.#boxes.get(entry.boxId);
-      if (!box)
-        return settled(
-          entry,
-          { status: 'withdrawn', reason: 'Its box was disconnected from Nod.' },
-          entry.postedAt !== null,
-          now,
-        );
-      const overdue = entry.expiresAt !== null && entry.expiresAt + SWEEP_MS <= now;
-      if (box.online || !overdue || entry.postedAt !== null) return [];
-      return settled(
-        entry,
-        { status: 'expired', reason: 'Its time ran out while Nod could not see the box.' },
-        false,
-        now,
-      );
-    });
+    const ended = this.ledger
+      .open()
+      .flatMap((entry) => endedUnseen(entry, this.#boxes.get(entry.boxId), now) ?? []);
     this.ledger.save(...ended);
     this.ledger.seals.forgetAllBut(() => this.ledger.open().map(({ content }) => content));
   }

@@ -4,6 +4,7 @@ import type { Ask, AskReport, Box } from '../boxes/box.ts';
 import { askedAgain, digestOf, type Entry, newEntry, nextVersion, settled } from './entry.ts';
 import type { Ledger } from './ledger.ts';
 
+export const SWEEP_MS = 2_000;
 const STILL_WAITING = 'The box is still waiting for an answer.';
 
 /** What changes on reading `ask`. */
@@ -30,6 +31,21 @@ function follow(known: Entry | undefined, boxId: string, ask: Ask, readAt: numbe
     return nextVersion(known, ask, now, STILL_WAITING);
   const expiresAt = known.expiresAt !== null && known.expiresAt > now ? known.expiresAt : ask.expiresAt;
   return [{ ...askedAgain(known, STILL_WAITING), expiresAt }];
+}
+
+/** The end of what no box will report on. Should the box later say otherwise, its word replaces this. */
+export function endedUnseen(entry: Entry, box: Box | undefined, now: number): Entry | undefined {
+  const posted = entry.postedAt !== null;
+  if (!box)
+    return settled(entry, { status: 'withdrawn', reason: 'Its box was disconnected from Nod.' }, posted, now);
+  const overdue = entry.expiresAt !== null && entry.expiresAt + SWEEP_MS <= now;
+  if (box.online || !overdue || posted) return undefined;
+  return settled(
+    entry,
+    { status: 'expired', reason: 'Its time ran out while Nod could not see the box.' },
+    false,
+    now,
+  );
 }
 
 /** Brings the ledger in line with what boxes report. */
