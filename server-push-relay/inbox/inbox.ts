@@ -199,7 +199,9 @@ export class Inbox {
     const now = this.#world.clock.now();
     retireAnswer(this.#store, answerKey, id, answerId ? undefined : now);
     if (isCounted(entry)) retireAnswer(this.#store, personKeyOf(person, id), id, now);
-    const others = entry.allowedBy?.filter((allow) => !isSamePerson(allow.person, person));
+    // Under a denial nobody's allow is kept up to date, so none outlasts it.
+    const standing = entry.verdict === 'deny' ? undefined : entry.allowedBy;
+    const others = standing?.filter((allow) => !isSamePerson(allow.person, person));
     const reason = counts
       ? `The allow from ${person ?? by.name} was withdrawn.`
       : `${by.name} withdrew its answer before the box got it.`;
