@@ -186,9 +186,15 @@ export function askNotice(entry: Entry, audience: Audience): Notice {
   };
 }
 
-export function reminderNotice(entry: Entry, audience: Audience): Notice {
+/** It sounds even where it replaces a notification. */
+export function askAgainNotice(entry: Entry, audience: Audience): Notice {
   const ask = askNotice(entry, audience);
-  return { ...ask, title: `Expires soon: ${ask.title}`, data: { ...ask.data, reminder: true } };
+  return { ...ask, data: { ...ask.data, reminder: true } };
+}
+
+export function reminderNotice(entry: Entry, audience: Audience): Notice {
+  const ask = askAgainNotice(entry, audience);
+  return { ...ask, title: `Expires soon: ${ask.title}` };
 }
 
 export const outcomeNotice = (entry: Entry): Notice => ({

@@ -3,6 +3,7 @@ import { messageOf, NodError } from '#protocol/errors.ts';
 import type { PushTest } from '#protocol/push.ts';
 import type { Devices } from '../devices/devices.ts';
 import type { People } from '../devices/people.ts';
+import { isCounted } from '../inbox/count.ts';
 import type { Ledger } from '../inbox/ledger.ts';
 import type { Store } from '../store/store.ts';
 import { backoff, repeat } from '../system/clock.ts';
@@ -12,6 +13,7 @@ import { sleepOn } from '../system/sleepers.ts';
 import { attempt, type World } from '../system/world.ts';
 import { noteProblemNotice } from './approval-notices.ts';
 import type { Channel } from './channel.ts';
+import { waitsOn } from './counted.ts';
 import type { EndpointGuard } from './endpoint-guard.ts';
 import type { Announce } from './news.ts';
 import { isLasting, type Notice } from './notice.ts';
@@ -65,7 +67,7 @@ export class Notifier {
       if ((status !== 'approved' && status !== 'denied') || !answeredByDeviceId || rule) return;
       for (const pacer of this.#pacers.values()) pacer.answered();
     });
-    parts.ledger.on('change', ({ status }) => status !== 'sending' && this.#wake());
+    parts.ledger.on('change', (entry) => (entry.status !== 'sending' || isCounted(entry)) && this.#wake());
     parts.ledger.on('change', (entry) => {
       if (!entry.noteProblem) return;
       attempt(parts.world, 'report a note that was not passed on', () =>
@@ -217,7 +219,9 @@ export class Notifier {
   #send(subscription: Subscription, notice: Notice, signal?: AbortSignal) {
     const { ledger, devices, people, guard, channels, publicUrl, world } = this.#parts;
     const device = devices.get(subscription.deviceId);
-    const pending = ledger.pending().filter((entry) => device && people.sees(device, entry)).length;
+    const pending = ledger
+      .pending()
+      .filter((entry) => device && waitsOn(entry, device) && people.sees(device, entry)).length;
     const moment = { publicUrl: publicUrl(), pending, now: world.clock.now() };
     const channel = channels[subscription.channel];
     const request = { ...channel.request(subscription, notice, moment), signal };

@@ -1,10 +1,12 @@
 import type { ApprovalReply } from '#protocol/approval.ts';
+import { mayDeny } from '#protocol/approvers.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import { mostDeserving, OWN_NOTIFICATIONS, sourceOf } from '#protocol/own-notifications.ts';
 import { hasRole } from '#protocol/roles.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { PairedDevice } from '../devices/devices.ts';
 import type { People } from '../devices/people.ts';
+import { isCounted } from '../inbox/count.ts';
 import type { Entry } from '../inbox/entry.ts';
 import type { Inbox } from '../inbox/inbox.ts';
 import { withWhyFor } from '../inbox/why.ts';
@@ -12,13 +14,16 @@ import type { SessionDirectory } from '../sessions/directory.ts';
 import type { Store } from '../store/store.ts';
 import {
   type Audience,
+  askAgainNotice,
   askNotice,
+  othersNotice,
   outcomeNotice,
   reminderNotice,
   summaryEndNotice,
   summaryNotice,
 } from './approval-notices.ts';
 import type { Manners } from './channel.ts';
+import { recountOf, waitsOn, wasAsked } from './counted.ts';
 import { outagesTold } from './news.ts';
 import { type Due, type Notice, withoutDetails } from './notice.ts';
 import { NewestButtons } from './ntfy/newest-buttons.ts';
@@ -102,7 +107,7 @@ export class PushQueue {
       done: () => {
         this.#parts.presses.answered(press);
         if (entry.status === 'pending') this.#newestButtons.sent(device.id, entry.id);
-        if (isOpen(entry)) this.#parts.sent.mark(device.id, entry.id, entry.round, now);
+        if (isOpen(entry)) this.#parts.sent.mark(device.id, entry, now);
         else this.#parts.sent.forget(device.id, entry.id);
       },
     }));
@@ -122,6 +127,7 @@ export class PushQueue {
 
     const asks = this.#asks(device, pending, shown, manners, now);
     const outcomes = [...shown.values()].flatMap((row) => this.#outcome(device, row, manners, now));
+    const recounts = [...shown.values()].flatMap((row) => this.#recount(device, row, manners, now));
     const revived = asks.length > 0 ? [] : this.#revived(device, shown, manners, now);
     // Asks go first, so outcomes could pile up behind them. A worker clears what is stale at any push.
     if (manners.runsWorker)
@@ -129,6 +135,7 @@ export class PushQueue {
     return [
       ...asks,
       ...this.#summary(device.id, pending, shown.get(SUMMARY), asks.length > 0, manners, now),
+      ...recounts,
       ...outcomes,
       ...revived,
       ...this.#parts.news
@@ -143,13 +150,15 @@ export class PushQueue {
     // A viewer reads them in the app. An ntfy topic has nothing but its messages.
     if (device.role === 'viewer' && !standsAlone) return [];
     const released = this.#parts.terminalWait.released(now);
-    const own = released.filter((entry) => this.#parts.people.concerns(device, entry));
+    const own = released.filter(
+      (entry) => waitsOn(entry, device) && this.#parts.people.concerns(device, entry),
+    );
     return own.length === released.length ? released : own;
   }
 
   /** What is over by the end of a pause is never sent, though its summary may count it. */
   #passOver(deviceId: string, shown: Map<string, Sent>, now: number) {
-    if (!shown.has(PAUSE)) this.#parts.sent.mark(deviceId, PAUSE, 0, now);
+    if (!shown.has(PAUSE)) this.#parts.sent.mark(deviceId, { id: PAUSE, round: 0 }, now);
     this.#parts.news.holdBackOwed(deviceId, now);
     for (const id of shown.keys())
       if (id !== PAUSE && !this.#parts.inbox.ledger.getOpen(id)) this.#parts.sent.forget(deviceId, id);
@@ -172,8 +181,8 @@ export class PushQueue {
     const listed = pending.length > OWN_NOTIFICATIONS ? [...pending, { id: SUMMARY, round: 0 }] : pending;
     const done = () =>
       this.#parts.store.relaxed(() => {
-        for (const { id, round } of listed)
-          this.#parts.sent.mark(device.id, id, round, now, shown.get(id)?.isListed ?? 1);
+        for (const entry of listed)
+          this.#parts.sent.mark(device.id, entry, now, shown.get(entry.id)?.isListed ?? 1);
         held.done();
         this.#parts.sent.forget(device.id, PAUSE);
       });
@@ -192,21 +201,27 @@ export class PushQueue {
       mostDeserving(pending, ({ boxId, content }) => sourceOf(boxId, content));
     this.#deserving.set(pending, deserving);
 
-    const sentAt = ({ id, round }: Entry) =>
-      shown.get(id)?.round === round ? shown.get(id)?.sentAt : undefined;
+    const sentAt = (entry: Entry) => {
+      const sent = shown.get(entry.id);
+      return sent && wasAsked(entry, sent) ? sent.sentAt : undefined;
+    };
+    // It takes the place of the word that this person had allowed, and would otherwise do so without a sound.
+    const wordOf = (entry: Entry) => (isCounted(entry) && shown.has(entry.id) ? askAgainNotice : askNotice);
     const due = (entry: Entry, kind: string, word: typeof askNotice): Due => ({
       key: `${kind} ${entry.id} ${entry.round}`,
       isAsk: true,
       notice: () => this.#asking(word, device, manners, entry, now),
       done: () => {
-        this.#parts.sent.mark(device.id, entry.id, entry.round, now);
+        this.#parts.sent.mark(device.id, entry, now);
         if (manners.sharesButtons) this.#newestButtons.sent(device.id, entry.id);
       },
     });
     // Short of a flood they go in the order asked, which leaves the newest on top.
     const inOrder = pending.length > OWN_NOTIFICATIONS ? deserving : pending;
     return [
-      ...inOrder.filter((entry) => sentAt(entry) === undefined).map((entry) => due(entry, 'ask', askNotice)),
+      ...inOrder
+        .filter((entry) => sentAt(entry) === undefined)
+        .map((entry) => due(entry, 'ask', wordOf(entry))),
       ...inOrder
         .filter((entry) => needsReminder(entry, sentAt(entry), now))
         .map((entry) => due(entry, 'reminder', reminderNotice)),
@@ -219,6 +234,27 @@ export class PushQueue {
     if (!manners.standsAlone) return this.#withCard(notice, entry, device, manners);
     const isForOthers = !audience.mayAnswer && this.#parts.people.isTeam;
     return { ...withOwnButtons(notice, entry, audience), ...(isForOthers && { silent: true }) };
+  }
+
+  #recount(device: PairedDevice, row: Sent, manners: Manners, now: number): Due[] {
+    const { inbox, people, sent } = this.#parts;
+    const entry = inbox.ledger.getOpen(row.approvalId);
+    const recount = entry && recountOf(entry, row, device, manners);
+    if (!recount) return [];
+    const isAsked = recount.change === 'count';
+    const isTold = recount.isTold && people.sees(device, entry);
+    const done = () => {
+      // It keeps its time, and with that its reminder.
+      sent.mark(device.id, isAsked ? entry : { id: entry.id, round: 0 }, row.sentAt, row.isListed);
+      if (isAsked && isTold && manners.sharesButtons) this.#newestButtons.sent(device.id, entry.id);
+    };
+    const notice = () =>
+      isAsked
+        ? { ...this.#asking(askNotice, device, manners, entry, now), silent: true }
+        : this.#withCard(othersNotice(entry, inbox.view(entry)), entry, device, manners);
+    if (isTold) return [{ key: `${recount.change} ${entry.id}`, notice, done }];
+    done();
+    return [];
   }
 
   /** It is not marked as sent anew, which could cost it its reminder. */
@@ -242,7 +278,7 @@ export class PushQueue {
     now: number,
   ): Due[] {
     if (pending.length > OWN_NOTIFICATIONS) {
-      const done = () => this.#parts.sent.mark(deviceId, SUMMARY, 0, now);
+      const done = () => this.#parts.sent.mark(deviceId, { id: SUMMARY, round: 0 }, now);
       const notice = manners.standsAlone ? standaloneSummary : summaryNotice;
       return shown ? [] : [{ key: SUMMARY, notice: () => notice, done }];
     }
@@ -291,7 +327,7 @@ export class PushQueue {
     return sessionId === null ? undefined : this.#parts.directory.find({ boxId, id: sessionId });
   }
 
-  #audience(device: PairedDevice, { standsAlone }: Manners, entry: Entry, now: number): Audience {
+  #audience(device: PairedDevice, { standsAlone, runsWorker }: Manners, entry: Entry, now: number): Audience {
     const { role } = device;
     const { directory } = this.#parts;
     const { boxId } = entry;
@@ -300,7 +336,9 @@ export class PushQueue {
       boxName: this.#boxName(boxId),
       session: record && directory.view(record),
       mayRead: this.#mayRead(device, entry),
-      mayAnswer: hasRole(role, 'approver'),
+      mayAnswer: mayDeny(entry.content, device),
+      needsApp: isCounted(entry) && !runsWorker,
+      counted: isCounted(entry) ? this.#parts.inbox.view(entry) : undefined,
       needsPasskey: this.#parts.inbox.needsPasskey(entry),
       needsOwner: role !== 'owner' && this.#parts.inbox.needsOwner(entry),
       standsAlone,

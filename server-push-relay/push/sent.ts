@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import type { Entry } from '../inbox/entry.ts';
 import type { Ledger } from '../inbox/ledger.ts';
 import type { Store } from '../store/store.ts';
 
@@ -9,7 +10,12 @@ export interface Sent {
   sentAt: number;
   /** It was only counted in the summary after a pause, so there is no notification to replace. */
   isListed: number;
+  /** The text that it showed, and how many allows. */
+  digest: string | null;
+  allows: number;
 }
+
+type Shown = Pick<Entry, 'id' | 'round'> & Partial<Pick<Entry, 'digest' | 'allowedBy'>>;
 
 /** Which approvals each device has been sent. */
 export class SentPushes extends EventEmitter<{ owedAgain: [] }> {
@@ -35,8 +41,22 @@ export class SentPushes extends EventEmitter<{ owedAgain: [] }> {
     return [...this.to(deviceId).keys()].filter((id) => this.#ledger.getOpen(id)?.status === 'pending');
   }
 
-  mark(deviceId: string, approvalId: string, round: number, sentAt: number, isListed = 0) {
-    this.#store.put('push_sent', 'deviceId, approvalId', { deviceId, approvalId, round, sentAt, isListed });
+  mark(
+    deviceId: string,
+    { id: approvalId, round, digest, allowedBy = [] }: Shown,
+    sentAt: number,
+    isListed = 0,
+  ) {
+    const row = {
+      deviceId,
+      approvalId,
+      round,
+      sentAt,
+      isListed,
+      digest: digest ?? null,
+      allows: allowedBy.length,
+    };
+    this.#store.put('push_sent', 'deviceId, approvalId', row);
   }
 
   forget(deviceId: string, approvalId: string) {
@@ -45,7 +65,7 @@ export class SentPushes extends EventEmitter<{ owedAgain: [] }> {
     );
   }
 
-  /** No approval has a round of 0, so its ask is owed while it is pending, and its outcome after that. */
+  /** No approval has a round of 0, so its ask is owed while it waits for this device, and its outcome after that. */
   oweAgain(deviceId: string, approvalId: string) {
     const sql = 'UPDATE push_sent SET round = 0 WHERE deviceId = ? AND approvalId = ?';
     this.#store.run(sql, deviceId, approvalId);

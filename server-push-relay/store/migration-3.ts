@@ -82,6 +82,10 @@ export const migration3 = `
   -- push/unsent-news.ts says what the column means.
   ALTER TABLE push_news ADD COLUMN isHeldBack INTEGER NOT NULL DEFAULT 0;
 
+  -- push/sent.ts says what the columns mean.
+  ALTER TABLE push_sent ADD COLUMN digest TEXT;
+  ALTER TABLE push_sent ADD COLUMN allows INTEGER NOT NULL DEFAULT 0;
+
   -- A rule with a projectId holds in that project, and its box and session say only where it was made.
   ALTER TABLE rules ADD COLUMN projectId TEXT;
   ALTER TABLE rules ADD COLUMN folder TEXT;
