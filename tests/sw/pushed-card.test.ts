@@ -19,6 +19,8 @@ test.each([
   ['an outcome that overtook its ask', denied, undefined],
   ['an outcome', denied, card()],
   ['the outcome of an answer on its way', denied, sending],
+  ['a higher count', card({ allowedBy: [{}] }), card({ allowedBy: [] })],
+  ['a count that was taken away', card({ round: 2, allowedBy: [] }), card({ allowedBy: [{}] })],
   ['a newer text', rewritten, card()],
   ['a part of a newer text', { ...rewritten, ...part }, card()],
   ['an ask made again after an answer failed', card({ round: 2 }), sending],
@@ -29,6 +31,8 @@ test.each([
 test.each([
   ['is settled', card(), denied],
   ['has an answer on its way', card(), sending],
+  ['has a higher count', card({ allowedBy: [] }), card({ allowedBy: [{}] })],
+  ['has lost a count since', card({ allowedBy: [{}] }), card({ round: 2, allowedBy: [] })],
   ['has a newer text', card(), rewritten],
   ['is there whole', card(part), card()],
   ['has words to compare, which the push may have cut', { ...denied, ...part }, sending],

@@ -55,3 +55,16 @@ test.each([
 ])('an answer is called lost by its setback’s field, and not by its words: %o', (setback, name) => {
   expect(stageOf(approval('approved'), { setback })).toMatchObject({ name, explanation: setback.text });
 });
+
+test.each([
+  ['approver', 'ops', 'allowed'],
+  ['approver', 'security', 'waiting'],
+  ['owner', 'lead', 'others'],
+  ['owner', null, 'others'],
+  ['viewer', 'ops', 'others'],
+  ['viewer', 'security', 'others'],
+])('once ops has allowed what needs security too, the %s of %s is at “%s”', (role, person, name) => {
+  const counted = { approvers: ['ops', 'security'], approvalsNeeded: 2, allowedBy: [{ person: 'ops' }] };
+  expect(stageOf(approval('pending', counted), { device: { role, person } }).name).toBe(name);
+  expect(stageOf(approval('pending'), { device: { role, person } }).name).toBe('waiting');
+});
