@@ -40,6 +40,8 @@ export class Devices extends EventEmitter<{
 
   constructor(store: Store, world: World) {
     super();
+    // A fixed set of the relay's parts listens, and Node warns past ten.
+    this.setMaxListeners(20);
     this.#store = store;
     this.#world = world;
     attempt(world, 'number the devices that share a name', () => numberNamesakes(store, 'devices'));
