@@ -90,6 +90,39 @@ describe('kill -9 with a script that spends at the desk', () => {
   });
 });
 
+test('kill -9 keeps each counted allow, and each withdrawal of one', async () => {
+  const { relay, api, approvals, pending } = await startDesk();
+  async function person(name: string) {
+    const paired = await relay.pair({ role: 'approver', name: `${name} phone` });
+    await api('PUT', `/api/devices/${paired.device.id}/person`, { person: name });
+    return paired.api;
+  }
+  const [ops, security] = [await person('ops'), await person('security')];
+  const flags = ['--approver', 'ops', '--approver', 'security', '--approvals', '2', '--json'];
+  const caller = runNod(['ask', 'Deploy?', ...flags, '--data', relay.dataDir]);
+  const [{ id, digest }] = await pending(1);
+  const post = (who, route: string) =>
+    who('POST', `/api/approvals/${id}/${route}`, { decision: 'allow', digest });
+  async function countAfterCrash() {
+    await relay.kill();
+    await relay.start();
+    const { status, allowedBy } = (await approvals()).find((approval) => approval.id === id);
+    return [status, ...allowedBy.map((allow) => allow.person)];
+  }
+
+  await post(security, 'decision');
+  await post(security, 'withdrawal');
+  await post(ops, 'decision');
+  expect(await countAfterCrash()).toEqual(['pending', 'ops']);
+  await post(security, 'decision');
+  expect(await countAfterCrash()).toEqual(['approved', 'ops', 'security']);
+  const { code, stdout } = await caller;
+  expect([code, JSON.parse(stdout).allowedBy]).toMatchObject([
+    0,
+    [{ person: 'ops' }, { person: 'security' }],
+  ]);
+});
+
 describe('kill -9 with GurtOS', () => {
   const DECISION = /^POST \/api\/approvals\//;
 
