@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { startRelay } from './relay-process.ts';
+import { apiClient, startRelay } from './relay-process.ts';
 
 /** A relay process with an owner's device that can answer what the desk is asked. */
 export async function startDesk(options = {}) {
@@ -19,4 +19,25 @@ export async function startDesk(options = {}) {
   }
 
   return { relay, api, approvals, pending, answer };
+}
+
+/** The same, with the owner called boss, and two approvers: ops and security. */
+export async function startTeamDesk() {
+  const desk = await startDesk();
+  const { relay, api, pending } = desk;
+  const { device } = (await api('GET', '/api/me')).body;
+  await api('PUT', `/api/devices/${device.id}/person`, { person: 'boss' });
+  const apis = { boss: api };
+  for (const person of ['ops', 'security']) {
+    const { code } = (await api('POST', '/api/pairing-codes', { role: 'approver', person })).body;
+    const { token } = (await apiClient(relay.url)('POST', '/api/pair', { code, name: 'Phone' })).body;
+    apis[person] = apiClient(relay.url, token);
+  }
+
+  async function answerAs(person: string, decision = 'allow') {
+    const [{ id, digest }] = await pending(1);
+    return apis[person]('POST', `/api/approvals/${id}/decision`, { decision, digest });
+  }
+
+  return { ...desk, answerAs };
 }
