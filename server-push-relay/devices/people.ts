@@ -12,6 +12,12 @@ import type { Store } from '../store/store.ts';
 import type { Agents } from './agents.ts';
 import type { Devices } from './devices.ts';
 
+/** `nameKey` overlooks an invisible character, and would not overlook the mark that `proseLine` makes of one. */
+function tidy(typed: string) {
+  const name = typed.trim();
+  return proseLine(name) === name ? name : proseLine(name.replace(/\p{Default_Ignorable_Code_Point}/gu, ''));
+}
+
 type Holder = Pick<Device, 'role' | 'person'>;
 
 /** A device that waits to be confirmed is the first row of the first table in `rows`. */
@@ -66,19 +72,19 @@ export class People extends EventEmitter<{ removed: [name: string]; team: [] }> 
 
   /** By a name as it was typed. */
   find(typed: string): Person | undefined {
-    const key = nameKey(proseLine(typed));
+    const key = nameKey(tidy(typed));
     return this.all().find(({ name }) => name !== null && nameKey(name) === key);
   }
 
   /** How a typed name is stored: as it is spelt already, if anything has it. */
   spell(typed: string | null | undefined): string | null {
-    return typed ? (this.#known(typed) ?? proseLine(typed)) : null;
+    return typed ? (this.#known(typed) ?? tidy(typed)) : null;
   }
 
   /** The stored name, also of someone who has only an unused code or what a revoked token left. */
   require(typed: string): string {
     const name = this.#known(typed);
-    if (!name) throw new NodError('not_found', `Nobody has the name "${proseLine(typed).trim()}".`);
+    if (!name) throw new NodError('not_found', `Nobody has the name "${tidy(typed)}".`);
     return name;
   }
 
@@ -146,7 +152,7 @@ export class People extends EventEmitter<{ removed: [name: string]; team: [] }> 
   }
 
   #known(typed: string) {
-    const key = nameKey(proseLine(typed));
+    const key = nameKey(tidy(typed));
     return this.#store.all<{ person: string }>(NAMES).find(({ person }) => nameKey(person) === key)?.person;
   }
 }

@@ -50,11 +50,12 @@ async function applyApprovals(tx: Transaction, { approvals, removed }: State) {
   return changed;
 }
 
-/** An owner can give this device to another person, which changes what waits for it. */
+/** An owner can give this device to another person, which changes what waits for it and what it may read. */
 async function applyPerson(tx: Transaction, person: string | null) {
   const { device, ...account } = await getAccount(tx);
-  if ((device.person ?? null) !== person)
-    await tx.objectStore('account').put({ ...account, device: { ...device, person } }, 'current');
+  if ((device.person ?? null) === person) return;
+  await tx.objectStore('account').put({ ...account, device: { ...device, person } }, 'current');
+  if (device.person) await forgetOtherBoxes(tx, []);
 }
 
 /** Stores a whole state or a delta. */

@@ -8,7 +8,7 @@ import { startRig } from '../support/rig.ts';
 const DEVICES = 'viewer approver owner';
 const EVERYONE = `stranger ${DEVICES} button agent terminal`;
 
-// Written out by hand, so that a new route or a changed role has to be stated twice.
+// Written out by hand, so that a new route or a changed role has to be stated twice. own-agents.test.ts walks them by person.
 const whoMay = {
   'GET /health': EVERYONE,
   'POST /api/pair': EVERYONE,
@@ -74,6 +74,9 @@ const whoMay = {
   'GET /api/unconfirmed': 'owner terminal',
   'POST /api/unconfirmed/confirm': 'owner terminal',
   'DELETE /api/unconfirmed/:id': 'owner terminal',
+  'GET /api/people': 'owner terminal',
+  'DELETE /api/people/:name': 'owner terminal',
+  'PUT /api/devices/:id/person': 'owner terminal',
   'GET /api/devices': 'owner terminal',
   'DELETE /api/devices/:id': 'owner terminal',
   'PUT /api/push': DEVICES,

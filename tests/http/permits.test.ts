@@ -70,6 +70,20 @@ const widenings = {
   'DELETE /api/devices/:id': {
     'Revoke the last owner': (_, { device }) => ['DELETE', `/api/devices/${device.id}`],
   },
+  'PUT /api/devices/:id/person': {
+    'in a person’s name': (_, { device }) => ['PUT', `/api/devices/${device.id}/person`, { person: 'Ann' }],
+    'Take a person’s name off': (rig) => [
+      'PUT',
+      `/api/devices/${rig.pair('approver', 'Tablet', 'Ann').device.id}/person`,
+      { person: null },
+    ],
+  },
+  'DELETE /api/people/:name': {
+    'Remove the last owner': (rig, { device }) => {
+      rig.relay.devices.assign(device.id, 'Ann');
+      return ['DELETE', '/api/people/ann'];
+    },
+  },
   'POST /api/agents': { 'spend $100.00 a day unasked': () => ['POST', '/api/agents', { name: 'Script' }] },
   'PATCH /api/agents/:id': {
     'from $100.00 to $100.01': () => ['PATCH', '/api/agents/terminal', { dailyCeilingCents: 10_001 }],

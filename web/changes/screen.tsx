@@ -9,12 +9,12 @@ import type { LineActions } from '../approval/reader/diff-view.tsx';
 import { Frame } from '../approval/reader/text-view.tsx';
 import { WaitingElsewhere } from '../session/heading.tsx';
 import { Problem } from '../session/problem.tsx';
-import { nameOf } from '../session/standing.ts';
+import { mayPrompt, nameOf } from '../session/standing.ts';
 import { useDetail } from '../session/use-detail.ts';
 import { Health } from '../shell/health.tsx';
 import { sessionHref } from '../shell/route.ts';
 import { offline } from '../state/cache.ts';
-import { isOwner, mayDecide, takesNote } from '../state/lookups.ts';
+import { mayDecide, takesNote } from '../state/lookups.ts';
 import { useDraft } from '../state/use-draft.ts';
 import { dateAndTime } from '../text/dates.ts';
 import { exactLabel, lookUp } from '../text/words.ts';
@@ -42,7 +42,7 @@ export function ChangesScreen(ref: SessionRef) {
   const held = useRef(latest);
   if (!editing.value || !held.current) held.current = latest;
   const changes = held.current;
-  const mayComment = isOwner.value || (mayDecide.value && takesNote(ref.boxId));
+  const mayComment = mayPrompt(session) || (mayDecide.value && takesNote(ref.boxId));
 
   const body = useRef<HTMLElement>(null);
   useLayoutEffect(() => body.current?.focus({ preventScroll: true, focusVisible: false }), []);

@@ -10,9 +10,10 @@ import { useOverBudget } from '../session/budget/use-over-budget.tsx';
 import { actionFor, whyNot } from '../session/composer.tsx';
 import { goToSession } from '../session/go-to.ts';
 import { Problem } from '../session/problem.tsx';
+import { mayPrompt } from '../session/standing.ts';
 import { replaceRoute, sessionHref } from '../shell/route.ts';
 import { approvals } from '../state/cache.ts';
-import { isOwner, isWaiting } from '../state/lookups.ts';
+import { isWaiting } from '../state/lookups.ts';
 import { type OpenDraft, useDraft } from '../state/use-draft.ts';
 import { NeedsConnection, useSubmit } from '../ui/form.tsx';
 import { useTask } from '../ui/use-task.ts';
@@ -54,7 +55,9 @@ function Send({ session, draft, text }: Props & { text: string }) {
       isWaiting(approval) &&
       takesComments(approval),
   );
-  const why = isOwner.value ? whyNot(session) : 'Only an owner sends prompts. These can go with a denial.';
+  const why = mayPrompt(session)
+    ? whyNot(session)
+    : 'Only an owner sends prompts. These can go with a denial.';
   return (
     <>
       <Problem message={failure} onDismiss={dismiss} />

@@ -3,7 +3,7 @@ import { sessionKey } from '#protocol/keys.ts';
 import { noPromptWords } from '#protocol/no-prompt.ts';
 import type { Session, SessionReply } from '#protocol/session.ts';
 import { sessionPath } from '../../sw/client/session-path.ts';
-import { boxCan, isOwner } from '../state/lookups.ts';
+import { boxCan } from '../state/lookups.ts';
 import type { OpenDraft } from '../state/use-draft.ts';
 import { lookUp } from '../text/words.ts';
 import { Check, NeedsConnection, submitOnControlEnter, useSubmit } from '../ui/form.tsx';
@@ -15,7 +15,7 @@ import { useOverBudget } from './budget/use-over-budget.tsx';
 import { useCommandMenu } from './command-menu.tsx';
 import { goToSession } from './go-to.ts';
 import { Problem } from './problem.tsx';
-import { offers } from './standing.ts';
+import { mayPrompt, offers } from './standing.ts';
 
 const wording = {
   prompt: { field: 'Next prompt', button: 'Send' },
@@ -89,7 +89,7 @@ export function Composer({ session, draft, onSent }: Props) {
   const isLive = session.kind === 'session' && session.state !== 'ended';
   const takesTextLater =
     isLive && (!!session.noPrompt || (session.state === 'running' && boxCan(session.boxId, 'prompt')));
-  if (!isOwner.value || !(action || text || takesTextLater)) return null;
+  if (!mayPrompt(session) || !(action || text || takesTextLater)) return null;
   const waits = action === 'prompt' && session.state !== 'idle' && boxCan(session.boxId, 'queue');
   const words = wording[waits ? 'queue' : (action ?? 'prompt')];
   return (

@@ -42,10 +42,13 @@ export function standingOf(session: Session): Standing {
   return resuming ? { name: 'Resuming', tone: 'good', icon: 'refresh' } : describeState(state);
 }
 
+export const mayPrompt = ({ yours }: Pick<Session, 'yours'> = {}) => (yours ? mayDecide : isOwner).value;
+
 /** Whether the box would take it now, and this device may ask for it. */
-export function offers({ actions, state }: Session, action: SessionAction) {
+export function offers({ actions, state, yours }: Session, action: SessionAction) {
   const stopsWork = action === 'cancel' || (action === 'undo' && state !== 'ended');
-  return !!actions?.includes(action) && (stopsWork ? mayDecide : isOwner).value;
+  const promptsOwn = yours && (action === 'prompt' || action === 'steer');
+  return !!actions?.includes(action) && (stopsWork || promptsOwn ? mayDecide : isOwner).value;
 }
 
 export const mayRead = ({ ownersOnly }: Session) => !ownersOnly || isOwner.value;

@@ -3,11 +3,11 @@ import type { Session, Turn } from '#protocol/session.ts';
 import { sessionPath } from '../../sw/client/session-path.ts';
 import { callRelay } from '../state/actions.ts';
 import { offline } from '../state/cache.ts';
-import { isOwner } from '../state/lookups.ts';
 import type { OpenDraft } from '../state/use-draft.ts';
 import { Prose } from '../text/prose.tsx';
 import { useTask } from '../ui/use-task.ts';
 import { Problem } from './problem.tsx';
+import { mayPrompt } from './standing.ts';
 
 interface Props {
   session: Session;
@@ -43,7 +43,7 @@ export function WaitingPrompts({ session, turns = [], draft, onReuse }: Props) {
           </p>
           <p class="message-byline">
             {turn.images ? `Queued with ${turn.images} ${turn.images === 1 ? 'image' : 'images'}` : 'Queued'}
-            {isOwner.value && (
+            {mayPrompt(session) && (
               <button
                 type="button"
                 class="text-button"

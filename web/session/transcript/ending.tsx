@@ -2,14 +2,14 @@ import type { TranscriptEntry } from '#protocol/transcript.ts';
 import type { SessionRef } from '../../../sw/client/session-path.ts';
 import { Preview } from '../../approval/preview.tsx';
 import { Tally } from '../../changes/file-list.tsx';
-import { isOwner } from '../../state/lookups.ts';
+import { findSession } from '../../state/lookups.ts';
 import { Prose } from '../../text/prose.tsx';
 import { exactLabel, lookUp } from '../../text/words.ts';
 import { Icon } from '../../ui/icon.tsx';
 import type { Look } from '../../ui/look.ts';
 import { icons } from '../../ui/more-icons.ts';
 import { Notice } from '../../ui/notice.tsx';
-import { changesHref } from '../standing.ts';
+import { changesHref, mayPrompt } from '../standing.ts';
 
 const endings: Record<string, Look & { title: string }> = {
   cancelled: { title: 'Cancelled', tone: 'neutral', icon: icons.stop },
@@ -32,7 +32,7 @@ export function Ending({ session, entry, sent, onReuse }: Props) {
   const { type, status = 'answered', text, wrote, changed } = entry;
   // Steering is not a turn, so only its note says what became of it.
   const ending = type === 'end' || sent?.type === 'queued' ? lookUp(endings, status) : undefined;
-  const reuse = status === 'refused' && sent?.text && isOwner.value && (
+  const reuse = status === 'refused' && sent?.text && mayPrompt(findSession(session.boxId, session.id)) && (
     <button type="button" class="button small" onClick={() => onReuse(sent.text)}>
       Reuse text
     </button>
