@@ -87,7 +87,7 @@ export async function readPage<Short>(
   shorten: (found: Found) => Short,
 ) {
   const isOwner = device.role === 'owner';
-  const search: Search = { ...query, words, limit, hidesTerminalTitles: !isOwner };
+  const search: Search = { ...query, words, limit, hidesTerminalTitles: !isOwner, reader: device.person };
   const mayRead = ({ event, sessionId }: HistoryEvent) =>
     isOwner || (OPEN_TO_ALL.includes(event) && people.sees(device, { sessionId: sessionId ?? null }));
   const withEvents = wanted || query.outcome === 'event';

@@ -16,6 +16,8 @@ export interface Search
   limit: number;
   /** For a reader who may not see the title of a session from a terminal, and so must not find anything by it. */
   hidesTerminalTitles?: boolean;
+  /** That reader's person, who may see the titles of their own agents. */
+  reader?: string | null;
   mayRead?(entry: Entry): boolean;
 }
 
@@ -57,7 +59,8 @@ const MATCHES = `
         AND status IS NOT value ->> 'status'
         AND NOT EXISTS (SELECT 1 FROM sessions
           WHERE sessions.boxId = approvals.boxId AND sessions.id = sessionId AND instr(searchTitle, value ->> 'text')
-            AND (NOT @hidesTitles OR coalesce(record ->> 'agent', record ->> 'ownersOnly') IS NULL))
+            AND (NOT @hidesTitles OR coalesce(record ->> 'agent', record ->> 'ownersOnly') IS NULL
+              OR EXISTS (SELECT 1 FROM agent_people WHERE person = @reader AND instr(sessionId, agentId || '.') = 1)))
         AND boxId NOT IN (SELECT value FROM json_each(word.value, '$.boxIds'))
     ) ORDER BY seq DESC`;
 
@@ -119,6 +122,7 @@ export function* searchSteps(store: Store, search: Search) {
     pending: Number(search.pending ?? true),
     person: nameKey(search.person ?? ''),
     project: projectWord(search.project ?? ''),
+    reader: search.reader ?? null,
     hidesTitles: Number(!!search.hidesTerminalTitles),
   };
 

@@ -71,6 +71,8 @@ export const HistoryPage = z.extend(NextPage, {
   approvals: z.array(HistoryItem),
   /** Newest first, where they were asked for. */
   events: z.optional(z.array(HistoryEvent)),
+  /** Only where there is more than one person: their names for an owner, and otherwise the device's own. */
+  people: z.optional(z.array(z.string())),
 });
 export type HistoryPage = z.infer<typeof HistoryPage>;
 

@@ -27,9 +27,11 @@ export const historyRoutes = (relay: Relay) => [
           answers,
         }),
       );
+      const people = device.role === 'owner' ? relay.people.all().map(({ name }) => name) : [device.person];
       return {
         approvals: listed.flatMap(({ approval }) => approval ?? []),
         ...('nextEvents' in next && { events: listed.flatMap(({ event }) => event ?? []) }),
+        ...(relay.people.isTeam && { people: people.filter((name) => name !== null) }),
         ...next,
       };
     },

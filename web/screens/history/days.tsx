@@ -1,33 +1,55 @@
 import type { Approval } from '#protocol/approval.ts';
+import type { HistoryEvent } from '#protocol/event.ts';
+import { describeEvent } from '#protocol/event-words.ts';
 import { isProse } from '#protocol/text.ts';
 import { titleOf } from '../../approval/body.tsx';
 import { useStage } from '../../approval/use-stage.ts';
 import { historyHref } from '../../shell/route.ts';
 import { now } from '../../state/clock.ts';
-import { boxName } from '../../state/lookups.ts';
+import { boxName, sessionName } from '../../state/lookups.ts';
 import { calendarDay, clockTime } from '../../text/dates.ts';
 import { exactLabel, label } from '../../text/words.ts';
 import { Row } from '../../ui/row.tsx';
 import { Section } from '../../ui/section.tsx';
 import { describeWay, inWords } from './answers.tsx';
-import { endOf } from './use-results.ts';
+import { endOf, isApproval, type Listed } from './use-results.ts';
 
-export function Days({ approvals, chosen }: { approvals: Approval[]; chosen?: string }) {
+export function Days({ listed, chosen }: { listed: Listed[]; chosen?: string }) {
   const today = calendarDay(now.peek());
-  const days = new Map<string, Approval[]>();
-  for (const approval of approvals) {
-    const day = calendarDay(endOf(approval));
-    days.set(day, [...(days.get(day) ?? []), approval]);
+  const days = new Map<string, Listed[]>();
+  for (const item of listed) {
+    const day = calendarDay(endOf(item));
+    days.set(day, [...(days.get(day) ?? []), item]);
   }
   return [...days].map(([day, ofDay]) => (
     <Section key={day} title={day === today ? 'Today' : day}>
       <ul class="panel">
-        {ofDay.map((approval) => (
-          <HistoryRow key={approval.id} approval={approval} current={approval.id === chosen} />
-        ))}
+        {ofDay.map((item) =>
+          isApproval(item) ? (
+            <HistoryRow key={item.id} approval={item} current={item.id === chosen} />
+          ) : (
+            <EventRow key={item.id} event={item} />
+          ),
+        )}
       </ul>
     </Section>
   ));
+}
+
+function EventRow({ event }: { event: HistoryEvent }) {
+  const { by, at, boxId, sessionId = null } = event;
+  const { title, more } = describeEvent(event);
+  const name = event.name
+    ? (event.event.startsWith('rule_') ? exactLabel : label)(event.name, 200)
+    : boxId && (sessionName({ boxId, sessionId }) ?? boxName(boxId));
+  const about = [name, more && label(more, 200)].filter(Boolean).join(', ');
+  return (
+    <Row tone="neutral" icon="settings" title={title}>
+      {about && <p>{about}</p>}
+      {by && `By ${label(by)} · `}
+      <time>{clockTime(at)}</time>
+    </Row>
+  );
 }
 
 function HistoryRow({ approval, current }: { approval: Approval; current: boolean }) {

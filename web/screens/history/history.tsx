@@ -2,17 +2,16 @@ import '../../ui/form.css';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { Detail } from '../../approval/detail.tsx';
 import { historyHref, route } from '../../shell/route.ts';
-import { Empty } from '../../ui/empty.tsx';
+import { approvals } from '../../state/cache.ts';
 import { Page } from '../../ui/page.tsx';
 import { Split } from '../../ui/split.tsx';
 import { useListKeys } from '../../ui/use-list-keys.ts';
 import { wide } from '../../ui/viewport.ts';
 import { Answers } from './answers.tsx';
+import { foldersOf, NO_FILTER, narrows, peopleOf } from './filter.ts';
+import { Filters } from './filters.tsx';
 import { ResultList } from './result-list.tsx';
-import { useResults } from './use-results.ts';
-
-/** The relay refuses a longer one. */
-const QUERY_CHARS = 200;
+import { isApproval, useResults } from './use-results.ts';
 
 /** On a phone the detail replaces the list, and Back should not lose the place in a long one. */
 function useReturnToRow(opened: string | null) {
@@ -26,11 +25,23 @@ function useReturnToRow(opened: string | null) {
   }, [opened]);
 }
 
+/** All that has been seen since the screen opened, so that choosing one does not take the others away. */
+function useSeen(names: string[]) {
+  const seen = useRef(new Set<string>()).current;
+  for (const name of names) seen.add(name);
+  return [...seen].sort((a, b) => a.localeCompare(b));
+}
+
 export function History() {
-  const [typed, setTyped] = useState('');
-  const query = typed.trim();
-  const results = useResults(query);
-  const { shown, fetched } = results;
+  const [filter, setFilter] = useState(NO_FILTER);
+  const results = useResults(filter);
+  const { query, fetched } = results;
+  const shown = results.shown.filter(isApproval);
+  const known = [...approvals.value, ...shown];
+  const folders = useSeen(known.flatMap(foldersOf));
+  const people = useSeen([...(results.people ?? []), ...known.flatMap(peopleOf)]);
+  const isTeam = useRef(false);
+  isTeam.current ||= !!results.people;
   const id = route.value.item ?? (wide.value ? shown[0]?.id : undefined);
   const index = shown.findIndex((approval) => approval.id === id);
   useListKeys(shown, index, historyHref);
@@ -54,29 +65,15 @@ export function History() {
       </Page>
     );
   }
-  if (!typed && !id && !shown.length) {
-    return (
-      <Page title="History">
-        <Empty look={{ tone: 'neutral', icon: 'history' }} title="Nothing answered yet">
-          <p>Answer something in the inbox and it is kept here, with who answered and when.</p>
-        </Empty>
-      </Page>
-    );
-  }
 
-  const list = <ResultList results={results} searching={query !== ''} chosen={id} />;
+  const searching = narrows(filter);
+  const list = <ResultList results={results} searching={searching} chosen={id} />;
   return (
     <Page title="History">
-      <input
-        type="search"
-        class="input"
-        aria-label="Search history"
-        placeholder="Search history"
-        maxLength={QUERY_CHARS}
-        autocapitalize="off"
-        spellcheck={false}
-        value={typed}
-        onInput={(event) => setTyped(event.currentTarget.value)}
+      <Filters
+        {...{ filter, query, folders }}
+        people={isTeam.current ? people : undefined}
+        onChange={setFilter}
       />
       {wide.value ? <Split list={list}>{detail}</Split> : list}
     </Page>

@@ -1,8 +1,9 @@
 import { offline } from '../../state/cache.ts';
 import { count, label } from '../../text/words.ts';
+import { Empty } from '../../ui/empty.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { Days } from './days.tsx';
-import type { Results } from './use-results.ts';
+import { isApproval, type Results } from './use-results.ts';
 
 interface Props {
   results: Results;
@@ -12,7 +13,7 @@ interface Props {
 
 /** The rows, and all that stands between them and the whole history. */
 export function ResultList({ results, searching, chosen }: Props) {
-  const { shown, loading, partial, failure, hasOlder, showOlder } = results;
+  const { shown, partial, hasOlder, isWaiting, showOlder } = results;
   const limit = partial && <Limit results={results} searching={searching} />;
   return (
     <>
@@ -20,11 +21,16 @@ export function ResultList({ results, searching, chosen }: Props) {
       <p class={searching ? 'hint' : 'unseen'} role="status">
         {searching && summarise(results)}
       </p>
-      <Days approvals={shown} chosen={chosen} />
+      {!searching && !hasOlder && !shown.some(isApproval) && (
+        <Empty look={{ tone: 'neutral', icon: 'history' }} title="Nothing answered yet">
+          <p>Answer something in the inbox and it is kept here, with who answered and when.</p>
+        </Empty>
+      )}
+      <Days listed={shown} chosen={chosen} />
       {!searching && limit}
-      {hasOlder && !failure && shown.length > 0 && (
-        <button type="button" class="button" aria-disabled={loading} onClick={showOlder}>
-          {loading ? 'Loading…' : 'Show older'}
+      {hasOlder && shown.length > 0 && (
+        <button type="button" class="button" aria-disabled={isWaiting} onClick={showOlder}>
+          {isWaiting ? 'Loading…' : 'Show older'}
         </button>
       )}
     </>
@@ -33,7 +39,7 @@ export function ResultList({ results, searching, chosen }: Props) {
 
 function summarise({ shown: { length }, loading, partial, hasOlder }: Results) {
   if (loading) return 'Searching…';
-  if (length === 0) return partial ? 'No match among those.' : 'Nothing matches. Try fewer words.';
+  if (length === 0) return partial ? 'No match among those.' : 'Nothing matches. Try fewer words or filters.';
   return `${hasOlder && !partial ? 'The latest ' : ''}${count(length)} ${length === 1 ? 'match' : 'matches'}`;
 }
 
@@ -46,7 +52,7 @@ function Limit({ results: { failure, retry }, searching }: Props) {
   return (
     <Notice tone="info" icon="info" role="status" action={again}>
       Only what this device already has is {searching ? 'searched' : 'listed'}.{' '}
-      {offline.value ? 'Older asks need a connection.' : label(failure ?? '', 300)}
+      {offline.value ? 'The rest needs a connection.' : label(failure ?? '', 300)}
     </Notice>
   );
 }

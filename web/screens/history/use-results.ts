@@ -1,15 +1,13 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Approval } from '#protocol/approval.ts';
 import { messageOf } from '#protocol/errors.ts';
-import type { HistoryItem, HistoryPage } from '#protocol/history.ts';
+import type { HistoryEvent } from '#protocol/event.ts';
+import type { HistoryItem, HistoryPage, NextPage } from '#protocol/history.ts';
 import { limits } from '#protocol/limits.ts';
 import { asApproval } from '#protocol/outcome.ts';
-import { searchedTexts } from '#protocol/search.ts';
-import { isAsking } from '../../approval/use-stage.ts';
 import { callRelay } from '../../state/actions.ts';
 import { approvals, offline } from '../../state/cache.ts';
-import { boxName, findSession } from '../../state/lookups.ts';
-import { matcher } from '../sessions/search.ts';
+import { belongs, type Filter, matching, narrows, queryOf } from './filter.ts';
 
 const TYPING_PAUSE_MS = 200;
 
@@ -19,61 +17,59 @@ interface Progress {
   /** How many rows are asked for. */
   size: number;
   fetched: HistoryItem[];
-  /** Undefined before the first page, and null after the last. */
-  next?: number | null;
+  events: HistoryEvent[];
+  /** The last that was fetched. */
+  page?: HistoryPage;
   failure?: string;
 }
 
-export const endOf = (approval: Approval) => approval.settledAt ?? approval.createdAt;
+export type Listed = Approval | HistoryEvent;
 
-function cachedMatches(query: string) {
-  const matches = matcher(query);
-  return approvals.value.filter((approval) => {
-    const { boxId, sessionId } = approval;
-    return matches([
-      ...searchedTexts(approval),
-      boxName(boxId),
-      sessionId && findSession(boxId, sessionId)?.title,
-    ]);
-  });
-}
+export const isApproval = (listed: Listed): listed is Approval => !('event' in listed);
 
-function fetchPage({ query, next }: Progress) {
-  const search = new URLSearchParams({ q: query, ...(next && { before: String(next) }) });
-  return callRelay<HistoryPage>('GET', `api/history?${search}`);
-}
+export const endOf = (listed: Listed) =>
+  isApproval(listed) ? (listed.settledAt ?? listed.createdAt) : listed.at;
 
-/** What matches `query`, latest first: at once from the cache, and then from the relay, a page at a time. */
-export function useResults(query: string) {
-  const start = useMemo<Progress>(() => ({ query, size: limits.historyPage, fetched: [] }), [query]);
+export const pageAfter = (query: string, page?: NextPage) =>
+  page ? `${query}&before=${page.next}&eventsBefore=${page.nextEvents ?? 0}` : query;
+
+/** What passes `filter`, latest first: at once from the cache, and then from the relay, a page at a time. */
+export function useResults(filter: Filter) {
+  const query = queryOf(filter);
+  const start = useMemo<Progress>(
+    () => ({ query, size: limits.historyPage, fetched: [], events: [] }),
+    [query],
+  );
   const [latest, setProgress] = useState(start);
   const progress = latest.query === query ? latest : start;
-  const { size, fetched, next, failure } = progress;
+  const { size, fetched, events, page, failure } = progress;
 
-  // What still waits belongs in the inbox, unless it is searched for.
-  const belongs = (approval: Approval) => query !== '' || !isAsking(approval);
-  const cached = useMemo(() => cachedMatches(query).filter(belongs), [query, approvals.value]);
+  const cached = useMemo(() => matching(filter, approvals.value), [query, approvals.value]);
   const fresh = new Map(approvals.value.map((approval) => [approval.id, approval]));
-  const fromRelay = fetched.map((item) => fresh.get(item.id) ?? asApproval(item)).filter(belongs);
-  const found = [...new Set([...cached, ...fromRelay])].sort((a, b) => endOf(b) - endOf(a));
+  const fromRelay = fetched
+    .map((item) => fresh.get(item.id) ?? asApproval(item))
+    .filter((approval) => belongs(filter, approval));
+  const found = [...new Set([...events, ...cached, ...fromRelay])].sort((a, b) => endOf(b) - endOf(a));
 
-  // The cache has the latest of each kind, and is whole only as far back as neither has been cut off.
-  const notices = cached.filter(({ status }) => status === 'notice').length;
-  const hasAllNotices = !query && notices < limits.noticesInState;
-  const complete = next === null || (hasAllNotices && cached.length - notices < limits.settledInState);
-  const filled = fromRelay.length >= size || (hasAllNotices && cached.length >= size);
-  const loading = !complete && !filled && !offline.value && !failure;
+  const complete = page?.next === null;
+  const isCutOff = offline.value || failure !== undefined;
+  const loading = !complete && !isCutOff && fromRelay.length + events.length < size;
 
   useEffect(() => {
     if (!loading) return;
     let wanted = true;
     const advance = (change: Partial<Progress>) => wanted && setProgress({ ...progress, ...change });
     const load = () =>
-      fetchPage(progress).then(
-        (page) => advance({ fetched: [...fetched, ...page.approvals], next: page.next }),
+      callRelay<HistoryPage>('GET', `api/history?${pageAfter(query, page)}`).then(
+        (page) =>
+          advance({
+            page,
+            fetched: [...fetched, ...page.approvals],
+            events: [...events, ...(page.events ?? [])],
+          }),
         (error) => advance({ failure: messageOf(error) }),
       );
-    const pause = setTimeout(load, query && next === undefined ? TYPING_PAUSE_MS : 0);
+    const pause = setTimeout(load, narrows(filter) && !page ? TYPING_PAUSE_MS : 0);
     return () => {
       wanted = false;
       clearTimeout(pause);
@@ -84,14 +80,20 @@ export function useResults(query: string) {
   useEffect(() => void (failure && retry()), [offline.value]);
 
   return {
+    query,
     shown: found.slice(0, size),
     fetched,
+    /** Undefined until the relay has answered, and where there is only one person. */
+    people: page?.people,
     loading,
     failure,
     /** The relay may have more, and cannot be asked. */
-    partial: !complete && (offline.value || failure !== undefined),
-    hasOlder: found.length > size || (!complete && !offline.value),
-    showOlder: () => loading || setProgress({ ...progress, size: size + limits.historyPage }),
+    partial: !complete && isCutOff,
+    hasOlder: found.length > size || (!!page && !complete && !isCutOff),
+    /** There is nothing more to show until the relay answers. */
+    isWaiting: loading && found.length <= size,
+    showOlder: () =>
+      setProgress((now) => ({ ...(now.query === query ? now : start), size: size + limits.historyPage })),
     retry,
   };
 }
