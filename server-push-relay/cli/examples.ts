@@ -46,7 +46,7 @@ const examples: Record<string, string[]> = {
   ],
   passkey: ['nod passkey policy risky'],
   rules: ['nod rules', 'nod rules end 3f9a1c07be42'],
-  log: ['nod log denied --since 7d', 'nod log --csv > history.csv'],
+  log: ['nod log deny deploy --since 7d', 'nod log --csv > history.csv'],
   backup: ['nod backup ~/nod-backup.db'],
   restore: ['nod restore ~/nod-backup.db'],
 };

@@ -87,7 +87,7 @@ const tokens: Watch[] = [
     event: 'token_made',
     on: 'INSERT ON agents',
     when: `NOT ${IS_CONFIRMING}`,
-    facts: { name: 'new.name', to: 'new.dailyCeilingCents' },
+    facts: { name: 'new.name', to: 'new.dailyCeilingCents', floor: 'json(new.floor)' },
   },
   {
     event: 'token_assigned',

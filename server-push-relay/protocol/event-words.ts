@@ -1,5 +1,6 @@
 import type { EventType, HistoryEvent } from './event.ts';
 import { formatCents } from './money.ts';
+import { quorumWords } from './quorum.ts';
 
 type Parts = (event: HistoryEvent) => (string | false | 0 | undefined)[];
 
@@ -12,10 +13,9 @@ const change =
   ({ from, to = unset }) => [`${from === undefined ? '' : `from ${shown(from)} `}to ${shown(to)}`];
 const reach: Parts = ({ folder }) => [folder ? `in ${folder}` : 'in one session'];
 
-const token: Parts = ({ to, approvers, approvalsNeeded }) => [
+const token: Parts = ({ to, floor }) => [
   to !== undefined && `${shown(to)} a day unasked`,
-  approvalsNeeded && `needs ${approvalsNeeded} to allow`,
-  approvers && `approvers: ${approvers.join(', ')}`,
+  floor && `needs ${quorumWords(floor)}`,
 ];
 
 const sessionBudget: Parts = ({ to, maxTokens }) =>

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { Quorum } from './quorum.ts';
 
 export const EventType = z.enum([
   'device_paired',
@@ -54,8 +55,8 @@ export const HistoryEvent = z.object({
   from: Value,
   to: Value,
   maxTokens: z.optional(z.number()),
-  approvers: z.optional(z.array(z.string())),
-  approvalsNeeded: z.optional(z.number()),
+  /** Who must allow whatever a token asks. */
+  floor: z.optional(Quorum),
   host: z.optional(z.string()),
   folder: z.optional(z.string()),
   boxId: z.optional(z.string()),

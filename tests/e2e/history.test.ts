@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { limits } from '#protocol/limits.ts';
 import { accessibilityFaults } from '../support/accessibility.ts';
@@ -40,7 +41,7 @@ async function withLongHistory() {
   return {
     ...scene,
     page,
-    rows: () => page.getByRole('main').getByRole('listitem').allTextContents(),
+    rows: () => page.getByRole('main').getByRole('listitem').getByRole('link').allTextContents(),
     search: (words: string) => page.getByRole('searchbox', { name: 'Search history' }).fill(words),
     oldest: page.getByRole('link', { name: /Rotate the keys.*Denied by Laptop through the API/ }),
     older: page.getByRole('button', { name: 'Show older' }),
@@ -59,6 +60,33 @@ async function pagesToTheOldest({ page, rows, older, oldest }) {
   await oldest.click();
   await page.getByRole('link', { name: 'Back' }).click();
   await expect.poll(() => oldest.evaluate((row) => row === document.activeElement)).toBe(true);
+}
+
+/** The export has rows that are beyond the first page, and were never drawn. */
+async function filtersAndExports({ page, rows, search, shows }) {
+  const button = (name) => page.getByRole('button', { name });
+  const outcome = page.getByLabel('Outcome');
+  expect(await outcome.count()).toBe(0);
+  await button('Filter').click();
+  await outcome.selectOption('Access and limits');
+  await shows('3 matches');
+  await shows('Tablet');
+  expect(await page.getByLabel('Person').count()).toBe(0);
+  expect(await accessibilityFaults(page)).toEqual([]);
+
+  await outcome.selectOption('Approved');
+  await expect.poll(rows).toHaveLength(limits.historyPage);
+  const [download] = await Promise.all([page.waitForEvent('download'), button('Export CSV').click()]);
+  const csv = readFileSync(await download.path(), 'utf8');
+  expect(csv).toMatch(/^\uFEFF"id","asked_at"/);
+  expect(csv.trimEnd().split('\r\n')).toHaveLength(1 + ROUTINE);
+
+  await page.getByLabel('To', { exact: true }).fill('2001-01-01');
+  await shows('Nothing matches');
+  await button('Clear').click();
+  await search('deny keys');
+  await expect.poll(rows).toEqual([expect.stringContaining('Rotate the keys')]);
+  await button('Filter').click();
 }
 
 async function dropsAnOvertakenSearch({ page, gateway, rows, search, shows }) {
@@ -91,7 +119,7 @@ async function admitsToSearchingOnlyTheCache({ page, gateway, rows, search, show
   const cacheOnly = page.getByText('Only what this device already has is searched');
   const reconnect = gateway.cut();
   await search(`routine ${ROUTINE - 1}.`);
-  await shows('Older asks need a connection');
+  await shows('The rest needs a connection');
   expect(await rows()).toEqual([expect.stringContaining(`Routine ${ROUTINE - 1}.`)]);
 
   await search('keys');
@@ -113,6 +141,7 @@ async function admitsToSearchingOnlyTheCache({ page, gateway, rows, search, show
 test('history is paged and searched on the relay, and in the cache when the relay is away', async () => {
   const history = await withLongHistory();
   await pagesToTheOldest(history);
+  await filtersAndExports(history);
   await admitsToSearchingOnlyTheCache(history);
   await dropsAnOvertakenSearch(history);
   await opensAnOldAskWhole(history);

@@ -105,7 +105,7 @@ test('an answered card shows its outcome, then moves to the history', async () =
   await phone.goTo('History');
   await expect
     .poll(() => page.getByRole('listitem').allTextContents())
-    .toEqual([expect.stringContaining('Approved by Pixel')]);
+    .toEqual([expect.stringContaining('Approved by Pixel'), expect.stringContaining('Device paired')]);
 });
 
 test('on a laptop the keyboard moves and answers, and a bare letter answers nothing', async () => {

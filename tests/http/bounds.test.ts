@@ -59,7 +59,7 @@ test('every field of every route has a bound', async () => {
   const routes = allRoutes(relay);
   // What WebAuthn's verifier reads and Nod never keeps, and a yes or no in a query.
   const isNeverKept = (field: string) =>
-    /\.(passkey|credential)(\.response)?\.\*$|^\/api\/state\.delta$/.test(field);
+    /\.(passkey|credential)(\.response)?\.\*$|^\/api\/(state|history.*)\.(delta|pending|events)$/.test(field);
   const found = routes.flatMap(({ path, body, query }) =>
     [body, query].flatMap((schema) => (schema ? unbounded(schema, path) : [])),
   );
