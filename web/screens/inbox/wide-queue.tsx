@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import type { Approval } from '#protocol/approval.ts';
+import { countOf } from '#protocol/tally.ts';
 import { titleOf } from '../../approval/body.tsx';
 import { Countdown } from '../../approval/countdown.tsx';
 import { OriginLine } from '../../approval/origin.tsx';
@@ -49,6 +50,7 @@ function QueueRow({ approval, current }: { approval: Approval; current: boolean 
       </span>
       <span class="one-line">
         {stage.name === 'lost' && (approval.noteProblem ? 'Note not delivered · ' : 'Yours did not count · ')}
+        {approval.waitingFor && `${countOf(approval)} · `}
         {waiting ? <Countdown approval={approval} /> : stage.headline}
         {approval.sessionId && ` · ${sessionName(approval)}`}
       </span>
