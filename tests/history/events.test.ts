@@ -148,11 +148,10 @@ test('a rule is its maker’s, and its end is recorded also when it goes with th
 });
 
 test('a box is recorded, and so are the limits that it keeps itself', async () => {
-  const { rig, id } = await startGurtosRig();
-  const { api } = rig.pair();
+  const { rig, id, phone } = await startGurtosRig({ owner: true });
   const { name, spending } = rig.box(id);
   expect(eventsOf(rig)).toContainEqual(expect.objectContaining({ event: 'box_added', name, boxId: id }));
-  await rig.settle(api('PATCH', `/api/boxes/${id}/spending`, { approvalThresholdCents: 7 }));
+  await rig.settle(phone.api('PATCH', `/api/boxes/${id}/spending`, { approvalThresholdCents: 7 }));
   await rig.settle(rig.terminal('DELETE', `/api/boxes/${id}`));
   expect(eventsOf(rig).slice(-2)).toMatchObject([
     { event: 'threshold_changed', boxId: id, from: spending.approvalThresholdCents, to: 7, by: 'Pixel' },
@@ -203,7 +202,7 @@ test('an event is read only by those who may see what it is about', async () => 
   expect((await readBy(owner)).map(inWords)).toEqual(
     expect.arrayContaining([
       'Agent token assigned: ci, to ops [the terminal]',
-      'Agent token made: cd, $100.00 a day unasked, needs ops and security [the terminal]',
+      'Agent token made: cd, $0.00 a day unasked, needs ops and security [the terminal]',
       budget,
       limit,
     ]),
