@@ -49,6 +49,13 @@ export async function heavyRequests(relay: BenchRelay) {
     ready(relay.url, agent, path, body);
   const newAgent = async () =>
     (await relay.withAllow('POST', '/api/agents', { name: randomUUID() })).token as string;
+  let last: { agent: { id: string }; token: string } | undefined;
+  /** Ends what the one before it asks, which would otherwise fill the relay's room. */
+  async function nextAgent() {
+    if (last) await api('DELETE', `/api/agents/${last.agent.id}`);
+    last = await relay.withAllow('POST', '/api/agents', { name: randomUUID() });
+    return last.token;
+  }
   const asTerminal = (route: string, body: object, agent?: string) =>
     asAgent(
       `/agent/terminal/${route}`,
@@ -120,7 +127,7 @@ export async function heavyRequests(relay: BenchRelay) {
       asAgent(
         '/agent/ask',
         { question: 'Apply it?', detail: source(limits.detailBytes), waitSeconds: 0 },
-        await newAgent(),
+        await nextAgent(),
       ),
     async 'a terminal’s prompt of 6 MiB'() {
       const detail = source(limits.promptDetailChars);
@@ -133,7 +140,7 @@ export async function heavyRequests(relay: BenchRelay) {
         risks: [],
         tool: 'Edit',
       };
-      return asTerminal('ask', { at: Date.now(), key: randomUUID(), content }, await newAgent());
+      return asTerminal('ask', { at: Date.now(), key: randomUUID(), content }, await nextAgent());
     },
     'a terminal’s report of 6 MiB': async () =>
       asTerminal('report', { events: entries(Math.min(100, MOST_EVENTS), limits.entryChars) }),
