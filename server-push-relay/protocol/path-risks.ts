@@ -29,8 +29,11 @@ export const hasHidden = (text: string) => /(?![ \n\t])[\p{Cc}\p{Cf}\p{Z}]/u.tes
 
 const isOdd = (path: string) => hasHidden(path) || /[\n\t]/.test(path) || namesIn(path).includes('..');
 
+/** With this file, git takes a folder for a repository, whose settings can start a program. */
+const makesRepository = (path: string) => /[\\/]HEAD$/i.test(path);
+
 /** What writing to this path risks, by its name alone. */
 export const pathRisks = (path: string): Risk[] => [
-  ...(runsLater(path) ? (['runs_later'] as const) : []),
+  ...(runsLater(path) || makesRepository(path) ? (['runs_later'] as const) : []),
   ...(isOdd(path) ? (['unknown'] as const) : []),
 ];

@@ -26,7 +26,14 @@ test('an idle agent is kept while it reports a background job, however many othe
 
 test.each([
   ['a restart', (rig) => rig.restart()],
-  ['a day unused', (rig) => rig.advance(25 * 60 * MINUTE)],
+  [
+    'a day unused',
+    async (rig) => {
+      rig.clock.skip(25 * 60 * MINUTE);
+      await rig.advance(2 * MINUTE);
+      expect(rig.processes.running()).toEqual([]);
+    },
+  ],
 ])('a job that ends with its agent at %s is named, once', async (_, stop) => {
   const rig = await startAcpRig();
   const session = await rig.start('jobs server');

@@ -36,7 +36,7 @@ describe('an edit may run later, and gets no rule,', () => {
   test.each([
     ...['.envrc', '.npmrc', '.bashrc', '.github/workflows/ci.yml', '.claude/settings.json', 'a/.new-tool/x'],
     ...['bunfig.toml', 'gradle/wrapper/gradle-wrapper.properties', 'pyrightconfig.json', 'CLAUDE.md'],
-    ...['．envrc', 'ENVRC~1', '.claude/worktrees/fix/.envrc', '.claude/worktrees/loose-file'],
+    ...['．envrc', 'web/HEAD', 'ENVRC~1', '.claude/worktrees/fix/.envrc', '.claude/worktrees/loose-file'],
   ])('by the name %s', async (path) => expect(await project().write(path)).toEqual(RUNS_LATER));
 
   test.each<[string, string, (scene: ReturnType<typeof project>) => unknown]>([

@@ -68,6 +68,7 @@ test('there are no counts where they could be wrong', async () => {
   const { root, sh } = busy();
   for (const command of [
     'npm run format && git commit -am x',
+    'echo commit && (cat <staged.txt >y.txt) && git add -A && git commit -m x',
     'echo x > y.txt && git add -A && git commit -m x',
     'git add src/*.txt && git commit -m x',
     'git add missing.txt && git commit -m x',

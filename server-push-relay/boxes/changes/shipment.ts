@@ -100,7 +100,10 @@ function planOf(command: string, folder: string): Plan {
   // Also what follows a commit, since any other program could make a second one.
   for (const [index, each] of commands.entries()) {
     const isMessage =
-      each.isNested && `${each.words}` === 'cat' && commands[index - 1]?.words[1] === 'commit';
+      each.isNested &&
+      `${each.words}` === 'cat' &&
+      each.redirects.every(({ operator }) => operator.startsWith('<<')) &&
+      commands[index - 1]?.words.slice(0, 2).join(' ') === 'git commit';
     const isFilter = each.after === '|' && ['head', 'tail'].includes(each.words[0] ?? '');
     if (isMessage) continue;
     if (each.isNested || !isCertain(each)) unknown();
