@@ -14,9 +14,9 @@ function oldData() {
   return data;
 }
 
-function namesIn(file: string) {
+function namesIn(file: string, table = 'devices') {
   const db = new Database(file);
-  const names = db.prepare('SELECT name FROM devices ORDER BY pairedAt').pluck().all();
+  const names = db.prepare(`SELECT name FROM ${table} ORDER BY rowid`).pluck().all();
   db.close();
   return names;
 }
@@ -106,7 +106,8 @@ test('a damaged database is kept byte for byte, with its WAL', async () => {
     'rubbish'.repeat(1000),
     true,
   ]);
-  expect(namesIn(database)).toEqual(['Ann']);
+  // Nothing is left to say whether she was revoked since, so she waits to be confirmed.
+  expect([namesIn(database), namesIn(database, 'unconfirmed')]).toEqual([[], ['Ann']]);
 });
 
 test('a file that is not a whole backup is refused, and nothing changes', async () => {

@@ -32,7 +32,8 @@ describe.each(['classic', 'current'])('kill -9 with %s tole', (generation) => {
       const network = wiredNetwork(clock);
       network.hosts.set(TOLE_URL, tole.handle);
       const options = { data: relay.dataDir, host: '127.0.0.1', port: 0, tole: TOLE_URL };
-      const later = await runRelay({ ...options, toleToken: tole.token }, { ...network, clock, log() {} });
+      const world = { ...network, clock, log() {}, inhibitSleep: () => () => {} };
+      const later = await runRelay({ ...options, toleToken: tole.token }, world);
       afterTest(later.stop);
       await clock.advance(MINUTE);
       expect(later.relay.inbox.get(approval.id)).toMatchObject({ status: 'approved', answeredBy: 'Pixel' });

@@ -72,10 +72,17 @@ describe.each(samples)('%s', (sample) => {
   test('the pushes that were due are sent, and no others', async () => {
     const { rig } = await open();
     const pushed = new Set();
-    for (const host of ['phone.push.test', 'tablet.push.test', 'ntfy.test'])
+    const toNtfy = [];
+    for (const host of ['phone.push.test', 'tablet.push.test'])
       rig.network.hosts.set(`https://${host}`, () => pushed.add(host) && { status: 201 });
+    rig.network.hosts.set(
+      'https://ntfy.test',
+      ({ body }) => toNtfy.push(JSON.parse(body)) && { status: 200 },
+    );
     await rig.advance(30_000);
     expect([...pushed]).toEqual(['tablet.push.test']);
+    // A request that still waits gets its buttons back, without a sound.
+    expect(toNtfy).toMatchObject([{ title: expect.stringMatching(/^Still waiting/), priority: 2 }]);
   });
 
   test('its code and button still work, and what was done is not done again', async () => {

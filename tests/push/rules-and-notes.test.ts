@@ -45,7 +45,7 @@ test.each([
     await rig.advance(20_000);
 
     expect(ofType(writer, 'note')).toMatchObject([{ ...told, data: { id: approval.id } }]);
-    expect(ofType(writer, 'note')[0].silent).toBeUndefined();
+    expect(ofType(writer, 'note')[0].silent).toBe(false);
     expect(ofType(other, 'note')).toEqual([]);
   },
 );
