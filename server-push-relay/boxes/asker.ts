@@ -29,7 +29,7 @@ export const isLocalUser = ({ id }: Asker) => id === LOCAL_USER.id;
 export interface About {
   sessionId?: string | null;
   remoteId?: string;
-  content?: { approvers?: string[] };
+  content?: { approvers?: string[]; approvalsNeeded?: number };
   /** In place of the two ids, where the token is known. */
   agentId?: string | null;
 }

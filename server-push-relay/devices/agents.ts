@@ -110,8 +110,7 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
     return this.get(id);
   }
 
-  /** `also` is done in the same transaction. */
-  revoke(id: string, also?: () => void) {
+  revoke(id: string) {
     const agent = this.get(id);
     if (isLocalUser(agent))
       throw new NodError(
@@ -121,7 +120,6 @@ export class Agents extends EventEmitter<{ revoked: [KnownAgent] }> {
     this.#store.transaction(() => {
       this.#store.run('DELETE FROM agents WHERE id = ?', id);
       this.#noteFloor(agent);
-      also?.();
     });
     this.emit('revoked', agent);
   }

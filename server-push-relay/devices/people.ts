@@ -28,11 +28,13 @@ const NAMES = `SELECT person FROM (SELECT person FROM devices UNION SELECT perso
 /** A request that names its approvers is theirs too, though the rest of its session is not. */
 const isTheirs = (person: string | null, whose: string | null | undefined, { content }: About) =>
   whose === undefined ||
-  (person !== null && (whose === person || !!content?.approvers?.some((name) => isSamePerson(name, person))));
+  (person !== null &&
+    whose !== null &&
+    (whose === person || !!content?.approvers?.some((name) => isSamePerson(name, person))));
 
 /**
- * A person is a name that devices and agent tokens share. Each name is stored
- * in one spelling, so that `===` compares people.
+ * A person is a name that devices and agent tokens share. Each name is stored in one spelling, so that `===` compares
+ * people.
  */
 export class People extends EventEmitter<{ removed: [name: string]; team: [] }> {
   readonly #store: Store;
@@ -143,12 +145,13 @@ export class People extends EventEmitter<{ removed: [name: string]; team: [] }> 
     return device.role === 'owner' || (device.role === 'approver' && this.owns(device, about));
   }
 
-  /** Whether its pushes go to this device. Owners stand in for a person who has no device that can answer. */
+  /** Whether its pushes go to this device. Owners get them where the agent's person cannot answer alone. */
   concerns({ role, person }: Holder, about: About): boolean {
     const whose = this.whose(about);
     if (isTheirs(person, whose, about)) return true;
     const canAnswer = "SELECT 1 FROM devices WHERE person = ? AND role <> 'viewer'";
-    return role === 'owner' && !this.#store.get(canAnswer, whose);
+    const needsMore = (about.content?.approvalsNeeded ?? 1) > 1;
+    return role === 'owner' && (needsMore || !this.#store.get(canAnswer, whose));
   }
 
   #known(typed: string) {

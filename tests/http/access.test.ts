@@ -69,6 +69,7 @@ const whoMay = {
   'DELETE /api/boxes/:id': 'terminal',
   'PATCH /api/me': DEVICES,
   'GET /api/history': DEVICES,
+  'GET /api/history/csv': DEVICES,
   'GET /api/me': DEVICES,
   'DELETE /api/me': DEVICES,
   'GET /api/unconfirmed': 'owner terminal',

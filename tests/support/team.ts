@@ -8,12 +8,12 @@ import { tempDir } from './temp.ts';
 export const WORD = 'zanzibar';
 
 /** An owner with no name, the approvers Ann and Bob, and an agent token of Ann's. Each device has push on. */
-export async function startTeam() {
+export async function startTeam(floor?) {
   const rig = await startRig({ tole: undefined, toleToken: undefined });
   const owner = rig.subscriber('owner', { name: 'Desk' });
   const ann = rig.subscriber('approver', { name: 'Pixel', person: 'Ann' });
   const bob = rig.subscriber('approver', { name: 'iPhone', person: 'Bob' });
-  const { token, agent } = rig.relay.agents.add('laptop', undefined, 'Ann');
+  const { token, agent } = rig.relay.agents.add('laptop', undefined, 'Ann', floor);
   const asAgent = async (path, body) => {
     const reply = await apiClient(rig.url, token)('POST', `/agent/${path}`, body);
     if (reply.status >= 300) throw new Error(JSON.stringify(reply.body));
