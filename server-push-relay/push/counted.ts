@@ -21,14 +21,14 @@ export const wasAsked = (entry: Entry, { round, digest }: Sent) =>
  * for `others`. Neither is worth a sound, so it `isTold` only where it can be replaced without one.
  */
 export function recountOf(entry: Entry, sent: Sent, device: PairedDevice, manners: Manners) {
-  if (!isCounted(entry) || sent.round === 0) return undefined;
-  const { status, allowedBy = [], content } = entry;
-  const isTold = status === 'pending' && manners.replacesQuietly && !sent.isListed;
-  if (!waitsFor({ ...content, status: 'pending', allowedBy }, device)) {
+  const { status, allowedBy = [] } = entry;
+  if (!isCounted(entry) || status !== 'pending' || sent.round === 0) return undefined;
+  const isTold = manners.replacesQuietly && !sent.isListed;
+  if (!waitsOn(entry, device)) {
     const sawReply = manners.runsWorker && allowedBy.some(({ deviceId }) => deviceId === device.id);
     return { change: 'others', isTold: isTold && !sawReply } as const;
   }
   const isSame = sent.round === entry.round && sent.allows === allowedBy.length;
-  if (status !== 'pending' || isSame || !wasAsked(entry, sent)) return undefined;
+  if (isSame || !wasAsked(entry, sent)) return undefined;
   return { change: 'count', isTold: isTold && !device.preferences.hideDetails } as const;
 }

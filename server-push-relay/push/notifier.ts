@@ -3,7 +3,6 @@ import { messageOf, NodError } from '#protocol/errors.ts';
 import type { PushTest } from '#protocol/push.ts';
 import type { Devices } from '../devices/devices.ts';
 import type { People } from '../devices/people.ts';
-import { isCounted } from '../inbox/count.ts';
 import type { Ledger } from '../inbox/ledger.ts';
 import type { Store } from '../store/store.ts';
 import { backoff, repeat } from '../system/clock.ts';
@@ -67,13 +66,16 @@ export class Notifier {
       if ((status !== 'approved' && status !== 'denied') || !answeredByDeviceId || rule) return;
       for (const pacer of this.#pacers.values()) pacer.answered();
     });
-    parts.ledger.on('change', (entry) => (entry.status !== 'sending' || isCounted(entry)) && this.#wake());
+    parts.ledger.on('change', ({ status }) => status !== 'sending' && this.#wake());
     parts.ledger.on('change', (entry) => {
       if (!entry.noteProblem) return;
       attempt(parts.world, 'report a note that was not passed on', () =>
         this.announce(noteProblemNotice(entry), ({ id }) => id === entry.answeredByDeviceId),
       );
     });
+    parts.ledger.on('change', (entry) =>
+      attempt(parts.world, 'note who has allowed an approval', () => parts.sent.spend(entry)),
+    );
     parts.sent.on('owedAgain', () => this.#wake());
     parts.terminalWait.on('change', () => this.#wake());
     parts.presses.on('change', () => this.#wake());

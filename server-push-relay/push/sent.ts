@@ -10,8 +10,9 @@ export interface Sent {
   sentAt: number;
   /** It was only counted in the summary after a pause, so there is no notification to replace. */
   isListed: number;
-  /** The text that it showed, and how many allows. */
+  /** Of the text that it asks about. Null once this device's person has allowed that. */
   digest: string | null;
+  /** How many it showed. */
   allows: number;
 }
 
@@ -57,6 +58,13 @@ export class SentPushes extends EventEmitter<{ owedAgain: [] }> {
       allows: allowedBy.length,
     };
     this.#store.put('push_sent', 'deviceId, approvalId', row);
+  }
+
+  /** An ask is spent once its person allows, so that a new round buzzes them, even if no push got through in between. */
+  spend({ id, allowedBy = [] }: Entry) {
+    const sql = `UPDATE push_sent SET digest = NULL
+      WHERE approvalId = ? AND deviceId IN (SELECT id FROM devices WHERE person IS ?)`;
+    for (const { person } of allowedBy) this.#store.relaxed(() => this.#store.run(sql, id, person));
   }
 
   forget(deviceId: string, approvalId: string) {

@@ -104,6 +104,18 @@ test.each([
   expect([ops, security].map(sounds)).toEqual([2, 1]);
 });
 
+test('so does one that came and went while the push service was down', async () => {
+  const { rig, join, ask, ops } = await startTeam();
+  const laptop = join('ops', { name: 'Laptop' });
+  const { allow, withdraw } = await ask();
+  laptop.reply = 503;
+  await allow(ops);
+  await withdraw(ops);
+  laptop.reply = 201;
+  await rig.advance(MINUTE);
+  expect(laptop.received.map(({ silent }) => silent)).toEqual([false, false]);
+});
+
 test('the summary after a pause leaves out what waits only for others', async () => {
   const { rig, ask, ops } = await startTeam();
   await ops.api('PATCH', '/api/push/quiet', { pause: 'indefinite' });
