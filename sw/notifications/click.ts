@@ -61,6 +61,19 @@ const reachesRelay = () =>
     (error) => (OUT_OF_REACH.includes(describeFailure(error).code) ? false : Promise.reject(error)),
   );
 
+const CONFIRMING_MS = 10_000;
+const CONFIRMING_POLLS = 5;
+
+/** A long poll ends at any news, so the box's confirmation can take more than one. */
+async function awaitConfirmation(id: string, tag: string) {
+  const deadline = performance.now() + CONFIRMING_MS;
+  for (let polls = 0; polls < CONFIRMING_POLLS && performance.now() < deadline; polls++) {
+    await catchUp('wait');
+    const notice = await answerNotice(id, tag).catch(() => null);
+    if (notice?.data.type !== IN_PROGRESS) return;
+  }
+}
+
 async function send(id: string, tag: string, decision: Decision | null) {
   let mayHaveArrived = false;
   let answered: boolean;
@@ -86,8 +99,7 @@ async function send(id: string, tag: string, decision: Decision | null) {
   }
   await showNotice(notice ?? failureNotice(id, tag, 'Open Nod to see where this stands.', UNCONFIRMED));
   if (!answered) return requestBackgroundSync();
-  // An answer that the box has not confirmed is worth one long poll.
-  await catchUp(notice?.data.type === IN_PROGRESS ? 'wait' : 'now');
+  await (notice?.data.type === IN_PROGRESS ? awaitConfirmation(id, tag) : catchUp());
 }
 
 export function onNotificationClick({ action, reply, notification }: NotificationEvent) {

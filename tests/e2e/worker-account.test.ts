@@ -5,6 +5,7 @@ import { startGateway } from '../sw/gateway.ts';
 import { startScene, storedIn } from '../sw/scene.ts';
 
 const WIPED = {
+  changes: [],
   details: [],
   pictures: [],
   rules: [],

@@ -74,7 +74,8 @@ function StatusLine({ session }: { session: Session }) {
       <strong data-tone={tone} role="status">
         {shownState(session) === 'silent' ? seen : name}
       </strong>
-      {seen && shownState(session) !== 'silent' && <strong data-tone="warn">{seen}</strong>}
+      {/* A silent relay's age is in the connection's state, and a second line here would move the card. */}
+      {!!session.lastSeenAt && shownState(session) !== 'silent' && <strong data-tone="warn">{seen}</strong>}
       {budget?.passed && <strong data-tone="bad">Over budget</strong>}
       {mayActUnasked(session) && <strong data-tone="warn">May not ask</strong>}
       <span>{facts.filter(Boolean).join(' · ')}</span>
