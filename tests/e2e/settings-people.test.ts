@@ -54,7 +54,7 @@ test('people appear in Settings with the second, and an owner pairs, assigns and
   for (const { token } of [laptop, kiosk])
     expect((await apiClient(relay.url, token)('GET', '/api/me')).status).toBe(401);
 
-  const floor = { approvers: ['ops', 'security'], approvalsNeeded: 2 };
+  const floor = { approvers: ['ops', 'security'], approvals: 2 };
   await relay.terminal('POST', '/api/agents', { name: 'ci', person: 'ops', ...floor });
   await goTo('Settings', 'Agents');
   await page.reload();
