@@ -44,7 +44,7 @@ test('a double tap confirms nothing, and the dialog says so', async () => {
     ['Confirm the passkey', 'Passkeys'],
   ]) {
     await phone.goTo('Settings', settingsPage);
-    await doubleTap(page.getByRole('button', { name }));
+    await doubleTap(page.getByRole('button', { name, disabled: false }));
     await says('Too soon, so ignored');
     await page.keyboard.press('Escape');
   }
