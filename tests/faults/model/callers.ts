@@ -65,7 +65,7 @@ export function waitAsHook(rig, asker, prompt, taken = (_status: string) => {}) 
   async function wait() {
     if (hook.status !== 'pending') return;
     try {
-      box().ask(asker, prompt);
+      box().ask(asker, { ...prompt, content: rig.relay.quorums.withFloor(asker, prompt.content) });
       const { pending, answer } = await box().prompts.wait(key, RECONNECT_MS);
       if (hook.status !== 'pending') return;
       if (answer) return end(answer.decision === 'allow' ? 'approved' : 'denied', 'taken');
