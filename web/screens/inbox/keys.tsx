@@ -1,8 +1,10 @@
 import '../../styles/keys.css';
 import './key-legend.css';
 import type { Approval } from '#protocol/approval.ts';
+import { waitsFor } from '#protocol/approvers.ts';
 import { approvalHref } from '../../shell/route.ts';
 import { say } from '../../shell/toast.tsx';
+import { device } from '../../state/cache.ts';
 import { mayDecide } from '../../state/lookups.ts';
 import { hasKeyboard } from '../../ui/shortcuts.ts';
 import { COMMAND_KEY } from '../../ui/typing.ts';
@@ -26,12 +28,13 @@ export function Keys({ queue, opened, index, select, showsLegend }: Props) {
 
 function KeyLegend({ selected }: { selected?: Approval }) {
   const questions = selected?.questions;
+  const isForOthers = !!selected?.waitingFor && !waitsFor(selected, device.value);
   return (
     <p class="key-legend hint">
       <span>
         <kbd>J</kbd> <kbd>K</kbd> move
       </span>
-      {mayDecide.value && (
+      {mayDecide.value && !isForOthers && (
         <>
           {questions?.some(({ freeText }) => freeText) && (
             <span>
