@@ -76,11 +76,15 @@ describe.runIf(installed)('nod pair --ntfy', () => {
     const ask = await phone.shown('Run this?');
     expect(ask.actions.map(({ label }) => label)).toEqual(['Read it', 'Deny']);
     await phone.press(ask, 'Read it');
-    const first = await phone.shown('Part 1 of 2');
-    await phone.press(first, 'Next');
-    const last = await phone.shown('Part 2 of 2');
-    expect([first, last].map(({ message }) => message.split('\n\n')[1]).join('\n')).toBe(question);
-    await phone.press(last, 'Approve');
+    const parts = [await phone.shown('Part 1 of ')];
+    const count = Number(/Part 1 of (\d)/.exec(parts[0].message)[1]);
+    while (parts.length < count) {
+      expect(parts.at(-1).actions.map(({ label }) => label)).not.toContain('Approve');
+      await phone.press(parts.at(-1), 'Next');
+      parts.push(await phone.shown(`Part ${parts.length + 1} of ${count}`));
+    }
+    expect(parts.map(({ message }) => message.split('\n\n')[1]).join('\n')).toBe(question);
+    await phone.press(parts.at(-1), 'Approve');
 
     expect(await asking).toMatchObject({ code: 0 });
   });
