@@ -57,9 +57,11 @@ test('standard output is the answer alone, unchanged, and a note goes to standar
   const log = async (...flags) => (await relay.nod('log', ...flags)).stdout;
   expect(await log()).toMatch(/Deploy\? +Note: Not on Friday\n.*Where to\? +us · Note: Go\n/);
   const [header, denied, chosen] = (await log('--csv')).split('\r\n');
-  expect(header).toMatch(/"detail","note","chosen","rule","link","question"$/);
-  expect(denied).toMatch(/"Not on Friday","","","",""$/);
-  expect(chosen).toMatch(/"Go","us","","",""$/);
+  expect(header).toMatch(
+    /"detail","note","chosen","rule","link","question","asker","person","risks","event"$/,
+  );
+  expect(denied).toMatch(/"Not on Friday","","","","","terminal","","",""$/);
+  expect(chosen).toMatch(/"Go","us","","","","terminal","","",""$/);
 });
 
 test('a piped plan arrives whole, and its caller waits through a crash of the relay', async () => {
