@@ -43,6 +43,17 @@ function parentMade(file: string) {
 const writeProgram = (file: string, lines: string) =>
   writeFileSync(parentMade(file), `#!/bin/sh\n${lines}\n`, { mode: 0o755 });
 
+/** The Node of conda or Homebrew loads most of itself from the `lib` beside its `bin`. */
+function linkLibraries(node: string) {
+  const own = join(process.execPath, '../../lib');
+  const names = existsSync(own) ? readdirSync(own).filter((name) => /\.(so|dylib)\b/.test(name)) : [];
+  if (!names.some((name) => name.startsWith('libnode'))) return;
+  for (const name of names) {
+    const link = parentMade(join(node, '../../lib', name));
+    if (!existsSync(link)) symlinkSync(join(own, name), link);
+  }
+}
+
 function newMachine(home = join(tempDir(), "o'neil $HOME")) {
   const at = (path: string) => join(home, path);
   const read = (path: string) => readFileSync(at(path), 'utf8');
@@ -75,6 +86,7 @@ function newMachine(home = join(tempDir(), "o'neil $HOME")) {
       runNod(args, { env: { HOME: home, ...env }, program }),
     addNode(path: string) {
       execFileSync('cp', [process.execPath, parentMade(at(path))]);
+      linkLibraries(at(path));
       return at(path);
     },
     /** With `mark`, it is another build. */
@@ -84,7 +96,10 @@ function newMachine(home = join(tempDir(), "o'neil $HOME")) {
       appendFileSync(at(`${folder}/dist/relay/nod.js`), `\n// ${mark}`);
       return at(`${folder}/dist/relay/nod.js`);
     },
-    move: (from: string, to: string) => renameSync(at(from), parentMade(at(to))),
+    move(from: string, to: string) {
+      renameSync(at(from), parentMade(at(to)));
+      if (to.endsWith('bin/node')) linkLibraries(at(to));
+    },
     remove: (path: string) => rmSync(at(path), { recursive: true }),
     /** Has the launcher look in ~/root for what it would find in /, so that the tests' own Node is not found. */
     hideSystem: () =>
