@@ -233,7 +233,7 @@ async function outlastsTheRelay({ relay, phone, terminal, has }: Scene) {
 async function closesItsRow({ version, env, phone, terminal }: Scene) {
   await terminal.enter('/exit');
   if (version === 2) {
-    await terminal.shows('Pane is dead');
+    await terminal.closes();
     execFileSync('opencode', ['service', 'stop'], { env });
   }
   await phone.seesRows({ state: 'ended' });

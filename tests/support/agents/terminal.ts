@@ -46,6 +46,11 @@ export function openTerminal(command: string[], { cwd, env }: { cwd: string; env
     screen,
     shows,
     press,
+    /** tmux draws "Pane is dead" only once it has the exit status too, which it can miss. */
+    closes: () =>
+      expect
+        .poll(() => tmux('display', '-p', '#{pane_dead}'), { timeout: 60_000, interval: 150 })
+        .toBe('1\n'),
     async enter(text: string) {
       press('-l', text);
       await shows(text);
