@@ -3,7 +3,8 @@ import { bounded } from '#protocol/bounded.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
 import { maskAll } from '../system/mask/mask.ts';
-import type { AskReport, Box, SessionReport } from './box.ts';
+import type { AskReport } from './ask.ts';
+import type { Box, SessionReport } from './box.ts';
 import type { TurnReport } from './session-log.ts';
 
 interface BoxesEvents {

@@ -4,7 +4,7 @@ import type { Device } from '#protocol/device.ts';
 import { NodError } from '#protocol/errors.ts';
 import { type GateInfo, type Policy, type Proof, policies } from '#protocol/gate.ts';
 import { hasRole, type Role } from '#protocol/roles.ts';
-import type { Act } from '../boxes/box.ts';
+import type { Act } from '../boxes/ask.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock.ts';
 import { Challenges } from './challenges.ts';

@@ -1,7 +1,8 @@
 import type { Answer } from '#protocol/answer.ts';
 import { messageOf } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
-import { type Box, type Delivery, type Outcome, type Sighting, statusFor } from '../boxes/box.ts';
+import { type Delivery, type Outcome, type Sighting, statusFor } from '../boxes/ask.ts';
+import type { Box } from '../boxes/box.ts';
 import { backoff } from '../system/clock.ts';
 import { Sleepers } from '../system/sleepers.ts';
 import type { World } from '../system/world.ts';

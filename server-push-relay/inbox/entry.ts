@@ -3,7 +3,7 @@ import type { Answer } from '#protocol/answer.ts';
 import type { Allow, Approval, ApprovalContent } from '#protocol/approval.ts';
 import { isOpen } from '#protocol/outcome.ts';
 import type { Why } from '#protocol/why.ts';
-import type { Act, Ask, Outcome } from '../boxes/box.ts';
+import type { Act, Ask, Outcome } from '../boxes/ask.ts';
 import type { SealedContent } from '../store/seals.ts';
 import { mask, maskAll } from '../system/mask/mask.ts';
 import { newId, sha256 } from '../system/secrets.ts';

@@ -3,7 +3,7 @@ import type { Approval, ApprovalContent, DecisionRequest } from '#protocol/appro
 import { hasAllowed, isSamePerson } from '#protocol/approvers.ts';
 import { NodError } from '#protocol/errors.ts';
 import { limits } from '#protocol/limits.ts';
-import type { Act } from '../boxes/box.ts';
+import type { Act } from '../boxes/ask.ts';
 import type { Boxes } from '../boxes/boxes.ts';
 import type { Devices } from '../devices/devices.ts';
 import type { People } from '../devices/people.ts';

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { isOpen } from '#protocol/outcome.ts';
-import type { Ask } from '../boxes/box.ts';
+import type { Ask } from '../boxes/ask.ts';
 import type { Seals } from '../store/seals.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock.ts';

@@ -4,7 +4,7 @@ import { basename, dirname, relative, resolve } from 'node:path';
 import { Risk } from '#protocol/approval.ts';
 import { isProse } from '#protocol/text.ts';
 import { isInside } from '../boxes/acts/files.ts';
-import type { Ask, AskReport } from '../boxes/box.ts';
+import type { Ask, AskReport } from '../boxes/ask.ts';
 import { isNodFile } from '../store/files.ts';
 
 const READ_CHARS = 64_000;

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { limits } from '#protocol/limits.ts';
-import type { Ask, AskReport, Box } from '../boxes/box.ts';
+import type { Ask, AskReport } from '../boxes/ask.ts';
+import type { Box } from '../boxes/box.ts';
 import { askedAgain, digestOf, type Entry, newEntry, nextVersion, settled } from './entry.ts';
 import type { Ledger } from './ledger.ts';
 

@@ -5,7 +5,7 @@ import type { Clock } from '../../system/clock.ts';
 import { newId } from '../../system/secrets.ts';
 import { inMiB, weightOf } from '../../system/weight.ts';
 import type { Described } from '../acts/call.ts';
-import { type Ask, type Delivery, type Outcome, type Sighting, statusFor } from '../box.ts';
+import { type Ask, type Delivery, type Outcome, type Sighting, statusFor } from '../ask.ts';
 
 export interface Request {
   sessionId: string;

@@ -1,7 +1,7 @@
 import type { ApprovalContent } from '#protocol/approval.ts';
 import type { ShownDiff } from '#protocol/changes.ts';
 import type { Why } from '#protocol/why.ts';
-import type { Act } from '../box.ts';
+import type { Act } from '../ask.ts';
 
 /** Where an agent works. Both paths are absolute. */
 export interface Place {

@@ -5,7 +5,7 @@ import { withoutMarkdown } from '#protocol/plain-text.ts';
 import { whyOf } from '#protocol/why.ts';
 import { commandRisks, onlyLooks } from '../../system/command-risks.ts';
 import { sha256 } from '../../system/secrets.ts';
-import type { Exact } from '../box.ts';
+import type { Exact } from '../ask.ts';
 import type { Call, CommandCall, Described, OtherCall, Place, PlanCall } from './call.ts';
 import { fieldLines } from './fields.ts';
 import { holdsHome, locate } from './files.ts';

@@ -3,7 +3,7 @@ import { lstat, realpath } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { sha256 } from '../../system/secrets.ts';
-import type { Project } from '../box.ts';
+import type { Project } from '../ask.ts';
 import { holdsHome, read } from './files.ts';
 
 /** `git worktree add` writes a `.git` file and then `commondir`, well within this time. */

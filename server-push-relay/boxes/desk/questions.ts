@@ -4,7 +4,7 @@ import { limits } from '#protocol/limits.ts';
 import { damaged } from '../../store/errors.ts';
 import { parseContent, parseStored } from '../../store/stored-json.ts';
 import { newId } from '../../system/secrets.ts';
-import type { Ask, AskReport, Outcome } from '../box.ts';
+import type { Ask, AskReport, Outcome } from '../ask.ts';
 import { checkRoom, type Taken } from '../room.ts';
 import type { DeskQuestion, DeskTables, PaidCall } from './tables.ts';
 

@@ -3,7 +3,7 @@ import type { TaskInfo } from '#protocol/desk.ts';
 import type { SpendingLimits } from '#protocol/spending.ts';
 import type { Store } from '../../store/store.ts';
 import type { Clock } from '../../system/clock.ts';
-import type { Outcome } from '../box.ts';
+import type { Outcome } from '../ask.ts';
 
 export const DEFAULT_LIMITS: SpendingLimits = { approvalThresholdCents: 10_000, defaultBudgetCents: 0 };
 

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { Verdict } from '#protocol/answer.ts';
-import { type Delivery, failedPost, type Outcome, statusFor, unclearReply } from '../box.ts';
+import { type Delivery, failedPost, type Outcome, statusFor, unclearReply } from '../ask.ts';
 import { words } from '../lenient.ts';
 import { mayBeClosing, outcomeOf, type Row, readApproval } from './approvals.ts';
 import { type GurtosClient, List } from './client.ts';

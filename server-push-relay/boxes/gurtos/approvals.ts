@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import type { ApprovalContent } from '#protocol/approval.ts';
 import { clip } from '#protocol/text.ts';
 import { sha256 } from '../../system/secrets.ts';
-import type { Outcome } from '../box.ts';
+import type { Outcome } from '../ask.ts';
 import { orNull, RemoteId, words } from '../lenient.ts';
 import { describe, describeUnreadable } from './describe.ts';
 

@@ -3,7 +3,7 @@ import { whyOf } from '#protocol/why.ts';
 import type { Store } from '../../store/store.ts';
 import type { Clock } from '../../system/clock.ts';
 import { maskAll } from '../../system/mask/mask.ts';
-import type { Ask, Outcome } from '../box.ts';
+import type { Ask, Outcome } from '../ask.ts';
 import { outcomeOf, type Row, readApproval } from './approvals.ts';
 import { type LogEvent, timeOf } from './events.ts';
 import { Records } from './records.ts';

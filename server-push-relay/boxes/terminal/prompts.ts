@@ -4,7 +4,7 @@ import { limits } from '#protocol/limits.ts';
 import type { PromptEnd, TerminalEvent, TerminalReply } from '#protocol/terminal.ts';
 import type { Clock } from '../../system/clock.ts';
 import { weightOf } from '../../system/weight.ts';
-import { type Ask, type Delivery, type Outcome, type Sighting, statusFor } from '../box.ts';
+import { type Ask, type Delivery, type Outcome, type Sighting, statusFor } from '../ask.ts';
 import { Leases } from '../leases.ts';
 import { checkRoom } from '../room.ts';
 

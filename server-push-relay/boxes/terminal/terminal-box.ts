@@ -15,8 +15,9 @@ import type {
 import { headline } from '#protocol/text.ts';
 import { pauseWatch, repeat } from '../../system/clock.ts';
 import { attempt, type World } from '../../system/world.ts';
+import type { Act, Ask, Sighting } from '../ask.ts';
 import { type Asker, isLocalUser } from '../asker.ts';
-import { type Act, type Ask, Box, type BoxIdentity, type Sighting } from '../box.ts';
+import { Box, type BoxIdentity } from '../box.ts';
 import type { BoxSession, InTerminal, TurnEnd } from '../controls.ts';
 import { Leases, SWEEP_MS } from '../leases.ts';
 import { isTyped, newsOfMessage, type TurnNews, usageOf } from './conversation.ts';

@@ -1,4 +1,4 @@
-import type { Ask } from '../box.ts';
+import type { Ask } from '../ask.ts';
 import { ASKS_AGAIN, type Effect, effectIn, effectOfGrowth } from './effect.ts';
 import type { Records } from './records.ts';
 import type { Release } from './release.ts';

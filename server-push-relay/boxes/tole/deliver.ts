@@ -1,7 +1,7 @@
 import type { Verdict } from '#protocol/answer.ts';
 import type { NodError } from '#protocol/errors.ts';
 import { attempt, type World } from '../../system/world.ts';
-import type { Delivery } from '../box.ts';
+import type { Delivery } from '../ask.ts';
 import type { Allows } from './allows.ts';
 import type { ToleClient } from './client.ts';
 import { postDecision } from './post-decision.ts';

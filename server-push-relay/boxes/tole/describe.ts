@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import type { ApprovalContent, Risk } from '#protocol/approval.ts';
 import { clip } from '#protocol/text.ts';
 import { onlyLooks, withNamedRisks } from '../../system/command-risks.ts';
-import type { Act } from '../box.ts';
+import type { Act } from '../ask.ts';
 
 export const Summary = z.object({
   kind: z.string(),

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import type { Verdict } from '#protocol/answer.ts';
 import { limits } from '#protocol/limits.ts';
-import { type Delivery, failedPost, statusFor, unclearReply } from '../box.ts';
+import { type Delivery, failedPost, statusFor, unclearReply } from '../ask.ts';
 import type { ToleClient, ToleReply } from './client.ts';
 import { isReadOnly, READ_ONLY } from './refusals.ts';
 import { outcomeOf, type Row } from './rows.ts';

@@ -1,4 +1,4 @@
-import type { Ask, Outcome } from '../box.ts';
+import type { Ask, Outcome } from '../ask.ts';
 import { IDLE_POLL_MS } from './poller.ts';
 import { expired, type Row } from './rows.ts';
 

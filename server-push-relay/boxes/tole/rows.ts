@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import type { ApprovalContent } from '#protocol/approval.ts';
 import { clip } from '#protocol/text.ts';
 import { sha256 } from '../../system/secrets.ts';
-import type { Act, Outcome } from '../box.ts';
+import type { Act, Outcome } from '../ask.ts';
 import { RemoteId } from '../lenient.ts';
 import { actOf, describeCall, Summary, withTarget } from './describe.ts';
 

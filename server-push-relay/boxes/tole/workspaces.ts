@@ -7,7 +7,7 @@ import { holdsHome } from '../acts/files.ts';
 import { projectOf } from '../acts/project.ts';
 import { risksOnDisk } from '../acts/reached.ts';
 import { similarOf } from '../acts/similar.ts';
-import type { Project } from '../box.ts';
+import type { Project } from '../ask.ts';
 import type { Records } from './records.ts';
 import type { Row } from './rows.ts';
 
