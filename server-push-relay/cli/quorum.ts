@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { NodError } from '#protocol/errors.ts';
 import type { Count, QuorumRequest } from '#protocol/quorum.ts';
+import { listed } from '#protocol/tally.ts';
 import { another, count, setting } from './options.ts';
 
 export interface QuorumFlags {
@@ -26,20 +27,23 @@ export function checkCounted({ approvers, approvals = 1 }: QuorumRequest, { appr
     throw new NodError('unsupported', 'The relay is too old to count approvals. Update and restart it.');
 }
 
-const listed = (people: (string | null)[], type: Intl.ListFormatType = 'conjunction') =>
-  new Intl.ListFormat('en-GB', { type }).format(people.map((name) => name ?? 'someone unnamed'));
+const named = (people: (string | null)[], type?: Intl.ListFormatType) =>
+  listed(
+    people.map((name) => name ?? 'someone unnamed'),
+    type,
+  );
 
 export function progressOf({ approvalsNeeded, allowedBy = [], waitingFor = [] }: Count): string {
   if (approvalsNeeded === undefined) return 'Waiting for an answer…';
   const missing = approvalsNeeded - allowedBy.length;
-  const who = allowedBy.length > 0 ? ` (${listed(allowedBy.map(({ person }) => person))})` : '';
+  const who = allowedBy.length > 0 ? ` (${named(allowedBy.map(({ person }) => person))})` : '';
   const awaited =
     missing <= 0 || waitingFor.length === 0
       ? 'an answer'
       : missing >= waitingFor.length
-        ? listed(waitingFor)
+        ? named(waitingFor)
         : missing === 1
-          ? listed(waitingFor, 'disjunction')
-          : `${missing} of ${listed(waitingFor)}`;
+          ? named(waitingFor, 'disjunction')
+          : `${missing} of ${named(waitingFor)}`;
   return `${allowedBy.length} of ${approvalsNeeded} allowed${who}. Waiting for ${awaited}…`;
 }

@@ -4,15 +4,13 @@ import type { Answer } from '#protocol/answer.ts';
 import type { Allow } from '#protocol/approval.ts';
 import { hasAllowed, isApprover, isSamePerson, mayDeny } from '#protocol/approvers.ts';
 import type { Device } from '#protocol/device.ts';
+import { listed } from '#protocol/tally.ts';
 import type { Devices } from '../devices/devices.ts';
 import type { Store } from '../store/store.ts';
 import { maskAll } from '../system/mask/mask.ts';
 import { type Answerer, answered, askedAgain, type Entry, type KeptAllow } from './entry.ts';
 
 type Names = (string | null)[];
-
-const listed = (names: string[], type: Intl.ListFormatType = 'conjunction') =>
-  new Intl.ListFormat('en-GB', { type }).format(names);
 
 const whose = ({ person, device }: Allow) => person ?? device;
 

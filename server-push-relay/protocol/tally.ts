@@ -9,7 +9,7 @@ type Mark = (name: string) => string;
 /** Where anyone may allow, a longer list says no more than a number does. */
 const MOST_LISTED = 3;
 
-const listed = (names: string[], type?: Intl.ListFormatType) =>
+export const listed = (names: string[], type?: Intl.ListFormatType) =>
   new Intl.ListFormat('en-GB', { type }).format(names);
 
 export const countOf = ({ allowedBy = [], approvalsNeeded }: Counted) =>
